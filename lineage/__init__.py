@@ -1,0 +1,73 @@
+"""Version control for labelled text. The names here are the whole public API."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+from lineage.errors import (
+    ConflictError,
+    DamagedStoreError,
+    InputError,
+    LineageError,
+    NotFoundError,
+    UsageError,
+)
+
+if TYPE_CHECKING:
+    from lineage.history.blame import Story
+    from lineage.history.diff import Diff
+    from lineage.history.log import Version, VersionDetails
+    from lineage.history.verify import Verification
+    from lineage.model.records import Counts
+    from lineage.model.results import CommitResult, ExportResult, HashResult
+    from lineage.repository import Repository
+
+__all__ = [
+    "CommitResult",
+    "ConflictError",
+    "Counts",
+    "DamagedStoreError",
+    "Diff",
+    "ExportResult",
+    "HashResult",
+    "InputError",
+    "LineageError",
+    "NotFoundError",
+    "Repository",
+    "Story",
+    "UsageError",
+    "Verification",
+    "Version",
+    "VersionDetails",
+    "open",
+]
+
+# Imported on first use, because DuckDB and polars take longer to load than `lineage log` to run.
+_HOMES = {
+    "CommitResult": "model.results",
+    "Counts": "model.records",
+    "Diff": "history.diff",
+    "ExportResult": "model.results",
+    "HashResult": "model.results",
+    "Repository": "repository",
+    "Story": "history.blame",
+    "Verification": "history.verify",
+    "Version": "history.log",
+    "VersionDetails": "history.log",
+}
+
+
+def open(path: str | os.PathLike[str] | None = None, *, author: str | None = None) -> "Repository":
+    """The store in `path`; by default the one that the command line would use.
+
+    It need not exist yet: the first commit makes it. `author` signs what is written.
+    """
+    from lineage.repository import Repository
+
+    return Repository(path, author=author)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lineage' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"lineage.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Groups of `Repository`'s methods, which it inherits."""

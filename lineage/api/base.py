@@ -1,0 +1,45 @@
+"""What every method of `Repository` starts from."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from lineage.store.catalog import Catalog, Commit
+from lineage.store.store import Store
+
+if TYPE_CHECKING:
+    from lineage.store.transaction import Transaction
+
+StrPath: TypeAlias = str | os.PathLike[str]
+# A path, or a polars, pandas or Arrow table.
+Data: TypeAlias = Any
+T = TypeVar("T")
+
+
+class Base:
+    def __init__(self, path: StrPath | None = None, *, author: str | None = None) -> None:
+        self._store = Store.locate(path)
+        self._author = author
+
+    def __repr__(self) -> str:
+        return f"lineage.open({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        """The store's folder, which the first write makes."""
+        return self._store.path
+
+    def _catalog(self) -> Catalog:
+        return self._store.catalog()
+
+    def _at(self, version: str) -> tuple[Catalog, Commit]:
+        catalog = self._catalog()
+        return catalog, catalog.resolve(version)
+
+    def _write(self, write: Callable[[Transaction], T], message: str | None, dry_run: bool) -> T:
+        from lineage.store.transaction import transact
+
+        return transact(self._store, write, author=self._author, message=message, dry_run=dry_run)

@@ -1,0 +1,35 @@
+from typing import Any
+
+import click
+
+from lineage.cli import options
+from lineage.cli.summaries import print_commit
+from lineage.model.columns import ANNOTATOR_KINDS
+
+
+@click.command("commit")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--guideline", metavar="NAME", help="The guideline that the labels follow.")
+@click.option("--annotator", metavar="NAME", help="Record the labels as this annotator's votes.")
+@click.option("--annotator-kind", type=click.Choice(ANNOTATOR_KINDS), help="What the voters are.")
+@click.option("--reason", metavar="TEXT", help="Why, for each change that gives no reason itself.")
+@click.option("--snapshot", is_flag=True, help="Remove the rows, columns and labels not in FILE.")
+@click.option("--adjudicate", is_flag=True, help="Record the labels as final decisions.")
+@click.option("--confirm", is_flag=True, help="Record unchanged labels too, as rechecked.")
+@click.option("--update-text", is_flag=True, help="Accept edited texts from a file of votes.")
+@click.option("--base", metavar="VERSION", help="Apply only what differs from this version.")
+@options.writing
+@options.reading
+@options.common
+def command(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
+    """Record a labelling round or a whole dataset as the next version.
+
+    Whatever the files lack stays as it is, unless --snapshot is given. The first commit creates
+    the store.
+
+    \b
+      lineage commit round2.csv --guideline g2 -m "Sarcasm is negative"
+    """
+    repository = options.repository()
+    result = repository.commit(*files, **given)
+    print_commit(result, repository.path, as_json, "No change: nothing to commit.")

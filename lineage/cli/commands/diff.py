@@ -1,0 +1,138 @@
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from lineage.cli import options, output
+from lineage.cli.summaries import counts_in_words
+from lineage.history.diff import Diff, Group
+
+_LINES_SHOWN = 20
+_GROUPS_SHOWN = 12
+
+
+@click.command("diff")
+@click.argument("old", metavar="A")
+@click.argument("new", metavar="[B]", required=False)
+@click.option("--guideline", metavar="NAME", multiple=True, help="Only changes under it.")
+@click.option("--annotator", metavar="NAME", multiple=True, help="Only changes by them.")
+@click.option("--id", "ids", metavar="ID", multiple=True, help="Only this row.")
+@click.option("--snapshot", is_flag=True, help="Take a file as the whole dataset.")
+@click.option("--base", metavar="VERSION", help="Take a file as an edited export of this version.")
+@options.limit
+@options.output
+@click.option("--id-column", "id", metavar="COLUMN", multiple=True, help="A file's id column.")
+@options.reading_but_id
+@options.common
+def command(
+    old: str,
+    new: str | None,
+    guideline: tuple[str, ...],
+    annotator: tuple[str, ...],
+    ids: tuple[str, ...],
+    snapshot: bool,
+    base: str | None,
+    limit: int | None,
+    target: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """See which rows changed from A to B, by whom and under which guideline.
+
+    Each is a version or a file. A lone version is compared with the newest; a lone file shows what
+    committing it would change. -o takes a table's format, or .html for a report.
+
+    \b
+      lineage diff v1 v3 --guideline g2
+      lineage diff round4.csv
+    """
+    output.check_target(target, as_json, html=True)
+    diff = options.repository().diff(
+        old,
+        new,
+        guideline=guideline,
+        annotator=annotator,
+        ids=ids,
+        snapshot=snapshot,
+        base=base,
+        **options.read_options(reading),
+    )
+    output.warnings(diff.warnings)
+    if as_json:
+        shown = {name: value for name, value in vars(diff).items() if not name.startswith("_")}
+        output.print_json(shown | {"changes": [vars(change) for change in diff.head(limit)]})
+    elif target != "-":
+        _print_summary(diff)
+    if target is None:
+        if not as_json:
+            _print_changes(diff, _LINES_SHOWN if limit is None else limit)
+    elif output.is_html(target):
+        from lineage.reports.diff import diff_page
+
+        output.write_page(diff_page(diff, limit), target)
+    else:
+        output.write_rows([diff.changes], target)
+
+
+def _print_summary(diff: Diff) -> None:
+    output.line(f"{diff.old} → {diff.new}: {counts_in_words(diff.counts)}", bold=True)
+    _print_groups("guideline", diff.by_guideline)
+    _print_groups("annotator", diff.by_annotator)
+    for task in dict.fromkeys(line.task for line in diff.transitions):
+        lines = [line for line in diff.transitions if line.task == task]
+        output.line()
+        output.table(
+            (f"old {task}", f"new {task}", "rows"),
+            (
+                (
+                    output.clipped(line.old or "(none)"),
+                    output.clipped(line.new or "(none)"),
+                    line.rows,
+                )
+                for line in lines[:_GROUPS_SHOWN]
+            ),
+        )
+        _print_rest(len(lines))
+
+
+def _print_groups(title: str, groups: Sequence[Group]) -> None:
+    if any(group.name for group in groups):
+        output.line()
+        output.table(
+            (title, "rows", "changes"),
+            (
+                (g.name or "(none)", g.rows, counts_in_words(g.counts))
+                for g in groups[:_GROUPS_SHOWN]
+            ),
+        )
+        _print_rest(len(groups))
+
+
+def _print_rest(total: int) -> None:
+    if total > _GROUPS_SHOWN:
+        output.line(f"and {total - _GROUPS_SHOWN:,} more, which --json lists")
+
+
+def _print_changes(diff: Diff, limit: int) -> None:
+    from lineage.cli.marks import changed_cell
+
+    changes = diff.head(limit)
+    if changes:
+        output.line()
+        output.sparse_table(
+            ("id", "change", "value", "annotator", "guideline", "when", "reason"),
+            (
+                (
+                    line.id,
+                    line.column or line.change,
+                    changed_cell(line.change, line.old, line.new),
+                    line.annotator,
+                    line.guideline,
+                    line.time and f"{line.version} {line.time.astimezone().date()}",
+                    output.clipped(line.reason),
+                )
+                for line in changes
+            ),
+        )
+    if len(changes) < diff.lines:
+        output.line(f"and {diff.lines - len(changes):,} more: see them with --limit N or -o FILE")

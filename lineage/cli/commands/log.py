@@ -1,0 +1,45 @@
+import click
+
+from lineage.cli import options, output
+from lineage.cli.summaries import counts_in_words
+from lineage.errors import counted
+from lineage.history.log import Version
+
+
+@click.command("log")
+@options.limit
+@options.output
+@options.common
+def command(limit: int | None, target: str | None, as_json: bool) -> None:
+    """List the versions, the newest first.
+
+    \b
+      lineage log --limit 5
+    """
+    output.check_target(target, as_json)
+    repository = options.repository()
+    versions = repository.log()[:limit]
+    if target is not None:
+        output.write_rows([repository.sql("FROM commits ORDER BY number DESC")[:limit]], target)
+    if as_json:
+        output.print_json(versions)
+    elif target is None:
+        for version in versions:
+            print_version(version)
+        if not versions and limit != 0:
+            output.note("There are no versions yet.")
+
+
+def print_version(version: Version) -> None:
+    tags = "".join(f" [{tag}]" for tag in version.tags)
+    name = click.style(output.safe(version.version + tags), fg="yellow", bold=True)
+    signed = f"{version.commit[:12]}  {output.moment(version.time)}  {version.author}"
+    click.echo(f"{name}  {output.safe(signed)}")
+    if version.message:
+        for line in version.message.splitlines():
+            output.line(f"    {line}")
+    facts = [f"reverts {', '.join(version.reverts)}"] if version.reverts else []
+    facts.append(counts_in_words(version.counts))
+    facts += [counted(version.votes, "vote")] if version.votes else []
+    facts += [f"under {', '.join(version.guidelines)}"] if version.guidelines else []
+    output.line(f"    {'; '.join(facts)}; {counted(version.rows, 'row')}")

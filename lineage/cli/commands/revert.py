@@ -1,0 +1,31 @@
+import click
+
+from lineage.cli import options
+from lineage.cli.summaries import print_commit
+
+
+@click.command("revert")
+@click.argument("version", required=False)
+@click.option("--to", metavar="VERSION", help="Undo everything after this version instead.")
+@click.option("--reason", metavar="TEXT", help="Why; `diff` and `blame` show it.")
+@options.writing
+@options.common
+def command(
+    version: str | None,
+    to: str | None,
+    reason: str | None,
+    message: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Undo what VERSION did, by a new version. Later versions' work stands.
+
+    \b
+      lineage revert v3 --reason "labelled against the wrong guideline"
+    """
+    target = version or to
+    if target is None or (version and to):
+        raise click.UsageError("Give either the VERSION to undo, or --to VERSION.")
+    repository = options.repository()
+    result = repository.revert(target, to=bool(to), reason=reason, message=message, dry_run=dry_run)
+    print_commit(result, repository.path, as_json, "No change: nothing to revert.")

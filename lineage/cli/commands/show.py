@@ -1,0 +1,44 @@
+import click
+
+from lineage.cli import options, output
+from lineage.cli.commands.log import print_version
+from lineage.errors import counted
+from lineage.history.log import TaskSummary
+
+_LABELS_SHOWN = 15
+
+
+@click.command("show")
+@click.argument("version", required=False)
+@options.at
+@options.common
+def command(version: str | None, at: str, as_json: bool) -> None:
+    """Describe one version: where it came from, its columns and its labels.
+
+    \b
+      lineage show v2
+    """
+    details = options.repository().show(options.one_version(version, at))
+    if as_json:
+        output.print_json(details)
+        return
+    print_version(details)
+    output.line(f"    hash {details.dataset_hash}")
+    for source in details.sources:
+        output.line(f"    read {counted(source.records, 'record')} from {source.name}")
+    output.line()
+    output.table(("column", "role", "type"), ((c.name, c.role, c.type) for c in details.columns))
+    for summary in details.tasks:
+        _print_task(summary, details.rows)
+
+
+def _print_task(summary: TaskSummary, rows: int) -> None:
+    statuses = [f"{count:,} {status}" for status, count in summary.statuses.items()]
+    statuses += [f"{summary.stale:,} stale"] if summary.stale else []
+    output.heading(f"Task {summary.task.name} ({summary.task.kind}): {', '.join(statuses)}")
+    shown = list(summary.labels.items())[:_LABELS_SHOWN]
+    if shown:
+        lines = ((output.clipped(label), n, f"{n / rows:6.1%}") for label, n in shown)
+        output.table(("label", "rows", " share"), lines)
+    if summary.distinct_labels > len(shown):
+        output.line(f"and {counted(summary.distinct_labels - len(shown), 'rarer label')}")

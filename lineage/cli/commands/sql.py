@@ -1,0 +1,86 @@
+import sys
+from pathlib import Path
+
+import click
+import polars as pl
+
+from lineage.cli import options, output
+from lineage.errors import counted
+from lineage.formats.source import Source
+from lineage.formats.writers import json_rows
+from lineage.history.sql import query as queries
+
+_LINES_SHOWN = 100
+
+
+@click.command("sql")
+@click.argument("query", required=False)
+@click.option("-f", "--file", metavar="FILE", help="Read the query from a file.")
+@click.option("--schema", is_flag=True, help="List the views, table functions and their columns.")
+@options.at
+@options.limit
+@options.output
+@options.common
+def command(
+    query: str | None,
+    file: str | None,
+    schema: bool,
+    at: str,
+    limit: int | None,
+    target: str | None,
+    as_json: bool,
+) -> None:
+    """Query the store in DuckDB's SQL. A query cannot change it, or read other files.
+
+    QUERY is the text itself, a .sql file, or - for standard input.
+
+    \b
+      lineage sql "SELECT label, count(*) FROM dataset GROUP BY label"
+    """
+    output.check_target(target, as_json)
+    repository = options.repository()
+    if schema:
+        views = repository.schema(at=at)
+        output.print_json(views) if as_json else _print_schema(views)
+        return
+    text = _query_text(query, file)
+    with repository.connect(at=at) as connection:
+        batches = queries.run(connection, text)
+        if target is not None and not as_json:
+            output.write_rows(batches, target)
+            return
+        rows = pl.concat(batches)
+    if target is not None:
+        output.write_rows([rows], target)
+    if as_json:
+        output.print_json(json_rows(rows[:limit]))
+        return
+    shown = rows.head(_LINES_SHOWN if limit is None else limit)
+    output.table(rows.columns, shown.iter_rows())
+    if shown.height < rows.height:
+        output.line(
+            f"and {counted(rows.height - shown.height, 'more row')}: "
+            "see them with --limit N or -o FILE"
+        )
+
+
+def _query_text(query: str | None, file: str | None) -> str:
+    if query is not None and file is not None:
+        raise click.UsageError("Give either a QUERY or --file.")
+    if query is None and file is None and sys.stdin.isatty():
+        raise click.UsageError("Give a QUERY, or --schema to see what there is to ask.")
+    is_path = query is not None and query.lower().endswith(".sql") and len(query) < 255
+    if (
+        query is not None
+        and query != "-"
+        and not (is_path and (Path(query).is_file() or " " not in query))
+    ):
+        return query
+    with Source(file or query or "-").text() as text:
+        return text.read()
+
+
+def _print_schema(views: list[queries.View]) -> None:
+    for view in views:
+        output.line(f"{view.name}: {view.about}", bold=True)
+        output.line("    " + ", ".join(f"{name} {kind}" for name, kind in view.columns.items()))

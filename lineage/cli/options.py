@@ -1,0 +1,120 @@
+"""Options that mean the same in every command that takes them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import click
+
+if TYPE_CHECKING:
+    from lineage.formats.options import ReadOptions
+    from lineage.repository import Repository
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _remember(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        ctx.meta[f"lineage.{param.name}"] = value
+
+
+def repository() -> "Repository":
+    """The store that --store names, before or after the command's name."""
+    from lineage.repository import Repository
+
+    meta = click.get_current_context().meta
+    return Repository(meta.get("lineage.store"), author=meta.get("lineage.author"))
+
+
+def comma_separated(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
+    return [name.strip() for name in (value or "").split(",") if name.strip()]
+
+
+def read_options(given: dict[str, Any]) -> "ReadOptions":
+    """What is left of a command's arguments once it has named its own."""
+    return cast("ReadOptions", {k: v for k, v in given.items() if v not in (None, (), [])})
+
+
+store = click.option(
+    "--store",
+    metavar="DIR",
+    expose_value=False,
+    callback=_remember,
+    help="The store's folder. Default: $LINEAGE_STORE, else .lineage here or above.",
+)
+common = _together(click.option("--json", "as_json", is_flag=True, help="Print JSON."), store)
+writing = _together(
+    click.option("-m", "--message", metavar="TEXT", help="What this is for."),
+    click.option(
+        "--author",
+        metavar="NAME",
+        expose_value=False,
+        callback=_remember,
+        help="Who records this. Default: $LINEAGE_AUTHOR, else your login.",
+    ),
+    click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing."),
+)
+at = click.option("--at", metavar="VERSION", default="HEAD", help="The version. Default: HEAD.")
+task = click.option("--task", metavar="NAME", help="The task, where there are several.")
+where = click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")
+output = click.option(
+    "-o",
+    "--output",
+    "target",
+    metavar="FILE",
+    help="Write the rows to a file, or as CSV to - (stdout).",
+)
+limit = click.option(
+    "--limit", type=click.IntRange(0), metavar="N", help="Print at most this many lines."
+)
+
+
+def _column(name: str, about: str, multiple: bool = False) -> Callable[[F], F]:
+    return click.option(f"--{name}", metavar="COLUMN", multiple=multiple, help=about)
+
+
+file_format = _together(
+    click.option("--format", metavar="NAME", help="The format, if the file's name does not tell."),
+    click.option("--encoding", metavar="NAME", help="The text encoding. Default: utf-8."),
+    click.option("--delimiter", metavar="CHAR", help="What parts the cells, such as ; or tab."),
+    click.option("--quotes/--no-quotes", default=None, help="Whether quote marks wrap cells."),
+)
+id_column = _column("id", "The id column; several are joined.", multiple=True)
+text_and_label = _together(
+    _column("text", "A text column; repeat it for pairs.", multiple=True),
+    _column("label", "A label column; repeat it for several tasks.", multiple=True),
+)
+# All the reading options but --id, which in `diff` has a second meaning.
+reading_but_id = _together(
+    text_and_label,
+    task,
+    _column("attribute", "Keep this column as an attribute, whatever its name.", multiple=True),
+    _column("ignore", "Leave this column out.", multiple=True),
+    _column("annotator-column", "Who gave each label."),
+    _column("guideline-column", "The guideline of each label."),
+    _column("reason-column", "The reason for each label."),
+    _column("time-column", "When each label was given."),
+    click.option(
+        "--vote-columns",
+        metavar="A,B,C",
+        callback=comma_separated,
+        help="Columns that each hold one annotator's votes.",
+    ),
+    file_format,
+)
+reading = _together(id_column, reading_but_id)
+
+
+def one_version(named: str | None, at: str) -> str:
+    """The version of a command that takes it as an argument or as --at."""
+    if named is not None and at not in ("HEAD", named):
+        raise click.UsageError("Give the version once: as the argument, or as --at.")
+    return at if named is None else named

@@ -1,0 +1,138 @@
+"""Printing. Results go to stdout and messages to stderr, and a user's text is only ever text."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from lineage.errors import counted
+from lineage.model.plain import plain
+
+if TYPE_CHECKING:
+    import polars as pl
+    from rich.text import Text
+
+# Controls would drive the terminal, and direction overrides would reorder the rest of the line.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNLIMITED = 100_000
+
+
+def safe(value: object) -> str:
+    return _UNSAFE.sub(lambda match: repr(match[0])[1:-1], str(value))
+
+
+def safe_lines(text: str) -> str:
+    return "\n".join(safe(line.expandtabs(4)) for line in re.split(r"\r?\n", text))
+
+
+def clipped(value: object, most: int = 80) -> str:
+    text = "" if value is None else str(value)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def moment(time: datetime) -> str:
+    return time.astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def line(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:
+    click.secho(safe(text), bold=bold or None, fg=colour)
+
+
+def heading(text: str) -> None:
+    line()
+    line(text, bold=True)
+
+
+def note(text: str) -> None:
+    click.echo(safe(text), err=True)
+
+
+def warnings(texts: Iterable[str]) -> None:
+    for text in texts:
+        click.echo(click.style("Warning: ", fg="yellow", bold=True) + safe(text), err=True)
+
+
+def error(message: str, hint: str | None = None) -> None:
+    click.echo(click.style("Error: ", fg="red", bold=True) + safe_lines(message), err=True)
+    if hint:
+        note(hint)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, default=plain, allow_nan=False))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns of numbers are set flush right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    lines = list(rows)
+    columns = [[row[number] for row in lines] for number in range(len(header))]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, cells in zip(header, columns, strict=True):
+        numeric = all(cell is None or isinstance(cell, int | float) for cell in cells)
+        grid.add_column(Text(safe(name)), justify="right" if numeric else "left", overflow="fold")
+    for row in lines:
+        grid.add_row(*(cell if isinstance(cell, Text) else _cell(cell) for cell in row))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
+    console = Console(width=width, highlight=False)
+    with console.capture() as captured:
+        console.print(grid)
+    click.echo("\n".join(each.rstrip() for each in captured.get().rstrip("\n").split("\n")))
+
+
+def sparse_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A table without the columns that hold nothing."""
+    lines = list(rows)
+    used = [n for n in range(len(header)) if any(row[n] not in (None, "") for row in lines)]
+    table([header[n] for n in used], ([row[n] for n in used] for row in lines))
+
+
+def _cell(value: object) -> Text:
+    from rich.text import Text
+
+    if isinstance(value, bool):
+        return Text(str(value).lower())
+    return Text("" if value is None else safe(value))
+
+
+def write_rows(batches: Iterable[pl.DataFrame], target: str) -> None:
+    from lineage.formats import writers
+
+    written = writers.write_rows(batches, sys.stdout.buffer if target == "-" else target)
+    if target != "-":
+        note(f"Wrote {counted(written, 'row')} to {target}.")
+
+
+def check_target(target: str | None, as_json: bool = False, html: bool = False) -> None:
+    """Refuse an output that cannot be written before any long work is done for it."""
+    if target == "-" and as_json:
+        raise click.UsageError("--json and -o - would both write to stdout.")
+    if target not in (None, "-") and not (html and is_html(target)):
+        from lineage.formats.writers import output_format
+
+        output_format(str(target))
+
+
+def is_html(target: str | None) -> bool:
+    return target is not None and target.lower().endswith((".html", ".htm"))
+
+
+def write_page(page: str, target: str) -> None:
+    from pathlib import Path
+
+    from lineage.formats.writers import replacing
+
+    with replacing(Path(target)) as file:
+        file.write(page.encode())
+    note(f"Wrote the report to {target}.")

@@ -1,0 +1,42 @@
+"""Wording that several commands share."""
+
+from pathlib import Path
+
+from lineage.cli import output
+from lineage.errors import counted
+from lineage.model.records import Counts
+from lineage.model.results import CommitResult, FileReading
+
+
+def counts_in_words(counts: Counts) -> str:
+    parts = (f"{rows:,} {name.replace('_', ' ')}" for name, rows in vars(counts).items() if rows)
+    return ", ".join(parts) or "no row changed"
+
+
+def reading_in_words(reading: FileReading) -> str:
+    roles = "; ".join(f"{role}: {', '.join(names)}" for role, names in reading.columns.items())
+    return f"Read {counted(reading.records, 'record')} from {reading.file} ({roles})"
+
+
+def print_commit(result: CommitResult, store: Path, as_json: bool, nothing: str) -> None:
+    if as_json:
+        output.print_json(result)
+    else:
+        for reading in result.read:
+            output.line(reading_in_words(reading))
+        if result.created_store:
+            output.line(f"Created a store in {store}")
+        if result.version is None:
+            output.line(nothing)
+        else:
+            made = (
+                f"Committed {result.version} ({result.commit[:12]})"
+                if result.commit
+                else f"Would commit {result.version}"
+            )
+            votes = f", {counted(result.votes, 'new vote')}" if result.votes else ""
+            output.line(f"{made}: {counts_in_words(result.counts)}{votes}", bold=True)
+            output.line(f"{counted(result.rows, 'row')}, hash {result.dataset_hash}")
+    for note in result.notes:
+        output.note(note) if as_json else output.line(note)
+    output.warnings(result.warnings)

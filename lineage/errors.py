@@ -1,0 +1,55 @@
+"""Every failure that a user can cause or mend."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+
+class LineageError(Exception):
+    """A failure, with its cause in `message` and the way out in `hint`."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.hint}" if self.hint else self.message
+
+
+class InputError(LineageError):
+    """A file, table or query cannot be read as it is."""
+
+
+class UsageError(LineageError):
+    """The options given make no sense, alone or together."""
+
+
+class NotFoundError(LineageError):
+    """No such store, version, row, task or guideline."""
+
+
+class DamagedStoreError(LineageError):
+    """A file of the store is missing, or is not what was written."""
+
+
+class ConflictError(LineageError):
+    """The write would overwrite something that the store already holds."""
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: visibly delimited, and never a page long."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(values: Iterable[object], total: int | None = None, most: int = 5) -> str:
+    """The first few of `total` values, for a message."""
+    if total is None:
+        values = list(values)
+        total = len(values)
+    shown = ", ".join(quoted(value) for value in islice(values, most))
+    return shown if total <= most else f"{shown} and {total - most:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

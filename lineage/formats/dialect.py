@@ -1,0 +1,137 @@
+"""How a CSV or TSV file is written: its header, its delimiter, and whether quotes are markup."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.options import ReadOptions
+from lineage.formats.source import Source
+from lineage.formats.table import MAX_CELL_CHARACTERS
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_DELIMITERS = ",\t;|"
+_SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`header_end` is the line on which the header ends; `spaced` if a space follows delimiters."""
+
+    delimiter: str
+    quotes: bool
+    spaced: bool = False
+    header: tuple[str, ...] = ()
+    header_end: int = 0
+
+    def reader(self, lines: Iterator[str]) -> "Reader":
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+            skipinitialspace=self.spaced,
+            strict=True,
+        )
+
+
+def find_dialect(source: Source, options: ReadOptions, usual_delimiter: str) -> Dialect:
+    delimiter, quotes = _given_delimiter(options.get("delimiter")), options.get("quotes")
+    with source.text() as text:
+        for skipped, line in enumerate(text):  # noqa: B007
+            if declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*[\r\n]*', line, re.IGNORECASE):
+                delimiter = delimiter or declared[1]
+            elif line.strip().strip(_DELIMITERS):
+                break
+        else:
+            raise InputError(f"{source.name} is empty")
+        unquoted = re.sub(r'"[^"]*"', "", line)
+        delimiter = delimiter or max(usual_delimiter + _DELIMITERS, key=unquoted.count)
+        spaced = 0 < unquoted.count(delimiter) == unquoted.count(delimiter + " ")
+        dialect = Dialect(delimiter, quotes is not False, spaced)
+        reader = dialect.reader(chain([line], text))
+        try:
+            header = next(reader)
+        except csv.Error as error:
+            raise quote_error(source, skipped + 1, error) from None
+    dialect = replace(dialect, header=tuple(header), header_end=skipped + reader.line_num)
+    if quotes is None and delimiter == "\t" and '"' not in line:
+        return replace(dialect, quotes=_tabs_use_quotes(source, dialect))
+    return dialect
+
+
+def quote_error(source: Source, line: int, error: csv.Error) -> InputError:
+    place = f"{source.name}, line {line}"
+    if "field limit" in str(error):
+        return InputError(
+            f"{place}: a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters",
+            "Look for a quote mark that is never closed.",
+        )
+    literal = "If quote marks in this file are plain text, pass --no-quotes."
+    if "end of data" in str(error):
+        return InputError(f"{place}: a quote is never closed; the file may be cut off", literal)
+    return InputError(
+        f"{place}: a quoted cell is not closed, or goes on after its closing quote",
+        f'Inside a quoted cell, a quote mark is written twice (""). {literal}',
+    )
+
+
+def _given_delimiter(delimiter: str | None) -> str | None:
+    if delimiter is None:
+        return None
+    delimiter = _SPELLED.get(delimiter, delimiter)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise UsageError(
+            f"{quoted(delimiter)} cannot be a delimiter", "Give one character, or tab."
+        )
+    return delimiter
+
+
+def _tabs_use_quotes(source: Source, dialect: Dialect) -> bool:
+    """Some programs quote the cells of a TSV file and others never do; the cells must tell."""
+    width = len(dialect.header)
+    first_quote = 0  # the first line on which a cell begins with a quote mark
+    fits_unquoted, seems_escaped, seems_literal = True, False, False
+    with source.text() as text:
+        for number, line in enumerate(islice(text, dialect.header_end, None), dialect.header_end):
+            fits_unquoted &= line.count("\t") == width - 1 or not line.strip()
+            if '"' not in line:
+                continue
+            for cell in line.rstrip("\r\n").split("\t"):
+                if cell.startswith('"'):
+                    first_quote = first_quote or number + 1
+                if re.fullmatch(r'"(?:[^"]|"")*+"', cell):
+                    # Nobody types doubled or empty quotes; spreadsheets also quote for a comma.
+                    seems_escaped |= '""' in cell or "," in cell
+                elif '"' in cell:
+                    seems_literal = True
+    if not first_quote:
+        return False
+    if not fits_unquoted:
+        return True
+    if seems_escaped and not seems_literal:
+        return True
+    fits_quoted, spans_lines = _try_quoted(source, dialect)
+    if seems_literal and not (fits_quoted and spans_lines) and not (fits_quoted and seems_escaped):
+        return False
+    raise InputError(
+        f"{source.name}, line {first_quote}: a cell begins with a quote mark, "
+        "which may be part of its text or may only wrap it",
+        "Pass --no-quotes to keep quote marks as text, or --quotes if they wrap cells.",
+    )
+
+
+def _try_quoted(source: Source, dialect: Dialect) -> tuple[bool, bool]:
+    """Whether the file reads as a table with quoting, and whether a cell then spans lines."""
+    with source.text() as text:
+        reader = dialect.reader(islice(text, dialect.header_end, None))
+        try:
+            widths = [len(cells) for cells in reader]
+        except csv.Error:
+            return False, False
+        return set(widths) <= {0, len(dialect.header)}, len(widths) != reader.line_num

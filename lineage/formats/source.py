@@ -1,0 +1,94 @@
+"""A file's bytes: from a path or standard input, compressed or not."""
+
+import codecs
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from lineage.errors import InputError, UsageError, quoted
+
+_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+
+
+class Source:
+    """Can be opened again and again, even where the input is a pipe."""
+
+    def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
+        self.name = "standard input" if path == "-" else os.fspath(path)
+        self.path = Path(path)
+        self.encoding = _codec(encoding or "utf-8")
+        self._compression = _COMPRESSIONS.get(self.path.suffix.lower())
+        self.suffix = (Path(self.path.stem) if self._compression else self.path).suffix.lower()
+        if path == "-":
+            self._keep_copy(sys.stdin.buffer)
+        elif not self.path.exists():
+            raise InputError(f"there is no file {quoted(self.name)}")
+        elif self.path.is_dir():
+            raise InputError(f"{self.name} is a folder", "Name the files in it.")
+        elif not self.path.is_file():
+            with self.path.open("rb") as pipe:
+                self._keep_copy(pipe)
+
+    def _keep_copy(self, pipe: BinaryIO) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="lineage-")
+        self.path = Path(self._folder.name) / "input"
+        with self.path.open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+
+    @property
+    def is_compressed(self) -> bool:
+        return self._compression is not None
+
+    @contextmanager
+    def bytes(self) -> Iterator[BinaryIO]:
+        try:
+            with self.path.open("rb") as file:
+                if self._compression is None:
+                    yield file
+                else:
+                    import pyarrow
+
+                    yield io.BufferedReader(pyarrow.CompressedInputStream(file, self._compression))
+        except OSError as error:
+            raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
+
+    @contextmanager
+    def text(self, newline: str = "") -> Iterator[TextIO]:
+        codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        try:
+            with self.bytes() as stream:
+                yield io.TextIOWrapper(stream, codec, newline=newline)
+        except UnicodeError:
+            raise InputError(
+                f"{self.name}{self._undecodable_line()}: the text is not {self.encoding.upper()}",
+                "Text is read as UTF-8 unless --encoding names another, such as cp1252 or utf-16.",
+            ) from None
+
+    def _undecodable_line(self) -> str:
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        with self.bytes() as stream:
+            for number, line in enumerate(stream, 1):
+                try:
+                    decoder.decode(line)
+                except UnicodeError:
+                    return f", line {number}"
+        return ", at its end"
+
+    def sha256(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise UsageError(f"there is no encoding {quoted(encoding)}") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")

@@ -1,0 +1,63 @@
+"""The column names that need no option.
+
+Names come in tiers. The first tier that a file matches decides, and two matches in it are an error.
+A store that already has texts or labels trusts only the first two tiers of each.
+"""
+
+IDS = (
+    ("id",),
+    ("essay_id", "comment_id", "text_id", "tweet_id", "review_id", "pair_id", "pairid", "textid"),
+    ("row_id", "item_id", "example_id", "sample_id", "doc_id", "document_id", "sentence_id"),
+    ("uid", "uuid", "guid", "qid", "idx", "_id"),
+)
+VOTE_IDS = ("task_id", "item", "task")
+
+TEXTS = (
+    ("text",),
+    ("full_text", "comment_text"),
+    ("sentence", "content", "review", "review_text", "tweet", "body", "essay", "utterance"),
+    ("question", "question_text", "message", "document", "comment"),
+)
+PAIRS = (
+    ("text_a", "text_b"),
+    ("text", "text_b"),
+    ("text", "text_pair"),
+    ("text1", "text2"),
+    ("text_1", "text_2"),
+    ("sentence1", "sentence2"),
+    ("sentence_1", "sentence_2"),
+    ("sentence_a", "sentence_b"),
+    ("question1", "question2"),
+    ("premise", "hypothesis"),
+)
+
+LABELS = (
+    ("label",),
+    ("labels", "target"),
+    ("gold_label", "class", "sentiment", "intent"),
+    ("category", "score"),
+)
+SURE_LABELS = LABELS[0] + LABELS[1]
+
+DETAILS = {
+    "annotator": (
+        *("annotator", "annotator_id", "worker", "worker_id", "workerid", "rater", "rater_id"),
+        *("labeller", "labeler", "labelled_by", "labeled_by", "annotated_by", "coder"),
+    ),
+    "guideline": ("guideline", "guideline_version"),
+    "reason": ("reason",),
+    "time": ("labelled_at", "labeled_at", "annotated_at"),
+}
+# Beside an annotator these say when the vote was cast. Elsewhere they describe the text.
+VOTE_TIMES = (
+    *DETAILS["time"],
+    *("updated_at", "submitted_at", "time", "timestamp", "created_at", "date"),
+)
+# What a file of votes or a review sheet says about the vote, not about the row.
+VOTE_OWN = frozenset(
+    {
+        *VOTE_TIMES,
+        *("status", "stale", "votes", "current_label", "suggested", "confidence"),
+        *("lead_time", "duration", "seconds", "time_spent", "annotation_id", "assignment_id"),
+    }
+)

@@ -1,0 +1,149 @@
+"""Writing rows to a file, which appears whole or not at all."""
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.model.plain import plain
+from lineage.store.store import FOLDER
+
+# At least one batch, if only to give the columns; and the columns whose text is already JSON.
+Writer = Callable[[Iterable[pl.DataFrame], BinaryIO, Collection[str]], None]
+
+
+def write_rows(
+    batches: Iterable[pl.DataFrame],
+    target: str | os.PathLike[str] | BinaryIO,
+    format: str | None = None,
+    json_columns: Collection[str] = (),
+) -> int:
+    """Returns the number of rows written."""
+    writer = WRITERS[output_format(target, format)]
+    heights: list[int] = []
+
+    def counted() -> Iterator[pl.DataFrame]:
+        for batch in batches:
+            heights.append(batch.height)
+            yield batch
+
+    with (
+        replacing(Path(target))
+        if isinstance(target, str | os.PathLike)
+        else nullcontext(target) as file
+    ):
+        writer(counted(), file, json_columns)
+    return sum(heights)
+
+
+def output_format(target: str | os.PathLike[str] | BinaryIO, format: str | None = None) -> str:
+    is_path = isinstance(target, str | os.PathLike)
+    name = (format or (Path(str(target)).suffix[1:] if is_path else "csv")).lower()
+    if name not in WRITERS:
+        raise UsageError(
+            f"cannot write the format of {quoted(format or target)}",
+            f"Use one of: {', '.join(WRITERS)}.",
+        )
+    return name
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
+    target = path.resolve()
+    if FOLDER in target.parent.parts:
+        raise UsageError(f"{path} is inside a store", "Write the file somewhere else.")
+    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            with path.open("wb") as file:
+                yield file
+            return
+        with temporary.open("xb") as file:
+            yield file
+        temporary.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
+    finally:
+        if temporary.exists():
+            temporary.unlink()
+
+
+def _delimited(separator: str) -> Writer:
+    def write(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Collection[str]) -> None:
+        for number, batch in enumerate(batches):
+            flat = pl.DataFrame([_flat(column) for column in batch])
+            file.write(flat.write_csv(separator=separator, include_header=not number).encode())
+
+    return write
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    if not (column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration)):
+        return column
+    values = column.to_list()
+    dump = _dumps if column.dtype.is_nested() else plain
+    return pl.Series(column.name, [v if v is None else dump(v) for v in values], dtype=pl.String)
+
+
+def _json_lines(batch: pl.DataFrame, json_columns: Collection[str]) -> list[str]:
+    simple = all(kind == pl.String or kind.is_integer() for kind in batch.dtypes)
+    if simple and not json_columns:
+        return batch.write_ndjson().split("\n")[:-1]
+    return [
+        _dumps(row | {name: json.loads(row[name] or "null") for name in json_columns})
+        for row in json_rows(batch)
+    ]
+
+
+def json_rows(batch: pl.DataFrame) -> list[dict[str, str | None]]:
+    """Rows as dictionaries, with null for the numbers that JSON lacks."""
+    finite = (c.set(~c.is_finite().fill_null(True), None) for c in batch if c.dtype.is_float())
+    return batch.with_columns(finite).to_dicts()
+
+
+def _write_jsonl(batches: Iterable[pl.DataFrame], file: BinaryIO, nested: Collection[str]) -> None:
+    for batch in batches:
+        file.write("".join(f"{line}\n" for line in _json_lines(batch, nested)).encode())
+
+
+def _write_json(batches: Iterable[pl.DataFrame], file: BinaryIO, nested: Collection[str]) -> None:
+    file.write(b"[")
+    separator = "\n"
+    for batch in batches:
+        if batch.height:
+            file.write((separator + ",\n".join(_json_lines(batch, nested))).encode())
+            separator = ",\n"
+    file.write(b"\n]\n")
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Collection[str]) -> None:
+    import pyarrow.parquet
+
+    tables = (batch.to_arrow() for batch in batches)
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _dumps(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=plain)
+
+
+WRITERS: dict[str, Writer] = {
+    "csv": _delimited(","),
+    "tsv": _delimited("\t"),
+    "json": _write_json,
+    "jsonl": _write_jsonl,
+    "parquet": _write_parquet,
+}

@@ -1,0 +1,1 @@
+"""Commits, the label rules, diffs and queries."""

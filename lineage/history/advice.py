@@ -1,0 +1,113 @@
+"""What a commit's author should hear about, though it is no error."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from lineage.errors import counted, listed, quoted
+from lineage.history.intake import Intake, Settings
+from lineage.history.outcome import Outcome
+from lineage.history.timeline import Timeline, reading_store
+from lineage.model.columns import DEPTH, Task, keys_of
+from lineage.model.frames import among
+from lineage.model.labels import folded
+
+_label = pl.col("label")
+
+
+def notes(
+    timeline: Timeline, intake: Intake, settings: Settings, outcome: Outcome
+) -> Iterator[str]:
+    stored = timeline.head.rows
+    named = intake.rows.height - outcome.body.counts.added
+    shows_rows = keys_of(intake.columns, "text") and not intake.rows["of_votes"].any()
+    if not settings.snapshot and shows_rows and stored / 2 <= named < stored:
+        yield (
+            f"Kept {counted(stored - named, 'row')} that the file lacks. "
+            "If it is the whole dataset, --snapshot removes them."
+        )
+    for status in ("tied", "contested"):
+        if rows := outcome.labels.filter(pl.col("status") == status)["id"].n_unique():
+            yield f"{counted(rows, 'row')} {'is' if rows == 1 else 'are'} {status}."
+    if stale := outcome.labels.filter("stale")["id"].n_unique():
+        yield f"The label is stale in {counted(stale, 'row')}: the text has changed since."
+
+
+def warnings(
+    timeline: Timeline, intake: Intake, settings: Settings, outcome: Outcome
+) -> Iterator[str]:
+    before, after = timeline.head.columns, outcome.body.columns
+    if dropped := [c.name for c in before if c.key not in {column.key for column in after}]:
+        yield f"The snapshot removes these columns: {listed(dropped)}."
+    if not before and keys_of(after, "attribute") and not keys_of(after, "text"):
+        yield "No column was taken as the text. If one holds it, name it with --text."
+    for task in outcome.body.tasks:
+        yield from _spellings(timeline, task, outcome.events)
+    yield from _older_guideline(timeline, outcome)
+    if settings.base is None and timeline.commits:
+        yield from _returning(timeline, outcome)
+
+
+def _spellings(timeline: Timeline, task: Task, events: pl.DataFrame) -> Iterator[str]:
+    if task.labels or task.kind not in ("class", "ordinal", "set"):
+        return
+
+    def names(lines: pl.LazyFrame) -> pl.Series:
+        with reading_store():
+            labels = lines.filter(pl.col("task") == task.name).select("label").unique().collect()
+        if task.kind == "set":
+            labels = labels.filter(_label.str.starts_with("["))
+            labels = labels.select(_label.str.json_decode(pl.List(pl.String)).explode().unique())
+        return labels["label"].drop_nulls()
+
+    new = names(events.lazy())
+    if new.is_empty():
+        return
+    spelled = pl.concat([new, names(timeline.scan("events"))]).unique().sort().to_frame()
+    spelled = spelled.with_columns(folded=folded(spelled["label"]), new=_label.is_in(new.implode()))
+    groups = spelled.filter(pl.col("folded").is_duplicated(), pl.col("new").any().over("folded"))
+    for (labels,) in (
+        groups.group_by("folded", maintain_order=True).agg("label").drop("folded").head(5).rows()
+    ):
+        yield (
+            f"The labels {listed(labels)} differ only in spelling, and are kept apart. "
+            f"Declaring the labels of {quoted(task.name)} with `lineage init` makes them one."
+        )
+
+
+def _older_guideline(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
+    votes = outcome.events.filter(pl.col("kind") == "vote").select("id", "task", "guideline")
+    order = list(dict.fromkeys([*timeline.guidelines, *outcome.body.guidelines]))
+    if votes.is_empty() or len(order) < 2:
+        return
+    columns = ("id", "task", "guideline", "votes")
+    lines = [timeline.lines("labels", votes["id"], columns=columns), outcome.labels]
+    standing = pl.concat(part.select(columns) for part in lines).unique(["id", "task"], keep="last")
+    rank = pl.col("guideline", "guideline_right").cast(pl.Enum(order)).to_physical()
+    pairs = votes.join(standing.filter(pl.col("votes") > 0), on=["id", "task"]).with_columns(rank)
+    if late := pairs.filter(pl.col("guideline") < pl.col("guideline_right")).height:
+        yield (
+            f"{counted(late, 'vote')} will not count, because a later guideline has votes on the "
+            f"same row. Guidelines are ordered by first use: {', '.join(order[-5:])}."
+        )
+
+
+def _returning(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
+    changed = outcome.labels.filter(_label != pl.col("old_label")).select("id", "task", "label")
+    history = timeline.lines("labels", changed["id"], columns=("id", "task", "old_label"))
+    undone = changed.join(history.rename({"old_label": "label"}), on=["id", "task", "label"])
+    if undone.height:
+        ids = undone["id"].unique().sort()
+        held_in = undone.group_by("id").agg(pl.col(DEPTH).max())[DEPTH].sort()[0] - 1
+        yield (
+            f"The label of {counted(len(ids), 'row')} returns to an earlier value: "
+            f"{listed(ids, len(ids))}. If the file is an edited export of an older version such as "
+            f"v{held_in}, commit it with --base v{held_in} to keep what has changed since."
+        )
+    added = outcome.revision.rows.filter(pl.col("change") == "added")["id"]
+    back = among(added.to_frame(), timeline.lines("rows", added, columns=["id"])["id"])["id"]
+    if len(back):
+        yield (
+            f"This adds back {counted(len(back), 'row')} that an earlier version removed: "
+            f"{listed(back, len(back))}. With --base, an old export leaves them out."
+        )

@@ -1,0 +1,177 @@
+"""One row's whole story."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from lineage.errors import NotFoundError, quoted
+from lineage.history import rules
+from lineage.history.timeline import Timeline
+from lineage.model.columns import DEPTH, Role
+from lineage.model.tables import TableName
+from lineage.store.catalog import Catalog, Commit
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One thing that happened to a row.
+
+    `kind` is that of an event, whose label is in `new`, or that of a change as `diff` names it.
+    `counted` says of a vote whether it counts now.
+    """
+
+    version: str
+    time: datetime
+    kind: str
+    column: str | None
+    old: str | None
+    new: str | None
+    annotator: str | None
+    guideline: str | None
+    reason: str | None
+    retracted: bool = False
+    counted: bool | None = None
+
+
+@dataclass(frozen=True)
+class LabelState:
+    task: str
+    label: str | None
+    status: str
+    stale: bool
+    annotators: tuple[str, ...]
+    guideline: str | None
+    reason: str | None
+    version: str | None
+
+
+@dataclass(frozen=True)
+class Story:
+    """`cells` are the row's texts and attributes now; `history` is oldest first."""
+
+    id: str
+    present: bool
+    cells: Mapping[str, str | None]
+    labels: tuple[LabelState, ...]
+    history: tuple[Entry, ...]
+
+
+def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> Story:
+    ids = pl.Series("id", [row_id.strip()])
+    timeline = Timeline(catalog.commits[: commit.depth]).narrowed(ids)
+    rows = {line[DEPTH]: line for line in timeline.lines("rows").iter_rows(named=True)}
+    if not rows:
+        raise NotFoundError(f"there is no row {quoted(row_id)} in {commit.version} or before it")
+    tasks = [catalog.task_named(task).name] if task else [each.name for each in commit.body.tasks]
+    cells: dict[str, str | None] = {}
+    entries = [
+        _entry(timeline, line, line["change"])
+        for line in rows.values()
+        if line["change"] != "edited"
+    ]
+    entries += _edits(timeline, ids, rows, "texts", "text", cells)
+    entries += _edits(timeline, ids, rows, "attributes", "attribute", cells)
+    entries += (entry for name in tasks for entry in _labelling(timeline, ids, name))
+    columns = commit.body.columns
+    return Story(
+        id=ids[0],
+        present=not timeline.rows().is_empty(),
+        cells={c.name: cells.get(c.key) for c in columns if c.role != "label"},
+        labels=tuple(
+            _state(timeline, c.name) for c in columns if c.role == "label" and c.name in tasks
+        ),
+        history=tuple(sorted(entries, key=lambda entry: int(entry.version[1:]))),
+    )
+
+
+def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: Any) -> Entry:
+    commit = timeline.commits[line[DEPTH] - 1]
+    given: dict[str, Any] = {"time": commit.record.time, "column": None, "old": None, "new": None}
+    credit: dict[str, Any] = {name: line.get(name) for name in ("annotator", "guideline", "reason")}
+    return Entry(commit.version, kind=kind, **(given | credit | details))
+
+
+def _edits(
+    timeline: Timeline,
+    ids: pl.Series,
+    rows: Mapping[int, Mapping[str, Any]],
+    table: TableName,
+    role: Role,
+    cells: dict[str, str | None],
+) -> Iterator[Entry]:
+    """Also leaves the row's last cells in `cells`."""
+    names = {c.key: c.name for x in timeline.commits for c in x.body.columns if c.role == role}
+    kind = "text_edited" if role == "text" else "attributes_edited"
+    last: dict[str, str | None] = {}
+    for line in timeline.lines(table, ids, list(names)).iter_rows(named=True):
+        row = rows[line[DEPTH]]
+        for key, name in names.items():
+            if row["change"] == "edited" and line[key] != last.get(key):
+                yield _entry(timeline, row, kind, column=name, old=last.get(key), new=line[key])
+            last[key] = line[key]
+    cells |= {key: value for key, value in last.items() if value is not None}
+
+
+def _labelling(timeline: Timeline, ids: pl.Series, name: str) -> Iterator[Entry]:
+    events = timeline.events(ids).filter(pl.col("task") == name)
+    if events.is_empty():
+        return
+    task = next(task for task in timeline.head.tasks if task.name == name)
+    live = set(rules.live(events).select("commit", "seq").iter_rows())
+    votes = rules.counted_votes(events, task, timeline.guidelines)
+    counted = set(votes.select("commit", "seq").iter_rows())
+    labels = {
+        (commit, seq): label for commit, seq, label in events["commit", "seq", "label"].rows()
+    }
+    for event in events.iter_rows(named=True):
+        key, kind = (event["commit"], event["seq"]), event["kind"]
+        target = labels.get((event["target_commit"], event["target_seq"]))
+        yield _entry(
+            timeline,
+            event,
+            kind,
+            time=event["time"].replace(tzinfo=UTC),
+            column=name,
+            old=target if kind == "retract" else None,
+            new=target if kind == "restore" else event["label"],
+            retracted=kind not in rules.RETRACTIONS and key not in live,
+            counted=key in counted if kind == "vote" else None,
+        )
+    for line in timeline.lines("labels").filter(pl.col("task") == name).iter_rows(named=True):
+        if line["label"] != line["old_label"]:
+            yield _entry(
+                timeline,
+                line,
+                "relabelled",
+                column=name,
+                old=line["old_label"],
+                new=line["label"],
+                annotator=", ".join(line["annotators"] or ()) or None,
+                reason=line["retraction_reason"] or line["reason"],
+            )
+
+
+def _state(timeline: Timeline, task: str) -> LabelState:
+    lines = timeline.lines("labels").filter(pl.col("task") == task)
+    if lines.is_empty():
+        return LabelState(task, None, "unlabelled", False, (), None, None, None)
+    line = lines.row(-1, named=True)
+    return LabelState(
+        task,
+        line["label"],
+        line["status"],
+        line["stale"],
+        tuple(line["annotators"] or ()),
+        line["guideline"],
+        line["reason"],
+        f"v{line[DEPTH]}",
+    )
+
+
+def as_table(story: Story) -> pl.DataFrame:
+    types = {"time": pl.Datetime("us", "UTC"), "retracted": pl.Boolean(), "counted": pl.Boolean()}
+    schema = {name: types.get(name, pl.String()) for name in Entry.__annotations__}
+    return pl.DataFrame([vars(entry) for entry in story.history], schema=schema)

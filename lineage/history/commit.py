@@ -1,0 +1,115 @@
+"""Committing files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.options import ReadOptions
+from lineage.formats.readers import opened
+from lineage.formats.records import Records
+from lineage.history import advice
+from lineage.history.intake import Intake, Settings, known_to, take_in
+from lineage.history.outcome import Outcome
+from lineage.history.planning import Plan, plan
+from lineage.history.saving import save
+from lineage.history.timeline import Timeline
+from lineage.model import progress
+from lineage.model.columns import ANNOTATOR_KINDS, column_key
+from lineage.model.records import Stamp
+from lineage.model.results import CommitResult, FileReading
+from lineage.store.catalog import Catalog
+from lineage.store.transaction import Transaction, checked_name
+
+
+class Committing:
+    """A commit that can be tried more than once. It reads its files again only if it must."""
+
+    def __init__(self, inputs: Sequence[Any], options: ReadOptions, settings: Settings) -> None:
+        if not inputs:
+            raise UsageError("there is no file to commit")
+        # A pipe gives its bytes once, so each file is opened once.
+        self.inputs = [opened(data, options) for data in inputs]
+        self.options, self.settings = options, _checked(settings)
+        self._read_for: object = None
+        self._intake: Intake | None = None
+        self._base_depth: int | None = None
+
+    def __call__(self, transaction: Transaction) -> CommitResult:
+        catalog = transaction.catalog
+        intake, planned = self.plan(catalog, Timeline(catalog.commits), transaction.stamp)
+        seen = (planned.timeline, intake, self.settings, planned.outcome)
+        notes = (*planned.notes, *advice.notes(*seen))
+        warnings = (*planned.warnings, *advice.warnings(*seen))
+        result = publish(transaction, planned.timeline, planned.outcome)
+        read = tuple(reading_of(file) for file in intake.files)
+        return replace(result, read=read, notes=notes, warnings=warnings)
+
+    def plan(self, catalog: Catalog, timeline: Timeline, stamp: Stamp) -> tuple[Intake, Plan]:
+        known = known_to(catalog, timeline)
+        tasks = {column_key(task.name): task for task in timeline.head.tasks} | catalog.tasks
+        reading = ([(c.key, c.role) for c in known.columns], tasks)
+        if self._intake is None or reading != self._read_for:
+            self._intake = take_in(self.inputs, self.options, self.settings, known, tasks, timeline)
+            self._read_for = reading
+        if self._intake.rows.is_empty() and not (timeline.commits or catalog.commits):
+            raise InputError(f"{self._intake.files[0].table.name} has no rows")
+        if self.settings.base is not None and self._base_depth is None:
+            self._base_depth = catalog.resolve(self.settings.base).depth
+        with progress.step("Comparing"):
+            kinds = catalog.annotator_kinds
+            return self._intake, plan(
+                timeline, self._intake, self.settings, stamp, self._base_depth, kinds
+            )
+
+
+def publish(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> CommitResult:
+    """Make `outcome` the next version, unless it holds nothing."""
+    head, body, dry_run = timeline.head, outcome.body, transaction.dry_run
+    if outcome.is_empty:
+        return CommitResult(None, None, head.dataset_hash, head.rows, dry_run=dry_run)
+    commit = save(transaction, outcome)
+    transaction.publish(commit.record)
+    return CommitResult(
+        version=commit.version,
+        commit=None if dry_run else commit.id,
+        dataset_hash=body.dataset_hash,
+        rows=body.rows,
+        votes=body.events.get("vote", 0),
+        counts=body.counts,
+        created_store=not (dry_run or transaction.catalog.manifests),
+        dry_run=dry_run,
+    )
+
+
+def reading_of(file: Records) -> FileReading:
+    roles = file.roles
+    labels = [key for key in roles.keys("label") if key not in roles.vote_columns]
+    keys = {
+        "id": roles.id,
+        "text": roles.keys("text"),
+        "label": labels,
+        "votes": roles.vote_columns,
+    }
+    keys |= {detail: [key] for detail, key in roles.details.items()}
+    keys |= {"attributes": roles.keys("attribute"), "ignored": roles.ignored}
+    header = file.table.columns
+    columns = {
+        role: tuple(header[key] or key for key in each) for role, each in keys.items() if each
+    }
+    return FileReading(file.table.name, file.lines.height, columns)
+
+
+def _checked(settings: Settings) -> Settings:
+    if settings.annotator_kind not in (None, *ANNOTATOR_KINDS):
+        raise UsageError(
+            f"there is no kind of annotator {quoted(settings.annotator_kind)}",
+            f"Use one of: {', '.join(ANNOTATOR_KINDS)}.",
+        )
+    guideline, annotator = settings.guideline, settings.annotator
+    return replace(
+        settings,
+        guideline=None if guideline is None else checked_name(guideline, "a guideline"),
+        annotator=None if annotator is None else checked_name(annotator, "an annotator"),
+        reason=(settings.reason or "").strip() or None,
+    )

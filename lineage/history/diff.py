@@ -1,0 +1,165 @@
+"""What changed between two versions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from lineage.history.sql import changes
+from lineage.history.sql.connection import Connection, reading_store, trusted
+from lineage.history.sql.quoting import literal
+from lineage.model.records import Counts
+from lineage.store.catalog import Commit
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A change passes if any one of its steps has one of the guidelines and of the annotators."""
+
+    guidelines: Sequence[str] = ()
+    annotators: Sequence[str] = ()
+    ids: Sequence[str] = ()
+    task: str | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """A changed cell, or an added or removed row, whose `old` or `new` is then its label."""
+
+    id: str
+    change: str
+    column: str | None
+    old: str | None
+    new: str | None
+    annotator: str | None
+    guideline: str | None
+    reason: str | None
+    version: str | None
+    time: datetime | None
+
+
+@dataclass(frozen=True)
+class Group:
+    """The changed rows credited to one guideline or annotator; `name` is None for none."""
+
+    name: str | None
+    rows: int
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class Transition:
+    task: str
+    old: str | None
+    new: str | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class Diff:
+    """`lines` is the length of `changes`."""
+
+    old: str
+    new: str
+    counts: Counts
+    by_guideline: tuple[Group, ...]
+    by_annotator: tuple[Group, ...]
+    transitions: tuple[Transition, ...]
+    lines: int
+    warnings: tuple[str, ...]
+    _connection: Connection = field(repr=False, compare=False)
+    _times: dict[str, datetime] = field(repr=False, compare=False)
+
+    @cached_property
+    def changes(self) -> pl.DataFrame:
+        """id, change, column, old, new, annotator, guideline, reason, version."""
+        lines: pl.DataFrame = self._connection.sql(
+            f"FROM lines ORDER BY {changes.CHANGE_ORDER}"
+        ).pl()
+        return lines
+
+    def head(self, limit: int | None = 20) -> list[Change]:
+        """The first changes: relabelled rows, then edited texts, then the rest."""
+        lines = self._connection.sql(f"""
+            FROM lines ORDER BY change != 'relabelled', change != 'text_edited', change,
+            {changes.CHANGE_ORDER} {"" if limit is None else f"LIMIT {int(limit)}"}""")
+        return [Change(*line, self._times.get(line[-1])) for line in lines.fetchall()]  # type: ignore[call-arg]
+
+
+def compare(
+    commits: Sequence[Commit],
+    start: int,
+    end: int,
+    filters: Filters,
+    names: tuple[str, str],
+    committed: int | None = None,
+    warnings: Sequence[str] = (),
+) -> Diff:
+    """From depth `start` to `end`. Commits past depth `committed` stand for files, not versions."""
+    commits = commits[: max(start, end)]
+    committed = len(commits) if committed is None else committed
+    since = min(start, end)
+    connection = trusted(commits, {"rows": since, "labels": since, "events": len(commits)})
+    with reading_store():
+        connection.execute(f"""
+            CREATE TABLE found AS
+            SELECT * EXCLUDE (steps) REPLACE (if(depth > {committed}, NULL, depth) AS depth)
+            FROM ({changes.differences(commits, start, end)}) WHERE {_condition(filters)};
+            CREATE VIEW changed AS FROM found WHERE {changes.IS_CHANGE};
+            CREATE VIEW lines AS SELECT {changes.CHANGE_COLUMNS} FROM changed""")
+
+    def fetch(query: str) -> list[Any]:
+        return connection.sql(query).fetchall()
+
+    def groups(name: str) -> tuple[Group, ...]:
+        counts: dict[str | None, dict[str | None, int]] = {}
+        for each, change, rows in fetch(f"""
+            SELECT name, change, count(DISTINCT id)
+            FROM (SELECT id, change, {name} AS name FROM changed)
+            GROUP BY GROUPING SETS ((name), (name, change))"""):
+            counts.setdefault(each, {})[change] = rows
+        found = (
+            Group(each, n.pop(None), Counts(**{str(k): v for k, v in n.items()}))
+            for each, n in counts.items()
+        )
+        return tuple(sorted(found, key=lambda group: (-group.rows, group.name or "")))
+
+    transitions = fetch("""
+        SELECT "column", old, new, count(*) AS n FROM changed WHERE change = 'relabelled'
+        GROUP BY ALL ORDER BY "column", n DESC, old, new""")
+    return Diff(
+        *names,
+        counts=Counts(**dict(fetch("SELECT change, count(DISTINCT id) FROM found GROUP BY ALL"))),
+        by_guideline=groups("guideline"),
+        by_annotator=groups("unnest(coalesce(annotators, [NULL]))"),
+        transitions=tuple(Transition(*line) for line in transitions),
+        lines=fetch("SELECT count(*) FROM changed")[0][0],
+        warnings=tuple(warnings),
+        _connection=connection,
+        _times={commit.version: commit.record.time for commit in commits},
+    )
+
+
+def _condition(filters: Filters) -> str:
+    def listed(values: Sequence[str]) -> str:
+        return f"[{', '.join(literal(value.strip()) for value in values)}]"
+
+    step, conditions = [], ["true"]
+    if filters.guidelines:
+        step.append(f"list_contains({listed(filters.guidelines)}, step.guideline)")
+    if filters.annotators:
+        step.append(f"list_has_any({listed(filters.annotators)}, step.annotators)")
+    if step:
+        conditions.append(f"len(list_filter(steps, lambda step: {' AND '.join(step)})) > 0")
+    if filters.ids:
+        conditions.append(f"id IN (SELECT unnest({listed(filters.ids)}))")
+    if filters.task is not None:
+        is_label = "change IN ('relabelled', 'confirmed', 'reverted')"
+        conditions.append(f'(NOT {is_label} OR "column" = {literal(filters.task)})')
+    return " AND ".join(conditions)

@@ -1,0 +1,128 @@
+"""Guidelines and their documents."""
+
+import difflib
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from lineage.errors import ConflictError, InputError, NotFoundError, listed, quoted
+from lineage.model.records import Record, StoredFile
+from lineage.store import manifests
+from lineage.store.catalog import Catalog, path_of
+from lineage.store.transaction import Transaction, checked_name
+
+MAX_DOCUMENT_BYTES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Guideline:
+    """`rank` counts from 1 by first use, and is None until then. `file` names its document."""
+
+    name: str
+    rank: int | None
+    first_version: str | None
+    file: str | None
+    sha256: str | None
+    message: str | None
+
+
+def listing(catalog: Catalog, depth: int | None = None) -> tuple[Guideline, ...]:
+    catalog.require_store()
+    first_uses: dict[str, str] = {}
+    for commit in catalog.commits[:depth]:
+        for name in commit.record.body["guidelines"]:
+            first_uses.setdefault(name, commit.version)
+    records = _records(catalog)
+    return tuple(
+        _guideline(
+            name, rank if name in first_uses else None, first_uses.get(name), records.get(name)
+        )
+        for rank, name in enumerate(dict.fromkeys([*first_uses, *records]), 1)
+    )
+
+
+def _guideline(
+    name: str, rank: int | None, version: str | None, record: Record | None
+) -> Guideline:
+    if record is None:
+        return Guideline(name, rank, version, None, None, None)
+    digest = record.files[0].sha256 if record.files else None
+    return Guideline(name, rank, version, record.body["file"], digest, record.message)
+
+
+def _records(catalog: Catalog) -> dict[str, Record]:
+    return {record.body["name"]: record for record in catalog.records("guideline")}
+
+
+def named(catalog: Catalog, name: str) -> Guideline:
+    known = {guideline.name: guideline for guideline in listing(catalog)}
+    if name not in known:
+        hint = f"The store has: {listed(known, most=12) or 'none yet'}."
+        raise NotFoundError(f"there is no guideline {quoted(name)}", hint)
+    return known[name]
+
+
+def add(transaction: Transaction, name: str, document: Path | None) -> Guideline:
+    catalog, name = transaction.catalog, checked_name(name, "a guideline")
+    data = None if document is None else _read(document)
+    old = next((g for g in listing(catalog) if g.name == name), None) if catalog.manifests else None
+    if old is not None and old.sha256 is not None:
+        if data is None or hashlib.sha256(data).hexdigest() == old.sha256:
+            return old
+        raise ConflictError(
+            f"the guideline {quoted(name)} already has a document, and that never changes",
+            "Labels were given under it. Add the new document under a new name.",
+        )
+    files: tuple[StoredFile, ...] = ()
+    if document is not None and data is not None:
+        suffix = document.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]+", document.suffix) else ""
+        files = (transaction.write_file("documents", suffix, data),)
+    body = {"name": name, "file": document and document.name}
+    record = Record.new("guideline", transaction.stamp, body, files)
+    transaction.publish(record)
+    return _guideline(name, old.rank if old else None, old.first_version if old else None, record)
+
+
+def _read(document: Path) -> bytes:
+    try:
+        with document.open("rb") as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{document} cannot be read: {error.strerror}") from None
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{document} is larger than the limit of {MAX_DOCUMENT_BYTES:,} bytes")
+    return data
+
+
+def document_of(catalog: Catalog, name: str) -> bytes | None:
+    record = _records(catalog).get(name)
+    if record is None or not record.files:
+        return None
+    data = path_of(catalog.path, record.files[0]).read_bytes()
+    if hashlib.sha256(data).hexdigest() != record.files[0].sha256:
+        raise manifests.damaged(record.files[0].path, "does not match its SHA-256")
+    return data
+
+
+def as_text(data: bytes | None) -> str | None:
+    """A document, if there is one and it is UTF-8 text."""
+    try:
+        return None if data is None else data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
+
+
+def difference(catalog: Catalog, old: str, new: str) -> str:
+    """A unified diff of two documents."""
+    texts = []
+    for name in (old, new):
+        has_document = named(catalog, name).file is not None
+        if (text := as_text(document_of(catalog, name))) is None:
+            lacking = "UTF-8 text" if has_document else "document"
+            raise InputError(
+                f"the guideline {quoted(name)} has no {lacking} to compare",
+                "`lineage guideline show -o FILE` saves a document, and `guideline add` adds one.",
+            )
+        texts.append(text.splitlines())
+    return "\n".join(difflib.unified_diff(texts[0], texts[1], old, new, lineterm=""))

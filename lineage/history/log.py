@@ -1,0 +1,98 @@
+"""Versions, as `log` and `show` describe them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from lineage.model.columns import Role, Task, ValueType
+from lineage.model.records import Counts, SourceFile
+from lineage.store.catalog import Catalog, Commit
+
+
+@dataclass(frozen=True)
+class Version:
+    """`counts` compares it with the version before. `reverts` names the versions that it undid."""
+
+    version: str
+    commit: str
+    time: datetime
+    author: str
+    message: str | None
+    tags: tuple[str, ...]
+    guidelines: tuple[str, ...]
+    dataset_hash: str
+    rows: int
+    votes: int
+    counts: Counts
+    sources: tuple[SourceFile, ...]
+    reverts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ColumnInfo:
+    name: str
+    role: Role
+    type: ValueType
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    """How many rows have each status, and each of the commonest labels."""
+
+    task: Task
+    statuses: Mapping[str, int]
+    labels: Mapping[str, int]
+    distinct_labels: int
+    stale: int
+
+
+@dataclass(frozen=True)
+class VersionDetails(Version):
+    columns: tuple[ColumnInfo, ...]
+    tasks: tuple[TaskSummary, ...]
+
+
+_LABELS_SHOWN = 100
+
+
+def version_of(catalog: Catalog, commit: Commit) -> Version:
+    record, body = commit.record, commit.body
+    return Version(
+        version=commit.version,
+        commit=commit.id,
+        time=record.time,
+        author=record.author,
+        message=record.message,
+        tags=catalog.tags_of(commit),
+        guidelines=body.guidelines,
+        dataset_hash=body.dataset_hash,
+        rows=body.rows,
+        votes=body.events.get("vote", 0),
+        counts=body.counts,
+        sources=body.sources,
+        reverts=tuple(c.version for c in catalog.commits if c.id in body.reverts)
+        if body.reverts
+        else (),
+    )
+
+
+def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
+    from lineage.history.timeline import Timeline
+
+    timeline, body = Timeline(catalog.commits[: commit.depth]), commit.body
+    tasks = []
+    for column in body.columns:
+        if column.role != "label":
+            continue
+        labels = timeline.labels(column.name, columns=("label", "status", "stale"))
+        statuses = dict(labels["status"].value_counts().sort("status").iter_rows())
+        statuses.pop("unlabelled", None)
+        if unlabelled := body.rows - sum(statuses.values()):
+            statuses["unlabelled"] = unlabelled
+        shares = labels["label"].drop_nulls().value_counts()
+        commonest = shares.sort("count", "label", descending=[True, False]).head(_LABELS_SHOWN)
+        task = next(task for task in body.tasks if task.name == column.name)
+        stale = int(labels["stale"].sum())
+        tasks.append(TaskSummary(task, statuses, dict(commonest.iter_rows()), shares.height, stale))
+    columns = tuple(ColumnInfo(c.name, c.role, c.value_type) for c in body.columns)
+    return VersionDetails(**vars(version_of(catalog, commit)), columns=columns, tasks=tuple(tasks))

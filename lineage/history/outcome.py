@@ -1,0 +1,139 @@
+"""From a draft's new lines and events to everything that its commit will hold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from lineage.errors import ConflictError, quoted
+from lineage.history.draft import Draft
+from lineage.history.relabelling import Relabelling
+from lineage.history.revision import Revision
+from lineage.history.timeline import Timeline
+from lineage.model import hashing, numbers
+from lineage.model.columns import Column
+from lineage.model.frames import aligned, is_among, union
+from lineage.model.records import CommitBody, Counts, Stamp
+from lineage.model.tables import conform
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The tables of a commit, and its body but for what only the caller knows."""
+
+    body: CommitBody
+    revision: Revision
+    events: pl.DataFrame
+    labels: pl.DataFrame
+
+    @property
+    def is_empty(self) -> bool:
+        return self.revision.rows.is_empty() and self.events.is_empty()
+
+
+def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
+    changed = draft.revision.rows
+    ids = union(changed["id"], [draft.events["id"]])
+    timeline = timeline.narrowed(ids)
+    head = timeline.head
+    old = aligned(ids, timeline.rows())
+    new = pl.concat([changed.select(old.columns), old.slice(changed.height)])
+    guidelines = list(dict.fromkeys([*timeline.guidelines, *draft.guidelines]))
+
+    old_labels, new_labels, events, lines = {}, {}, [], []
+    for key, task in draft.tasks.items():
+        relabelling = Relabelling(timeline, task, guidelines, stamp, draft, new)
+        before = aligned(ids, timeline.labels(task.name))
+        task_events, task_lines = relabelling.run(before)
+        events.append(task_events)
+        lines.append(task_lines)
+        old_labels[key] = before["label"]
+        written = aligned(ids, task_lines.select("id", "label", "status"))
+        new_labels[key] = written["label"].zip_with(
+            written["status"].is_not_null(), before["label"]
+        )
+
+    all_events = _stored_events(pl.concat([draft.events.clear(), *events]), changed["id"])
+    labels = pl.concat([conform(pl.DataFrame(), "labels"), *lines])
+    total = int(head.dataset_hash, 16) - hash_sum(old, old_labels) + hash_sum(new, new_labels)
+    counts = _counts(changed, labels)
+    body = CommitBody(
+        parents=tuple(commit.id for commit in timeline.commits[-1:]),
+        depth=head.depth + 1,
+        dataset_hash=hashing.dataset_hash(total),
+        rows=head.rows + counts.added - counts.removed,
+        next_position=max([head.next_position, *(changed["position"].top_k(1).drop_nulls() + 1)]),
+        columns=_tallied(draft, old_labels, new_labels),
+        tasks=tuple(draft.tasks.values()),
+        counts=counts,
+        events=dict(sorted(all_events["kind"].value_counts().iter_rows())),
+        guidelines=_used(draft.guidelines, all_events, changed),
+    )
+    return Outcome(body, draft.revision, all_events, labels)
+
+
+def hash_sum(rows: pl.DataFrame, labels: Mapping[str, pl.Series]) -> int:
+    """What the present ones of `rows` add to the dataset's hash; `labels` are aligned with them."""
+    present = rows["content_hash"].is_not_null()
+    cells = pl.DataFrame({key: column.filter(present) for key, column in labels.items()})
+    rows = rows.filter(present)
+    return hashing.rows_sum(rows["id"], hashing.row_hashes(rows["content_hash"], cells, labels))
+
+
+def _stored_events(events: pl.DataFrame, changed: pl.Series) -> pl.DataFrame:
+    """Numbered, and without the text hashes that this commit's `rows` already holds."""
+    in_rows = pl.lit(True) if events["id"].equals(changed) else is_among(changed)
+    return events.with_columns(
+        seq=pl.int_range(pl.len()), text_hash=pl.when(~in_rows).then("text_hash")
+    )
+
+
+def _counts(rows: pl.DataFrame, labels: pl.DataFrame) -> Counts:
+    change = pl.col("change")
+    turned_over = rows.filter(change != "edited")["id"]
+    labels = labels.clear() if labels["id"].equals(turned_over) else labels
+    labels = labels.select("id", "label", "old_label", "confirmed").filter(~is_among(turned_over))
+    relabelled = labels.filter(pl.col("label").ne_missing(pl.col("old_label")))["id"]
+    otherwise_changed = pl.concat([relabelled, rows.filter("text_edited")["id"]])
+    return Counts(
+        added=rows.filter(change == "added").height,
+        removed=rows.filter(change == "removed").height,
+        relabelled=relabelled.n_unique(),
+        text_edited=int(rows["text_edited"].sum()),
+        attributes_edited=int(rows["attributes_edited"].sum()),
+        confirmed=labels.filter("confirmed", ~is_among(otherwise_changed))["id"].n_unique(),
+    )
+
+
+def _tallied(
+    draft: Draft, old_labels: Mapping[str, pl.Series], new_labels: Mapping[str, pl.Series]
+) -> tuple[Column, ...]:
+    def columns() -> Iterator[Column]:
+        for column in draft.columns:
+            key, revision = column.key, draft.revision
+            if column.role == "label":
+                by_value = draft.tasks[key].kind == "number"
+                column = numbers.tallied(
+                    column, old_labels[key], new_labels[key], by_value=by_value
+                )
+            elif column.role == "attribute":
+                column = numbers.tallied(
+                    column, revision.old_attributes[key], revision.attributes[key]
+                )
+            if column.filled or (column.role, key) not in draft.optional:
+                yield column
+
+    kept = tuple(columns())
+    keys = [column.key for column in kept]
+    for key in keys:
+        if keys.count(key) > 1:
+            raise ConflictError(
+                f"the column {quoted(key)} would have two roles at once",
+                "A column changes its role only in a --snapshot.",
+            )
+    return kept
+
+
+def _used(guidelines: Sequence[str], *tables: pl.DataFrame) -> tuple[str, ...]:
+    named = {name for table in tables for name in table["guideline"].unique()}
+    return tuple(name for name in guidelines if name in named)

@@ -1,0 +1,125 @@
+"""What committing some files would do, worked out without writing anything."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from lineage.errors import InputError, quoted
+from lineage.history.draft import Draft
+from lineage.history.event_plan import EventPlan
+from lineage.history.intake import Intake, Settings
+from lineage.history.outcome import Outcome, settle
+from lineage.history.row_plan import RowPlan
+from lineage.history.timeline import Timeline
+from lineage.model.columns import AnnotatorKind, Column, keys_of
+from lineage.model.records import Stamp
+from lineage.model.tables import conform
+
+_NO_LABELS = pl.DataFrame(
+    schema={"id": pl.String, "record": pl.Int64}
+    | dict.fromkeys(("kind", "label", "annotator", "guideline", "reason"), pl.String)
+    | {"labelled_at": pl.Datetime("us"), "annotator_kind": pl.String}
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`timeline` is the history that the plan builds on, with what it needed already read."""
+
+    timeline: Timeline
+    outcome: Outcome
+    notes: list[str]
+    warnings: list[str]
+
+
+def plan(
+    timeline: Timeline,
+    intake: Intake,
+    settings: Settings,
+    stamp: Stamp,
+    base_depth: int | None = None,
+    annotator_kinds: Mapping[str, AnnotatorKind] | None = None,
+) -> Plan:
+    if not settings.snapshot and intake.rows.height < timeline.head.rows / 4:
+        timeline = timeline.narrowed(intake.rows["id"])
+    base = None if base_depth is None else timeline.until(base_depth)
+    columns = _columns(timeline, intake, settings)
+    row_plan = RowPlan(timeline, base, intake, settings, columns, stamp.author)
+    revision, rows = row_plan.run()
+
+    named = intake.guidelines(settings.guideline)
+    if settings.guideline is not None and settings.guideline not in named:
+        named.append(settings.guideline)
+    guidelines = list(dict.fromkeys([*timeline.guidelines, *named]))
+    stated = _stated_kinds(intake, settings)
+    kinds = {**(annotator_kinds or {}), **stated}
+    plans = [
+        EventPlan(
+            timeline,
+            base,
+            intake.tasks[key],
+            intake.labels.get(key, _NO_LABELS),
+            rows,
+            settings,
+            stamp,
+            guidelines,
+            kinds,
+        )
+        for key in keys_of(columns, "label")
+        if key in intake.labels or settings.snapshot
+    ]
+    events = pl.concat([conform(pl.DataFrame(), "events"), *(each.run() for each in plans)])
+
+    given = {(column.role, column.key) for column in intake.columns}
+    absent = {(column.role, column.key) for column in columns} - given
+    if not settings.snapshot:
+        absent = set()
+    elif base is not None:  # texts are not tallied, and rows added since may hold some
+        absent = {(role, key) for role, key in absent if role != "text"}
+    draft = Draft(
+        columns,
+        intake.tasks,
+        revision,
+        events,
+        named,
+        frozenset(absent),
+        settings.guideline,
+        settings.reason,
+    )
+    outcome = settle(timeline, draft, stamp)
+    body = replace(
+        outcome.body,
+        annotator_kinds=stated,
+        sources=tuple(file.source for file in intake.files),
+        column_names={k: v for file in intake.files for k, v in file.roles.remembered().items()},
+    )
+    return Plan(
+        timeline,
+        replace(outcome, body=body),
+        [note for file in intake.files for note in file.notes]
+        + [n for each in plans for n in each.notes],
+        intake.warnings + row_plan.warnings + [w for each in plans for w in each.warnings],
+    )
+
+
+def _columns(timeline: Timeline, intake: Intake, settings: Settings) -> list[Column]:
+    """The store's columns, then the files' new ones."""
+    stored = {(column.role, column.key): column for column in timeline.head.columns}
+    new = [column for column in intake.columns if (column.role, column.key) not in stored]
+    for column in new:
+        clash = next((old for old in stored.values() if old.key == column.key), None)
+        if clash is not None and not settings.snapshot:
+            raise InputError(
+                f"{quoted(column.name)} is read as {column.role}, "
+                f"but the store has it as {clash.role}",
+                "A column changes its role only in a --snapshot of the whole dataset.",
+            )
+    return [*stored.values(), *(Column(column.name, column.role) for column in new)]
+
+
+def _stated_kinds(intake: Intake, settings: Settings) -> dict[str, AnnotatorKind]:
+    if settings.annotator_kind is None:
+        return {}
+    names = {name for labels in intake.labels.values() for name in labels["annotator"].unique()}
+    return dict.fromkeys(sorted(names - {None}), settings.annotator_kind)

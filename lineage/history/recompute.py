@@ -1,0 +1,110 @@
+"""The deep check: every hash from the cells, and every label from the events."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from lineage.history import rules
+from lineage.history.outcome import hash_sum
+from lineage.history.relabelling import label_states
+from lineage.history.timeline import Timeline, reading_store
+from lineage.model import hashing, progress
+from lineage.model.columns import DEPTH, column_key, keys_of
+from lineage.model.frames import aligned
+from lineage.model.tables import TableName, conform
+from lineage.store import manifests
+from lineage.store.catalog import Catalog, Commit
+from lineage.store.integrity import Problem
+
+
+def recompute(catalog: Catalog) -> Iterator[Problem]:
+    timeline = Timeline(catalog.commits).narrowed(None)
+    attribute_keys = {key for c in catalog.commits for key in keys_of(c.body.columns, "attribute")}
+    attributes = timeline.lines("attributes", keys=sorted(attribute_keys))
+    timeline = Timeline(timeline.commits, {**timeline.loaded, "attributes": attributes})
+    paths = {m.record.id: manifests.path_of(m.number) for m in catalog.manifests}
+    total, rows = 0, 0
+    with progress.step("Recomputing hashes", len(catalog.commits)) as advance:
+        for commit in catalog.commits:
+            after = timeline.until(commit.depth)
+            own = (
+                lines.filter(pl.col(DEPTH) == commit.depth)["id"] for lines in after.loaded.values()
+            )
+            ids = pl.concat(own).unique()
+            after = Timeline(
+                after.commits, {table: after.lines(table, ids) for table in after.loaded}
+            )
+            before = after.until(commit.depth - 1)
+            for table, problem in (
+                *_check_contents(before, after, ids),
+                *_check_labels(before, after, ids),
+            ):
+                files = [file.path for file in commit.record.files if file.table == table]
+                yield Problem(
+                    ", ".join(files) or paths[commit.id], f"{problem} in {commit.version}"
+                )
+            total += _sum(after, ids) - _sum(before, ids)
+            rows += after.rows().height - before.rows().height
+            if (hashing.dataset_hash(total), rows) != (commit.body.dataset_hash, commit.body.rows):
+                yield Problem(
+                    paths[commit.id], f"gives {commit.version} a hash that its rows do not have"
+                )
+                total, rows = int(commit.body.dataset_hash, 16), commit.body.rows
+            advance(1)
+
+
+def _sum(timeline: Timeline, ids: pl.Series) -> int:
+    labels = {
+        column_key(task.name): aligned(ids, timeline.labels(task.name, columns=["label"]))["label"]
+        for task in timeline.head.tasks
+    }
+    return hash_sum(aligned(ids, timeline.rows()), labels)
+
+
+def _check_contents(
+    before: Timeline, after: Timeline, ids: pl.Series
+) -> Iterator[tuple[TableName, str]]:
+    old, new = (aligned(ids, timeline.rows()) for timeline in (before, after))
+    written = _text_hashes(after.commits[-1])
+    text_hash = (
+        aligned(ids, written)["text_hash"].fill_null(old["text_hash"]).fill_null(hashing.NO_TEXT)
+    )
+    stray = not written["id"].is_in(ids.implode()).all()
+    if stray or (text_hash != new["text_hash"].fill_null(hashing.NO_TEXT)).any():
+        yield "texts", "holds texts that do not match their hashes"
+    keys = keys_of(after.head.columns, "attribute")
+    attributes = aligned(ids, after.cells("attributes", ids, keys))
+    if (
+        hashing.content_hashes(new["text_hash"], attributes, keys)
+        .ne_missing(new["content_hash"])
+        .any()
+    ):
+        yield "attributes", "holds attributes that do not match their hashes"
+
+
+def _text_hashes(commit: Commit) -> pl.DataFrame:
+    keys = keys_of(commit.body.columns, "text")
+    parts = [pl.DataFrame(schema={"id": pl.String, "text_hash": pl.Binary})]
+    for path in commit.paths("texts"):
+        with reading_store():
+            texts = conform(pl.read_parquet(path.read_bytes()), "texts", keys)
+        parts.append(texts.select("id").with_columns(hashing.text_hashes(texts, keys)))
+    return pl.concat(parts)
+
+
+def _check_labels(
+    before: Timeline, after: Timeline, ids: pl.Series
+) -> Iterator[tuple[TableName, str]]:
+    rows, events = aligned(ids, after.rows()), after.events(ids)
+    written = after.lines("labels").filter(pl.col(DEPTH) == after.head.depth)
+    for task in after.head.tasks:
+        of_task = pl.col("task") == task.name
+        expected = label_states(rules.resolve(events.filter(of_task), task, after.guidelines), rows)
+        stored = aligned(ids, after.labels(task.name)).with_columns(
+            pl.col("status").fill_null("unlabelled"), pl.col("stale").fill_null(False)
+        )
+        lines = written.filter(of_task)
+        earlier = aligned(lines["id"], before.labels(task.name))["label"]
+        follows = expected["label", "status", "stale"].equals(stored["label", "status", "stale"])
+        if not (follows and earlier.equals(lines["old_label"])):
+            yield "labels", "holds labels that do not follow from the events"

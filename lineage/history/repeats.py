@@ -1,0 +1,138 @@
+"""What it means when an id stands more than once in the files of a commit."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lineage.errors import InputError, counted, listed, quoted
+from lineage.formats.records import Records
+from lineage.model.frames import among, are_distinct
+from lineage.model.hashing import NO_TEXT, comparable
+
+_cell = pl.col("cell")
+
+
+def place(files: Sequence[Records], record: int) -> str:
+    """Where a record stands; records are numbered on through all the files."""
+    for file in files:
+        if record < file.lines.height:
+            break
+        record -= file.lines.height
+    return file.place(record)
+
+
+def drop_varying_attributes(file: Records) -> list[str]:
+    """A column that differs between the votes on one row describes the votes, not the row."""
+    if not (file.of_votes and file.attributes) or are_distinct(file.lines["id"]):
+        return []
+    warnings = []
+    for key in file.roles.keys("attribute"):
+        cells = file.lines.select("id", cell=file.attributes[file.roles.columns[key].key])
+        if not are_distinct(cells.drop_nulls().with_columns(comparable(_cell)).unique()["id"]):
+            file.ignore(key)
+            warnings.append(
+                f"The column {quoted(file.table.columns[key])} differs between the votes on one "
+                "row, so it is not stored as an attribute."
+            )
+    return warnings
+
+
+def one_line_an_id(
+    files: Sequence[Records], attribute_keys: Sequence[str], warnings: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`Intake.rows` and `Intake.attributes`."""
+    lines = pl.concat(
+        file.lines.with_columns(file=number, of_votes=file.of_votes, has_id=bool(file.roles.id))
+        for number, file in enumerate(files)
+    ).with_columns(record=pl.int_range(pl.len()))
+    attributes = pl.concat(
+        [file.lines.select("id").hstack(pl.DataFrame(file.attributes)) for file in files],
+        how="diagonal",
+    ).select("id", *attribute_keys)
+    columns = ("id", "record", "text_hash", "of_votes", "annotator", "guideline", "reason")
+    if are_distinct(lines["id"]):
+        return lines.select(columns), attributes
+
+    repeated = lines.filter(pl.col("id").is_duplicated())
+    text = pl.when(pl.col("text_hash") != NO_TEXT).then("text_hash")
+    _refuse_unequal(files, repeated.filter(~pl.col("of_votes")).with_columns(cell=text), "text")
+    for key in attribute_keys:
+        cells = repeated.with_columns(cell=attributes[key][repeated["record"]])
+        _refuse_unequal(files, cells.with_columns(comparable(_cell)), quoted(key))
+    for number, file in enumerate(files):
+        own = repeated.filter(pl.col("file") == number, "has_id", ~pl.col("of_votes"))
+        first = sum(earlier.lines.height for earlier in files[:number])
+        for key, labels in file.labels.items():
+            _refuse_unequal(
+                files, own.with_columns(cell=labels[own["record"] - first]), quoted(key)
+            )
+
+    by_id = lines.group_by("id", maintain_order=True)
+    details = ("annotator", "guideline", "reason")
+    shared = by_id.agg(pl.when(pl.col(n).n_unique() == 1).then(pl.col(n).first()) for n in details)
+    rows = shared.join(_best_texts(lines, warnings), on="id", maintain_order="left")
+    merged = attributes.group_by("id", maintain_order=True).agg(pl.all().drop_nulls().first())
+    return rows.select(columns), merged
+
+
+def _best_texts(lines: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+    """Where votes disagree on a row's text, a file of rows is believed, and else the most votes."""
+    texts = (
+        lines.group_by("id", "text_hash")
+        .agg(pl.col("record").min(), pl.col("of_votes").all(), copies=pl.len())
+        .with_columns(lacking=pl.col("text_hash") == NO_TEXT)
+    )
+    differing = texts.filter(~pl.col("lacking")).filter(pl.col("id").is_duplicated())
+    if differing.height:
+        ids = differing["id"].unique().sort()
+        warnings.append(
+            f"Votes show different texts for {counted(len(ids), 'row')}, "
+            f"and the commonest was read: {listed(ids, len(ids))}."
+        )
+    best_first = texts.sort(
+        "lacking", "of_votes", "copies", "text_hash", descending=[False, False, True, False]
+    )
+    return best_first.unique("id", keep="first")
+
+
+def one_decision_an_id(
+    files: Sequence[Records], labels: pl.DataFrame, warnings: list[str]
+) -> pl.DataFrame:
+    """Votes may repeat. Other labels must agree, unless their rows have no ids."""
+    is_vote = pl.col("kind") == "vote"
+    decisions = labels.filter(~is_vote).unique(["id", "label"], keep="first", maintain_order=True)
+    conflicts = decisions.filter(pl.col("id").is_duplicated())
+    if conflicts.height:
+        has_id = pl.concat([pl.repeat(bool(f.roles.id), f.lines.height, eager=True) for f in files])
+        conflicts = conflicts.with_columns(
+            has_id=has_id[conflicts["record"]], file=0, of_votes=True
+        )
+        refused = conflicts.filter(pl.col("has_id") | (pl.col("kind") == "adjudication"))["id"]
+        _refuse_unequal(files, among(conflicts, refused).with_columns(cell="label"), "label")
+        first = conflicts.filter(pl.col("id") == conflicts["id"][0])["record"]
+        warnings.append(
+            f"{counted(conflicts['id'].n_unique(), 'text')} repeated with different labels, and "
+            f"will be tied: the first at {place(files, first[0])} and {place(files, first[1])}."
+        )
+    return pl.concat([decisions, labels.filter(is_vote)])
+
+
+def _refuse_unequal(files: Sequence[Records], lines: pl.DataFrame, what: str) -> None:
+    """Within a file of rows an empty cell is unequal to a full one; elsewhere it says nothing."""
+    strict = lines.filter(~pl.col("of_votes"))
+    for group, keys in ((lines.drop_nulls("cell"), ["id"]), (strict, ["id", "file"])):
+        distinct = group.unique([*keys, "cell"], keep="first", maintain_order=True)
+        clashes = distinct.filter(pl.struct(keys).is_duplicated())
+        if clashes.height:
+            first = clashes.row(0, named=True)
+            records = clashes.filter(pl.col("id") == first["id"])["record"]
+            where = f"{place(files, records[0])} and {place(files, records[1])}"
+            if not first["has_id"]:
+                raise InputError(
+                    f"{where} have the same text but a different {what}",
+                    "Add an id column to keep both rows, or leave that column out with --ignore.",
+                )
+            raise InputError(
+                f"the id {quoted(first['id'])} stands twice with a different {what}: {where}",
+                "Keep one. If they are votes, say who cast them with --annotator-column.",
+            )

@@ -1,0 +1,79 @@
+"""Changes to rows' texts, attributes and presence, as the lines that record them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from lineage.model.hashing import comparable, content_hashes
+from lineage.model.tables import conform
+
+
+@dataclass(frozen=True)
+class Revision:
+    """`rows` has a line for each changed row. `old_attributes` is aligned with `attributes`."""
+
+    rows: pl.DataFrame
+    texts: Callable[[], Iterable[pl.DataFrame]]
+    attributes: pl.DataFrame
+    old_attributes: pl.DataFrame
+
+
+def revision(
+    old: pl.DataFrame,
+    new: pl.DataFrame,
+    old_attributes: pl.DataFrame,
+    attributes: pl.DataFrame,
+    texts: Callable[[], Iterable[pl.DataFrame]],
+) -> Revision:
+    """The difference between two states of the same rows; the four frames are aligned.
+
+    `old` is as `Timeline.rows` gives it. `new` has id, position, text_hash, annotator, guideline
+    and reason. A row is absent where its `text_hash` is null. `texts` gives each text that changes.
+    """
+    keys = attributes.columns[1:]
+    was, stays = old["text_hash"].is_not_null(), new["text_hash"].is_not_null()
+    text_differs = old["text_hash"].ne_missing(new["text_hash"])
+    attributes_differ = any_differs(old_attributes, attributes, keys)
+    changed = text_differs | attributes_differ
+    rows = new.with_columns(
+        change=pl.when(~was)
+        .then(pl.lit("added"))
+        .when(~stays)
+        .then(pl.lit("removed"))
+        .otherwise(pl.lit("edited")),
+        text_edited=was & stays & text_differs,
+        attributes_edited=was & stays & attributes_differ,
+    ).filter(changed)
+    content_hash = content_hashes(rows["text_hash"], attributes.filter(changed), keys)
+    return Revision(
+        conform(rows.with_columns(content_hash), "rows"),
+        texts,
+        attributes.filter(attributes_differ),
+        old_attributes.filter(attributes_differ),
+    )
+
+
+def differs(one: pl.Series, other: pl.Series) -> pl.Series:
+    unequal = one.ne_missing(other)
+    where = unequal.arg_true()
+    pairs = pl.DataFrame({"one": one[where], "other": other[where]})
+    still = pairs.select(comparable(pl.col("one")).ne_missing(comparable(pl.col("other"))))
+    return unequal.scatter(where, still.to_series()) if len(where) else unequal
+
+
+def any_differs(one: pl.DataFrame, other: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
+    result = pl.repeat(False, one.height, eager=True)
+    for key in keys:
+        result |= differs(one[key], other[key])
+    return result
+
+
+def overlaid(
+    current: pl.DataFrame, new: pl.DataFrame, applies: Callable[[str], pl.Series]
+) -> pl.DataFrame:
+    """`current`, with each cell of `new` that differs from it where `applies(key)` is true."""
+    return current.with_columns(
+        new[key].zip_with(applies(key) & differs(new[key], current[key]), current[key])
+        for key in current.columns[1:]
+    )

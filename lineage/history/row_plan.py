@@ -1,0 +1,169 @@
+"""Which rows a commit adds, edits and removes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from lineage.errors import InputError, counted, listed
+from lineage.history.intake import Intake, Settings
+from lineage.history.revision import Revision, differs, overlaid, revision
+from lineage.history.timeline import Timeline
+from lineage.model.columns import Column, keys_of
+from lineage.model.frames import aligned, among, without
+from lineage.model.hashing import NO_TEXT, is_no_text, text_hashes
+from lineage.model.tables import TableName, conform
+
+
+@dataclass
+class RowPlan:
+    """`base` is the version that the files were edited from, if one was named."""
+
+    timeline: Timeline
+    base: Timeline | None
+    intake: Intake
+    settings: Settings
+    columns: list[Column]
+    author: str
+    warnings: list[str] = field(default_factory=list)
+
+    def run(self) -> tuple[Revision, pl.DataFrame]:
+        """The revision, and the rows that the files speak of and that are present afterwards.
+
+        Those have id, text_hash, added, text_edited and shown: whether the file shows that text.
+        """
+        stored = self.timeline.rows()
+        rows = self.intake.rows.with_columns(index=pl.int_range(pl.len()))
+        old = aligned(rows["id"], stored)
+        rows = rows.with_columns(old["position"], stored_hash=old["text_hash"])
+        rows = self._without_removed_since_base(rows.with_columns(added=old["position"].is_null()))
+        self._require_texts(rows.filter("added"))
+
+        edits = self._text_edits(rows.filter(~pl.col("added")))
+        edited_hash = text_hashes(edits, keys_of(self.columns, "text"))
+        edited_hash = aligned(rows["id"], edits.select("id", text_hash=edited_hash))["text_hash"]
+        next_position = self.timeline.head.next_position + pl.col("added").cum_sum() - 1
+        rows = rows.with_columns(
+            file_hash="text_hash",
+            text_hash=pl.coalesce(edited_hash, "stored_hash", "text_hash"),
+            text_edited=edited_hash.is_not_null(),
+            position=pl.coalesce("position", next_position),
+        )
+        removed = self._removed(stored, old["position"])
+        spoken = rows.select(
+            "id",
+            "text_hash",
+            "added",
+            "text_edited",
+            shown=pl.col("file_hash") == pl.col("text_hash"),
+        )
+        return self._revision(rows, old, edits, removed), spoken
+
+    def _without_removed_since_base(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if self.base is None:
+            return rows
+        gone = self.base.rows(rows.filter("added")["id"])["id"].sort()
+        if len(gone):
+            self.warnings.append(
+                f"{counted(len(gone), 'row')} removed since {self.settings.base} will stay "
+                f"removed: {listed(gone, len(gone))}."
+            )
+        return without(rows, gone)
+
+    def _require_texts(self, added: pl.DataFrame) -> None:
+        bare = added.filter(pl.col("text_hash") == NO_TEXT)
+        if bare.is_empty():
+            return
+        ids = listed(bare["id"], bare.height)
+        if keys_of(self.timeline.head.columns, "text") and not self.settings.snapshot:
+            raise InputError(
+                f"{self.intake.place(bare['record'][0])}: the store has no row {ids}, "
+                "and the file gives no text to add one",
+                "Check the ids, or add a text column for new rows.",
+            )
+        if keys_of(self.intake.columns, "text"):
+            self.warnings.append(f"The text is empty in {counted(bare.height, 'row')}: {ids}.")
+
+    def _text_edits(self, known: pl.DataFrame) -> pl.DataFrame:
+        """The new texts of the rows whose texts change."""
+        keys, settings = keys_of(self.columns, "text"), self.settings
+        says_something = (pl.col("text_hash") != NO_TEXT) | settings.snapshot
+        suspects = known.filter(pl.col("text_hash") != pl.col("stored_hash"), says_something)
+        suspects = suspects.sort("record")
+        given = pl.concat([conform(pl.DataFrame(), "texts", keys), *self._given_texts(suspects)])
+        if not (settings.snapshot and self.base is None):
+            given = self._merged("texts", given, keys)[1]
+        changes = text_hashes(given, keys) != suspects["stored_hash"]
+        distrusted = suspects["of_votes"] & ~is_no_text(suspects["stored_hash"])
+        if not (settings.update_text or settings.snapshot) and (changes & distrusted).any():
+            ids = suspects["id"].filter(changes & distrusted)
+            self.warnings.append(
+                f"The file shows another text than the store's for {counted(len(ids), 'row')}: "
+                f"{listed(ids, len(ids))}. The stored text is kept; --update-text takes the file's."
+            )
+            changes &= ~distrusted
+        return given.filter(changes)
+
+    def _given_texts(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """`rows` are in the order of their records."""
+        done = 0
+        for batch in self.intake.texts.take(rows["record"]):
+            batch = batch.with_columns(rows["id"].slice(done, batch.height))
+            yield conform(batch, "texts", keys_of(self.columns, "text"))
+            done += batch.height
+
+    def _merged(
+        self, table: TableName, given: pl.DataFrame, keys: list[str]
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows' cells now, and once the file's are applied."""
+        ids = given["id"]
+        current = aligned(ids, self.timeline.cells(table, ids, keys))
+        base = None if self.base is None else aligned(ids, self.base.cells(table, ids, keys))
+
+        def applies(key: str) -> pl.Series:
+            stated = given[key].is_not_null() | self.settings.snapshot
+            return stated if base is None else stated & differs(given[key], base[key])
+
+        return current, overlaid(current, given, applies)
+
+    def _removed(self, stored: pl.DataFrame, named_positions: pl.Series) -> pl.DataFrame:
+        if not self.settings.snapshot:
+            return stored.clear()
+        absent = stored.filter(~pl.col("position").is_in(named_positions.drop_nulls().implode()))
+        return absent if self.base is None else among(absent, self.base.rows(absent["id"])["id"])
+
+    def _revision(
+        self, rows: pl.DataFrame, old: pl.DataFrame, edits: pl.DataFrame, removed: pl.DataFrame
+    ) -> Revision:
+        keys, settings = keys_of(self.columns, "attribute"), self.settings
+        if not (keys_of(self.intake.columns, "attribute") or (keys and settings.snapshot)):
+            rows = rows.filter(pl.col("added") | pl.col("text_edited"))
+        everyone = rows.height == old.height
+        given = self.intake.attributes if everyone else self.intake.attributes[rows["index"]]
+        old_attributes, attributes = self._merged(
+            "attributes", conform(given, "attributes", keys), keys
+        )
+        lost = aligned(removed["id"], self.timeline.cells("attributes", removed["id"], keys))
+        credit = {"annotator": settings.annotator or self.author}
+        new = pl.concat([rows, removed.select("id")], how="diagonal").with_columns(
+            pl.col(name).fill_null(pl.lit(value, pl.String))
+            for name, value in (
+                credit | {"guideline": settings.guideline, "reason": settings.reason}
+            ).items()
+        )
+
+        def texts() -> Iterator[pl.DataFrame]:
+            added = rows.filter("added", pl.col("text_hash") != NO_TEXT)
+            yield from self._given_texts(
+                added if added["record"].is_sorted() else added.sort("record")
+            )
+            yield from edits.iter_slices(32_768)
+            yield removed.filter(pl.col("text_hash") != NO_TEXT).select("id")
+
+        return revision(
+            pl.concat([old if everyone else old[rows["index"]], removed]),
+            new,
+            pl.concat([old_attributes, lost]),
+            pl.concat([attributes, removed.select("id")], how="diagonal"),
+            texts,
+        )

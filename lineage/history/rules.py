@@ -1,0 +1,243 @@
+"""Which label a row has. These are the only label rules; `docs/labels.md` states them in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from lineage.model import numbers
+from lineage.model.columns import DEPTH, Task
+from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without
+from lineage.model.hashing import NO_TEXT
+
+RETRACTIONS = ("retract", "restore")
+
+_OUTCOME = {
+    "id": pl.String(),
+    "label": pl.String(),
+    "status": pl.String(),
+    "votes": pl.Int64(),
+    "agreeing": pl.Int64(),
+    "annotators": pl.List(pl.String),
+    "guideline": pl.String(),
+    "reason": pl.String(),
+    "text_hash": pl.Binary(),
+}
+_kind, _label, _order = pl.col("kind"), pl.col("label"), pl.col("order")
+
+
+def resolve(events: pl.DataFrame, task: Task, guidelines: Sequence[str]) -> pl.DataFrame:
+    """The label, status and credit of each row that `events` bear on, and the text they are about.
+
+    `events` are one task's, as `Timeline.events` gives them; `guidelines` are oldest first.
+    """
+    standing = _standing(events, task)
+    outcome = _from_sets(standing.sets)
+    if standing.votes.height:
+        votes = _counted(standing.votes, guidelines)
+        voted = _mean(votes) if task.kind == "number" else _plurality(votes)
+        outcome = pl.concat([without(outcome, voted["id"]), voted])
+    if standing.adjudications.height:
+        decided = _from_adjudications(standing)
+        outcome = pl.concat([without(outcome, decided["id"]), decided])
+    return outcome
+
+
+def counted_votes(events: pl.DataFrame, task: Task, guidelines: Sequence[str]) -> pl.DataFrame:
+    return _counted(_standing(events, task).votes, guidelines)
+
+
+def is_stale(label: pl.Expr, labelled_text: pl.Expr, text: pl.Expr) -> pl.Expr:
+    """A label given before its row had any text is not stale once it has one."""
+    return (label.is_not_null() & (labelled_text != text) & (labelled_text != NO_TEXT)).fill_null(
+        False
+    )
+
+
+def live(events: pl.DataFrame) -> pl.DataFrame:
+    """The events that label and are not retracted. The last word on each event decides."""
+    retractions = events.filter(_kind.is_in(RETRACTIONS))
+    if retractions.is_empty():
+        return events
+    retracted = (
+        retractions.unique(["target_commit", "target_seq"], keep="last")
+        .filter(_kind == "retract")
+        .select(commit="target_commit", seq="target_seq")
+    )
+    return events.filter(~_kind.is_in(RETRACTIONS)).join(
+        retracted, on=["commit", "seq"], how="anti", maintain_order="left"
+    )
+
+
+def latest_votes(votes: pl.DataFrame) -> pl.DataFrame:
+    """Each annotator's latest: by labelled time, then by the order of events."""
+    by_time = votes.sort("time", maintain_order=True)
+    return by_time.filter(pl.struct("id", "annotator").is_last_distinct())
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """The events that nothing has replaced. `text_hash` is now the text last labelled."""
+
+    sets: pl.DataFrame
+    votes: pl.DataFrame
+    adjudications: pl.DataFrame
+
+
+def _standing(events: pl.DataFrame, task: Task) -> _Standing:
+    events = live(events).with_row_index("order")
+    if task.abstain is not None:
+        events = _without_abstentions(events, task.abstain)
+    sets = events.filter(_kind == "set")
+    votes = events.filter(_kind == "vote")
+    adjudications = last_per_id(events.filter(_kind == "adjudication"))
+    if adjudications.height:
+        adjudications = _after(adjudications, sets.filter("snapshot"))
+    if not are_distinct(sets["id"]):
+        sets = sets.filter(pl.col(DEPTH) == pl.col(DEPTH).max().over("id"))
+    if votes.is_empty() and adjudications.is_empty():
+        return _Standing(sets, votes, adjudications)
+
+    votes = _after(votes, sets)
+    by_person = pl.col("annotator_kind") == "person"
+    if not votes.select(by_person.all()).item():
+        people = pl.concat(
+            [sets.filter(_label.is_not_null()), votes.filter(by_person), adjudications]
+        )
+        votes = votes.filter(by_person | ~is_among(people["id"]))
+
+    columns = ("id", "order", "text_hash")
+    labelled = pl.concat(frame.select(columns) for frame in (sets, votes, adjudications))
+    newest = last_per_id(labelled.sort("order")).select("id", newest_text="text_hash")
+    text = pl.col("text_hash")
+
+    def on_newest_text(frame: pl.DataFrame, keep: pl.Expr) -> pl.DataFrame:
+        frame = frame.with_columns(aligned(frame["id"], newest)["newest_text"]).filter(keep)
+        return frame.with_columns(text_hash="newest_text").drop("newest_text")
+
+    return _Standing(
+        sets,
+        on_newest_text(votes, (text == pl.col("newest_text")) | (text == NO_TEXT)),
+        on_newest_text(adjudications, pl.col("id").is_not_null()),
+    )
+
+
+def _without_abstentions(events: pl.DataFrame, abstain: str) -> pl.DataFrame:
+    """An abstention says nothing, but does take back the same annotator's earlier votes."""
+    abstains = _label.eq_missing(abstain)
+    taken_back = (
+        events.filter(_kind == "vote")
+        .sort("time", maintain_order=True)
+        .filter(abstains.cum_sum(reverse=True).over("id", "annotator") > 0)
+    )
+    kept = events.filter(
+        ~_order.is_in(taken_back["order"].implode()), ~abstains | pl.col("snapshot")
+    )
+    return kept.with_columns(pl.when(~abstains).then(_label))
+
+
+def _after(events: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
+    """The events that come after their row's last mark."""
+    last = aligned(events["id"], last_per_id(among(marks.select("id", "order"), events["id"])))
+    return events.filter((events["order"] > last["order"]).fill_null(True))
+
+
+def _counted(votes: pl.DataFrame, guidelines: Sequence[str]) -> pl.DataFrame:
+    rank = pl.col("guideline").replace_strict(
+        list(guidelines), range(len(guidelines)), default=None, return_dtype=pl.Int32
+    )
+    if votes["guideline"].drop_nulls().n_unique() > 1:
+        votes = votes.with_columns(rank=rank)
+        is_latest = pl.col("rank") == pl.col("rank").max().over("id")
+        votes = votes.filter(is_latest.fill_null(True)).drop("rank")
+    return latest_votes(votes)
+
+
+def _from_sets(sets: pl.DataFrame) -> pl.DataFrame:
+    """One commit sets a row twice only when a text without an id is repeated: a tie."""
+    status = pl.when(_label.is_null()).then(pl.lit("unlabelled")).otherwise(pl.lit("set"))
+    outcome = _outcome(sets, status=status, annotators=pl.concat_list("annotator"))
+    if are_distinct(sets["id"]):
+        return outcome
+    tied = pl.col("id").is_duplicated()
+    return last_per_id(
+        outcome.with_columns(
+            pl.when(~tied).then(_label),
+            status=pl.when(tied).then(pl.lit("tied")).otherwise("status"),
+        )
+    )
+
+
+def _plurality(votes: pl.DataFrame) -> pl.DataFrame:
+    support = pl.col("support")
+    votes = votes.with_columns(
+        support=pl.len().over("id", "label"),
+        newest=pl.col(DEPTH) == pl.col(DEPTH).max().over("id"),
+    )
+    leaders = (
+        votes.filter(support == support.max().over("id"))
+        .group_by("id", "label")
+        .agg(backed=pl.col("newest").any())
+    )
+    winners = leaders.group_by("id").agg(
+        tied=pl.len() > 1,
+        backed=pl.col("backed").sum(),
+        only=_label.first(),
+        newly_backed=_label.filter("backed").first(),
+    )
+    winners = winners.select(
+        "id",
+        status=pl.when("tied").then(pl.lit("tied")).otherwise(pl.lit("voted")),
+        winner=pl.when(~pl.col("tied"))
+        .then("only")
+        .when(pl.col("backed") == 1)
+        .then("newly_backed"),
+    )
+    votes = votes.join(winners, on="id", maintain_order="left")
+    agrees = _label.eq_missing(pl.col("winner"))
+    # A row left without a label is credited to those whose votes made it so.
+    credited = agrees | (pl.col("winner").is_null() & pl.col("newest"))
+    return _credit(votes.with_columns(agrees=agrees, credited=credited))
+
+
+def _mean(votes: pl.DataFrame) -> pl.DataFrame:
+    means = numbers.means(votes).rename({"label": "winner"})
+    votes = votes.join(means, on="id", maintain_order="left")
+    agrees = _label == pl.col("winner")
+    return _credit(votes.with_columns(status=pl.lit("voted"), agrees=agrees, credited=True))
+
+
+def _credit(votes: pl.DataFrame) -> pl.DataFrame:
+    totals = votes.group_by("id").agg(
+        pl.col("status", "text_hash").first(),
+        label=pl.col("winner").first(),
+        votes=pl.len(),
+        agreeing=pl.col("agrees").sum(),
+        guideline=pl.col("guideline").max(),
+    )
+    credited = votes.filter("credited")
+    names = credited.sort("annotator").group_by("id").agg(annotators="annotator")
+    reasons = last_per_id(credited.select("id", "reason").drop_nulls())
+    return _outcome(totals.join(names, on="id").join(reasons, on="id", how="left"))
+
+
+def _from_adjudications(standing: _Standing) -> pl.DataFrame:
+    decisions = standing.adjudications
+    later = pl.concat([standing.sets, latest_votes(standing.votes)]).join(
+        decisions.select("id", decided="label", decided_at="order"), on="id"
+    )
+    against = later.filter(_order > pl.col("decided_at"), _label != pl.col("decided"))
+    contested = is_among(against["id"])
+    return _outcome(
+        decisions,
+        status=pl.when(contested).then(pl.lit("contested")).otherwise(pl.lit("adjudicated")),
+        annotators=pl.concat_list("annotator"),
+    )
+
+
+def _outcome(frame: pl.DataFrame, **columns: pl.Expr) -> pl.DataFrame:
+    if frame.is_empty():
+        return pl.DataFrame(schema=_OUTCOME)
+    uncounted = {name: pl.lit(0) for name in ("votes", "agreeing") if name not in frame.columns}
+    frame = frame.with_columns(**columns, **uncounted)
+    return frame.select(pl.col(name).cast(kind) for name, kind in _OUTCOME.items())

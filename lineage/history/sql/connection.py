@@ -1,0 +1,146 @@
+"""In-memory DuckDB connections on which each stored table is a view: `_rows`, `_texts`, and so on.
+
+Each view has every line that the commits wrote, with the commit's `DEPTH`.
+"""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import duckdb
+
+from lineage.errors import InputError, LineageError
+from lineage.history.sql.quoting import literal, name
+from lineage.model.columns import DEPTH, Column, Role
+from lineage.model.tables import TABLES, TableName, column_types
+from lineage.store import manifests
+from lineage.store.catalog import Commit
+
+Connection = duckdb.DuckDBPyConnection
+
+CELL_TABLES: dict[TableName, Role] = {"texts": "text", "attributes": "attribute"}
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_persistent_secrets": False,
+    "python_enable_replacements": False,
+    # DuckDB would spill into the working folder, and let any query write there.
+    "temp_directory": "",
+}
+
+
+def columns_ever(commits: Sequence[Commit], role: Role) -> dict[str, str]:
+    """The key and newest name of each column that any of `commits` had in this role."""
+    names = {
+        c["name"]: None for x in commits for c in x.record.body["columns"] if c["role"] == role
+    }
+    return {Column(each, role).key: each for each in names}
+
+
+def trusted(commits: Sequence[Commit], since: dict[TableName, int] | None = None) -> Connection:
+    """For the project's own SQL. A table in `since` leaves out the commits up to that depth."""
+    connection = _connect()
+    for table, types in _table_types(commits).items():
+        nothing = ", ".join(f"NULL::{kind} AS {name(column)}" for column, kind in types.items())
+        parts = [f"SELECT {nothing}, 0 AS {name(DEPTH)} WHERE false"]
+        for commit in commits[(since or {}).get(table, 0) :]:
+            if paths := [literal(glob.escape(os.fspath(path))) for path in commit.paths(table)]:
+                source = f"[{', '.join(paths)}], hive_partitioning = false, union_by_name = true"
+                parts.append(
+                    f"SELECT *, {commit.depth} AS {name(DEPTH)} FROM read_parquet({source})"
+                )
+        with reading_store():
+            connection.execute(f"CREATE VIEW _{table} AS {_union(parts)}")
+    return connection
+
+
+def _union(parts: Sequence[str]) -> str:
+    """A balanced tree, because DuckDB limits how deep an expression may be."""
+    if len(parts) == 1:
+        return parts[0]
+    half = len(parts) // 2
+    return f"({_union(parts[:half])}) UNION ALL BY NAME ({_union(parts[half:])})"
+
+
+def sandboxed(commits: Sequence[Commit]) -> Connection:
+    """For users' SQL, once `lock` has been called.
+
+    DuckDB's allow-lists all let COPY overwrite what they allow to be read. So it is given no file
+    access at all, and Arrow reads the store for it.
+    """
+    import pyarrow as pa
+    import pyarrow.dataset as ds
+    from pyarrow.fs import LocalFileSystem
+
+    arrow_types = {
+        "VARCHAR": pa.large_string(),
+        "VARCHAR[]": pa.large_list(pa.large_string()),
+        "BIGINT": pa.int64(),
+        "BLOB": pa.large_binary(),
+        "BOOLEAN": pa.bool_(),
+        "TIMESTAMP": pa.timestamp("us"),
+    }
+    connection = _connect()
+    for table, types in _table_types(commits).items():
+        files = [
+            (os.fspath(path), commit.depth) for commit in commits for path in commit.paths(table)
+        ]
+        fields = [(column, arrow_types[kind]) for column, kind in types.items()]
+        dataset = ds.FileSystemDataset.from_paths(
+            [path for path, _ in files],
+            schema=pa.schema([*fields, (DEPTH, pa.int32())]),
+            format=ds.ParquetFileFormat(),
+            filesystem=LocalFileSystem(),
+            partitions=[ds.field(DEPTH) == depth for _, depth in files],
+        )
+        connection.register(f"_{table}", dataset)
+    return connection
+
+
+def lock(connection: Connection) -> Connection:
+    connection.execute("SET TimeZone = 'UTC'")
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+    return connection
+
+
+@contextmanager
+def reading_store() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
+    except duckdb.Error as error:
+        raise manifests.damaged("a table", f"cannot be read ({error})") from None
+
+
+@contextmanager
+def running_query() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.PermissionException:
+        raise InputError(
+            "a query can read the store's views and nothing else, and cannot write",
+            "Save its result with -o FILE.",
+        ) from None
+    except (duckdb.Error, OSError) as error:
+        raise _query_error(error) from None
+
+
+def _query_error(error: Exception) -> LineageError:
+    if "parquet" in str(error).lower() and not isinstance(error, duckdb.ProgrammingError):
+        return manifests.damaged("a table", f"cannot be read ({error})")
+    return InputError(
+        f"the query failed: {str(error).strip()}", "`lineage sql --schema` lists what it can read."
+    )
+
+
+def _connect() -> Connection:
+    connection = duckdb.connect(config=_SETTINGS)
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def _table_types(commits: Sequence[Commit]) -> dict[TableName, dict[str, str]]:
+    keys = {table: columns_ever(commits, role) for table, role in CELL_TABLES.items()}
+    return {table: column_types(table, keys.get(table, ())) for table in TABLES}

@@ -1,0 +1,48 @@
+"""SQL for the state of a version: its rows, as they are exported."""
+
+from collections.abc import Sequence
+
+from lineage.history.sql.connection import CELL_TABLES
+from lineage.history.sql.quoting import literal, name
+from lineage.model.columns import DEPTH, Column
+from lineage.model.tables import TableName
+
+_SQL_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "float": "DOUBLE"}
+_DEPTH = name(DEPTH)
+
+
+def latest(table: TableName, depth: int | str, condition: str = "true") -> str:
+    """Each id's last line up to `depth`. Only the lines after v1, which are few, are grouped."""
+    return f"""(
+        SELECT line.* FROM _{table} AS line
+        LEFT JOIN (
+            SELECT id, max({_DEPTH}) AS newest FROM _{table}
+            WHERE {_DEPTH} > 1 AND {_DEPTH} <= {depth} AND {condition} GROUP BY id
+        ) AS later ON line.id = later.id
+        WHERE line.{_DEPTH} <= {depth} AND {condition}
+            AND line.{_DEPTH} >= coalesce(later.newest, 0)
+    )"""
+
+
+def present_rows(depth: int | str) -> str:
+    return f"(SELECT id, position FROM {latest('rows', depth)} WHERE change != 'removed')"
+
+
+def dataset(columns: Sequence[Column], depth: int | str, typed: bool = True) -> str:
+    """One line a row, in the order in which rows were added."""
+    joins, cells = [], ["present.id"]
+    for table, role in CELL_TABLES.items():
+        if any(column.role == role for column in columns):
+            joins.append(f"LEFT JOIN {latest(table, depth)} AS {role}s ON {role}s.id = present.id")
+    for number, column in enumerate(columns):
+        cell = f"{column.role}s.{name(column.key)}"
+        if column.role == "label":
+            labels = latest("labels", depth, f"task = {literal(column.name)}")
+            joins.append(f"LEFT JOIN {labels} AS task{number} ON task{number}.id = present.id")
+            cell = f"task{number}.label"
+        # Not CAST, which the optimizer may also run on lines of other versions.
+        kind = _SQL_TYPES[column.value_type if typed else "text"]
+        cells.append(f"TRY_CAST({cell} AS {kind}) AS {name(column.name)}")
+    return f"""
+        SELECT {", ".join(cells)} FROM {present_rows(depth)} AS present {" ".join(joins)}
+        ORDER BY present.position, present.id"""

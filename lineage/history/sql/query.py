@@ -1,0 +1,74 @@
+"""Running a user's query."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import duckdb
+import polars as pl
+
+from lineage.errors import InputError
+from lineage.history.sql import views
+from lineage.history.sql.connection import Connection, running_query
+from lineage.history.sql.quoting import name
+
+_BATCH_ROWS = 32_768
+# polars has no such types.
+_SHOWN_AS_TEXT = ("INTERVAL", "UUID", "BIT", "BIGNUM", "UNION", "VARIANT", "TIME WITH", "GEOMETRY")
+
+
+@dataclass(frozen=True)
+class View:
+    """A view or table function, with the type of each column."""
+
+    name: str
+    about: str
+    columns: dict[str, str]
+
+
+def run(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
+    """The result of the query's last statement, in at least one batch."""
+    with running_query():
+        relation = connection.sql(query)
+        if relation is None:
+            raise InputError(
+                "the query gives no rows",
+                "`sql` only reads. To change the store, save rows with -o FILE and commit them.",
+            )
+        yield from batches(relation)
+
+
+def batches(relation: duckdb.DuckDBPyRelation) -> Iterator[pl.DataFrame]:
+    cells = []
+    for number, (column, kind) in enumerate(
+        zip(_distinct(relation.columns), relation.types, strict=True), 1
+    ):
+        cast = (
+            "::VARCHAR" if any(each in str(kind).split('"')[0] for each in _SHOWN_AS_TEXT) else ""
+        )
+        # The sum of integers is a HUGEINT, which nearly nothing else can read.
+        cells.append(f"#{number}{'::BIGINT' if str(kind) == 'HUGEINT' else cast} AS {name(column)}")
+    reader = relation.project(", ".join(cells)).to_arrow_reader(_BATCH_ROWS)
+    yield pl.DataFrame(reader.schema.empty_table())
+    for batch in reader:
+        yield pl.DataFrame(batch)
+
+
+def _distinct(columns: list[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for column in columns:
+        candidate, repeat = column, 0
+        while candidate.lower() in names:
+            repeat += 1
+            candidate = f"{column}_{repeat}"
+        names[candidate.lower()] = candidate
+    return list(names.values())
+
+
+def schema(connection: Connection) -> tuple[View, ...]:
+    def described(source: str, about: str) -> View:
+        relation = connection.sql(f"FROM {source}")
+        return View(
+            source, about, dict(zip(relation.columns, map(str, relation.types), strict=True))
+        )
+
+    return tuple(described(*each) for each in (views.VIEWS | views.FUNCTIONS).items())

@@ -1,0 +1,55 @@
+"""Names for versions."""
+
+import re
+from dataclasses import dataclass
+
+from lineage.errors import ConflictError, NotFoundError, UsageError, quoted
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog
+from lineage.store.transaction import Transaction, checked_name
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    version: str
+    commit: str
+    message: str | None
+
+
+def listing(catalog: Catalog) -> tuple[Tag, ...]:
+    catalog.require_store()
+    messages = {record.body["name"]: record.message for record in catalog.records("tag")}
+    return tuple(
+        Tag(name, commit.version, commit.id, messages[name])
+        for commit in catalog.commits
+        for name in catalog.tags_of(commit)
+    )
+
+
+def add(transaction: Transaction, name: str, version: str, force: bool) -> Tag:
+    catalog, name = transaction.catalog, checked_name(name, "a tag")
+    if re.fullmatch(r"v[0-9]+|head|.*~.*|-.*", name, re.IGNORECASE):
+        raise UsageError(
+            f"{quoted(name)} cannot be a tag, because it would read as a version or an option",
+            "Choose a name such as submission-1.",
+        )
+    commit, current = catalog.resolve(version), catalog.tags.get(name)
+    if current not in (None, commit.id) and not force:
+        raise ConflictError(
+            f"the tag {quoted(name)} already names {catalog.resolve(name).version}",
+            "Pass --force to move it.",
+        )
+    if current != commit.id:
+        transaction.publish(
+            Record.new("tag", transaction.stamp, {"name": name, "commit": commit.id})
+        )
+    return Tag(name, commit.version, commit.id, transaction.stamp.message)
+
+
+def delete(transaction: Transaction, name: str) -> Tag:
+    tag = next((tag for tag in listing(transaction.catalog) if tag.name == name), None)
+    if tag is None:
+        raise NotFoundError(f"there is no tag {quoted(name)}", "`lineage tag` lists them.")
+    transaction.publish(Record.new("tag", transaction.stamp, {"name": name, "commit": None}))
+    return tag

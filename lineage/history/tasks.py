@@ -1,0 +1,77 @@
+"""Declaring tasks."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import polars as pl
+
+from lineage.errors import ConflictError, UsageError, listed, quoted
+from lineage.history.timeline import Timeline
+from lineage.model.columns import TASK_KINDS, Task, TaskKind, column_key
+from lineage.model.labels import folded
+from lineage.model.records import Record
+from lineage.store.transaction import Transaction, checked_name
+
+
+def declare(
+    transaction: Transaction,
+    name: str,
+    kind: TaskKind | None,
+    labels: Sequence[str] | None,
+    abstain: str | None,
+) -> Task:
+    """Declare a task, or change what is given here of one that exists."""
+    catalog, name = transaction.catalog, checked_name(name, "a task")
+    key, timeline = column_key(name), Timeline(catalog.commits)
+    if (
+        key in ("id", "*")
+        or key.startswith("^")
+        or any(c.key == key and c.role != "label" for c in timeline.head.columns)
+    ):
+        raise UsageError(
+            f"{quoted(name)} cannot name a task: it is another column's name or a pattern"
+        )
+    old = catalog.tasks.get(key)
+    task = old or Task(name)
+    task = replace(
+        task,
+        kind=kind or task.kind,
+        labels=task.labels
+        if labels is None
+        else tuple(checked_name(each, "a label") for each in labels),
+        abstain=task.abstain if abstain is None else checked_name(abstain, "a label"),
+    )
+    task = replace(task, labels=tuple(label for label in task.labels if label != task.abstain))
+    _check(task)
+    if old is not None:
+        _check_against_history(old, task, timeline)
+    if task != old:
+        transaction.publish(Record.new("task", transaction.stamp, asdict(task)))
+    return task
+
+
+def _check(task: Task) -> None:
+    if task.kind not in TASK_KINDS:
+        hint = f"Use one of: {', '.join(TASK_KINDS)}."
+        raise UsageError(f"there is no kind of task {quoted(task.kind)}", hint)
+    if task.kind == "number" and task.labels:
+        raise UsageError("a number task has no list of labels", "For a fixed scale, use ordinal.")
+    names = pl.Series([*task.labels, task.abstain], dtype=pl.String).drop_nulls()
+    if len(alike := names.filter(folded(names).is_duplicated())):
+        raise UsageError(f"the labels {listed(alike)} are the same but for their spelling")
+
+
+def _check_against_history(old: Task, new: Task, timeline: Timeline) -> None:
+    """A declaration may not change what the events already stored mean."""
+    events = timeline.lines("events", columns=("task", "label"))
+    used = events.filter(pl.col("task") == old.name)["label"].drop_nulls().unique()
+    if len(used) and old.kind != new.kind and {old.kind, new.kind} != {"class", "ordinal"}:
+        raise ConflictError(
+            f"the task {quoted(old.name)} already has labels of the kind {old.kind}",
+            "Declare a new task for the other kind, with --task.",
+        )
+    if old.abstain != new.abstain and (clash := set(used) & {old.abstain, new.abstain}):
+        raise ConflictError(
+            f"the label {listed(clash)} is in use, so whether it abstains cannot change",
+            "Choose another abstaining label, or declare a new task.",
+        )

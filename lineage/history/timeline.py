@@ -1,0 +1,135 @@
+"""Reading the tables of a run of commits.
+
+A commit holds only the lines that it changed, so the state at its end is each key's last line.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from lineage.model.columns import DEPTH
+from lineage.model.frames import among, is_among, last_per_id
+from lineage.model.records import CommitBody
+from lineage.model.tables import TableName, frame_schema
+from lineage.store import manifests
+from lineage.store.catalog import Commit
+
+_NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`commits` runs from v1. Tables in `loaded` are answered from memory."""
+
+    commits: Sequence[Commit] = ()
+    loaded: Mapping[TableName, pl.DataFrame] = field(default_factory=dict)
+
+    @property
+    def head(self) -> CommitBody:
+        return self.commits[-1].body if self.commits else CommitBody()
+
+    @property
+    def guidelines(self) -> list[str]:
+        """In order of first use."""
+        used = (name for commit in self.commits for name in commit.record.body["guidelines"])
+        return list(dict.fromkeys(used))
+
+    def until(self, depth: int) -> "Timeline":
+        loaded = {
+            table: lines.head(lines[DEPTH].search_sorted(depth, "right"))
+            for table, lines in self.loaded.items()
+        }
+        return Timeline(self.commits[:depth], loaded)
+
+    def narrowed(self, ids: pl.Series | None) -> "Timeline":
+        """A timeline that has read these rows' history once, and is to be asked about no others."""
+        return Timeline(self.commits, {table: self.lines(table, ids) for table in _NARROW})
+
+    def lines(
+        self,
+        table: TableName,
+        ids: pl.Series | None = None,
+        keys: Sequence[str] = (),
+        columns: Sequence[str] | None = None,
+    ) -> pl.DataFrame:
+        """Every line ever written for `ids`, oldest first, with its commit's `DEPTH`."""
+        if table in self.loaded:
+            lines = self.loaded[table] if ids is None else among(self.loaded[table], ids)
+            return lines if columns is None else lines.select(*columns, DEPTH)
+        scan = self.scan(table, keys)
+        if ids is not None:
+            scan = scan.filter(is_among(ids)) if len(ids) and self.commits else scan.clear()
+        with reading_store():
+            return (scan if columns is None else scan.select(*columns, DEPTH)).collect()
+
+    def scan(self, table: TableName, keys: Sequence[str] = (), since: int = 0) -> pl.LazyFrame:
+        schema = frame_schema(table, keys)
+        scans = [
+            pl.scan_parquet(
+                paths,
+                glob=False,
+                hive_partitioning=False,
+                schema=schema,
+                missing_columns="insert",
+                extra_columns="ignore",
+            ).with_columns(pl.lit(commit.depth, pl.Int32).alias(DEPTH))
+            for commit in self.commits[since:]
+            if (paths := commit.paths(table))
+        ]
+        return pl.concat(scans) if scans else pl.LazyFrame(schema=schema | {DEPTH: pl.Int32()})
+
+    def rows(self, ids: pl.Series | None = None) -> pl.DataFrame:
+        """The rows that are present: id, position, text_hash and content_hash."""
+        columns = ("id", "position", "text_hash", "content_hash")
+        latest = _latest(self.lines("rows", ids, columns=columns))
+        return latest.filter(pl.col("text_hash").is_not_null()).with_columns(
+            pl.coalesce("content_hash", "text_hash")
+        )
+
+    def cells(self, table: TableName, ids: pl.Series, keys: Sequence[str]) -> pl.DataFrame:
+        """The texts or attributes of those of `ids` that ever had any."""
+        return _latest(self.lines(table, ids if keys else ids.clear(), keys)).select("id", *keys)
+
+    def labels(
+        self, task: str, ids: pl.Series | None = None, columns: Sequence[str] | None = None
+    ) -> pl.DataFrame:
+        wanted = None if columns is None else ("id", "task", *columns)
+        lines = self.lines("labels", ids, columns=wanted)
+        return _latest(lines.filter(pl.col("task") == task).drop("task"))
+
+    def events(self, ids: pl.Series) -> pl.DataFrame:
+        """Events in their one order, with their `commit`, `text_hash` and effective `time`."""
+        events = self.lines("events", ids)
+        # An event names no text where its own commit's line in `rows` does.
+        texts = self.lines("rows", ids, columns=("id", "text_hash"))
+        events = events.join(texts, on=["id", DEPTH], how="left", maintain_order="left")
+        commits = pl.DataFrame(
+            [(c.id, c.record.time.replace(tzinfo=None)) for c in self.commits],
+            schema={"commit": pl.String, "time": pl.Datetime("us")},
+            orient="row",
+        )
+        return (
+            events.hstack(commits[events[DEPTH] - 1])
+            .with_columns(
+                pl.coalesce("text_hash", "text_hash_right"), time=pl.coalesce("labelled_at", "time")
+            )
+            .drop("text_hash_right")
+        )
+
+
+def _latest(lines: pl.DataFrame) -> pl.DataFrame:
+    """Each id's last line. The first commit is most of a store, and need not be searched itself."""
+    first = lines[DEPTH].search_sorted(lines[DEPTH][0], "right") if lines.height else 0
+    later = last_per_id(lines.slice(first)).drop(DEPTH)
+    oldest = lines.head(first).drop(DEPTH)
+    return pl.concat([oldest.filter(~is_among(later["id"])), later]) if later.height else oldest
+
+
+@contextmanager
+def reading_store() -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.ComputeError, pl.exceptions.PanicException) as error:
+        raise manifests.damaged("a table", f"cannot be read ({error})") from None

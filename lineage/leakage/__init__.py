@@ -1,0 +1,1 @@
+"""Finding rows that also stand elsewhere."""

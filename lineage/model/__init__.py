@@ -1,0 +1,1 @@
+"""What a dataset is made of: columns, records, table schemas and hashes."""

@@ -1,0 +1,58 @@
+"""The columns of a dataset, and the tasks that its label columns answer."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Role = Literal["text", "attribute", "label"]
+TaskKind = Literal["class", "ordinal", "number", "set", "spans"]
+AnnotatorKind = Literal["person", "model", "rule"]
+ValueType = Literal["text", "integer", "float"]
+
+TASK_KINDS: tuple[TaskKind, ...] = get_args(TaskKind)
+ANNOTATOR_KINDS: tuple[AnnotatorKind, ...] = get_args(AnnotatorKind)
+
+# Working columns that travel beside a user's own. No key holds a space, so they never collide.
+LINE = "file line"
+DEPTH = "commit depth"
+
+
+def column_key(name: str) -> str:
+    """What identifies a column: `Text A` and `text_a` are one."""
+    return "_".join(unicodedata.normalize("NFC", name).lower().split())
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of one version, with how many of its cells are filled and are exact numbers."""
+
+    name: str
+    role: Role
+    filled: int = 0
+    integers: int = 0
+    floats: int = 0
+
+    @property
+    def key(self) -> str:
+        return column_key(self.name)
+
+    @property
+    def value_type(self) -> ValueType:
+        if self.filled and self.integers == self.filled:
+            return "integer"
+        return "float" if self.filled and self.floats == self.filled else "text"
+
+
+@dataclass(frozen=True)
+class Task:
+    """One question asked of each row. `labels` lists the allowed answers, if they are declared."""
+
+    name: str = "label"
+    kind: TaskKind = "class"
+    labels: tuple[str, ...] = ()
+    abstain: str | None = None
+
+
+def keys_of(columns: Iterable[Column], role: Role) -> list[str]:
+    return [column.key for column in columns if column.role == role]

@@ -1,0 +1,91 @@
+"""Content hashes. `schemas/v1/hashing.md` is their specification."""
+
+from collections.abc import Iterable
+
+import polars as pl
+from xxhash import xxh3_128_digest
+
+NO_TEXT = xxh3_128_digest(b"T")
+_MODULUS = 1 << 128
+# Only this many encoded rows exist at once, as Python objects or otherwise.
+_BATCH = 32_768
+
+
+def comparable(cell: pl.Expr) -> pl.Expr:
+    """A cell as it hashes and compares."""
+    return cell.str.replace_all("\r\n", "\n", literal=True)
+
+
+def text_hashes(texts: pl.DataFrame, keys: Iterable[str]) -> pl.Series:
+    return _digests(texts, pl.lit("T"), *_cells(texts, keys)).alias("text_hash")
+
+
+def is_no_text(text_hash: pl.Series) -> pl.Series:
+    return text_hash == pl.Series([NO_TEXT])
+
+
+def content_hashes(
+    text_hash: pl.Series, attributes: pl.DataFrame, keys: Iterable[str]
+) -> pl.Series:
+    """The hash of everything in a row but its labels."""
+    keys = list(keys)
+    if not keys:
+        return text_hash.alias("content_hash")
+    frame = attributes.select(keys).with_columns(text_hash.alias("text hash"))
+    combined = _digests(frame, pl.lit("A"), _hex("text hash"), *_cells(frame, keys))
+    bare = frame.select(pl.all_horizontal(pl.col(keys).is_null())).to_series()
+    return text_hash.zip_with(bare, combined).alias("content_hash")
+
+
+def row_hashes(content_hash: pl.Series, labels: pl.DataFrame, keys: Iterable[str]) -> pl.Series:
+    keys = list(keys)
+    frame = pl.DataFrame([content_hash.alias("content hash"), *(labels[key] for key in keys)])
+    return _digests(frame, pl.lit("R"), _hex("content hash"), *_cells(frame, keys))
+
+
+def rows_sum(ids: pl.Series, row_hash: pl.Series) -> int:
+    """What these rows add to a dataset's hash."""
+    frame = pl.DataFrame({"id": ids, "row_hash": row_hash})
+    terms = _digests(frame, pl.lit("I"), _field(pl.col("id")), _hex("row_hash"))
+    # Halves are summed apart, so that nothing depends on how an overflow is treated.
+    high, low = (
+        int(
+            terms.bin.slice(start, 8)
+            .bin.reinterpret(dtype=pl.UInt64, endianness="big")
+            .cast(pl.Int128)
+            .sum()
+        )
+        for start in (0, 8)
+    )
+    return (high << 64) + low
+
+
+def dataset_hash(total: int) -> str:
+    return f"{total % _MODULUS:032x}"
+
+
+def _hex(name: str) -> pl.Expr:
+    return pl.col(name).bin.encode("hex")
+
+
+def _field(value: pl.Expr, prefix: str = "") -> pl.Expr:
+    return pl.concat_str(pl.lit(prefix), value.str.len_bytes(), pl.lit(":"), value)
+
+
+def _cells(frame: pl.DataFrame, keys: Iterable[str]) -> list[pl.Expr]:
+    cells = []
+    for key in sorted(keys):
+        # Looking for a carriage return is far cheaper than rewriting every text.
+        has_return = frame[key].str.contains("\r", literal=True).any()
+        value = comparable(pl.col(key)) if has_return else pl.col(key)
+        cells.append(_field(value, f"{len(key.encode())}:{key}"))
+    return cells
+
+
+def _digests(frame: pl.DataFrame, *parts: pl.Expr) -> pl.Series:
+    encoding = pl.concat_str(parts, ignore_nulls=True).cast(pl.Binary).alias("encoded row")
+    digests = [pl.Series(dtype=pl.Binary)]
+    for batch in frame.iter_slices(_BATCH):
+        encoded = batch.with_columns(encoding)["encoded row"].to_list()
+        digests.append(pl.Series(list(map(xxh3_128_digest, encoded)), dtype=pl.Binary))
+    return pl.concat(digests, rechunk=True)

@@ -1,0 +1,152 @@
+"""What manifests record: commits, and the entries that take no version number."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any, Self
+
+from lineage.model.columns import AnnotatorKind, Column, Task
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """A file of the store; `path` is relative to it, and begins with its table's folder."""
+
+    path: str
+    sha256: str
+    bytes: int
+
+    @property
+    def table(self) -> str:
+        return self.path.partition("/")[0]
+
+
+@dataclass(frozen=True)
+class Record:
+    """One entry of the store's history. What `body` holds depends on `kind`."""
+
+    id: str
+    kind: str
+    time: datetime
+    author: str
+    message: str | None
+    files: tuple[StoredFile, ...]
+    body: Mapping[str, Any]
+
+    @classmethod
+    def new(
+        cls,
+        kind: str,
+        stamp: Stamp,
+        body: Mapping[str, Any],
+        files: tuple[StoredFile, ...] = (),
+    ) -> Self:
+        content = {
+            "kind": kind,
+            "time": stamp.time.isoformat(timespec="microseconds"),
+            "author": stamp.author,
+            "message": stamp.message,
+            "files": [asdict(file) for file in files],
+            "body": json.loads(json.dumps(body)),
+        }
+        return cls.from_json({"id": _content_id(content), **content})
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        files = tuple(StoredFile(f["path"], f["sha256"], f["bytes"]) for f in data["files"])
+        time = datetime.fromisoformat(data["time"])
+        return cls(
+            data["id"], data["kind"], time, data["author"], data["message"], files, data["body"]
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"time": self.time.isoformat(timespec="microseconds")}
+
+    def has_own_id(self) -> bool:
+        content = self.to_json()
+        return bool(content.pop("id") == _content_id(content))
+
+
+def _content_id(content: Mapping[str, Any]) -> str:
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """Who writes a record, when, and with what message."""
+
+    time: datetime
+    author: str
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many rows changed in each way."""
+
+    added: int = 0
+    removed: int = 0
+    relabelled: int = 0
+    text_edited: int = 0
+    attributes_edited: int = 0
+    reverted: int = 0
+    confirmed: int = 0
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file that a commit read. A table passed in from Python has no digest."""
+
+    name: str
+    sha256: str | None
+    records: int
+
+
+@dataclass(frozen=True)
+class CommitBody:
+    """The body of a `commit` record. The default is the empty dataset before the first."""
+
+    parents: tuple[str, ...] = ()
+    depth: int = 0
+    operation: str = "commit"
+    dataset_hash: str = "0" * 32
+    rows: int = 0
+    next_position: int = 0
+    columns: tuple[Column, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    counts: Counts = Counts()
+    events: Mapping[str, int] = field(default_factory=dict)
+    guidelines: tuple[str, ...] = ()
+    annotator_kinds: Mapping[str, AnnotatorKind] = field(default_factory=dict)
+    sources: tuple[SourceFile, ...] = ()
+    column_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    reverts: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            parents=tuple(data["parents"]),
+            depth=data["depth"],
+            operation=data["operation"],
+            dataset_hash=data["dataset_hash"],
+            rows=data["rows"],
+            next_position=data["next_position"],
+            columns=tuple(Column(**column) for column in data["columns"]),
+            tasks=tuple(task_from_json(task) for task in data["tasks"]),
+            counts=Counts(**data["counts"]),
+            events=data["events"],
+            guidelines=tuple(data["guidelines"]),
+            annotator_kinds=data["annotator_kinds"],
+            sources=tuple(SourceFile(**source) for source in data["sources"]),
+            column_names={name: tuple(keys) for name, keys in data["column_names"].items()},
+            reverts=tuple(data["reverts"]),
+        )
+
+
+def task_from_json(data: Mapping[str, Any]) -> Task:
+    return Task(data["name"], data["kind"], tuple(data["labels"]), data["abstain"])

@@ -1,0 +1,51 @@
+"""What committing, hashing and exporting return. Their `--json` output has the same fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lineage.model.records import Counts
+
+
+@dataclass(frozen=True)
+class FileReading:
+    """How a file was read. `columns` gives the file's columns in each role that any took."""
+
+    file: str
+    records: int
+    columns: Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class CommitResult:
+    """`version` and `commit` are None if nothing was new; after a dry run, `commit` always is."""
+
+    version: str | None
+    commit: str | None
+    dataset_hash: str
+    rows: int
+    votes: int = 0
+    counts: Counts = field(default_factory=Counts)
+    read: tuple[FileReading, ...] = ()
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    created_store: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class HashResult:
+    """`versions` are those that have this hash. `read` is empty for a version."""
+
+    dataset_hash: str
+    rows: int
+    versions: tuple[str, ...]
+    read: tuple[FileReading, ...] = ()
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    """`dataset_hash` is the version's, and the file's too unless rows or tasks were left out."""
+
+    version: str
+    dataset_hash: str
+    rows: int

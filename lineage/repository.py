@@ -1,0 +1,240 @@
+"""The Python API. Each method imports what it needs, so that a light command starts at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from lineage.api.base import Data, StrPath
+from lineage.api.exporting import Exporting
+from lineage.api.leaks import Leaks
+from lineage.api.shortcuts import Shortcuts
+from lineage.formats.options import Names, ReadOptions, checked, names
+
+if TYPE_CHECKING:
+    import duckdb
+    import polars as pl
+
+    from lineage.history.blame import Story
+    from lineage.history.diff import Diff
+    from lineage.history.guidelines import Guideline
+    from lineage.history.log import Version, VersionDetails
+    from lineage.history.sql.query import View
+    from lineage.history.tags import Tag
+    from lineage.history.verify import Verification
+    from lineage.model.columns import AnnotatorKind, Task, TaskKind
+    from lineage.model.results import CommitResult, HashResult
+    from lineage.store.transaction import Transaction
+
+
+class Repository(Exporting, Leaks, Shortcuts):
+    """One dataset's history. Get one from `lineage.open`."""
+
+    def init(
+        self,
+        task: str = "label",
+        *,
+        kind: TaskKind | None = None,
+        labels: Sequence[str] | None = None,
+        abstain: str | None = None,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Task:
+        """Declare a task. For one that exists, only what is given here changes."""
+        from lineage.history.tasks import declare
+
+        declared = None if labels is None else [str(label) for label in names(labels)]
+        return self._write(lambda t: declare(t, task, kind, declared, abstain), message, dry_run)
+
+    def commit(
+        self,
+        *data: Data,
+        message: str | None = None,
+        guideline: str | None = None,
+        annotator: str | None = None,
+        annotator_kind: AnnotatorKind | None = None,
+        reason: str | None = None,
+        snapshot: bool = False,
+        adjudicate: bool = False,
+        confirm: bool = False,
+        update_text: bool = False,
+        base: str | None = None,
+        dry_run: bool = False,
+        **reading: Unpack[ReadOptions],
+    ) -> CommitResult:
+        """Record files or tables as the next version, if they hold anything new."""
+        from lineage.history.commit import Committing
+        from lineage.history.intake import Settings
+
+        settings = Settings(
+            guideline=guideline,
+            annotator=annotator,
+            annotator_kind=annotator_kind,
+            reason=reason,
+            snapshot=snapshot,
+            adjudicate=adjudicate,
+            confirm=confirm,
+            update_text=update_text,
+            base=base,
+        )
+        return self._write(Committing(_flat(data), checked(reading), settings), message, dry_run)
+
+    def revert(
+        self,
+        version: str = "HEAD",
+        *,
+        to: bool = False,
+        reason: str | None = None,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> CommitResult:
+        """Undo `version` by a new version; with `to`, undo everything after it instead."""
+        from lineage.history.revert import revert
+
+        depth = self._catalog().resolve(version).depth
+
+        def write(transaction: Transaction) -> CommitResult:
+            first, last = (depth + 1, len(transaction.catalog.commits)) if to else (depth, depth)
+            return revert(transaction, first, last, reason)
+
+        return self._write(write, message, dry_run)
+
+    def diff(
+        self,
+        old: str | Data,
+        new: str | Data | None = None,
+        *,
+        guideline: Names | None = None,
+        annotator: Names | None = None,
+        ids: Names | None = None,
+        snapshot: bool = False,
+        base: str | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> Diff:
+        """What changed between two versions, files or tables.
+
+        A lone version is compared with HEAD, and HEAD with a lone file. `task` keeps to one task.
+        """
+        from lineage.history.comparison import compare_sides
+
+        filters = names(guideline), names(annotator), names(ids)
+        return compare_sides(self._catalog(), old, new, *filters, snapshot, base, checked(reading))
+
+    def log(self) -> list[Version]:
+        """Every version, the newest first."""
+        from lineage.history.log import version_of
+
+        catalog = self._catalog()
+        catalog.require_store()
+        return [version_of(catalog, commit) for commit in reversed(catalog.commits)]
+
+    def show(self, version: str = "HEAD") -> VersionDetails:
+        """One version, with its columns and how its rows are labelled."""
+        from lineage.history.log import details_of
+
+        return details_of(*self._at(version))
+
+    def blame(self, id: str | int, *, at: str = "HEAD", task: str | None = None) -> Story:
+        """A row's whole story."""
+        from lineage.history.blame import blame
+
+        return blame(*self._at(at), str(id), task)
+
+    def hash(self, source: str | Data = "HEAD", **reading: Unpack[ReadOptions]) -> HashResult:
+        """The dataset hash of a version, file or table, and the versions that have it."""
+        from lineage.history.comparison import hash_of
+
+        return hash_of(self._catalog(), source, checked(reading))
+
+    def sql(self, query: str, *, at: str = "HEAD") -> pl.DataFrame:
+        """Run a query, which can neither change the store nor read other files."""
+        import polars as pl
+
+        from lineage.history.sql.query import run
+
+        with self.connect(at=at) as connection:
+            return pl.concat(run(connection, query))
+
+    def connect(self, *, at: str = "HEAD") -> duckdb.DuckDBPyConnection:
+        """The DuckDB connection that `sql` uses. It does not see later commits."""
+        from lineage.history.sql.views import connect
+
+        return connect(*self._at(at))
+
+    def schema(self, *, at: str = "HEAD") -> list[View]:
+        """The views and table functions that `sql` can read."""
+        from lineage.history.sql.query import schema
+
+        with self.connect(at=at) as connection:
+            return list(schema(connection))
+
+    def verify(self, *, deep: bool = False) -> Verification:
+        """Check every file's digest and, if `deep`, recompute every hash and label."""
+        from lineage.history.verify import verify
+
+        return verify(self._store, deep)
+
+    def tag(
+        self,
+        name: str,
+        version: str = "HEAD",
+        *,
+        force: bool = False,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Tag:
+        """Name a version. Only `force` moves a name that is taken."""
+        from lineage.history import tags
+
+        return self._write(lambda t: tags.add(t, name, version, force), message, dry_run)
+
+    def delete_tag(self, name: str, *, message: str | None = None, dry_run: bool = False) -> Tag:
+        from lineage.history import tags
+
+        return self._write(lambda t: tags.delete(t, name), message, dry_run)
+
+    def tags(self) -> list[Tag]:
+        from lineage.history import tags
+
+        return list(tags.listing(self._catalog()))
+
+    def add_guideline(
+        self,
+        name: str,
+        document: StrPath | None = None,
+        *,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Guideline:
+        """Record a guideline, or give one its document, which then never changes."""
+        from lineage.history import guidelines
+
+        path = None if document is None else Path(document)
+        return self._write(lambda t: guidelines.add(t, name, path), message, dry_run)
+
+    def guidelines(self) -> list[Guideline]:
+        """In order of first use, and then those not yet used."""
+        from lineage.history import guidelines
+
+        return list(guidelines.listing(self._catalog()))
+
+    def guideline(self, name: str) -> Guideline:
+        from lineage.history import guidelines
+
+        return guidelines.named(self._catalog(), name)
+
+    def guideline_document(self, name: str) -> bytes | None:
+        from lineage.history import guidelines
+
+        return guidelines.document_of(self._catalog(), self.guideline(name).name)
+
+    def diff_guidelines(self, old: str, new: str) -> str:
+        """A unified diff of two guidelines' documents."""
+        from lineage.history import guidelines
+
+        return guidelines.difference(self._catalog(), old, new)
+
+
+def _flat(data: Sequence[Data]) -> list[Data]:
+    return [each for item in data for each in (item if isinstance(item, list | tuple) else [item])]

@@ -1,0 +1,1 @@
+"""The files of a store: manifests, tables and their integrity."""

@@ -1,0 +1,154 @@
+"""What a store's manifests add up to: its versions and their names, tasks and guidelines."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from lineage.errors import NotFoundError, listed, quoted
+from lineage.model.columns import AnnotatorKind, Task, column_key
+from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
+from lineage.store.manifests import FOLDER, Manifest, damaged
+
+BRANCH = "main"
+MIN_ID_PREFIX = 4
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A commit record, and the store folder that holds its files."""
+
+    record: Record
+    folder: Path
+
+    @cached_property
+    def body(self) -> CommitBody:
+        return CommitBody.from_json(self.record.body)
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def depth(self) -> int:
+        return int(self.record.body["depth"])
+
+    @property
+    def version(self) -> str:
+        return f"v{self.depth}"
+
+    def paths(self, table: str) -> list[Path]:
+        return [path_of(self.folder, file) for file in self.record.files if file.table == table]
+
+
+def path_of(folder: Path, file: StoredFile) -> Path:
+    """Where `file` is, once it is seen to be there and of the right size."""
+    path = folder / file.path
+    try:
+        size = path.stat().st_size
+    except FileNotFoundError:
+        raise damaged(file.path, "is missing") from None
+    if size != file.bytes:
+        raise damaged(file.path, f"has {size:,} bytes instead of {file.bytes:,}")
+    return path
+
+
+@dataclass(frozen=True)
+class Catalog:
+    path: Path
+    manifests: tuple[Manifest, ...] = ()
+
+    def records(self, kind: str) -> list[Record]:
+        return [manifest.record for manifest in self.manifests if manifest.record.kind == kind]
+
+    @cached_property
+    def commits(self) -> tuple[Commit, ...]:
+        """The branch's commits, oldest first: `commits[0]` is v1."""
+        by_id = {record.id: record for record in self.records("commit")}
+        heads = [manifest.heads[BRANCH] for manifest in self.manifests if BRANCH in manifest.heads]
+        chain: list[Commit] = []
+        next_ids = heads[-1:]
+        while next_ids:
+            if next_ids[0] not in by_id:
+                raise damaged(FOLDER, f"lacks commit {next_ids[0][:12]}")
+            chain.append(Commit(by_id.pop(next_ids[0]), self.path))
+            next_ids = chain[-1].record.body["parents"]
+        return tuple(reversed(chain))
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        """Each tag's commit id."""
+        latest = {record.body["name"]: record.body["commit"] for record in self.records("tag")}
+        return {name: commit for name, commit in latest.items() if commit is not None}
+
+    def tags_of(self, commit: Commit) -> tuple[str, ...]:
+        return tuple(sorted(name for name, target in self.tags.items() if target == commit.id))
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        """The tasks that the next commit works with, by column key."""
+        used = self.commits[-1].body.tasks if self.commits else ()
+        declared = [task_from_json(record.body) for record in self.records("task")]
+        return {column_key(task.name): task for task in (*used, *declared)}
+
+    @cached_property
+    def annotator_kinds(self) -> dict[str, AnnotatorKind]:
+        """The kind last stated for each annotator. Anyone else is a person."""
+        stated = (commit.record.body["annotator_kinds"] for commit in self.commits)
+        return {name: kind for kinds in stated for name, kind in kinds.items()}
+
+    @cached_property
+    def column_names(self) -> dict[str, list[tuple[str, ...]]]:
+        """For each role or column, the file columns that have filled it, the newest first."""
+        known: dict[str, dict[tuple[str, ...], None]] = {}
+        for commit in reversed(self.commits):
+            for target, keys in commit.record.body["column_names"].items():
+                known.setdefault(target, {})[tuple(keys)] = None
+        return {target: list(keys) for target, keys in known.items()}
+
+    def versions_with(self, dataset_hash: str) -> tuple[str, ...]:
+        return tuple(c.version for c in self.commits if c.body.dataset_hash == dataset_hash)
+
+    def task_named(self, name: str) -> Task:
+        if column_key(name) not in self.tasks:
+            known = listed(task.name for task in self.tasks.values()) or "none yet"
+            raise NotFoundError(f"there is no task {quoted(name)}", f"The store has: {known}.")
+        return self.tasks[column_key(name)]
+
+    def require_store(self) -> None:
+        if not self.manifests:
+            raise NotFoundError(
+                f"there is no store at {self.path}",
+                "`lineage commit FILE` makes one; --store DIR names one elsewhere.",
+            )
+
+    def resolve(self, name: str) -> Commit:
+        """The commit that a version number, tag, id prefix, `HEAD` or `NAME~N` stands for."""
+        self.require_store()
+        if not self.commits:
+            raise NotFoundError("the store has no versions yet", "`lineage commit FILE` makes v1.")
+        commit = self.find(name)
+        if commit is None:
+            newest = self.commits[-1].version
+            known = "The only version is v1" if newest == "v1" else f"Versions run v1 to {newest}"
+            raise NotFoundError(
+                f"there is no version {quoted(name)}",
+                f"{known}; `lineage log` lists them and tags.",
+            )
+        return commit
+
+    def find(self, name: str) -> Commit | None:
+        start, tilde, steps = name.partition("~")
+        if not re.fullmatch(r"[0-9]{0,9}", steps):
+            return None
+        depth = self._depth_of(start) - (int(steps or 1) if tilde else 0)
+        return self.commits[depth - 1] if depth > 0 else None
+
+    def _depth_of(self, name: str) -> int:
+        if name.upper() == "HEAD":
+            return len(self.commits)
+        if re.fullmatch(r"[vV][0-9]{1,9}", name):
+            return int(name[1:]) if int(name[1:]) <= len(self.commits) else 0
+        prefix = self.tags.get(name, name.lower())
+        matches = [commit for commit in self.commits if commit.id.startswith(prefix)]
+        return matches[0].depth if len(matches) == 1 and len(prefix) >= MIN_ID_PREFIX else 0

@@ -1,0 +1,52 @@
+"""Every write that must survive a crash. Nothing else writes inside a store."""
+
+import os
+import uuid
+from pathlib import Path
+
+
+def write_new(path: Path, data: bytes | memoryview) -> None:
+    """Write a file under a name that nothing refers to yet, and sync it."""
+    _make_folder(path.parent)
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def put_if_absent(path: Path, data: bytes) -> bool:
+    """Make `path` appear whole with `data`; false if another writer got there first."""
+    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        write_new(temporary, data)
+        try:
+            os.link(temporary, path)  # unlike a rename, a link never replaces
+        except FileExistsError:
+            # Over a network file system, a retried link can collide with itself.
+            if not temporary.samefile(path):
+                return False
+        sync_folder(path.parent)
+        return True
+    finally:
+        remove(temporary)
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name == "nt":  # Windows cannot open a folder, and journals names itself
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)

@@ -1,0 +1,83 @@
+"""The numbered JSON files that publish records, each sealed with its own SHA-256."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lineage.errors import DamagedStoreError, LineageError
+from lineage.model.records import Record
+
+FORMAT = 1
+FOLDER = "manifests"
+NAME = re.compile(r"[0-9]{8,}\.json")
+_FILE_PATH = re.compile(r"[a-z]+/[0-9a-f]{32}(\.[a-z0-9]+)?")
+
+
+class NewerFormatError(LineageError):
+    """A manifest of a format that this release does not know; `sealed` if it is undamaged."""
+
+    def __init__(self, version: int, sealed: bool) -> None:
+        super().__init__(
+            f"this store was written by a newer release (format {version}; "
+            f"this release reads up to format {FORMAT})",
+            "Upgrade lineage-text to open it.",
+        )
+        self.sealed = sealed
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`heads` holds the branches that it moves, `previous` the seal of the one before."""
+
+    number: int
+    seal: str
+    previous: str | None
+    heads: Mapping[str, str]
+    record: Record
+
+
+def path_of(number: int) -> str:
+    return f"{FOLDER}/{number:08d}.json"
+
+
+def encode(number: int, previous: str | None, heads: Mapping[str, str], record: Record) -> bytes:
+    content = {
+        "format": FORMAT,
+        "number": number,
+        "previous": previous,
+        "heads": heads,
+        "record": record.to_json(),
+    }
+    rest = json.dumps(content, indent=1).removeprefix("{\n").encode() + b"\n"
+    return _seal_line(rest) + b"\n" + rest
+
+
+def decode(number: int, data: bytes) -> Manifest:
+    first_line, _, rest = data.partition(b"\n")
+    sealed = first_line == _seal_line(rest)
+    try:
+        content = json.loads(data)
+        if content["format"] > FORMAT:
+            raise NewerFormatError(content["format"], sealed)
+        record = Record.from_json(content["record"])
+        contained = all(_FILE_PATH.fullmatch(file.path) for file in record.files)
+        if sealed and contained and content["number"] == number:
+            return Manifest(
+                number, content["sha256"], content["previous"], content["heads"], record
+            )
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise damaged(path_of(number), "is not what was written")
+
+
+def damaged(path: str, problem: str) -> DamagedStoreError:
+    return DamagedStoreError(
+        f"the store is damaged: {path} {problem}",
+        "`lineage verify` lists every damaged file. Restore them from a copy of the store.",
+    )
+
+
+def _seal_line(rest: bytes) -> bytes:
+    return b'{"sha256": "%s",' % hashlib.sha256(rest).hexdigest().encode()

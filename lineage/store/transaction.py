@@ -1,0 +1,121 @@
+"""Writing to a store: files first, then the manifest that makes them visible."""
+
+from __future__ import annotations
+
+import getpass
+import hashlib
+import io
+import os
+import random
+import time
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, TypeVar
+
+from lineage.errors import ConflictError, UsageError, quoted
+from lineage.model.records import Record, Stamp, StoredFile
+from lineage.store import durable, manifests
+from lineage.store.catalog import BRANCH
+from lineage.store.store import Store
+
+if TYPE_CHECKING:
+    import polars as pl
+
+T = TypeVar("T")
+
+_ATTEMPTS = 1000
+# Level 2 writes a third faster than the default, for 5% more bytes.
+_ZSTD_LEVEL = 2
+_ROW_GROUP = 32_768
+
+
+class _LostRaceError(Exception):
+    pass
+
+
+class Transaction:
+    """One attempt to add a record on top of `catalog`. A dry run publishes nothing."""
+
+    def __init__(self, store: Store, author: str, message: str | None, dry_run: bool) -> None:
+        self.store = store
+        self.catalog = store.catalog()
+        self.dry_run = dry_run
+        # A slow clock must not put this record before those it follows.
+        earlier = (m.record.time + timedelta(microseconds=1) for m in self.catalog.manifests[-1:])
+        self.stamp = Stamp(max([datetime.now(UTC), *earlier]), author, message)
+        self._unpublished: list[str] = []
+
+    def write_table(self, table: str, frame: pl.DataFrame) -> StoredFile:
+        buffer = io.BytesIO()
+        frame.write_parquet(
+            buffer, compression_level=_ZSTD_LEVEL, row_group_size=_ROW_GROUP, statistics=False
+        )
+        return self.write_file(table, ".parquet", buffer.getbuffer())
+
+    def write_file(self, folder: str, suffix: str, data: bytes | memoryview) -> StoredFile:
+        path = f"{folder}/{uuid.uuid4().hex}{suffix}"
+        if not self.dry_run:
+            self._unpublished.append(path)
+            durable.write_new(self.store.path / path, data)
+        return StoredFile(path, hashlib.sha256(data).hexdigest(), len(data))
+
+    def publish(self, record: Record) -> None:
+        if self.dry_run:
+            return
+        for folder in {file.table for file in record.files}:
+            durable.sync_folder(self.store.path / folder)
+        published = self.catalog.manifests
+        number, previous = len(published) + 1, published[-1].seal if published else None
+        heads = {BRANCH: record.id} if record.kind == "commit" else {}
+        data = manifests.encode(number, previous, heads, record)
+        path = self.store.path / manifests.path_of(number)
+        try:
+            if not durable.put_if_absent(path, data):
+                raise _LostRaceError
+        finally:
+            # Even a failed or interrupted put may have published, and then the files must stay.
+            unpublished, self._unpublished = self._unpublished, []
+            if not (path.is_file() and path.read_bytes() == data):
+                self._unpublished = unpublished
+
+    def discard_unpublished(self) -> None:
+        for path in self._unpublished:
+            durable.remove(self.store.path / path)
+
+
+def transact(
+    store: Store,
+    write: Callable[[Transaction], T],
+    *,
+    author: str | None = None,
+    message: str | None = None,
+    dry_run: bool = False,
+) -> T:
+    """Run `write`, and again on the newer history whenever another writer publishes first."""
+    author = checked_name(author or os.environ.get("LINEAGE_AUTHOR") or _login(), "an author")
+    for attempt in range(_ATTEMPTS):
+        transaction = Transaction(store, author, message, dry_run)
+        try:
+            return write(transaction)
+        except _LostRaceError:
+            time.sleep(random.uniform(0, min(0.5, 0.01 * (attempt + 1))))
+        finally:
+            transaction.discard_unpublished()
+    raise ConflictError(f"other writers published first {_ATTEMPTS} times in a row", "Try again.")
+
+
+def checked_name(name: str, what: str) -> str:
+    name = name.strip()
+    if not name or len(name) > 200 or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
+        raise UsageError(
+            f"{quoted(name)} cannot name {what}", "Use one line of 1 to 200 characters."
+        )
+    return name
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user often has no name
+        return "unknown"

@@ -1,0 +1,26 @@
+import json
+import os
+from pathlib import Path
+
+from jsonschema import Draft202012Validator
+from referencing import Registry, Resource
+
+ROOT = Path(__file__).resolve().parent.parent
+SCHEMAS = ROOT / "schemas" / "v1"
+REAL_DATA = Path(os.environ.get("LINEAGE_TEST_DATA", ROOT.parent / "shared" / "data"))
+
+
+def check_schema(value, name):
+    def retrieve(uri):
+        return Resource.from_contents(
+            json.loads((SCHEMAS / uri.removeprefix("file:///")).read_text())
+        )
+
+    Draft202012Validator(
+        {"$ref": f"file:///{name}"}, registry=Registry(retrieve=retrieve)
+    ).validate(value)
+
+
+def files_in(folder):
+    """Everything under a folder, to show that it has not changed."""
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
