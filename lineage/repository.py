@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from lineage.api.base import Data, StrPath
 from lineage.api.exporting import Exporting
+from lineage.api.leak_actions import LeakActions
 from lineage.api.leaks import Leaks
 from lineage.api.shortcuts import Shortcuts
 from lineage.formats.options import Names, ReadOptions, checked, names
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from lineage.store.transaction import Transaction
 
 
-class Repository(Exporting, Leaks, Shortcuts):
+class Repository(Exporting, Leaks, LeakActions, Shortcuts):
     """One dataset's history. Get one from `lineage.open`."""
 
     def init(
