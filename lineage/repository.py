@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -175,6 +175,26 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         from lineage.history.verify import verify
 
         return verify(self._store, deep)
+
+    def alias(
+        self,
+        names: Mapping[str, str | None],
+        *,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> CommitResult:
+        """Give annotators their names, in the past too; None takes an alias back.
+
+        It makes a version only if two names become one voter, or part again, on some row.
+        """
+        from lineage.history.aliases import set_aliases
+
+        return self._write(lambda t: set_aliases(t, names), message, dry_run)
+
+    def aliases(self) -> dict[str, str]:
+        catalog = self._catalog()
+        catalog.require_store()
+        return dict(catalog.aliases)
 
     def tag(
         self,

@@ -17,6 +17,7 @@ SECTIONS = {
         "commit": "Record a labelling round or a whole dataset",
         "init": "Declare a task and its labels",
         "guideline": "Keep the guidelines that labels were given under",
+        "annotators": "Give a tool's user numbers their names",
         "tag": "Name a version",
         "revert": "Undo a version, by a new one",
     },
@@ -87,7 +88,7 @@ def lineage() -> None:
 
     \b
       lineage commit reviews.csv --guideline g1
-      lineage commit round2.csv --guideline g2 --annotator rina
+      lineage commit round2.csv --guideline g2 --annotator ann1
       lineage diff v1 v2
     """
 

@@ -61,7 +61,7 @@ class Story:
 
 def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> Story:
     ids = pl.Series("id", [row_id.strip()])
-    timeline = Timeline(catalog.commits[: commit.depth]).narrowed(ids)
+    timeline = _with_names(Timeline(catalog.commits[: commit.depth]).narrowed(ids), catalog.aliases)
     rows = {line[DEPTH]: line for line in timeline.lines("rows").iter_rows(named=True)}
     if not rows:
         raise NotFoundError(f"there is no row {quoted(row_id)} in {commit.version} or before it")
@@ -85,6 +85,20 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
         ),
         history=tuple(sorted(entries, key=lambda entry: int(entry.version[1:]))),
     )
+
+
+def _with_names(timeline: Timeline, aliases: Mapping[str, str]) -> Timeline:
+    if not aliases:
+        return timeline
+    one = pl.col("annotator").replace(aliases)
+    several = (
+        pl.col("annotators").list.eval(pl.element().replace(aliases)).list.unique().list.sort()
+    )
+    loaded = {
+        table: lines.with_columns(several if table == "labels" else one)
+        for table, lines in timeline.loaded.items()
+    }
+    return Timeline(timeline.commits, loaded, new_aliases={})
 
 
 def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: Any) -> Entry:

@@ -37,7 +37,7 @@ class Committing:
 
     def __call__(self, transaction: Transaction) -> CommitResult:
         catalog = transaction.catalog
-        intake, planned = self.plan(catalog, Timeline(catalog.commits), transaction.stamp)
+        intake, planned = self.plan(catalog, Timeline.of(catalog), transaction.stamp)
         seen = (planned.timeline, intake, self.settings, planned.outcome)
         notes = (*planned.notes, *advice.notes(*seen))
         warnings = (*planned.warnings, *advice.warnings(*seen))

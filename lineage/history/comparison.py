@@ -40,7 +40,14 @@ def compare_sides(
             guidelines.named(catalog, name)
         task = None if task is None else catalog.task_named(task).name
         filters = Filters(guideline_names, annotators, ids, task)
-        return compare(catalog.commits, old.depth, new.depth, filters, (old.version, new.version))
+        return compare(
+            catalog.commits,
+            old.depth,
+            new.depth,
+            filters,
+            (old.version, new.version),
+            catalog.aliases,
+        )
 
     from lineage.history.intake import Settings
     from lineage.history.preview import diff_files

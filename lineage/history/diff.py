@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -98,6 +98,7 @@ def compare(
     end: int,
     filters: Filters,
     names: tuple[str, str],
+    aliases: Mapping[str, str],
     committed: int | None = None,
     warnings: Sequence[str] = (),
 ) -> Diff:
@@ -105,7 +106,8 @@ def compare(
     commits = commits[: max(start, end)]
     committed = len(commits) if committed is None else committed
     since = min(start, end)
-    connection = trusted(commits, {"rows": since, "labels": since, "events": len(commits)})
+    connection = trusted(commits, {"rows": since, "labels": since, "events": len(commits)}, aliases)
+    filters = replace(filters, annotators=[aliases.get(name, name) for name in filters.annotators])
     with reading_store():
         connection.execute(f"""
             CREATE TABLE found AS

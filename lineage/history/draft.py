@@ -25,12 +25,15 @@ class Draft:
     # The guideline and reason under which removed rows lose their labels.
     guideline: str | None = None
     reason: str | None = None
+    # Rows whose votes are to be counted again, though they gain no event.
+    recount: pl.Series = field(default_factory=lambda: pl.Series("id", dtype=pl.String))
 
 
 def pending(events: pl.DataFrame, timeline: Timeline, stamp: Stamp) -> pl.DataFrame:
     """Events that are yet to be committed, in the shape that `Timeline.events` gives."""
     return events.with_columns(
         pl.lit(timeline.head.depth + 1, pl.Int32).alias(DEPTH),
+        timeline.voter,
         commit=pl.lit(""),
         time=pl.col("labelled_at").fill_null(stamp.time.replace(tzinfo=None)),
     )

@@ -68,7 +68,7 @@ class EventPlan:
         kind = pl.lit("person")
         if kinds:
             stated = pl.col("annotator").replace_strict(kinds, default="person")
-            kind = pl.when(_kind == "vote").then(stated).otherwise(kind)
+            kind = pl.when(_kind != "set").then(stated).otherwise(kind)
         events = labels.with_columns(
             pl.col("annotator").fill_null(self.stamp.author),
             pl.col("guideline").fill_null(pl.lit(settings.guideline, pl.String)),
@@ -134,7 +134,8 @@ class EventPlan:
     def _new_votes(self, given: pl.DataFrame) -> pl.DataFrame:
         if given.is_empty():
             return given
-        same_vote = ["id", "annotator", "label", "labelled_at"]
+        same_vote = ["id", "voter", "label", "labelled_at"]
+        given = given.with_columns(self.timeline.voter)
         is_timed = pl.col("labelled_at").is_not_null()
         given = given.filter(~is_timed | pl.struct(same_vote).is_last_distinct())
         # A row that is added again starts afresh.
@@ -152,11 +153,11 @@ class EventPlan:
             untimed = changed
         if known := given.filter(is_timed).height - timed.height:
             self.notes.append(f"The store already held {counted(known, 'vote')} of these.")
-        return pl.concat([timed, untimed]).sort("record", maintain_order=True)
+        return pl.concat([timed, untimed]).sort("record", maintain_order=True).drop("voter")
 
     def _with_a_changed_vote(self, given: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
-        latest = given.filter(pl.struct("id", "annotator").is_last_distinct()).join(
-            rules.latest_votes(stored), on=["id", "annotator"], how="left", suffix="_stored"
+        latest = given.filter(pl.struct("id", "voter").is_last_distinct()).join(
+            rules.latest_votes(stored), on=["id", "voter"], how="left", suffix="_stored"
         )
 
         def differs(name: str) -> pl.Expr:
@@ -189,7 +190,8 @@ class EventPlan:
 
         def outcome(*events: pl.DataFrame) -> pl.DataFrame:
             resolved = rules.resolve(pl.concat(events), self.task, self.guidelines)
-            return aligned(ids, resolved).select(pl.struct("label", "votes", "agreeing"))
+            tallies = pl.col("votes", "agreeing").fill_null(0)
+            return aligned(ids, resolved).select(pl.struct("label", tallies))
 
         def now(events: pl.DataFrame) -> pl.DataFrame:
             return pending(among(events, ids), self.timeline, self.stamp)

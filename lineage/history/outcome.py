@@ -28,12 +28,12 @@ class Outcome:
 
     @property
     def is_empty(self) -> bool:
-        return self.revision.rows.is_empty() and self.events.is_empty()
+        return not (self.revision.rows.height or self.events.height or self.labels.height)
 
 
 def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     changed = draft.revision.rows
-    ids = union(changed["id"], [draft.events["id"]])
+    ids = union(changed["id"], [draft.events["id"], draft.recount])
     timeline = timeline.narrowed(ids)
     head = timeline.head
     old = aligned(ids, timeline.rows())
@@ -66,6 +66,7 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
         columns=_tallied(draft, old_labels, new_labels),
         tasks=tuple(draft.tasks.values()),
         counts=counts,
+        aliases=timeline.new_aliases,
         events=dict(sorted(all_events["kind"].value_counts().iter_rows())),
         guidelines=_used(draft.guidelines, all_events, changed),
     )

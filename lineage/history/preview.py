@@ -26,7 +26,14 @@ def hash_file(catalog: Catalog, data: Any, options: ReadOptions) -> HashResult:
         known = known_to(catalog, timeline)
         intake = take_in([data], options, Settings(), known, catalog.tasks, timeline)
         kinds = catalog.annotator_kinds
-        body = plan(Timeline(), intake, Settings(), transaction.stamp, None, kinds).outcome.body
+        body = plan(
+            Timeline().with_aliases(catalog.aliases),
+            intake,
+            Settings(),
+            transaction.stamp,
+            None,
+            kinds,
+        ).outcome.body
         versions = catalog.versions_with(body.dataset_hash)
         return HashResult(body.dataset_hash, body.rows, versions, (reading_of(intake.files[0]),))
 
@@ -57,14 +64,21 @@ def diff_files(
                 names.append(side.version)
                 continue
             intake, planned = Committing([side], options, settings).plan(
-                catalog, Timeline(commits), transaction.stamp
+                catalog, Timeline(commits).with_aliases(catalog.aliases), transaction.stamp
             )
             commits.append(save(transaction, planned.outcome))
             depths.append(len(commits))
             names.append(intake.files[0].table.name)
             warnings.extend(planned.warnings)
         return compare(
-            commits, depths[0], depths[1], filters, (names[0], names[1]), committed, warnings
+            commits,
+            depths[0],
+            depths[1],
+            filters,
+            (names[0], names[1]),
+            catalog.aliases,
+            committed,
+            warnings,
         )
 
     with tempfile.TemporaryDirectory(prefix="lineage-") as scratch:

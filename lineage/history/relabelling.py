@@ -43,7 +43,7 @@ class Relabelling:
         revised = self.draft.revision.rows.filter(
             pl.col("text_edited") | (pl.col("change") == "removed")
         )
-        rows = among(self.rows, pl.concat([events["id"], revised["id"]]))
+        rows = among(self.rows, pl.concat([events["id"], revised["id"], self.draft.recount]))
         events = events.with_columns(
             aligned(events["id"], rows.select("id", "text_hash"))["text_hash"]
         )

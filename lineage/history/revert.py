@@ -23,7 +23,7 @@ from lineage.store.transaction import Transaction
 
 def revert(transaction: Transaction, first: int, last: int, reason: str | None) -> CommitResult:
     """Undo the commits at depths `first` to `last`. Cells changed again since are left alone."""
-    timeline = Timeline(transaction.catalog.commits)
+    timeline = Timeline.of(transaction.catalog)
     undone = timeline.commits[first - 1 : last]
     touched = [
         timeline.until(last).scan(t, since=first - 1).select("id") for t in ("rows", "events")

@@ -54,6 +54,11 @@ def revision(
     )
 
 
+def no_revision(attribute_keys: Sequence[str]) -> Revision:
+    attributes = conform(pl.DataFrame(), "attributes", attribute_keys)
+    return Revision(conform(pl.DataFrame(), "rows"), list, attributes, attributes)
+
+
 def differs(one: pl.Series, other: pl.Series) -> pl.Series:
     unequal = one.ne_missing(other)
     where = unequal.arg_true()

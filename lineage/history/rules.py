@@ -72,7 +72,7 @@ def live(events: pl.DataFrame) -> pl.DataFrame:
 def latest_votes(votes: pl.DataFrame) -> pl.DataFrame:
     """Each annotator's latest: by labelled time, then by the order of events."""
     by_time = votes.sort("time", maintain_order=True)
-    return by_time.filter(pl.struct("id", "annotator").is_last_distinct())
+    return by_time.filter(pl.struct("id", "voter").is_last_distinct())
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _without_abstentions(events: pl.DataFrame, abstain: str) -> pl.DataFrame:
     taken_back = (
         events.filter(_kind == "vote")
         .sort("time", maintain_order=True)
-        .filter(abstains.cum_sum(reverse=True).over("id", "annotator") > 0)
+        .filter(abstains.cum_sum(reverse=True).over("id", "voter") > 0)
     )
     kept = events.filter(
         ~_order.is_in(taken_back["order"].implode()), ~abstains | pl.col("snapshot")

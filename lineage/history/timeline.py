@@ -5,7 +5,7 @@ A commit holds only the lines that it changed, so the state at its end is each k
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -14,17 +14,41 @@ from lineage.model.frames import among, is_among, last_per_id
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName, frame_schema
 from lineage.store import manifests
-from lineage.store.catalog import Commit
+from lineage.store.catalog import Catalog, Commit
 
 _NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """`commits` runs from v1. Tables in `loaded` are answered from memory."""
+    """`commits` runs from v1. Tables in `loaded` are answered from memory.
+
+    `new_aliases` are the annotators' aliases, if they have changed since the last commit.
+    """
 
     commits: Sequence[Commit] = ()
     loaded: Mapping[TableName, pl.DataFrame] = field(default_factory=dict)
+    new_aliases: Mapping[str, str] | None = None
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> "Timeline":
+        """What the next commit builds on."""
+        return cls(catalog.commits).with_aliases(catalog.aliases)
+
+    def with_aliases(self, aliases: Mapping[str, str]) -> "Timeline":
+        unchanged = replace(self, new_aliases=None)
+        return unchanged if aliases == unchanged.aliases else replace(self, new_aliases=aliases)
+
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        stated = [self.new_aliases, *(c.record.body["aliases"] for c in reversed(self.commits))]
+        return next((aliases for aliases in stated if aliases is not None), {})
+
+    @property
+    def voter(self) -> pl.Expr:
+        """Who an event's annotator is: two aliases of one name have one vote."""
+        annotator = pl.col("annotator").alias("voter")
+        return annotator.replace(self.aliases) if self.aliases else annotator
 
     @property
     def head(self) -> CommitBody:
@@ -45,7 +69,7 @@ class Timeline:
 
     def narrowed(self, ids: pl.Series | None) -> "Timeline":
         """A timeline that has read these rows' history once, and is to be asked about no others."""
-        return Timeline(self.commits, {table: self.lines(table, ids) for table in _NARROW})
+        return replace(self, loaded={table: self.lines(table, ids) for table in _NARROW})
 
     def lines(
         self,
@@ -100,7 +124,7 @@ class Timeline:
         return _latest(lines.filter(pl.col("task") == task).drop("task"))
 
     def events(self, ids: pl.Series) -> pl.DataFrame:
-        """Events in their one order, with their `commit`, `text_hash` and effective `time`."""
+        """Events in their one order, with their `voter`, `commit`, `text_hash` and `time`."""
         events = self.lines("events", ids)
         # An event names no text where its own commit's line in `rows` does.
         texts = self.lines("rows", ids, columns=("id", "text_hash"))
@@ -111,7 +135,8 @@ class Timeline:
             orient="row",
         )
         return (
-            events.hstack(commits[events[DEPTH] - 1])
+            events.with_columns(self.voter)
+            .hstack(commits[events[DEPTH] - 1])
             .with_columns(
                 pl.coalesce("text_hash", "text_hash_right"), time=pl.coalesce("labelled_at", "time")
             )

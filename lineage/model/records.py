@@ -126,6 +126,7 @@ class CommitBody:
     sources: tuple[SourceFile, ...] = ()
     column_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     reverts: tuple[str, ...] = ()
+    aliases: Mapping[str, str] | None = None
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -145,6 +146,7 @@ class CommitBody:
             sources=tuple(SourceFile(**source) for source in data["sources"]),
             column_names={name: tuple(keys) for name, keys in data["column_names"].items()},
             reverts=tuple(data["reverts"]),
+            aliases=data["aliases"],
         )
 
 

@@ -98,6 +98,13 @@ class Catalog:
         return {name: kind for kinds in stated for name, kind in kinds.items()}
 
     @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The name that each alias stands for. Records state all of them at once, or none."""
+        records = (manifest.record for manifest in reversed(self.manifests))
+        stated = (r.body["aliases"] for r in records if r.kind in ("aliases", "commit"))
+        return next((aliases for aliases in stated if aliases is not None), {})
+
+    @cached_property
     def column_names(self) -> dict[str, list[tuple[str, ...]]]:
         """For each role or column, the file columns that have filled it, the newest first."""
         known: dict[str, dict[tuple[str, ...], None]] = {}

@@ -5,7 +5,7 @@ Each view has every line that the commits wrote, with the commit's `DEPTH`.
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import duckdb
@@ -38,7 +38,11 @@ def columns_ever(commits: Sequence[Commit], role: Role) -> dict[str, str]:
     return {Column(each, role).key: each for each in names}
 
 
-def trusted(commits: Sequence[Commit], since: dict[TableName, int] | None = None) -> Connection:
+def trusted(
+    commits: Sequence[Commit],
+    since: dict[TableName, int] | None = None,
+    aliases: Mapping[str, str] | None = None,
+) -> Connection:
     """For the project's own SQL. A table in `since` leaves out the commits up to that depth."""
     connection = _connect()
     for table, types in _table_types(commits).items():
@@ -51,8 +55,20 @@ def trusted(commits: Sequence[Commit], since: dict[TableName, int] | None = None
                     f"SELECT *, {commit.depth} AS {name(DEPTH)} FROM read_parquet({source})"
                 )
         with reading_store():
-            connection.execute(f"CREATE VIEW _{table} AS {_union(parts)}")
+            connection.execute(_view(table, f"({_union(parts)})", aliases or {}))
     return connection
+
+
+def _view(table: TableName, source: str, aliases: Mapping[str, str]) -> str:
+    """Annotators go by their names, in the past too."""
+    names = f"MAP {{{', '.join(f'{literal(k)}: {literal(v)}' for k, v in aliases.items())}}}"
+    renamed = ""
+    if aliases and "annotator" in TABLES[table]:
+        renamed = f"REPLACE (coalesce({names}[annotator], annotator) AS annotator)"
+    elif aliases and "annotators" in TABLES[table]:
+        each = f"list_transform(annotators, lambda a: coalesce({names}[a], a))"
+        renamed = f"REPLACE (list_sort(list_distinct({each})) AS annotators)"
+    return f"CREATE VIEW _{table} AS SELECT * {renamed} FROM {source}"
 
 
 def _union(parts: Sequence[str]) -> str:
@@ -63,7 +79,7 @@ def _union(parts: Sequence[str]) -> str:
     return f"({_union(parts[:half])}) UNION ALL BY NAME ({_union(parts[half:])})"
 
 
-def sandboxed(commits: Sequence[Commit]) -> Connection:
+def sandboxed(commits: Sequence[Commit], aliases: Mapping[str, str]) -> Connection:
     """For users' SQL, once `lock` has been called.
 
     DuckDB's allow-lists all let COPY overwrite what they allow to be read. So it is given no file
@@ -94,7 +110,8 @@ def sandboxed(commits: Sequence[Commit]) -> Connection:
             filesystem=LocalFileSystem(),
             partitions=[ds.field(DEPTH) == depth for _, depth in files],
         )
-        connection.register(f"_{table}", dataset)
+        connection.register(f"_{table}_files", dataset)
+        connection.execute(_view(table, f"_{table}_files", aliases))
     return connection
 
 

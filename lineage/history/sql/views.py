@@ -30,7 +30,7 @@ _DEPTH = name(DEPTH)
 
 def connect(catalog: Catalog, at: Commit) -> Connection:
     """The views show the store as it was `at`; the table functions reach every version."""
-    connection = sandboxed(catalog.commits)
+    connection = sandboxed(catalog.commits, catalog.aliases)
     connection.register("_commits", _commits(catalog))
     connection.register("guidelines", _guidelines(catalog, at))
     columns = at.body.columns
