@@ -60,15 +60,9 @@ def latest_of_each(votes):
 
 def resolve(events, guidelines):
     """(label, status, the text last labelled, the number of counted votes, of agreeing ones)."""
-    by_time = sorted((e for e in events if e.kind == "vote"), key=lambda e: e.when)
-    taken_back = [
-        vote
-        for n, vote in enumerate(by_time)
-        if any(v.annotator == vote.annotator and v.label == ABSTAIN for v in by_time[n:])
-    ]
     last_set, decision, votes, since_decision, newest = None, None, [], [], None
     for event in events:
-        if event in taken_back or (event.label == ABSTAIN and not event.snapshot):
+        if event.label == ABSTAIN and event.kind != "vote" and not event.snapshot:
             continue
         since_decision.append(event)
         if event.kind == "set":
@@ -78,6 +72,10 @@ def resolve(events, guidelines):
             decision, since_decision = event, []
         else:
             votes.append(event)
+    by_time = sorted(votes, key=lambda vote: vote.when)
+    for n, vote in enumerate(by_time):
+        if any(v.annotator == vote.annotator and v.label == ABSTAIN for v in by_time[n:]):
+            votes.remove(vote)
     set_label = last_set.label if last_set and last_set.label != ABSTAIN else None
     if set_label or decision or any(vote.annotator not in MODELS for vote in votes):
         votes = [vote for vote in votes if vote.annotator not in MODELS]
@@ -207,7 +205,7 @@ class Model:
                 last = [(e.kind, e.label, e.text) for e in history if e.depth == history[-1].depth]
                 may_repeat = status in ("tied", "contested") or event.label == ABSTAIN
                 repeats = may_repeat and last == [(kind, event.label, event.text)]
-                repeats = repeats and not (snapshot and label)
+                repeats = repeats and not (event.snapshot and label)
                 if confirm or not (same or repeats):
                     new.events[id].append(event)
             used |= new.events[id] != history or row != old.rows.get(id)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +30,10 @@ class Filters:
 
 @dataclass(frozen=True)
 class Change:
-    """A changed cell, or an added or removed row, whose `old` or `new` is then its label."""
+    """A changed cell, or an added or removed row, whose `old` or `new` is then its label.
+
+    `time` is when the label was given, if its file said so, and otherwise the version's.
+    """
 
     id: str
     change: str
@@ -87,9 +90,15 @@ class Diff:
     def head(self, limit: int | None = 20) -> list[Change]:
         """The first changes: relabelled rows, then edited texts, then the rest."""
         lines = self._connection.sql(f"""
-            FROM lines ORDER BY change != 'relabelled', change != 'text_edited', change,
+            SELECT {changes.CHANGE_COLUMNS}, labelled_at FROM changed
+            ORDER BY change != 'relabelled', change != 'text_edited', change,
             {changes.CHANGE_ORDER} {"" if limit is None else f"LIMIT {int(limit)}"}""")
-        return [Change(*line, self._times.get(line[-1])) for line in lines.fetchall()]  # type: ignore[call-arg]
+        return [self._change(*line) for line in lines.fetchall()]
+
+    def _change(self, *line: Any) -> Change:
+        *cells, version, labelled_at = line
+        time = labelled_at.replace(tzinfo=UTC) if labelled_at else self._times.get(version)
+        return Change(*(*cells, version, time))
 
 
 def compare(

@@ -108,7 +108,7 @@ class EventPlan:
         # These leave another label standing than they name, so only the events show a repeat.
         may_repeat = _status.is_in(["tied", "contested"]) | _label.eq_missing(self.task.abstain)
         if self.settings.snapshot:
-            may_repeat &= pl.col("present").is_null()
+            may_repeat &= pl.col("present").is_null() | (_kind != "set")
         repeated = self._repeating_last_commit(among(new, new.filter(may_repeat)["id"]))
         return without(new, repeated).select(given.columns)
 

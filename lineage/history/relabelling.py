@@ -13,7 +13,17 @@ from lineage.model.frames import aligned, among, is_among
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
 
-STATE = ("label", "status", "stale", "votes", "agreeing", "annotators", "guideline", "reason")
+STATE = (
+    "label",
+    "status",
+    "stale",
+    "votes",
+    "agreeing",
+    "annotators",
+    "guideline",
+    "reason",
+    "labelled_at",
+)
 
 
 def label_states(outcome: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

@@ -21,6 +21,7 @@ _OUTCOME = {
     "annotators": pl.List(pl.String),
     "guideline": pl.String(),
     "reason": pl.String(),
+    "labelled_at": pl.Datetime("us"),
     "text_hash": pl.Binary(),
 }
 _kind, _label, _order = pl.col("kind"), pl.col("label"), pl.col("order")
@@ -87,7 +88,7 @@ class _Standing:
 def _standing(events: pl.DataFrame, task: Task) -> _Standing:
     events = live(events).with_row_index("order")
     if task.abstain is not None:
-        events = _without_abstentions(events, task.abstain)
+        events = _without_abstaining_decisions(events, task.abstain)
     sets = events.filter(_kind == "set")
     votes = events.filter(_kind == "vote")
     adjudications = last_per_id(events.filter(_kind == "adjudication"))
@@ -99,6 +100,8 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
         return _Standing(sets, votes, adjudications)
 
     votes = _after(votes, sets)
+    if task.abstain is not None:
+        votes = _without_abstaining_votes(votes, task.abstain)
     by_person = pl.col("annotator_kind") == "person"
     if not votes.select(by_person.all()).item():
         people = pl.concat(
@@ -122,18 +125,18 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
     )
 
 
-def _without_abstentions(events: pl.DataFrame, abstain: str) -> pl.DataFrame:
-    """An abstention says nothing, but does take back the same annotator's earlier votes."""
-    abstains = _label.eq_missing(abstain)
-    taken_back = (
-        events.filter(_kind == "vote")
-        .sort("time", maintain_order=True)
-        .filter(abstains.cum_sum(reverse=True).over("id", "voter") > 0)
+def _without_abstaining_decisions(events: pl.DataFrame, abstain: str) -> pl.DataFrame:
+    """They say nothing, except that in a snapshot the row is then unlabelled."""
+    abstains = _label.eq_missing(abstain) & (_kind != "vote")
+    return events.filter(~abstains | pl.col("snapshot")).with_columns(
+        pl.when(~abstains).then(_label)
     )
-    kept = events.filter(
-        ~_order.is_in(taken_back["order"].implode()), ~abstains | pl.col("snapshot")
-    )
-    return kept.with_columns(pl.when(~abstains).then(_label))
+
+
+def _without_abstaining_votes(votes: pl.DataFrame, abstain: str) -> pl.DataFrame:
+    """An abstention also takes back the same annotator's earlier votes."""
+    later_abstentions = (_label == abstain).cum_sum(reverse=True).over("id", "voter")
+    return votes.sort("time", maintain_order=True).filter(later_abstentions == 0).sort("order")
 
 
 def _after(events: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
@@ -216,7 +219,11 @@ def _credit(votes: pl.DataFrame) -> pl.DataFrame:
         guideline=pl.col("guideline").max(),
     )
     credited = votes.filter("credited")
-    names = credited.sort("annotator").group_by("id").agg(annotators="annotator")
+    names = (
+        credited.sort("annotator")
+        .group_by("id")
+        .agg(pl.col("labelled_at").max(), annotators="annotator")
+    )
     reasons = last_per_id(credited.select("id", "reason").drop_nulls())
     return _outcome(totals.join(names, on="id").join(reasons, on="id", how="left"))
 

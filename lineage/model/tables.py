@@ -55,6 +55,7 @@ TABLES: dict[TableName, dict[str, str]] = {
         "annotators": "VARCHAR[]",
         "guideline": "VARCHAR",
         "reason": "VARCHAR",
+        "labelled_at": "TIMESTAMP",
         "retraction_reason": "VARCHAR",
     },
 }

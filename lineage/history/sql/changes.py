@@ -28,11 +28,11 @@ def differences(commits: Sequence[Commit], start: int | str, end: int | str) -> 
     return f"""
     WITH row_lines AS (
         SELECT id, change, text_edited, attributes_edited, [annotator] AS annotators,
-            guideline, reason, {_DEPTH} AS depth
+            guideline, reason, NULL::TIMESTAMP AS labelled_at, {_DEPTH} AS depth
         FROM _rows WHERE {in_range}
     ), label_lines AS (
         SELECT id, task, old_label, label, confirmed, annotators, guideline,
-            coalesce(retraction_reason, reason) AS reason, {_DEPTH} AS depth
+            coalesce(retraction_reason, reason) AS reason, labelled_at, {_DEPTH} AS depth
         FROM _labels WHERE {in_range}
     ), ends AS (
         SELECT id, arg_min(change, depth) != 'added' AS was,
@@ -42,10 +42,11 @@ def differences(commits: Sequence[Commit], start: int | str, end: int | str) -> 
         FROM row_lines GROUP BY id
     ), steps AS (
         SELECT id, 'row' AS role, NULL::VARCHAR AS "column", NULL::VARCHAR AS old,
-            NULL::VARCHAR AS new, annotators, guideline, reason, depth
+            NULL::VARCHAR AS new, annotators, guideline, reason, labelled_at, depth
         FROM row_lines WHERE change != 'edited'
         UNION ALL
-        SELECT id, 'label', task, old_label, label, annotators, guideline, reason, depth
+        SELECT id, 'label', task, old_label, label, annotators, guideline, reason,
+            labelled_at, depth
         FROM label_lines WHERE old_label IS DISTINCT FROM label
         {_cell_steps(commits, high)}
     ), placed AS (
@@ -61,6 +62,7 @@ def differences(commits: Sequence[Commit], start: int | str, end: int | str) -> 
             arg_max_null(annotators, recency) AS last_annotators,
             arg_max_null(guideline, recency) AS last_guideline,
             arg_max_null(reason, recency) AS last_reason,
+            arg_max_null(labelled_at, recency) AS last_labelled_at,
             max(depth) AS last_depth,
             list({{'annotators': annotators, 'guideline': guideline}}) AS steps
         FROM placed GROUP BY id, was, stays, unit, cell
@@ -78,14 +80,14 @@ def differences(commits: Sequence[Commit], start: int | str, end: int | str) -> 
             if({start} < {end}, first_old, last_new) AS old,
             if({start} < {end}, last_new, first_old) AS new,
             last_annotators AS annotators, last_guideline AS guideline, last_reason AS reason,
-            last_depth AS depth, steps
+            last_labelled_at AS labelled_at, last_depth AS depth, steps
         FROM netted
     )
     SELECT * EXCLUDE (unit) FROM judged
     WHERE change != 'reverted' OR unit = 'label'
         OR id NOT IN (SELECT id FROM judged WHERE change != 'reverted')
     UNION ALL
-    SELECT id, 'confirmed', task, label, label, annotators, guideline, reason, depth,
+    SELECT id, 'confirmed', task, label, label, annotators, guideline, reason, labelled_at, depth,
         [{{'annotators': annotators, 'guideline': guideline}}]
     FROM label_lines
     WHERE confirmed AND id NOT IN (SELECT id FROM steps WHERE role != 'attribute')"""
@@ -101,7 +103,7 @@ def _cell_steps(commits: Sequence[Commit], high: str) -> str:
         cells = ", ".join(name(key) for key in columns)
         parts.append(f"""
         UNION ALL
-        SELECT id, '{role}', "column", old, new, annotators, guideline, reason, depth
+        SELECT id, '{role}', "column", old, new, annotators, guideline, reason, labelled_at, depth
         FROM (
             SELECT *, lag(new) OVER (PARTITION BY id, "column" ORDER BY depth) AS old
             FROM (

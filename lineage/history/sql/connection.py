@@ -145,7 +145,7 @@ def running_query() -> Iterator[None]:
 
 
 def _query_error(error: Exception) -> LineageError:
-    if "parquet" in str(error).lower() and not isinstance(error, duckdb.ProgrammingError):
+    if "_files' failed" in str(error):
         return manifests.damaged("a table", f"cannot be read ({error})")
     return InputError(
         f"the query failed: {str(error).strip()}", "`lineage sql --schema` lists what it can read."

@@ -12,6 +12,7 @@ from lineage.history.sql.connection import Connection, running_query
 from lineage.history.sql.quoting import name
 
 _BATCH_ROWS = 32_768
+_GIVE_ROWS = ("SELECT", "MULTI", "EXPLAIN", "PRAGMA", "CALL")
 # polars has no such types.
 _SHOWN_AS_TEXT = ("INTERVAL", "UUID", "BIT", "BIGNUM", "UNION", "VARIANT", "TIME WITH", "GEOMETRY")
 
@@ -28,13 +29,22 @@ class View:
 def run(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
     """The result of the query's last statement, in at least one batch."""
     with running_query():
-        relation = connection.sql(query)
-        if relation is None:
+        statements = connection.extract_statements(query)
+        if not statements or statements[-1].type.name not in _GIVE_ROWS:
             raise InputError(
                 "the query gives no rows",
                 "`sql` only reads. To change the store, save rows with -o FILE and commit them.",
             )
-        yield from batches(relation)
+        for statement in statements[:-1]:
+            connection.execute(statement)
+        yield from batches(connection.sql(_without_semicolon(statements[-1].query)))
+
+
+def _without_semicolon(statement: str) -> str:
+    """The statement is about to become a subquery, and a comment may follow its semicolon."""
+    encoded = statement.encode()
+    semicolons = (at for at, _ in duckdb.tokenize(statement) if encoded[at : at + 1] == b";")
+    return encoded[: next(semicolons, None)].decode()
 
 
 def batches(relation: duckdb.DuckDBPyRelation) -> Iterator[pl.DataFrame]:

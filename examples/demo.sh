@@ -1,0 +1,31 @@
+#!/bin/sh
+# The main job on the example reviews: three rounds, what changed and why, SQL, and a leak check.
+set -eu
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -R "$(dirname "$0")/." "$work"
+cd "$work"
+export LINEAGE_AUTHOR=demo LINEAGE_STORE="$work"
+
+run() {
+    printf '\n$ lineage'
+    for word; do
+        case $word in *" "*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
+    done
+    printf '\n'
+    lineage "$@"
+}
+
+run init --labels pos,neg,neu
+run guideline add g1 guidelines/g1.md
+run commit reviews.csv round1.csv --guideline g1 --annotator-kind model -m "First round"
+run guideline add g2 guidelines/g2.md
+run commit round2.csv --guideline g2 -m "Sarcasm and mixed reviews"
+run commit round3.jsonl --guideline g2 --annotator model-c --adjudicate --update-text -m "Decisions"
+run log
+run diff v1 v3
+run blame r21
+run sql "SELECT lang, count(*) AS relabelled FROM changes('v1', 'v3') JOIN dataset USING (id) WHERE change = 'relabelled' GROUP BY lang ORDER BY lang"
+run leak --against corpus.csv
+run verify --deep

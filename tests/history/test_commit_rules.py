@@ -1,0 +1,169 @@
+import polars as pl
+import pytest
+
+import lineage
+from lineage import Counts
+from tests.support import files_in
+
+START = ("id,text,label,split", "1,one,pos,train", "2,two,neg,train", "3,three,pos,test")
+
+
+def events(repo):
+    return repo.sql("SELECT count(*) FROM label_events").item()
+
+
+def test_a_round_leaves_what_it_lacks(repo, commit):
+    commit(*START)
+    result = commit("id,label", "1,neg", "2,")
+    assert result.counts == Counts(relabelled=1)
+    assert repo.read().rows() == [
+        ("1", "one", "neg", "train"),
+        ("2", "two", "neg", "train"),
+        ("3", "three", "pos", "test"),
+    ]
+
+
+def test_a_file_that_looks_whole_is_told_of_snapshot(commit):
+    commit(*START)
+    assert commit(*START[:3]).notes == (
+        "Kept 1 row that the file lacks. If it is the whole dataset, --snapshot removes them.",
+    )
+
+
+def test_a_snapshot_makes_the_version_exactly_the_file(repo, commit):
+    commit(*START)
+    result = commit("id,text,label", "1,one,", "3,three,pos", "4,four,neu", snapshot=True)
+    assert result.counts == Counts(added=1, removed=1, relabelled=1, attributes_edited=2)
+    assert repo.read().rows() == [("1", "one", None), ("3", "three", "pos"), ("4", "four", "neu")]
+    assert repo.hash("round.csv").versions == ("v2",)
+    assert repo.read("v1").shape == (3, 4)
+
+
+def test_a_snapshot_can_drop_a_task_and_change_a_role(repo, commit):
+    commit(*START)
+    with pytest.raises(lineage.InputError, match="only in a --snapshot"):
+        commit("id,split", "1,test", label="split", task="split")
+    commit("id,text,split", "1,one,test", label="split", task="split", snapshot=True)
+    assert [(c.name, c.role) for c in repo.show().columns] == [("text", "text"), ("split", "label")]
+    assert repo.revert().dataset_hash == repo.hash("v1").dataset_hash
+    assert repo.read().equals(repo.read("v1"))
+    assert repo.verify(deep=True).ok
+
+
+def test_base_applies_only_what_the_file_changed(repo, commit):
+    commit(*START)
+    commit(
+        "id,text,label,split", "1,one!,neg,dev", "2,two,neg,train", "4,four,pos,dev", snapshot=True
+    )
+    old_export = (START[0], START[1], "2,two,neu,train", START[3])
+    careless = commit(*old_export, dry_run=True)
+    assert "--base v1" in careless.warnings[0]
+    for snapshot in (False, True):
+        assert commit(*old_export, base="v1", snapshot=snapshot, dry_run=True).counts == Counts(
+            relabelled=1
+        )
+    commit(START[0], "2,two,,train", base="v1", snapshot=True)
+    assert repo.read().rows() == [("2", "two", None, "train"), ("4", "four", "pos", "dev")]
+
+
+def test_nothing_new_makes_no_version_but_any_event_does(repo, commit):
+    first = commit(*START, guideline="g1")
+    again = commit(*START, guideline="g2")
+    assert (again.version, again.dataset_hash, events(repo)) == (None, first.dataset_hash, 3)
+    rechecked = commit(*START, guideline="g2", confirm=True)
+    assert (rechecked.version, rechecked.dataset_hash) == ("v2", first.dataset_hash)
+    assert rechecked.counts == repo.diff("v1").counts == Counts(confirmed=3)
+
+
+def test_a_cumulative_export_keeps_old_votes_where_they_were(repo, commit):
+    header, old = "id,annotator,label,labelled_at", "1,a,pos,2025-01-01T10:00:00Z"
+    commit(header, old, guideline="g1")
+    result = commit(header, "1,a,pos,2025-01-01 12:00+02:00", "2,a,neg,2025-02-01", guideline="g2")
+    assert result.votes == 1
+    assert repo.sql("SELECT id, guideline FROM votes").rows() == [("1", "g1"), ("2", "g2")]
+    commit("id,label", "1,neu")
+    assert commit(header, old).version is None
+
+
+def test_untimed_votes_are_recorded_together_or_not_at_all(commit):
+    votes = ("id,annotator,label", "1,a,pos", "1,b,pos", "2,a,neg")
+    commit(*votes, guideline="g1")
+    repeat = commit(*votes, guideline="g2")
+    assert repeat.version is None
+    assert "--confirm" in repeat.notes[0]
+    assert commit(*votes[:2], "1,b,neg", votes[3], guideline="g2").votes == 2
+    assert commit("id,annotator,label,guideline", "2,a,neg,g2").votes == 1
+    assert commit(*votes[::3], confirm=True).votes == 1
+
+
+def test_votes_keep_the_stored_text_unless_told(repo, commit):
+    commit(*START)
+    damaged = ("id,text,annotator,label", "1,0ne,a,neg")
+    assert "'1'" in commit(*damaged).warnings[0]
+    assert repo.read()["text"][0] == "one"
+    assert commit(*damaged, update_text=True).counts.text_edited == 1
+
+
+def test_one_text_of_a_pair_can_be_edited_alone(repo, commit):
+    commit("id,premise,hypothesis,label", "1,p,h,yes")
+    commit("id,hypothesis", "1,h2")
+    assert repo.read().row(0) == ("1", "p", "h2", "yes")
+
+
+def test_line_ends_inside_a_cell_are_kept_but_are_no_edit(repo, commit):
+    commit("id,text,note", '1,"a\r\nb","c\r\nd"')
+    assert commit("id,text,note", '1,"a\nb","c\nd"').version is None
+    assert repo.read().row(0) == ("1", "a\r\nb", "c\r\nd")
+
+
+def test_several_tasks_are_labelled_apart(repo, commit):
+    commit("id,text,mood,topic", "1,t,pos,price", label=["mood", "topic"])
+    commit("id,topic", "1,delivery", annotator="a")
+    assert repo.sql("SELECT task, label, status FROM row_status").rows() == [
+        ("mood", "pos", "set"),
+        ("topic", "delivery", "voted"),
+    ]
+    assert repo.diff("v1", task="mood").counts == Counts()
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "message"),
+    [
+        (("id,label", "1,neg", "9,pos"), {}, r"line 3: the store has no row '9'"),
+        (("id,label", "1,neg", "2,neg", "1,pos"), {}, r"'1' stands twice.*line 2.*line 4"),
+        (("id,label", "1,neg", "2"), {}, "line 3"),
+        (("id,label", '1,"neg'), {}, "cut off"),
+        (("id,label", "1,neg"), {"label": "verdict"}, "no column 'verdict'"),
+        (("id,label", "1,neg"), {"base": "v7"}, "no version 'v7'"),
+        (("id,label", "1,neg"), {"guideline": " "}, "cannot name a guideline"),
+    ],
+)
+def test_a_refused_commit_leaves_the_store_as_it_was(repo, commit, lines, options, message):
+    commit(*START)
+    before = files_in(repo.path)
+    with pytest.raises(lineage.LineageError, match=message):
+        commit(*lines, **options)
+    assert files_in(repo.path) == before
+
+
+def test_neither_a_dry_run_nor_a_refusal_makes_a_store(repo, commit):
+    result = commit(*START, dry_run=True)
+    assert (result.version, result.commit, result.rows) == ("v1", None, 3)
+    with pytest.raises(lineage.InputError, match="no rows"):
+        commit("id,text,label")
+    assert not repo.path.exists()
+    assert commit(*START).dataset_hash == result.dataset_hash
+
+
+def test_columns_are_numbers_only_where_every_value_survives(repo, commit):
+    commit("id,label,zeros,score,mixed,huge", "1,1,007,0.5,1,9223372036854775808", "2,,8,1.0,1.5,1")
+    types = [pl.String, pl.Int64, pl.String, pl.Float64, pl.String, pl.String]
+    assert repo.read().dtypes == repo.sql("FROM dataset").dtypes == types
+    commit("id,label,zeros", "1,yes,7")
+    assert repo.read().dtypes[1:3] == [pl.String, pl.Int64]
+    assert repo.sql("FROM dataset_at('v1')").dtypes == types
+
+
+def test_a_misspelt_keyword_is_not_ignored(commit):
+    with pytest.raises(TypeError, match="snapshott"):
+        commit(*START, snapshott=True)

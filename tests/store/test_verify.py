@@ -1,0 +1,114 @@
+import hashlib
+import json
+import random
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import lineage
+from lineage.model.records import Record, Stamp
+from lineage.store import manifests
+from lineage.store.store import Store
+from tests.support import files_in
+
+
+@pytest.fixture
+def history(repo, commit, write):
+    repo.add_guideline("g1", write("g1.md", "Be kind."))
+    commit("id,text,label,note", "1,one,pos,x", "2,two,neg,y", guideline="g1")
+    commit("id,annotator,label", "1,a,neg")
+    return repo
+
+
+def test_a_flipped_or_lost_byte_in_any_file_is_named(history):
+    rng = random.Random(0)
+    for path, data in files_in(history.path).items():
+        places = [
+            0,
+            len(data) - 1,
+            data.find(b'"format": 1') + 10,
+            *rng.choices(range(len(data)), k=20),
+        ]
+        flipped = [data[:n] + bytes([data[n] ^ 2]) + data[n + 1 :] for n in places if n < len(data)]
+        for damaged in [*flipped, data[:-1], b""]:
+            path.write_bytes(damaged)
+            assert [history.path / each.file for each in history.verify().problems] == [path]
+        path.write_bytes(data)
+    assert history.verify(deep=True).ok
+
+
+@pytest.mark.parametrize("pattern", ["texts/*", "manifests/*2.json"])
+def test_a_missing_file_exits_3_and_stops_other_commands(cli, history, pattern):
+    path = next(history.path.glob(pattern))
+    path.unlink()
+    assert f"{path.name} is missing" in cli("verify", code=3).stdout
+    assert not cli.json("verify", code=3)["ok"]
+    assert path.name in cli("export", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["export", "blame 1", "diff v1 v2", "sql 'FROM dataset'", "show"]
+)
+def test_an_unreadable_table_is_a_message(cli, history, command):
+    for path in history.path.glob("labels/*"):
+        path.write_bytes(bytes(path.stat().st_size))
+    assert "lineage verify" in cli(command, code=1).stderr
+
+
+def rewrite_last_commit(repo, table, change):
+    """Tamper with a table as someone would who also renews the digests."""
+    last = Store(repo.path).catalog().manifests[-1]
+    files = list(last.record.files)
+    number, file = next((n, f) for n, f in enumerate(files) if f.table == table)
+    path = repo.path / file.path
+    pl.read_parquet(path).with_columns(change).write_parquet(path)
+    data = path.read_bytes()
+    files[number] = replace(file, sha256=hashlib.sha256(data).hexdigest(), bytes=len(data))
+    record = Record.new("commit", Stamp(last.record.time, "x"), last.record.body, tuple(files))
+    sealed = manifests.encode(last.number, last.previous, {"main": record.id}, record)
+    (repo.path / manifests.path_of(last.number)).write_bytes(sealed)
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "blamed"),
+    [
+        ("texts", "text", "texts/"),
+        ("attributes", "note", "attributes/"),
+        ("events", "label", "labels/"),
+        ("labels", "old_label", "labels/"),
+        ("labels", "label", "manifests/"),
+    ],
+)
+def test_deep_finds_content_that_its_hashes_do_not_match(history, commit, table, column, blamed):
+    commit("id,text,label,note", "2,TWO,pos,z")
+    rewrite_last_commit(history, table, pl.lit("forged").alias(column))
+    assert history.verify().ok
+    assert any(each.file.startswith(blamed) for each in history.verify(deep=True).problems)
+
+
+def test_a_resealed_manifest_breaks_the_chain(history):
+    first = Store(history.path).catalog().manifests[0]
+    record = Record.new("guideline", Stamp(first.record.time, "x"), first.record.body)
+    (history.path / manifests.path_of(1)).write_bytes(manifests.encode(1, None, {}, record))
+    assert history.verify().problems[0].file == manifests.path_of(1)
+
+
+def test_a_store_from_a_newer_release_is_refused_untouched(cli, history, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(manifests, "FORMAT", 2)
+        history.tag("future")
+    before = files_in(history.path)
+    for command in ("log", "verify", "commit round.csv --confirm"):
+        assert "newer release (format 2" in cli(command, code=1).stderr
+    assert files_in(history.path) == before
+
+
+def test_a_manifest_cannot_point_outside_the_store(history):
+    last = Store(history.path).catalog().manifests[-1]
+    record = replace(last.record, files=(replace(last.record.files[0], path="../round.csv"),))
+    data = manifests.encode(last.number, last.previous, last.heads, record)
+    assert json.loads(data)["record"]["files"][0]["path"] == "../round.csv"
+    (history.path / manifests.path_of(last.number)).write_bytes(data)
+    with pytest.raises(lineage.DamagedStoreError):
+        history.log()
