@@ -1,0 +1,195 @@
+"""Rows that stand, perhaps edited, inside longer documents."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.process import cpdist
+
+from lineage.leakage.contained_alignment import nearest_spans
+from lineage.leakage.contained_offsets import Ink, Offsets
+from lineage.leakage.contained_seeds import FIRST_WIDE, Array, SeedIndex, code_points, ranges
+
+# In letters, a wide character counting as two. Anything shorter turns up everywhere by chance.
+SHORTEST_ROW = 20
+
+# From each length of row up, its gram: longer ones are rarer, but fewer survive editing.
+_GRAMS = {0: 4, 64: 5, 400: 8}
+_CHARACTERS_AT_ONCE = 2_000_000
+_WINDOWS_AT_ONCE = 20_000
+_WINDOWS_ALIGNED = 4
+_SCHEMA = pl.Schema(
+    {"row": pl.Int64, "other": pl.Int64, "distance": pl.Float64, "start": pl.Int64, "end": pl.Int64}
+)
+
+
+class ContainedMatcher:
+    """Indexes `rows` once; `match` then takes a corpus a batch at a time, and keeps none of it.
+
+    Texts come in as stored, and may be null. The search is not exhaustive: `contained_recall`
+    measures what it finds. `searched` holds the indexes of the rows that are long enough to look
+    for, and `too_short` counts the others that have any text.
+    """
+
+    def __init__(self, rows: pl.Series, threshold: float, raw: bool) -> None:
+        self.rows, self.threshold, self.raw = rows, threshold, raw
+        self._limit = Fraction(str(threshold))
+        self._ink = Ink(self.compared)
+        text = pl.col("text")
+        letters = text.str.len_chars() + text.str.count_matches(f"[^\\x00-{chr(FIRST_WIDE - 1)}]")
+        given = _numbered(self.compared(rows), "row").filter(text != "")
+        searched = given.filter(letters >= SHORTEST_ROW)
+        self.searched, self.too_short = searched["row"], given.height - searched.height
+
+        # Equal rows are looked for once.
+        distinct = searched.group_by("text", maintain_order=True).agg("row")
+        self._texts, self._copies = distinct["text"].to_list(), distinct["row"]
+        self._lengths = distinct["text"].str.len_chars().to_numpy().astype(np.int64)
+        tiers = np.searchsorted(list(_GRAMS), self._lengths, "right") - 1
+        self._indexes = [
+            (SeedIndex(distinct["text"].gather(members), gram, threshold), members)
+            for tier, gram in enumerate(_GRAMS.values())
+            if len(members := np.flatnonzero(tiers == tier))
+        ]
+
+    def compared(self, texts: pl.Series) -> pl.Series:
+        """Texts in the form in which they are compared."""
+        return _normalised(texts, self.raw).fill_null("")
+
+    def is_near(self, edits: int, longer: int) -> bool:
+        return edits * self._limit.denominator < self._limit.numerator * longer
+
+    def match(self, documents: pl.Series) -> pl.DataFrame:
+        """One line for each row and document that holds it, with the nearest span, in that order.
+
+        `row` and `other` index `rows` and `documents`. The span is `documents[other][start:end]`,
+        in characters of the text as given, and splits no grapheme. `distance` is Levenshtein's
+        between row and span, both normalised, over the longer length. A document that is the row
+        and no more is reported too.
+        """
+        found = [_SCHEMA.to_frame()]
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            for first, stored in _portions(documents) if self._indexes else ():
+                texts = self.compared(stored).to_list()
+                spans = self._spans(texts, pool)
+                found.append(self._measured(spans, stored, texts, first))
+        return pl.concat(found).sort("row", "other")
+
+    def _spans(self, texts: list[str], pool: ThreadPoolExecutor) -> list[tuple[int, ...]]:
+        """The (document, row, start, end) of each match, in the normalised texts."""
+        joined = "".join(texts)
+        codes, edges = code_points(joined), np.cumsum([0, *map(len, texts)])
+
+        def search(index: SeedIndex, members: Array, start: int, end: int) -> pl.DataFrame:
+            rows, firsts, lasts = index.candidates(codes, start, end).T
+            windows = self._windows(members[rows], firsts, lasts, edges)
+            parts = [self._promising(w, joined) for w in windows.iter_slices(_WINDOWS_AT_ONCE)]
+            return pl.concat(parts or [self._promising(windows, joined)])
+
+        searches = [
+            pool.submit(search, index, members, *block)
+            for index, members in self._indexes
+            for block in index.blocks(len(codes))
+        ]
+        if not searches:
+            return []
+        windows = (
+            pl.concat(each.result() for each in searches)
+            .unique()
+            .sort("other", "row", -pl.col("common"), "start", "end")
+            .filter(pl.int_range(pl.len()).over("other", "row") < _WINDOWS_ALIGNED)
+        )
+        rows = windows["row"].to_numpy()
+        # A span may be longer than its row by as many characters as it has edits.
+        most = self._lengths[rows] * self.threshold / max(1 - self.threshold, 0.01) + 1
+        edits, starts, ends = nearest_spans(*self._pairs(windows, joined), most).T
+        shift = windows["start"].to_numpy() - edges[windows["other"].to_numpy()]
+        return (
+            windows.with_columns(edits=edits, start=starts + shift, end=ends + shift)
+            .filter(edits <= np.maximum(self._lengths[rows], ends - starts) * self.threshold + 1e-6)
+            .sort("other", "row", "edits", "start", "end")
+            .unique(["other", "row"], keep="first", maintain_order=True)
+            .select("other", "row", "start", "end")
+            .rows()
+        )
+
+    def _pairs(self, windows: pl.DataFrame, joined: str) -> tuple[list[str], list[str]]:
+        places = map(slice, windows["start"].to_list(), windows["end"].to_list())
+        rows = map(self._texts.__getitem__, windows["row"].to_list())
+        return list(rows), list(map(joined.__getitem__, places))
+
+    def _windows(self, rows: Array, firsts: Array, lasts: Array, edges: Array) -> pl.DataFrame:
+        """The stretches of single documents that hold whatever the candidates point at."""
+        # Repetitive text gives long runs of candidates, which are cut to bound each alignment.
+        pieces = (lasts - firsts) // self._lengths[rows] + 1
+        rows, firsts, lasts = (np.repeat(each, pieces) for each in (rows, firsts, lasts))
+        lengths = self._lengths[rows]
+        firsts = firsts + ranges(np.zeros_like(pieces), pieces) * lengths
+        slack = (lengths * self.threshold).astype(np.int64) + 1
+        starts = np.maximum(firsts - slack, 0)
+        ends = np.minimum(np.minimum(lasts, firsts + lengths) + lengths + slack, edges[-1])
+
+        first_other = edges.searchsorted(starts, "right") - 1
+        crossed = np.maximum(edges.searchsorted(ends) - first_other, 0)
+        others = ranges(first_other, crossed)
+        windows = {
+            "row": np.repeat(rows, crossed),
+            "other": others,
+            "start": np.maximum(np.repeat(starts, crossed), edges[others]),
+            "end": np.minimum(np.repeat(ends, crossed), edges[others + 1]),
+        }
+        roomy = windows["end"] - windows["start"] >= np.repeat(lengths - slack, crossed)
+        return pl.DataFrame(windows).filter(roomy)
+
+    def _promising(self, windows: pl.DataFrame, joined: str) -> pl.DataFrame:
+        """Each character of a row that a window lacks, in order, costs any span of it an edit."""
+        common = cpdist(*self._pairs(windows, joined), scorer=LCSseq.similarity, dtype=np.int64)
+        enough = common + 1e-6 > self._lengths[windows["row"].to_numpy()] * (1 - self.threshold)
+        return windows.with_columns(common=common).filter(enough)
+
+    def _measured(
+        self, spans: list[tuple[int, ...]], stored: pl.Series, texts: list[str], first: int
+    ) -> pl.DataFrame:
+        """The spans in the stored texts, measured again because they grow to whole graphemes."""
+        placed, cuts, current = [], [], None
+        for other, row, start, end in spans:
+            if other != current:
+                current, document = other, stored[other]
+                offsets = Offsets(document, texts[other], self._ink)
+            start, end = offsets.stored_span(start, end)
+            placed.append((row, first + other, start, end))
+            cuts.append(document[start:end])
+        lines = []
+        compared = self.compared(pl.Series(cuts, dtype=pl.String))
+        for (row, other, start, end), cut in zip(placed, compared, strict=True):
+            text = self._texts[row]
+            edits, longer = Levenshtein.distance(text, cut), max(len(text), len(cut))
+            if self.is_near(edits, longer):
+                lines.append((row, other, edits / longer, start, end))
+        found = pl.DataFrame(lines, schema=_SCHEMA, orient="row")
+        if found.is_empty():
+            return found
+        return found.with_columns(self._copies.gather(found["row"])).explode("row")
+
+
+def _normalised(texts: pl.Series, raw: bool) -> pl.Series:
+    if raw:
+        return texts.str.strip_chars()
+    folded = texts.str.normalize("NFKC").str.to_lowercase()
+    return folded.str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def _numbered(texts: pl.Series, name: str) -> pl.DataFrame:
+    return texts.to_frame("text").with_columns(pl.int_range(pl.len()).alias(name))
+
+
+def _portions(documents: pl.Series) -> Iterator[tuple[int, pl.Series]]:
+    """Runs of documents of a bounded size, each with the index of its first."""
+    ends = documents.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum().to_numpy()
+    firsts = np.unique(ends // _CHARACTERS_AT_ONCE, return_index=True)[1].tolist()
+    for first, last in zip(firsts, [*firsts[1:], len(documents)], strict=False):
+        yield first, documents[first:last]

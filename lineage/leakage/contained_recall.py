@@ -1,0 +1,53 @@
+"""Measuring what a search for contained rows finds, by planting edited copies in the corpus."""
+
+import random
+
+import polars as pl
+from rapidfuzz.distance import Levenshtein
+
+from lineage.leakage.contained import ContainedMatcher
+
+_SURROUNDINGS = 600
+_MOST_CHARACTERS = 400_000
+
+
+def contained_recall(
+    matcher: ContainedMatcher, documents: pl.Series, copies: int = 400, seed: int = 0
+) -> tuple[int, int]:
+    """How many planted copies `matcher` finds, and how many were planted: (found, planted).
+
+    `documents` is any batch of the corpus. Each copy is of a random searched row, with random edits
+    to a share of its characters that is spread evenly from none up to the threshold.
+    """
+    chance = random.Random(seed)
+    hosts = documents.drop_nulls()
+    if matcher.searched.is_empty() or hosts.is_empty():
+        return 0, 0
+    rows = matcher.searched.gather(chance.choices(range(len(matcher.searched)), k=copies))
+    texts = matcher.compared(matcher.rows.gather(rows))
+    # Aligning is dear on long rows, so they get fewer copies, and the interval says so.
+    texts = texts.head(max(30, int((texts.str.len_chars().cum_sum() <= _MOST_CHARACTERS).sum())))
+    edited_texts = [edited(text, chance.random() * matcher.threshold, chance) for text in texts]
+    wanted, pages = [], list[str]()
+    for row, text, copy in zip(
+        rows, texts, matcher.compared(pl.Series(edited_texts)), strict=False
+    ):
+        if matcher.is_near(Levenshtein.distance(text, copy), max(len(text), len(copy))):
+            host = hosts[chance.randrange(len(hosts))]
+            at = chance.randint(0, len(host))
+            before, after = host[max(0, at - _SURROUNDINGS) : at], host[at : at + _SURROUNDINGS]
+            wanted.append((row, len(pages)))
+            pages.append(f"{before} {copy} {after}")
+    found = matcher.match(pl.Series(pages, dtype=pl.String)).select("row", "other")
+    return len(set(wanted) & set(found.iter_rows())), len(wanted)
+
+
+def edited(text: str, share: float, chance: random.Random) -> str:
+    """`text` with `share` of its characters replaced, dropped or given a new neighbour."""
+    characters = list(text)
+    for place in chance.sample(range(len(text)), round(share * len(text))):
+        new = chance.choice(text)
+        while new == text[place] and text.strip(new):
+            new = chance.choice(text)
+        characters[place] = chance.choice([new, "", new + text[place]])
+    return "".join(characters)
