@@ -1,0 +1,110 @@
+"""What `leak` can do about its findings.
+
+The command is decorated with `acting`, calls `Actions.take(arguments, source)` before it searches,
+and then `run` on what that returned.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+from lineage.cli import options, output
+from lineage.cli.summaries import print_commit
+from lineage.errors import counted
+
+if TYPE_CHECKING:
+    from lineage.formats.options import ReadOptions
+    from lineage.leakage.results import LeakReport
+    from lineage.repository import Repository
+
+_OPTIONS = (
+    click.option("--export-clean", metavar="FILE", help="Write the rows that did not match."),
+    click.option("--record", is_flag=True, help="Keep this check in the store; `show` lists it."),
+    click.option("--remove", is_flag=True, help="Commit the removal of the rows that matched."),
+    click.option("--reason", metavar="TEXT", help="Why they go. Default: each row's match."),
+)
+
+
+def acting(command: options.F) -> options.F:
+    command = options.writing(command)
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Actions:
+    source: str | None
+    export_clean: str | None
+    record: bool
+    remove: bool
+    reason: str | None
+    message: str | None
+    dry_run: bool
+
+    @classmethod
+    def take(cls, arguments: dict[str, Any], source: str | None) -> Self:
+        """Move the options of `acting` out of `arguments`, and refuse what cannot be done.
+
+        `source` is the file or version to be checked, as it was typed.
+        """
+        actions = cls(source, **{f.name: arguments.pop(f.name) for f in fields(cls)[1:]})
+        if actions.reason is not None and not actions.remove:
+            raise click.UsageError("--reason says why rows are removed: add --remove.")
+        if actions.message is not None and not (actions.remove or actions.record):
+            raise click.UsageError("-m describes what is written: add --record or --remove.")
+        if actions.export_clean == "-":
+            raise click.UsageError("--export-clean needs a file's name.")
+        if actions.export_clean is not None and source == "-":
+            raise click.UsageError(
+                "--export-clean reads its rows twice: save them to a file first."
+            )
+        if (actions.record or actions.remove) and source is not None and _is_file(source):
+            raise click.UsageError(
+                f"--{'remove' if actions.remove else 'record'} acts on a version, not on a file. "
+                "Commit the file first, or use --export-clean."
+            )
+        output.check_target(actions.export_clean)
+        return actions
+
+    def run(
+        self, repository: Repository, report: LeakReport, reading: ReadOptions, quiet: bool
+    ) -> dict[str, object]:
+        """Act, and return what --json adds: `clean_rows`, `check` and `removal`, null if not asked.
+
+        `quiet` keeps stdout free, for --json or `-o -`.
+        """
+        say = output.note if quiet else output.line
+        clean, check, removal = None, None, None
+        if self.export_clean is not None:
+            if self.dry_run:
+                clean = report.rows - report.matched_rows
+            else:
+                clean = repository.export_clean(report, self.export_clean, self.source, **reading)
+            wrote = "Would write" if self.dry_run else "Wrote"
+            output.note(f"{wrote} {counted(clean, 'clean row')} to {self.export_clean}.")
+        if self.record:
+            check = repository.record_check(report, message=self.message, dry_run=self.dry_run)
+            say(
+                f"The check of {check.version} is on record ({check.id[:12]})."
+                if check.id
+                else f"Would record the check of {check.version}."
+            )
+        if self.remove:
+            removal = repository.remove_leaked(
+                report, reason=self.reason, message=self.message, dry_run=self.dry_run
+            )
+            if quiet:
+                output.warnings(removal.warnings)
+            else:
+                print_commit(removal, repository.path, False, "No change: nothing to remove.")
+        return {"clean_rows": clean, "check": check, "removal": removal}
+
+
+def _is_file(source: str) -> bool:
+    from pathlib import Path
+
+    return source == "-" or (Path(source).exists() and not Path(source).is_dir())

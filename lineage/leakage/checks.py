@@ -1,0 +1,63 @@
+"""Recording a leak check in the store."""
+
+from dataclasses import asdict, replace
+
+import polars as pl
+
+from lineage.errors import UsageError, quoted
+from lineage.history.recorded_checks import KIND, TABLE, Check, check_of, check_records
+from lineage.leakage.results import LeakReport
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog, Commit
+from lineage.store.transaction import Transaction
+
+_MATCH_COLUMNS = {
+    "id": pl.String,
+    "corpus": pl.String,
+    "corpus_id": pl.String,
+    "kind": pl.String,
+    "distance": pl.Float64,
+}
+
+
+def checked_commit(catalog: Catalog, report: LeakReport) -> Commit:
+    """The version that `report` is about."""
+    if report.version is None:
+        raise UsageError(
+            f"the check was of {quoted(report.source)}, which is not a version",
+            "Commit it, and check that version.",
+        )
+    commit = catalog.find(report.version)
+    if commit is None or commit.body.dataset_hash != report.dataset_hash:
+        raise UsageError(
+            f"the check was of another store's {report.version}",
+            "Act on it in that store, or check this one.",
+        )
+    return commit
+
+
+def record(transaction: Transaction, report: LeakReport) -> Check:
+    """A check that is on record already, with the same result and message, is not added again."""
+    commit = checked_commit(transaction.catalog, report)
+    settings = asdict(report.settings)
+    # A condition may quote a row, and a manifest can never be rewritten to erase it.
+    filtered = settings.pop("where") is not None
+    body = {
+        "commit": commit.id,
+        "dataset_hash": report.dataset_hash,
+        "rows": report.rows,
+        "filtered": filtered,
+        "matched_rows": report.matched_rows,
+        "exhaustive": report.exhaustive,
+        "recall": None if report.recall is None else asdict(report.recall),
+        "corpora": [asdict(corpus) for corpus in report.corpora],
+        "settings": settings,
+    }
+    for earlier in () if filtered else check_records(transaction.catalog, commit):
+        if earlier.body == body and transaction.stamp.message in (None, earlier.message):
+            return check_of(earlier, commit)
+    nearest = report.pairs.unique(["id", "corpus"], keep="first", maintain_order=True)
+    matches = nearest.select(pl.col(name).cast(kind) for name, kind in _MATCH_COLUMNS.items())
+    made = Record.new(KIND, transaction.stamp, body, (transaction.write_table(TABLE, matches),))
+    transaction.publish(made)
+    return replace(check_of(made, commit), id=None if transaction.dry_run else made.id)

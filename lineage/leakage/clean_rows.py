@@ -1,0 +1,65 @@
+"""Exporting the rows that a leak check looked at and did not match."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.options import ReadOptions
+from lineage.formats.readers import open_table
+from lineage.formats.records import joined_ids
+from lineage.formats.writers import output_format, write_rows
+from lineage.history import export
+from lineage.leakage.checks import checked_commit
+from lineage.leakage.results import LeakReport
+from lineage.model.columns import column_key
+from lineage.store.catalog import Catalog
+
+Target = str | os.PathLike[str] | BinaryIO
+
+
+def export_version(catalog: Catalog, report: LeakReport, target: Target) -> int:
+    commit = checked_commit(catalog, report)
+    columns = export.exported_columns(catalog, commit, None)
+    clean = report.nearest.filter(~pl.col("matched")).select("id")
+    typed = output_format(target) not in ("csv", "tsv")
+    batches = (
+        batch.join(clean, on="id", how="semi", maintain_order="left")
+        for batch in export.rows_of(catalog, commit, columns, typed=typed)
+    )
+    nested = {task.name for task in commit.body.tasks if task.kind in ("set", "spans")}
+    lists = [column.name for column in columns if column.role == "label" and column.name in nested]
+    return write_rows(batches, target, json_columns=lists)
+
+
+def export_file(report: LeakReport, target: Target, data: Any, options: ReadOptions) -> int:
+    """Every column of the file's clean records, under the file's own names and as typed."""
+    if data is None:
+        raise UsageError(
+            f"the check was of {quoted(report.source)}, which the report does not hold",
+            "Pass the same file or table as `source`.",
+        )
+    return write_rows(_clean_records(report, data, options), target)
+
+
+def _clean_records(report: LeakReport, data: Any, options: ReadOptions) -> Iterator[pl.DataFrame]:
+    table, reading = open_table(data, options)[0], report.read[0]
+    id_keys = [column_key(name) for name in reading.columns.get("id", ())]
+    changed = InputError(f"{table.name} is not what was checked", "Check it again.")
+    if not set(id_keys) <= table.columns.keys():
+        raise changed
+    names = {key: name or key for key, name in table.columns.items()}
+    yield pl.DataFrame(schema=dict.fromkeys(names.values(), pl.String))
+    done = 0
+    for batch in table.batches():
+        checked = report.nearest.slice(done, batch.height)
+        if checked.height < batch.height:
+            raise changed
+        if id_keys and not joined_ids(batch, id_keys).equals(checked["id"]):
+            raise changed
+        yield batch.filter(~checked["matched"]).select(list(names)).rename(names)
+        done += batch.height
+    if done != reading.records:
+        raise changed
