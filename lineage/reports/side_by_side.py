@@ -1,0 +1,52 @@
+"""Two texts to be shown beside each other, each with what the other lacks marked."""
+
+from dataclasses import dataclass
+
+import regex
+
+from lineage.reports.word_marks import Mark, shortened, word_marks
+
+_GRAPHEME = regex.compile(r"\X")
+_CONTEXT = 120
+# In characters. Past this a text is cut short, so that a page of books still opens.
+_LONGEST = 6000
+
+
+@dataclass(frozen=True)
+class Side:
+    """`before` and `after` are a little of the document around a span, or an ellipsis."""
+
+    marks: list[Mark]
+    before: str = ""
+    after: str = ""
+
+
+def sides(text: str, other: str, span: tuple[int, int] | None = None) -> tuple[Side, Side]:
+    """With a `span`, only that part of `other` is compared."""
+    start, end = span or (0, len(other))
+    left, right = _head(text, _LONGEST), _head(other[start:end], _LONGEST)
+    marks = word_marks(left, right)
+    if len(left) > 4 * _CONTEXT:
+        marks = list(shortened(marks, _CONTEXT)) if left != right else marks
+    after = _head(other[end:], _CONTEXT) if len(right) == end - start else ""
+    return (
+        Side([m for m in marks if m[0] != "added"], after="…" if left != text else ""),
+        Side(
+            [m for m in marks if m[0] != "removed"],
+            _tail(other[:start]),
+            after + ("…" if start + len(right) + len(after) < len(other) else ""),
+        ),
+    )
+
+
+def _head(text: str, most: int) -> str:
+    """The whole graphemes within the first `most` characters."""
+    return text if len(text) <= most else "".join(_GRAPHEME.findall(text[: most + 1])[:-1])
+
+
+def _tail(text: str) -> str:
+    if len(text) <= _CONTEXT:
+        return text
+    # Graphemes are read from the start of a line: in a run of flags, no later place tells them apart.
+    graphemes = _GRAPHEME.findall(text[text.rfind("\n", 0, -_CONTEXT) + 1 :])
+    return "…" + "".join(graphemes[-_CONTEXT:])
