@@ -58,9 +58,7 @@ def main() -> None:
         median = statistics.median(runs[name].seconds for runs in repeats)
         peak = max(runs[name].peak_bytes for runs in repeats)
         print(f"| {name} | {median / seconds:.2f} | {median:.2f} | {peak / 1e6:,.0f} MB |")
-    print(
-        f"\nThe first version takes {first / 1e6:.0f} MB, {first / floor_bytes:.2f} times the floor's."
-    )
+    print(f"\nThe first version takes {first / 1e6:.0f} MB, {first / floor_bytes:.2f} × the floor.")
     print(f"The second adds {second / 1e6:.2f} MB.")
 
 

@@ -1,0 +1,54 @@
+"""What is written matches schemas/, and stores of released formats still open."""
+
+import json
+import shutil
+
+import duckdb
+import pytest
+
+import lineage
+from tests.support import ROOT, SCHEMAS, check_schema
+
+FROZEN = sorted((ROOT / "tests/frozen").iterdir())
+
+
+def check_against_schemas(store):
+    for path in store.glob("manifests/*"):
+        check_schema(json.loads(path.read_text()), "manifest.json")
+    for table, described in json.loads((SCHEMAS / "tables.json").read_text()).items():
+        expected = {name: column["type"] for name, column in described["columns"].items()}
+        paths = list(store.glob(f"{table}/*"))
+        assert paths
+        for path in paths:
+            relation = duckdb.read_parquet(str(path))
+            found = dict(zip(relation.columns, map(str, relation.types), strict=True))
+            own = found.keys() - expected.keys() if table in ("texts", "attributes") else ()
+            assert found == expected | dict.fromkeys(own, "VARCHAR")
+
+
+def test_a_new_store_matches_the_schemas(repo, commit, write):
+    repo.init(labels=["pos", "neg"])
+    repo.add_guideline("g1", write("g1.md", "Be kind."))
+    commit("id,text,label,note", "1,one,pos,x", guideline="g1")
+    commit("id,annotator,label,time", "1,17,neg,2025-01-01", annotator_kind="rule")
+    repo.alias({"17": "keywords"})
+    repo.tag("done")
+    repo.revert()
+    check_against_schemas(repo.path)
+
+
+@pytest.mark.parametrize("frozen", FROZEN, ids=lambda path: path.name)
+def test_a_frozen_store_opens_whole_and_takes_a_commit(frozen, tmp_path, write):
+    shutil.copytree(frozen / "store", tmp_path / ".lineage")
+    repo = lineage.open(tmp_path)
+    expected = json.loads((frozen / "expected.json").read_text(encoding="utf-8"))
+    assert repo.verify(deep=True).ok
+    for version, known in expected["versions"].items():
+        assert repo.hash(version).dataset_hash == known["dataset_hash"]
+        assert repo.read(version).to_dicts() == known["rows"]
+    for query, rows in expected["queries"].items():
+        assert [list(row) for row in repo.sql(query).rows()] == rows
+    assert (
+        repo.commit(write("next.csv", "id,mood\n1,neg\n"), adjudicate=True).counts.relabelled == 1
+    )
+    assert repo.verify(deep=True).ok
