@@ -1,7 +1,110 @@
 """Finding rows that also stand elsewhere."""
 
-from lineage.api.base import Base
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Unpack, cast
+
+from lineage.api.base import Base, Data
+from lineage.errors import UsageError
+from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.leakage.results import DupesReport, LeakReport, LeakSettings
+from lineage.leakage.settings import check_settings
 
 
 class Leaks(Base):
-    pass
+    def leak(
+        self,
+        source: Data = "HEAD",
+        *,
+        against: Data | Sequence[Data],
+        threshold: float = LeakSettings.threshold,
+        raw: bool = False,
+        exhaustive: bool | None = None,
+        max_pairs: int = LeakSettings.max_pairs,
+        contained: bool = False,
+        semantic: bool | str = False,
+        cosine: float = 0.85,
+        top_k: int = 10,
+        bring: Names = (),
+        where: str | None = None,
+        cluster: str | None = None,
+        corpus_id: Names = (),
+        corpus_text: Names = (),
+        corpus_label: str | None = None,
+        corpus_format: str | None = None,
+        corpus_encoding: str | None = None,
+        corpus_delimiter: str | None = None,
+        corpus_quotes: bool | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> LeakReport:
+        """The rows of a version, file or table that also stand in a corpus, perhaps edited.
+
+        A corpus is a file, folder, glob, table, version or another store. `exhaustive` compares
+        everything if True, searches buckets if False, and by default takes whichever is cheaper.
+        `semantic` is True for the default model, or names one. `cluster` is a Dask scheduler.
+        """
+        from lineage.leakage import workers
+        from lineage.leakage.corpus import open_corpus
+        from lineage.leakage.dataset import load_dataset
+        from lineage.leakage.embeddings import DEFAULT_MODEL
+        from lineage.leakage.leak import LeakCheck
+
+        settings = LeakSettings(
+            threshold=threshold,
+            raw=raw,
+            max_pairs=max_pairs,
+            contained=contained,
+            semantic=DEFAULT_MODEL if semantic is True else semantic or None,
+            cosine=cosine if semantic else None,
+            top_k=top_k if semantic else None,
+            task=checked(reading).get("task"),
+            where=where,
+        )
+        check_settings(settings)
+        given = against if isinstance(against, list | tuple) else [against]
+        if not given:
+            raise UsageError("there is no corpus to compare with", "Name one with --against.")
+        options = {
+            "id": corpus_id,
+            "text": corpus_text,
+            "label": corpus_label,
+            "format": corpus_format,
+            "encoding": corpus_encoding,
+            "delimiter": corpus_delimiter,
+            "quotes": corpus_quotes,
+        }
+        chosen = cast(ReadOptions, {k: v for k, v in options.items() if v not in (None, ())})
+        catalog, bring = self._catalog(), list(dict.fromkeys(names(bring)))
+        corpora = [open_corpus(each, catalog, chosen, bring) for each in given]
+        dataset = load_dataset(catalog, source, where, reading, ())
+        with workers.threads() if cluster is None else workers.cluster(cluster) as running:
+            return LeakCheck(dataset, corpora, settings, bring).run(running, exhaustive, self.path)
+
+    def dupes(
+        self,
+        source: Data = "HEAD",
+        *,
+        across: str | None = None,
+        threshold: float = LeakSettings.threshold,
+        raw: bool = False,
+        exhaustive: bool | None = None,
+        max_pairs: int = LeakSettings.max_pairs,
+        where: str | None = None,
+        cluster: str | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> DupesReport:
+        """The rows of a version, file or table that repeat each other, perhaps edited.
+
+        With `across`, only pairs that differ in that column, such as train against test.
+        """
+        from lineage.leakage import workers
+        from lineage.leakage.dataset import load_dataset
+        from lineage.leakage.dupes import find_dupes
+
+        task = checked(reading).get("task")
+        settings = LeakSettings(threshold, raw, max_pairs, task=task, where=where)
+        check_settings(settings)
+        dataset = load_dataset(self._catalog(), source, where, reading, names(across))
+        with workers.threads() if cluster is None else workers.cluster(cluster) as running:
+            return find_dupes(dataset, settings, across, exhaustive, running)

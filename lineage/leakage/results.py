@@ -81,7 +81,7 @@ class Matches:
     """What both reports hold.
 
     `source` is the file's name or the version's; `version` and `dataset_hash` are None for a file.
-    `empty_rows` have no text, and so match nothing. `recall` is None if the search was `exhaustive`.
+    `empty_rows` have no text, and so match nothing. `recall` is None if it was `exhaustive`.
     `truncated` says that there are more than `settings.max_pairs` pairs, so that the rows with the
     most keep only their nearest; every matched row still has one.
     """
@@ -158,5 +158,5 @@ class DupesReport(Matches):
 
     @property
     def groups(self) -> pl.DataFrame:
-        """One line a grouped row: `group`, `id`, `label`, and whether the group is in `conflict`."""
+        """One line a grouped row: `group`, `id`, `label`, and whether its labels `conflict`."""
         return self._groups

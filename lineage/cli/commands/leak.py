@@ -1,0 +1,87 @@
+from typing import Any
+
+import click
+
+from lineage.cli import matching, options, output
+from lineage.cli.leak_actions import Actions, acting
+from lineage.formats.options import ReadOptions
+
+
+@click.command("leak")
+@click.argument("source", metavar="[FILE|VERSION]", required=False)
+@click.option(
+    "--against",
+    metavar="CORPUS",
+    multiple=True,
+    required=True,
+    help="A file, folder, quoted glob, version or other store. Repeat it for several.",
+)
+@click.option("--contained", is_flag=True, help="Also find rows inside longer documents.")
+@click.option("--semantic", is_flag=True, help="Also find paraphrases, by sentence embeddings.")
+@click.option("--model", metavar="NAME", help="For --semantic: a Hugging Face name or a folder.")
+@click.option(
+    "--cosine", type=float, metavar="C", help="The least for a paraphrase. Default: 0.85."
+)
+@click.option("--top-k", type=int, metavar="K", help="Neighbours in meaning a row. Default: 10.")
+@click.option("--bring", metavar="COLUMN", multiple=True, help="Copy a corpus column to the pairs.")
+@matching.searching
+@click.option("--corpus-id", metavar="COLUMN", multiple=True, help="The corpus's id column.")
+@click.option("--corpus-text", metavar="COLUMN", multiple=True, help="The corpus's text column.")
+@click.option("--corpus-label", metavar="COLUMN", help="The corpus's label column.")
+@click.option("--corpus-format", metavar="NAME", help="As --format, for the corpus.")
+@click.option("--corpus-encoding", metavar="NAME", help="As --encoding, for the corpus.")
+@click.option("--corpus-delimiter", metavar="CHAR", help="As --delimiter, for the corpus.")
+@click.option("--corpus-quotes/--corpus-no-quotes", default=None, help="As --quotes.")
+@acting
+@options.common
+def command(
+    source: str | None,
+    at: str,
+    semantic: bool,
+    model: str | None,
+    fail_above: float | None,
+    limit: int | None,
+    target: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Find the rows that also stand in an outside corpus, edited or not.
+
+    The distance is the share of characters that differ. No store is needed to check a file.
+    -o takes a table's format, or .html for a report.
+
+    \b
+      lineage leak --against corpus.csv --fail-above 0
+      lineage leak test.csv --against 'dump/*.jsonl.gz' -o report.html
+    """
+    output.check_target(target, as_json, html=True)
+    if not semantic and (model, given["cosine"], given["top_k"]) != (None, None, None):
+        raise click.UsageError("--model, --cosine and --top-k need --semantic.")
+    actions = Actions.take(given, source)
+    repository, arguments = options.repository(), matching.stated(given)
+    report = repository.leak(
+        options.one_version(source, at), semantic=model or semantic, **arguments
+    )
+
+    output.warnings(report.warnings)
+    quiet = as_json or target == "-"
+    if not quiet:
+        corpora = [corpus.name for corpus in report.corpora]
+        matching.print_summary(report, f"match {corpora[0] if len(corpora) == 1 else 'a corpus'}")
+        if len(corpora) > 1:
+            output.line()
+            lines = ((each.name, each.rows, each.matched_rows) for each in report.corpora)
+            output.table(("corpus", "records", "rows matched"), lines)
+        if target is None:
+            matching.print_pairs(report, ("corpus_id", "corpus_label"), limit)
+    if target is not None and output.is_html(target):
+        from lineage.reports.leak import leak_page
+
+        output.write_page(leak_page(report, limit), target)
+    elif target is not None:
+        output.write_rows([report.pairs], target)
+    reading = {name: arguments.get(name) for name in ReadOptions.__annotations__}
+    done = actions.run(repository, report, options.read_options(reading), quiet)
+    if as_json:
+        output.print_json(matching.as_json(report, limit) | done)
+    matching.exit_if_above(report, fail_above)

@@ -1,0 +1,181 @@
+"""What `leak` and `dupes` share: their options, and how their reports are printed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+import click
+
+from lineage.cli import options, output
+from lineage.cli.summaries import reading_in_words
+from lineage.errors import counted
+from lineage.leakage.results import LeakSettings
+from lineage.model.plain import plain
+
+if TYPE_CHECKING:
+    from lineage.leakage.results import Band, Matches
+
+_PAIRS_SHOWN = 10
+_TEXT_SHOWN = 120
+
+
+def _percent(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    try:
+        if 0 <= (percent := float(value.removesuffix("%"))) <= 100:
+            return percent
+    except ValueError:
+        pass
+    raise click.BadParameter("Give a percentage of the rows, from 0 to 100.")
+
+
+_OPTIONS = (
+    click.option(
+        "--threshold",
+        type=float,
+        default=LeakSettings.threshold,
+        metavar="D",
+        help=f"Near means a distance below this. Default: {LeakSettings.threshold}.",
+    ),
+    click.option("--raw", is_flag=True, help="Only trim the texts; let case and spacing count."),
+    click.option(
+        "--exhaustive/--no-exhaustive",
+        default=None,
+        help="Compare everything, or search buckets. Default: whichever is cheaper.",
+    ),
+    click.option(
+        "--max-pairs",
+        type=int,
+        default=LeakSettings.max_pairs,
+        metavar="N",
+        help=f"Beyond this, rows keep only their nearest. Default: {LeakSettings.max_pairs}.",
+    ),
+    click.option(
+        "--fail-above",
+        metavar="PERCENT",
+        callback=_percent,
+        help="Exit with 3 if more than this share of the rows match.",
+    ),
+    click.option("--cluster", metavar="ADDRESS", help="Search on this Dask scheduler's workers."),
+    options.limit,
+    options.output,
+    options.at,
+    options.where,
+    options.task,
+    options.id_column,
+    options.text_and_label,
+    options.file_format,
+)
+
+
+def searching(command: options.F) -> options.F:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def stated(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, so that the API's defaults hold for the others."""
+    return {name: value for name, value in arguments.items() if value not in (None, ())}
+
+
+def as_json(report: Matches, limit: int | None) -> dict[str, Any]:
+    """The pairs are left to -o unless --limit asks for some: there may be millions."""
+    fields = cast("dict[str, Any]", plain(report))
+    return fields if limit is None else fields | {"pairs": report.pairs.head(limit).to_dicts()}
+
+
+def print_summary(report: Matches, finding: str) -> None:
+    """`finding` completes "so many rows of the source ..."."""
+    for reading in report.read:
+        output.line(reading_in_words(reading))
+    share = f" ({_share(report.matched_rows, report.rows)})" if report.matched_rows else ""
+    pairs = f", in {counted(report.pair_count, 'pair')}" if report.pair_count else ""
+    output.line(
+        f"{report.matched_rows:,} of {counted(report.rows, 'row')}{share} of {report.source} "
+        f"{finding}{pairs}.",
+        bold=True,
+    )
+    output.line(_thoroughness(report))
+    if report.empty_rows:
+        output.line(f"{counted(report.empty_rows, 'row')} without text matched nothing.")
+    if report.pair_count:
+        output.line()
+        output.sparse_table(
+            ("distance", "rows", "pairs", "labels differ"),
+            ((band.name, band.rows, band.pairs, _disagreement(band)) for band in report.bands),
+        )
+
+
+def print_pairs(report: Matches, other: Sequence[str], limit: int | None) -> None:
+    """The nearest pairs. `other` names the columns with the other side's id and label."""
+    import polars as pl
+
+    pairs = report.pairs_with_texts
+    nearest = pairs.select(pl.arg_sort_by("distance", maintain_order=True)).to_series()
+    shown = pairs[nearest.head(_PAIRS_SHOWN if limit is None else limit)]
+    lines: list[tuple[object, ...]] = []
+    for pair in shown.iter_rows(named=True):
+        kind, theirs = pair["kind"], pair["other_text"]
+        if kind == "contained":
+            theirs = f"…{theirs[pair['start'] : pair['end']]}…"
+        match = f"{kind} {_rounded_down(pair['distance'], 3)}" if pair["distance"] else kind
+        lines.append((match, pair["id"], _label(pair["label"]), _text(pair["text"])))
+        lines.append((None, pair[other[0]], _label(pair[other[1]]), _text(theirs)))
+    if lines:
+        output.line()
+        output.sparse_table(("match", "id", "label", "text"), lines)
+    if rest := report.pair_count - shown.height:
+        output.line(f"and {rest:,} more: see them with --limit N, -o FILE or -o report.html")
+
+
+def exit_if_above(report: Matches, percent: float | None) -> None:
+    if percent is not None and report.matched_percent > percent:
+        output.note(
+            f"Failed: {report.matched_rows:,} of {counted(report.rows, 'row')} match "
+            f"({report.matched_percent:.4g}%), which is above {percent:g}%."
+        )
+        raise click.exceptions.Exit(3)
+
+
+def _thoroughness(report: Matches) -> str:
+    recall = report.recall
+    if recall is None:
+        return "The search was exhaustive."
+    if not recall.known:
+        return "The search was not exhaustive, and there were no near pairs to measure it on."
+    known = "edited copies planted in it" if recall.method == "planted" else "pairs of a sample"
+    return (
+        f"The search was not exhaustive: it found {recall.found:,} of {recall.known:,} {known} "
+        f"(recall {_rounded_down(100 * recall.estimate, 1)}%, 95% interval "
+        f"{_rounded_down(100 * recall.low, 1)}% to {_rounded_down(100 * recall.high, 1)}%)."
+    )
+
+
+def _disagreement(band: Band) -> str | None:
+    compared = band.same_label + band.different_label
+    if not compared:
+        return None
+    return f"{band.different_label:,} ({_share(band.different_label, compared)})"
+
+
+def _share(part: int, whole: int) -> str:
+    """Never rounded to none or all, which would say something else."""
+    if 0 < part < whole / 1000:
+        return "under 0.1%"
+    return "over 99.9%" if whole * 0.999 < part < whole else f"{part / whole:.1%}"
+
+
+def _rounded_down(value: float, places: int) -> str:
+    return f"{math.floor(round(value * 10**places, 6)) / 10**places:.{places}f}"
+
+
+def _label(label: str | None) -> str:
+    return output.clipped(label, 30)
+
+
+def _text(text: str) -> str:
+    return output.clipped(text, _TEXT_SHOWN)

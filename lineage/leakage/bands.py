@@ -1,0 +1,55 @@
+"""Pairs by kind and distance, with how often their labels agree."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import polars as pl
+
+from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, Band, Kind, LeakSettings
+from lineage.model.labels import folded
+
+
+def whole_text_kind() -> pl.Expr:
+    is_equal = pl.col("distance") == 0
+    return (
+        pl.when(~is_equal)
+        .then(pl.lit("near"))
+        .when(pl.col(TEXT) == pl.col(OTHER_TEXT))
+        .then(pl.lit("exact"))
+        .otherwise(pl.lit("normalized"))
+    )
+
+
+def comparable_labels(labels: pl.Series) -> pl.Series:
+    """Two sources may write one label as `Pos` and `pos`, or as `1` and `1.0`."""
+    spellings = labels.drop_nulls().unique()
+    return labels.replace(spellings, folded(spellings)) if len(spellings) else labels
+
+
+def labels_agree(labels: pl.Series, other_labels: pl.Series) -> pl.Series:
+    return (comparable_labels(labels) == comparable_labels(other_labels)).alias(LABELS_AGREE)
+
+
+def bands(pairs: pl.DataFrame, sides: Sequence[str], settings: LeakSettings) -> tuple[Band, ...]:
+    """`sides` are the columns of `pairs` that number the rows to count."""
+    edges = [step / 10 for step in range(math.ceil(round(settings.threshold * 10, 8)) or 1)]
+    limits: list[tuple[Kind, float | None, float | None]] = [("exact", None, None)]
+    limits += [] if settings.raw else [("normalized", None, None)]
+    limits += [("near", low, high) for low, high in pairwise([*edges, settings.threshold])]
+    limits += [("contained", None, None)] if settings.contained else []
+    limits += [("semantic", None, None)] if settings.semantic else []
+
+    pairs = pairs.select(*sides, "kind", "distance", LABELS_AGREE)
+    counted_rows, result = pl.Series(dtype=pl.Int64), []
+    for kind, low, high in limits:
+        inside = pairs.filter(pl.col("kind") == kind)
+        name: str = kind
+        if low is not None and high is not None:
+            inside = inside.filter(pl.col("distance").is_between(low, high, "left"))
+            name = f"{low:g} to {high:g}" if low else f"below {high:g}"
+        rows = pl.concat([counted_rows, *(inside[side] for side in sides)]).unique()
+        new_rows, counted_rows = len(rows) - len(counted_rows), rows
+        same, different = int(inside[LABELS_AGREE].sum()), int((~inside[LABELS_AGREE]).sum())
+        result.append(Band(name, kind, low, high, new_rows, inside.height, same, different))
+    return tuple(result)

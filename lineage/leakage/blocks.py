@@ -1,0 +1,39 @@
+"""Cutting a stream of rows into the blocks that are searched one at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+BLOCK_BYTES = 32_000_000
+# What a row costs beside its text, so that a block of very short texts is no larger in memory.
+_ROW_BYTES = 40
+
+
+@dataclass(frozen=True)
+class Block:
+    """`first` counts the rows of the blocks before it."""
+
+    number: int
+    first: int
+    rows: pl.DataFrame
+    is_only: bool
+
+
+def in_blocks(batches: Iterable[pl.DataFrame]) -> Iterator[Block]:
+    """Cuts depend on the texts alone, so a corpus gives the same result in any format."""
+    held: list[pl.DataFrame] = []
+    number = first = size = 0
+    for batch in batches:
+        while batch.height:
+            sizes = batch["text"].str.len_bytes().cast(pl.Int64) + _ROW_BYTES
+            fitting = int((sizes.cum_sum() - sizes + size < BLOCK_BYTES).sum())
+            held.append(batch.head(fitting))
+            size += int(sizes.head(fitting).sum())
+            batch = batch.slice(fitting)
+            if batch.height:
+                rows = pl.concat(held, rechunk=True)
+                yield Block(number, first, rows, is_only=False)
+                held, number, first, size = [], number + 1, first + rows.height, 0
+    if held:
+        yield Block(number, first, pl.concat(held, rechunk=True), is_only=number == 0)

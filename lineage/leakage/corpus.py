@@ -1,0 +1,126 @@
+"""The corpora, streamed in blocks: files, folders, globs, tables and other stores."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from xxhash import xxh3_128
+
+from lineage.errors import InputError, NotFoundError, counted, listed, quoted
+from lineage.formats.options import ReadOptions
+from lineage.formats.readers import SUFFIXES
+from lineage.formats.roles import Known
+from lineage.leakage.inputs import Input, file_input, version_input
+from lineage.model.results import FileReading
+from lineage.store.catalog import Catalog
+from lineage.store.store import Store
+
+_COMPRESSED = (".gz", ".zst", ".zstd")
+# What stands beside a dataset's files without being one of them.
+_NOTES = ("readme", "license", "licence", "dataset_info", "dataset_infos", "dataset_dict", "state")
+
+
+@dataclass
+class CorpusStream:
+    """One corpus. What it says of its rows is complete once `batches` has been read through."""
+
+    name: str
+    shards: list[Input]
+    warnings: list[str] = field(default_factory=list)
+    rows: int = 0
+    content_hash: str = ""
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """An `Input`'s batches, with the name of their file in `corpus`."""
+        digests = {name: (xxh3_128(), xxh3_128()) for name in ("id", "text", "label")}
+        has_text = False
+        for shard in self.shards:
+            for batch in shard.batches():
+                for name, (lengths, contents) in digests.items():
+                    cells = batch[name].fill_null("")
+                    lengths.update(cells.str.len_bytes().to_numpy().astype("<u8").tobytes())
+                    contents.update(cells.str.join("").cast(pl.Binary).item())
+                self.rows += batch.height
+                has_text = has_text or bool((batch["text"] != "").any())
+                yield batch.with_columns(corpus=pl.lit(shard.name))
+        if not has_text:
+            raise InputError(
+                f"{self.name} has no text to compare with, in {counted(self.rows, 'record')}",
+                "If another column holds the texts, name it with --corpus-text.",
+            )
+        parts = (digest.digest() for pair in digests.values() for digest in pair)
+        self.content_hash = xxh3_128(b"".join(parts)).hexdigest()
+
+    def reading(self) -> FileReading:
+        return FileReading(self.name, self.rows, self.shards[0].columns)
+
+
+def open_corpus(
+    given: Any, catalog: Catalog, options: ReadOptions, bring: Sequence[str]
+) -> CorpusStream:
+    """Every shard's header is read now, so that a missing column stops the run before it starts."""
+
+    def opened(data: Any) -> Input:
+        return file_input(data, options, Known(), bring, "--corpus-")
+
+    if not isinstance(given, str | os.PathLike):
+        table = opened(given)
+        return CorpusStream(table.name, [table])
+    name = os.fspath(given)
+    path = Path(name)
+    if name and path.is_dir():
+        other = Store.locate(path).catalog()
+        if other.commits:
+            return CorpusStream(
+                name, [version_input(name, other, other.commits[-1], options, bring)]
+            )
+        files, warnings = _files_in(path, any_name="format" in options)
+        return CorpusStream(name, [opened(file) for file in files], warnings)
+    if name == "-" or (name and path.exists()):
+        file = opened(name)
+        return CorpusStream(file.name, [file])
+    if commit := catalog.find(name):
+        return CorpusStream(name, [version_input(name, catalog, commit, options, bring)])
+    # Path.glob cannot take a pattern that is absolute.
+    matches = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+    if not matches:
+        raise NotFoundError(f"there is no file, folder or version {quoted(name)} to compare with")
+    shards, warnings = {}, []
+    for match in map(Path, matches):
+        files, left_out = _files_in(match, "format" in options) if match.is_dir() else ([match], [])
+        shards |= dict.fromkeys(files)
+        warnings += left_out
+    return CorpusStream(name, [opened(file) for file in shards], warnings)
+
+
+def _files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
+    """The data files under a folder, and a warning that names any others."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}")
+
+    files, others, seen = [], [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        place = Path(parent).resolve()
+        folders[:] = [] if place in seen else sorted(n for n in folders if not n.startswith("."))
+        for name in () if place in seen else names:
+            plain = Path(name.lower())
+            plain = Path(plain.stem) if plain.suffix in _COMPRESSED else plain
+            if name.startswith(".") or name == "_SUCCESS":
+                continue
+            is_data = any_name or (plain.suffix != "" and plain.suffix in SUFFIXES)
+            is_note = plain.stem in _NOTES and plain.suffix in ("", ".md", ".txt", ".json")
+            (files if is_data and not is_note else others).append(Path(parent, name))
+        seen.add(place)
+    if not files:
+        raise InputError(
+            f"{folder} holds no file that can be read as a corpus",
+            "If the files' names do not tell their format, pass --corpus-format.",
+        )
+    unread = listed(sorted(str(path.relative_to(folder)) for path in others))
+    warning = f"{counted(len(others), 'file')} in {folder} did not look like data: {unread}"
+    return sorted(files), [warning] if others else []

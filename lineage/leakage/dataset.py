@@ -1,0 +1,88 @@
+"""The rows that are checked, which are held in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.options import ReadOptions
+from lineage.formats.roles import Known
+from lineage.history.naming import version_or_data
+from lineage.leakage.inputs import Input, file_input, version_input
+from lineage.model import progress
+from lineage.model.frames import are_distinct
+from lineage.model.results import FileReading
+from lineage.store.catalog import Catalog, Commit
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`rows` has the columns of an `Input`'s batch. `commit` is None for a file."""
+
+    name: str
+    rows: pl.DataFrame
+    commit: Commit | None
+    read: tuple[FileReading, ...]
+
+    def described(self) -> dict[str, Any]:
+        """The fields of a report that say what was checked."""
+        return {
+            "source": self.name,
+            "version": self.commit and self.commit.version,
+            "dataset_hash": self.commit and self.commit.body.dataset_hash,
+            "rows": self.rows.height,
+            "empty_rows": int((self.rows["text"] == "").sum()),
+        }
+
+
+def load_dataset(
+    catalog: Catalog, source: Any, where: str | None, options: ReadOptions, extras: Sequence[str]
+) -> Dataset:
+    given = version_or_data(catalog, source)
+    if isinstance(given, Commit):
+        version = version_input(given.version, catalog, given, options, extras, where)
+        return Dataset(version.name, _rows(version, where), given, ())
+    if where is not None:
+        raise UsageError("--where chooses rows of a version, not of a file", "Commit it first.")
+    try:
+        file = file_input(given, options, Known(), extras)
+    except InputError:
+        if not catalog.commits:
+            raise
+        # The file may go by the names that the store was told when it read one like it.
+        known = Known(catalog.commits[-1].body.columns, catalog.column_names)
+        file = file_input(given, options, known, extras)
+    rows = _rows(file, where)
+    reading = FileReading(file.name, rows.height, file.columns)
+    return Dataset(file.name, _one_line_a_row(rows, file.name), None, (reading,))
+
+
+def _rows(source: Input, where: str | None) -> pl.DataFrame:
+    batches = []
+    with progress.step(f"Reading {source.name}") as advance:
+        for batch in source.batches():
+            batches.append(batch)
+            advance(batch.height)
+    if not any((batch["text"] != "").any() for batch in batches):
+        meeting = "" if where is None else f" where {where}"
+        raise InputError(
+            f"{source.name} has no row with any text{meeting}", "There is nothing to check."
+        )
+    return pl.concat(batches, rechunk=True)
+
+
+def _one_line_a_row(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """A file of votes repeats each row. Where they differ, it has no one label."""
+    if are_distinct(rows["id"]):
+        return rows
+    label = pl.when(pl.col("label").drop_nulls().n_unique() == 1).then(pl.col("label").max())
+    rows = rows.with_columns(label.over("id")).filter(pl.struct("id", "text").is_first_distinct())
+    repeated = rows["id"].filter(rows["id"].is_duplicated())
+    if len(repeated):
+        raise InputError(
+            f"{name} gives the id {quoted(repeated[0])} to different texts",
+            "Give every row its own id, or name the columns that tell rows apart with --id.",
+        )
+    return rows

@@ -1,0 +1,132 @@
+"""A file, table or version as what a search needs of it: ids, texts and labels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.formats.options import ReadOptions, names
+from lineage.formats.readers import open_table
+from lineage.formats.records import joined_ids, trimmed
+from lineage.formats.roles import Known, assign_roles
+from lineage.formats.table import Table
+from lineage.leakage.normalizing import joined_text
+from lineage.model.columns import LINE, column_key
+from lineage.store.catalog import Catalog, Commit
+
+
+@dataclass(frozen=True)
+class Input:
+    """A batch has `id`, `text` (never null), `label`, and an `extra_name` for each extra column.
+
+    `columns` says which of the source's columns took each role.
+    """
+
+    name: str
+    columns: dict[str, tuple[str, ...]]
+    batches: Callable[[], Iterator[pl.DataFrame]]
+
+
+def extra_name(number: int) -> str:
+    return f"extra {number}"
+
+
+def file_input(
+    data: Any, options: ReadOptions, known: Known, extras: Sequence[str], flag: str = "--"
+) -> Input:
+    """Without an id column a record's number is its id. `flag` begins the options' names."""
+    table, _ = open_table(data, options)
+    ids, texts, labels = _roles(table, options, known, flag)
+    extra_keys = [_key_of(name, table.columns, table.name) for name in extras]
+
+    def batches() -> Iterator[pl.DataFrame]:
+        done = 0
+        for batch in table.batches():
+            numbers = pl.int_range(done + 1, done + 1 + batch.height, eager=True)
+            row_ids = joined_ids(batch, ids) if ids else numbers.cast(pl.String)
+            if row_ids.has_nulls():
+                line = batch[LINE].filter(row_ids.is_null())[0]
+                raise InputError(f"{table.place(line)}: the id is empty", "Give every row an id.")
+            yield _shaped(batch, row_ids, texts, labels, extra_keys)
+            done += batch.height
+
+    roles = {"id": ids, "text": texts, "label": labels}
+    taken = {role: tuple(table.columns[k] or k for k in keys) for role, keys in roles.items()}
+    return Input(table.name, {role: each for role, each in taken.items() if each}, batches)
+
+
+def version_input(
+    name: str,
+    catalog: Catalog,
+    commit: Commit,
+    options: ReadOptions,
+    extras: Sequence[str],
+    where: str | None = None,
+) -> Input:
+    from lineage.history.export import exported_columns, rows_of
+
+    stored = {column.key: column.name for column in commit.body.columns}
+
+    def chosen(given: Any) -> list[str]:
+        return [({"id": "id"} | stored)[_key_of(n, {"id": "id"} | stored, name)] for n in given]
+
+    columns = exported_columns(catalog, commit, options.get("task"))
+    texts = chosen(names(options.get("text"))) or [c.name for c in columns if c.role == "text"]
+    labels = chosen(names(options.get("label"))) or [c.name for c in columns if c.role == "label"]
+    labels, extra_names = labels[:1], chosen(extras)
+    if not texts:
+        raise InputError(f"{name} has no texts to compare", "Commit them, or name a file.")
+    wanted = [c for c in commit.body.columns if c.name in (*texts, *labels, *extra_names)]
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for batch in rows_of(catalog, commit, wanted, where, typed=False):
+            yield _shaped(batch, batch["id"], texts, labels, extra_names)
+
+    taken = {"id": ("id",), "text": tuple(texts), "label": tuple(labels)}
+    return Input(name, {role: each for role, each in taken.items() if each}, batches)
+
+
+def _roles(
+    table: Table, options: ReadOptions, known: Known, flag: str
+) -> tuple[list[str], list[str], list[str]]:
+    try:
+        roles = assign_roles(table, options, known)
+    except InputError as error:
+        hint = error.hint and error.hint.replace("with --", f"with {flag}")
+        raise InputError(error.message, hint) from None
+    if not roles.keys("text"):
+        raise InputError(
+            f"{table.name} has no column that is known to hold text",
+            f"Its columns are {listed(table.columns.values(), most=20)}. "
+            f"Name the one to compare with {flag}text.",
+        )
+    labels = roles.keys("label")
+    if len(names(options.get("label"))) > 1:
+        raise UsageError("labels are compared in one column", f"Give {flag}label once.")
+    given = [column_key(name) for name in names(options.get("text"))]
+    return roles.id, given or roles.keys("text"), labels[:1]
+
+
+def _key_of(name: str, columns: dict[str, str], source: str) -> str:
+    if column_key(name) not in columns:
+        raise InputError(
+            f"{source} has no column {quoted(name)}",
+            f"Its columns are {listed(columns.values(), most=20)}.",
+        )
+    return column_key(name)
+
+
+def _shaped(
+    batch: pl.DataFrame, ids: pl.Series, texts: list[str], labels: list[str], extras: list[str]
+) -> pl.DataFrame:
+    no_label = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+    return pl.DataFrame(
+        {
+            "id": ids,
+            "text": joined_text(batch, texts),
+            "label": trimmed(batch[labels[0]]) if labels else no_label,
+            **{extra_name(number): batch[key] for number, key in enumerate(extras)},
+        }
+    )

@@ -1,0 +1,162 @@
+"""The near pairs between the rows and one block of texts, by whichever way is cheaper."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lineage.leakage import distances, recall
+from lineage.leakage.arrays import Array
+from lineage.leakage.buckets import BucketSearch, Effort
+from lineage.leakage.findings import Findings
+from lineage.leakage.grams import GramIndex
+from lineage.leakage.recall import Tally
+from lineage.leakage.results import LeakSettings
+from lineage.leakage.shelves import DEFAULT_REACH, Shelf, shelves
+from lineage.leakage.texts import Texts
+
+NO_KIN = -1
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    """Nominal seconds for one block. Below `comparing_all`, everything is compared."""
+
+    comparing_all: float
+    looking: float
+    verifying: float
+    widening: float
+    sampling: float
+
+
+# A corpus of one block is done in seconds either way, so it can be searched more lavishly.
+_ONLY_BLOCK = _Allowance(comparing_all=8, looking=1.5, verifying=1.5, widening=40, sampling=0.5)
+_ONE_OF_MANY = _Allowance(comparing_all=2, looking=0.6, verifying=0.6, widening=20, sampling=0.05)
+_SECONDS_FOR_NEAREST = 3
+_CHEAP_SHELF_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class NearPairs:
+    """`nearest` is each row's least distance seen; if `nearest_is_exact`, the least there is."""
+
+    pairs: pl.DataFrame
+    nearest: Array
+    nearest_is_exact: bool
+    exhaustive: bool
+    truncated: bool
+    planted: Tally
+    sampled: Tally
+
+
+class NearMatcher:
+    """`rows` are distinct and not empty. `exhaustive` is None to let the cost decide.
+
+    A block's result depends on nothing but the block, so any thread or machine may search it.
+    """
+
+    def __init__(
+        self, rows: pl.Series, kin: Array, settings: LeakSettings, exhaustive: bool | None
+    ) -> None:
+        self._rows, self._settings, self._exhaustive = Texts.of(rows, kin), settings, exhaustive
+        # A lower threshold is searched as the default is, so that its pairs are a subset.
+        self._reach = max(settings.threshold, DEFAULT_REACH)
+        self._shelves = list(shelves(self._rows, self._reach))
+
+    def search(self, texts: pl.Series, kin: Array, number: int, is_only: bool) -> NearPairs:
+        """`texts`, distinct and not empty, are block `number` of the corpus."""
+        rows, threshold = self._rows, self._settings.threshold
+        allowance = _ONLY_BLOCK if is_only else _ONE_OF_MANY
+        findings = Findings(len(rows), len(texts), threshold, self._settings.max_pairs)
+        places, copies = recall.edited_copies(rows, self._reach, number)
+        with_copies = Texts.of(pl.concat([texts, copies]), np.append(kin, [NO_KIN] * len(copies)))
+        others = with_copies[with_copies.numbers < len(texts)]
+
+        exhaustive = self._exhaustive
+        if exhaustive is None:
+            seconds = distances.seconds_for_all(self._reach, rows, others).sum()
+            exhaustive = bool(seconds <= allowance.comparing_all)
+        planted = sampled = Tally()
+        if exhaustive:
+            self._compare_all(rows, others, findings)
+        else:
+            for shelf in self._shelves:
+                self._search_shelf(shelf, with_copies, findings, allowance, guess=number == 0)
+            known = recall.near_copies(rows, places, copies, threshold)
+            known = known.with_columns(pl.col("other") + len(texts))
+            planted = Tally.of(known, findings.planted_pairs(), "other")
+            sampled = self._check_sample(others, findings, allowance.sampling, number)
+
+        is_exact = exhaustive and is_only and self._find_nearest(others, findings)
+        if exhaustive and number == 0 and not is_exact:
+            self._guess_nearest(others, findings)
+        pairs = findings.pairs()
+        return NearPairs(
+            pairs, findings.nearest, is_exact, exhaustive, findings.is_crowded, planted, sampled
+        )
+
+    def _compare_all(self, rows: Texts, others: Texts, findings: Findings) -> None:
+        for places, other_places, edits in distances.all_within(
+            self._settings.threshold, rows, others
+        ):
+            findings.add(rows, places, others, other_places, edits)
+
+    def _search_shelf(
+        self, shelf: Shelf, others: Texts, findings: Findings, allowance: _Allowance, guess: bool
+    ) -> None:
+        others = others.within(self._reach, shelf.texts)
+        seconds = distances.seconds_for_all(self._reach, shelf.texts, others).sum()
+        if not len(others) or (self._exhaustive is None and seconds <= _CHEAP_SHELF_SECONDS):
+            self._compare_all(shelf.texts, others, findings)
+            return
+        # The root favours small shelves, which are those of unusual and so of hard lengths.
+        share = (len(shelf.texts) / len(self._rows)) ** 0.5 / sum(
+            (len(each.texts) / len(self._rows)) ** 0.5 for each in self._shelves
+        )
+        effort = Effort(
+            allowance.looking * share, allowance.verifying * share, allowance.widening * share
+        )
+        index = GramIndex(others, shelf.scheme)
+        search = BucketSearch(shelf.index(), index, findings, self._reach, effort)
+        search.run()
+        if guess:
+            _measure_guesses(shelf.texts, others, search.guesses, findings)
+
+    def _check_sample(self, others: Texts, findings: Findings, seconds: float, seed: int) -> Tally:
+        found = findings.pairs()
+        if findings.is_crowded:
+            return Tally()
+        sample = recall.sampled_rows(self._rows, others, self._reach, seconds, seed)
+        settings = self._settings
+        truth = Findings(len(self._rows), len(others), settings.threshold, settings.max_pairs)
+        for places, other_places, edits in distances.all_within(settings.threshold, sample, others):
+            for each in (truth, findings):
+                each.add(sample, places, others, other_places, edits)
+        return Tally.of(truth.pairs(), found, "row")
+
+    def _find_nearest(self, others: Texts, findings: Findings) -> bool:
+        """Give the unmatched rows their true nearest distance, if that is cheap."""
+        rows = self._rows[findings.nearest[self._rows.numbers] >= self._settings.threshold]
+        if distances.seconds_for_nearest(rows, others) > _SECONDS_FOR_NEAREST:
+            return False
+        if len(rows) and len(others):
+            findings.nearest[rows.numbers] = distances.nearest_distances(rows, others)
+        return True
+
+    def _guess_nearest(self, others: Texts, findings: Findings) -> None:
+        for shelf in self._shelves:
+            if len(fitting := others.within(self._reach, shelf.texts)):
+                index = GramIndex(fitting, shelf.scheme)
+                search = BucketSearch(shelf.index(), index, findings, self._reach, Effort(0, 0, 0))
+                search.run()
+                _measure_guesses(shelf.texts, fitting, search.guesses, findings)
+
+
+def _measure_guesses(rows: Texts, others: Texts, guesses: Array, findings: Findings) -> None:
+    """Give each row that nothing came near the distance of its likeliest text."""
+    places = np.flatnonzero(np.isinf(findings.nearest[rows.numbers]))
+    alike_in_length = others.lengths.searchsorted(rows.lengths[places]).clip(max=len(others) - 1)
+    other_places = np.where(guesses[places] < 0, alike_in_length, guesses[places])
+    longer = np.maximum(rows.lengths[places], others.lengths[other_places])
+    edits = distances.edits_between(rows.strings[places], others.strings[other_places], longer)
+    findings.add(rows, places, others, other_places, edits)

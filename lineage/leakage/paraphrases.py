@@ -1,0 +1,41 @@
+"""Pairs from each row's nearest texts in meaning."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lineage.leakage.distances import edits_between, is_below
+from lineage.leakage.distinct_texts import DistinctTexts
+from lineage.leakage.normalizing import normalized
+from lineage.leakage.results import LeakSettings
+from lineage.leakage.semantic import SemanticMatcher
+
+
+class Paraphrases:
+    """Takes the corpus's records a block at a time."""
+
+    def __init__(
+        self, given: pl.Series, rows: DistinctTexts, settings: LeakSettings, store: Path
+    ) -> None:
+        assert settings.semantic is not None and settings.top_k is not None
+        self._rows, self._settings = rows, settings
+        # A model may tell capitals apart, so it gets each text as it was first written.
+        self._matcher = SemanticMatcher(
+            given[rows.firsts()], settings.semantic, settings.top_k, store
+        )
+
+    def add(self, records: pl.DataFrame) -> None:
+        self._matcher.add(records["text"], records.drop("text"))
+
+    def pairs(self) -> pl.DataFrame:
+        """The neighbours that are `near`, or else alike enough in meaning, with their records."""
+        found, settings = self._matcher.neighbours(), self._settings
+        own = self._rows.texts.gather(found["row"])
+        others = found["text"] if settings.raw else normalized(found["text"])
+        longer = np.maximum(own.str.len_chars(), others.str.len_chars()).to_numpy().astype(np.int64)
+        edits = edits_between(own.to_numpy(), others.to_numpy(), longer)
+        found = found.with_columns(
+            distance=edits / longer, near=is_below(settings.threshold, edits, longer)
+        )
+        return found.filter(pl.col("near") | (pl.col("cosine") >= settings.cosine))

@@ -1,0 +1,16 @@
+"""Refusing settings that make no sense, before any work is done."""
+
+from lineage.errors import UsageError
+from lineage.leakage.results import LeakSettings
+
+
+def check_settings(settings: LeakSettings) -> None:
+    if not 1e-6 <= settings.threshold < 1:
+        raise UsageError(
+            f"the threshold must be above 0 and below 1, not {settings.threshold:g}",
+            "It is the share of characters that may differ; 0.3 is the default.",
+        )
+    if settings.max_pairs < 1:
+        raise UsageError(f"--max-pairs must be 1 or more, not {settings.max_pairs}")
+    if settings.cosine is not None and not 0 < settings.cosine <= 1:
+        raise UsageError(f"the cosine must be above 0 and at most 1, not {settings.cosine:g}")

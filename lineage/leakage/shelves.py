@@ -1,0 +1,53 @@
+"""The rows, parted by length: short texts need short grams, and long ones can afford rare ones."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from lineage.leakage.arrays import portions
+from lineage.leakage.grams import GramIndex, Scheme
+from lineage.leakage.texts import Texts
+
+DEFAULT_REACH = 0.3
+_MOST_CHARACTERS = 32_000_000
+# From each length up. The gram is the longest of which about ten outlast edits at DEFAULT_REACH.
+_SCHEMES = {
+    1: Scheme(gram=3, stretch=1, sketch_gram=2, sketch_bits=256),
+    20: Scheme(gram=4, stretch=2, sketch_gram=2, sketch_bits=512),
+    64: Scheme(gram=6, stretch=4, sketch_gram=3, sketch_bits=512),
+    160: Scheme(gram=8, stretch=8, sketch_gram=3, sketch_bits=1024),
+    800: Scheme(gram=8, stretch=8, sketch_gram=5, sketch_bits=8192),
+}
+
+
+class Shelf:
+    """Rows that share a scheme. They are indexed when a search first needs it."""
+
+    def __init__(self, texts: Texts, scheme: Scheme) -> None:
+        self.texts, self.scheme = texts, scheme
+        self._index: GramIndex | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An index is quicker to build again than to send to another machine.
+        return Shelf, (self.texts, self.scheme)
+
+    def index(self) -> GramIndex:
+        with self._lock:
+            if self._index is None:
+                self._index = GramIndex(self.texts, self.scheme)
+            return self._index
+
+
+def shelves(rows: Texts, reach: float) -> Iterator[Shelf]:
+    # A looser threshold leaves fewer grams whole, so each scheme begins at a greater length.
+    stretch = (1 - DEFAULT_REACH) / (1 - reach)
+    shortest = [length * stretch**scheme.gram for length, scheme in _SCHEMES.items()]
+    edges = [0, *rows.lengths.searchsorted(shortest[1:]), len(rows)]
+    for scheme, first, last in zip(_SCHEMES.values(), edges, edges[1:], strict=False):
+        texts = rows[first:last]
+        count = -(-int(texts.lengths.sum()) // _MOST_CHARACTERS)
+        for some in (
+            portions(texts.lengths + 16, (texts.lengths + 16).sum() / count) if count else ()
+        ):
+            yield Shelf(texts[some], scheme)

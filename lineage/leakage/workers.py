@@ -1,0 +1,148 @@
+"""Where blocks are searched: on this machine's cores, or on a Dask cluster."""
+
+import os
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Protocol, TypeVar
+
+import polars as pl
+
+from lineage.errors import LineageError, UsageError, quoted
+from lineage.leakage.blocks import Block
+
+T = TypeVar("T", covariant=True)
+
+# Each thread holds a block and its index, and more than this would wait for the reader anyway.
+_MOST_THREADS = 4
+CONNECT_SECONDS = 15
+NO_WORKER_SECONDS = 120
+
+
+class Searcher(Protocol[T]):
+    def search(self, texts: pl.Series, number: int, is_only: bool) -> T: ...
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`start` begins a search, and gives a function that waits for it. `width` run at once."""
+
+    start: Callable[[Searcher[Any], Block], Callable[[], Any]]
+    width: int
+
+    def searched(self, searcher: Searcher[T], blocks: Iterable[Block]) -> Iterator[tuple[Block, T]]:
+        """Results in the blocks' order. Only a few blocks are read ahead."""
+        running: deque[tuple[Block, Callable[[], T]]] = deque()
+        for block in blocks:
+            running.append((block, self.start(searcher, block)))
+            if len(running) > self.width:
+                oldest, result = running.popleft()
+                yield oldest, result()
+        for oldest, result in running:
+            yield oldest, result()
+
+
+@contextmanager
+def threads() -> Iterator[Workers]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    width = min(cores or 1, _MOST_THREADS)
+    pool = ThreadPoolExecutor(width)
+
+    def start(searcher: Searcher[T], block: Block) -> Callable[[], T]:
+        return pool.submit(searcher.search, block.rows["text"], block.number, block.is_only).result
+
+    try:
+        yield Workers(start, width)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Workers]:
+    """This machine reads the corpus and sends its texts, so workers need no access to the files."""
+    try:
+        import distributed
+    except ImportError:
+        raise UsageError(
+            "--cluster needs dask.distributed, which is not installed",
+            "Install lineage-text with its `cluster` extra, here and on every worker.",
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise LineageError(
+            f"no Dask scheduler answers at {quoted(address)}: {error}",
+            "Give the address that `dask scheduler` prints, such as tcp://host:8786.",
+        ) from None
+    shared: dict[int, Any] = {}
+
+    def submit(function: Callable[..., Any], *arguments: Any) -> Any:
+        # Not scatter: what it sends is lost with its worker, and a task's arguments are not.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(function, *arguments, key=f"lineage-{uuid.uuid4().hex}")
+
+    def start(searcher: Searcher[T], block: Block) -> Callable[[], T]:
+        if id(searcher) not in shared:
+            shared[id(searcher)] = submit(_itself, searcher)
+        texts = block.rows["text"]
+        future = submit(_search, shared[id(searcher)], texts, block.number, block.is_only)
+        return lambda: _result(client, future)
+
+    with client:
+        _check_workers(client)
+        yield Workers(start, 2 * sum(client.nthreads().values()))
+
+
+def _itself(searcher: Searcher[T]) -> Searcher[T]:
+    return searcher
+
+
+def _search(searcher: Searcher[T], texts: pl.Series, number: int, is_only: bool) -> T:
+    return searcher.search(texts, number, is_only)
+
+
+def _check_workers(client: Any) -> None:
+    _wait_for_a_worker(client, CONNECT_SECONDS)
+    own = version("lineage-text")
+    for worker, theirs in client.run(version, "lineage-text", on_error="return").items():
+        if theirs != own:
+            raise LineageError(
+                f"the worker at {worker} does not have lineage-text {own}",
+                "Install the same release on every worker.",
+            )
+
+
+def _wait_for_a_worker(client: Any, seconds: float) -> None:
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError:
+        raise LineageError(
+            f"the cluster has had no worker for {seconds} seconds",
+            "Start some with `dask worker ADDRESS`, or leave out --cluster.",
+        ) from None
+
+
+def _result(client: Any, future: Any) -> Any:
+    """The scheduler gives a dead worker's blocks to the others, and waits forever for none."""
+    import distributed
+
+    try:
+        while not future.done():
+            try:
+                distributed.wait([future], timeout=2)
+            except TimeoutError:
+                _wait_for_a_worker(client, NO_WORKER_SECONDS)
+        return future.result()
+    except LineageError:
+        raise
+    except Exception as error:
+        raise LineageError(
+            f"the cluster failed to search a block ({type(error).__name__}: {error})",
+            "See the scheduler's and the workers' logs. A worker needs about 1 GB a thread.",
+        ) from error
