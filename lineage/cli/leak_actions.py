@@ -59,9 +59,7 @@ class Actions:
         if actions.export_clean == "-":
             raise click.UsageError("--export-clean needs a file's name.")
         if actions.export_clean is not None and source == "-":
-            raise click.UsageError(
-                "--export-clean reads its rows twice: save them to a file first."
-            )
+            raise click.UsageError("--export-clean reads the rows twice: save them to a file.")
         if (actions.record or actions.remove) and source is not None and _is_file(source):
             raise click.UsageError(
                 f"--{'remove' if actions.remove else 'record'} acts on a version, not on a file. "

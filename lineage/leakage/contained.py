@@ -1,25 +1,26 @@
 """Rows that stand, perhaps edited, inside longer documents."""
 
 import os
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from fractions import Fraction
 
 import numpy as np
 import polars as pl
 from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cpdist
 
+from lineage.leakage.arrays import Array, portions, ranges
 from lineage.leakage.contained_alignment import nearest_spans
 from lineage.leakage.contained_offsets import Ink, Offsets
-from lineage.leakage.contained_seeds import FIRST_WIDE, Array, SeedIndex, code_points, ranges
+from lineage.leakage.contained_seeds import FIRST_WIDE, SeedIndex, code_points
+from lineage.leakage.distances import is_below
+from lineage.leakage.normalizing import joined_text, normalized
 
 # In letters, a wide character counting as two. Anything shorter turns up everywhere by chance.
 SHORTEST_ROW = 20
 
 # From each length of row up, its gram: longer ones are rarer, but fewer survive editing.
 _GRAMS = {0: 4, 64: 5, 400: 8}
-_CHARACTERS_AT_ONCE = 2_000_000
+_BYTES_AT_ONCE = 2_000_000
 _WINDOWS_AT_ONCE = 20_000
 _WINDOWS_ALIGNED = 4
 _SCHEMA = pl.Schema(
@@ -37,7 +38,6 @@ class ContainedMatcher:
 
     def __init__(self, rows: pl.Series, threshold: float, raw: bool) -> None:
         self.rows, self.threshold, self.raw = rows, threshold, raw
-        self._limit = Fraction(str(threshold))
         self._ink = Ink(self.compared)
         text = pl.col("text")
         letters = text.str.len_chars() + text.str.count_matches(f"[^\\x00-{chr(FIRST_WIDE - 1)}]")
@@ -58,10 +58,8 @@ class ContainedMatcher:
 
     def compared(self, texts: pl.Series) -> pl.Series:
         """Texts in the form in which they are compared."""
-        return _normalised(texts, self.raw).fill_null("")
-
-    def is_near(self, edits: int, longer: int) -> bool:
-        return edits * self._limit.denominator < self._limit.numerator * longer
+        trimmed = joined_text(texts.cast(pl.String).to_frame("text"), ["text"])
+        return trimmed if self.raw else normalized(trimmed)
 
     def match(self, documents: pl.Series) -> pl.DataFrame:
         """One line for each row and document that holds it, with the nearest span, in that order.
@@ -72,11 +70,13 @@ class ContainedMatcher:
         and no more is reported too.
         """
         found = [_SCHEMA.to_frame()]
+        sizes = documents.cast(pl.String).str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            for first, stored in _portions(documents) if self._indexes else ():
+            for portion in portions(sizes, _BYTES_AT_ONCE) if self._indexes and len(sizes) else ():
+                stored = documents[portion]
                 texts = self.compared(stored).to_list()
                 spans = self._spans(texts, pool)
-                found.append(self._measured(spans, stored, texts, first))
+                found.append(self._measured(spans, stored, texts, portion.start))
         return pl.concat(found).sort("row", "other")
 
     def _spans(self, texts: list[str], pool: ThreadPoolExecutor) -> list[tuple[int, ...]]:
@@ -110,7 +110,7 @@ class ContainedMatcher:
         shift = windows["start"].to_numpy() - edges[windows["other"].to_numpy()]
         return (
             windows.with_columns(edits=edits, start=starts + shift, end=ends + shift)
-            .filter(edits <= np.maximum(self._lengths[rows], ends - starts) * self.threshold + 1e-6)
+            .filter(is_below(self.threshold, edits, np.maximum(self._lengths[rows], ends - starts)))
             .sort("other", "row", "edits", "start", "end")
             .unique(["other", "row"], keep="first", maintain_order=True)
             .select("other", "row", "start", "end")
@@ -163,33 +163,22 @@ class ContainedMatcher:
             start, end = offsets.stored_span(start, end)
             placed.append((row, first + other, start, end))
             cuts.append(document[start:end])
-        lines = []
-        compared = self.compared(pl.Series(cuts, dtype=pl.String))
-        for (row, other, start, end), cut in zip(placed, compared, strict=True):
-            text = self._texts[row]
-            edits, longer = Levenshtein.distance(text, cut), max(len(text), len(cut))
-            if self.is_near(edits, longer):
-                lines.append((row, other, edits / longer, start, end))
-        found = pl.DataFrame(lines, schema=_SCHEMA, orient="row")
+        found = pl.DataFrame(placed, schema=["row", "other", "start", "end"], orient="row")
         if found.is_empty():
-            return found
-        return found.with_columns(self._copies.gather(found["row"])).explode("row")
-
-
-def _normalised(texts: pl.Series, raw: bool) -> pl.Series:
-    if raw:
-        return texts.str.strip_chars()
-    folded = texts.str.normalize("NFKC").str.to_lowercase()
-    return folded.str.replace_all(r"\s+", " ").str.strip_chars()
+            return _SCHEMA.to_frame()
+        compared = self.compared(pl.Series(cuts))
+        rows = [self._texts[row] for row in found["row"]]
+        edits = cpdist(rows, compared.to_list(), scorer=Levenshtein.distance, dtype=np.int64)
+        longer = np.maximum(
+            self._lengths[found["row"].to_numpy()], compared.str.len_chars().to_numpy()
+        )
+        found = found.with_columns(self._copies.gather(found["row"]), distance=edits / longer)
+        return (
+            found.filter(is_below(self.threshold, edits, longer))
+            .explode("row")
+            .select(_SCHEMA.names())
+        )
 
 
 def _numbered(texts: pl.Series, name: str) -> pl.DataFrame:
     return texts.to_frame("text").with_columns(pl.int_range(pl.len()).alias(name))
-
-
-def _portions(documents: pl.Series) -> Iterator[tuple[int, pl.Series]]:
-    """Runs of documents of a bounded size, each with the index of its first."""
-    ends = documents.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum().to_numpy()
-    firsts = np.unique(ends // _CHARACTERS_AT_ONCE, return_index=True)[1].tolist()
-    for first, last in zip(firsts, [*firsts[1:], len(documents)], strict=False):
-        yield first, documents[first:last]

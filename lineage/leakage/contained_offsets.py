@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 import regex
 
-from lineage.leakage.contained_seeds import Array, code_points
+from lineage.leakage.arrays import Array
+from lineage.leakage.contained_seeds import code_points
 
 _GRAPHEME = regex.compile(r"\X")
 _SPACE = re.compile(r"\s")

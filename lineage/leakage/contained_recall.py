@@ -2,10 +2,12 @@
 
 import random
 
+import numpy as np
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 
 from lineage.leakage.contained import ContainedMatcher
+from lineage.leakage.distances import is_below
 
 _SURROUNDINGS = 600
 _MOST_CHARACTERS = 400_000
@@ -32,7 +34,8 @@ def contained_recall(
     for row, text, copy in zip(
         rows, texts, matcher.compared(pl.Series(edited_texts)), strict=False
     ):
-        if matcher.is_near(Levenshtein.distance(text, copy), max(len(text), len(copy))):
+        edits, longer = Levenshtein.distance(text, copy), max(len(text), len(copy))
+        if is_below(matcher.threshold, np.array(edits), np.array(longer)):
             host = hosts[chance.randrange(len(hosts))]
             at = chance.randint(0, len(host))
             before, after = host[max(0, at - _SURROUNDINGS) : at], host[at : at + _SURROUNDINGS]

@@ -6,13 +6,11 @@ different parts of the row, agree on where the row would begin: on one diagonal.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from lineage.leakage.arrays import Array, ranges
 
 # From here up are Han, kana and Hangul, of which one character says as much as two letters.
 FIRST_WIDE = 0x2E80
@@ -31,12 +29,6 @@ _PARTS = 1 << _PART_BITS
 
 def code_points(text: str) -> Array:
     return np.frombuffer(text.encode("utf-32-le"), np.uint32)
-
-
-def ranges(starts: Array, counts: Array) -> Array:
-    """`arange(start, start + count)` for each pair, end to end."""
-    steps: Array = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    return steps + np.arange(len(steps))
 
 
 class SeedIndex:
@@ -119,7 +111,7 @@ class SeedIndex:
             grams = grams.with_columns(shared=shared[grams["hash"].to_numpy() >> 10])
             spare = (rank < _MOST_SEEDS) & (rank < pl.len().over("row") * 0.6)
             chosen.append(
-                grams.sort("row", "shared", "hash")
+                grams.sort("row", "shared", "hash", "offset")
                 .filter((rank < _FEWEST_SEEDS) | (spare & (pl.col("shared") < _CROWD)))
                 .drop("shared")
             )
@@ -138,7 +130,9 @@ class SeedIndex:
             }
         )
         whole = grams.filter(offsets + widths <= np.repeat(lengths, lengths))
-        return whole.unique(["row", "hash"], keep="first")
+        # A gram that a row repeats would hit many times at one place; twice shows how far it runs.
+        gram = pl.col("row").cast(pl.Int64) * (1 << 32) + pl.col("hash")
+        return whole.filter(gram.is_first_distinct() | gram.is_last_distinct())
 
     def _hashed(self, codes: Array) -> Array:
         """The hash of the gram that begins at each character."""

@@ -47,6 +47,6 @@ def _head(text: str, most: int) -> str:
 def _tail(text: str) -> str:
     if len(text) <= _CONTEXT:
         return text
-    # Graphemes are read from the start of a line: in a run of flags, no later place tells them apart.
+    # Read from the start of a line: within a run of flags, nothing tells where one ends.
     graphemes = _GRAPHEME.findall(text[text.rfind("\n", 0, -_CONTEXT) + 1 :])
     return "…" + "".join(graphemes[-_CONTEXT:])
