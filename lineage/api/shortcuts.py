@@ -1,7 +1,37 @@
 """Finding metadata that gives the label away."""
 
-from lineage.api.base import Base
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+from lineage.api.base import Base, Data
+from lineage.formats.options import ReadOptions, checked
+from lineage.store.catalog import Commit
+
+if TYPE_CHECKING:
+    from lineage.leakage.shortcuts import ShortcutReport
 
 
 class Shortcuts(Base):
-    pass
+    def shortcuts(
+        self,
+        source: str | Data = "HEAD",
+        *,
+        where: str | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> ShortcutReport:
+        """Whether order, time, text length or an attribute predicts the label beyond chance.
+
+        `source` is a version, file or table. `task` names the label, where there are several.
+        """
+        from lineage.history.naming import version_or_data
+        from lineage.leakage import shortcuts_rows
+        from lineage.leakage.shortcuts import find_shortcuts
+
+        catalog, options = self._catalog(), checked(reading)
+        named = version_or_data(catalog, source)
+        if isinstance(named, Commit):
+            rows = shortcuts_rows.of_version(catalog, named, options.get("task"), where)
+        else:
+            rows = shortcuts_rows.of_file(catalog, named, options, where)
+        return find_shortcuts(rows)
