@@ -1,26 +1,38 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+WORKLOADS := build/workloads
 
-.PHONY: setup demo test lint bench
+.PHONY: demo test lint bench
 
-setup: .venv/.ready
-
-.venv/.ready: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
-	touch $@
-
-demo: setup
+demo: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
-test: setup
+test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --quiet
 
-lint: setup
+lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: setup
-	$(BIN)/python -m benchmarks.rounds
+bench: .venv/.installed-bench $(WORKLOADS)/rounds
+	$(BIN)/python -m benchmarks.rounds $(WORKLOADS)/rounds
+
+$(WORKLOADS)/%: | .venv/.installed
+	$(BIN)/python -m benchmarks.workloads $* $@.partial
+	mv $@.partial $@
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(INSTALL) .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(INSTALL) ".[dev,semantic,cluster]"
+	touch $@
+
+.venv/.installed-bench: .venv/.installed
+	$(INSTALL) ".[bench]"
+	touch $@

@@ -19,7 +19,7 @@ from lineage.model.columns import ANNOTATOR_KINDS, column_key
 from lineage.model.records import Stamp
 from lineage.model.results import CommitResult, FileReading
 from lineage.store.catalog import Catalog
-from lineage.store.transaction import Transaction, checked_name
+from lineage.store.transaction import Transaction, checked_name, checked_text
 
 
 class Committing:
@@ -111,5 +111,5 @@ def _checked(settings: Settings) -> Settings:
         settings,
         guideline=None if guideline is None else checked_name(guideline, "a guideline"),
         annotator=None if annotator is None else checked_name(annotator, "an annotator"),
-        reason=(settings.reason or "").strip() or None,
+        reason=checked_text(settings.reason, "the reason"),
     )

@@ -18,11 +18,12 @@ from lineage.model.hashing import text_hashes
 from lineage.model.records import Stamp
 from lineage.model.results import CommitResult
 from lineage.model.tables import TableName, conform
-from lineage.store.transaction import Transaction
+from lineage.store.transaction import Transaction, checked_text
 
 
 def revert(transaction: Transaction, first: int, last: int, reason: str | None) -> CommitResult:
     """Undo the commits at depths `first` to `last`. Cells changed again since are left alone."""
+    reason = checked_text(reason, "the reason")
     timeline = Timeline.of(transaction.catalog)
     undone = timeline.commits[first - 1 : last]
     touched = [

@@ -14,8 +14,9 @@ from lineage.model.frames import among, is_among, last_per_id
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName, frame_schema
 from lineage.store import manifests
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog, Commit, file_groups
 
+_NAME_LENGTH = 40
 _NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
 
 
@@ -90,19 +91,24 @@ class Timeline:
 
     def scan(self, table: TableName, keys: Sequence[str] = (), since: int = 0) -> pl.LazyFrame:
         schema = frame_schema(table, keys)
-        scans = [
-            pl.scan_parquet(
-                paths,
+        scans = [pl.LazyFrame(schema=schema | {DEPTH: pl.Int32()})]
+        for depths in file_groups(self.commits[since:], table):
+            only = len(set(depths.values())) == 1
+            scan = pl.scan_parquet(
+                list(depths),
                 glob=False,
                 hive_partitioning=False,
                 schema=schema,
                 missing_columns="insert",
                 extra_columns="ignore",
-            ).with_columns(pl.lit(commit.depth, pl.Int32).alias(DEPTH))
-            for commit in self.commits[since:]
-            if (paths := commit.paths(table))
-        ]
-        return pl.concat(scans) if scans else pl.LazyFrame(schema=schema | {DEPTH: pl.Int32()})
+                include_file_paths=None if only else DEPTH,
+            )
+            # Paths are looked up by their random names, however polars spells their folders.
+            named = {path[-_NAME_LENGTH:]: depth for path, depth in depths.items()}
+            by_name = pl.col(DEPTH).str.tail(_NAME_LENGTH).replace_strict(named)
+            depth = pl.lit(max(depths.values())) if only else by_name
+            scans.append(scan.with_columns(depth.cast(pl.Int32).alias(DEPTH)))
+        return pl.concat(scans)
 
     def rows(self, ids: pl.Series | None = None) -> pl.DataFrame:
         """The rows that are present: id, position, text_hash and content_hash."""

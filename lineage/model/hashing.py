@@ -46,18 +46,11 @@ def row_hashes(content_hash: pl.Series, labels: pl.DataFrame, keys: Iterable[str
 def rows_sum(ids: pl.Series, row_hash: pl.Series) -> int:
     """What these rows add to a dataset's hash."""
     frame = pl.DataFrame({"id": ids, "row_hash": row_hash})
-    terms = _digests(frame, pl.lit("I"), _field(pl.col("id")), _hex("row_hash"))
+    terms = _digests(frame, pl.lit("I"), *_field(pl.col("id")), _hex("row_hash"))
     # Halves are summed apart, so that nothing depends on how an overflow is treated.
-    high, low = (
-        int(
-            terms.bin.slice(start, 8)
-            .bin.reinterpret(dtype=pl.UInt64, endianness="big")
-            .cast(pl.Int128)
-            .sum()
-        )
-        for start in (0, 8)
-    )
-    return (high << 64) + low
+    numbers = terms.bin.reinterpret(dtype=pl.UInt128, endianness="big")
+    half = pl.Series([1 << 64], dtype=pl.UInt128)
+    return (int((numbers // half).sum()) << 64) + int((numbers % half).sum())
 
 
 def dataset_hash(total: int) -> str:
@@ -68,8 +61,8 @@ def _hex(name: str) -> pl.Expr:
     return pl.col(name).bin.encode("hex")
 
 
-def _field(value: pl.Expr, prefix: str = "") -> pl.Expr:
-    return pl.concat_str(pl.lit(prefix), value.str.len_bytes(), pl.lit(":"), value)
+def _field(value: pl.Expr) -> list[pl.Expr]:
+    return [value.str.len_bytes(), pl.lit(":"), value]
 
 
 def _cells(frame: pl.DataFrame, keys: Iterable[str]) -> list[pl.Expr]:
@@ -78,7 +71,9 @@ def _cells(frame: pl.DataFrame, keys: Iterable[str]) -> list[pl.Expr]:
         # Looking for a carriage return is far cheaper than rewriting every text.
         has_return = frame[key].str.contains("\r", literal=True).any()
         value = comparable(pl.col(key)) if has_return else pl.col(key)
-        cells.append(_field(value, f"{len(key.encode())}:{key}"))
+        parts = [pl.lit(f"{len(key.encode())}:{key}"), *_field(value)]
+        # An empty cell must take its key along, which costs one more copy of the others.
+        cells += [pl.concat_str(parts)] if frame[key].has_nulls() else parts
     return cells
 
 

@@ -1,6 +1,7 @@
 """What a store's manifests add up to: its versions and their names, tasks and guidelines."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from lineage.store.manifests import FOLDER, Manifest, damaged
 
 BRANCH = "main"
 MIN_ID_PREFIX = 4
+_LARGE_COMMIT_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,24 @@ class Commit:
 
     def paths(self, table: str) -> list[Path]:
         return [path_of(self.folder, file) for file in self.record.files if file.table == table]
+
+
+def file_groups(commits: Sequence[Commit], table: str) -> Iterator[dict[str, int]]:
+    """A table's files with their commits' depths, in order, in groups that are quick to scan.
+
+    Every scan has a fixed cost, and within one each line costs a look-up of its depth. So a large
+    commit is a group of its own, and a run of small ones is one group.
+    """
+    small: dict[str, int] = {}
+    for commit in commits:
+        own = dict.fromkeys(map(str, commit.paths(table)), commit.depth)
+        if sum(file.bytes for file in commit.record.files) < _LARGE_COMMIT_BYTES:
+            small |= own
+        else:
+            yield from filter(None, (small, own))
+            small = {}
+    if small:
+        yield small
 
 
 def path_of(folder: Path, file: StoredFile) -> Path:

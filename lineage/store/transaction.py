@@ -94,6 +94,7 @@ def transact(
 ) -> T:
     """Run `write`, and again on the newer history whenever another writer publishes first."""
     author = checked_name(author or os.environ.get("LINEAGE_AUTHOR") or _login(), "an author")
+    message = checked_text(message, "the message")
     for attempt in range(_ATTEMPTS):
         transaction = Transaction(store, author, message, dry_run)
         try:
@@ -112,6 +113,13 @@ def checked_name(name: str, what: str) -> str:
             f"{quoted(name)} cannot name {what}", "Use one line of 1 to 200 characters."
         )
     return name
+
+
+def checked_text(text: str | None, what: str) -> str | None:
+    """Arguments that are not in the locale's encoding arrive as halves of characters."""
+    if text is not None and any("\ud800" <= character <= "\udfff" for character in text):
+        raise UsageError(f"{what} is not valid text", "Check that the terminal uses UTF-8.")
+    return (text or "").strip() or None
 
 
 def _login() -> str:

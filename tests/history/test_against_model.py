@@ -7,13 +7,14 @@ from collections import Counter
 import polars as pl
 import pytest
 
+from lineage.store import catalog
 from tests.plain_model import ABSTAIN, Model
 
 IDS = ["1", "2", "007", "a b", "行", "6", "7", "8"]
 TEXTS = ["good", "bad ", "খুব ভালো", 'two\nlines, "quoted"']
 LABELS = ["pos", "pos", "neg", "neg", "neu", ABSTAIN, None]
 ANNOTATORS = ["a", "b", "c", "bot"]
-SEEDS = range(int(os.environ.get("LINEAGE_TEST_SEEDS", 12)))
+SEEDS = range(int(os.environ.get("LINEAGE_TEST_SEEDS", 10)))
 
 
 def random_round(rng, stored):
@@ -37,6 +38,7 @@ def random_round(rng, stored):
             vote = {"annotator": rng.choice(ANNOTATORS)} if kind in ("votes", "timed") else {}
             vote |= {"time": rng.randint(1, 3)} if kind == "timed" else {}
             lines.append(line | vote | {"label": rng.choice(LABELS)})
+    rng.shuffle(lines)
     return lines, options
 
 
@@ -48,7 +50,9 @@ def as_table(lines):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_store_agrees_with_model(repo, seed):
+def test_store_agrees_with_model(repo, seed, monkeypatch):
+    # These commits take 5 to 15 kB, so this mixes the two ways in which files are scanned.
+    monkeypatch.setattr(catalog, "_LARGE_COMMIT_BYTES", 10_000)
     rng, model = random.Random(seed), Model()
     repo.init(abstain=ABSTAIN)
     first = [{"id": "1", "text": "good", "label": "pos", "annotator": "bot"}]

@@ -3,6 +3,8 @@ import pytest
 
 import lineage
 from lineage import Counts
+from lineage.formats import spool
+from lineage.history import saving
 from tests.support import files_in
 
 START = ("id,text,label,split", "1,one,pos,train", "2,two,neg,train", "3,three,pos,test")
@@ -167,3 +169,17 @@ def test_columns_are_numbers_only_where_every_value_survives(repo, commit):
 def test_a_misspelt_keyword_is_not_ignored(commit):
     with pytest.raises(TypeError, match="snapshott"):
         commit(*START, snapshott=True)
+
+
+def test_more_text_than_memory_should_hold(repo, monkeypatch):
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 500_000)
+    monkeypatch.setattr(saving, "PART_BYTES", 500_000)
+    number = pl.int_range(80_000).cast(pl.String)
+    rows = pl.select(id=number, text="text " + number, label=pl.lit("pos"), note="n" + number)
+    repo.commit(rows.head(70_000))
+    edited = rows.tail(79_000).with_columns(pl.col("text").str.replace("77$", "!"))
+    result = repo.commit(edited.sample(fraction=1, shuffle=True, seed=0), snapshot=True)
+    assert result.counts == Counts(added=10_000, removed=1000, text_edited=690)
+    assert repo.read().sort("id").equals(edited.sort("id"))
+    assert len(list(repo.path.glob("texts/*"))) > 2
+    assert repo.verify(deep=True).ok

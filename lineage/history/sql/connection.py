@@ -7,6 +7,7 @@ import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 
@@ -15,7 +16,7 @@ from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH, Column, Role
 from lineage.model.tables import TABLES, TableName, column_types
 from lineage.store import manifests
-from lineage.store.catalog import Commit
+from lineage.store.catalog import Commit, file_groups
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -48,15 +49,21 @@ def trusted(
     for table, types in _table_types(commits).items():
         nothing = ", ".join(f"NULL::{kind} AS {name(column)}" for column, kind in types.items())
         parts = [f"SELECT {nothing}, 0 AS {name(DEPTH)} WHERE false"]
-        for commit in commits[(since or {}).get(table, 0) :]:
-            if paths := [literal(glob.escape(os.fspath(path))) for path in commit.paths(table)]:
-                source = f"[{', '.join(paths)}], hive_partitioning = false, union_by_name = true"
-                parts.append(
-                    f"SELECT *, {commit.depth} AS {name(DEPTH)} FROM read_parquet({source})"
-                )
+        parts += map(_scan, file_groups(commits[(since or {}).get(table, 0) :], table))
         with reading_store():
             connection.execute(_view(table, f"({_union(parts)})", aliases or {}))
     return connection
+
+
+def _scan(depths: Mapping[str, int]) -> str:
+    paths = ", ".join(literal(glob.escape(path)) for path in depths)
+    source = f"read_parquet([{paths}], hive_partitioning = false, union_by_name = true"
+    if len(set(depths.values())) == 1:
+        return f"SELECT *, {max(depths.values())} AS {name(DEPTH)} FROM {source})"
+    # Not the virtual columns `filename` or `file_index`, which a user's column would hide.
+    by_name = ", ".join(f"{literal(Path(path).name)}: {depth}" for path, depth in depths.items())
+    depth = f"(MAP {{{by_name}}})[parse_filename({name(DEPTH)})]"
+    return f"SELECT * REPLACE ({depth} AS {name(DEPTH)}) FROM {source}, filename = '{DEPTH}')"
 
 
 def _view(table: TableName, source: str, aliases: Mapping[str, str]) -> str:
