@@ -32,9 +32,18 @@ class Exporting(Base):
         *,
         task: str | None = None,
         where: str | None = None,
+        sample: int | None = None,
+        seed: int = 0,
+        labels: bool = True,
         format: str | None = None,
+        spreadsheet_safe: bool = False,
     ) -> ExportResult:
-        """Write a version's rows to a file."""
-        from lineage.history.export import export
+        """Write a version's rows to a file, or as tasks for a labelling tool.
 
-        return export(*self._at(version), target, task, where, format)
+        `sample` draws that many of the rows that meet `where`. Without `labels`, label cells are
+        left empty, for labelling afresh.
+        """
+        from lineage.history.export import Selection, export
+
+        selection = Selection(task, where, sample, seed, labels)
+        return export(*self._at(version), target, selection, format, spreadsheet_safe)

@@ -82,7 +82,13 @@ def _column(name: str, about: str, multiple: bool = False) -> Callable[[F], F]:
 
 
 file_format = _together(
-    click.option("--format", metavar="NAME", help="The format, if the file's name does not tell."),
+    click.option(
+        "--format",
+        metavar="NAME",
+        help="csv, tsv, json, jsonl, parquet, xlsx, huggingface, label-studio, prodigy, doccano, "
+        "argilla, mturk, toloka or sagemaker. Default: what the file's name and fields tell.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
     click.option("--encoding", metavar="NAME", help="The text encoding. Default: utf-8."),
     click.option("--delimiter", metavar="CHAR", help="What parts the cells, such as ; or tab."),
     click.option("--quotes/--no-quotes", default=None, help="Whether quote marks wrap cells."),
@@ -108,6 +114,14 @@ reading_but_id = _together(
         callback=comma_separated,
         help="Columns that each hold one annotator's votes.",
     ),
+    click.option("--label-separator", metavar="TEXT", help="What joins several labels, such as |."),
+    click.option(
+        "--with-predictions",
+        is_flag=True,
+        default=None,
+        help="Take a tool's predictions too, as a model's votes.",
+    ),
+    click.option("--day-first/--month-first", default=None, help="How to read 03/04/2025."),
     file_format,
 )
 reading = _together(id_column, reading_but_id)

@@ -10,8 +10,7 @@ from lineage.errors import InputError, counted
 from lineage.formats.dialect import Dialect, find_dialect, quote_error
 from lineage.formats.options import ReadOptions
 from lineage.formats.source import Source
-from lineage.formats.table import BATCH_ROWS, Table, keyed, tidy
-from lineage.model.columns import LINE
+from lineage.formats.table import Table, batch_of, chunks, keyed, tidy
 
 # Below this size the fast reader does not earn back its imports.
 FAST_FROM_BYTES = 1_000_000
@@ -30,31 +29,36 @@ def _read(source: Source, dialect: Dialect) -> Table:
 
     def batches() -> Iterator[pl.DataFrame]:
         lines_done: int | None = dialect.header_end
-        if source.path.stat().st_size >= FAST_FROM_BYTES:
+        if source.path.stat().st_size * (4 if source.is_compressed else 1) >= FAST_FROM_BYTES:
             from lineage.formats.regular_csv import regular_batches
 
             lines_done = yield from regular_batches(source, dialect, list(columns))
         if lines_done is not None:
             yield from _exact_batches(source, dialect, list(columns), lines_done)
 
-    return Table(source.name, columns, lambda: map(tidy, batches()))
+    return Table(source.name, columns, lambda: map(tidy, batches()), notes=dialect.notes)
 
 
 def _exact_batches(
     source: Source, dialect: Dialect, keys: list[str], lines_done: int
 ) -> Iterator[pl.DataFrame]:
-    records = _records(source, dialect, lines_done)
-    while batch := list(islice(records, BATCH_ROWS)):
-        lines, rows = zip(*batch, strict=True)
-        cells = dict(zip(keys, zip(*rows, strict=True), strict=True))
-        yield pl.DataFrame(cells, schema=dict.fromkeys(keys, pl.String)).with_columns(
-            pl.Series(LINE, lines, dtype=pl.Int64)
-        )
+    for chunk in chunks(_records(source, dialect, lines_done), lambda row: sum(map(len, row[1]))):
+        yield batch_of(chunk, keys)
+
+
+def _required_cells(header: tuple[str, ...]) -> int:
+    """Rows may end before unnamed columns, doccano's comments, and MTurk's empty last cells."""
+    if header[:2] == ("id", "text") and header[-2:] == ("label", "Comments"):
+        return len(header) - 1
+    if header[-2:] == ("Approve", "Reject") and "HITId" in header:
+        answers = (n for n, name in enumerate(header, 1) if name.startswith("Answer."))
+        return next(answers, len(header) - 2)
+    return max((n for n, name in enumerate(header, 1) if name.strip()), default=0)
 
 
 def _records(source: Source, dialect: Dialect, lines_done: int) -> Iterator[tuple[int, list[str]]]:
     width = len(dialect.header)
-    named = max((n for n, name in enumerate(dialect.header, 1) if name.strip()), default=0)
+    named = _required_cells(dialect.header)
     line = lines_done + 1
     with source.text() as text:
         reader = dialect.reader(islice(text, lines_done, None))
@@ -64,7 +68,7 @@ def _records(source: Source, dialect: Dialect, lines_done: int) -> Iterator[tupl
                     yield line, cells
                 elif "".join(cells).strip():
                     if len(cells) < named or "".join(cells[width:]).strip():
-                        raise _ragged(source, line, len(cells), named)
+                        raise _ragged(source, line, len(cells), width)
                     yield line, (cells + [""] * width)[:width]
                 line = lines_done + reader.line_num + 1
         except csv.Error as error:

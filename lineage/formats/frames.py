@@ -26,7 +26,7 @@ def read_frame(data: Any) -> Table:
 def _as_polars(data: Any) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(data, pandas.DataFrame):
-        return pl.from_pandas(data, include_index=any(data.index.names))
+        return pl.from_pandas(data, include_index=_index_is_a_column(data))
     if isinstance(data, pl.LazyFrame):
         return data.collect()
     if not hasattr(data, "__arrow_c_stream__"):
@@ -34,8 +34,16 @@ def _as_polars(data: Any) -> pl.DataFrame:
     return pl.DataFrame(data)
 
 
+def _index_is_a_column(data: Any) -> bool:
+    names = [name for name in data.index.names if name is not None]
+    return bool(names) and not any(name in data.columns for name in names)
+
+
 def typed_table(
-    name: str, header: list[str], frames: Callable[[], Iterable[pl.DataFrame]]
+    name: str,
+    header: list[str],
+    frames: Callable[[], Iterable[pl.DataFrame]],
+    notes: tuple[str, ...] = (),
 ) -> Table:
     columns = keyed(header, name)
 
@@ -48,7 +56,7 @@ def typed_table(
             yield tidy(batch.with_columns(lines.alias(LINE)))
             done += frame.height
 
-    return Table(name, columns, batches, "row")
+    return Table(name, columns, batches, "row", notes=notes)
 
 
 def _as_text(column: pl.Series, source: str) -> pl.Series:

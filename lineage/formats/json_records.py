@@ -1,125 +1,88 @@
-"""JSON and JSON Lines, with every number kept as it was typed."""
+"""JSON objects as a table."""
 
-import json
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
 
 from lineage.errors import InputError, quoted
-from lineage.formats.options import ReadOptions
-from lineage.formats.source import Source
-from lineage.formats.spool import Spool
-from lineage.formats.table import BATCH_ROWS, MAX_NESTING, Table, keyed, tidy
+from lineage.formats.json_values import SHAPE, JsonFile, Objects, dump, too_deep
+from lineage.formats.spool import READER_BYTES, Spool
+from lineage.formats.table import Table, chunks, keyed, tidy, with_all
+from lineage.model import progress
 from lineage.model.columns import LINE
 
-_SHAPE = 'Give a list of objects, or one object a line: {"id": "1", "text": "...", "label": "pos"}'
+
+def read_json(file: JsonFile) -> Table:
+    objects = file.objects(careful=True)
+    first = list(islice(objects, 2))
+    if len(first) == 1 and (inner := _wrapped(first[0][1], file.source.name)) is not None:
+        return table_of(iter(enumerate(inner, 1)), file.source.name, "record")
+    return table_of(chain(first, objects), file.source.name, file.unit)
 
 
-class Number(str):
-    """A JSON number, as typed."""
-
-    __slots__ = ()
-
-
-class _RepeatedKeyError(ValueError):
-    pass
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise _RepeatedKeyError(f"an object has the key {quoted(repeated)} twice")
-    return fields
-
-
-_DECODER = json.JSONDecoder(
-    parse_int=Number,
-    parse_float=Number,
-    # Python writes a missing number as NaN.
-    parse_constant=lambda name: None if name == "NaN" else Number(name),
-    object_pairs_hook=_object,
-)
+def _wrapped(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | None:
+    """The records of a file that is one object around them, as in {"data": [...]}."""
+    plain = {key.lower() for key, value in whole.items() if not isinstance(value, list | dict)}
+    if plain & {"id", "text", "label"} or len(plain) == len(whole):
+        return None
+    lists = [
+        value
+        for value in whole.values()
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value)
+    ]
+    if len(lists) == 1 and not any("start" in item for item in lists[0]):
+        return lists[0]
+    if plain:
+        return None
+    raise InputError(
+        f"{name} is one object of columns or parts, not a list of records",
+        f'{SHAPE}. pandas writes that with orient="records".',
+    )
 
 
-def read_json(source: Source, options: ReadOptions) -> Table:
-    """A list of objects or one object a line, whatever the file is called."""
-    with source.text() as text:
-        start = text.read(65_536).lstrip()
-    if not start:
-        raise InputError(f"{source.name} is empty")
-    if start.startswith("["):
-        return table_of(_list_items(source), source.name, "record")
-    return table_of(_lines(source), source.name, "line")
-
-
-def _list_items(source: Source) -> Iterator[tuple[int, Any]]:
-    with source.text() as text:
-        content = text.read()
-    return enumerate(_decode(content, source, 1), 1)
-
-
-def _lines(source: Source) -> Iterator[tuple[int, Any]]:
-    with source.text(newline="\n") as text:
-        for number, line in enumerate(text, 1):
-            if line.strip():
-                yield number, _decode(line.rstrip(), source, number)
-
-
-def _decode(content: str, source: Source, first_line: int) -> Any:
-    try:
-        return _DECODER.decode(content)
-    except json.JSONDecodeError as error:
-        cut_off = error.pos >= len(content.rstrip()) or error.msg.startswith("Unterminated")
-        raise InputError(
-            f"{source.name}, line {first_line + error.lineno - 1}, character {error.colno}: "
-            f"not valid JSON ({error.msg.removesuffix(' at')})",
-            f"The file may be cut off. {_SHAPE}" if cut_off else _SHAPE,
-        ) from None
-    except _RepeatedKeyError as error:
-        raise InputError(f"{source.name}, from line {first_line}: {error}") from None
-    except RecursionError:
-        raise _too_deep(f"{source.name}, from line {first_line}") from None
-
-
-def table_of(records: Iterable[tuple[int, Any]], name: str, unit: str) -> Table:
-    """Numbered objects as a table. A key may first appear in the last, so all are read now."""
-    spool, columns, records = Spool(), dict[str, str](), iter(records)
-    while chunk := list(islice(records, BATCH_ROWS)):
-        for number, record in chunk:
-            if not isinstance(record, dict):
-                raise InputError(f"{name}, {unit} {number}: a record is not an object", _SHAPE)
-        fields = list({field: None for _, record in chunk for field in record})
-        found = keyed(fields, name)
-        batch = {LINE: pl.Series([number for number, _ in chunk], dtype=pl.Int64)}
-        for key, field in zip(found, fields, strict=True):
-            batch[key] = _cells(chunk, field, f"{name}, {unit}")
-        columns |= {key: field for key, field in found.items() if key not in columns}
-        keyed(list(columns), name)
-        spool.append(tidy(pl.DataFrame(batch)))
+def table_of(records: Objects, name: str, unit: str) -> Table:
+    """A key may first appear in the last object, so all are read now, into a spool."""
+    spool, columns = Spool(READER_BYTES), dict[str, str]()
+    with progress.step(f"Parsing {name}") as advance:
+        for chunk in chunks(records, lambda numbered: _characters(numbered[1])):
+            numbers, objects = zip(*chunk, strict=True)
+            fields = list(dict.fromkeys(chain.from_iterable(objects)))
+            found = keyed(fields, name)
+            batch = {LINE: pl.Series(numbers, dtype=pl.Int64)}
+            for key, field in zip(found, fields, strict=True):
+                values = [each.get(field) for each in objects]
+                batch[key] = cells_of(values, numbers, field, f"{name}, {unit}")
+            columns |= {key: field for key, field in found.items() if key not in columns}
+            keyed(list(columns), name)
+            spool.append(tidy(pl.DataFrame(batch)))
+            advance(len(chunk))
 
     def batches() -> Iterator[pl.DataFrame]:
-        for batch in spool:
-            absent = (key for key in columns if key not in batch.columns)
-            yield batch.with_columns(pl.lit(None, pl.String).alias(key) for key in absent)
+        return (with_all(batch, columns) for batch in spool)
 
     return Table(name, columns, batches, unit)
 
 
-def _cells(chunk: list[tuple[int, Any]], field: str, place: str) -> pl.Series:
-    cells = []
-    for number, record in chunk:
-        value = record.get(field)
-        if value is not None and not isinstance(value, str):
-            value = _dump(value, MAX_NESTING, f"{place} {number}")
-        cells.append(value)
+def _characters(record: dict[str, Any]) -> int:
+    return sum(len(value) if isinstance(value, str) else 200 for value in record.values())
+
+
+def cells_of(values: Sequence[Any], numbers: Sequence[int], field: str, place: str) -> pl.Series:
+    """JSON values as cells: strings and numbers as they are, and anything else as JSON."""
+    cells = list(values)
+    if not all(kind is type(None) or issubclass(kind, str) for kind in set(map(type, cells))):
+        for index, value in enumerate(values):
+            if value is not None and not isinstance(value, str):
+                try:
+                    cells[index] = dump(value)
+                except RecursionError:
+                    raise too_deep(f"{place} {numbers[index]}") from None
     try:
         return pl.Series(cells, dtype=pl.String)
     except UnicodeError:
-        broken = (n for (n, _), cell in zip(chunk, cells, strict=True) if not _is_text(cell or ""))
+        broken = (n for n, cell in zip(numbers, cells, strict=True) if not _is_text(cell or ""))
         raise InputError(
             f"{place} {next(broken)}: {quoted(field)} holds half of a character (a lone surrogate)",
             "The text was probably cut inside an emoji. Remove the half, such as \\ud83d.",
@@ -128,20 +91,3 @@ def _cells(chunk: list[tuple[int, Any]], field: str, place: str) -> pl.Series:
 
 def _is_text(cell: str) -> bool:
     return not any("\ud800" <= character <= "\udfff" for character in cell)
-
-
-def _dump(value: Any, levels: int, place: str) -> str:
-    if levels < 0:
-        raise _too_deep(place)
-    if isinstance(value, Number):
-        return str(value)
-    if isinstance(value, list):
-        return "[" + ",".join(_dump(item, levels - 1, place) for item in value) + "]"
-    if isinstance(value, dict):
-        fields = (f"{_dump(k, 0, place)}:{_dump(v, levels - 1, place)}" for k, v in value.items())
-        return "{" + ",".join(fields) + "}"
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _too_deep(place: str) -> InputError:
-    return InputError(f"{place}: JSON is nested deeper than the limit of {MAX_NESTING} levels")

@@ -1,7 +1,7 @@
 """The options that say how a file is read, the same wherever one is."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Any, TypedDict
 
 Names = str | Sequence[str]
 
@@ -18,7 +18,11 @@ class ReadOptions(TypedDict, total=False):
     reason_column: str | None
     time_column: str | None
     vote_columns: Names
+    label_separator: str | None
+    with_predictions: bool | None
+    day_first: bool | None
     format: str | None
+    sheet: str | None
     encoding: str | None
     delimiter: str | None
     quotes: bool | None
@@ -29,6 +33,13 @@ def checked(options: ReadOptions) -> ReadOptions:
     if unknown := sorted(set(options) - set(ReadOptions.__annotations__)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     return options
+
+
+def column_options(options: ReadOptions) -> list[str]:
+    """Every column that the options name."""
+    lists = ("id", "text", "label", "attribute", "ignore", "vote_columns")
+    values: list[Any] = [v for k, v in options.items() if k in lists or k.endswith("_column")]
+    return [name for value in values for name in names(value)]
 
 
 def names(value: Names | None) -> list[str]:

@@ -2,38 +2,58 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import polars as pl
 
 from lineage.errors import InputError
+from lineage.formats.class_labels import features_of, with_class_names
 from lineage.formats.frames import typed_table
 from lineage.formats.options import ReadOptions
 from lineage.formats.source import Source
-from lineage.formats.table import BATCH_ROWS, Table
+from lineage.formats.table import BATCH_CHARACTERS, BATCH_ROWS, Table
 
 
 def read_parquet(source: Source, options: ReadOptions) -> Table:
-    import pyarrow.parquet
-
-    @contextmanager
-    def opened() -> Iterator[pyarrow.parquet.ParquetFile]:
-        with source.bytes() as stream:
-            seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
-            try:
-                yield pyarrow.parquet.ParquetFile(seekable)
-            except (pyarrow.ArrowException, pl.exceptions.PolarsError) as error:
-                raise InputError(
-                    f"{source.name} is not a whole Parquet file: {error}",
-                    "It may be cut off. If it is of another format, pass --format.",
-                ) from None
-
-    with opened() as file:
-        # pandas saves an unnamed index under such a name.
-        header = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
+    schema = parquet_schema(source)
+    header, features = stored_columns(schema), features_of(schema)
 
     def frames() -> Iterator[pl.DataFrame]:
-        with opened() as file:
-            for batch in file.iter_batches(BATCH_ROWS):
-                yield pl.DataFrame(batch.select(header))
+        for frame in parquet_frames(source, header):
+            yield with_class_names(frame, features, source.name)
 
     return typed_table(source.name, header, frames)
+
+
+def stored_columns(schema: Any) -> list[str]:
+    # pandas saves an unnamed index under such a name.
+    return [name for name in schema.names if not name.startswith("__index_level_")]
+
+
+def parquet_schema(source: Source) -> Any:
+    with _opened(source) as file:
+        return file.schema_arrow
+
+
+def parquet_frames(source: Source, columns: list[str]) -> Iterator[pl.DataFrame]:
+    with _opened(source) as file:
+        groups = (file.metadata.row_group(n) for n in range(file.num_row_groups))
+        row_bytes = sum(group.total_byte_size for group in groups) / (file.metadata.num_rows or 1)
+        rows = min(BATCH_ROWS, 1 + int(BATCH_CHARACTERS / (row_bytes or 1)))
+        for batch in file.iter_batches(rows):
+            yield pl.DataFrame(batch.select(columns))
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    with source.bytes() as stream:
+        seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
+        try:
+            yield pyarrow.parquet.ParquetFile(seekable)
+        except (pyarrow.ArrowException, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                f"{source.name} is not a whole Parquet file: {error}",
+                "It may be cut off. If it is of another format, pass --format.",
+            ) from None

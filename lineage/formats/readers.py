@@ -1,32 +1,54 @@
 """Choosing the reader for a file or table."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.delimited import read_csv, read_tsv
 from lineage.formats.frames import read_frame
-from lineage.formats.json_records import read_json
+from lineage.formats.json_values import JsonFile
 from lineage.formats.options import ReadOptions
 from lineage.formats.parquet import read_parquet
 from lineage.formats.source import Source
-from lineage.formats.table import Table
+from lineage.formats.table import Table, within_limits
+from lineage.formats.tools import TOOLS, read_export, recognised
+from lineage.formats.tools.content import Content
+from lineage.formats.tools.flat import each_row_once
 
-READERS: dict[str, Callable[[Source, ReadOptions], Table]] = {
+
+def _read_xlsx(source: Source, options: ReadOptions) -> Table:
+    from lineage.formats.xlsx import read_xlsx
+
+    return read_xlsx(source, options)
+
+
+def _read_huggingface(source: Source, options: ReadOptions) -> Table:
+    from lineage.formats.huggingface import read_huggingface
+
+    return read_huggingface(source, options)
+
+
+READERS: dict[str, Callable[[Source, ReadOptions], Table | JsonFile]] = {
     "csv": read_csv,
     "tsv": read_tsv,
-    "json": read_json,
-    "jsonl": read_json,
+    "json": lambda source, _: JsonFile(source),
+    "jsonl": lambda source, _: JsonFile(source),
     "parquet": read_parquet,
+    "xlsx": _read_xlsx,
+    "huggingface": _read_huggingface,
 }
-SUFFIXES = {f".{name}": name for name in READERS} | {
+SUFFIXES = {f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")} | {
     ".ndjson": "jsonl",
+    ".manifest": "jsonl",
     ".pq": "parquet",
     ".tab": "tsv",
     ".txt": "csv",
-    "": "csv",
+    **dict.fromkeys((".xlsm", ".xls", ".ods"), "xlsx"),
 }
+_BEGINNINGS = {b"{": "json", b"[": "json", b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
+_CHOICES = f"Pass --format with one of: {', '.join([*READERS, *TOOLS])}."
 
 
 def opened(data: Any, options: ReadOptions) -> Any:
@@ -35,14 +57,49 @@ def opened(data: Any, options: ReadOptions) -> Any:
 
 
 def open_table(data: Any, options: ReadOptions) -> tuple[Table, Source | None]:
-    """A path, or a polars, pandas or Arrow table, ready to be read."""
-    source = opened(data, options)
-    if not isinstance(source, Source):
-        return read_frame(data), None
-    name = options.get("format") or SUFFIXES.get(source.suffix)
-    choices = f"Pass --format with one of: {', '.join(READERS)}."
-    if name is None:
-        raise InputError(f"the name {quoted(source.name)} does not tell its format", choices)
-    if name.lower() not in READERS:
-        raise UsageError(f"there is no format {quoted(name)}", choices)
-    return READERS[name.lower()](source, options), source
+    """A path, or a polars, pandas or Arrow table, ready to be read.
+
+    A labelling tool's export gives each row once, with its first answer.
+    """
+    table, source = open_answers(data, options)
+    return replace(table, batches=lambda: each_row_once(table)), source
+
+
+def open_answers(
+    data: Any, options: ReadOptions, own_columns: Collection[str] = ()
+) -> tuple[Table, Source | None]:
+    """As `open_table`, but a labelling tool's export gives a line for each answer.
+
+    A file with none but `own_columns`, the keys of a store's, is not taken for a tool's export.
+    """
+    named = (options.get("format") or "").lower().replace("_", "-") or None
+    if named is not None and named not in READERS and named not in TOOLS:
+        raise UsageError(f"there is no format {quoted(options.get('format'))}", _CHOICES)
+    given = opened(data, options)
+    source = given if isinstance(given, Source) else None
+    if source is None:
+        content = Content(read_frame(given), None)
+    else:
+        content = Content(READERS[_file_format(source, named)](source, options), source)
+    tool = named if named in TOOLS else None
+    # Naming csv or json is how a user says that a file only looks like an export.
+    if named in (None, "xlsx", "huggingface") and not content.has_only(own_columns):
+        tool = recognised(content)
+    table = content.table if tool is None else read_export(tool, content, options)
+    return replace(table, batches=lambda: within_limits(table)), source
+
+
+def _file_format(source: Source, named: str | None) -> str:
+    if source.path.is_dir():
+        return "huggingface"
+    if named == "huggingface":
+        raise InputError(f"{source.name} is not a folder", "Name the dataset's folder.")
+    if name := named if named in READERS else SUFFIXES.get(source.suffix):
+        return name
+    if source.suffix == ".zip":
+        raise InputError(f"{source.name} is an archive", "Unpack it, and name the files in it.")
+    if source.suffix and named is None:
+        raise InputError(f"the name {quoted(source.name)} does not tell its format", _CHOICES)
+    with source.bytes() as stream:
+        start = stream.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
+    return next((name for mark, name in _BEGINNINGS.items() if start.startswith(mark)), "csv")

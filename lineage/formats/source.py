@@ -9,38 +9,46 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from lineage.errors import InputError, UsageError, quoted
 
-_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+_COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd")
 
 
 class Source:
-    """Can be opened again and again, even where the input is a pipe."""
+    """Can be opened again and again, even where the input is a pipe. `stem` is None for a pipe."""
 
     def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
         self.name = "standard input" if path == "-" else os.fspath(path)
         self.path = Path(path)
         self.encoding = _codec(encoding or "utf-8")
-        self._compression = _COMPRESSIONS.get(self.path.suffix.lower())
-        self.suffix = (Path(self.path.stem) if self._compression else self.path).suffix.lower()
+        is_packed = self.path.suffix.lower() in _COMPRESSED_SUFFIXES
+        unpacked = Path(self.path.stem) if is_packed else self.path
+        self.suffix = unpacked.suffix.lower()
+        self.stem: str | None = unpacked.stem
         if path == "-":
             self._keep_copy(sys.stdin.buffer)
         elif not self.path.exists():
             raise InputError(f"there is no file {quoted(self.name)}")
-        elif self.path.is_dir():
-            raise InputError(f"{self.name} is a folder", "Name the files in it.")
-        elif not self.path.is_file():
+        elif not (self.path.is_file() or self.path.is_dir()):
             with self.path.open("rb") as pipe:
                 self._keep_copy(pipe)
 
     def _keep_copy(self, pipe: BinaryIO) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="lineage-")
-        self.path = Path(self._folder.name) / "input"
+        self.path, self.stem = Path(self._folder.name) / "input", None
         with self.path.open("wb") as copy:
             shutil.copyfileobj(pipe, copy)
+
+    @cached_property
+    def _compression(self) -> str | None:
+        with self.path.open("rb") as file:
+            start = file.read(4)
+        return next((name for mark, name in _COMPRESSIONS.items() if start.startswith(mark)), None)
 
     @property
     def is_compressed(self) -> bool:
@@ -48,6 +56,8 @@ class Source:
 
     @contextmanager
     def bytes(self) -> Iterator[BinaryIO]:
+        if self.path.is_dir():
+            raise InputError(f"{self.name} is a folder", "Name the files in it.")
         try:
             with self.path.open("rb") as file:
                 if self._compression is None:
@@ -60,7 +70,7 @@ class Source:
             raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
 
     @contextmanager
-    def text(self, newline: str = "") -> Iterator[TextIO]:
+    def text(self, newline: str | None = "") -> Iterator[TextIO]:
         codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         try:
             with self.bytes() as stream:
@@ -81,7 +91,9 @@ class Source:
                     return f", line {number}"
         return ", at its end"
 
-    def sha256(self) -> str:
+    def sha256(self) -> str | None:
+        if self.path.is_dir():
+            return None
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -9,13 +9,16 @@ from typing import IO
 import polars as pl
 
 MEMORY_BYTES = 400_000_000
+# For a reader, whose batches are wanted once more and then never again.
+READER_BYTES = 64_000_000
 
 
 class Spool:
     """Batches in order. Past a budget they wait in an unnamed file, which goes with the process."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory_bytes: int | None = None) -> None:
         self.height = 0
+        self._memory_bytes = MEMORY_BYTES if memory_bytes is None else memory_bytes
         self._batches: list[tuple[int, int, pl.DataFrame | tuple[int, int]]] = []
         self._held_bytes = 0
         self._file: IO[bytes] | None = None
@@ -24,7 +27,7 @@ class Spool:
 
     def append(self, batch: pl.DataFrame) -> None:
         self._held_bytes += int(batch.estimated_size())
-        kept = batch if self._held_bytes <= MEMORY_BYTES else self._spill(batch)
+        kept = batch if self._held_bytes <= self._memory_bytes else self._spill(batch)
         self._batches.append((self.height, batch.height, kept))
         self.height += batch.height
 

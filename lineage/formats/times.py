@@ -1,33 +1,107 @@
-"""The times at which labels were given."""
+"""The times at which labels were given, in the spellings that tools and spreadsheets use."""
 
 import polars as pl
 
-_ISO = (
-    r"^(?<day>[0-9]{4}-[0-9]{2}-[0-9]{2})"
-    r"(?:[T ](?<minute>[0-9]{2}:[0-9]{2})(?<second>:[0-9]{2}(?:\.[0-9]{1,9})?)?"
-    r" ?(?:Z|UTC|(?<hours>[+-][0-9]{2}):?(?<minutes>[0-9]{2})?)?)?$"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
+# Abbreviations that name several zones, such as CST and IST, are left out.
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "pst": -8, "pdt": -7, "mst": -7, "mdt": -6}
+_ZONE_HOURS |= {"cdt": -5, "est": -5, "edt": -4, "cet": 1, "cest": 2, "jst": 9}
+_CLOCK = (
+    r"(?:t|,? +(?:at )?)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
+    r"(?::(?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]{1,9}))?)?\s?(?<half>[ap]m)?"
+    rf" ?(?:(?:utc|gmt)?(?<ahead>[+-][0-9]{{2}}):?(?<minutes>[0-9]{{2}})?"
+    rf"|(?<zone>{'|'.join(_ZONE_HOURS)}))?"
+)
+_YEAR = "(?<year>[0-9]{4}|[0-9]{2})"
+_DATES = (
+    r"^(?<year>[0-9]{4})[-/.年](?<month>[0-9]{1,2})[-/.月](?<day>[0-9]{1,2})日?$",
+    r"^(?<year>20[0-9]{2})(?<month>[0-9]{2})(?<day>[0-9]{2})$",
+    rf"^(?<day>[0-9]{{1,2}})(?:st|nd|rd|th|\.)?[- ](?<month>{_MONTH})[.,]?[- ]{_YEAR}$",
+    rf"^(?<month>{_MONTH})\.? +(?<day>[0-9]{{1,2}})(?:st|nd|rd|th)?,? +{_YEAR}$",
+)
+_EITHER_WAY = rf"^(?<first>[0-9]{{1,2}})[-/.](?<second>[0-9]{{1,2}})[-/.]{_YEAR}$"
+_SPREADSHEET_DAYS_TO_1970 = 25_569
 
 
-def parse_times(cells: pl.Series) -> pl.Series:
-    """ISO 8601 or Unix times, in UTC, which is assumed where no zone is given. Others are null."""
-    cell = pl.col("cell").str.strip_chars()
-    part = pl.col("parts").struct.field
-    iso = pl.concat_str(
-        part("day"),
-        pl.lit("T"),
-        part("minute").fill_null("00:00"),
-        part("second").fill_null(":00"),
-        part("hours").fill_null("+00"),
-        part("minutes").fill_null("00"),
-    ).str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%z", time_unit="us", strict=False)
-    number = cell.cast(pl.Float64, strict=False)
+def parse_times(cells: pl.Series, day_first: bool | None = None) -> pl.Series:
+    """Times in UTC, which is assumed where no zone is given.
+
+    What is not a time is null, and so is 03/04/2025 unless `day_first` or another cell settles it.
+    """
+    times = _iso(cells)
+    others = cells.filter(times.is_null()).drop_nulls().unique(maintain_order=True)
+    if others.is_empty():
+        return times
+    read = _counted(others).fill_null(_written(others, day_first))
+    return times.fill_null(cells.replace_strict(others, read, default=None))
+
+
+def _iso(cells: pl.Series) -> pl.Series:
+    """The spelling of nearly all exports, which needs no pattern to take it apart."""
+    cell = pl.col("cell").str.strip_suffix("Z").str.replace(" ", "T", literal=True)
+    # The parser would take the 14 of 14-03-25 for a year.
+    whole = pl.when(cell.str.slice(4, 1) == "-").then(cell)
+    time = whole.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+    return cells.to_frame("cell").select(time).to_series()
+
+
+def _counted(cells: pl.Series) -> pl.Series:
+    """Unix seconds or milliseconds, and a spreadsheet's days, from 2000 to 2100."""
+    number = pl.col("cell").cast(pl.Float64, strict=False)
     microseconds = (
-        pl.when(cell.str.contains(r"^[0-9]{9,10}(\.[0-9]+)?$"))
+        pl.when(number.is_between(1e8, 1e10))
         .then(number * 1e6)
-        .when(cell.str.contains(r"^[0-9]{12,13}$"))
+        .when(number.is_between(1e11, 1e13))
         .then(number * 1e3)
+        .when(number.is_between(36_526, 73_051))
+        .then(((number - _SPREADSHEET_DAYS_TO_1970) * 86_400).round() * 1e6)
     )
-    unix = microseconds.round().cast(pl.Int64).cast(pl.Datetime("us"))
-    frame = cells.to_frame("cell").with_columns(parts=cell.str.extract_groups(_ISO))
-    return frame.select(pl.coalesce(iso.dt.replace_time_zone(None), unix)).to_series()
+    time = microseconds.round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return cells.to_frame("cell").select(time).to_series()
+
+
+def _written(cells: pl.Series, day_first: bool | None) -> pl.Series:
+    text = cells.str.to_lowercase().str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "")
+    dates = text.str.replace(_CLOCK, "")
+    parts = _either_way(dates, day_first)
+    for pattern in _DATES:
+        found = dates.str.extract_groups(pattern).struct.unnest()
+        parts = parts.select(pl.col(name).fill_null(found[name]) for name in parts.columns)
+    parts = parts.hstack(text.str.extract_groups(_CLOCK).struct.unnest())
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64).fill_null(0)
+
+    year, half = pl.col("year"), pl.col("half")
+    month = pl.col("month").str.head(3).replace(_MONTHS, [str(n) for n in range(1, 13)])
+    hour = pl.when(half.is_null() | (number("hour") > 12)).then(number("hour"))
+    local = pl.format(
+        "{}-{}-{} {}:{}:{}.{}",
+        pl.when(year.str.len_bytes() == 2).then("20" + year).otherwise(year),
+        month,
+        pl.col("day"),
+        hour.otherwise(number("hour") % 12 + 12 * (half == "pm").cast(pl.Int64)),
+        number("minute"),
+        number("second"),
+        pl.col("fraction").fill_null("0"),
+    ).str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+    sign = pl.when(pl.col("ahead").str.starts_with("-")).then(-1).otherwise(1)
+    named = pl.col("zone").replace_strict(_ZONE_HOURS, default=0, return_dtype=pl.Int64)
+    ahead = pl.duration(hours=number("ahead") + named, minutes=sign * number("minutes"))
+    return parts.select(local - ahead).to_series()
+
+
+def _either_way(dates: pl.Series, day_first: bool | None) -> pl.DataFrame:
+    """Dates such as 03/04/2025, in the one order that the whole column allows."""
+    parts = dates.str.extract_groups(_EITHER_WAY).struct.unnest()
+    first, second = parts["first"].cast(pl.Int64), parts["second"].cast(pl.Int64)
+    if day_first is None:
+        day_first = (first > 12).any()
+        if not day_first and not (second > 12).any():
+            parts = parts.with_columns(pl.when(first == second).then("year").alias("year"))
+    day, month = ("first", "second") if day_first else ("second", "first")
+    return parts.select("year", month=month, day=day)

@@ -4,6 +4,10 @@ Names come in tiers. The first tier that a file matches decides, and two matches
 A store that already has texts or labels trusts only the first two tiers of each.
 """
 
+from itertools import chain
+
+# Our id in exports to labelling tools, some of which overwrite `id` with their own.
+EXPORTED_ID = "lineage_id"
 IDS = (
     ("id",),
     ("essay_id", "comment_id", "text_id", "tweet_id", "review_id", "pair_id", "pairid", "textid"),
@@ -38,6 +42,8 @@ LABELS = (
     ("category", "score"),
 )
 SURE_LABELS = LABELS[0] + LABELS[1]
+# In an export that mixes answers with data, these are more likely to be answers.
+QUESTIONS = frozenset({*chain(*LABELS), "choice", "choices", "topic"})
 
 DETAILS = {
     "annotator": (
@@ -61,3 +67,4 @@ VOTE_OWN = frozenset(
         *("lead_time", "duration", "seconds", "time_spent", "annotation_id", "assignment_id"),
     }
 )
+ALL = frozenset(chain(*IDS, *TEXTS, *PAIRS, *LABELS, *DETAILS.values(), VOTE_IDS, [EXPORTED_ID]))

@@ -4,7 +4,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,32 +33,42 @@ def write_rows(
             heights.append(batch.height)
             yield batch
 
-    with (
-        replacing(Path(target))
-        if isinstance(target, str | os.PathLike)
-        else nullcontext(target) as file
-    ):
+    with opened_target(target) as file:
         writer(counted(), file, json_columns)
     return sum(heights)
 
 
-def output_format(target: str | os.PathLike[str] | BinaryIO, format: str | None = None) -> str:
+def opened_target(target: str | os.PathLike[str] | BinaryIO) -> AbstractContextManager[BinaryIO]:
+    return replacing(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
+
+
+def output_format(
+    target: str | os.PathLike[str] | BinaryIO,
+    format: str | None = None,
+    choices: Collection[str] | None = None,
+) -> str:
     is_path = isinstance(target, str | os.PathLike)
     name = (format or (Path(str(target)).suffix[1:] if is_path else "csv")).lower()
-    if name not in WRITERS:
+    name = name.replace("_", "-")
+    if name not in (choices or WRITERS):
         raise UsageError(
             f"cannot write the format of {quoted(format or target)}",
-            f"Use one of: {', '.join(WRITERS)}.",
+            f"Use one of: {', '.join(choices or WRITERS)}.",
         )
     return name
+
+
+def outside_stores(path: Path) -> Path:
+    target = path.resolve()
+    if FOLDER in target.parts:
+        raise UsageError(f"{path} is inside a store", "Write the file somewhere else.")
+    return target
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole."""
-    target = path.resolve()
-    if FOLDER in target.parent.parts:
-        raise UsageError(f"{path} is inside a store", "Write the file somewhere else.")
+    target = outside_stores(path)
     temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
@@ -75,6 +85,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def escaped(batch: pl.DataFrame) -> pl.DataFrame:
+    """With an apostrophe before each cell and name that a spreadsheet would run as a formula."""
+
+    def safe(cells: pl.Series) -> pl.Series:
+        is_formula = cells.str.contains(r"^(\s*[=+\-@＝＋－＠]|[\t\r])")
+        is_number = cells.str.contains(r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$")
+        return cells.zip_with(~is_formula | is_number, "'" + cells)
+
+    names = safe(pl.Series(batch.columns))
+    columns = (safe(column) if column.dtype == pl.String else column for column in batch)
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def _delimited(separator: str) -> Writer:
@@ -136,6 +159,12 @@ def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Collectio
             writer.write_table(table)
 
 
+def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Collection[str]) -> None:
+    from lineage.formats.xlsx_writer import write_xlsx
+
+    write_xlsx((pl.DataFrame([_flat(column) for column in batch]) for batch in batches), file)
+
+
 def _dumps(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=plain)
 
@@ -146,4 +175,5 @@ WRITERS: dict[str, Writer] = {
     "json": _write_json,
     "jsonl": _write_jsonl,
     "parquet": _write_parquet,
+    "xlsx": _write_xlsx,
 }

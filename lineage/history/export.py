@@ -2,19 +2,39 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
+from xxhash import xxh3_64_intdigest
 
-from lineage.errors import NotFoundError, quoted
-from lineage.formats.writers import output_format, write_rows
+from lineage.errors import NotFoundError, UsageError, quoted
+from lineage.formats.tool_writers import TOOL_WRITERS, Dataset, write_tasks
+from lineage.formats.writers import WRITERS, escaped, opened_target, output_format, write_rows
 from lineage.history.sql import query, views
 from lineage.history.sql.connection import reading_store, running_query, trusted
 from lineage.history.sql.dataset import dataset
+from lineage.history.timeline import Timeline
 from lineage.model import progress
-from lineage.model.columns import Column
+from lineage.model.columns import Column, Task
 from lineage.model.results import ExportResult
 from lineage.store.catalog import Catalog, Commit
+
+FORMATS = (*WRITERS, *TOOL_WRITERS, "huggingface")
+# The others keep every cell exactly as it is stored, as text.
+_TYPED = ("json", "jsonl", "parquet", "huggingface")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of a version's rows and columns are wanted."""
+
+    task: str | None = None
+    where: str | None = None
+    sample: int | None = None
+    seed: int = 0
+    labels: bool = True
 
 
 def exported_columns(catalog: Catalog, commit: Commit, task: str | None) -> list[Column]:
@@ -27,21 +47,20 @@ def exported_columns(catalog: Catalog, commit: Commit, task: str | None) -> list
     return columns
 
 
-def _json_columns(commit: Commit, columns: list[Column]) -> list[str]:
-    """The columns whose cells are JSON lists."""
-    nested = {task.name for task in commit.body.tasks if task.kind in ("set", "spans")}
-    return [column.name for column in columns if column.role == "label" and column.name in nested]
-
-
 def rows_of(
     catalog: Catalog,
     commit: Commit,
     columns: list[Column],
     where: str | None = None,
     typed: bool = True,
+    sample: int | None = None,
+    seed: int = 0,
 ) -> Iterator[pl.DataFrame]:
     """At least one batch. `where` is a user's SQL condition on the `dataset` view."""
     chosen = None if where is None else _matching_ids(catalog, commit, where)
+    if sample is not None:
+        everyone = Timeline(catalog.commits[: commit.depth]).rows() if chosen is None else chosen
+        chosen = _sampled(everyone["id"], sample, seed)
     connection = trusted(catalog.commits[: commit.depth])
     with connection, progress.step("Reading rows", commit.body.rows) as advance, reading_store():
         for batch in query.batches(connection.sql(dataset(columns, commit.depth, typed))):
@@ -58,17 +77,73 @@ def _matching_ids(catalog: Catalog, commit: Commit, where: str) -> pl.DataFrame:
         return pl.DataFrame(connection.sql("FROM dataset").filter(where).project("id").pl())
 
 
+def _sampled(ids: pl.Series, size: int, seed: int) -> pl.DataFrame:
+    """By a hash of each id, so that a seed draws the same rows anywhere and in any order."""
+    if size < 0:
+        raise UsageError("a sample cannot have fewer than 0 rows")
+    draws = [xxh3_64_intdigest(key) for key in (f"{seed}:" + ids).cast(pl.Binary)]
+    drawn = pl.DataFrame({"id": ids, "draw": pl.Series(draws, dtype=pl.UInt64)})
+    return drawn.sort("draw", "id").head(min(size, len(ids))).select("id")
+
+
 def export(
     catalog: Catalog,
     commit: Commit,
     target: str | os.PathLike[str] | BinaryIO,
-    task: str | None,
-    where: str | None,
+    selection: Selection,
     format: str | None,
+    spreadsheet_safe: bool = False,
 ) -> ExportResult:
-    columns = exported_columns(catalog, commit, task)
-    # Delimited text has no types to give, and so keeps every cell exactly as it is stored.
-    typed = output_format(target, format) not in ("csv", "tsv")
-    batches = rows_of(catalog, commit, columns, where, typed)
-    rows = write_rows(batches, target, format, _json_columns(commit, columns))
-    return ExportResult(commit.version, commit.body.dataset_hash, rows)
+    format = output_format(target, format, FORMATS)
+    if spreadsheet_safe and format not in ("csv", "tsv", "xlsx"):
+        raise UsageError(f"--spreadsheet-safe is for CSV and TSV, not {format}")
+    columns = exported_columns(catalog, commit, selection.task)
+    names = {column.name for column in columns if column.role == "label"}
+    tasks = [task for task in commit.body.tasks if task.name in names]
+    hidden = [] if selection.labels else sorted(names)
+    heights: list[int] = []
+
+    def batches() -> Iterator[pl.DataFrame]:
+        where, typed = selection.where, format in _TYPED
+        for rows in rows_of(
+            catalog, commit, columns, where, typed, selection.sample, selection.seed
+        ):
+            heights.append(rows.height)
+            # The empty column is where an annotator writes.
+            rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in hidden)
+            yield escaped(rows) if spreadsheet_safe and format != "xlsx" else rows
+
+    if format in WRITERS:
+        nested = [task.name for task in tasks if task.kind in ("set", "spans")]
+        write_rows(batches(), target, format, nested)
+    elif format in TOOL_WRITERS:
+        with opened_target(target) as file:
+            write_tasks(format, batches(), file, _described(catalog, commit, columns, tasks))
+    elif isinstance(target, str | os.PathLike):
+        from lineage.formats.huggingface_writer import write_huggingface
+
+        write_huggingface(batches(), Path(target), _described(catalog, commit, columns, tasks))
+    else:
+        raise UsageError("a Hugging Face dataset is a folder", "Name one with -o.")
+    return ExportResult(commit.version, commit.body.dataset_hash, sum(heights))
+
+
+def _described(
+    catalog: Catalog, commit: Commit, columns: list[Column], tasks: list[Task]
+) -> Dataset:
+    timeline = Timeline(catalog.commits[: commit.depth])
+    choices = {task.name: _choices(catalog.task_named(task.name), timeline) for task in tasks}
+    texts = [column.name for column in columns if column.role == "text"]
+    attributes = [column.name for column in columns if column.role == "attribute"]
+    return Dataset(commit.version, texts, attributes, tasks, choices)
+
+
+def _choices(task: Task, timeline: Timeline) -> list[str]:
+    """The whole version's labels, so that a class has one number in every part exported."""
+    if task.kind in ("number", "spans"):
+        return []
+    used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls().unique()
+    if task.kind == "set":
+        used = used.str.json_decode(pl.List(pl.String)).explode().drop_nulls().unique()
+    by_value = used.to_frame().sort(pl.col("label").cast(pl.Float64, strict=False), "label")
+    return list(dict.fromkeys([*task.labels, *by_value["label"]]))

@@ -7,15 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed, quoted
+from lineage.errors import InputError, listed, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.records import Records, read_records
 from lineage.formats.roles import Known
 from lineage.formats.spool import Spool
-from lineage.history import repeats
+from lineage.history import given_labels, repeats
+from lineage.history.damage import spreadsheet_damage
+from lineage.history.matching import derive_ids, match_tool_ids
+from lineage.history.span_checks import checked_spans, final_texts
 from lineage.history.timeline import Timeline
-from lineage.model.columns import LINE, AnnotatorKind, Column, Task, keys_of
-from lineage.model.labels import BadLabelError, canonical_labels, inferred_kind
+from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
+from lineage.model.frames import among
 from lineage.store.catalog import Catalog
 
 
@@ -91,91 +94,54 @@ def take_in(
         found = [c for c in files[-1].roles.columns.values() if known.named(c.key) is None]
         known = Known([*known.columns, *found], known.column_names)
     warnings: list[str] = []
-    for file in files:
+    for number, file in enumerate(files):
+        warnings += [*file.warnings, *spreadsheet_damage(file, timeline)]
         if not file.roles.id:
-            warnings += _derive_ids(file, timeline)
+            warnings += derive_ids(file, timeline)
+        elif file.lines["tool_id"].count():
+            warnings += match_tool_ids(file, files[:number], texts, timeline)
         warnings += repeats.drop_varying_attributes(file)
         for column in file.roles.columns.values():
             if columns.setdefault(column.key, column).role != column.role:
                 raise InputError(f"the files give the column {quoted(column.name)} two roles")
 
-    tasks = dict(tasks)
-    for key in keys_of(columns.values(), "label"):
+    tasks, labels = dict(tasks), {}
+    task_keys, separator = keys_of(columns.values(), "label"), options.get("label_separator")
+    for key in task_keys:
+        if separator is not None:
+            given_labels.split_at(separator, files, key, tasks.get(key), len(task_keys) == 1)
         if key not in tasks:
-            given = [f.labels[k] for f in files for k in f.labels if f.roles.columns[k].key == key]
-            tasks[key] = Task(columns[key].name, inferred_kind(pl.concat(given)))
-    labels = {
-        key: _labels(files, key, tasks[key], settings) for key in keys_of(columns.values(), "label")
-    }
-    rows, attributes = repeats.one_line_an_id(
-        files, keys_of(columns.values(), "attribute"), warnings
-    )
-    if rows.height < texts.height:
-        labels = {
-            key: repeats.one_decision_an_id(files, lines, warnings) for key, lines in labels.items()
-        }
-    return Intake(files, list(columns.values()), tasks, texts, rows, attributes, labels, warnings)
+            tasks[key] = given_labels.new_task(columns[key].name, files, key, separator is not None)
+            warnings += given_labels.kind_doubts(files, key, tasks[key])
+        labels[key] = given_labels.label_lines(
+            files, key, tasks[key], settings.annotator, settings.adjudicate
+        )
+    attribute_keys = keys_of(columns.values(), "attribute")
+    rows, attributes = repeats.one_line_an_id(files, attribute_keys, texts, warnings)
+    intake = Intake(files, list(columns.values()), tasks, texts, rows, attributes, labels, warnings)
+    _check_spans(intake, keys_of(known.columns, "text"), timeline, settings)
+    for key, lines in labels.items():
+        if rows.height < texts.height:
+            lines = repeats.one_decision_an_id(files, lines, warnings)
+        labels[key] = lines.drop("cell")
+    return intake
+
+
+def _check_spans(intake: Intake, keys: list[str], timeline: Timeline, settings: Settings) -> None:
+    for key, lines in intake.labels.items():
+        if keys and intake.tasks[key].kind == "spans":
+            edits_text = settings.update_text or settings.snapshot
+            rows = among(intake.rows, lines["id"])
+            texts = final_texts(rows, keys, intake.texts, timeline, edits_text)
+            intake.labels[key] = checked_spans(
+                lines, intake.tasks[key], texts, timeline, intake.place, intake.warnings
+            )
 
 
 def _require_labels(file: Records) -> None:
-    if file.of_votes and not file.labels:
+    if file.of_votes and not file.labels and file.table.layout is None:
         raise InputError(
             f"{file.table.name} has no label column, so it holds no votes or decisions",
             f"Its columns are {listed(file.table.columns.values(), most=20)}. "
             "Name one with --label.",
         )
-
-
-def _derive_ids(file: Records, timeline: Timeline) -> list[str]:
-    """A text that the store has is that row; any other gets an id made from its hash."""
-    stored = timeline.rows().select("text_hash", stored="id")
-    stored = stored.join(file.lines, on="text_hash", how="semi")
-    derived = "t" + pl.col("text_hash").bin.slice(0, 8).bin.encode("hex")
-    shared = stored.filter(pl.col("text_hash").is_duplicated())
-    if shared.height:
-        same_text = pl.col("text_hash") == shared["text_hash"][0]
-        first = file.table.place(file.lines.filter(same_text)[LINE][0])
-        raise InputError(
-            f"{first}: this text is that of the rows {listed(shared.filter(same_text)['stored'])}",
-            "Add an id column, or name it with --id, to say which is meant.",
-        )
-    lines = file.lines.join(stored, on="text_hash", how="left", maintain_order="left")
-    file.lines = lines.with_columns(id=pl.coalesce("stored", derived)).drop("stored")
-    new = lines["stored"].null_count()
-    if new and any(commit.body.column_names.get("id") for commit in timeline.commits):
-        return [
-            f"{file.table.name} has no id column, though the store's rows have ids: "
-            f"{counted(new, 'text')} matched no row and became new rows. --id names the column."
-        ]
-    return []
-
-
-def _labels(files: list[Records], task_key: str, task: Task, settings: Settings) -> pl.DataFrame:
-    parts, start = [], 0
-    for file in files:
-        for key, cells in file.labels.items():
-            if file.roles.columns[key].key != task_key:
-                continue
-            try:
-                label = file.labels[key] = canonical_labels(cells, task)
-            except BadLabelError as error:
-                place = file.place((cells == error.label).arg_true()[0])
-                raise InputError(f"{place}: {error.message}", error.hint) from None
-            annotator = pl.col("annotator").fill_null(pl.lit(settings.annotator, pl.String))
-            if key in file.roles.vote_columns:
-                annotator = pl.lit(file.table.columns[key])
-            kind = pl.when(annotator.is_null()).then(pl.lit("set")).otherwise(pl.lit("vote"))
-            part = file.lines.with_columns(
-                record=pl.int_range(start, start + file.lines.height),
-                kind=pl.lit("adjudication") if settings.adjudicate else kind,
-                label=label,
-                annotator=annotator,
-            )
-            columns = ("id", "record", "kind", "label", "annotator", "guideline", "reason")
-            parts.append(
-                part.select(
-                    *columns, "labelled_at", annotator_kind=pl.lit(None, pl.String)
-                ).drop_nulls("label")
-            )
-        start += file.lines.height
-    return pl.concat(parts)

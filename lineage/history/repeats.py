@@ -6,10 +6,13 @@ import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.records import Records
+from lineage.formats.spool import Spool
 from lineage.model.frames import among, are_distinct
 from lineage.model.hashing import NO_TEXT, comparable
 
 _cell = pl.col("cell")
+# UTF-8 that was read as Windows-1252, and characters that were lost.
+_GARBLED = "[ÂÃ][\x80-\xbf]|â€|à[¤¥¦§]|ðŸ|\ufffd"
 
 
 def place(files: Sequence[Records], record: int) -> str:
@@ -38,11 +41,11 @@ def drop_varying_attributes(file: Records) -> list[str]:
 
 
 def one_line_an_id(
-    files: Sequence[Records], attribute_keys: Sequence[str], warnings: list[str]
+    files: Sequence[Records], attribute_keys: Sequence[str], texts: Spool, warnings: list[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`Intake.rows` and `Intake.attributes`."""
     lines = pl.concat(
-        file.lines.with_columns(file=number, of_votes=file.of_votes, has_id=bool(file.roles.id))
+        file.lines.with_columns(file=number, of_votes=file.of_votes, has_id=file.has_own_ids)
         for number, file in enumerate(files)
     ).with_columns(record=pl.int_range(pl.len()))
     attributes = pl.concat(
@@ -61,21 +64,20 @@ def one_line_an_id(
         _refuse_unequal(files, cells.with_columns(comparable(_cell)), quoted(key))
     for number, file in enumerate(files):
         own = repeated.filter(pl.col("file") == number, "has_id", ~pl.col("of_votes"))
-        first = sum(earlier.lines.height for earlier in files[:number])
         for key, labels in file.labels.items():
             _refuse_unequal(
-                files, own.with_columns(cell=labels[own["record"] - first]), quoted(key)
+                files, own.with_columns(cell=labels[own["record"] - file.start]), quoted(key)
             )
 
     by_id = lines.group_by("id", maintain_order=True)
     details = ("annotator", "guideline", "reason")
     shared = by_id.agg(pl.when(pl.col(n).n_unique() == 1).then(pl.col(n).first()) for n in details)
-    rows = shared.join(_best_texts(lines, warnings), on="id", maintain_order="left")
+    rows = shared.join(_best_texts(lines, texts, warnings), on="id", maintain_order="left")
     merged = attributes.group_by("id", maintain_order=True).agg(pl.all().drop_nulls().first())
     return rows.select(columns), merged
 
 
-def _best_texts(lines: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
+def _best_texts(lines: pl.DataFrame, spool: Spool, warnings: list[str]) -> pl.DataFrame:
     """Where votes disagree on a row's text, a file of rows is believed, and else the most votes."""
     texts = (
         lines.group_by("id", "text_hash")
@@ -83,14 +85,19 @@ def _best_texts(lines: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
         .with_columns(lacking=pl.col("text_hash") == NO_TEXT)
     )
     differing = texts.filter(~pl.col("lacking")).filter(pl.col("id").is_duplicated())
+    garbled = pl.lit(False)
     if differing.height:
+        records = differing["record"].sort()
+        marked = pl.any_horizontal(pl.col(pl.String).str.contains(_GARBLED))
+        marks = pl.concat(batch.select(marked).to_series() for batch in spool.take(records))
+        garbled = pl.col("record").is_in(records.filter(marks).implode())
         ids = differing["id"].unique().sort()
         warnings.append(
             f"Votes show different texts for {counted(len(ids), 'row')}, "
-            f"and the commonest was read: {listed(ids, len(ids))}."
+            f"and the commonest sound one was read: {listed(ids, len(ids))}."
         )
-    best_first = texts.sort(
-        "lacking", "of_votes", "copies", "text_hash", descending=[False, False, True, False]
+    best_first = texts.with_columns(garbled=garbled).sort(
+        "lacking", "of_votes", "garbled", -pl.col("copies").cast(pl.Int64), "text_hash"
     )
     return best_first.unique("id", keep="first")
 
@@ -98,12 +105,12 @@ def _best_texts(lines: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
 def one_decision_an_id(
     files: Sequence[Records], labels: pl.DataFrame, warnings: list[str]
 ) -> pl.DataFrame:
-    """Votes may repeat. Other labels must agree, unless their rows have no ids."""
-    is_vote = pl.col("kind") == "vote"
+    """Votes and known answers may repeat. Others must agree, unless their rows have no ids."""
+    is_vote = pl.col("kind").is_in(["vote", "gold"])
     decisions = labels.filter(~is_vote).unique(["id", "label"], keep="first", maintain_order=True)
     conflicts = decisions.filter(pl.col("id").is_duplicated())
     if conflicts.height:
-        has_id = pl.concat([pl.repeat(bool(f.roles.id), f.lines.height, eager=True) for f in files])
+        has_id = pl.concat([pl.repeat(f.has_own_ids, f.lines.height, eager=True) for f in files])
         conflicts = conflicts.with_columns(
             has_id=has_id[conflicts["record"]], file=0, of_votes=True
         )

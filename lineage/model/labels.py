@@ -1,15 +1,25 @@
 """The one spelling in which each kind of task stores a label."""
 
+import ast
 import difflib
 import json
+import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from lineage.errors import InputError, listed, quoted
 from lineage.model import numbers
 from lineage.model.columns import Task, TaskKind
+
+# What people and tools join several labels with.
+SEPARATORS = "|;,#"
+_PYTHON_STRING = r"""(?:'(?:[^'\\\n]|\\[\\'nt])*'|"(?:[^"\\\n]|\\[\\"nt])*")"""
+_PYTHON_LIST = re.compile(rf"\[{_PYTHON_STRING}(?:, *{_PYTHON_STRING})*\]")
+_LIST_OF_NAMES = r"""^\[\s*(["']|\]$)"""
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class BadLabelError(InputError):
@@ -18,6 +28,15 @@ class BadLabelError(InputError):
     def __init__(self, label: str, message: str, hint: str | None = None) -> None:
         super().__init__(message, hint)
         self.label = label
+
+
+class Span(NamedTuple):
+    """Offsets count code points. `words` is what the file says stands there, if it does."""
+
+    start: int
+    end: int
+    label: str
+    words: str | None = None
 
 
 def canonical_labels(labels: pl.Series, task: Task) -> pl.Series:
@@ -29,7 +48,7 @@ def canonical_labels(labels: pl.Series, task: Task) -> pl.Series:
     old = pl.concat([answers, distinct.filter(abstaining)])
     abstentions = pl.repeat(task.abstain, int(abstaining.sum()), dtype=pl.String, eager=True)
     new = pl.concat([_SPELLERS[task.kind](answers, task), abstentions])
-    return labels if (old == new).all() else labels.replace(old, new)
+    return labels if old.eq_missing(new).all() else labels.replace(old, new)
 
 
 def folded(labels: pl.Series) -> pl.Series:
@@ -40,21 +59,57 @@ def folded(labels: pl.Series) -> pl.Series:
 
 def inferred_kind(labels: pl.Series) -> TaskKind:
     """The kind of an undeclared task: lists are sets or spans, anything else is a class."""
-    given = labels.drop_nulls()
-    if given.is_empty() or not given.str.starts_with("[").all():
-        return "class"
-    parsed = [_json_list(label) for label in given.unique()]
-    if any(items is None for items in parsed):
-        return "class"
-    has_spans = any(isinstance(item, dict | list) for items in parsed for item in items or ())
-    return "spans" if has_spans else "set"
+    bracketed = labels.filter(labels.str.starts_with("["))
+    candidates = bracketed.unique(maintain_order=True)
+    nested = candidates.filter(candidates.str.contains(r"^\[\s*[\[{]"))
+    if len(bracketed) == labels.count() and any(_list(label) for label in nested):
+        return "spans"
+    named = candidates.filter(candidates.str.contains(_LIST_OF_NAMES))
+    if any(_list(label) is not None for label in named):
+        return "set"
+    only_lists = len(bracketed) == labels.count() > 0
+    return "set" if only_lists and all(_list(label) for label in candidates) else "class"
+
+
+def split_labels(labels: pl.Series, separator: str) -> pl.Series:
+    """Cells such as `a|b` as JSON lists."""
+    old = labels.drop_nulls().unique()
+    new = _dumped(
+        _list(label) if _list(label) is not None else label.split(separator) for label in old
+    )
+    return labels.replace(old, new)
 
 
 def _classes(labels: pl.Series, task: Task) -> pl.Series:
+    lists = labels.filter(labels.str.contains(_LIST_OF_NAMES))
+    names = labels
+    if len(lists):
+        names = labels.replace(
+            lists, pl.Series([_only(each, task) for each in lists], dtype=pl.String)
+        )
     if not task.labels:
-        return labels
-    spelling = _declared_spelling(labels, task)
-    return pl.Series([spelling(label, label) for label in labels], dtype=pl.String)
+        return names
+    abstain = () if task.abstain is None else (task.abstain,)
+    spelling = _declared_spelling(names.drop_nulls(), task, abstain)
+    return pl.Series(
+        [name and spelling(name, cell) for name, cell in zip(names, labels, strict=True)],
+        dtype=pl.String,
+    )
+
+
+def _only(label: str, task: Task) -> str | None:
+    """Tools give a single choice as a list of one."""
+    if label in task.labels or _list(label) is None:
+        return label
+    members = list(dict.fromkeys(_members(label, task)))
+    if len(members) > 1:
+        raise BadLabelError(
+            label,
+            f"{quoted(label)} is several labels, and the task {quoted(task.name)} takes one",
+            "Record them under a new task, with --task NAME. To have a task take several from the "
+            "start, declare it with `lineage init --kind set`.",
+        )
+    return members[0] if members else None
 
 
 def _numbers(labels: pl.Series, task: Task) -> pl.Series:
@@ -72,15 +127,23 @@ def _numbers(labels: pl.Series, task: Task) -> pl.Series:
 
 
 def _sets(labels: pl.Series, task: Task) -> pl.Series:
-    parsed = {label: _members(label) for label in labels}
+    parsed = {label: _members(label, task) for label in labels}
     spelling = _declared_spelling({m for members in parsed.values() for m in members}, task)
     return _dumped(
         sorted({spelling(member, label) for member in members}) for label, members in parsed.items()
     )
 
 
-def _members(label: str) -> list[str]:
-    items = _json_list(label) if label.startswith("[") else [label]
+def _members(label: str, task: Task) -> list[str]:
+    if label in task.labels:
+        return [label]
+    if not label.startswith("[") and (mark := re.search(f"[{SEPARATORS}]", label)):
+        raise BadLabelError(
+            label,
+            f"{quoted(label)} may be one label or several",
+            f"Pass --label-separator '{mark[0]}' to part it there, or write it as a JSON list.",
+        )
+    items = _list(label) if label.startswith("[") else [label]
     if items is None or not all(isinstance(item, str) for item in items):
         raise BadLabelError(
             label, f"{quoted(label)} is not a set of labels", 'Write a JSON list: ["a", "b"].'
@@ -89,51 +152,57 @@ def _members(label: str) -> list[str]:
 
 
 def _spans(labels: pl.Series, task: Task) -> pl.Series:
-    parsed = {label: _span_list(label) for label in labels}
-    spelling = _declared_spelling({s[2] for spans in parsed.values() for s in spans}, task)
-    return _dumped(
-        [
-            {"end": end, "label": name, "start": start}
-            for start, end, name in sorted({(s, e, spelling(n, label)) for s, e, n in spans})
-        ]
+    parsed = {label: spans_in(label) for label in labels}
+    spelling = _declared_spelling({s.label for spans in parsed.values() for s in spans}, task)
+    spelled = (
+        spans_label((s.start, s.end, spelling(s.label, label)) for s in spans)
         for label, spans in parsed.items()
     )
+    return pl.Series(list(spelled), dtype=pl.String)
 
 
-def _span_list(label: str) -> list[tuple[int, int, str]]:
-    problem = BadLabelError(
-        label,
-        f"{quoted(label)} is not a list of spans",
-        'Write a JSON list: [{"start": 0, "end": 5, "label": "NAME"}], each start below its end.',
-    )
-    items = _json_list(label)
-    if items is None:
-        raise problem
-    spans = []
-    for item in items:
-        match item:
-            case {"start": str(start), "end": str(end), "label": str(name)} | [
-                str(start),
-                str(end),
-                str(name),
-            ] if _is_offset(start) and _is_offset(end) and int(start) < int(end):
-                spans.append((int(start), int(end), name.strip()))
-            case _:
-                raise problem
-    return spans
+def spans_label(spans: Iterable[tuple[int, int, str]]) -> str:
+    name = json.encoder.encode_basestring
+    parts = [f'{{"end":{e},"label":{name(n)},"start":{s}}}' for s, e, n in sorted(set(spans))]
+    return f"[{','.join(parts)}]"
 
 
-def _is_offset(text: str) -> bool:
-    return text.isdecimal() and len(text) < 12
+def spans_in(label: str) -> list[Span]:
+    """A cell's spans, in any of the spellings that tools use."""
+    try:
+        return [span for item in _list(label) for span in _span(item)]  # type: ignore[union-attr]
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise BadLabelError(
+            label,
+            f"{quoted(label)} is not a list of spans",
+            'Write a JSON list: [{"start": 0, "end": 5, "label": "NAME"}], '
+            "each start below its end.",
+        ) from None
 
 
-def _declared_spelling(names: Iterable[str], task: Task) -> Callable[[str, str], str]:
+def _span(item: Any) -> list[Span]:
+    if isinstance(item, list):
+        item = dict(zip(("start", "end", "label"), item, strict=True))
+    suffix = "" if "start" in item else "_offset" if "start_offset" in item else "Offset"
+    start, end = item["start" + suffix], item["end" + suffix]
+    names = [item["label"]] if "label" in item else item["labels"]
+    if not (start.isdecimal() and end.isdecimal() and int(start) < int(end)):
+        raise ValueError(item)
+    if not isinstance(names, list):
+        raise TypeError(names)
+    words = item.get("text") if isinstance(item.get("text"), str) else None
+    return [Span(int(start), int(end), name.strip(), words) for name in names]
+
+
+def _declared_spelling(
+    names: Iterable[str], task: Task, also: tuple[str, ...] = ()
+) -> Callable[[str, str], str]:
     """A function from a name, and the cell that holds it, to the name as the task declares it."""
     if not task.labels:
         return lambda name, _: name
-    given = pl.Series(list(names), dtype=pl.String)
+    given, allowed = pl.Series(list(names), dtype=pl.String), (*task.labels, *also)
     folding = dict(zip(given, folded(given), strict=True))
-    declared = dict(zip(folded(pl.Series(task.labels)), task.labels, strict=True))
+    declared = dict(zip(folded(pl.Series(allowed)), allowed, strict=True))
 
     def spelling(name: str, cell: str) -> str:
         if folding[name] in declared:
@@ -150,18 +219,20 @@ def _declared_spelling(names: Iterable[str], task: Task) -> Callable[[str, str],
     return spelling
 
 
-def _json_list(label: str) -> list[Any] | None:
+def _list(label: str) -> list[Any] | None:
+    """A JSON list, with numbers as typed; or a list of strings as pandas writes it to CSV."""
     try:
-        value = json.loads(label, parse_int=str, parse_float=str, parse_constant=str)
-        json.dumps(value, ensure_ascii=False).encode()  # a lone surrogate is not text
+        value = _DECODER.decode(label)
+        if "\\u" in label:
+            _ENCODER.encode(value).encode()  # a lone surrogate is not text
     except (ValueError, RecursionError):
-        return None
+        is_python = "'" in label and "\0" not in label and _PYTHON_LIST.fullmatch(label)
+        return list(ast.literal_eval(label.replace("\r", "\\r"))) if is_python else None
     return value if isinstance(value, list) else None
 
 
 def _dumped(values: Iterable[object]) -> pl.Series:
-    texts = [json.dumps(value, ensure_ascii=False, separators=(",", ":")) for value in values]
-    return pl.Series(texts, dtype=pl.String)
+    return pl.Series([_ENCODER.encode(value) for value in values], dtype=pl.String)
 
 
 _SPELLERS: dict[TaskKind, Callable[[pl.Series, Task], pl.Series]] = {

@@ -1,0 +1,115 @@
+"""Handing out a file's columns, each to one role, and naming the store columns that they fill."""
+
+from collections.abc import Iterable, Sequence
+
+from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.formats.known import Known
+from lineage.formats.options import Names, names
+from lineage.formats.table import Table
+from lineage.model.columns import Column, Role, column_key
+
+
+class Claims:
+    """`free` holds the keys that no role has taken, and `placed` the store column of each key."""
+
+    def __init__(self, table: Table, known: Known) -> None:
+        self.table, self.known = table, known
+        self.free = dict(table.columns)
+        self.placed: dict[str, Column] = {}
+
+    def take(self, keys: Iterable[str | None]) -> list[str]:
+        """Those of `keys` that are still free."""
+        return [key for key in list(keys) if key and self.free.pop(key, None) is not None]
+
+    def given(self, value: Names | None) -> list[str]:
+        """The columns that an option names."""
+        aliases = self.table.layout.aliases if self.table.layout else {}
+        keys = []
+        for name in names(value):
+            key = column_key(name)
+            key = key if key in self.table.columns else aliases.get(key, key)
+            if key not in self.table.columns:
+                raise InputError(
+                    f"{self.table.name} has no column {quoted(name)}",
+                    f"Its columns are {listed(self.table.columns.values(), most=20)}.",
+                )
+            if key not in self.free:
+                raise UsageError(f"the column {quoted(name)} is given two roles")
+            keys += self.take([key])
+        return keys
+
+    def remembered(self, target: str) -> list[str]:
+        """The columns that last filled `target`, of those that this file has."""
+        earlier = self.known.column_names.get(target, ())
+        return self.take(next((keys for keys in earlier if set(keys) <= set(self.free)), ()))
+
+    def unknown(self, keys: Iterable[str]) -> list[str]:
+        """Those of `keys` that are free and that the store has no column for."""
+        return [key for key in keys if key in self.free and self.known.named(key) is None]
+
+    def usual(self, tiers: Sequence[Sequence[str]], what: str) -> list[str]:
+        found = next(filter(None, map(self.unknown, tiers)), [])
+        self.refuse_several(found, what)
+        return self.take(found)
+
+    def refuse_several(self, keys: Sequence[str], what: str) -> None:
+        if len(keys) > 1:
+            raise InputError(
+                f"{self.table.name} has more than one column that may be the {what}: "
+                f"{listed(self.table.columns[key] for key in keys)}",
+                f"Say which with --{what}.",
+            )
+
+    def has(self, role: Role) -> bool:
+        return any(column.role == role for column in self.placed.values())
+
+    def match_known(self, role: Role, by_earlier_names: bool) -> None:
+        """Place the store's columns, by their own names or those they were last read from."""
+        for column in self.known.with_role(role):
+            if any(column.key == placed.key for placed in self.placed.values()):
+                continue
+            keys = []
+            if by_earlier_names and (
+                self.known.set_aside(column.key) or column.key not in self.free
+            ):
+                keys = self.remembered(f"{role}:{column.key}")
+            self.placed |= dict.fromkeys(keys or self.take([column.key]), column)
+
+    def place(self, keys: Sequence[str], role: Role, keep_names: bool = False) -> None:
+        """A lone text or label column is renamed `text` or `label`; others keep their names."""
+        keep_names = keep_names or len(keys) > 1 or self.has(role)
+        for key in keys:
+            if keep_names or self._stays_apart(key, role):
+                self.placed[key] = self.known.column(self.table.columns[key] or key, role)
+            else:
+                self.placed[key] = self.lone(key, role)
+
+    def _stays_apart(self, key: str, role: Role) -> bool:
+        """Whether a lone column keeps its name: the store knows it, or another in this file."""
+        same_role = [column.key for column in self.known.with_role(role)]
+        joins = any(other in self.free for other in same_role)
+        return key in same_role or (joins and not self.known.set_aside(role))
+
+    def lone(self, key: str, role: Role) -> Column:
+        """The store column that a file's only text or label column fills."""
+        same_role = self.known.with_role(role)
+        if not same_role or any(column.key == role for column in same_role):
+            return self.known.column(role, role)
+        if len(same_role) == 1:
+            return same_role[0]
+        raise InputError(
+            f"{self.table.name}: the column {quoted(self.table.columns[key])} may be any of "
+            f"the store's {listed(column.name for column in same_role)}",
+            "Say which with --task." if role == "label" else "Name it as the store does.",
+        )
+
+    def place_attributes(self, keys: Sequence[str]) -> None:
+        """One whose name another role has taken becomes `file_label`, say."""
+        taken = {"id", *(column.key for column in self.placed.values())}
+        names_in_file = set(keys)
+        for key in keys:
+            name = self.table.columns[key] or key
+            while (new := column_key(name)) in taken or (new != key and new in names_in_file):
+                name = f"file_{name}"
+            taken.add(new)
+            self.placed[key] = self.known.column(name, "attribute")

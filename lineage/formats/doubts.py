@@ -1,0 +1,74 @@
+"""Signs that a file, though it can be read, does not say what its author meant."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lineage.errors import counted, listed, quoted
+from lineage.formats.known import Known
+from lineage.formats.options import ReadOptions, column_options
+from lineage.formats.table import Table
+from lineage.model.columns import LINE, column_key
+
+if TYPE_CHECKING:
+    from lineage.formats.records import Records
+
+_SAMPLED_ROWS = 2000
+_MOST_LABELS = 30
+_ERRORS = ("#NAME?", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!")
+
+
+def doubts(file: "Records", known: Known, options: ReadOptions) -> Iterator[str]:
+    roles, header = file.roles, file.table.columns
+    named = {column_key(name) for name in column_options(options)}
+    new = [k for k in roles.keys("attribute") if k not in named and known.named(k) is None]
+    if layout := file.table.layout:
+        unsure = [header[key] for key in new if key in layout.unsure]
+        if unsure and not options.get("label"):
+            yield (
+                f"This export does not tell answers from data, and took {listed(unsure)} for "
+                "data. Name every question with --label, or export as JSON."
+            )
+    elif (roles.vote_columns or not file.labels) and (voters := _like_votes(file, new[:100])):
+        everyone = ",".join(header[key] for key in [*roles.vote_columns, *voters])
+        yield (
+            f"{listed(header[key] for key in voters)} may each hold an annotator's labels. "
+            f"To read them as votes, pass --vote-columns {everyone}."
+        )
+
+
+def _like_votes(file: "Records", keys: list[str]) -> list[str]:
+    """The columns that draw on the same few values as the votes, or as each other."""
+
+    def values(cells: pl.Series) -> set[str]:
+        return set(cells.head(_SAMPLED_ROWS).drop_nulls().unique())
+
+    found = {key: values(file.attributes[file.roles.columns[key].key]) for key in keys}
+    few = {key: each for key, each in found.items() if 0 < len(each) <= _MOST_LABELS}
+    if file.roles.vote_columns:
+        voted = set[str]().union(*map(values, file.labels.values()))
+        return [key for key, each in few.items() if each <= voted]
+    return [
+        key
+        for key, each in few.items()
+        if any(len(each & few[other]) * 2 > len(each | few[other]) for other in few if other != key)
+    ]
+
+
+def error_cells(batch: pl.DataFrame, keys: list[str]) -> Iterator[pl.DataFrame]:
+    """The `LINE`, key and value of each cell in which a spreadsheet showed an error."""
+    for key in keys:
+        if (marked := batch[key].str.starts_with("#")).any():
+            cells = batch.filter(marked).select(LINE, key=pl.lit(key), value=pl.col(key))
+            yield cells.filter(pl.col("value").is_in(_ERRORS))
+
+
+def error_warnings(table: Table, found: list[pl.DataFrame]) -> Iterator[str]:
+    if found and (cells := pl.concat(found)).height:
+        line, key, value = cells.sort(LINE, maintain_order=True).row(0)
+        yield (
+            f"A spreadsheet's error stands in {counted(cells.height, 'cell')}, first as "
+            f"{quoted(value)} in {quoted(table.columns[key])} ({table.place(line)}). "
+            "A text that begins with = or - may have been run as a formula."
+        )

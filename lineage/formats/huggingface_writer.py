@@ -1,0 +1,114 @@
+"""Writing a folder that both `load_from_disk` and `load_dataset` of Hugging Face open."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from shutil import rmtree
+from typing import Any
+
+import polars as pl
+import pyarrow
+
+from lineage.errors import InputError, UsageError
+from lineage.formats.class_labels import UNLABELLED
+from lineage.formats.tool_writers import Dataset
+from lineage.formats.writers import outside_stores
+
+_SPANS = pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String}))
+_SHARD = "data-00000-of-00001.arrow"
+_MOST_SPLITS = 20
+
+
+def write_huggingface(batches: Iterable[pl.DataFrame], folder: Path, data: Dataset) -> None:
+    target = outside_stores(folder)
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UsageError(f"{folder} exists already", "Name a new folder, or remove that one.")
+    rows, features = _encoded(pl.concat(batches), data)
+    splits = _splits(rows)
+    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        temporary.mkdir()
+        for name, part in splits.items():
+            _write_split(temporary / name, part, features)
+        (temporary / "dataset_dict.json").write_text(json.dumps({"splits": list(splits)}))
+        (temporary / "README.md").write_text(_card(splits, data.version))
+        temporary.replace(target)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror or error}") from None
+    finally:
+        rmtree(temporary, ignore_errors=True)
+
+
+def _encoded(rows: pl.DataFrame, data: Dataset) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """Classes as their numbers, and the features that name them."""
+    features: dict[str, Any] = {}
+    for task in data.tasks:
+        if task.name not in rows.columns:
+            continue
+        label, names = rows[task.name].cast(pl.String), list(data.choices[task.name])
+        numbers = {name: number for number, name in enumerate(names)}
+        classes = {"_type": "ClassLabel", "names": names}
+        if task.kind == "spans":
+            rows = rows.with_columns(label.str.json_decode(_SPANS))
+        elif task.kind == "set":
+            members = label.str.json_decode(pl.List(pl.String))
+            number = pl.element().replace_strict(numbers, default=None, return_dtype=pl.Int64)
+            rows = rows.with_columns(members.list.eval(number))
+            features[task.name] = {"_type": "Sequence", "feature": classes}
+        elif task.kind != "number":
+            numbered = label.replace_strict(numbers, default=UNLABELLED, return_dtype=pl.Int64)
+            rows = rows.with_columns(numbered)
+            features[task.name] = classes
+    return rows, features
+
+
+def _splits(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """By the column `split`, where each of its cells can name one."""
+    if rows.height and "split" in rows.columns:
+        names = rows["split"].cast(pl.String).unique(maintain_order=True)
+        usable = names.str.contains("^[A-Za-z][A-Za-z0-9_]{0,60}$").all(ignore_nulls=False)
+        folded = names.str.to_lowercase()
+        if usable and folded.n_unique() == len(names) <= _MOST_SPLITS and "all" not in folded:
+            return {name: rows.filter(pl.col("split") == name) for name in names}
+    return {"train": rows}
+
+
+def _write_split(folder: Path, rows: pl.DataFrame, features: dict[str, Any]) -> None:
+    table = rows.to_arrow(compat_level=pl.CompatLevel.oldest())
+    fields = [field.with_type(_narrow(field.type)) for field in table.schema]
+    schema = pyarrow.schema(fields, {"huggingface": json.dumps({"info": {"features": features}})})
+    folder.mkdir()
+    with (folder / _SHARD).open("w+b") as file:
+        with pyarrow.ipc.new_stream(file, schema) as writer:
+            for part in rows.iter_slices(1000):
+                writer.write_table(part.to_arrow(compat_level=pl.CompatLevel.oldest()).cast(schema))
+        file.seek(0)
+        fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    state: dict[str, Any] = {
+        "_data_files": [{"filename": _SHARD}],
+        "_fingerprint": fingerprint,
+        "_format_columns": None,
+        "_format_kwargs": {},
+        "_format_type": None,
+        "_output_all_columns": False,
+        "_split": folder.name,
+    }
+    (folder / "state.json").write_text(json.dumps(state))
+    (folder / "dataset_info.json").write_text("{}")
+
+
+def _narrow(kind: Any) -> Any:
+    """The types with 32-bit offsets, which are what features stand for."""
+    if pyarrow.types.is_large_list(kind):
+        return pyarrow.list_(_narrow(kind.value_type))
+    if pyarrow.types.is_struct(kind):
+        return pyarrow.struct([field.with_type(_narrow(field.type)) for field in kind])
+    return pyarrow.string() if pyarrow.types.is_large_string(kind) else kind
+
+
+def _card(splits: Iterable[str], version: str) -> str:
+    files = "".join(f'  - split: "{name}"\n    path: {name}/*.arrow\n' for name in splits)
+    header = f"---\nconfigs:\n- config_name: default\n  data_files:\n{files}---\n"
+    return f"{header}\nVersion {version}, exported by lineage.\n"

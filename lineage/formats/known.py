@@ -1,0 +1,32 @@
+"""What a store already knows about columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from lineage.errors import UsageError, quoted
+from lineage.model.columns import Column, Role, column_key
+
+
+@dataclass(frozen=True)
+class Known:
+    """A store's columns, with its declared tasks, and the file columns that filled them before."""
+
+    columns: Sequence[Column] = ()
+    column_names: Mapping[str, Sequence[tuple[str, ...]]] = field(default_factory=dict)
+
+    def with_role(self, role: Role) -> list[Column]:
+        return [column for column in self.columns if column.role == role]
+
+    def named(self, key: str) -> Column | None:
+        return next((column for column in self.columns if column.key == key), None)
+
+    def set_aside(self, key: str) -> bool:
+        """Whether a file's own `label`, say, once gave way to another column, as it now must."""
+        return self.named(f"file_{key}") is not None
+
+    def column(self, name: str, role: Role) -> Column:
+        """The store's column of this name and role, or a new one."""
+        if column_key(name) == "id":
+            raise UsageError(f"a {role} column cannot be named {quoted(name)}")
+        known = self.named(column_key(name))
+        return known if known is not None and known.role == role else Column(name, role)

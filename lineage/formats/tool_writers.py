@@ -1,0 +1,133 @@
+"""Rows as the tasks that labelling tools import. Each carries our id, to be found by on return."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from lineage.errors import UsageError, listed
+from lineage.formats.usual_names import EXPORTED_ID
+from lineage.model.columns import Task
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The columns of an export, by name. `choices` has each task's labels, declared or in use."""
+
+    version: str
+    texts: Sequence[str]
+    attributes: Sequence[str]
+    tasks: Sequence[Task]
+    choices: Mapping[str, Sequence[str]]
+
+    def label(self, row: Row, task: Task) -> Any:
+        """Sets and spans as lists."""
+        label = row.get(task.name)
+        return json.loads(label) if label and task.kind in ("set", "spans") else label
+
+
+def write_tasks(tool: str, batches: Iterable[pl.DataFrame], file: BinaryIO, data: Dataset) -> None:
+    rows = (row for batch in batches for row in batch.iter_rows(named=True))
+    lines = (json.dumps(task, ensure_ascii=False) for task in TOOL_WRITERS[tool](rows, data))
+    if tool != "label-studio":
+        file.writelines(f"{line}\n".encode() for line in lines)
+        return
+    file.write(b"[")
+    file.writelines(f"{',' if n else ''}\n{line}".encode() for n, line in enumerate(lines))
+    file.write(b"\n]\n")
+
+
+def _cells(row: Row, names: Iterable[str]) -> Row:
+    return {name: row[name] for name in names if row[name] is not None}
+
+
+def _label_studio(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
+    """Labels go as predictions: annotations would mark the tasks done, and come back as votes."""
+    _require_text(data, "Label Studio", most=len(data.texts))
+    for row in rows:
+        texts = {name: row[name] or "" for name in data.texts}
+        fields = {"id": row["id"], EXPORTED_ID: row["id"]} | texts | _cells(row, data.attributes)
+        results = [
+            {"from_name": task.name, "to_name": data.texts[0], "type": kind, "value": value}
+            for task in data.tasks
+            for kind, value in _results(task, data.label(row, task), texts[data.texts[0]])
+        ]
+        shown = [{"model_version": f"lineage {data.version}", "result": results}]
+        yield {"data": fields} | ({"predictions": shown} if results else {})
+
+
+def _results(task: Task, label: Any, text: str) -> Iterator[tuple[str, Row]]:
+    if label is None:
+        return
+    if task.kind == "spans":
+        for span in label:
+            place = {"start": span["start"], "end": span["end"]}
+            words = text[span["start"] : span["end"]]
+            yield "labels", place | {"text": words, "labels": [span["label"]]}
+    elif task.kind == "number":
+        yield "number", {"number": json.loads(label)}
+    else:
+        yield "choices", {"choices": label if task.kind == "set" else [label]}
+
+
+def _prodigy(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
+    _require_text(data, "Prodigy")
+    task = _only_task(data, "Prodigy")
+    for row in rows:
+        line = {"id": row["id"], "text": row[data.texts[0]] or ""}
+        line["meta"] = _cells(row, data.attributes)
+        label = task and data.label(row, task)
+        if task and task.kind == "spans":
+            line["spans"] = label or []
+        elif task:
+            line["options"] = [{"id": name, "text": name} for name in data.choices[task.name]]
+            line["config"] = {"choice_style": "multiple" if task.kind == "set" else "single"}
+            line["accept"] = _as_list(label)
+        yield line
+
+
+def _doccano(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
+    _require_text(data, "doccano")
+    task = _only_task(data, "doccano")
+    for row in rows:
+        label = _as_list(task and data.label(row, task))
+        if task and task.kind == "spans":
+            label = [[span["start"], span["end"], span["label"]] for span in label]
+        own = {EXPORTED_ID: row["id"], "text": row[data.texts[0]] or "", "label": label}
+        yield {"id": row["id"]} | _cells(row, data.attributes) | own
+
+
+def _as_list(label: Any) -> list[Any]:
+    return [] if label is None else label if isinstance(label, list) else [label]
+
+
+def _require_text(data: Dataset, tool: str, most: int = 1) -> None:
+    if not data.texts:
+        raise UsageError(f"{data.version} has no text for {tool} to show")
+    if len(data.texts) > most:
+        raise UsageError(
+            f"{tool} shows one text, and {data.version} has {listed(data.texts)}",
+            "Use --format label-studio, or a spreadsheet.",
+        )
+
+
+def _only_task(data: Dataset, tool: str) -> Task | None:
+    if len(data.tasks) > 1:
+        names = listed(task.name for task in data.tasks)
+        raise UsageError(f"{tool} asks one question, not {names}", "Say which with --task.")
+    if data.tasks and data.tasks[0].kind == "number":
+        raise UsageError(
+            f"{tool} has no question for a number", "Use --format label-studio, or a spreadsheet."
+        )
+    return data.tasks[0] if data.tasks else None
+
+
+TOOL_WRITERS: dict[str, Callable[[Iterable[Row], Dataset], Iterator[Row]]] = {
+    "label-studio": _label_studio,
+    "prodigy": _prodigy,
+    "doccano": _doccano,
+}

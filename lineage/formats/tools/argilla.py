@@ -1,0 +1,93 @@
+"""Argilla's records, nested or flattened."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lineage.formats.layout import PREDICTION
+from lineage.formats.tools.answers import ANNOTATOR, DATA, TOOL_ID, Answers
+from lineage.formats.tools.content import Content
+
+_OWN = {"id", "status", "_server_id", "inserted_at", "updated_at"}
+_FLAT = re.compile(r"(.+)\.(responses(?:\.users|\.status)?|suggestion(?:\.score|\.agent)?)")
+_GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+# The question, its value, who gave it, and its status: that of a suggestion is `PREDICTION`.
+_Response = tuple[str, Any, Any, str | None]
+
+
+def recognises(content: Content) -> bool:
+    if _is_nested(content):
+        return isinstance(content.fields["fields"], dict)
+    return any(name.endswith((".responses.users", ".suggestion.agent")) for name in content.fields)
+
+
+def _is_nested(content: Content) -> bool:
+    return content.has("fields", "responses")
+
+
+def read(content: Content, answers: Answers) -> None:
+    answers.titles = {TOOL_ID: "id", ANNOTATOR: "user_id"}
+    is_nested = _is_nested(content)
+    if not (is_nested or recognises(content)):
+        raise KeyError("responses")
+    nested = ["fields", "metadata", "responses", "suggestions"]
+    nested += [name for name in content.fields if _FLAT.fullmatch(name)]
+    without_status = 0
+    for line, record in content.objects(nested):
+        if is_nested:
+            data = {**record["fields"], **(record.get("metadata") or {})}
+            answers.texts |= dict.fromkeys(record["fields"])
+        else:
+            data = {k: v for k, v in record.items() if k not in _OWN and not _FLAT.fullmatch(k)}
+        tool_id = record.get("id")
+        if tool_id is not None and not _GENERATED_ID.fullmatch(tool_id):
+            data, tool_id = {"id": tool_id} | data, None
+        answers.add(line, tool_id, data)
+        for question, value, who, status in _nested(record) if is_nested else _flat(record):
+            without_status += status is None
+            if status not in (None, "submitted", PREDICTION):
+                answers.skipped[status or ""] += 1
+            elif status == PREDICTION and not answers.with_predictions:
+                answers.add(line, tool_id, data, kind=PREDICTION)
+            elif (cell := _cell(question, value, answers)) is not None:
+                kind = PREDICTION if status == PREDICTION else None
+                answers.add(line, tool_id, data, {question: cell}, who, None, kind)
+    answers.aliases = {f"fields.{name}": DATA + name for name in answers.texts}
+    if without_status:
+        answers.warnings.append(
+            f"{content.name} does not give the status of each response, so drafts and discarded "
+            "answers count as votes. Export with to_list(flatten=True) to leave them out."
+        )
+
+
+def _nested(record: dict[str, Any]) -> Iterator[_Response]:
+    for question, responses in (record["responses"] or {}).items():
+        for each in responses:
+            yield question, each["value"], each["user_id"], each.get("status")
+    for question, each in (record.get("suggestions") or {}).items():
+        yield question, each["value"], each.get("agent") or "model", PREDICTION
+
+
+def _flat(record: dict[str, Any]) -> Iterator[_Response]:
+    for name, values in record.items():
+        question, _, part = name.rpartition(".")
+        if part == "responses" and values:
+            users, statuses = record[f"{name}.users"], record.get(f"{name}.status")
+            for index, value in enumerate(values):
+                yield question, value, users[index], statuses[index] if statuses else None
+        elif part == "suggestion" and values is not None:
+            yield question, values, record.get(f"{name}.agent") or "model", PREDICTION
+
+
+def _cell(question: str, value: Any, answers: Answers) -> Any:
+    if not isinstance(value, list):
+        return value
+    if not value:
+        return "[]"
+    if not isinstance(value[0], dict):
+        return answers.choices(question, value, several=True)
+    if "start" in value[0]:
+        return answers.spans(question, value)
+    answers.unread[question] += 1
+    return None

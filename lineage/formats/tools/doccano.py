@@ -1,0 +1,67 @@
+"""doccano's JSON Lines and CSV exports: a file for each annotator, which bears their name."""
+
+from lineage.errors import quoted
+from lineage.formats.json_values import parsed
+from lineage.formats.tools.answers import ANSWER, DATA, TOOL_ID, Answers
+from lineage.formats.tools.content import Content
+from lineage.formats.tools.flat import are_serial, converted, holds
+from lineage.model.columns import LINE
+
+_QUESTIONS = ("label", "labels", "cats", "entities")
+_SHARED_FILE = "all"
+
+
+def recognises(content: Content) -> bool:
+    names = list(content.fields)
+    if content.source is None or content.source.suffix not in (".csv", ".jsonl", ".json", ""):
+        return False
+    if isinstance(content.fields.get("Comments"), list):
+        return content.has("id", "text") and any(name in names for name in _QUESTIONS)
+    if all(isinstance(content.fields.get(name), list) for name in ("entities", "relations")):
+        return "start_offset" in str(content.fields["entities"]) and content.has("id", "text")
+    # A person's own sheet may have such columns, so only doccano's very spelling will do.
+    return names[:2] == ["id", "text"] and set(names[-2:]) == {"label", "Comments"}
+
+
+def read(content: Content, answers: Answers) -> None:
+    table = content.table
+    questions = [key for key in table.columns if key in _QUESTIONS]
+    if not questions:
+        raise KeyError("label")
+    answers.titles = {TOOL_ID: "id"}
+    answers.texts = {"text": None, "data": None}
+    stem = content.source.stem if content.source else None
+    if stem and stem != _SHARED_FILE:
+        answers.default_annotator = stem
+    answers.notes.append(
+        f"doccano names a file after its annotator: {quoted(stem)}, unless --annotator is given. "
+        "If this is a plain table, pass --format csv or jsonl."
+        if answers.default_annotator
+        else "The file names no annotator; with --annotator its labels are that person's votes."
+    )
+    if holds(table, table.columns.keys() & {"relations"}, lambda cell: cell != "[]"):
+        answers.warnings.append("Relations fit no kind of task, and are left out.")
+
+    def cell(question: str, text: str) -> str | None:
+        value = parsed(text)
+        if not isinstance(value, list):
+            parts = text.split("#")
+            return answers.choices(question, parts if all(parts) else [text])
+        if not value:  # doccano does not tell an example without labels from one never opened
+            return None
+        if isinstance(value[0], list | dict):
+            return answers.spans(question, value)
+        return answers.choices(question, value)
+
+    names = {key: DATA + (name or key) for key, name in table.columns.items()}
+    if "id" in names and are_serial(table, "id"):
+        names["id"] = TOOL_ID
+    data = [key for key in names if key not in (*questions, "comments", "relations")]
+    for batch in table.batches():
+        answers.add_batch(
+            batch.select(
+                LINE,
+                *(batch[key].alias(names[key]) for key in data),
+                *(converted(batch[key], key, cell).alias(ANSWER + key) for key in questions),
+            )
+        )

@@ -1,0 +1,70 @@
+"""Label Studio's CSV and JSON-MIN exports: one line an annotation, its answers among the data."""
+
+import polars as pl
+
+from lineage.formats.json_values import parsed
+from lineage.formats.tools.answers import (
+    ANNOTATOR,
+    ANSWER,
+    DATA,
+    TIME,
+    TOOL_ID,
+    Answers,
+    is_comment,
+)
+from lineage.formats.tools.content import Content
+from lineage.formats.tools.flat import are_serial, converted, holds
+from lineage.formats.tools.label_studio_results import cell_of
+from lineage.formats.usual_names import EXPORTED_ID, TEXTS
+from lineage.model.columns import LINE
+
+_OWN = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_OWN |= {"agreement", "history"}
+_RESULT = r'^\[?\s*\{.*"(choices|taxonomy|rating|number|labels|selected)"\s*:|^\{"text"\s*:\s*\['
+
+
+def recognises(content: Content) -> bool:
+    return content.has("id", "annotator", "annotation_id", "lead_time")
+
+
+def read(content: Content, answers: Answers) -> None:
+    table = content.table
+    names = {key: name for key, name in table.columns.items() if key not in _OWN}
+    is_answered = pl.col("annotator").is_not_null()
+    if "annotation_id" in table.columns:
+        is_answered |= pl.col("annotation_id").is_not_null()
+    # A single choice is a bare string, as data is. But data stands on untouched tasks too, and
+    # never differs between the annotations of one task.
+    data = holds(table, names, lambda cell: cell.is_not_null() & ~is_answered)
+    data |= {key for key in names if key.startswith("_data_") or key in (EXPORTED_ID, *TEXTS[0])}
+    shaped = holds(table, names.keys() - data, lambda cell: cell.str.contains(_RESULT))
+    varying = holds(table, names.keys() - data, lambda cell: cell.n_unique().over("id") > 1)
+    questions = shaped | varying | {key for key in names if f"_data_{key}" in names}
+    questions |= {key for key in names.keys() - data if is_comment(key) and key != "comment"}
+    answers.unsure = [name for key, name in names.items() if key not in questions | data]
+    answers.titles = {TOOL_ID: "id", ANNOTATOR: "annotator", TIME: "updated_at"}
+
+    def cell(name: str, text: str) -> str | None:
+        value = parsed(text)
+        values = value if isinstance(value, list) else [value]
+        if all(isinstance(each, dict) for each in values):
+            return cell_of(name, values, answers) if values else None
+        return text if is_comment(name) else answers.choices(name, values)
+
+    times = [key for key in ("updated_at", "created_at") if key in table.columns]
+    id_column = TOOL_ID if are_serial(table, "id") else DATA + "id"
+    for batch in table.batches():
+        own = batch.select(
+            LINE,
+            pl.col("id").alias(id_column),
+            pl.col("annotator").alias(ANNOTATOR),
+            pl.coalesce(*times, pl.lit(None, pl.String)).alias(TIME),
+        )
+        answers.add_batch(
+            own.with_columns(
+                converted(batch[key], name, cell).alias(ANSWER + name)
+                if key in questions
+                else batch[key].alias(DATA + name.removeprefix("_data_"))
+                for key, name in names.items()
+            )
+        )

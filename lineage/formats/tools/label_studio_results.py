@@ -1,0 +1,45 @@
+"""The values that Label Studio's controls give, which all of its exports share."""
+
+from typing import Any
+
+from lineage.formats.tools.answers import Answers
+
+PATH_SEPARATOR = " > "
+
+
+def cell_of(question: str, values: list[dict[str, Any]], answers: Answers) -> str | None:
+    """One annotation's answer to one question, or None if no kind of task can hold it."""
+    first = values[0]
+    if "start" in first:
+        # In HTML and dialogues, `start` is a path or a paragraph, and not a place in a text.
+        if "labels" in first and "startOffset" not in first:
+            spans = [
+                {
+                    "start": each["start"],
+                    "end": each["end"],
+                    "label": name,
+                    "text": each.get("text"),
+                }
+                for each in values
+                for name in each["labels"]
+            ]
+            return answers.spans(question, spans)
+    elif "choices" in first:
+        picked = [choice for each in values for choice in each["choices"]]
+        if picked and isinstance(picked[0], list):  # nested choices are paths
+            picked = [PATH_SEPARATOR.join(path) for path in picked]
+        return answers.choices(question, picked) if picked else None
+    elif "taxonomy" in first:
+        paths = [PATH_SEPARATOR.join(path) for each in values for path in each["taxonomy"]]
+        return answers.choices(question, paths, several=True)
+    elif len(values) == 1 and (field := first.keys() & {"rating", "number"}):
+        answers.kinds[question] = "ordinal" if "rating" in field else "number"
+        return first[field.pop()] or None
+    elif "selected" in first:
+        return answers.choices(question, [first["selected"]])
+    elif first.keys() == {"text"}:
+        answers.comments.add(question)
+        typed = (each["text"] for each in values)
+        return "\n".join(text if isinstance(text, str) else "\n".join(text) for text in typed)
+    answers.unread[question] += len(values)
+    return None

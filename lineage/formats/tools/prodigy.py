@@ -1,0 +1,79 @@
+"""Prodigy's `db-out`: one line an answer."""
+
+from typing import Any
+
+from lineage.formats.tools.answers import ANNOTATOR, DATA, TIME, TOOL_ID, Answers
+from lineage.formats.tools.content import Content
+
+_VERDICTS = ("accept", "reject", "ignore")
+_OWN = {"answer", "accept", "options", "label", "spans", "tokens", "relations", "config", "meta"}
+_OWN |= {"score", "priority", "flagged", "html", "user_input", "versions", "sessions", "view_id"}
+# Views that ask for a yes or no on spans that they only show.
+_SHOWN_SPANS = ("ner", "spans", "pos", "dep")
+_MARKED_SPANS = ("ner_manual", "spans_manual", "pos_manual", "relations")
+
+
+def recognises(content: Content) -> bool:
+    fields = content.fields
+    if content.has("_input_hash", "_task_hash"):
+        return True
+    marks = ("_input_hash", "_view_id", "_annotator_id", "_session_id", "accept", "spans")
+    return fields.get("answer") in _VERDICTS and any(mark in fields for mark in marks)
+
+
+def read(content: Content, answers: Answers) -> None:
+    answers.titles = {TOOL_ID: "_input_hash", ANNOTATOR: "_annotator_id", TIME: "_timestamp"}
+    answers.texts = {"text": None}
+    answers.comments.add("user_input")
+    for line, task in content.objects(nested=("accept", "spans", "config", "meta")):
+        meta = task.get("meta") if isinstance(task.get("meta"), dict) else {}
+        data = {k: v for k, v in task.items() if k not in _OWN and (k == "_id" or k[:1] != "_")}
+        for name, value in (meta or {}).items():
+            if name not in data and name not in ("score", "pattern"):
+                data[name] = value
+                answers.aliases[f"meta.{name}"] = DATA + name
+        if given := _given(task, answers):
+            if task.get("user_input"):
+                given["user_input"] = task["user_input"]
+            who = task.get("_annotator_id") or task.get("_session_id")
+            answers.add(line, task.get("_input_hash"), data, given, who, task.get("_timestamp"))
+        else:
+            answers.add(line, task.get("_input_hash"), data)
+
+
+def _given(task: dict[str, Any], answers: Answers) -> dict[str, str]:
+    verdict, view = task.get("answer"), task.get("view_id") or task.get("_view_id")
+    if verdict is None:
+        return {}
+    if verdict not in _VERDICTS:
+        raise TypeError(verdict)
+    if verdict == "ignore":
+        answers.skipped["ignored"] += 1
+        return {}
+    has_choices = task.get("accept") is not None or bool(task.get("options"))
+    has_spans = view in _MARKED_SPANS or (
+        view not in ("choice", "classification", *_SHOWN_SPANS)
+        and task.get("spans") is not None
+        and (bool(task.get("tokens")) or not (has_choices or task.get("label")))
+    )
+    if view in _SHOWN_SPANS or (has_spans and task.get("_is_binary")):
+        answers.unread["yes or no on a suggested span"] += 1
+        return {}
+    if not has_choices and not has_spans:
+        question = task.get("label") or "answer"
+        answers.own_tasks.add(question)
+        return {question: answers.choices(question, ["yes" if verdict == "accept" else "no"])}
+    if verdict == "reject":
+        answers.skipped["rejected"] += 1
+        return {}
+    given = {}
+    if has_choices:
+        several = (task.get("config") or {}).get("choice_style") == "multiple"
+        given["accept"] = answers.choices("accept", task.get("accept") or [], several)
+    if has_spans:
+        wanted = ("start", "end", "label", "text")
+        spans = [{name: span.get(name) for name in wanted} for span in task.get("spans") or ()]
+        given["spans"] = answers.spans("spans", spans)
+    if task.get("relations"):
+        answers.unread["relations"] += len(task["relations"])
+    return given

@@ -1,0 +1,51 @@
+"""Toloka's results: one line an answer, with the known answer beside it on control tasks."""
+
+import polars as pl
+
+from lineage.formats.layout import ANSWER_KIND, GOLD
+from lineage.formats.tools.answers import ANNOTATOR, ANSWER, DATA, TIME, TOOL_ID, Answers
+from lineage.formats.tools.content import Content
+from lineage.formats.tools.flat import only_counted
+from lineage.model.columns import LINE
+
+_OWN = {
+    TOOL_ID: "ASSIGNMENT:task_id",
+    ANNOTATOR: "ASSIGNMENT:worker_id",
+    TIME: "ASSIGNMENT:submitted",
+}
+_COUNTED = ("approved", "accepted", "submitted")
+
+
+def recognises(content: Content) -> bool:
+    prefixes = {name.partition(":")[0].upper() for name in content.fields if ":" in name}
+    return "INPUT" in prefixes and bool(prefixes & {"OUTPUT", "GOLDEN"})
+
+
+def read(content: Content, answers: Answers) -> None:
+    table = content.table
+    inputs, outputs, golden = (
+        {key: name[len(prefix) :] for key, name in table.columns.items() if key.startswith(prefix)}
+        for prefix in ("input:", "output:", "golden:")
+    )
+    if not inputs:
+        raise KeyError("INPUT:")
+    answers.titles = dict(_OWN)
+    answers.texts = dict.fromkeys(inputs.values())
+    answers.aliases = {f"INPUT:{name}": DATA + name for name in inputs.values()}
+    answers.aliases |= {f"OUTPUT:{name}": ANSWER + name for name in outputs.values()}
+    own = {name.lower(): column for column, name in _OWN.items() if name.lower() in table.columns}
+    row = [pl.col(LINE), *(pl.col(key).alias(DATA + name) for key, name in inputs.items())]
+    row += [pl.col(key).alias(column) for key, column in own.items() if column == TOOL_ID]
+    details = {key: column for key, column in own.items() if column != TOOL_ID}
+    status = pl.col("assignment:status").str.strip_chars().str.to_lowercase()
+
+    for batch in table.batches():
+        if "assignment:status" in table.columns:
+            why_not = pl.when(~status.is_in(_COUNTED)).then(status)
+            batch = only_counted(batch, why_not, [*outputs, *details], answers)
+        given = details | {key: ANSWER + name for key, name in outputs.items()}
+        answers.add_batch(batch.select(*row, *(pl.col(key).alias(given[key]) for key in given)))
+        if golden:
+            controls = batch.filter(pl.any_horizontal(pl.col(list(golden)).is_not_null()))
+            known = (pl.col(key).alias(ANSWER + name) for key, name in golden.items())
+            answers.add_batch(controls.select(*row, *known, pl.lit(GOLD).alias(ANSWER_KIND)))

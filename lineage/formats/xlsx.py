@@ -1,0 +1,121 @@
+"""Spreadsheets: one sheet, with each cell as a person would type it."""
+
+import datetime
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+
+import polars as pl
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from lineage.errors import InputError, listed, quoted
+from lineage.formats import header
+from lineage.formats.options import ReadOptions
+from lineage.formats.source import Source
+from lineage.formats.table import Table, batch_of, chunks, keyed, tidy
+from lineage.formats.xlsx_errors import error_cells
+
+_KEPT_DIGITS = 15
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """`top` holds the first rows that are not empty, and `header` is an index into it."""
+
+    cells: CalamineSheet
+    top: list[tuple[int, list[str]]]
+    header: int
+    familiarity: int
+
+
+def read_xlsx(source: Source, options: ReadOptions) -> Table:
+    try:
+        with source.bytes() as stream:
+            content = stream.read()
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet, notes = _chosen(book, source.name, options)
+    except CalamineError as error:
+        raise InputError(
+            f"{source.name} cannot be read as a spreadsheet: {error}",
+            "It may be cut off or have a password. If it is of another format, pass --format.",
+        ) from None
+    errors = error_cells(io.BytesIO(content), sheet.cells.name)
+    header_row, names = sheet.top[sheet.header]
+    columns = keyed(names, source.name)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        below = (row for row in _rows(sheet.cells, errors) if row[0] > header_row)
+        for chunk in chunks(below, lambda row: sum(map(len, row[1]))):
+            yield tidy(batch_of(chunk, list(columns)))
+
+    notes += header.title_notes(source.name, [cells for _, cells in sheet.top[: sheet.header]])
+    return Table(source.name, columns, batches, "row", notes=notes)
+
+
+def _chosen(
+    book: CalamineWorkbook, file: str, options: ReadOptions
+) -> tuple[_Sheet, tuple[str, ...]]:
+    expected = header.expected_names(options)
+    names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    if (wanted := options.get("sheet")) is not None:
+        names = [name for name in book.sheet_names if name.lower() == wanted.lower()]
+        if not names:
+            hint = f"Its sheets are {listed(book.sheet_names, most=20)}."
+            raise InputError(f"{file} has no sheet {quoted(wanted)}", hint)
+    sheets = []
+    for name in names:
+        cells = book.get_sheet_by_name(name)
+        if top := list(islice(_rows(cells, {}), header.SEARCHED_ROWS)):
+            index = header.header_index([row for _, row in top], expected)
+            sheets.append(_Sheet(cells, top, index, header.familiarity(top[index][1], expected)))
+    if not sheets:
+        raise InputError(f"{file} is empty" + (f" on the sheet {quoted(wanted)}" if wanted else ""))
+    if len(sheets) == 1:
+        return sheets[0], ()
+    tables = [sheet for sheet in sheets if sheet.familiarity >= 2]
+    if len(tables) != 1:
+        found = listed((sheet.cells.name for sheet in tables or sheets), most=20)
+        raise InputError(f"{file} has several sheets: {found}", "Say which with --sheet.")
+    others = listed(sheet.cells.name for sheet in sheets if sheet is not tables[0])
+    return tables[0], (f"Read the sheet {quoted(tables[0].cells.name)}, and not {others}.",)
+
+
+def _rows(
+    sheet: CalamineSheet, errors: dict[int, dict[int, str]]
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold anything, by number. Cells merged down a column each have its value."""
+    if sheet.start is None:
+        return
+    left = sheet.start[1]
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if bottom > top and 0 <= column - left < sheet.width:
+            merged.setdefault(top, []).append((column - left, bottom))
+    carried: dict[int, tuple[str, int]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
+        cells = [cell if isinstance(cell, str) else _typed(cell) for cell in row]
+        for column, shown in errors.get(index, {}).items():
+            if 0 <= column - left < len(cells):
+                cells[column - left] = shown
+        if not any(map(str.strip, cells)):
+            continue
+        for column, bottom in merged.get(index, ()):
+            carried[column] = cells[column], bottom
+        for column, (value, bottom) in carried.items():
+            if index <= bottom:
+                cells[column] = value
+        yield index + 1, cells
+
+
+def _typed(cell: object) -> str:
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, int | float):
+        if abs(cell) >= 10**_KEPT_DIGITS:  # written out, it would pass for an exact id
+            return f"{Decimal(repr(float(cell))).normalize():e}"
+        return str(int(cell)) if cell % 1 == 0 else f"{Decimal(repr(cell)):f}"
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ")
+    return str(cell)

@@ -1,0 +1,111 @@
+"""The labels that a commit's files give, task by task."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
+from lineage.formats.records import Records
+from lineage.model.columns import Task, TaskKind
+from lineage.model.labels import (
+    SEPARATORS,
+    BadLabelError,
+    canonical_labels,
+    inferred_kind,
+    split_labels,
+)
+
+# Where the files of one commit suggest different kinds, the first of these wins.
+_KINDS: tuple[TaskKind, ...] = ("spans", "set", "number", "ordinal", "class")
+_SAMPLED_LABELS = 5000
+
+
+def _columns(files: Sequence[Records], task_key: str) -> Iterator[tuple[Records, str]]:
+    for file in files:
+        yield from ((file, key) for key in file.labels if file.roles.columns[key].key == task_key)
+
+
+def split_at(
+    separator: str, files: Sequence[Records], task_key: str, task: Task | None, is_lone: bool
+) -> None:
+    """Beside other tasks, one that is not known to be a set is split only if it has the mark."""
+    if not separator:
+        raise UsageError("--label-separator is empty")
+    columns = list(_columns(files, task_key))
+    if task is None:
+        has_mark = (f.labels[key].str.contains(separator, literal=True).any() for f, key in columns)
+        applies = is_lone or any(has_mark)
+    else:
+        applies = task.kind == "set" or (is_lone and task.kind == "class")
+    for file, key in columns if applies else ():
+        file.labels[key] = split_labels(file.labels[key], separator)
+
+
+def new_task(name: str, files: Sequence[Records], task_key: str, is_split: bool) -> Task:
+    """The task of a label column that the store has not seen."""
+    found = set()
+    for file, key in _columns(files, task_key):
+        told = file.table.layout.questions.get(key) if file.table.layout else None
+        is_told = told is not None and not (is_split and told == "class")
+        found.add(told if is_told else inferred_kind(file.labels[key]))
+    return Task(name, next(kind for kind in _KINDS if kind in found))
+
+
+def kind_doubts(files: Sequence[Records], task_key: str, task: Task) -> Iterator[str]:
+    """For a new task, whose kind cannot change once it has labels."""
+    if task.kind != "class":
+        return
+    cells = [file.labels[key].head(_SAMPLED_LABELS) for file, key in _columns(files, task_key)]
+    labels = pl.concat(cells).drop_nulls().unique(maintain_order=True)
+    numbers = labels.cast(pl.Float64, strict=False)
+    if numbers.null_count() == 0 and (numbers % 1 != 0).any():
+        yield (
+            f"The labels of {quoted(task.name)} are fractions, but are read as classes. To have "
+            "votes averaged, declare a task with `lineage init --kind number` before its first use."
+        )
+    for mark in SEPARATORS:
+        joined = labels.filter(labels.str.contains(mark, literal=True))
+        parts = joined.str.split(mark).explode().str.strip_chars()
+        if len(joined) and parts.is_in(labels.implode()).sum() * 2 >= len(parts):
+            yield (
+                f"Labels such as {quoted(joined[0])} are each read as one class. "
+                f"If they are several labels, pass --label-separator '{mark}'."
+            )
+
+
+def label_lines(
+    files: Sequence[Records], task_key: str, task: Task, annotator: str | None, adjudicate: bool
+) -> pl.DataFrame:
+    """A task's `Intake.labels`, with each label's `cell` as the file has it."""
+    parts = []
+    for file, key in _columns(files, task_key):
+        cells = file.labels[key]
+        try:
+            file.labels[key] = canonical_labels(cells, task)
+        except BadLabelError as error:
+            place = file.place((cells == error.label).arg_true()[0])
+            raise InputError(f"{place}: {error.message}", error.hint) from None
+        default = annotator or (file.table.layout and file.table.layout.default_annotator)
+        who = pl.col("annotator").fill_null(pl.lit(default, pl.String))
+        if key in file.roles.vote_columns:
+            who = pl.lit(file.table.columns[key] or key)
+        kind = pl.when(who.is_null()).then(pl.lit("set")).otherwise(pl.lit("vote"))
+        kind = pl.lit("adjudication") if adjudicate else kind
+        annotator_kind = pl.lit(None, pl.String)
+        if file.table.layout:
+            answer = pl.col(ANSWER_KIND)
+            kind = answer.replace({GOLD: "gold", PREDICTION: "vote"}).fill_null(kind)
+            annotator_kind = pl.when(answer == PREDICTION).then(pl.lit("model"))
+        part = file.lines.with_columns(
+            record=pl.int_range(file.start, file.start + file.lines.height),
+            kind=kind,
+            label=file.labels[key],
+            annotator=who,
+            annotator_kind=annotator_kind,
+            cell=cells,
+        )
+        columns = ("id", "record", "kind", "label", "annotator", "guideline", "reason")
+        part = part.select(*columns, "labelled_at", "annotator_kind", "cell")
+        parts.append(part.drop_nulls("label"))
+    return pl.concat(parts)

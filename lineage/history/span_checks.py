@@ -1,0 +1,106 @@
+"""Holding spans against the text that they will be stored on."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from lineage.errors import InputError, counted, quoted
+from lineage.formats.spool import Spool
+from lineage.formats.table import with_all
+from lineage.history.timeline import Timeline
+from lineage.model.columns import Task
+from lineage.model.frames import aligned, among
+from lineage.model.hashing import NO_TEXT
+from lineage.model.labels import Span, canonical_labels, spans_in, spans_label
+
+
+def final_texts(
+    rows: pl.DataFrame, keys: Sequence[str], texts: Spool, timeline: Timeline, edits_text: bool
+) -> pl.DataFrame:
+    """The texts that these `Intake.rows` will have. `edits_text` if even votes may change one."""
+    stored_hash = aligned(rows["id"], timeline.rows(rows["id"]))["text_hash"]
+    rows = rows.with_columns(stored_hash=stored_hash.fill_null(pl.Series([NO_TEXT])))
+    may_edit = ~pl.col("of_votes") | edits_text | (pl.col("stored_hash") == NO_TEXT)
+    new = rows.filter(may_edit, pl.col("text_hash") != pl.col("stored_hash")).sort("record")
+    given = [with_all(batch, keys).select(keys) for batch in texts.take(new["record"])]
+    given = [pl.DataFrame(schema=dict.fromkeys(keys, pl.String)), *given]
+    shown = aligned(rows["id"], pl.concat(given).with_columns(new["id"]))
+    stored = aligned(rows["id"], timeline.cells("texts", rows["id"], keys))
+    return pl.DataFrame([rows["id"], *(shown[key].fill_null(stored[key]) for key in keys)])
+
+
+def checked_spans(
+    labels: pl.DataFrame,
+    task: Task,
+    texts: pl.DataFrame,
+    timeline: Timeline,
+    place: Callable[[int], str],
+    warnings: list[str],
+) -> pl.DataFrame:
+    """`labels`, with offsets that were counted in UTF-16, as browsers count, put right."""
+    lines = labels.with_row_index().filter(pl.col("label").str.starts_with("[{"))
+    # A label that stands already may be stale, and an export of it must still be readable.
+    standing = timeline.labels(task.name, lines["id"].unique(), ["label"])
+    lines = lines.join(
+        among(standing, lines["id"]), on=["id", "label"], how="anti", maintain_order="left"
+    )
+    shown = aligned(lines["id"], texts).drop("id")
+    mended: dict[int, str] = {}
+    misplaced: list[tuple[int, Span, str]] = []
+    described = lines.select("index", "record", "cell").iter_rows()
+    for (index, record, cell), row in zip(described, shown.iter_rows(), strict=True):
+        candidates, spans = [text for text in row if text is not None], spans_in(cell)
+        faulty = [span for span in spans if not any(_fits(span, text) for text in candidates)]
+        if not faulty or not candidates:
+            continue
+        text = max(candidates, key=len)
+        if recounted := _from_utf16(spans, text):
+            mended[index] = spans_label(span[:3] for span in recounted)
+        elif outside := [span for span in faulty if span.end > len(text)]:
+            raise InputError(
+                f"{place(record)}: the span {outside[0].start} to {outside[0].end} ends beyond the "
+                f"text, which has {counted(len(text), 'character')}",
+                "Offsets count characters from 0. If the file was labelled on an edited text, "
+                "give that text too, with --update-text.",
+            )
+        else:
+            misplaced += [(record, span, text[span.start : span.end]) for span in faulty]
+    if misplaced:
+        record, span, found = misplaced[0]
+        warnings.append(
+            f"The offsets of {counted(len(misplaced), 'span')} do not point at the words that the "
+            f"file quotes, and are stored as they are. The first, at {place(record)}, "
+            f"quotes {quoted(span.words)} and points at {quoted(found)}."
+        )
+    if not mended:
+        return labels
+    warnings.append(
+        f"Offsets in {counted(len(mended), 'answer')} counted an emoji as two characters, "
+        "and have been put right."
+    )
+    right = canonical_labels(pl.Series(list(mended.values())), task)
+    return labels.with_columns(labels["label"].clone().scatter(list(mended), right))
+
+
+def _fits(span: Span, text: str) -> bool:
+    if span.end > len(text):
+        return False
+    found = text[span.start : span.end]
+    return span.words is None or span.words == found or _bare(span.words) == _bare(found)
+
+
+def _bare(words: str) -> str:
+    """Tools trim what they quote, and Label Studio writes a line break as a backslash and an n."""
+    return "".join(words.replace("\\n", "").split())
+
+
+def _from_utf16(spans: list[Span], text: str) -> list[Span] | None:
+    """The spans counted anew, if only that makes them all fit."""
+    offsets, units = {0: 0}, 0
+    for index, character in enumerate(text, 1):
+        units += 2 if character > "\uffff" else 1
+        offsets[units] = index
+    if not all(span.start in offsets and span.end in offsets for span in spans):
+        return None
+    recounted = [s._replace(start=offsets[s.start], end=offsets[s.end]) for s in spans]
+    return recounted if all(_fits(span, text) for span in recounted) else None

@@ -1,0 +1,165 @@
+import json
+
+import pytest
+
+
+def result(question, **value):
+    return {"from_name": question, "to_name": "text", "type": next(iter(value)), "value": value}
+
+
+def annotation(who, *results, **more):
+    return {"completed_by": who, "result": list(results), "updated_at": "2025-03-01T10:00Z"} | more
+
+
+def task(number, data, *annotations, **more):
+    return {"id": number, "data": data, "annotations": list(annotations)} | more
+
+
+def choice(who, *picked, **more):
+    return annotation(who, result("sentiment", choices=list(picked)), **more)
+
+
+def test_only_submitted_answers_are_votes(repo, write_json, events):
+    model = {"model_version": "m1", "result": [result("sentiment", choices=["neu"])]}
+    tasks = [
+        task(
+            1,
+            {"id": "007", "text": "a", "label": "as imported"},
+            choice({"id": 4, "email": "a@example.org"}, "pos", ground_truth=True),
+            choice(5, "neg", was_cancelled=True),
+            choice(6, "neg", last_action="rejected"),
+            drafts=[choice(7, "neg")],
+            predictions=[model],
+        ),
+        task(2, {"id": "008", "text": "b"}, predictions=[model]),
+        task(3, {"text": "added in the tool"}, annotation(5)),
+    ]
+    notes = repo.commit(write_json("a.json", tasks)).notes
+    assert "Not counted as votes: 1 cancelled answer, 1 rejected answer, 1 draft answer." in notes
+    assert "Left out 2 predictions" in notes[2]
+    assert events("id, kind, annotator, label") == [
+        ("007", "gold", "a@example.org", "pos"),
+        ("007", "vote", "a@example.org", "pos"),
+    ]
+    repo.commit("a.json", with_predictions=True)
+    assert events("id, annotator", "annotator_kind = 'model'") == [("007", "m1"), ("008", "m1")]
+    assert repo.read().select("id", "label").rows() == [("007", "pos"), ("008", "neu"), ("3", None)]
+
+
+def test_each_control_gives_its_kind_of_task(repo, write_json, events):
+    results = [
+        result("names", start=0, end=4, text="Rina", labels=["NAME"]),
+        result("topic", taxonomy=[["shop", "price"]]),
+        result("stars", rating=4),
+        result("toxic", number=0),
+        result("reason", text=["sarcasm"]),
+        result("remark", text=["free words"]),
+        {"type": "relation", "from_id": "a", "to_id": "b"},
+    ]
+    tasks = [
+        task(1, {"text": "Rina"}, annotation(1, *results)),
+        task(2, {"text": "b"}, annotation(1)),
+    ]
+    outcome = repo.commit(write_json("a.json", tasks))
+    assert "'relation (1)'" in outcome.warnings[0]
+    assert events("id, task, label, reason") == [
+        ("1", "names", '[{"end":4,"label":"NAME","start":0}]', "sarcasm"),
+        ("1", "stars", "4", "sarcasm"),
+        ("1", "topic", '["shop > price"]', "sarcasm"),
+        ("1", "toxic", "0", "sarcasm"),
+        ("2", "names", "[]", None),
+    ]
+
+
+def test_a_later_question_does_not_take_an_earlier_ones_task(repo, write_json):
+    repo.commit(write_json("a.json", [task(1, {"text": "a"}, choice(1, "pos"))]))
+    both = annotation(1, result("topic", choices=["price"]), result("sentiment", choices=["neg"]))
+    repo.commit(write_json("a.json", [task(1, {"text": "a"}, both)]))
+    assert repo.read().to_dicts() == [{"id": "1", "text": "a", "label": "neg", "topic": "price"}]
+
+
+def test_json_csv_and_json_min_agree(repo, write, write_json):
+    tasks = [
+        task(1, {"text": "a"}, choice(1, "x, y"), choice(2, "x, y")),
+        task(2, {"text": "b"}, choice(1, "p", "q")),
+    ]
+    lines = [(1, "a", 1, "x, y"), (1, "a", 2, "x, y"), (2, "b", 1, {"choices": ["p", "q"]})]
+    fields = ("id", "text", "annotator", "sentiment")
+    minimal = [dict(zip(fields, each, strict=True), annotation_id=1, lead_time=1) for each in lines]
+    csv = (
+        "annotation_id,annotator,id,lead_time,sentiment,text\n"
+        '1,1,1,1,"x, y",a\n2,2,1,1,"x, y",a\n3,1,2,1,"{""choices"":[""p"",""q""]}",b\n'
+    )
+    repo.commit(write_json("a.json", tasks))
+    assert repo.read()["label"].to_list() == ['["x, y"]', '["p","q"]']
+    for path in (write_json("min.json", minimal), write("a.csv", csv)):
+        assert repo.hash(path).versions == ("v1",)
+
+
+def test_a_flat_export_does_not_guess_its_question(repo, write, refused):
+    path = write(
+        "a.csv", "annotation_id,annotator,id,label,lead_time,sentiment,text\n1,1,1,old,1,new,a\n"
+    )
+    assert "Say which with --label" in refused(path)
+    repo.commit(path, label="sentiment")
+    assert repo.read()["label"].to_list() == ["new"]
+    assert repo.commit(path).version is None
+
+
+def test_a_task_of_another_shape_is_named(write_json, refused):
+    tasks = [task(1, {"text": "a"}), task(2, {"text": "b"}, {"result": [{"from_name": "x"}]})]
+    assert "record 2: this is not as Label Studio exports it" in refused(
+        write_json("a.json", tasks)
+    )
+    assert "lacks 'data'" in refused(write_json("a.json", [{"id": 1}]), format="label-studio")
+
+
+def test_a_plain_table_of_an_export_has_each_row_once(cells, write_json):
+    tasks = [task(1, {"text": "a"}, choice(1, "pos"), choice(2, "neg")), task(2, {"text": "b"})]
+    assert [row[1:3] for row in cells(write_json("a.json", tasks))] == [("a", "pos"), ("b", None)]
+
+
+class TestTaskIdsAreLocal:
+    @pytest.fixture
+    def label(self, repo, write_json):
+        def label(texts, who=1):
+            tasks = [task(n, {"text": text}, choice(who, f"on {n}")) for n, text in texts.items()]
+            return repo.commit(write_json("a.json", tasks))
+
+        return label
+
+    def test_another_projects_numbers_mean_nothing(self, repo, commit, label):
+        commit("id,text", "1,first", "2,second", "3,caf’é ok")
+        outcome = label(
+            {1: "second", 2: " first\n", 3: "new", 4: "caf’é ok".encode().decode("cp1252")}
+        )
+        assert "1 text matched no row" in outcome.warnings[0]
+        assert repo.read().drop("id").rows() == [
+            *(("first", "on 2"), ("second", "on 1"), ("caf’é ok", "on 4"), ("new", "on 3"))
+        ]
+
+    def test_a_number_that_is_taken_does_not_join_other_texts(self, repo, label):
+        label({1: "review 1 of the shop", 2: "review 2 of the shop"})
+        assert label({1: "review 1 of the shop", 2: "review 7 of the shop"}).counts.added == 1
+
+    def test_a_growing_project_keeps_its_numbers(self, repo, label):
+        label({1: "same"})
+        assert not label({1: "same", 2: "same", 3: "other"}, who=2).warnings
+        assert repo.read()["id"].to_list() == ["1", "2", "3"]
+
+    def test_a_text_edited_since_is_still_found(self, commit, label, events):
+        commit("id,text", "r1,teh text")
+        commit("id,text", "r1,corrected")
+        assert label({9: "teh text"}).counts.added == 0
+        assert events("id") == [("r1",)]
+
+    def test_an_unclear_match_is_refused(self, commit, write_json, refused):
+        commit("id,text", "1,same", "2,same")
+        shared = write_json("a.json", [task(9, {"text": "same"}, choice(1, "x"))])
+        assert "that of the rows '1', '2'" in refused(shared)
+        bare = write_json("a.json", [task(1, {"p": "a", "q": "b"}, choice(1, "x"))])
+        assert "no text to find their rows by" in refused(bare)
+
+    def test_a_guessed_id_that_rows_share_is_refused(self, write_json, refused):
+        tasks = [task(n, {"doc_id": "d", "text": json.dumps(n)}, choice(1, "x")) for n in (1, 2)]
+        assert "--id" in refused(write_json("a.json", tasks))

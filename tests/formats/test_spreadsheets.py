@@ -1,0 +1,119 @@
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+
+HEADER = ["id", "text", "label"]
+
+
+def workbook(merge=None, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        if merge:
+            sheet.merge_cells(merge)
+    book.save("a.xlsx")
+    return "a.xlsx"
+
+
+def test_cells_are_as_a_person_would_type_them(cells):
+    values = [7, 7.0, 0.00001, "007", True, date(2025, 3, 1), datetime(2025, 3, 1, 9, 30), " a "]
+    workbook(s=[["id", "x"], *([n, value] for n, value in enumerate(values))])
+    assert [row[2] for row in cells("a.xlsx")] == [
+        *("7", "7", "0.00001", "007", "TRUE", "2025-03-01", "2025-03-01 09:30:00", " a ")
+    ]
+
+
+def test_a_table_below_a_title_and_away_from_the_corner(repo, cells):
+    rows = [[], [None, "Round 2"], [], [None, *HEADER], [None, 1, "a", "pos"], [], [None, 2, "b"]]
+    assert cells(workbook(s=rows)) == [(5, "1", "a", "pos"), (7, "2", "b", None)]
+
+
+def test_merged_cells_label_each_of_their_rows(cells):
+    workbook(s=[HEADER, [1, "a", "pos"], [2, "b"], [3, "c"]], merge="C2:C3")
+    assert [row[3] for row in cells("a.xlsx")] == ["pos", "pos", None]
+
+
+def test_choosing_a_sheet(repo, refused):
+    notes, first, second = (
+        [["Read the text first"]],
+        [HEADER, [1, "a", "x"]],
+        [HEADER, [2, "b", "y"]],
+    )
+    assert "Read the sheet 'one'" in repo.commit(workbook(notes=notes, one=first)).notes[0]
+    assert "'one', 'two'\nSay which with --sheet" in refused(workbook(one=first, two=second))
+    assert "no sheet 'three'" in refused("a.xlsx", sheet="three")
+    repo.commit("a.xlsx", sheet="Two")
+    assert repo.read()["id"].to_list() == ["1", "2"]
+
+
+def test_a_cell_that_shows_an_error_is_not_taken_for_empty(repo):
+    (warning,) = repo.commit(workbook(s=[HEADER, [1, "#hash", "x"], [2, "#NAME?", "y"]])).warnings
+    assert "1 cell, first as '#NAME?' in 'text' (a.xlsx, row 3)" in warning
+    assert repo.read()["text"].to_list() == ["#hash", "#NAME?"]
+
+
+def test_what_is_no_workbook(write, refused):
+    assert "cannot be read as a spreadsheet" in refused(write("b.xlsx", "id,text\n"))
+    assert "is empty" in refused(workbook(s=[]))
+
+
+@pytest.mark.parametrize("rounded", ["9.06e+17", "9.06123E+17", '"9,06E+17"', "1E+18"])
+def test_rounded_ids_are_refused(write, refused, rounded):
+    assert "line 3: the id" in refused(write("a.csv", f"id,text\n12e45,a\n{rounded},b\n"))
+
+
+def test_long_ids_in_a_workbook(commit, write, refused):
+    assert "has been rounded" in refused(workbook(s=[HEADER, [906123456789012345, "a", "x"]]))
+    commit("id,text", "906123456789012345,a")
+    assert "'906123456789012345' is" in refused(write("a.csv", "id,text\n906123456789012000,a\n"))
+    assert not commit("id,text", "906123456789012346,b").warnings
+
+
+@pytest.mark.parametrize(("stored", "given"), [("007", "7"), ("7", "7.0"), ("7.0", "7")])
+def test_respelled_ids_are_named(commit, write, refused, stored, given):
+    commit("id,text", f"{stored},a", "8,b")
+    found = f"line 2: the id '{given}' is not in the store, but '{stored}' is"
+    assert found in refused(write("a.csv", f"id,label\n{given},pos\n"))
+    assert found in commit("id,text", f"{given},a").warnings[0]
+    assert not commit("id,text", f"{given},b").warnings
+
+
+def test_numbers_that_became_dates(repo, commit):
+    assert not commit("id,text,mark,day", "1,a,4.5,4-May", "2,b,3,5-May").warnings
+    for cell in ("04. May", "4-May", "2025-05-04"):
+        (warning,) = commit("id,mark", f"1,{cell}", dry_run=True).warnings
+        assert "in 'mark' look like numbers that a spreadsheet turned into dates" in warning
+
+
+def test_a_line_of_totals(commit):
+    assert "line 3: 'Total'" in commit("id,text,n", "1,a,2", "Total,x,2").warnings[0]
+
+
+def test_written_text_is_never_a_formula(repo, cli, commit):
+    texts = ["=1+1", "@SUM(A1)", "{=A1}", "http://example.org", "<r><t>x</t></r>", "007"]
+    commit("id,text", *(f"{n},{text}" for n, text in enumerate(texts)))
+    cli("export -o a.xlsx")
+    cli(["sql", "SELECT id::INT, text, 9007199254740993 AS big FROM dataset", "-o", "b.xlsx"])
+    for name in ("a.xlsx", "b.xlsx"):
+        sheet = openpyxl.load_workbook(name).active
+        assert [(c.value, c.data_type) for c in sheet["B"][1:]] == [(text, "s") for text in texts]
+    assert (sheet["A3"].value, sheet["C2"].value) == (1, "9007199254740993")
+
+
+def test_a_text_too_long_for_a_cell_is_not_cut(cli, commit, tmp_path):
+    commit("id,text", "1," + "x" * 40_000)
+    assert "32,767 characters" in cli("export -o a.xlsx", code=1).stderr
+    assert not (tmp_path / "a.xlsx").exists()
+
+
+def test_spreadsheet_safe_csv(cli, commit):
+    commit("id,text,=n", "1,=cmd(),-1.5", "2,-so bad,+1+1", "3,a=b,")
+    assert "\n1,=cmd(),-1.5\n" in cli("export").stdout
+    assert cli("export --spreadsheet-safe").stdout.splitlines() == [
+        *("id,text,'=n", "1,'=cmd(),-1.5", "2,'-so bad,'+1+1", "3,a=b,")
+    ]
+    cli("export --spreadsheet-safe -o a.json", code=2)
