@@ -40,7 +40,7 @@ class LeakActions(Base):
         message: str | None = None,
         dry_run: bool = False,
     ) -> CommitResult:
-        """Commit the removal of the matched rows. Without a `reason`, each names its match.
+        """Commit the removal of the matched rows. The default `reason` names the corpus.
 
         A row whose text was edited after the checked version is kept, with a warning.
         """

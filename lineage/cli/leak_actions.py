@@ -24,7 +24,7 @@ _OPTIONS = (
     click.option("--export-clean", metavar="FILE", help="Write the rows that did not match."),
     click.option("--record", is_flag=True, help="Keep this check in the store; `show` lists it."),
     click.option("--remove", is_flag=True, help="Commit the removal of the rows that matched."),
-    click.option("--reason", metavar="TEXT", help="Why they go. Default: each row's match."),
+    click.option("--reason", metavar="TEXT", help="Why they go. Default: the corpus's name."),
 )
 
 

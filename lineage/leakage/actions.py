@@ -22,22 +22,20 @@ from lineage.store.transaction import Transaction
 def remove_leaked(transaction: Transaction, report: LeakReport, reason: str | None) -> CommitResult:
     """Remove from the newest version each matched row that still has the text that was checked."""
     commit = checked_commit(transaction.catalog, report)
-    whole = Timeline.of(transaction.catalog)
-    matches = report.pairs.unique("id", keep="first", maintain_order=True)
-    now = whole.narrowed(matches["id"])
+    now = Timeline.of(transaction.catalog).narrowed(report.nearest.filter("matched")["id"])
     present = now.rows()
     checked = aligned(present["id"], now.until(commit.depth).rows())
     edited = present["id"].filter(present["text_hash"] != checked["text_hash"]).sort()
     old = without(present, edited).sort("position")
 
     ids, keys = old.select("id"), keys_of(now.head.columns, "attribute")
-    given = (reason or "").strip()
-    new = aligned(old["id"], matches).select(
-        "id",
+    corpora = listed(corpus.name for corpus in report.corpora if corpus.matched_rows)
+    reason = (reason or "").strip() or f"leaked: also in {corpora}"
+    new = ids.with_columns(
         position=pl.lit(None, pl.Int64),
         text_hash=pl.lit(None, pl.Binary),
         annotator=pl.lit(transaction.stamp.author),
-        reason=pl.lit(given) if given else _match_in_words(),
+        reason=pl.lit(reason),
     )
     lost = aligned(old["id"], now.cells("attributes", old["id"], keys))
     draft = Draft(
@@ -45,7 +43,7 @@ def remove_leaked(transaction: Transaction, report: LeakReport, reason: str | No
         transaction.catalog.tasks,
         revision(old, new, lost, conform(ids, "attributes", keys), lambda: [ids]),
         conform(pl.DataFrame(), "events"),
-        reason=given or "leaked",
+        reason=reason,
     )
     result = publish(transaction, now, settle(now, draft, transaction.stamp))
 
@@ -61,8 +59,3 @@ def remove_leaked(transaction: Transaction, report: LeakReport, reason: str | No
             "version to cover them."
         )
     return replace(result, warnings=tuple(warnings))
-
-
-def _match_in_words() -> pl.Expr:
-    place = pl.concat_str("corpus", "corpus_id", separator=", id ", ignore_nulls=True)
-    return pl.format("leaked: {} match in {}", pl.col("kind").cast(pl.String), place)

@@ -15,6 +15,7 @@ from lineage.history import export
 from lineage.leakage.checks import checked_commit
 from lineage.leakage.results import LeakReport
 from lineage.model.columns import column_key
+from lineage.model.frames import aligned
 from lineage.store.catalog import Catalog
 
 Target = str | os.PathLike[str] | BinaryIO
@@ -52,14 +53,17 @@ def _clean_records(report: LeakReport, data: Any, options: ReadOptions) -> Itera
         raise changed
     names = {key: name or key for key, name in table.columns.items()}
     yield pl.DataFrame(schema=dict.fromkeys(names.values(), pl.String))
-    done = 0
+    done, checked = 0, report.nearest.select("id", "matched")
     for batch in table.batches():
-        checked = report.nearest.slice(done, batch.height)
-        if checked.height < batch.height:
+        # A file of votes gives one row many records. Without ids, each record is a row.
+        found = (
+            aligned(joined_ids(batch, id_keys), checked)
+            if id_keys
+            else checked.slice(done, batch.height)
+        )
+        if found["matched"].count() < batch.height:
             raise changed
-        if id_keys and not joined_ids(batch, id_keys).equals(checked["id"]):
-            raise changed
-        yield batch.filter(~checked["matched"]).select(list(names)).rename(names)
+        yield batch.filter(~found["matched"]).select(list(names)).rename(names)
         done += batch.height
     if done != reading.records:
         raise changed

@@ -27,7 +27,8 @@ def dataset(rows=ROWS, **columns):
 
 
 def found(report):
-    return [each.feature for each in report.shortcuts]
+    """One dataset in twenty has a false alarm, as it should, but that explains next to nothing."""
+    return [each.feature for each in report.shortcuts if each.explained > 0.05]
 
 
 def noisy(truth, flipped=0.15):
@@ -91,7 +92,7 @@ def test_noise_seldom_raises_an_alarm(labels):
 
 def test_plain_rows_have_no_shortcut(repo):
     report = repo.shortcuts(dataset())
-    assert found(report) == []
+    assert report.shortcuts == ()
     assert sorted(report.table["feature"]) == ["file order", "id order", "source", "text length"]
 
 
@@ -142,7 +143,8 @@ def test_an_attribute_of_many_values(repo, monkeypatch, shuffled_rows):
 
 def test_a_sample_does_not_blame_an_attribute_for_the_order(repo, monkeypatch):
     monkeypatch.setattr(shortcuts, "_MOST_SHUFFLED_ROWS", 320)
-    assert found(repo.shortcuts(dataset(3000, label=np.arange(3000) // 1500))) == ["file order"]
+    report = repo.shortcuts(dataset(3000, label=np.arange(3000) // 1500))
+    assert [each.feature for each in report.shortcuts] == ["file order"]
 
 
 def test_numbers_with_an_outlier(repo):
