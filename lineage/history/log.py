@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from lineage.history.recorded_checks import Check, check_of, check_records
 from lineage.model.columns import Role, Task, ValueType
 from lineage.model.records import Counts, SourceFile
 from lineage.store.catalog import Catalog, Commit
@@ -50,6 +51,7 @@ class TaskSummary:
 class VersionDetails(Version):
     columns: tuple[ColumnInfo, ...]
     tasks: tuple[TaskSummary, ...]
+    checks: tuple[Check, ...]
 
 
 _LABELS_SHOWN = 100
@@ -95,4 +97,7 @@ def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
         stale = int(labels["stale"].sum())
         tasks.append(TaskSummary(task, statuses, dict(commonest.iter_rows()), shares.height, stale))
     columns = tuple(ColumnInfo(c.name, c.role, c.value_type) for c in body.columns)
-    return VersionDetails(**vars(version_of(catalog, commit)), columns=columns, tasks=tuple(tasks))
+    checks = tuple(check_of(record, commit) for record in check_records(catalog, commit))
+    return VersionDetails(
+        **vars(version_of(catalog, commit)), columns=columns, tasks=tuple(tasks), checks=checks
+    )

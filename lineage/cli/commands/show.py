@@ -4,6 +4,7 @@ from lineage.cli import options, output
 from lineage.cli.commands.log import print_version
 from lineage.errors import counted
 from lineage.history.log import TaskSummary
+from lineage.history.recorded_checks import Check
 
 _LABELS_SHOWN = 15
 
@@ -13,7 +14,7 @@ _LABELS_SHOWN = 15
 @options.at
 @options.common
 def command(version: str | None, at: str, as_json: bool) -> None:
-    """Describe one version: where it came from, its columns and its labels.
+    """Describe one version: where it came from, its columns, its labels and its leak checks.
 
     \b
       lineage show v2
@@ -30,6 +31,8 @@ def command(version: str | None, at: str, as_json: bool) -> None:
     output.table(("column", "role", "type"), ((c.name, c.role, c.type) for c in details.columns))
     for summary in details.tasks:
         _print_task(summary, details.rows)
+    for check in details.checks:
+        _print_check(check)
 
 
 def _print_task(summary: TaskSummary, rows: int) -> None:
@@ -42,3 +45,24 @@ def _print_task(summary: TaskSummary, rows: int) -> None:
         output.table(("label", "rows", " share"), lines)
     if summary.distinct_labels > len(shown):
         output.line(f"and {counted(summary.distinct_labels - len(shown), 'rarer label')}")
+
+
+def _print_check(check: Check) -> None:
+    output.heading(f"Leak check of {output.moment(check.time)} by {check.author}")
+    for line in (check.message or "").splitlines():
+        output.line(f"    {line}")
+    rows = counted(check.rows, "chosen row" if check.filtered else "row")
+    for corpus in check.corpora:
+        output.line(
+            f"    {corpus.matched_rows:,} of {rows} matched {corpus.name} "
+            f"({counted(corpus.rows, 'record')}, hash {corpus.content_hash[:12]})"
+        )
+    settings = check.settings
+    facts = [f"threshold {settings['threshold']:g}"]
+    facts += [name for name in ("raw", "contained") if settings[name]]
+    if settings["semantic"]:
+        facts.append(f"semantic from cosine {settings['cosine']:g} by {settings['semantic']}")
+    # Rounded down, so that a search that missed something never reads as complete.
+    recall = None if check.recall is None else int(check.recall * 1000) / 1000
+    facts.append("exhaustive" if recall is None else f"measured recall {recall:.1%}")
+    output.line(f"    {'; '.join(facts)}")
