@@ -8,19 +8,21 @@ import polars as pl
 from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cpdist
 
-from lineage.leakage.arrays import Array, portions, ranges
+from lineage.leakage.arrays import Array, ranges
 from lineage.leakage.contained_alignment import nearest_spans
 from lineage.leakage.contained_offsets import Ink, Offsets
 from lineage.leakage.contained_seeds import FIRST_WIDE, SeedIndex, code_points
 from lineage.leakage.distances import is_below
 from lineage.leakage.normalizing import joined_text, normalized
+from lineage.leakage.results import LeakSettings
 
 # In letters, a wide character counting as two. Anything shorter turns up everywhere by chance.
 SHORTEST_ROW = 20
 
 # From each length of row up, its gram: longer ones are rarer, but fewer survive editing.
-_GRAMS = {0: 4, 64: 5, 400: 8}
-_BYTES_AT_ONCE = 2_000_000
+_GRAMS = {0: 4, 64: 5, 100: 6, 200: 7, 400: 8}
+_FIRST_BYTES, _BYTES_AT_ONCE = 8000, 2_000_000
+_PAIRS_AT_ONCE = 100_000
 _WINDOWS_AT_ONCE = 20_000
 _WINDOWS_ALIGNED = 4
 _SCHEMA = pl.Schema(
@@ -36,8 +38,10 @@ class ContainedMatcher:
     for, and `too_short` counts the others that have any text.
     """
 
-    def __init__(self, rows: pl.Series, threshold: float, raw: bool) -> None:
-        self.rows, self.threshold, self.raw = rows, threshold, raw
+    def __init__(
+        self, rows: pl.Series, threshold: float, raw: bool, max_pairs: int = LeakSettings.max_pairs
+    ) -> None:
+        self.rows, self.threshold, self.raw, self._max_pairs = rows, threshold, raw, max_pairs
         self._ink = Ink(self.compared)
         text = pl.col("text")
         letters = text.str.len_chars() + text.str.count_matches(f"[^\\x00-{chr(FIRST_WIDE - 1)}]")
@@ -68,16 +72,27 @@ class ContainedMatcher:
         in characters of the text as given, and splits no grapheme. `distance` is Levenshtein's
         between row and span, both normalised, over the longer length. A document that is the row
         and no more is reported too.
+
+        Once there are over `max_pairs` lines, as when all rows share a template, the remaining
+        documents are searched only for the rows that have none yet.
         """
-        found = [_SCHEMA.to_frame()]
-        sizes = documents.cast(pl.String).str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
+        sizes = documents.cast(pl.String).str.len_bytes().fill_null(0).to_numpy()
+        ends = sizes.cumsum(dtype=np.int64)
+        found, matcher, first, most = _SCHEMA.to_frame(), self, 0, _FIRST_BYTES
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            for portion in portions(sizes, _BYTES_AT_ONCE) if self._indexes and len(sizes) else ():
-                stored = documents[portion]
+            while first < len(documents) and matcher._indexes:
+                last = int(ends.searchsorted(ends[first] + most, "right"))
+                stored = documents[first:last]
                 texts = self.compared(stored).to_list()
-                spans = self._spans(texts, pool)
-                found.append(self._measured(spans, stored, texts, portion.start))
-        return pl.concat(found).sort("row", "other")
+                new = matcher._measured(matcher._spans(texts, pool), stored, texts, first)
+                found.vstack(new, in_place=True)
+                # How many pairs a portion holds is only known afterwards, so they start small.
+                most = min(8 * most, _BYTES_AT_ONCE, most * _PAIRS_AT_ONCE // (new.height + 1))
+                first, most = last, max(most, 1)
+                if found.height > self._max_pairs and new.height >= _PAIRS_AT_ONCE // 100:
+                    unmatched = self.rows.clone().scatter(found["row"].unique(), None)
+                    matcher = ContainedMatcher(unmatched, self.threshold, self.raw)
+        return found.sort("row", "other")
 
     def _spans(self, texts: list[str], pool: ThreadPoolExecutor) -> list[tuple[int, ...]]:
         """The (document, row, start, end) of each match, in the normalised texts."""
@@ -88,7 +103,7 @@ class ContainedMatcher:
             rows, firsts, lasts = index.candidates(codes, start, end).T
             windows = self._windows(members[rows], firsts, lasts, edges)
             parts = [self._promising(w, joined) for w in windows.iter_slices(_WINDOWS_AT_ONCE)]
-            return pl.concat(parts or [self._promising(windows, joined)])
+            return _likeliest(parts or [self._promising(windows, joined)])
 
         searches = [
             pool.submit(search, index, members, *block)
@@ -97,12 +112,7 @@ class ContainedMatcher:
         ]
         if not searches:
             return []
-        windows = (
-            pl.concat(each.result() for each in searches)
-            .unique()
-            .sort("other", "row", -pl.col("common"), "start", "end")
-            .filter(pl.int_range(pl.len()).over("other", "row") < _WINDOWS_ALIGNED)
-        )
+        windows = _likeliest([each.result() for each in searches])
         rows = windows["row"].to_numpy()
         # A span may be longer than its row by as many characters as it has edits.
         most = self._lengths[rows] * self.threshold / max(1 - self.threshold, 0.01) + 1
@@ -178,6 +188,16 @@ class ContainedMatcher:
             .explode("row")
             .select(_SCHEMA.names())
         )
+
+
+def _likeliest(windows: list[pl.DataFrame]) -> pl.DataFrame:
+    """The few windows of each document that have most in common with each row."""
+    return (
+        pl.concat(windows)
+        .unique()
+        .sort("other", "row", -pl.col("common"), "start", "end")
+        .filter(pl.int_range(pl.len()).over("other", "row") < _WINDOWS_ALIGNED)
+    )
 
 
 def _numbered(texts: pl.Series, name: str) -> pl.DataFrame:

@@ -177,6 +177,15 @@ def test_repetitive_text_is_one_match():
     assert found.select("row", "other").rows() == [(0, 0), (1, 1), (2, 0)]
 
 
+def test_a_shared_template_stops_at_max_pairs_but_loses_no_row():
+    report = "Net profit of company {} rose in the last quarter, the board said on Monday.".format
+    rows = pl.Series([*map(report, range(200)), QUESTION])
+    documents = pl.Series([*(f"{'. ' * 200}{report(n)}" for n in range(500)), f"so {QUESTION}"])
+    found = ContainedMatcher(rows, 0.3, False, max_pairs=1000).match(documents)
+    assert 1000 < found.height < 10_000
+    assert found["row"].n_unique() == len(rows)
+
+
 def test_how_the_corpus_is_cut_up_changes_nothing(monkeypatch):
     chance = random.Random(3)
     rows = [noise(chance, 100) for _ in range(30)]
