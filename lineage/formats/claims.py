@@ -39,9 +39,9 @@ class Claims:
         return keys
 
     def remembered(self, target: str) -> list[str]:
-        """The columns that last filled `target`, of those that this file has."""
+        """The columns that last filled `target`, unless the store has since got its own."""
         earlier = self.known.column_names.get(target, ())
-        return self.take(next((keys for keys in earlier if set(keys) <= set(self.free)), ()))
+        return self.take(next((k for k in earlier if len(self.unknown(k)) == len(k)), ()))
 
     def unknown(self, keys: Iterable[str]) -> list[str]:
         """Those of `keys` that are free and that the store has no column for."""

@@ -6,7 +6,7 @@ from itertools import islice
 
 import polars as pl
 
-from lineage.errors import InputError, counted
+from lineage.errors import InputError, counted, quoted
 from lineage.formats.dialect import Dialect, find_dialect, quote_error
 from lineage.formats.options import ReadOptions
 from lineage.formats.source import Source
@@ -68,16 +68,18 @@ def _records(source: Source, dialect: Dialect, lines_done: int) -> Iterator[tupl
                     yield line, cells
                 elif "".join(cells).strip():
                     if len(cells) < named or "".join(cells[width:]).strip():
-                        raise _ragged(source, line, len(cells), width)
+                        raise _ragged(source, line, cells, width)
                     yield line, (cells + [""] * width)[:width]
                 line = lines_done + reader.line_num + 1
         except csv.Error as error:
             raise quote_error(source, line, error) from None
 
 
-def _ragged(source: Source, line: int, found: int, expected: int) -> InputError:
+def _ragged(source: Source, line: int, cells: list[str], expected: int) -> InputError:
+    found = len(cells)
     return InputError(
-        f"{source.name}, line {line}: {counted(found, 'cell')} where the header has {expected}",
+        f"{source.name}, line {line}: {counted(found, 'cell')} where the header has {expected}, "
+        f"beginning with {quoted(cells[0])}",
         "The file may be cut off, or a cell with a line break may lack its quotes."
         if found < expected
         else "Put quotes around a cell that holds the delimiter, or pass the right --delimiter.",

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, quoted
-from lineage.formats.json_values import SHAPE, JsonFile, Objects, dump, too_deep
+from lineage.formats.json_values import SHAPE, JsonFile, Objects, dump, too_deep, without_collector
 from lineage.formats.spool import READER_BYTES, Spool
 from lineage.formats.table import Table, chunks, keyed, tidy, with_all
 from lineage.model import progress
@@ -45,7 +45,7 @@ def _wrapped(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | None:
 def table_of(records: Objects, name: str, unit: str) -> Table:
     """A key may first appear in the last object, so all are read now, into a spool."""
     spool, columns = Spool(READER_BYTES), dict[str, str]()
-    with progress.step(f"Parsing {name}") as advance:
+    with progress.step(f"Parsing {name}") as advance, without_collector():
         for chunk in chunks(records, lambda numbered: _characters(numbered[1])):
             numbers, objects = zip(*chunk, strict=True)
             fields = list(dict.fromkeys(chain.from_iterable(objects)))

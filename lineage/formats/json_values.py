@@ -1,9 +1,11 @@
 """The objects of a JSON or JSON Lines file, one at a time, with every number kept as typed."""
 
+import gc
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 from lineage.errors import InputError, quoted
@@ -125,6 +127,18 @@ class JsonFile:
             f"({error.msg.removesuffix(' at')} at {quoted(near) if near else 'the end'})",
             f"The file may be cut off. {SHAPE}" if is_cut_off else SHAPE,
         )
+
+
+@contextmanager
+def without_collector() -> Iterator[None]:
+    """Parsed JSON has no cycles, and looking for them would add half to the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _skip(chunk: str, at: int) -> int:

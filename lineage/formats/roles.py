@@ -32,6 +32,7 @@ class Roles:
     vote_columns: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     has_tool_ids: bool = False
+    of_tool: bool = False
 
     def keys(self, role: Role) -> list[str]:
         return [key for key, column in self.columns.items() if column.role == role]
@@ -43,7 +44,7 @@ class Roles:
             for key, column in self.columns.items()
             if key != column.key and column.role != "attribute" and key not in self.vote_columns
         }
-        details = {detail: (key,) for detail, key in self.details.items()}
+        details = {detail: (key,) for detail, key in self.details.items() if not self.of_tool}
         groups = {"id": () if self.has_tool_ids else self.id, "vote_columns": self.vote_columns}
         return renamed | details | {role: tuple(keys) for role, keys in groups.items() if keys}
 
@@ -51,7 +52,7 @@ class Roles:
 def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: bool = False) -> Roles:
     """`of_votes` says that the labels are votes or adjudications, whatever columns the file has."""
     claims, task = Claims(table, known), options.get("task")
-    roles = Roles(ignored=claims.given(options.get("ignore")))
+    roles = Roles(ignored=claims.given(options.get("ignore")), of_tool=table.layout is not None)
     attributes = claims.given(options.get("attribute"))
     roles.id = claims.given(options.get("id"))
     texts, labels = claims.given(options.get("text")), claims.given(options.get("label"))
@@ -91,7 +92,9 @@ def _assign_plain(
     claims.match_known("label", by_earlier_names=not labels)
     if not (roles.vote_columns or claims.has("label")):
         voters = {key for keys in known.column_names.get("vote_columns", ()) for key in keys}
-        roles.vote_columns = claims.take(key for key in claims.free if key in voters)
+        roles.vote_columns = claims.take(
+            claims.unknown(key for key in claims.free if key in voters)
+        )
 
     for detail in ("annotator", "guideline", "reason", "time"):
         of_votes = of_votes or "annotator" in roles.details or bool(roles.vote_columns)

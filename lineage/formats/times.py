@@ -42,7 +42,12 @@ def parse_times(cells: pl.Series, day_first: bool | None = None) -> pl.Series:
 
 def _iso(cells: pl.Series) -> pl.Series:
     """The spelling of nearly all exports, which needs no pattern to take it apart."""
-    cell = pl.col("cell").str.strip_suffix("Z").str.replace(" ", "T", literal=True)
+    cell = (
+        pl.col("cell")
+        .str.strip_suffix("Z")
+        .str.strip_suffix("+00:00")
+        .str.replace(" ", "T", literal=True)
+    )
     # The parser would take the 14 of 14-03-25 for a year.
     whole = pl.when(cell.str.slice(4, 1) == "-").then(cell)
     time = whole.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)

@@ -35,6 +35,8 @@ def assign(
     if not labels:
         questions += _likely_questions(claims, layout, found_some=bool(questions))
         labels = _of_task(claims, questions, task) if task else questions
+    if not claims.has("text") and len(rest := claims.unknown(claims.free)) == 1:
+        claims.place(claims.take(rest), "text")
     roles.ignored += [key for key in questions if key not in labels]
     if task:
         claims.placed |= dict.fromkeys(labels, claims.known.column(task, "label"))
@@ -64,8 +66,7 @@ def _texts(claims: Claims, layout: Layout) -> list[str]:
     shown = claims.unknown(layout.texts)
     if len(shown) == 1 or (shown and not has_texts):
         return claims.take(shown)
-    rest = claims.unknown(claims.free)
-    return claims.usual(usual.TEXTS, "text") or claims.take(rest if len(rest) == 1 else [])
+    return claims.usual(usual.TEXTS, "text")
 
 
 def _likely_questions(claims: Claims, layout: Layout, found_some: bool) -> list[str]:

@@ -15,7 +15,12 @@ from lineage.formats import header
 from lineage.formats.options import ReadOptions
 from lineage.formats.source import Source
 from lineage.formats.table import Table, batch_of, chunks, keyed, tidy
-from lineage.formats.xlsx_errors import error_cells
+from lineage.formats.xlsx_markup import (
+    MAX_SHEET_CELLS,
+    corner_past_limit,
+    error_cells,
+    sheet_markup,
+)
 
 _KEPT_DIGITS = 15
 
@@ -25,6 +30,7 @@ class _Sheet:
     """`top` holds the first rows that are not empty, and `header` is an index into it."""
 
     cells: CalamineSheet
+    errors: dict[int, dict[int, str]]
     top: list[tuple[int, list[str]]]
     header: int
     familiarity: int
@@ -34,19 +40,17 @@ def read_xlsx(source: Source, options: ReadOptions) -> Table:
     try:
         with source.bytes() as stream:
             content = stream.read()
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet, notes = _chosen(book, source.name, options)
+        sheet, notes = _chosen(content, source.name, options)
     except CalamineError as error:
         raise InputError(
             f"{source.name} cannot be read as a spreadsheet: {error}",
             "It may be cut off or have a password. If it is of another format, pass --format.",
         ) from None
-    errors = error_cells(io.BytesIO(content), sheet.cells.name)
     header_row, names = sheet.top[sheet.header]
     columns = keyed(names, source.name)
 
     def batches() -> Iterator[pl.DataFrame]:
-        below = (row for row in _rows(sheet.cells, errors) if row[0] > header_row)
+        below = (row for row in _rows(sheet.cells, sheet.errors) if row[0] > header_row)
         for chunk in chunks(below, lambda row: sum(map(len, row[1]))):
             yield tidy(batch_of(chunk, list(columns)))
 
@@ -54,9 +58,8 @@ def read_xlsx(source: Source, options: ReadOptions) -> Table:
     return Table(source.name, columns, batches, "row", notes=notes)
 
 
-def _chosen(
-    book: CalamineWorkbook, file: str, options: ReadOptions
-) -> tuple[_Sheet, tuple[str, ...]]:
+def _chosen(content: bytes, file: str, options: ReadOptions) -> tuple[_Sheet, tuple[str, ...]]:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     expected = header.expected_names(options)
     names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
     if (wanted := options.get("sheet")) is not None:
@@ -66,10 +69,19 @@ def _chosen(
             raise InputError(f"{file} has no sheet {quoted(wanted)}", hint)
     sheets = []
     for name in names:
-        cells = book.get_sheet_by_name(name)
-        if top := list(islice(_rows(cells, {}), header.SEARCHED_ROWS)):
+        markup = sheet_markup(io.BytesIO(content), name)
+        if corner := corner_past_limit(markup):
+            raise InputError(
+                f"{file}: the sheet {quoted(name)} reaches to {corner}, "
+                f"past the limit of {MAX_SHEET_CELLS:,} cells",
+                "Delete the stray cells beyond the table, or save the sheet as CSV.",
+            )
+        cells, errors = book.get_sheet_by_name(name), error_cells(markup)
+        if top := list(islice(_rows(cells, errors), header.SEARCHED_ROWS)):
             index = header.header_index([row for _, row in top], expected)
-            sheets.append(_Sheet(cells, top, index, header.familiarity(top[index][1], expected)))
+            sheets.append(
+                _Sheet(cells, errors, top, index, header.familiarity(top[index][1], expected))
+            )
     if not sheets:
         raise InputError(f"{file} is empty" + (f" on the sheet {quoted(wanted)}" if wanted else ""))
     if len(sheets) == 1:

@@ -42,8 +42,9 @@ def spreadsheet_damage(file: Records, timeline: Timeline) -> Iterator[str]:
 
 def _refuse_repeated_header(file: Records) -> None:
     header, ids = file.table.columns, file.lines["id"]
-    for index in (ids == header[file.roles.id[0]]).arg_true() if file.labels else ():
-        if all(cells[index] == header[key] for key, cells in file.labels.items()):
+    others = file.labels | {key: cells for key, cells in file.attributes.items() if key in header}
+    for index in (ids == header[file.roles.id[0]]).arg_true() if others else ():
+        if all(cells[index] == header[key] for key, cells in others.items()):
             raise InputError(
                 f"{file.place(index)}: the header stands here again, as when files are joined",
                 "Remove the line, or name the files one after the other.",

@@ -7,6 +7,7 @@ import polars as pl
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.records import Records
+from lineage.history.timeline import Timeline
 from lineage.model.columns import Task, TaskKind
 from lineage.model.labels import (
     SEPARATORS,
@@ -71,6 +72,24 @@ def kind_doubts(files: Sequence[Records], task_key: str, task: Task) -> Iterator
             yield (
                 f"Labels such as {quoted(joined[0])} are each read as one class. "
                 f"If they are several labels, pass --label-separator '{mark}'."
+            )
+
+
+def question_doubts(
+    files: Sequence[Records], task_key: str, task: Task, timeline: Timeline
+) -> Iterator[str]:
+    """A tool's only question fills the store's only task, though it may ask something else."""
+    for file, key in _columns(files, task_key):
+        earlier = (c.body.column_names.get(f"label:{task_key}") for c in timeline.commits)
+        if file.table.layout is None or key == task_key or (key,) in earlier or task.labels:
+            continue
+        used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls()
+        is_nominal = task.kind in ("class", "ordinal") and len(used) and file.labels[key].count()
+        if is_nominal and not file.labels[key].is_in(used.unique().implode()).any():
+            name = file.table.columns[key]
+            yield (
+                f"The answers to {quoted(name)} are recorded in the task {quoted(task.name)}, "
+                f"which has none of their labels. If that is another question, pass --task {name}."
             )
 
 

@@ -116,6 +116,7 @@ def take_in(
         labels[key] = given_labels.label_lines(
             files, key, tasks[key], settings.annotator, settings.adjudicate
         )
+        warnings += given_labels.question_doubts(files, key, tasks[key], timeline)
     attribute_keys = keys_of(columns.values(), "attribute")
     rows, attributes = repeats.one_line_an_id(files, attribute_keys, texts, warnings)
     intake = Intake(files, list(columns.values()), tasks, texts, rows, attributes, labels, warnings)

@@ -102,6 +102,7 @@ class TestRoundTrips:
         tasks = [json.loads(line) for line in Path("tasks.jsonl").read_text().splitlines()]
         assert [option["id"] for option in tasks[0]["options"]] == ["neg", "pos"]
         assert tasks[0]["accept"] == []
+        assert repo.commit("tasks.jsonl").version is None
         own = {"accept": ["neg"], "answer": "accept", "_input_hash": 5, "_annotator_id": "r-a"}
         result = repo.commit(write_json("a.jsonl", [task | own for task in tasks]))
         assert (result.counts.added, result.counts.attributes_edited) == (0, 0)

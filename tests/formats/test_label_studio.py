@@ -163,3 +163,18 @@ class TestTaskIdsAreLocal:
     def test_a_guessed_id_that_rows_share_is_refused(self, write_json, refused):
         tasks = [task(n, {"doc_id": "d", "text": json.dumps(n)}, choice(1, "x")) for n in (1, 2)]
         assert "--id" in refused(write_json("a.json", tasks))
+
+
+def test_another_question_is_not_mixed_in_unnoticed(repo, commit, write_json):
+    commit("id,text,label", "1,a,pos")
+    other = annotation(1, result("topic", choices=["price"]))
+    path = write_json("a.json", [task(1, {"text": "a"}, other)])
+    assert "--task topic" in repo.commit(path, dry_run=True).warnings[0]
+    assert not repo.commit(path, task="topic").warnings
+    assert repo.read().rows() == [("1", "a", "pos", "price")]
+
+
+def test_the_only_data_beside_the_answers_is_the_text(repo, write):
+    header = "annotation_id,annotator,feedback,id,lead_time,sentiment"
+    repo.commit(write("a.csv", f"{header}\n1,1,too slow,1,1,neg\n"))
+    assert repo.read().to_dicts() == [{"id": "1", "text": "too slow", "label": "neg"}]

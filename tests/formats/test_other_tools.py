@@ -203,3 +203,21 @@ def test_sagemaker(repo, write_json):
     ]
     repo.commit("a.manifest", with_predictions=True)
     assert repo.read()["tone"].to_list() == ["joy", "sad", None]
+
+
+def test_a_tools_column_names_do_not_claim_the_stores_own(repo, commit, write_json):
+    commit("id,text,user_id,accept", "007,good,the author,maybe")
+    repo.commit(write_json("a.json", [ARGILLA]))
+    repo.commit(write_json("a.jsonl", [prodigy(1, id="007", accept=["pos"], _annotator_id="a")]))
+    assert commit("id,user_id,accept", "007,another,no").counts.attributes_edited == 1
+    assert repo.read().rows() == [("007", "good", "another", "no", "pos")]
+
+
+def test_argilla_responses_by_user(repo, write_json, events):
+    responses = [
+        {"user_id": "u1", "values": {"tone": {"value": "pos"}}, "status": "submitted"},
+        {"user_id": "u2", "values": {"tone": {"value": "neg"}}, "status": "draft"},
+    ]
+    record = {"external_id": "r1", "fields": {"text": "a"}, "responses": responses}
+    assert not repo.commit(write_json("a.json", [record])).warnings
+    assert events() == [("r1", "u1", "pos")]

@@ -117,3 +117,10 @@ def test_spreadsheet_safe_csv(cli, commit):
         *("id,text,'=n", "1,'=cmd(),-1.5", "2,'-so bad,'+1+1", "3,a=b,")
     ]
     cli("export --spreadsheet-safe -o a.json", code=2)
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_fills_memory(refused):
+    book = openpyxl.load_workbook(workbook(s=[HEADER, [1, "a", "x"]]))
+    book.active["XFD20000"] = "stray"
+    book.save("a.xlsx")
+    assert "reaches to XFD20000" in refused("a.xlsx")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lineage.errors import InputError
+from lineage.formats.json_values import without_collector
 from lineage.formats.options import ReadOptions
 from lineage.formats.table import Table
 from lineage.formats.tools import argilla, doccano, label_studio, mturk, prodigy, sagemaker, toloka
@@ -37,7 +38,8 @@ def read_export(name: str, content: Content, options: ReadOptions) -> Table:
     tool = TOOLS[name]
     answers = Answers(tool.title, content.name, content.unit, bool(options.get("with_predictions")))
     try:
-        tool.read(content, answers)
+        with without_collector():
+            tool.read(content, answers)
     except (KeyError, IndexError, TypeError, AttributeError, RecursionError) as error:
         # Readers take a record's shape on trust, and this is how any other shape shows.
         place = f"{content.name}, {content.unit} {content.at}" if content.at else content.name

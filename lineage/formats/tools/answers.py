@@ -22,7 +22,7 @@ from lineage.model.labels import SEPARATORS
 TOOL_ID, ANNOTATOR, TIME = "tool id", "tool annotator", "tool time"
 DATA, ANSWER = "data ", "answer to "
 
-_BATCH_LINES = 4096
+_BATCH_ROWS = 4096
 _COMMENT = re.compile(r"(.*[_.-])?(comments?|feedback|notes?|remarks?|reason|user_input)")
 _NOTHING: Mapping[str, Any] = {}
 
@@ -49,6 +49,7 @@ class Answers:
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self._predictions = 0
+        self._rows: list[tuple[Any, ...]] = []
         self._lines: list[tuple[Any, ...]] = []
         self._spool = Spool(READER_BYTES)
         self._columns: dict[str, bool] = {}  # whether each holds anything
@@ -67,9 +68,11 @@ class Answers:
         if kind == PREDICTION and not self.with_predictions:
             self._predictions += 1
             given, annotator, time, kind = _NOTHING, None, None, None
-        self._lines.append((line, data, given, tool_id, annotator, time, kind))
-        if len(self._lines) >= _BATCH_LINES:
-            self._flush()
+        if not self._rows or self._rows[-1][2] is not data:
+            if len(self._rows) >= _BATCH_ROWS:
+                self._flush()
+            self._rows.append((line, tool_id, data))
+        self._lines.append((len(self._rows) - 1, given, annotator, time, kind))
 
     def add_batch(self, batch: pl.DataFrame) -> None:
         for column in batch:
@@ -92,18 +95,31 @@ class Answers:
     def _flush(self) -> None:
         if not self._lines:
             return
-        lines, data, given, *details = zip(*self._lines, strict=True)
-        self._lines, place = [], f"{self.name}, {self.unit}"
-        batch = {LINE: pl.Series(lines, dtype=pl.Int64)}
-        for column, values in zip((TOOL_ID, ANNOTATOR, TIME, ANSWER_KIND), details, strict=True):
-            batch[column] = cells_of(values, lines, self.titles.get(column, column), place)
-        for prefix, objects in ((DATA, data), (ANSWER, given)):
-            names = list(dict.fromkeys(chain.from_iterable(objects)))
-            keyed(names, self.name)
-            for name in names:
-                cells = cells_of([each.get(name) for each in objects], lines, name, place)
-                batch[prefix + name] = cells.set(cells == "", None)
-        self.add_batch(pl.DataFrame(batch))
+        numbers, tool_ids, data = zip(*self._rows, strict=True)
+        of_row, given, *details = zip(*self._lines, strict=True)
+        self._rows, self._lines = [], []
+        rows = self._cells(numbers, {TOOL_ID: tool_ids}, DATA, data)
+        rows = rows.with_columns(pl.Series(LINE, numbers, dtype=pl.Int64))[list(of_row)]
+        own = dict(zip((ANNOTATOR, TIME, ANSWER_KIND), details, strict=True))
+        self.add_batch(rows.hstack(self._cells(rows[LINE].to_list(), own, ANSWER, given)))
+
+    def _cells(
+        self,
+        numbers: Sequence[int],
+        own: Mapping[str, Sequence[Any]],
+        prefix: str,
+        objects: Sequence[Mapping[str, Any]],
+    ) -> pl.DataFrame:
+        place, names = (
+            f"{self.name}, {self.unit}",
+            list(dict.fromkeys(chain.from_iterable(objects))),
+        )
+        keyed(names, self.name)
+        columns = {c: cells_of(own[c], numbers, self.titles.get(c, c), place) for c in own}
+        for name in names:
+            cells = cells_of([each.get(name) for each in objects], numbers, name, place)
+            columns[prefix + name] = cells.set(cells == "", None)
+        return pl.DataFrame(columns)
 
     def table(self, notes: Sequence[str]) -> Table:
         self._flush()
@@ -136,6 +152,7 @@ class Answers:
         """A name for each column. Where two would meet, the user's id and text keep theirs."""
         data = {c: c.removeprefix(DATA) for c in self._columns if c.startswith(DATA)}
         asked = {c: c.removeprefix(ANSWER) for c in self._columns if c.startswith(ANSWER)}
+        asked = {column: name for column, name in asked.items() if self._columns[column]}
         own = {column: name for column, name in self.titles.items() if self._columns.get(column)}
         first = {c: name for c, name in data.items() if column_key(name) in ("id", "text")}
         names: dict[str, str] = {}

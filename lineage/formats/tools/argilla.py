@@ -8,7 +8,7 @@ from lineage.formats.layout import PREDICTION
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 
-_OWN = {"id", "status", "_server_id", "inserted_at", "updated_at"}
+_OWN = {"id", "external_id", "status", "_server_id", "inserted_at", "updated_at"}
 _FLAT = re.compile(r"(.+)\.(responses(?:\.users|\.status)?|suggestion(?:\.score|\.agent)?)")
 _GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -40,7 +40,7 @@ def read(content: Content, answers: Answers) -> None:
             answers.texts |= dict.fromkeys(record["fields"])
         else:
             data = {k: v for k, v in record.items() if k not in _OWN and not _FLAT.fullmatch(k)}
-        tool_id = record.get("id")
+        tool_id = record.get("external_id") or record.get("id")
         if tool_id is not None and not _GENERATED_ID.fullmatch(tool_id):
             data, tool_id = {"id": tool_id} | data, None
         answers.add(line, tool_id, data)
@@ -62,10 +62,18 @@ def read(content: Content, answers: Answers) -> None:
 
 
 def _nested(record: dict[str, Any]) -> Iterator[_Response]:
-    for question, responses in (record["responses"] or {}).items():
+    responses, suggestions = record["responses"] or {}, record.get("suggestions") or {}
+    if isinstance(responses, list):  # by user, as the server and Argilla 1 give them
         for each in responses:
-            yield question, each["value"], each["user_id"], each.get("status")
-    for question, each in (record.get("suggestions") or {}).items():
+            for question, given in (each["values"] or {}).items():
+                yield question, given["value"], each["user_id"], each.get("status")
+    else:
+        for question, answers in responses.items():
+            for each in answers:
+                yield question, each["value"], each["user_id"], each.get("status")
+    if isinstance(suggestions, list):
+        suggestions = {each["question_name"]: each for each in suggestions}
+    for question, each in suggestions.items():
         yield question, each["value"], each.get("agent") or "model", PREDICTION
 
 

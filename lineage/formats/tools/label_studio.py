@@ -69,6 +69,9 @@ def _why_no_vote(annotation: dict[str, Any]) -> str | None:
 
 
 def _given(results: list[Any] | None, answers: Answers, shown: dict[Any, None]) -> dict[str, Any]:
+    if results and len(results) == 1 and "from_name" in (only := results[0]):  # most annotations
+        shown[only.get("to_name")] = None
+        return {only["from_name"]: cell_of(only["from_name"], [only["value"]], answers)}
     values: dict[str, list[Any]] = {}
     for result in results or ():
         if "from_name" in result:
@@ -76,5 +79,4 @@ def _given(results: list[Any] | None, answers: Answers, shown: dict[Any, None]) 
             shown[result.get("to_name")] = None
         else:
             answers.unread[result["type"]] += 1
-    cells = {question: cell_of(question, each, answers) for question, each in values.items()}
-    return {question: cell for question, cell in cells.items() if cell is not None}
+    return {question: cell_of(question, each, answers) for question, each in values.items()}

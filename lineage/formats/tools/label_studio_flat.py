@@ -40,7 +40,6 @@ def read(content: Content, answers: Answers) -> None:
     shaped = holds(table, names.keys() - data, lambda cell: cell.str.contains(_RESULT))
     varying = holds(table, names.keys() - data, lambda cell: cell.n_unique().over("id") > 1)
     questions = shaped | varying | {key for key in names if f"_data_{key}" in names}
-    questions |= {key for key in names.keys() - data if is_comment(key) and key != "comment"}
     answers.unsure = [name for key, name in names.items() if key not in questions | data]
     answers.titles = {TOOL_ID: "id", ANNOTATOR: "annotator", TIME: "updated_at"}
 

@@ -25,7 +25,7 @@ def cell_of(question: str, values: list[dict[str, Any]], answers: Answers) -> st
             ]
             return answers.spans(question, spans)
     elif "choices" in first:
-        picked = [choice for each in values for choice in each["choices"]]
+        picked = first["choices"] if len(values) == 1 else [c for v in values for c in v["choices"]]
         if picked and isinstance(picked[0], list):  # nested choices are paths
             picked = [PATH_SEPARATOR.join(path) for path in picked]
         return answers.choices(question, picked) if picked else None

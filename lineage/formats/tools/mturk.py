@@ -32,11 +32,14 @@ def read(content: Content, answers: Answers) -> None:
         for prefix in ("input.", "answer.")
     )
     answers.aliases = {f"Input.{name}": DATA + name for name in inputs.values()}
-    for name in outputs.values():
-        answers.aliases[f"Answer.{name}"] = ANSWER + name.rsplit(".", 1)[0]
     boxes = outputs.keys() - holds(
         table, outputs, lambda cell: ~cell.str.to_lowercase().is_in(["true", "false"])
     )
+    for key, name in outputs.items():
+        question = _split(name, key in boxes)[0]
+        answers.aliases |= dict.fromkeys(
+            [f"Answer.{name}", f"Answer.{question}"], ANSWER + question
+        )
     is_rejected = pl.lit(False)
     if "assignmentstatus" in table.columns:
         is_rejected |= pl.col("assignmentstatus").str.to_lowercase() == "rejected"
@@ -65,16 +68,22 @@ def read(content: Content, answers: Answers) -> None:
         )
 
 
+def _split(name: str, is_box: bool) -> tuple[str, str]:
+    """A column's question, and which of its options or fields the column holds, if not all."""
+    question, dot, field = name.rpartition(".")
+    return (question, field) if dot and (is_box or field in _VALUE_FIELDS) else (name, "")
+
+
 def _form(names: dict[str, str], boxes: set[str], cells: tuple[Any, ...]) -> dict[str, Any]:
     """An assignment's answers as the page sent them, before MTurk spread them over columns."""
     form: dict[str, Any] = {}
     for (key, name), cell in zip(names.items(), cells, strict=True):
         if cell is None:
             continue
-        question, dot, field = name.rpartition(".")
+        question, field = _split(name, key in boxes)
         if name == "taskAnswers":
             form |= parsed(cell)[0]
-        elif dot and (key in boxes or field in _VALUE_FIELDS):
+        elif field:
             is_box = key in boxes and field != "label"
             form.setdefault(question, {})[field] = (
                 cell.lower() == "true" if is_box else parsed(cell)

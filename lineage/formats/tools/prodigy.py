@@ -15,7 +15,7 @@ _MARKED_SPANS = ("ner_manual", "spans_manual", "pos_manual", "relations")
 
 def recognises(content: Content) -> bool:
     fields = content.fields
-    if content.has("_input_hash", "_task_hash"):
+    if content.has("_input_hash", "_task_hash") or content.has("options", "accept", "config"):
         return True
     marks = ("_input_hash", "_view_id", "_annotator_id", "_session_id", "accept", "spans")
     return fields.get("answer") in _VERDICTS and any(mark in fields for mark in marks)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lineage.formats.layout import PREDICTION
-from lineage.formats.tools.answers import ANNOTATOR, TIME, Answers
+from lineage.formats.tools.answers import ANNOTATOR, DATA, TIME, Answers
 from lineage.formats.tools.content import Content
 
 _METADATA = "-metadata"
@@ -17,12 +17,16 @@ def recognises(content: Content) -> bool:
 
 def read(content: Content, answers: Answers) -> None:
     answers.titles = {ANNOTATOR: "job-name", TIME: "creation-date"}
-    answers.texts = {"source": None}
+    answers.aliases = {"source": DATA + "text"}
     for line, record in content.objects():
         if "source" not in record and "source-ref" not in record:
             raise KeyError("source")
         jobs = [name.removesuffix(_METADATA) for name in record if name.endswith(_METADATA)]
         data = {k: v for k, v in record.items() if k.removesuffix(_METADATA) not in jobs}
+        if "source" in data:
+            if "text" in data:
+                data["data_text"] = data["text"]
+            data["text"] = data.pop("source")
         # Only a pointer to the text, but one that tells the rows apart.
         if "source-ref" in data and "id" not in data:
             data["id"] = data.pop("source-ref")
