@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -11,7 +11,7 @@ from lineage.api.exporting import Exporting
 from lineage.api.leak_actions import LeakActions
 from lineage.api.leaks import Leaks
 from lineage.api.shortcuts import Shortcuts
-from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
     import duckdb
@@ -45,7 +45,7 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         """Declare a task. For one that exists, only what is given here changes."""
         from lineage.history.tasks import declare
 
-        declared = None if labels is None else [str(label) for label in names(labels)]
+        declared = None if labels is None else _texts(labels)
         return self._write(lambda t: declare(t, task, kind, declared, abstain), message, dry_run)
 
     def commit(
@@ -109,7 +109,10 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         guideline: Names | None = None,
         annotator: Names | None = None,
         ids: Names | None = None,
+        where: str | None = None,
         snapshot: bool = False,
+        adjudicate: bool = False,
+        update_text: bool = False,
         base: str | None = None,
         **reading: Unpack[ReadOptions],
     ) -> Diff:
@@ -118,17 +121,27 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         A lone version is compared with HEAD, and HEAD with a lone file. `task` keeps to one task.
         """
         from lineage.history.comparison import compare_sides
+        from lineage.history.diff import Filters
 
-        filters = names(guideline), names(annotator), names(ids)
-        return compare_sides(self._catalog(), old, new, *filters, snapshot, base, checked(reading))
+        filters = Filters(_texts(guideline), _texts(annotator), _texts(ids), reading.get("task"))
+        committing = {
+            "snapshot": snapshot,
+            "adjudicate": adjudicate,
+            "update_text": update_text,
+            "base": base,
+        }
+        return compare_sides(
+            self._catalog(), old, new, filters, where, committing, checked(reading)
+        )
 
-    def log(self) -> list[Version]:
-        """Every version, the newest first."""
+    def log(self, *, at: str = "HEAD") -> list[Version]:
+        """Every version up to `at`, the newest first."""
         from lineage.history.log import version_of
 
         catalog = self._catalog()
         catalog.require_store()
-        return [version_of(catalog, commit) for commit in reversed(catalog.commits)]
+        depth = None if at == "HEAD" else catalog.resolve(at).depth
+        return [version_of(catalog, commit) for commit in reversed(catalog.commits[:depth])]
 
     def show(self, version: str = "HEAD") -> VersionDetails:
         """One version, with its columns and how its rows are labelled."""
@@ -255,6 +268,13 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         from lineage.history import guidelines
 
         return guidelines.difference(self._catalog(), old, new)
+
+
+def _texts(values: Iterable[object] | object) -> list[str]:
+    """One name or several. Ids and labels are text, but are often held as numbers."""
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [str(value) for value in values]
+    return [] if values is None else [str(values)]
 
 
 def _flat(data: Sequence[Data]) -> list[Data]:

@@ -47,6 +47,7 @@ class Event:
     guideline: str | None = None
     time: int | None = None
     snapshot: bool = False
+    old_text: bool = False
 
     @property
     def when(self):
@@ -82,7 +83,7 @@ def resolve(events, guidelines):
     standing = [e for e in events if e is last_set or e is decision or e in votes]
     if not standing:
         return None, "unlabelled", None, 0, 0
-    newest = standing[-1].text
+    newest = ([e for e in standing if not e.old_text] or standing)[-1].text
     votes = [vote for vote in votes if vote.text in (newest, None)]
     if decision:
         others = [e for e in (last_set, *latest_of_each(votes)) if e in since_decision]
@@ -156,8 +157,14 @@ class Model:
         for id in dict.fromkeys(line["id"] for line in lines):
             own = [line for line in lines if line["id"] == id]
             line, added = own[0], id not in old.rows
+            held = {(e.annotator, e.label, e.time) for e in old.events.get(id, []) if e.time}
+            said = {(v.get("annotator"), v["label"], v.get("time")) for v in own if v["label"]}
+            had_votes = any(event.kind == "vote" for event in old.events.get(id, []))
+            of_votes = adjudicate or "annotator" in line
+            if added and of_votes and had_votes and said <= held and not snapshot:
+                continue
             row = new.rows.setdefault(id, {"text": None, "note": None})
-            keeps_text = (adjudicate or "annotator" in line) and not added
+            keeps_text = of_votes and not added
             if snapshot or (line.get("text") and not keeps_text):
                 row["text"] = line.get("text")
             if snapshot or line.get("note"):
@@ -166,6 +173,10 @@ class Model:
             label, status, stale = (None, "unlabelled", False) if added else old.status(id)
             history = list(new.events.setdefault(id, []))
             own = [each for each in own if each.get("label")]
+
+            earlier = {state.rows[id]["text"] for state in self.versions if id in state.rows}
+            late = of_votes and line.get("text") in earlier - {row["text"], None}
+            about = {"text": line["text"] if late else row["text"], "old_text": late}
 
             if not own:
                 if snapshot and label:
@@ -176,15 +187,17 @@ class Model:
                         depth,
                         "vote",
                         v["label"],
-                        row["text"],
-                        v["annotator"],
-                        guideline,
-                        v.get("time"),
+                        annotator=v["annotator"],
+                        guideline=guideline,
+                        time=v.get("time"),
+                        **about,
                     )
                     for v in own
                 ]
                 shown = edited or line.get("text") == row["text"]
-                fresh = self._new_votes(votes, [] if added else history, shown, confirm)
+                fresh = self._new_votes(
+                    votes, [] if added and snapshot else history, shown, confirm or added
+                )
                 alone, together = (resolve(e, new.guidelines) for e in (votes, history + fresh))
                 if snapshot and not added and (alone[0], alone[3:]) != (together[0], together[3:]):
                     clear(id)
@@ -196,14 +209,16 @@ class Model:
                     depth,
                     kind,
                     line["label"],
-                    row["text"],
+                    **about,
                     guideline=guideline,
                     snapshot=snapshot and not adjudicate,
                 )
                 settled = status == "adjudicated" if adjudicate else status != "tied"
-                same = event.label == label and settled and not stale and not edited
+                same = (
+                    event.label == label and settled and not stale and not (edited and adjudicate)
+                )
                 last = [(e.kind, e.label, e.text) for e in history if e.depth == history[-1].depth]
-                may_repeat = status in ("tied", "contested") or event.label == ABSTAIN
+                may_repeat = status in ("tied", "contested") or event.label == ABSTAIN or late
                 repeats = may_repeat and last == [(kind, event.label, event.text)]
                 repeats = repeats and not (event.snapshot and label)
                 if confirm or not (same or repeats):
@@ -237,9 +252,7 @@ class Model:
         return votes if confirm or any(map(is_news, latest_of_each(votes))) else []
 
     def revert_to(self, depth):
-        new = self.versions[depth].copy()
-        new.guidelines = list(self.versions[-1].guidelines)
-        return self._publish(new)
+        return self._publish(self.versions[depth].copy())
 
     def changes(self, start, end):
         """{(id, change, column, old, new)} between two versions."""

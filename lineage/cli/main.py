@@ -70,7 +70,9 @@ class _Lineage(click.Group):
             output.error("there is not enough memory")
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
-        except Exception as error:
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in polars is no Exception
             if os.environ.get("LINEAGE_DEBUG"):
                 raise
             output.error(

@@ -17,11 +17,14 @@ from lineage.model.plain import plain
 
 if TYPE_CHECKING:
     import polars as pl
+    from rich.console import JustifyMethod
     from rich.text import Text
 
 # Controls would drive the terminal, and direction overrides would reorder the rest of the line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _UNLIMITED = 100_000
+# Columns up to this wide never wrap, and longer ones are given at least as much.
+_SHORT = 18
 
 
 def safe(value: object) -> str:
@@ -70,21 +73,41 @@ def print_json(value: object) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Columns of numbers are set flush right."""
+    """Where the terminal is too narrow for a table, each row is a block of its own."""
     from rich import box
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
     from rich.text import Text
 
-    lines = list(rows)
+    lines = [
+        [cell if isinstance(cell, Text | int | float | None) else Text(safe(cell)) for cell in row]
+        for row in rows
+    ]
     columns = [[row[number] for row in lines] for number in range(len(header))]
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, cells in zip(header, columns, strict=True):
-        numeric = all(cell is None or isinstance(cell, int | float) for cell in cells)
-        grid.add_column(Text(safe(name)), justify="right" if numeric else "left", overflow="fold")
-    for row in lines:
-        grid.add_row(*(cell if isinstance(cell, Text) else _cell(cell) for cell in row))
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
+    widths = [
+        max([len(name), *(_cell(cell).cell_len for cell in cells)])
+        for name, cells in zip(header, columns, strict=True)
+    ]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    if sum(min(each, _SHORT) + 2 for each in widths) <= width:
+        for name, cells, needed in zip(header, columns, widths, strict=True):
+            numeric = all(cell is None or isinstance(cell, int | float) for cell in cells)
+            justify: JustifyMethod = "right" if numeric else "left"
+            grid.add_column(
+                Text(safe(name)), justify=justify, overflow="fold", no_wrap=needed <= _SHORT
+            )
+        for row in lines:
+            grid.add_row(*map(_cell, row))
+    else:
+        grid = Table.grid(
+            Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2)
+        )
+        for row in lines:
+            for name, cell in zip(header, row, strict=True):
+                if cell is not None:
+                    grid.add_row(Text(safe(name)), _cell(cell))
+            grid.add_row()
     console = Console(width=width, highlight=False)
     with console.capture() as captured:
         console.print(grid)
@@ -101,6 +124,8 @@ def sparse_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 def _cell(value: object) -> Text:
     from rich.text import Text
 
+    if isinstance(value, Text):
+        return value
     if isinstance(value, bool):
         return Text(str(value).lower())
     return Text("" if value is None else safe(value))
@@ -112,6 +137,14 @@ def write_rows(batches: Iterable[pl.DataFrame], target: str) -> None:
     written = writers.write_rows(batches, sys.stdout.buffer if target == "-" else target)
     if target != "-":
         note(f"Wrote {counted(written, 'row')} to {target}.")
+
+
+def write_records(records: Sequence[object], kind: type, target: str) -> None:
+    import polars as pl
+
+    write_rows(
+        [pl.DataFrame([vars(record) for record in records], list(kind.__annotations__))], target
+    )
 
 
 def check_target(target: str | None, as_json: bool = False, html: bool = False) -> None:

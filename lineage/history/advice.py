@@ -45,7 +45,8 @@ def warnings(
         yield from _spellings(timeline, task, outcome.events)
     yield from _older_guideline(timeline, outcome)
     if settings.base is None and timeline.commits:
-        yield from _returning(timeline, outcome)
+        yield from _returning(timeline, outcome, settings)
+    yield from _overturning(timeline, outcome)
 
 
 def _spellings(timeline: Timeline, task: Task, events: pl.DataFrame) -> Iterator[str]:
@@ -71,7 +72,8 @@ def _spellings(timeline: Timeline, task: Task, events: pl.DataFrame) -> Iterator
     ):
         yield (
             f"The labels {listed(labels)} differ only in spelling, and are kept apart. "
-            f"Declaring the labels of {quoted(task.name)} with `lineage init` makes them one."
+            f"Once `lineage init` declares the labels of {quoted(task.name)}, each file committed "
+            "takes one spelling."
         )
 
 
@@ -92,8 +94,37 @@ def _older_guideline(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
         )
 
 
-def _returning(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
-    changed = outcome.labels.filter(_label != pl.col("old_label")).select("id", "task", "label")
+def _overturning(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
+    """Votes count from when they are committed, which can be long after they were cast."""
+    votes = outcome.events.filter(pl.col("kind") == "vote", pl.col("labelled_at").is_not_null())
+    if votes.is_empty() or not timeline.commits:
+        return
+    changed = outcome.labels.filter(_label.ne_missing(pl.col("old_label"))).select("id", "task")
+    cast = (
+        votes.join(changed, on=["id", "task"])
+        .group_by("id", "task")
+        .agg(pl.col("labelled_at").max())
+    )
+    lines = timeline.lines("labels", cast["id"], columns=("id", "task", "status", "old_label"))
+    corrections = (
+        lines.unique(["id", "task"], keep="last").filter(pl.col("status") == "set").drop_nulls()
+    )
+    times = pl.Series([commit.record.time.replace(tzinfo=None) for commit in timeline.commits])
+    late = corrections.with_columns(set_at=times[corrections[DEPTH] - 1]).join(
+        cast, on=["id", "task"]
+    )
+    if len(ids := late.filter(pl.col("labelled_at") < pl.col("set_at"))["id"].unique().sort()):
+        yield (
+            f"In {counted(len(ids), 'row')}, these votes replace a correction that was committed "
+            f"after they were cast: {listed(ids, len(ids))}. A label given with --adjudicate holds."
+        )
+
+
+def _returning(timeline: Timeline, outcome: Outcome, settings: Settings) -> Iterator[str]:
+    changed = outcome.labels.filter(_label != pl.col("old_label"))
+    if settings.annotator is None:  # a file that names its voters is no edited export
+        changed = changed.filter(pl.col("votes") == 0)
+    changed = changed.select("id", "task", "label")
     history = timeline.lines("labels", changed["id"], columns=("id", "task", "old_label"))
     undone = changed.join(history.rename({"old_label": "label"}), on=["id", "task", "label"])
     if undone.height:

@@ -1,6 +1,6 @@
 """`diff` and `hash` of whatever they are given. Versions alone need none of the file readers."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from lineage.errors import UsageError
@@ -16,13 +16,12 @@ def compare_sides(
     catalog: Catalog,
     old: Any,
     new: Any,
-    guideline_names: Sequence[str],
-    annotators: Sequence[str],
-    ids: Sequence[str],
-    snapshot: bool,
-    base: str | None,
+    filters: Filters,
+    where: str | None,
+    committing: dict[str, Any],
     options: ReadOptions,
 ) -> Diff:
+    """`committing` holds the `Settings` under which a file is taken to be committed."""
     old = version_or_data(catalog, old)
     if new is not None:
         new = version_or_data(catalog, new)
@@ -30,30 +29,36 @@ def compare_sides(
         new = catalog.resolve("HEAD")
     else:
         old, new = catalog.resolve("HEAD"), old
-    task = options.get("task")
-    ids = [str(each) for each in ids]
 
     if isinstance(old, Commit) and isinstance(new, Commit):
-        if snapshot or base or any(value for key, value in options.items() if key != "task"):
+        if any(committing.values()) or any(v for key, v in options.items() if key != "task"):
             raise UsageError("options for reading a file were given, but both sides are versions")
-        for name in guideline_names:
-            guidelines.named(catalog, name)
-        task = None if task is None else catalog.task_named(task).name
-        filters = Filters(guideline_names, annotators, ids, task)
-        return compare(
-            catalog.commits,
-            old.depth,
-            new.depth,
-            filters,
-            (old.version, new.version),
-            catalog.aliases,
-        )
+        return _compare_versions(catalog, old, new, filters, where)
+    if where is not None:
+        raise UsageError("--where needs two versions", "Commit the file, or filter with --id.")
 
     from lineage.history.intake import Settings
     from lineage.history.preview import diff_files
 
-    filters = Filters(guideline_names, annotators, ids, task)
-    return diff_files(catalog, (old, new), options, Settings(snapshot=snapshot, base=base), filters)
+    # The same options on `commit` would credit the file's labels so, and this is its preview.
+    credit: dict[str, Any] = {"guideline": filters.guidelines, "annotator": filters.annotators}
+    settings = Settings(**committing, **{k: v[0] for k, v in credit.items() if len(v) == 1})
+    return diff_files(catalog, (old, new), options, settings, filters)
+
+
+def _compare_versions(
+    catalog: Catalog, old: Commit, new: Commit, filters: Filters, where: str | None
+) -> Diff:
+    for name in filters.guidelines:
+        guidelines.named(catalog, name)
+    if filters.task is not None:
+        filters = replace(filters, task=catalog.task_named(filters.task).name)
+    if where is not None:
+        from lineage.history.sql.query import ids_in_either
+
+        filters = replace(filters, among=ids_in_either(catalog, old, new, where))
+    names = (old.version, new.version)
+    return compare(catalog.commits, old.depth, new.depth, filters, names, catalog.aliases)
 
 
 def hash_of(catalog: Catalog, source: Any, options: ReadOptions) -> HashResult:

@@ -26,6 +26,7 @@ class Filters:
     annotators: Sequence[str] = ()
     ids: Sequence[str] = ()
     task: str | None = None
+    among: pl.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ class Diff:
     def _change(self, *line: Any) -> Change:
         *cells, version, labelled_at = line
         time = labelled_at.replace(tzinfo=UTC) if labelled_at else self._times.get(version)
-        return Change(*(*cells, version, time))
+        fields: list[Any] = [*cells, version, time]
+        return Change(*fields)
 
 
 def compare(
@@ -117,6 +119,8 @@ def compare(
     since = min(start, end)
     connection = trusted(commits, {"rows": since, "labels": since, "events": len(commits)}, aliases)
     filters = replace(filters, annotators=[aliases.get(name, name) for name in filters.annotators])
+    if filters.among is not None:
+        connection.register("among", filters.among.to_arrow())
     with reading_store():
         connection.execute(f"""
             CREATE TABLE found AS
@@ -144,6 +148,8 @@ def compare(
     transitions = fetch("""
         SELECT "column", old, new, count(*) AS n FROM changed WHERE change = 'relabelled'
         GROUP BY ALL ORDER BY "column", n DESC, old, new""")
+    if (filters.annotators or filters.ids) and not fetch("FROM found LIMIT 1"):
+        warnings = [*warnings, "No change matches the filters. Names and ids must be exact."]
     return Diff(
         *names,
         counts=Counts(**dict(fetch("SELECT change, count(DISTINCT id) FROM found GROUP BY ALL"))),
@@ -170,6 +176,8 @@ def _condition(filters: Filters) -> str:
         conditions.append(f"len(list_filter(steps, lambda step: {' AND '.join(step)})) > 0")
     if filters.ids:
         conditions.append(f"id IN (SELECT unnest({listed(filters.ids)}))")
+    if filters.among is not None:
+        conditions.append("id IN (SELECT id FROM among)")
     if filters.task is not None:
         is_label = "change IN ('relabelled', 'confirmed', 'reverted')"
         conditions.append(f'(NOT {is_label} OR "column" = {literal(filters.task)})')

@@ -14,7 +14,7 @@ from lineage.model.tables import conform
 
 @dataclass(frozen=True)
 class Draft:
-    """`events` lack only `seq` and `text_hash`. Columns in `optional` go if they end up empty."""
+    """`events` lack only `seq`. Columns in `optional` go if they end up empty."""
 
     columns: Sequence[Column]
     tasks: Mapping[str, Task]
@@ -25,6 +25,8 @@ class Draft:
     # The guideline and reason under which removed rows lose their labels.
     guideline: str | None = None
     reason: str | None = None
+    # Replaces the order of first use.
+    guideline_order: tuple[str, ...] | None = None
     # Rows whose votes are to be counted again, though they gain no event.
     recount: pl.Series = field(default_factory=lambda: pl.Series("id", dtype=pl.String))
 

@@ -10,9 +10,11 @@ from lineage.errors import counted, listed
 from lineage.history import rules
 from lineage.history.draft import clearing, pending
 from lineage.history.intake import Settings
+from lineage.history.new_votes import new_votes
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, AnnotatorKind, Task
 from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without
+from lineage.model.hashing import NO_TEXT
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
 
@@ -21,13 +23,17 @@ _kind, _label, _status = pl.col("kind"), pl.col("label"), pl.col("status")
 
 @dataclass
 class EventPlan:
-    """For one task. `rows` is what `RowPlan` found; `given` is the task's `Intake.labels`."""
+    """For one task. `rows` is what `RowPlan` found; `given` is the task's `Intake.labels`.
+
+    `line_texts` has the hash of the text that each of the files' records shows.
+    """
 
     timeline: Timeline
     base: Timeline | None
     task: Task
     given: pl.DataFrame
     rows: pl.DataFrame
+    line_texts: pl.Series
     settings: Settings
     stamp: Stamp
     guidelines: Sequence[str]
@@ -37,7 +43,7 @@ class EventPlan:
 
     def run(self) -> pl.DataFrame:
         given = self.given.hstack(aligned(self.given["id"], self.rows).drop("id"))
-        given = self._differing_from_base(given.drop_nulls("added"))
+        given = self._differing_from_base(self._with_texts(given.drop_nulls("added")))
         gold, given = given.filter(_kind == "gold"), given.filter(_kind != "gold")
         votes = given.filter(_kind == "vote")
         decisions = self._new_decisions(given.filter(_kind != "vote"))
@@ -62,19 +68,44 @@ class EventPlan:
     def _history(self, ids: pl.Series) -> pl.DataFrame:
         return self.timeline.events(ids).filter(pl.col("task") == self.task.name)
 
+    def _with_texts(self, given: pl.DataFrame) -> pl.DataFrame:
+        """Adds `shown`, if a label's line shows the row's text, and `old_text`, if an earlier one.
+
+        Such a label is about that earlier text. Any other text is taken for a tool's damage.
+        """
+        if not self.timeline.commits:
+            return given.with_columns(shown=True, old_text=False)
+        seen, text = pl.col("seen"), pl.col("text_hash")
+        given = given.with_columns(seen=self.line_texts[given["record"]])
+        given = given.with_columns(shown=seen == text, old_text=False)
+        is_other = ~pl.col("shown") & (seen != NO_TEXT) & (_kind != "set")
+        if len(ids := given.filter(is_other)["id"]):
+            earlier = self.timeline.lines("rows", ids, columns=("id", "text_hash"))
+            late = given.filter(is_other).join(
+                earlier, left_on=["id", "seen"], right_on=["id", "text_hash"], how="semi"
+            )
+            is_late = is_other & pl.col("record").is_in(late["record"].implode())
+            given = given.with_columns(
+                old_text=is_late, text_hash=pl.when(is_late).then(seen).otherwise(text)
+            )
+        return given.drop("seen")
+
+    def _annotator_kind(self) -> pl.Expr:
+        kind = pl.lit("person")
+        if self.annotator_kinds:
+            stated = pl.col("annotator").replace_strict(self.annotator_kinds, default="person")
+            kind = pl.when(_kind != "set").then(stated).otherwise(kind)
+        return pl.col("annotator_kind").fill_null(kind)
+
     def _events(self, labels: pl.DataFrame) -> pl.DataFrame:
         """Labels as events, with the commit's own details where the file gave none."""
-        settings, kinds = self.settings, self.annotator_kinds
-        kind = pl.lit("person")
-        if kinds:
-            stated = pl.col("annotator").replace_strict(kinds, default="person")
-            kind = pl.when(_kind != "set").then(stated).otherwise(kind)
+        settings = self.settings
         events = labels.with_columns(
             pl.col("annotator").fill_null(self.stamp.author),
             pl.col("guideline").fill_null(pl.lit(settings.guideline, pl.String)),
             pl.col("reason").fill_null(pl.lit(settings.reason, pl.String)),
             task=pl.lit(self.task.name),
-            annotator_kind=pl.col("annotator_kind").fill_null(kind),
+            annotator_kind=self._annotator_kind(),
             snapshot=(_kind == "set") & settings.snapshot,
         )
         return conform(events, "events")
@@ -85,28 +116,39 @@ class EventPlan:
         then = aligned(given["id"], self.base.labels(self.task.name, columns=["label"]))["label"]
         now = aligned(given["id"], self._present)["label"]
         edited = given["label"].ne_missing(then)
-        both = given["id"].filter(edited & now.ne_missing(then) & given["label"].ne_missing(now))
+        # A file that names its annotators is a list of their answers, not an edited export.
+        is_cell = (given["kind"] == "set") | given["annotator"].eq_missing(self.settings.annotator)
+        if skipped := (is_cell & ~edited & (given["kind"] != "set")).sum():
+            self.notes.append(
+                f"{counted(int(skipped), 'label')} equal to {self.settings.base}'s went "
+                "unrecorded, because of --base."
+            )
+        both = given["id"].filter(
+            is_cell & edited & now.ne_missing(then) & given["label"].ne_missing(now)
+        )
         if len(both := both.unique(maintain_order=True)):
             self.warnings.append(
                 f"{counted(len(both), 'label')} changed both in the file and in the store since "
                 f"{self.settings.base}, and the file's is recorded: {listed(both, len(both))}."
             )
-        return given.filter(edited)
+        return given.filter(edited | ~is_cell)
 
     def _new_decisions(self, given: pl.DataFrame) -> pl.DataFrame:
         """The sets and adjudications that say something new."""
         if self.settings.confirm or given["added"].all():
             return given
         state = aligned(given["id"], self._present).drop("id").rename({"label": "present"})
-        settled = (
-            pl.when(_kind == "set").then(_status != "tied").otherwise(_status == "adjudicated")
-        )
-        same = (_label == pl.col("present")) & settled & ~pl.col("stale") & ~pl.col("text_edited")
+        # The file that made a label stale cannot also be the one that rechecks it.
+        fresh = ~pl.col("stale") | pl.col("edited_by_same_file")
+        decided = (_status == "adjudicated") & ~pl.col("stale") & ~pl.col("text_edited")
+        settled = pl.when(_kind == "set").then((_status != "tied") & fresh).otherwise(decided)
+        same = (_label == pl.col("present")) & settled
         if not are_distinct(given["id"]):
             same &= pl.col("id").is_unique()
         new = given.hstack(state).filter(~same.fill_null(False))
         # These leave another label standing than they name, so only the events show a repeat.
         may_repeat = _status.is_in(["tied", "contested"]) | _label.eq_missing(self.task.abstain)
+        may_repeat |= pl.col("old_text")
         if self.settings.snapshot:
             may_repeat &= pl.col("present").is_null() | (_kind != "set")
         repeated = self._repeating_last_commit(among(new, new.filter(may_repeat)["id"]))
@@ -134,40 +176,10 @@ class EventPlan:
     def _new_votes(self, given: pl.DataFrame) -> pl.DataFrame:
         if given.is_empty():
             return given
-        same_vote = ["id", "voter", "label", "labelled_at"]
-        given = given.with_columns(self.timeline.voter)
-        is_timed = pl.col("labelled_at").is_not_null()
-        given = given.filter(~is_timed | pl.struct(same_vote).is_last_distinct())
-        # A row that is added again starts afresh.
-        history = self._history(given.filter(~pl.col("added"))["id"])
-        stored = rules.live(history).filter(_kind == "vote")
-        timed = given.filter(is_timed).join(stored, on=same_vote, how="anti")
-        untimed = given.filter(~is_timed)
-        if stored.height and not self.settings.confirm:
-            changed = among(untimed, self._with_a_changed_vote(untimed, stored))
-            if changed.height < untimed.height:
-                self.notes.append(
-                    f"{counted(untimed.height - changed.height, 'vote')} only repeated the "
-                    "annotator's latest and went unrecorded; --confirm records them as rechecked."
-                )
-            untimed = changed
-        if known := given.filter(is_timed).height - timed.height:
-            self.notes.append(f"The store already held {counted(known, 'vote')} of these.")
-        return pl.concat([timed, untimed]).sort("record", maintain_order=True).drop("voter")
-
-    def _with_a_changed_vote(self, given: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
-        latest = given.filter(pl.struct("id", "voter").is_last_distinct()).join(
-            rules.latest_votes(stored), on=["id", "voter"], how="left", suffix="_stored"
-        )
-
-        def differs(name: str) -> pl.Expr:
-            return pl.col(name).ne_missing(pl.col(f"{name}_stored"))
-
-        return latest.filter(
-            differs("label")
-            | (differs("guideline") & pl.col("guideline").is_not_null())
-            | (differs("text_hash") & (pl.col("shown") | pl.col("text_edited")))
-        )["id"]
+        known = given if not self.settings.snapshot else given.filter(~pl.col("added"))
+        votes = given.with_columns(self.timeline.voter, annotator_kind=self._annotator_kind())
+        stored = rules.live(self._history(known["id"])).filter(_kind == "vote")
+        return new_votes(votes, stored, self.settings.confirm, self.notes).drop("voter")
 
     def _emptied(self) -> pl.Series:
         """The rows to which a snapshot gives no label, though they have one."""

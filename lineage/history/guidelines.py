@@ -9,7 +9,7 @@ from pathlib import Path
 from lineage.errors import ConflictError, InputError, NotFoundError, listed, quoted
 from lineage.model.records import Record, StoredFile
 from lineage.store import manifests
-from lineage.store.catalog import Catalog, path_of
+from lineage.store.catalog import Catalog, first_uses, path_of
 from lineage.store.transaction import Transaction, checked_name
 
 MAX_DOCUMENT_BYTES = 100_000_000
@@ -29,16 +29,14 @@ class Guideline:
 
 def listing(catalog: Catalog, depth: int | None = None) -> tuple[Guideline, ...]:
     catalog.require_store()
-    first_uses: dict[str, str] = {}
-    for commit in catalog.commits[:depth]:
-        for name in commit.record.body["guidelines"]:
-            first_uses.setdefault(name, commit.version)
+    in_use = first_uses(catalog.commits[:depth])
+    reverted = [
+        name for commit in catalog.commits[:depth] for name in commit.record.body["guidelines"]
+    ]
     records = _records(catalog)
     return tuple(
-        _guideline(
-            name, rank if name in first_uses else None, first_uses.get(name), records.get(name)
-        )
-        for rank, name in enumerate(dict.fromkeys([*first_uses, *records]), 1)
+        _guideline(name, rank if name in in_use else None, in_use.get(name), records.get(name))
+        for rank, name in enumerate(dict.fromkeys([*in_use, *reverted, *records]), 1)
     )
 
 

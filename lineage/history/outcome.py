@@ -38,7 +38,9 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     head = timeline.head
     old = aligned(ids, timeline.rows())
     new = pl.concat([changed.select(old.columns), old.slice(changed.height)])
-    guidelines = list(dict.fromkeys([*timeline.guidelines, *draft.guidelines]))
+    guidelines = draft.guideline_order
+    if guidelines is None:
+        guidelines = tuple(dict.fromkeys([*timeline.guidelines, *draft.guidelines]))
 
     old_labels, new_labels, events, lines = {}, {}, [], []
     for key, task in draft.tasks.items():
@@ -67,6 +69,7 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
         tasks=tuple(draft.tasks.values()),
         counts=counts,
         aliases=timeline.new_aliases,
+        guideline_order=draft.guideline_order,
         events=dict(sorted(all_events["kind"].value_counts().iter_rows())),
         guidelines=_used(draft.guidelines, all_events, changed),
     )
@@ -85,7 +88,8 @@ def _stored_events(events: pl.DataFrame, changed: pl.Series) -> pl.DataFrame:
     """Numbered, and without the text hashes that this commit's `rows` already holds."""
     in_rows = pl.lit(True) if events["id"].equals(changed) else is_among(changed)
     return events.with_columns(
-        seq=pl.int_range(pl.len()), text_hash=pl.when(~in_rows).then("text_hash")
+        seq=pl.int_range(pl.len()),
+        text_hash=pl.when(~in_rows | pl.col("old_text")).then("text_hash"),
     )
 
 

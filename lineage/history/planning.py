@@ -54,6 +54,7 @@ def plan(
     guidelines = list(dict.fromkeys([*timeline.guidelines, *named]))
     stated = _stated_kinds(intake, settings)
     kinds = {**(annotator_kinds or {}), **stated}
+    line_texts = pl.concat(file.lines["text_hash"] for file in intake.files)
     plans = [
         EventPlan(
             timeline,
@@ -61,6 +62,7 @@ def plan(
             intake.tasks[key],
             intake.labels.get(key, _NO_LABELS),
             rows,
+            line_texts,
             settings,
             stamp,
             guidelines,
@@ -98,6 +100,7 @@ def plan(
         timeline,
         replace(outcome, body=body),
         [note for file in intake.files for note in file.notes]
+        + row_plan.notes
         + [n for each in plans for n in each.notes],
         intake.warnings + row_plan.warnings + [w for each in plans for w in each.warnings],
     )

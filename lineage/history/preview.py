@@ -1,17 +1,25 @@
 """Files seen as the versions that they would become, for `diff` and `hash`."""
 
 import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from lineage.errors import InputError
 from lineage.formats.options import ReadOptions
+from lineage.formats.readers import open_table, opened
+from lineage.formats.roles import Known
 from lineage.history.commit import Committing, reading_of
 from lineage.history.diff import Diff, Filters, compare
 from lineage.history.intake import Settings, known_to, take_in
 from lineage.history.planning import plan
 from lineage.history.saving import save
 from lineage.history.timeline import Timeline
+from lineage.model.columns import Column, Task, column_key
+from lineage.model.records import Stamp
 from lineage.model.results import HashResult
 from lineage.store.catalog import Catalog, Commit
 from lineage.store.store import Store
@@ -19,25 +27,54 @@ from lineage.store.transaction import Transaction, transact
 
 
 def hash_file(catalog: Catalog, data: Any, options: ReadOptions) -> HashResult:
-    """The hash that the file would have as a first commit, read as the store would read it."""
+    """The hash that the file would have as a first commit, read as the store would read it.
 
-    def run(transaction: Transaction) -> HashResult:
-        timeline = Timeline(catalog.commits)
-        known = known_to(catalog, timeline)
-        intake = take_in([data], options, Settings(), known, catalog.tasks, timeline)
-        kinds = catalog.annotator_kinds
-        body = plan(
-            Timeline().with_aliases(catalog.aliases),
-            intake,
-            Settings(),
-            transaction.stamp,
-            None,
-            kinds,
-        ).outcome.body
+    If no version has that, it may be an export from when the store had other columns or tasks.
+    """
+    timeline, data = Timeline(catalog.commits), opened(data, options)
+    stamp = Stamp(datetime.now(UTC), "")
+
+    def read_with(known: Known, tasks: Mapping[str, Task]) -> HashResult:
+        intake = take_in([data], options, Settings(), known, tasks, timeline)
+        empty = Timeline().with_aliases(catalog.aliases)
+        body = plan(empty, intake, Settings(), stamp, None, catalog.annotator_kinds).outcome.body
         versions = catalog.versions_with(body.dataset_hash)
         return HashResult(body.dataset_hash, body.rows, versions, (reading_of(intake.files[0]),))
 
-    return transact(Store(catalog.path), run, dry_run=True)
+    def as_old_export() -> HashResult | None:
+        for known, tasks in _earlier_readings(catalog, data, options):
+            with suppress(InputError):
+                if (result := read_with(known, tasks)).versions:
+                    return result
+        return None
+
+    try:
+        present = read_with(known_to(catalog, timeline), catalog.tasks)
+    except InputError:
+        if old := as_old_export():
+            return old
+        raise
+    return present if present.versions else as_old_export() or present
+
+
+def _earlier_readings(
+    catalog: Catalog, data: Any, options: ReadOptions
+) -> Iterator[tuple[Known, dict[str, Task]]]:
+    """The other ways in which versions with just this file's columns would read it."""
+    if not catalog.commits:
+        return
+    keys = set(open_table(data, options)[0].columns) - {"id"}
+
+    def reading(columns: Sequence[Column], tasks: Mapping[str, Task]) -> object:
+        return {(c.key, c.role, tasks.get(c.key)) for c in columns if c.key in keys}
+
+    tried = [reading(catalog.commits[-1].body.columns, catalog.tasks)]
+    for commit in reversed(catalog.commits):
+        columns = commit.body.columns
+        tasks = {column_key(task.name): task for task in commit.body.tasks}
+        if {column.key for column in columns} == keys and reading(columns, tasks) not in tried:
+            tried.append(reading(columns, tasks))
+            yield Known(columns), tasks
 
 
 def diff_files(

@@ -54,9 +54,6 @@ class Relabelling:
             pl.col("text_edited") | (pl.col("change") == "removed")
         )
         rows = among(self.rows, pl.concat([events["id"], revised["id"], self.draft.recount]))
-        events = events.with_columns(
-            aligned(events["id"], rows.select("id", "text_hash"))["text_hash"]
-        )
         states = self._states(rows, events)
         gone = states.filter(rows["text_hash"].is_null(), pl.col("status") != "unlabelled")["id"]
         if len(gone):

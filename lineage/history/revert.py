@@ -1,11 +1,11 @@
 """Undoing versions, by a new one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from lineage.errors import counted, listed
+from lineage.errors import UsageError, counted, listed
 from lineage.history import rules
 from lineage.history.commit import publish
 from lineage.history.draft import Draft
@@ -13,7 +13,7 @@ from lineage.history.outcome import settle
 from lineage.history.revision import Revision, any_differs, differs, overlaid, revision
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Column, keys_of
-from lineage.model.frames import aligned, without
+from lineage.model.frames import aligned, among, is_among, without
 from lineage.model.hashing import text_hashes
 from lineage.model.records import Stamp
 from lineage.model.results import CommitResult
@@ -26,6 +26,11 @@ def revert(transaction: Transaction, first: int, last: int, reason: str | None) 
     reason = checked_text(reason, "the reason")
     timeline = Timeline.of(transaction.catalog)
     undone = timeline.commits[first - 1 : last]
+    if first == last and undone[0].body.operation == "alias":
+        raise UsageError(
+            f"{undone[0].version} recounted votes for an alias, which a revert does not take back",
+            "Use `lineage annotators alias --delete ALIAS`.",
+        )
     touched = [
         timeline.until(last).scan(t, since=first - 1).select("id") for t in ("rows", "events")
     ]
@@ -36,13 +41,7 @@ def revert(transaction: Transaction, first: int, last: int, reason: str | None) 
     outcome = settle(now, undoing.draft(transaction), transaction.stamp)
     body = replace(outcome.body, operation="revert", reverts=tuple(c.id for c in undone))
     result = publish(transaction, now, replace(outcome, body=body))
-    if len(kept := pl.concat([ids.clear(), *undoing.kept]).unique().sort()):
-        warning = (
-            f"{counted(len(kept), 'row')} changed again later, and those later changes stand: "
-            f"{listed(kept, len(kept))}."
-        )
-        return replace(result, warnings=(warning,))
-    return result
+    return replace(result, warnings=tuple(undoing.warnings()))
 
 
 @dataclass
@@ -57,6 +56,21 @@ class _Undoing:
     reason: str | None
     kept: list[pl.Series] = field(default_factory=list)
 
+    lost: list[pl.Series] = field(default_factory=list)
+
+    def warnings(self) -> Iterator[str]:
+        for found, what in (
+            (self.kept, "changed again later, and those later changes stand"),
+            (self.lost, "will go with the labels given since"),
+        ):
+            if len(ids := pl.concat([self.ids.clear(), *found]).unique().sort()):
+                yield f"{counted(len(ids), 'row')} {what}: {listed(ids, len(ids))}."
+        if (
+            len(self.after.commits) == len(self.now.commits)
+            and self.before.aliases != self.now.aliases
+        ):
+            yield "Annotators' aliases have changed since, and stay as they are now."
+
     def draft(self, transaction: Transaction) -> Draft:
         then, made, current = (
             _by_role(t.head.columns) for t in (self.before, self.after, self.now)
@@ -69,12 +83,33 @@ class _Undoing:
         used = {
             ("text", key) for role, key in optional if role == "text" and self._uses(key, texts)
         }
-        events = without(self._retractions(), readded)
+        events = without(
+            self._retractions(rows.rows.filter(pl.col("change") == "removed")["id"]), readded
+        )
         tasks = transaction.catalog.tasks
         labelled = {("label", key) for key in tasks} - (blank | current).keys()
         columns += [Column(tasks[key].name, "label") for _, key in sorted(labelled)]
         droppable = frozenset((optional | labelled) - used)
-        return Draft(columns, tasks, rows, events, optional=droppable, reason=self.reason)
+        order = self._guideline_order()
+        return Draft(
+            columns,
+            tasks,
+            rows,
+            events,
+            optional=droppable,
+            reason=self.reason,
+            guideline_order=order,
+        )
+
+    def _guideline_order(self) -> tuple[str, ...]:
+        """Without the guidelines that only the undone commits used."""
+        later = self.now.commits[len(self.after.commits) :]
+        if not later:
+            return tuple(self.before.guidelines)
+        used = {n for c in later for n in (*c.body.guidelines, *(c.body.guideline_order or ()))}
+        unused = set(self.after.guidelines) - set(self.before.guidelines) - used
+        order = dict.fromkeys([*self.now.guidelines, *self.before.guidelines])
+        return tuple(name for name in order if name not in unused)
 
     def _rows(self, columns: Sequence[Column]) -> tuple[Revision, pl.DataFrame, pl.Series]:
         """The revision, its texts, and the rows whose removal a later commit has undone already."""
@@ -124,18 +159,23 @@ class _Undoing:
             without(stored, texts["id"]).height or (key in texts.columns and texts[key].count())
         )
 
-    def _retractions(self) -> pl.DataFrame:
-        """Events that make those which the undone commits touched as live as they were before."""
+    def _retractions(self, removed: pl.Series) -> pl.DataFrame:
+        """Events that make those which the undone commits touched as live as they were before.
+
+        A row that goes loses its later events too, so that they can be committed again.
+        """
         key = ["commit", "seq"]
         events = self.now.events(self.ids)
         depth = pl.col(DEPTH)
-        undone = events.filter(depth > len(self.before.commits), depth <= len(self.after.commits))
+        in_range = depth <= len(self.after.commits)
+        undone = events.filter(depth > len(self.before.commits), in_range | is_among(removed))
         targets = undone.select(
             commit=pl.coalesce("target_commit", "commit"), seq=pl.coalesce("target_seq", "seq")
         )
         touched = events.join(targets, on=key, how="semi", maintain_order="left")
         was_live = rules.live(events.filter(depth <= len(self.before.commits)))
         is_live = rules.live(events)
+        self.lost.append(among(is_live, removed).filter(~in_range)["id"])
 
         def marked(kind: str, live: pl.DataFrame, not_live: pl.DataFrame) -> pl.DataFrame:
             chosen = touched.join(live, on=key, how="semi", maintain_order="left")

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lineage.errors import InputError, counted, listed
+from lineage.history import rules
 from lineage.history.intake import Intake, Settings
+from lineage.history.new_votes import SAME_VOTE
 from lineage.history.revision import Revision, differs, overlaid, revision
 from lineage.history.timeline import Timeline
-from lineage.model.columns import Column, keys_of
-from lineage.model.frames import aligned, among, without
+from lineage.model.columns import DEPTH, Column, keys_of
+from lineage.model.frames import aligned, among, is_among, last_per_id, without
 from lineage.model.hashing import NO_TEXT, is_no_text, text_hashes
 from lineage.model.tables import TableName, conform
 
@@ -25,18 +27,20 @@ class RowPlan:
     settings: Settings
     columns: list[Column]
     author: str
+    notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def run(self) -> tuple[Revision, pl.DataFrame]:
         """The revision, and the rows that the files speak of and that are present afterwards.
 
-        Those have id, text_hash, added, text_edited and shown: whether the file shows that text.
+        Those have id, text_hash, added, text_edited and edited_by_same_file.
         """
         stored = self.timeline.rows()
         rows = self.intake.rows.with_columns(index=pl.int_range(pl.len()))
         old = aligned(rows["id"], stored)
         rows = rows.with_columns(old["position"], stored_hash=old["text_hash"])
-        rows = self._without_removed_since_base(rows.with_columns(added=old["position"].is_null()))
+        rows = rows.with_columns(added=old["position"].is_null())
+        rows = self._without_removed_with_old_votes(self._without_removed_since_base(rows))
         self._require_texts(rows.filter("added"))
 
         edits = self._text_edits(rows.filter(~pl.col("added")))
@@ -44,7 +48,6 @@ class RowPlan:
         edited_hash = aligned(rows["id"], edits.select("id", text_hash=edited_hash))["text_hash"]
         next_position = self.timeline.head.next_position + pl.col("added").cum_sum() - 1
         rows = rows.with_columns(
-            file_hash="text_hash",
             text_hash=pl.coalesce(edited_hash, "stored_hash", "text_hash"),
             text_edited=edited_hash.is_not_null(),
             position=pl.coalesce("position", next_position),
@@ -55,7 +58,7 @@ class RowPlan:
             "text_hash",
             "added",
             "text_edited",
-            shown=pl.col("file_hash") == pl.col("text_hash"),
+            edited_by_same_file=is_among(self._edited_by_same_files()),
         )
         return self._revision(rows, old, edits, removed), spoken
 
@@ -69,6 +72,38 @@ class RowPlan:
                 f"removed: {listed(gone, len(gone))}."
             )
         return without(rows, gone)
+
+    def _without_removed_with_old_votes(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A cumulative export still lists the votes on removed rows, and must not undo that."""
+        ids = rows.filter("added", "of_votes")["id"]
+        if ids.is_empty() or self.settings.snapshot or not self.timeline.commits:
+            return rows
+        stored = rules.live(self.timeline.events(ids)).filter(pl.col("kind") == "vote")
+        gone = stored["id"].unique().sort()
+        for key, labels in self.intake.labels.items():
+            given = among(labels, gone).filter(pl.col("kind") != "gold")
+            held = stored.filter(pl.col("task") == self.intake.tasks[key].name)
+            news = given.with_columns(self.timeline.voter).join(held, on=SAME_VOTE, how="anti")
+            gone = gone.filter(~gone.is_in(news["id"].implode()))
+        if len(gone):
+            self.notes.append(
+                f"The store already held the votes on {counted(len(gone), 'removed row')}, which "
+                f"will stay removed: {listed(gone, len(gone))}."
+            )
+        return without(rows, gone)
+
+    def _edited_by_same_files(self) -> pl.Series:
+        """The rows whose present text came from a commit of these very files."""
+        digests = [file.source.sha256 for file in self.intake.files]
+        depths = [
+            commit.depth
+            for commit in self.timeline.commits
+            if [source["sha256"] for source in commit.record.body["sources"]] == digests
+        ]
+        if None in digests or not depths:
+            return pl.Series("id", dtype=pl.String)
+        edits = self.timeline.lines("rows", columns=("id", "text_edited")).filter("text_edited")
+        return last_per_id(edits).filter(pl.col(DEPTH).is_in(depths))["id"]
 
     def _require_texts(self, added: pl.DataFrame) -> None:
         bare = added.filter(pl.col("text_hash") == NO_TEXT)

@@ -100,6 +100,9 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
         return _Standing(sets, votes, adjudications)
 
     votes = _after(votes, sets)
+    if sets["labelled_at"].count():
+        set_at = aligned(votes["id"], last_per_id(sets))["labelled_at"]
+        votes = votes.filter((votes["labelled_at"] >= set_at).fill_null(True))
     if task.abstain is not None:
         votes = _without_abstaining_votes(votes, task.abstain)
     by_person = pl.col("annotator_kind") == "person"
@@ -109,9 +112,12 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
         )
         votes = votes.filter(by_person | ~is_among(people["id"]))
 
-    columns = ("id", "order", "text_hash")
+    columns = ("id", "order", "text_hash", "old_text")
     labelled = pl.concat(frame.select(columns) for frame in (sets, votes, adjudications))
-    newest = last_per_id(labelled.sort("order")).select("id", newest_text="text_hash")
+    # A late label of an earlier text does not make that text the newest again.
+    newest = last_per_id(labelled.sort(~pl.col("old_text").fill_null(False), "order")).select(
+        "id", newest_text="text_hash"
+    )
     text = pl.col("text_hash")
 
     def on_newest_text(frame: pl.DataFrame, keep: pl.Expr) -> pl.DataFrame:

@@ -70,6 +70,14 @@ def _check_against_history(old: Task, new: Task, timeline: Timeline) -> None:
             f"the task {quoted(old.name)} already has labels of the kind {old.kind}",
             "Declare a new task for the other kind, with --task.",
         )
+    spellings = dict(zip(folded(used), used, strict=True))
+    added = [label for label in new.labels if label not in old.labels and label not in used]
+    for label, fold in zip(added, folded(pl.Series(added, dtype=pl.String)), strict=True):
+        if fold in spellings:
+            raise ConflictError(
+                f"the store spells the label {quoted(label)} as {quoted(spellings[fold])}",
+                "Declare that spelling, so that old and new votes are counted together.",
+            )
     if old.abstain != new.abstain and (clash := set(used) & {old.abstain, new.abstain}):
         raise ConflictError(
             f"the label {listed(clash)} is in use, so whether it abstains cannot change",

@@ -14,7 +14,7 @@ from lineage.model.frames import among, is_among, last_per_id
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName, frame_schema
 from lineage.store import manifests
-from lineage.store.catalog import Catalog, Commit, file_groups
+from lineage.store.catalog import Catalog, Commit, file_groups, first_uses
 
 _NAME_LENGTH = 40
 _NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
@@ -58,8 +58,7 @@ class Timeline:
     @property
     def guidelines(self) -> list[str]:
         """In order of first use."""
-        used = (name for commit in self.commits for name in commit.record.body["guidelines"])
-        return list(dict.fromkeys(used))
+        return list(first_uses(self.commits))
 
     def until(self, depth: int) -> "Timeline":
         loaded = {

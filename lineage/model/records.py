@@ -127,9 +127,11 @@ class CommitBody:
     column_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     reverts: tuple[str, ...] = ()
     aliases: Mapping[str, str] | None = None
+    guideline_order: tuple[str, ...] | None = None
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
+        order = data.get("guideline_order")
         return cls(
             parents=tuple(data["parents"]),
             depth=data["depth"],
@@ -147,6 +149,7 @@ class CommitBody:
             column_names={name: tuple(keys) for name, keys in data["column_names"].items()},
             reverts=tuple(data["reverts"]),
             aliases=data["aliases"],
+            guideline_order=None if order is None else tuple(order),
         )
 
 

@@ -38,6 +38,7 @@ TABLES: dict[TableName, dict[str, str]] = {
         "reason": "VARCHAR",
         "labelled_at": "TIMESTAMP",
         "text_hash": "BLOB",
+        "old_text": "BOOLEAN",
         "snapshot": "BOOLEAN",
         "target_commit": "VARCHAR",
         "target_seq": "BIGINT",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from lineage.errors import NotFoundError, listed, quoted
+from lineage.errors import LineageError, NotFoundError, listed, quoted
 from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
 from lineage.store.manifests import FOLDER, Manifest, damaged
@@ -41,6 +41,18 @@ class Commit:
 
     def paths(self, table: str) -> list[Path]:
         return [path_of(self.folder, file) for file in self.record.files if file.table == table]
+
+
+def first_uses(commits: Sequence[Commit]) -> dict[str, str]:
+    """The guidelines in their order, each with the version that first used it."""
+    order: dict[str, str] = {}
+    for commit in commits:
+        body = commit.record.body
+        # A revert restates the order, so that a mistaken use leaves no trace in it.
+        restated = body.get("guideline_order")
+        names = [*order, *body["guidelines"]] if restated is None else restated
+        order = {name: order.get(name, commit.version) for name in names}
+    return order
 
 
 def file_groups(commits: Sequence[Commit], table: str) -> Iterator[dict[str, int]]:
@@ -79,7 +91,9 @@ class Catalog:
     manifests: tuple[Manifest, ...] = ()
 
     def records(self, kind: str) -> list[Record]:
-        return [manifest.record for manifest in self.manifests if manifest.record.kind == kind]
+        """Oldest first, in an order that does not depend on this store's numbering."""
+        found = (manifest.record for manifest in self.manifests if manifest.record.kind == kind)
+        return sorted(found, key=lambda record: (record.time, record.id))
 
     @cached_property
     def commits(self) -> tuple[Commit, ...]:
@@ -93,6 +107,11 @@ class Catalog:
                 raise damaged(FOLDER, f"lacks commit {next_ids[0][:12]}")
             chain.append(Commit(by_id.pop(next_ids[0]), self.path))
             next_ids = chain[-1].record.body["parents"]
+            if len(next_ids) > 1:
+                raise LineageError(
+                    "this store holds a merge, which a newer release made",
+                    "Upgrade lineage-text to open it.",
+                )
         return tuple(reversed(chain))
 
     @cached_property
@@ -114,7 +133,10 @@ class Catalog:
     @cached_property
     def annotator_kinds(self) -> dict[str, AnnotatorKind]:
         """The kind last stated for each annotator. Anyone else is a person."""
-        stated = (commit.record.body["annotator_kinds"] for commit in self.commits)
+        undone: set[str] = set()
+        for commit in reversed(self.commits):
+            undone.update(() if commit.id in undone else commit.record.body["reverts"])
+        stated = (c.record.body["annotator_kinds"] for c in self.commits if c.id not in undone)
         return {name: kind for kinds in stated for name, kind in kinds.items()}
 
     @cached_property
@@ -165,7 +187,7 @@ class Catalog:
         return commit
 
     def find(self, name: str) -> Commit | None:
-        start, tilde, steps = name.partition("~")
+        start, tilde, steps = str(name).partition("~")
         if not re.fullmatch(r"[0-9]{0,9}", steps):
             return None
         depth = self._depth_of(start) - (int(steps or 1) if tilde else 0)

@@ -107,7 +107,7 @@ def transact(
 
 
 def checked_name(name: str, what: str) -> str:
-    name = name.strip()
+    name = str(name).strip()
     if not name or len(name) > 200 or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
         raise UsageError(
             f"{quoted(name)} cannot name {what}", "Use one line of 1 to 200 characters."

@@ -67,9 +67,10 @@ def test_store_agrees_with_model(repo, seed, monkeypatch):
         else:
             lines, options = random_round(rng, model.versions[-1].rows)
             made = model.commit(lines, **options)
-            result = repo.commit(as_table(lines), **options)
+            as_table(lines).write_csv("round.csv")
+            result = repo.commit("round.csv", **options)
             if not options["confirm"] and rng.random() < 0.3:
-                assert repo.commit(as_table(lines), **options).version is None
+                assert repo.commit("round.csv", **options).version is None
         assert result.version == (f"v{head + 1}" if made else None)
         assert result.dataset_hash == model.versions[-1].hash()
         if made:

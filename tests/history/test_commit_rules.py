@@ -183,3 +183,30 @@ def test_more_text_than_memory_should_hold(repo, monkeypatch):
     assert repo.read().sort("id").equals(edited.sort("id"))
     assert len(list(repo.path.glob("texts/*"))) > 2
     assert repo.verify(deep=True).ok
+
+
+def test_base_never_drops_the_votes_of_a_file_that_names_its_voters(repo, commit):
+    commit(*START)
+    commit("id,annotator,label", "1,a,pos", "1,b,pos", "1,c,neg", base="v1")
+    assert repo.sql("SELECT label, votes FROM row_status").row(0) == ("pos", 3)
+    edited_export = commit("id,label", "2,neg", "3,neg", annotator="a", base="v1")
+    assert edited_export.votes == 1
+    assert "1 label equal to v1's" in edited_export.notes[0]
+
+
+@pytest.mark.parametrize("text", ["", "two"])
+def test_a_cumulative_export_leaves_a_removed_row_removed(repo, commit, text):
+    header = "id,text,annotator,label,time"
+    commit(header, "1,one,a,pos,2025-01-01", "2,two,a,neg,2025-01-01")
+    commit("id,text,label", "1,one,pos", snapshot=True)
+    result = commit(header, f"2,{text},a,neg,2025-01-01", "1,one,b,pos,2025-02-01")
+    assert (result.rows, result.votes) == (1, 1)
+
+
+def test_an_export_hashes_to_its_version_after_columns_and_labels_change(repo, commit):
+    commit("id,text_a,text_b,label", "1,p,h,yes")
+    repo.export("v1.csv")
+    commit("id,text_a,label", "1,p,yes", snapshot=True)
+    assert repo.hash("v1.csv").versions == ("v1",)
+    repo.init(labels=["entails", "contradicts"])
+    assert repo.hash("v1.csv").versions == ("v1",)

@@ -51,6 +51,20 @@ def test_filters_match_any_change_in_the_range(history, filters, ids):
     assert history.diff("v1", **filters).changes["id"].to_list() == ids
 
 
+def test_where_looks_at_both_versions(history):
+    for where, ids in (("topic = 'x'", {"2", "10"}), ("text = 'four'", {"4"})):
+        assert set(history.diff("v1", where=where).changes["id"]) == ids
+    assert history.diff("v1", ids=2).lines == 1
+    assert "No change matches" in history.diff("v1", annotator="nobody").warnings[0]
+
+
+def test_a_preview_takes_the_options_of_its_commit(history, write):
+    file = write("next.csv", "id,text,label\n1,0ne,neu\n")
+    for options in ({"annotator": "b", "guideline": "g4"}, {"adjudicate": True}):
+        expected = history.commit(file, dry_run=True, **options).counts
+        assert history.diff(file, **options).counts == expected == Counts(relabelled=1)
+
+
 def test_an_unknown_guideline_is_an_error_and_not_an_empty_diff(history):
     with pytest.raises(lineage.NotFoundError, match="g9"):
         history.diff("v1", guideline="g9")

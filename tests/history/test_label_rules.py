@@ -166,3 +166,44 @@ def test_a_declaration_cannot_change_what_stored_labels_mean(repo, commit):
         with pytest.raises(lineage.ConflictError):
             repo.init(**change)
     assert repo.init(kind="ordinal", labels=["no", "unsure", "yes"]).kind == "ordinal"
+
+
+def test_late_votes_on_the_old_text_count_only_while_that_is_the_labelled_one(repo, commit, state):
+    commit("id,text,annotator,label", "1,good,a,neu")
+    commit("id,text", "1,not good")
+    commit("id,text,annotator,label", "1,good,b,pos", "1,good,c,pos")
+    assert (state(), is_stale(repo)) == (("pos", "voted"), True)
+    commit(VOTES, "1,a,neg")
+    commit("id,text,annotator,label", "1,good,d,pos", "1,good,e,pos")
+    assert (state(), is_stale(repo)) == (("neg", "voted"), False)
+
+
+def test_a_typo_fixed_in_an_export_keeps_the_votes(repo, commit, state):
+    commit("id,text,annotator,label", "1,goood,a,pos", "1,goood,b,pos")
+    fixed = ("id,text,label", "1,good,pos")
+    commit(*fixed, guideline="g2")
+    assert (state(), is_stale(repo)) == (("pos", "voted"), True)
+    assert commit(*fixed).version is None
+    commit("id,label", "1,pos")
+    assert (state(), is_stale(repo)) == (("pos", "set"), False)
+
+
+def test_votes_cast_before_a_correction(commit, state):
+    commit("id,label", "1,neg", "2,neg", "3,neg")
+    commit("id,label,labelled_at", "1,pos,2025-06-01", "2,pos,")
+    result = commit(VOTES + ",time", *(f"{id},a,neu,2025-01-01" for id in "123"))
+    assert [state(id)[0] for id in "123"] == ["pos", "neu", "neu"]
+    assert [warning.count("'") for warning in result.warnings if "'2'" in warning] == [2]
+
+
+def test_a_mistaken_kind_of_annotator_can_be_corrected(commit, state):
+    commit("id,label", "1,pos")
+    commit(VOTES, "1,a,neg", annotator_kind="model")
+    commit(VOTES, "1,a,neg", annotator_kind="person")
+    assert state() == ("neg", "voted")
+
+
+def test_a_declaration_cannot_respell_a_label_in_use(repo, commit):
+    commit("id,label", "1,pos")
+    with pytest.raises(lineage.ConflictError, match="spells the label 'POS' as 'pos'"):
+        repo.init(labels=["POS", "neg"])

@@ -1,3 +1,6 @@
+import pytest
+
+import lineage
 from lineage import Counts
 
 
@@ -53,3 +56,35 @@ def test_reverting_the_first_version_leaves_an_empty_dataset(repo, commit):
     commit("id,text,label", "1,one,pos")
     assert (repo.revert().rows, repo.read().shape) == (0, (0, 1))
     assert repo.revert("v1", to=True).dataset_hash == repo.hash("v1").dataset_hash
+
+
+def test_votes_on_a_row_that_went_can_be_committed_again(repo, commit):
+    commit("id,text", "1,one")
+    commit("id,text", "2,two")
+    commit("id,annotator,label", "2,a,neg")
+    assert "will go with the labels given since" in repo.revert("v2").warnings[0]
+    commit("id,text", "2,two")
+    assert commit("id,annotator,label", "2,a,neg").counts.relabelled == 1
+
+
+@pytest.mark.parametrize("later_commit", [False, True])
+def test_a_mistaken_guideline_or_kind_leaves_no_trace(repo, commit, later_commit):
+    commit("id,text,label", "1,one,", "2,two,neu")
+    commit("id,annotator,label", "1,a,pos", guideline="g2", annotator_kind="model")
+    if later_commit:
+        commit("id,label", "2,pos")
+    repo.revert("v2")
+    commit("id,annotator,label", "1,b,pos", "1,c,pos", guideline="g1")
+    commit("id,annotator,label", "1,a,neg", guideline="g2")
+    assert repo.read()["label"][0] == "neg"
+    assert [guideline.name for guideline in repo.guidelines()] == ["g1", "g2"]
+    assert repo.verify(deep=True).ok
+
+
+def test_an_alias_is_not_undone_by_a_revert(repo, commit):
+    commit("id,annotator,label", "1,a,pos", "1,b,pos", "1,c,neg")
+    repo.alias({"a": "b"})
+    with pytest.raises(lineage.UsageError, match="--delete"):
+        repo.revert("v2")
+    commit("id,label", "1,neu")
+    assert "aliases" in repo.revert("v1", to=True).warnings[0]

@@ -87,9 +87,9 @@ def test_a_store_in_a_folder_that_looks_like_a_pattern(tmp_path, write):
 
 def test_results_of_any_type_come_out(cli, history):
     query = """SELECT 1 AS a, 2 AS a, sum(1) AS s, 'nan'::DOUBLE AS n, INTERVAL 1 DAY AS i,
-        [1] AS l, 0.5 AS d WHERE '界;' != ';'; /* done; */"""
+        [1] AS l, 'infinity'::TIMESTAMP AS t, 0.5 AS d WHERE '界;' != ';'; /* done; */"""
     assert cli.json(["sql", query]) == [
-        {"a": 1, "a_1": 2, "s": 1, "n": None, "i": "1 day", "l": [1], "d": 0.5}
+        {"a": 1, "a_1": 2, "s": 1, "n": None, "i": "1 day", "l": [1], "t": None, "d": 0.5}
     ]
     for suffix in ("csv", "jsonl", "parquet"):
         cli(["sql", "FROM commits", "-o", f"commits.{suffix}"])

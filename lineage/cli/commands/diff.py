@@ -17,7 +17,10 @@ _GROUPS_SHOWN = 12
 @click.option("--guideline", metavar="NAME", multiple=True, help="Only changes under it.")
 @click.option("--annotator", metavar="NAME", multiple=True, help="Only changes by them.")
 @click.option("--id", "ids", metavar="ID", multiple=True, help="Only this row.")
+@options.where
 @click.option("--snapshot", is_flag=True, help="Take a file as the whole dataset.")
+@click.option("--adjudicate", is_flag=True, help="Take a file's labels as final decisions.")
+@click.option("--update-text", is_flag=True, help="Take the texts from a file of votes.")
 @click.option("--base", metavar="VERSION", help="Take a file as an edited export of this version.")
 @options.limit
 @options.output
@@ -30,7 +33,10 @@ def command(
     guideline: tuple[str, ...],
     annotator: tuple[str, ...],
     ids: tuple[str, ...],
+    where: str | None,
     snapshot: bool,
+    adjudicate: bool,
+    update_text: bool,
     base: str | None,
     limit: int | None,
     target: str | None,
@@ -53,7 +59,10 @@ def command(
         guideline=guideline,
         annotator=annotator,
         ids=ids,
+        where=where,
         snapshot=snapshot,
+        adjudicate=adjudicate,
+        update_text=update_text,
         base=base,
         **options.read_options(reading),
     )

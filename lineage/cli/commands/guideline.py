@@ -4,7 +4,7 @@ import click
 
 from lineage.cli import options, output
 from lineage.errors import NotFoundError, quoted
-from lineage.history.guidelines import as_text
+from lineage.history.guidelines import Guideline, as_text
 
 
 @click.group("guideline")
@@ -38,11 +38,14 @@ def add(name: str, file: str | None, message: str | None, dry_run: bool, as_json
 
 
 @command.command("list")
+@options.output
 @options.common
-def list_(as_json: bool) -> None:
+def list_(target: str | None, as_json: bool) -> None:
     """List the guidelines, in order of first use."""
     guidelines = options.repository().guidelines()
-    if as_json:
+    if target is not None:
+        output.write_records(guidelines, Guideline, target)
+    elif as_json:
         output.print_json(guidelines)
     elif guidelines:
         output.sparse_table(

@@ -7,10 +7,11 @@ from lineage.history.log import Version
 
 
 @click.command("log")
+@options.at
 @options.limit
 @options.output
 @options.common
-def command(limit: int | None, target: str | None, as_json: bool) -> None:
+def command(at: str, limit: int | None, target: str | None, as_json: bool) -> None:
     """List the versions, the newest first.
 
     \b
@@ -18,9 +19,11 @@ def command(limit: int | None, target: str | None, as_json: bool) -> None:
     """
     output.check_target(target, as_json)
     repository = options.repository()
-    versions = repository.log()[:limit]
+    versions = repository.log(at=at)[:limit]
     if target is not None:
-        output.write_rows([repository.sql("FROM commits ORDER BY number DESC")[:limit]], target)
+        output.write_rows(
+            [repository.sql("FROM commits ORDER BY number DESC", at=at)[:limit]], target
+        )
     if as_json:
         output.print_json(versions)
     elif target is None:

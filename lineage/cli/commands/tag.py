@@ -1,6 +1,7 @@
 import click
 
 from lineage.cli import options, output
+from lineage.history.tags import Tag
 
 
 @click.command("tag")
@@ -8,6 +9,7 @@ from lineage.cli import options, output
 @click.argument("version", default="HEAD")
 @click.option("--force", is_flag=True, help="Move the tag if it names another version.")
 @click.option("--delete", is_flag=True, help="Remove the tag.")
+@options.output
 @options.writing
 @options.common
 def command(
@@ -15,6 +17,7 @@ def command(
     version: str,
     force: bool,
     delete: bool,
+    target: str | None,
     message: str | None,
     dry_run: bool,
     as_json: bool,
@@ -29,7 +32,9 @@ def command(
         if delete or force:
             raise click.UsageError("Give the tag's NAME.")
         tags = repository.tags()
-        if as_json:
+        if target is not None:
+            output.write_records(tags, Tag, target)
+        elif as_json:
             output.print_json(tags)
         elif tags:
             header = ("tag", "version", "message")
@@ -37,6 +42,8 @@ def command(
         else:
             output.note("There are no tags yet.")
         return
+    if target is not None:
+        raise click.UsageError("-o writes the list of tags, so give no NAME.")
     if delete:
         tag = repository.delete_tag(name, message=message, dry_run=dry_run)
         said = f"{'Would remove' if dry_run else 'Removed'} the tag {tag.name} from {tag.version}"

@@ -1,6 +1,7 @@
 """Running a user's query."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import duckdb
@@ -10,6 +11,7 @@ from lineage.errors import InputError
 from lineage.history.sql import views
 from lineage.history.sql.connection import Connection, running_query
 from lineage.history.sql.quoting import name
+from lineage.store.catalog import Catalog, Commit
 
 _BATCH_ROWS = 32_768
 _GIVE_ROWS = ("SELECT", "MULTI", "EXPLAIN", "PRAGMA", "CALL")
@@ -55,8 +57,12 @@ def batches(relation: duckdb.DuckDBPyRelation) -> Iterator[pl.DataFrame]:
         cast = (
             "::VARCHAR" if any(each in str(kind).split('"')[0] for each in _SHOWN_AS_TEXT) else ""
         )
-        # The sum of integers is a HUGEINT, which nearly nothing else can read.
-        cells.append(f"#{number}{'::BIGINT' if str(kind) == 'HUGEINT' else cast} AS {name(column)}")
+        cell = f"#{number}{cast}"
+        if str(kind) == "HUGEINT":  # the sum of integers, in a type that little else can read
+            cell += "::BIGINT"
+        elif str(kind).startswith(("TIMESTAMP", "DATE")) and "[" not in str(kind):
+            cell = f"if(isfinite({cell}), {cell}, NULL)"
+        cells.append(f"{cell} AS {name(column)}")
     reader = relation.project(", ".join(cells)).to_arrow_reader(_BATCH_ROWS)
     yield pl.DataFrame(reader.schema.empty_table())
     for batch in reader:
@@ -72,6 +78,20 @@ def _distinct(columns: list[str]) -> list[str]:
             candidate = f"{column}_{repeat}"
         names[candidate.lower()] = candidate
     return list(names.values())
+
+
+def ids_in_either(catalog: Catalog, one: Commit, other: Commit, where: str) -> pl.DataFrame:
+    """The rows that meet a user's condition in either version."""
+    early, late = sorted((one, other), key=lambda commit: commit.depth)
+    with views.connect(catalog, late) as connection, running_query():
+        found: list[pl.DataFrame] = [
+            connection.sql("FROM dataset").filter(where).project("id").pl()
+        ]
+        # The condition may name a column that the earlier version lacks, and then misses it.
+        with suppress(duckdb.BinderException):
+            before = connection.sql(f"FROM dataset_at('{early.version}')")
+            found.append(before.filter(where).project("id").pl())
+        return pl.concat(found)
 
 
 def schema(connection: Connection) -> tuple[View, ...]:
