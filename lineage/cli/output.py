@@ -48,6 +48,12 @@ def line(text: str = "", *, bold: bool = False, colour: str | None = None) -> No
     click.secho(safe(text), bold=bold or None, fg=colour)
 
 
+def styled(text: Text) -> None:
+    from rich.console import Console
+
+    Console(highlight=False).print(text, soft_wrap=True)
+
+
 def heading(text: str) -> None:
     line()
     line(text, bold=True)
@@ -73,7 +79,7 @@ def print_json(value: object) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Where the terminal is too narrow for a table, each row is a block of its own."""
+    """Where the terminal is too narrow for a table, each row is a paragraph."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -101,13 +107,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
             grid.add_row(*map(_cell, row))
     else:
         grid = Table.grid(
-            Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2)
+            Column(style="bold", overflow="fold"), Column(overflow="fold"), padding=(0, 2)
         )
-        for row in lines:
-            for name, cell in zip(header, row, strict=True):
-                if cell is not None:
-                    grid.add_row(Text(safe(name)), _cell(cell))
-            grid.add_row()
+        for first, *rest in lines:
+            pairs = zip(header[1:], map(_cell, rest), strict=True)
+            named = (
+                Text.assemble((f"{safe(name)}: ", "dim"), cell) for name, cell in pairs if cell
+            )
+            grid.add_row(_cell(first), Text("  ").join(named))
     console = Console(width=width, highlight=False)
     with console.capture() as captured:
         console.print(grid)

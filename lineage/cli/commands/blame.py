@@ -1,8 +1,21 @@
+from datetime import datetime
+from itertools import groupby
+
 import click
+from rich.text import Text
 
 from lineage.cli import options, output
 from lineage.cli.marks import changed_cell
 from lineage.history.blame import Entry, LabelState, as_table
+
+_VERBS = {
+    "set": "set",
+    "vote": "voted",
+    "adjudication": "adjudicated",
+    "gold": "gave the known answer",
+    "retract": "retracted",
+    "restore": "restored",
+}
 
 
 @click.command("blame")
@@ -31,23 +44,12 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
             output.line(f"  {name}: {output.clipped(cell, 2000)}")
     for state in story.labels:
         output.line(f"  {state.task}: {_state_in_words(state)}")
-    output.line()
-    output.sparse_table(
-        ("version", "when", "what", "column", "value", "annotator", "guideline", "reason"),
-        (
-            (
-                entry.version,
-                output.moment(entry.time),
-                _what(entry),
-                entry.column,
-                changed_cell(entry.kind, entry.old, entry.new),
-                entry.annotator,
-                entry.guideline,
-                entry.reason,
-            )
-            for entry in story.history
-        ),
-    )
+    for version, group in groupby(story.history, lambda entry: entry.version):
+        entries = list(group)
+        committed = max(entry.time for entry in entries)
+        output.heading(f"{version}  {output.moment(committed)}")
+        for entry in entries:
+            output.styled(_sentence(entry, committed, name_task=len(story.labels) > 1))
 
 
 def _state_in_words(state: LabelState) -> str:
@@ -58,8 +60,22 @@ def _state_in_words(state: LabelState) -> str:
     return f"{state.label or '(none)'} ({'; '.join(facts)})"
 
 
-def _what(entry: Entry) -> str:
-    remark = (
-        " (retracted)" if entry.retracted else " (not counted)" if entry.counted is False else ""
+def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
+    value = changed_cell(entry.kind, entry.old, entry.new)
+    if entry.kind == "relabelled":
+        return Text.assemble(f"  so {output.safe(entry.column)}: ", value)
+    is_event = entry.kind in _VERBS
+    verb = _VERBS.get(entry.kind) or ("edited" if entry.column else f"{entry.kind} the row")
+    verb = "cleared the label" if entry.kind == "set" and entry.new is None else verb
+    column = f" {entry.column}:" if entry.column and (name_task or not is_event) else ""
+    remarks = [
+        f"under {entry.guideline}" if entry.guideline else "",
+        f"on {output.moment(entry.time)}" if entry.time != committed else "",
+        "retracted" if entry.retracted else "not counted" if entry.counted is False else "",
+    ]
+    return Text.assemble(
+        output.safe(f"  {entry.annotator} {verb}{column}{' ' if value else ''}"),
+        value,
+        (output.safe(f" ({', '.join(filter(None, remarks))})") if any(remarks) else "", "dim"),
+        output.safe(f": {entry.reason}") if entry.reason else "",
     )
-    return entry.kind.replace("_", " ") + remark
