@@ -63,7 +63,7 @@ def _state_in_words(state: LabelState) -> str:
 def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
     value = changed_cell(entry.kind, entry.old, entry.new)
     if entry.kind == "relabelled":
-        return Text.assemble(f"  so {output.safe(entry.column)}: ", value)
+        return Text.assemble(f"  {output.safe(entry.column)} changed: ", value)
     is_event = entry.kind in _VERBS
     verb = _VERBS.get(entry.kind) or ("edited" if entry.column else f"{entry.kind} the row")
     verb = "cleared the label" if entry.kind == "set" and entry.new is None else verb
