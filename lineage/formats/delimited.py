@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import polars as pl
@@ -11,6 +12,7 @@ from lineage.formats.dialect import Dialect, find_dialect, quote_error
 from lineage.formats.options import ReadOptions
 from lineage.formats.source import Source
 from lineage.formats.table import Table, batch_of, chunks, keyed, tidy
+from lineage.formats.tsv_quotes import tabs_use_quotes
 
 # Below this size the fast reader does not earn back its imports.
 FAST_FROM_BYTES = 1_000_000
@@ -26,6 +28,8 @@ def read_tsv(source: Source, options: ReadOptions) -> Table:
 
 def _read(source: Source, dialect: Dialect) -> Table:
     columns = keyed(dialect.header, source.name)
+    if dialect.quotes_in_doubt:
+        dialect = replace(dialect, quotes=tabs_use_quotes(source, dialect))
 
     def batches() -> Iterator[pl.DataFrame]:
         lines_done: int | None = dialect.header_end

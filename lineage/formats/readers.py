@@ -47,6 +47,7 @@ SUFFIXES = {f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parque
     ".txt": "csv",
     **dict.fromkeys((".xlsm", ".xls", ".ods"), "xlsx"),
 }
+_PLAIN = ("csv", "tsv", "json", "jsonl", "parquet")
 _BEGINNINGS = {b"{": "json", b"[": "json", b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
 _CHOICES = f"Pass --format with one of: {', '.join([*READERS, *TOOLS])}."
 
@@ -82,10 +83,18 @@ def open_answers(
     else:
         content = Content(READERS[_file_format(source, named)](source, options), source)
     tool = named if named in TOOLS else None
-    # Naming csv or json is how a user says that a file only looks like an export.
-    if named in (None, "xlsx", "huggingface") and not content.has_only(own_columns):
+    if tool is None and not content.has_only(own_columns):
         tool = recognised(content)
-    table = content.table if tool is None else read_export(tool, content, options)
+    if tool is None:
+        table = content.table
+    elif named in _PLAIN and (source is None or source.suffix in SUFFIXES or tool == "doccano"):
+        # Naming a format that needs no naming is how a user says that the file is no export.
+        # Only doccano's columns are common enough for that to be needed on a pipe.
+        doubt = f"{source.name} looks like an export of {TOOLS[tool].title}, "
+        doubt += "but is read as a plain table, as --format says."
+        table = replace(content.table, notes=(*content.notes, doubt))
+    else:
+        table = read_export(tool, content, options)
     return replace(table, batches=lambda: within_limits(table)), source
 
 

@@ -1,6 +1,6 @@
 """A file as the records that it states: ids, texts, attributes, and labels with who gave them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -14,15 +14,17 @@ from lineage.formats.doubts import doubts, error_cells, error_warnings
 from lineage.formats.layout import ANSWER_KIND
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
+from lineage.formats.record_lines import joined_ids, lines_of, trimmed
 from lineage.formats.roles import Known, Roles, assign_roles
 from lineage.formats.spool import Spool
 from lineage.formats.table import Table
-from lineage.formats.times import parse_times
 from lineage.model import progress
 from lineage.model.columns import LINE, column_key
 from lineage.model.frames import are_distinct
-from lineage.model.hashing import is_no_text, text_hashes
+from lineage.model.hashing import text_hashes
 from lineage.model.records import SourceFile
+
+__all__ = ["Records", "joined_ids", "read_records", "trimmed"]
 
 
 @dataclass
@@ -73,13 +75,14 @@ def read_records(
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(source.sha256) if source else None
         cells, hashes, errors = _read(table, roles, texts)
+    count = cells[LINE].n_unique() if table.layout else cells.height
     name = PurePath(table.name).name
     records = Records(
         table,
         roles,
-        SourceFile(name, digest.result() if digest else None, cells.height),
+        SourceFile(name, digest.result() if digest else None, count),
         of_votes or "annotator" in roles.details or bool(roles.vote_columns or table.layout),
-        _lines(table, roles, cells, hashes, options.get("day_first")),
+        lines_of(table, roles, cells, hashes, options.get("day_first")),
         {roles.columns[key].key: cells[key] for key in roles.keys("attribute")},
         {key: trimmed(cells[key]) for key in roles.keys("label")},
         list(table.notes),
@@ -91,23 +94,6 @@ def read_records(
     records.warnings += doubts(records, known, options)
     _drop_what_is_no_attribute(records, known, names(options.get("attribute")))
     return records
-
-
-def trimmed(cells: pl.Series) -> pl.Series:
-    cell = pl.col("cell").str.strip_chars()
-    if cells.str.contains("\r", literal=True).any():
-        cell = cell.str.replace_all("\r+\n", "\n")
-    return cells.to_frame("cell").select(pl.when(cell != "").then(cell)).to_series()
-
-
-def joined_ids(cells: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
-    """Several id columns are joined by `|`, escaped so that different ids never meet."""
-    if len(keys) == 1:
-        return trimmed(cells[keys[0]]).alias("id")
-    parts = pl.DataFrame({key: trimmed(cells[key]) for key in keys})
-    escaped = (pl.col(key).str.replace_all(r"[\\|]", r"\${0}").fill_null("") for key in keys)
-    any_given = pl.any_horizontal(pl.all().is_not_null())
-    return parts.select(id=pl.when(any_given).then(pl.concat_str(escaped, separator="|")))["id"]
 
 
 def _read(
@@ -129,65 +115,6 @@ def _read(
             errors += error_cells(batch, read)
             advance(batch.height)
     return pl.concat(kept, rechunk=True), pl.concat(hashes, rechunk=True), errors
-
-
-def _lines(
-    table: Table, roles: Roles, cells: pl.DataFrame, hashes: pl.Series, day_first: bool | None
-) -> pl.DataFrame:
-    lines = cells.select(LINE).with_columns(
-        hashes,
-        *(
-            pl.lit(None, pl.String).alias(name)
-            for name in ("id", "annotator", "guideline", "reason", "tool_id", ANSWER_KIND)
-        ),
-        labelled_at=pl.lit(None, pl.Datetime("us")),
-    )
-
-    def refuse_first(bad: pl.Series, message: str, hint: str) -> None:
-        if bad.any():
-            raise InputError(f"{table.place(lines[LINE].filter(bad)[0])}: {message}", hint)
-
-    if table.layout:
-        lines = lines.with_columns(cells[ANSWER_KIND])
-    if roles.id:
-        lines = lines.with_columns(joined_ids(cells, roles.id))
-        if table.layout and (tool_id := table.layout.tool_id) in cells.columns:
-            # Rows that were added in the tool have no id but the tool's.
-            lacks_own = pl.col("id").is_null() | roles.has_tool_ids
-            lines = lines.with_columns(tool_id=pl.when(lacks_own).then(trimmed(cells[tool_id])))
-            lines = lines.with_columns(pl.col("id").fill_null(pl.col("tool_id")))
-        refuse_first(lines["id"].is_null(), "the id is empty", "Give every row an id.")
-    else:
-        hint = "Without an id column a row is known by its text. Remove it, or name ids with --id."
-        refuse_first(is_no_text(hashes), "the text is empty", hint)
-    for detail, key in roles.details.items():
-        values = trimmed(cells[key])
-        if detail == "time":
-            lines = lines.with_columns(labelled_at=_times(table, key, values, lines, day_first))
-        else:
-            lines = lines.with_columns(values.alias(detail))
-    return lines
-
-
-def _times(
-    table: Table, key: str, cells: pl.Series, lines: pl.DataFrame, day_first: bool | None
-) -> pl.Series:
-    def where(cell: str) -> str:
-        place = table.place(lines[LINE].filter(cells == cell)[0])
-        return f"{place}: {quoted(cell)} in {quoted(table.columns[key])}"
-
-    times = parse_times(cells, day_first)
-    if len(bad := cells.filter(times.is_null()).drop_nulls()):
-        if all(parse_times(bad[:1], order).count() for order in (True, False)):
-            raise InputError(
-                f"{where(bad[0])} may have the day or the month first",
-                "Say which with --day-first or --month-first.",
-            )
-        raise InputError(
-            f"{where(bad[0])} is not a time, or has day and month in another order than the rest",
-            "Write times as 2025-03-31 14:05, or leave the column out with --ignore.",
-        )
-    return times
 
 
 def _refuse_shared_ids(records: Records, cells: pl.DataFrame) -> None:

@@ -94,7 +94,7 @@ def _best_texts(lines: pl.DataFrame, spool: Spool, warnings: list[str]) -> pl.Da
         ids = differing["id"].unique().sort()
         warnings.append(
             f"Votes show different texts for {counted(len(ids), 'row')}, "
-            f"and the commonest sound one was read: {listed(ids, len(ids))}."
+            f"and the commonest undamaged one was read: {listed(ids, len(ids))}."
         )
     best_first = texts.with_columns(garbled=garbled).sort(
         "lacking", "of_votes", "garbled", -pl.col("copies").cast(pl.Int64), "text_hash"
@@ -141,5 +141,6 @@ def _refuse_unequal(files: Sequence[Records], lines: pl.DataFrame, what: str) ->
                 )
             raise InputError(
                 f"the id {quoted(first['id'])} stands twice with a different {what}: {where}",
-                "Keep one. If they are votes, say who cast them with --annotator-column.",
+                "Keep one. If they are votes, say who cast them with --annotator-column; "
+                "if it takes two columns to tell rows apart, give --id twice.",
             )

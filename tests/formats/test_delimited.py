@@ -5,14 +5,22 @@ import random
 import subprocess
 import sys
 
+import polars as pl
 import pyarrow
 import pytest
 
 import lineage
 from lineage.formats import delimited, dialect, regular_csv, table
+from lineage.formats.readers import open_table
 
 CLEAN = 'id,text,label\n007,"Good, ""really""",pos\n8,NA,neg\n'
 ROWS = [("007", 'Good, "really"', "pos"), ("8", "NA", "neg")]
+
+
+@pytest.fixture(scope="module")
+def clean_hash(tmp_path_factory):
+    table = pl.DataFrame(ROWS, ["id", "text", "label"], orient="row")
+    return lineage.open(tmp_path_factory.mktemp("clean")).hash(table).dataset_hash
 
 
 @pytest.fixture(params=["exact", "fast"])
@@ -46,9 +54,8 @@ class TestBothReaders:
             ',id,text,label\n0,007,"Good, ""really""",pos\n1,8,NA,neg\n',
         ],
     )
-    def test_files_as_people_save_them(self, repo, write, content):
-        repo.commit(write("a.csv", content))
-        assert repo.read().rows() == ROWS
+    def test_files_as_people_save_them(self, repo, write, content, clean_hash):
+        assert repo.hash(write("a.csv", content)).dataset_hash == clean_hash
 
     def test_cells_stay_as_typed(self, cells):
         typed = [
@@ -80,8 +87,7 @@ class TestBothReaders:
             (",no id,pos\n", "line 52: the id is empty"),
         ],
     )
-    def test_a_broken_file_names_its_line(self, commit, write, refused, tail, message):
-        commit("id,text,label", "1,a,pos")
+    def test_a_broken_file_names_its_line(self, write, refused, tail, message):
         content = "id,text,label\n" + "".join(f"r{n},text,pos\n" for n in range(50)) + tail
         assert f"a.csv, {message}" in refused(
             write("a.csv", content.encode(errors="surrogateescape"))
@@ -216,8 +222,6 @@ def test_limits(write, refused, monkeypatch):
 
 
 def test_long_records_come_in_small_batches(write, monkeypatch):
-    from lineage.formats.readers import open_table
-
     monkeypatch.setattr(table, "BATCH_CHARACTERS", 1000)
     for name, head, line in (("a.csv", "text\n", "{}\n"), ("a.jsonl", "", '{{"text": "{}"}}\n')):
         opened, _ = open_table(write(name, head + line.format("x" * 500) * 6), {})

@@ -221,3 +221,12 @@ def test_argilla_responses_by_user(repo, write_json, events):
     record = {"external_id": "r1", "fields": {"text": "a"}, "responses": responses}
     assert not repo.commit(write_json("a.json", [record])).warnings
     assert events() == [("r1", "u1", "pos")]
+
+
+def test_a_piped_export_is_recognised_though_its_format_is_named(repo, cli, write_json):
+    path = write_json("a.jsonl", [prodigy(1, "reject", label="SPAM")])
+    assert (
+        "looks like an export of Prodigy" in cli("commit a.jsonl --format jsonl --dry-run").stdout
+    )
+    cli("commit - --format jsonl", input=path.read_text())
+    assert repo.read()["label"].to_list() == ["no"]

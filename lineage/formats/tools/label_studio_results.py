@@ -21,6 +21,7 @@ def cell_of(question: str, values: list[dict[str, Any]], answers: Answers) -> st
                     "text": each.get("text"),
                 }
                 for each in values
+                if each["start"] != each["end"]  # a click without a drag marks nothing
                 for name in each["labels"]
             ]
             return answers.spans(question, spans)

@@ -1,0 +1,89 @@
+"""Each record's id, and who labelled it, when and why."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lineage.errors import InputError, quoted
+from lineage.formats.layout import ANSWER_KIND
+from lineage.formats.roles import Roles
+from lineage.formats.table import Table
+from lineage.formats.times import parse_times
+from lineage.model.columns import LINE
+from lineage.model.hashing import is_no_text
+
+
+def trimmed(cells: pl.Series) -> pl.Series:
+    cell = pl.col("cell").str.strip_chars()
+    if cells.str.contains("\r", literal=True).any():
+        cell = cell.str.replace_all("\r+\n", "\n")
+    return cells.to_frame("cell").select(pl.when(cell != "").then(cell)).to_series()
+
+
+def joined_ids(cells: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
+    """Several id columns are joined by `|`, escaped so that different ids never meet."""
+    if len(keys) == 1:
+        return trimmed(cells[keys[0]]).alias("id")
+    parts = pl.DataFrame({key: trimmed(cells[key]) for key in keys})
+    escaped = (pl.col(key).str.replace_all(r"[\\|]", r"\${0}").fill_null("") for key in keys)
+    any_given = pl.any_horizontal(pl.all().is_not_null())
+    return parts.select(id=pl.when(any_given).then(pl.concat_str(escaped, separator="|")))["id"]
+
+
+def lines_of(
+    table: Table, roles: Roles, cells: pl.DataFrame, hashes: pl.Series, day_first: bool | None
+) -> pl.DataFrame:
+    lines = cells.select(LINE).with_columns(
+        hashes,
+        *(
+            pl.lit(None, pl.String).alias(name)
+            for name in ("id", "annotator", "guideline", "reason", "tool_id", ANSWER_KIND)
+        ),
+        labelled_at=pl.lit(None, pl.Datetime("us")),
+    )
+
+    def refuse_first(bad: pl.Series, message: str, hint: str) -> None:
+        if bad.any():
+            raise InputError(f"{table.place(lines[LINE].filter(bad)[0])}: {message}", hint)
+
+    if table.layout:
+        lines = lines.with_columns(cells[ANSWER_KIND])
+    if roles.id:
+        lines = lines.with_columns(joined_ids(cells, roles.id))
+        if table.layout and (tool_id := table.layout.tool_id) in cells.columns:
+            # Rows that were added in the tool have no id but the tool's.
+            lacks_own = pl.col("id").is_null() | roles.has_tool_ids
+            lines = lines.with_columns(tool_id=pl.when(lacks_own).then(trimmed(cells[tool_id])))
+            lines = lines.with_columns(pl.col("id").fill_null(pl.col("tool_id")))
+        refuse_first(lines["id"].is_null(), "the id is empty", "Give every row an id.")
+    else:
+        hint = "Without an id column a row is known by its text. Remove it, or name ids with --id."
+        refuse_first(is_no_text(hashes), "the text is empty", hint)
+    for detail, key in roles.details.items():
+        values = trimmed(cells[key])
+        if detail == "time":
+            lines = lines.with_columns(labelled_at=_times(table, key, values, lines, day_first))
+        else:
+            lines = lines.with_columns(values.alias(detail))
+    return lines
+
+
+def _times(
+    table: Table, key: str, cells: pl.Series, lines: pl.DataFrame, day_first: bool | None
+) -> pl.Series:
+    def where(cell: str) -> str:
+        place = table.place(lines[LINE].filter(cells == cell)[0])
+        return f"{place}: {quoted(cell)} in {quoted(table.columns[key])}"
+
+    times = parse_times(cells, day_first)
+    if len(bad := cells.filter(times.is_null()).drop_nulls()):
+        if all(parse_times(bad[:1], order).count() for order in (True, False)):
+            raise InputError(
+                f"{where(bad[0])} may have the day or the month first",
+                "Say which with --day-first or --month-first.",
+            )
+        raise InputError(
+            f"{where(bad[0])} is not a time, or has day and month in another order than the rest",
+            "Write times as 2025-03-31 14:05, or leave the column out with --ignore.",
+        )
+    return times
