@@ -60,7 +60,8 @@ class JsonFile:
     def __init__(self, source: Source) -> None:
         self.source = source
         with source.text() as text:
-            start = text.read(65_536).lstrip()
+            chunks = iter(lambda: text.read(65_536), "")
+            start = next(filter(None, map(str.lstrip, chunks)), "")
         if not start:
             raise InputError(f"{source.name} is empty")
         self._is_list = start.startswith("[")
@@ -93,7 +94,9 @@ class JsonFile:
 
     def _values(self, text: TextIO, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
         """A list's items, or objects that follow each other. Only a chunk is held at a time."""
-        chunk, lines_before, number = text.read(max(CHUNK_CHARACTERS, 65_536)), 0, 0
+        chunk, lines_before, number = "", 0, 0
+        while not chunk.strip(" \t\n[") and (more := text.read(CHUNK_CHARACTERS)):
+            chunk += more
         at = _skip(chunk, chunk.index("[") + 1 if self._is_list else 0)
         closed = self._is_list and chunk[at : at + 1] == "]"
         at += closed

@@ -1,21 +1,29 @@
 """Choosing the reader for a file or table."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
+
+import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.delimited import read_csv, read_tsv
 from lineage.formats.frames import read_frame
 from lineage.formats.json_values import JsonFile
+from lineage.formats.layout import ANSWER_KIND
 from lineage.formats.options import ReadOptions
-from lineage.formats.parquet import read_parquet
 from lineage.formats.source import Source
 from lineage.formats.table import Table, within_limits
 from lineage.formats.tools import TOOLS, read_export, recognised
 from lineage.formats.tools.content import Content
-from lineage.formats.tools.flat import each_row_once
+from lineage.model.columns import LINE
+
+
+def _read_parquet(source: Source, options: ReadOptions) -> Table:
+    from lineage.formats.parquet import read_parquet
+
+    return read_parquet(source, options)
 
 
 def _read_xlsx(source: Source, options: ReadOptions) -> Table:
@@ -35,7 +43,7 @@ READERS: dict[str, Callable[[Source, ReadOptions], Table | JsonFile]] = {
     "tsv": read_tsv,
     "json": lambda source, _: JsonFile(source),
     "jsonl": lambda source, _: JsonFile(source),
-    "parquet": read_parquet,
+    "parquet": _read_parquet,
     "xlsx": _read_xlsx,
     "huggingface": _read_huggingface,
 }
@@ -63,7 +71,7 @@ def open_table(data: Any, options: ReadOptions) -> tuple[Table, Source | None]:
     A labelling tool's export gives each row once, with its first answer.
     """
     table, source = open_answers(data, options)
-    return replace(table, batches=lambda: each_row_once(table)), source
+    return replace(table, batches=lambda: _each_row_once(table)), source
 
 
 def open_answers(
@@ -90,7 +98,7 @@ def open_answers(
     elif named in _PLAIN and (source is None or source.suffix in SUFFIXES or tool == "doccano"):
         # Naming a format that needs no naming is how a user says that the file is no export.
         # Only doccano's columns are common enough for that to be needed on a pipe.
-        doubt = f"{source.name} looks like an export of {TOOLS[tool].title}, "
+        doubt = f"{content.name} looks like an export of {TOOLS[tool].title}, "
         doubt += "but is read as a plain table, as --format says."
         table = replace(content.table, notes=(*content.notes, doubt))
     else:
@@ -112,3 +120,18 @@ def _file_format(source: Source, named: str | None) -> str:
     with source.bytes() as stream:
         start = stream.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
     return next((name for mark, name in _BEGINNINGS.items() if start.startswith(mark)), "csv")
+
+
+def _each_row_once(table: Table) -> Iterator[pl.DataFrame]:
+    if (layout := table.layout) is None:
+        yield from table.batches()
+        return
+    of_answer = {*layout.questions, *layout.comments, layout.annotator, layout.time}
+    row = pl.struct(key for key in table.columns if key not in of_answer).hash()
+    answered = pl.any_horizontal(False, *(pl.col(key).is_not_null() for key in layout.questions))
+    seen = pl.Series(dtype=pl.UInt64)
+    for batch in table.batches():
+        best_first = batch.sort(pl.col(ANSWER_KIND).is_not_null() | ~answered, LINE)
+        new = best_first.filter(row.is_first_distinct(), ~row.is_in(seen.implode()))
+        seen = pl.concat([seen, new.select(row).to_series()])
+        yield new.sort(LINE).drop(ANSWER_KIND)

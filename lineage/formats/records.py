@@ -65,6 +65,8 @@ def read_records(
 ) -> Records:
     table, source = open_answers(data, options, [column.key for column in known.columns])
     roles = assign_roles(table, options, known, of_votes)
+    if not table.columns:
+        raise InputError(f"{table.name} has no rows")
     if not roles.id and not roles.keys("text"):
         raise InputError(
             f"{table.name} has neither an id column nor a text column",

@@ -14,8 +14,6 @@ from lineage.formats.roles import Known
 from lineage.formats.spool import Spool
 from lineage.history import given_labels, repeats
 from lineage.history.damage import spreadsheet_damage
-from lineage.history.matching import derive_ids, match_tool_ids
-from lineage.history.span_checks import checked_spans, final_texts
 from lineage.history.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
 from lineage.model.frames import among
@@ -96,10 +94,10 @@ def take_in(
     warnings: list[str] = []
     for number, file in enumerate(files):
         warnings += [*file.warnings, *spreadsheet_damage(file, timeline)]
-        if not file.roles.id:
-            warnings += derive_ids(file, timeline)
-        elif file.lines["tool_id"].count():
-            warnings += match_tool_ids(file, files[:number], texts, timeline)
+        if not file.roles.id or file.lines["tool_id"].count():
+            from lineage.history.matching import find_rows
+
+            warnings += find_rows(file, files[:number], texts, timeline)
         warnings += repeats.drop_varying_attributes(file)
         for column in file.roles.columns.values():
             if columns.setdefault(column.key, column).role != column.role:
@@ -131,6 +129,8 @@ def take_in(
 def _check_spans(intake: Intake, keys: list[str], timeline: Timeline, settings: Settings) -> None:
     for key, lines in intake.labels.items():
         if keys and intake.tasks[key].kind == "spans":
+            from lineage.history.span_checks import checked_spans, final_texts
+
             edits_text = settings.update_text or settings.snapshot
             rows = among(intake.rows, lines["id"])
             texts = final_texts(rows, keys, intake.texts, timeline, edits_text)

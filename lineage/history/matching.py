@@ -17,10 +17,20 @@ from lineage.model.hashing import NO_TEXT, is_no_text
 
 _DERIVED = "t" + pl.col("text_hash").bin.slice(0, 8).bin.encode("hex")
 _TASK = ["tool_id", "text_hash"]
+_MATCH = [*_TASK, "row"]
 _ALIKE_PERCENT = 80
 
 
-def derive_ids(file: Records, timeline: Timeline) -> list[str]:
+def find_rows(
+    file: Records, earlier: Sequence[Records], texts: Spool, timeline: Timeline
+) -> list[str]:
+    """Give the file's lines the ids of their rows. Returns warnings."""
+    if file.roles.id:
+        return _match_tool_ids(file, earlier, texts, timeline)
+    return _derive_ids(file, timeline)
+
+
+def _derive_ids(file: Records, timeline: Timeline) -> list[str]:
     """A text that the store has is that row; any other gets an id made from its hash."""
     stored = timeline.rows().select("text_hash", row="id")
     stored = stored.join(file.lines, on="text_hash", how="semi")
@@ -37,7 +47,7 @@ def derive_ids(file: Records, timeline: Timeline) -> list[str]:
     return []
 
 
-def match_tool_ids(
+def _match_tool_ids(
     file: Records, earlier: Sequence[Records], texts: Spool, timeline: Timeline
 ) -> list[str]:
     """Another project numbers its tasks alike, so a number counts only where the text agrees."""
@@ -54,39 +64,30 @@ def match_tool_ids(
             f"Name the text with --text, or the store's ids with --id, as in --id {name}.",
         )
 
-    same = tasks.join(rows, on=_TASK).unique(_TASK).select(*_TASK, "row")
-    rest = tasks.join(same, on=_TASK, how="anti")
-    unclaimed = rows.join(same, on="row", how="anti").filter(pl.col("text_hash") != NO_TEXT)
-    by_text = rest.join(unclaimed.select("text_hash", "row").unique(), on="text_hash")
-    rest = rest.join(by_text, on=_TASK, how="anti")
-    by_text = pl.concat([by_text, _by_loose_text(rest, texts, timeline, unclaimed)])
-    if not by_text.is_empty():  # a row may have been matched under its own number after all
-        under_own = by_text.filter(pl.col("row") == pl.col("tool_id"))
-        by_text = by_text.join(under_own, on=_TASK, how="anti")
-        same = pl.concat([same, under_own.select(same.columns)])
-    _refuse_shared(file, by_text, _TASK)
-    found = pl.concat([same, by_text.select(same.columns)])
-    rest = tasks.join(found, on=_TASK, how="anti")
+    found = _by_text(tasks, rows, texts, timeline)
+    _refuse_shared(file, found, _TASK)
+    agreeing, renumbered = int(found["agrees"].sum()), int((~found["agrees"]).sum())
     # Rows without a text have nothing but their ids to be known by.
     bare = rows.filter(pl.col("text_hash") == NO_TEXT).select("tool_id", "row").unique("tool_id")
-    found = pl.concat([found, rest.join(bare, on="tool_id").select(found.columns)])
-    if same.height and by_text.is_empty():
-        rest = tasks.join(found, on=_TASK, how="anti")
-        found = pl.concat([found, _damaged(rest, rows, texts, timeline).select(found.columns)])
+    by_id = tasks.join(found, on=_TASK, how="anti").join(bare, on="tool_id")
+    found = pl.concat(each.select(_MATCH) for each in (found, by_id))
+    if agreeing and not renumbered:
+        damaged = _damaged(tasks.join(found, on=_TASK, how="anti"), rows, texts, timeline)
+        found = pl.concat([found, damaged.select(_MATCH)])
 
     new = tasks.join(found, on=_TASK, how="anti")
     in_use = pl.concat([rows["row"], rows["tool_id"]]).implode()
-    keeps_ids = by_text.is_empty() and not new["tool_id"].is_in(in_use).any()
+    keeps_ids = not renumbered and not new["tool_id"].is_in(in_use).any()
     keeps_ids = keeps_ids and are_distinct(new["tool_id"])
     named = new.select(*_TASK, row=pl.col("tool_id") if keeps_ids else _DERIVED)
     lines = file.lines.join(pl.concat([found, named]), on=_TASK, how="left", maintain_order="left")
     file.lines = lines.with_columns(id=pl.coalesce("row", "id")).drop("row")
-    if by_text.height:
+    if renumbered:
         file.notes.append(
-            f"The ids in {file.table.name} are the tool's own, "
-            f"so {counted(by_text.height, 'row')} were found by their text."
+            f"Found {counted(renumbered, 'row')} by text: "
+            f"the ids in {file.table.name} are the tool's own."
         )
-    if new.height and timeline.commits and not (same.height and keeps_ids):
+    if new.height and timeline.commits and not (agreeing and keeps_ids):
         return [
             f"{file.table.name} has only the tool's own ids, and {counted(new.height, 'text')} "
             f"matched no row and became new rows: {listed(named['row'].sort(), new.height)}. "
@@ -112,11 +113,26 @@ def _rows_so_far(file: Records, earlier: Sequence[Records], timeline: Timeline) 
             parts.append(lines.rename({"id": "row"}).unique([*_TASK, "row"], keep="first"))
     rows = pl.concat(parts)
     has_text = pl.col("text_hash") != NO_TEXT
-    return (
-        rows
-        if rows.select(has_text.all()).item()
-        else rows.filter(has_text | ~has_text.any().over("row"))
-    )
+    if rows.select(has_text.all()).item():
+        return rows
+    return rows.filter(has_text | ~has_text.any().over("row"))
+
+
+def _by_text(
+    tasks: pl.DataFrame, rows: pl.DataFrame, texts: Spool, timeline: Timeline
+) -> pl.DataFrame:
+    """The rows that have each task's text. Where one `agrees` in its id too, it is the only one."""
+    same = tasks.join(rows, on=_TASK).unique(_TASK).select(_MATCH)
+    rest = tasks.join(same, on=_TASK, how="anti")
+    unclaimed = rows.join(same, on="row", how="anti").filter(pl.col("text_hash") != NO_TEXT)
+    exact = rest.join(unclaimed.select("text_hash", "row").unique(), on="text_hash")
+    loose = _by_loose_text(rest.join(exact, on=_TASK, how="anti"), texts, timeline, unclaimed)
+    agrees = pl.col("agrees")
+    others = pl.concat(each.select(_MATCH) for each in (exact, loose))
+    others = others.with_columns(agrees=pl.col("row") == pl.col("tool_id"))
+    if others["agrees"].any():
+        others = others.filter(agrees | ~agrees.any().over(_TASK))
+    return pl.concat([same.with_columns(agrees=True), others])
 
 
 def _by_loose_text(

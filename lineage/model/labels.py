@@ -186,7 +186,7 @@ def _span(item: Any) -> list[Span]:
     suffix = "" if "start" in item else "_offset" if "start_offset" in item else "Offset"
     start, end = item["start" + suffix], item["end" + suffix]
     names = [item["label"]] if "label" in item else item["labels"]
-    if not (start.isdecimal() and end.isdecimal() and int(start) < int(end)):
+    if not (start.isdecimal() and end.isdecimal() and int(start) < int(end) < 2**31):
         raise ValueError(item)
     if not isinstance(names, list):
         raise TypeError(names)

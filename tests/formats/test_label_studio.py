@@ -112,6 +112,8 @@ def test_a_task_of_another_shape_is_named(write_json, refused):
         write_json("a.json", tasks)
     )
     assert "lacks 'data'" in refused(write_json("a.json", [{"id": 1}]), format="label-studio")
+    for odd in (task(1, "no object"), task(1, {"text": "a"}, choice(1, None))):
+        assert "another shape" in refused(write_json("a.json", [odd]), format="label-studio")
 
 
 def test_a_plain_table_of_an_export_has_each_row_once(cells, write_json):

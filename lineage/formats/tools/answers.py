@@ -114,11 +114,11 @@ class Answers:
             f"{self.name}, {self.unit}",
             list(dict.fromkeys(chain.from_iterable(objects))),
         )
-        keyed(names, self.name)
+        keyed([str(name) for name in names], self.name)
         columns = {c: cells_of(own[c], numbers, self.titles.get(c, c), place) for c in own}
         for name in names:
             cells = cells_of([each.get(name) for each in objects], numbers, name, place)
-            columns[prefix + name] = cells.set(cells == "", None)
+            columns[f"{prefix}{name}"] = cells.set(cells == "", None)
         return pl.DataFrame(columns)
 
     def table(self, notes: Sequence[str]) -> Table:
@@ -212,6 +212,8 @@ def is_comment(question: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _choices(*picked: Any) -> str:
+    if None in picked:
+        raise TypeError(picked)
     names = [str(each) if isinstance(each, str) else dump(each) for each in picked]
     is_plain = len(names) == 1 and not re.search(rf"^\s*\[|[{SEPARATORS}]", names[0])
     return names[0] if is_plain else dump(names)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage.formats.layout import PREDICTION
+from lineage.formats.tools import signatures
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 
@@ -16,20 +17,10 @@ _GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _Response = tuple[str, Any, Any, str | None]
 
 
-def recognises(content: Content) -> bool:
-    if _is_nested(content):
-        return isinstance(content.fields["fields"], dict)
-    return any(name.endswith((".responses.users", ".suggestion.agent")) for name in content.fields)
-
-
-def _is_nested(content: Content) -> bool:
-    return content.has("fields", "responses")
-
-
 def read(content: Content, answers: Answers) -> None:
     answers.titles = {TOOL_ID: "id", ANNOTATOR: "user_id"}
-    is_nested = _is_nested(content)
-    if not (is_nested or recognises(content)):
+    is_nested = content.has("fields", "responses")
+    if not (is_nested or signatures.argilla(content)):
         raise KeyError("responses")
     nested = ["fields", "metadata", "responses", "suggestions"]
     nested += [name for name in content.fields if _FLAT.fullmatch(name)]

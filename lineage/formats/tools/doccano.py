@@ -5,27 +5,15 @@ from lineage.formats.json_values import parsed
 from lineage.formats.tools.answers import ANSWER, DATA, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.flat import are_serial, converted, holds
+from lineage.formats.tools.signatures import DOCCANO_QUESTIONS
 from lineage.model.columns import LINE
 
-_QUESTIONS = ("label", "labels", "cats", "entities")
 _SHARED_FILE = "all"
-
-
-def recognises(content: Content) -> bool:
-    names = list(content.fields)
-    if content.source is None or content.source.suffix not in (".csv", ".jsonl", ".json", ""):
-        return False
-    if isinstance(content.fields.get("Comments"), list):
-        return content.has("id", "text") and any(name in names for name in _QUESTIONS)
-    if all(isinstance(content.fields.get(name), list) for name in ("entities", "relations")):
-        return "start_offset" in str(content.fields["entities"]) and content.has("id", "text")
-    # A person's own sheet may have such columns, so only doccano's very spelling will do.
-    return names[:2] == ["id", "text"] and set(names[-2:]) == {"label", "Comments"}
 
 
 def read(content: Content, answers: Answers) -> None:
     table = content.table
-    questions = [key for key in table.columns if key in _QUESTIONS]
+    questions = [key for key in table.columns if key in DOCCANO_QUESTIONS]
     if not questions:
         raise KeyError("label")
     answers.titles = {TOOL_ID: "id"}

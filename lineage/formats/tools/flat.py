@@ -1,13 +1,11 @@
-"""Steps on exports as tables."""
+"""Steps shared by the readers of exports that are tables."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from lineage.formats.layout import ANSWER_KIND
 from lineage.formats.table import Table
 from lineage.formats.tools.answers import Answers
-from lineage.model.columns import LINE
 
 
 def holds(table: Table, keys: Iterable[str], test: Callable[[pl.Expr], pl.Expr]) -> set[str]:
@@ -45,18 +43,3 @@ def only_counted(
     reasons = batch.with_columns(why_not.alias("why not"))["why not"]
     answers.skipped.update(dict(reasons.drop_nulls().value_counts().sort("why not").iter_rows()))
     return batch.with_columns(pl.when(reasons.is_null()).then(c).alias(c) for c in columns)
-
-
-def each_row_once(table: Table) -> Iterator[pl.DataFrame]:
-    if (layout := table.layout) is None:
-        yield from table.batches()
-        return
-    of_answer = {*layout.questions, *layout.comments, layout.annotator, layout.time}
-    row = pl.struct(key for key in table.columns if key not in of_answer).hash()
-    answered = pl.any_horizontal(False, *(pl.col(key).is_not_null() for key in layout.questions))
-    seen = pl.Series(dtype=pl.UInt64)
-    for batch in table.batches():
-        best_first = batch.sort(pl.col(ANSWER_KIND).is_not_null() | ~answered, LINE)
-        new = best_first.filter(row.is_first_distinct(), ~row.is_in(seen.implode()))
-        seen = pl.concat([seen, new.select(row).to_series()])
-        yield new.sort(LINE).drop(ANSWER_KIND)

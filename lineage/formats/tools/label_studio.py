@@ -7,23 +7,12 @@ from lineage.formats.tools import label_studio_flat
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.label_studio_results import cell_of
-
-
-def recognises(content: Content) -> bool:
-    return _has_tasks(content) or label_studio_flat.recognises(content)
-
-
-def _has_tasks(content: Content) -> bool:
-    fields = content.fields
-    if not isinstance(fields.get("data"), dict):
-        return False
-    lists = (fields.get(name) for name in ("annotations", "completions", "predictions"))
-    return any(isinstance(each, list) for each in lists) or set(fields) == {"data"}
+from lineage.formats.tools.signatures import label_studio_tasks
 
 
 def read(content: Content, answers: Answers) -> None:
     answers.unmarked_means_no_spans = True
-    if content.has("annotator") and not _has_tasks(content):
+    if content.has("annotator") and not label_studio_tasks(content):
         label_studio_flat.read(content, answers)
         return
     answers.titles = {TOOL_ID: "task_id", ANNOTATOR: "completed_by", TIME: "updated_at"}

@@ -23,10 +23,6 @@ _OWN |= {"agreement", "history"}
 _RESULT = r'^\[?\s*\{.*"(choices|taxonomy|rating|number|labels|selected)"\s*:|^\{"text"\s*:\s*\['
 
 
-def recognises(content: Content) -> bool:
-    return content.has("id", "annotator", "annotation_id", "lead_time")
-
-
 def read(content: Content, answers: Answers) -> None:
     table = content.table
     names = {key: name for key, name in table.columns.items() if key not in _OWN}

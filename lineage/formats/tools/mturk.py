@@ -16,11 +16,6 @@ _OWN = {TOOL_ID: "HITId", ANNOTATOR: "WorkerId", TIME: "SubmitTime"}
 _VALUE_FIELDS = ("label", "labels", "entities", "on")
 
 
-def recognises(content: Content) -> bool:
-    keys = [name.lower() for name in content.fields]
-    return {"hitid", "workerid"} <= set(keys) and any(key.startswith("answer.") for key in keys)
-
-
 def read(content: Content, answers: Answers) -> None:
     table = content.table
     if "workerid" not in table.columns:

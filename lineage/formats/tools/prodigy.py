@@ -4,21 +4,13 @@ from typing import Any
 
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
+from lineage.formats.tools.signatures import PRODIGY_VERDICTS
 
-_VERDICTS = ("accept", "reject", "ignore")
 _OWN = {"answer", "accept", "options", "label", "spans", "tokens", "relations", "config", "meta"}
 _OWN |= {"score", "priority", "flagged", "html", "user_input", "versions", "sessions", "view_id"}
 # Views that ask for a yes or no on spans that they only show.
 _SHOWN_SPANS = ("ner", "spans", "pos", "dep")
 _MARKED_SPANS = ("ner_manual", "spans_manual", "pos_manual", "relations")
-
-
-def recognises(content: Content) -> bool:
-    fields = content.fields
-    if content.has("_input_hash", "_task_hash") or content.has("options", "accept", "config"):
-        return True
-    marks = ("_input_hash", "_view_id", "_annotator_id", "_session_id", "accept", "spans")
-    return fields.get("answer") in _VERDICTS and any(mark in fields for mark in marks)
 
 
 def read(content: Content, answers: Answers) -> None:
@@ -44,8 +36,9 @@ def read(content: Content, answers: Answers) -> None:
 def _given(task: dict[str, Any], answers: Answers) -> dict[str, str]:
     verdict, view = task.get("answer"), task.get("view_id") or task.get("_view_id")
     if verdict is None:
+        answers.skipped["missing"] += 1
         return {}
-    if verdict not in _VERDICTS:
+    if verdict not in PRODIGY_VERDICTS:
         raise TypeError(verdict)
     if verdict == "ignore":
         answers.skipped["ignored"] += 1

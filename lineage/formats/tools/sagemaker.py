@@ -9,12 +9,6 @@ from lineage.formats.tools.content import Content
 _METADATA = "-metadata"
 
 
-def recognises(content: Content) -> bool:
-    fields = content.fields
-    described = any(name.endswith(_METADATA) and isinstance(fields[name], dict) for name in fields)
-    return described and ("source" in fields or "source-ref" in fields)
-
-
 def read(content: Content, answers: Answers) -> None:
     answers.titles = {ANNOTATOR: "job-name", TIME: "creation-date"}
     answers.aliases = {"source": DATA + "text"}

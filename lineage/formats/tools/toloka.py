@@ -16,11 +16,6 @@ _OWN = {
 _COUNTED = ("approved", "accepted", "submitted")
 
 
-def recognises(content: Content) -> bool:
-    prefixes = {name.partition(":")[0].upper() for name in content.fields if ":" in name}
-    return "INPUT" in prefixes and bool(prefixes & {"OUTPUT", "GOLDEN"})
-
-
 def read(content: Content, answers: Answers) -> None:
     table = content.table
     inputs, outputs, golden = (
