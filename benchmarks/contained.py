@@ -7,8 +7,10 @@ resemble the rows: GSM8K's test questions among its training questions, say.
 """
 
 import argparse
+import multiprocessing
 import random
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -45,6 +47,19 @@ def _numbered(texts: list[str]) -> pl.DataFrame:
     return pl.DataFrame({"id": map(str, range(len(texts))), "text": texts})
 
 
+def _write_files(
+    given: argparse.Namespace, megabytes: float, folder: Path
+) -> tuple[float, pl.DataFrame]:
+    rows, filler = (
+        pl.read_csv(path, infer_schema=False)["text"].drop_nulls().to_list()
+        for path in (given.rows, given.filler)
+    )
+    documents, planted = corpus(rows, filler, megabytes, given.changed)
+    _numbered(rows).write_parquet(folder / "rows.parquet")
+    documents.write_parquet(folder / "corpus.parquet")
+    return documents["text"].str.len_bytes().sum() / 1e6, planted
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=Path)
@@ -53,26 +68,21 @@ def main() -> None:
     parser.add_argument("--changed", type=float, default=0.1, help="share of characters edited")
     parser.add_argument("--floor", type=Path, help="the rounds workload's v1.csv")
     given = parser.parse_args()
-    rows, filler = (
-        pl.read_csv(path, infer_schema=False)["text"].drop_nulls().to_list()
-        for path in (given.rows, given.filler)
-    )
     floor = measure.floor(given.floor)[0] if given.floor else None
     for megabytes in given.megabytes:
-        documents, planted = corpus(rows, filler, megabytes, given.changed)
-        size = documents["text"].str.len_bytes().sum() / 1e6
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            _numbered(rows).write_parquet(folder / "rows.parquet")
-            documents.write_parquet(folder / "corpus.parquet")
+            # Made in another process, because a command's peak memory starts from this one's.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                size, planted = pool.submit(_write_files, given, megabytes, folder).result()
             words = "leak rows.parquet --against corpus.parquet --contained -o found.parquet"
             run = measure.run([*measure.LINEAGE, *words.split()], folder)
             found = planted.join(pl.read_parquet(folder / "found.parquet"), on=["id", "corpus_id"])
         placed = found.filter(pl.col("start") < pl.col("to"), pl.col("end") > pl.col("from")).height
         floors = f" ({run.seconds / floor:.1f} floors)" if floor else ""
         print(
-            f"{size:.0f} MB: {placed:,} of {len(rows):,} found where planted "
-            f"({placed / len(rows):.2%}), {run.seconds:.1f} s{floors}, "
+            f"{size:.0f} MB: {placed:,} of {planted.height:,} found where planted "
+            f"({placed / planted.height:.2%}), {run.seconds:.1f} s{floors}, "
             f"{run.peak_bytes / 1e6:.0f} MB of memory"
         )
 
