@@ -1,3 +1,5 @@
+import json
+
 import polars as pl
 import pytest
 
@@ -15,7 +17,7 @@ def store(cli, write):
 
 
 def test_all_at_once(cli, repo):
-    done = cli.json(EVERYTHING)
+    done = json.loads(cli(f"{EVERYTHING} --json").stdout)
     assert (done["clean_rows"], done["removal"]["version"]) == (1, "v2")
     assert pl.read_csv("clean.csv")["id"].to_list() == [2]
     assert repo.log()[0].message == "tidy"
