@@ -58,10 +58,10 @@ def _like_votes(file: "Records", keys: list[str]) -> list[str]:
 
 def error_cells(batch: pl.DataFrame, keys: list[str]) -> Iterator[pl.DataFrame]:
     """The `LINE`, key and value of each cell in which a spreadsheet showed an error."""
-    for key in keys:
-        if (marked := batch[key].str.starts_with("#")).any():
-            cells = batch.filter(marked).select(LINE, key=pl.lit(key), value=pl.col(key))
-            yield cells.filter(pl.col("value").is_in(_ERRORS))
+    marked = batch.select(pl.col(keys).str.starts_with("#").any())
+    for key in (column.name for column in marked if column.item()):
+        cells = batch.filter(pl.col(key).is_in(_ERRORS))
+        yield cells.select(LINE, key=pl.lit(key), value=pl.col(key))
 
 
 def error_warnings(table: Table, found: list[pl.DataFrame]) -> Iterator[str]:

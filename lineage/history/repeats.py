@@ -56,7 +56,8 @@ def one_line_an_id(
     if are_distinct(lines["id"]):
         return lines.select(columns), attributes
 
-    repeated = lines.filter(pl.col("id").is_duplicated())
+    may_clash = attribute_keys or not all(file.of_votes for file in files)
+    repeated = lines.filter(pl.col("id").is_duplicated()) if may_clash else lines.clear()
     text = pl.when(pl.col("text_hash") != NO_TEXT).then("text_hash")
     _refuse_unequal(files, repeated.filter(~pl.col("of_votes")).with_columns(cell=text), "text")
     for key in attribute_keys:
@@ -71,9 +72,18 @@ def one_line_an_id(
 
     by_id = lines.group_by("id", maintain_order=True)
     details = ("annotator", "guideline", "reason")
-    shared = by_id.agg(pl.when(pl.col(n).n_unique() == 1).then(pl.col(n).first()) for n in details)
-    rows = shared.join(_best_texts(lines, texts, warnings), on="id", maintain_order="left")
-    merged = attributes.group_by("id", maintain_order=True).agg(pl.all().drop_nulls().first())
+    rows = by_id.agg(
+        pl.col("record", "text_hash").first(),
+        pl.col("of_votes").all(),
+        *(pl.when(pl.col(name).n_unique() == 1).then(pl.col(name).first()) for name in details),
+        texts=pl.col("text_hash").n_unique(),
+    )
+    if len(unsettled := rows.filter(pl.col("texts") > 1)["id"]):
+        best = _best_texts(among(lines, unsettled), texts, warnings)
+        rows = rows.update(best.select("id", "record", "text_hash", "of_votes"), on="id")
+    merged = rows.select("id")
+    if attribute_keys:
+        merged = attributes.group_by("id", maintain_order=True).agg(pl.all().drop_nulls().first())
     return rows.select(columns), merged
 
 
