@@ -29,6 +29,7 @@ class Run:
 
 
 def run(command: Sequence[object], folder: Path | None = None) -> Run:
+    """A child's peak memory is at least this process's, so keep large data out of this one."""
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         process = subprocess.Popen([str(word) for word in command], cwd=folder, stdout=output)

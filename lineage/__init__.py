@@ -17,23 +17,30 @@ if TYPE_CHECKING:
     from lineage.history.blame import Story
     from lineage.history.diff import Diff
     from lineage.history.log import Version, VersionDetails
+    from lineage.history.recorded_checks import Check
     from lineage.history.verify import Verification
+    from lineage.leakage.results import DupesReport, LeakReport
+    from lineage.leakage.shortcuts import ShortcutReport
     from lineage.model.records import Counts
     from lineage.model.results import CommitResult, ExportResult, HashResult
     from lineage.repository import Repository
 
 __all__ = [
+    "Check",
     "CommitResult",
     "ConflictError",
     "Counts",
     "DamagedStoreError",
     "Diff",
+    "DupesReport",
     "ExportResult",
     "HashResult",
     "InputError",
+    "LeakReport",
     "LineageError",
     "NotFoundError",
     "Repository",
+    "ShortcutReport",
     "Story",
     "UsageError",
     "Verification",
@@ -44,12 +51,16 @@ __all__ = [
 
 # Imported on first use, because DuckDB and polars take longer to load than `lineage log` to run.
 _HOMES = {
+    "Check": "history.recorded_checks",
     "CommitResult": "model.results",
     "Counts": "model.records",
     "Diff": "history.diff",
+    "DupesReport": "leakage.results",
     "ExportResult": "model.results",
     "HashResult": "model.results",
+    "LeakReport": "leakage.results",
     "Repository": "repository",
+    "ShortcutReport": "leakage.shortcuts",
     "Story": "history.blame",
     "Verification": "history.verify",
     "Version": "history.log",

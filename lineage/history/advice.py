@@ -65,7 +65,10 @@ def _spellings(timeline: Timeline, task: Task, events: pl.DataFrame) -> Iterator
     if new.is_empty():
         return
     spelled = pl.concat([new, names(timeline.scan("events"))]).unique().sort().to_frame()
-    spelled = spelled.with_columns(folded=folded(spelled["label"]), new=_label.is_in(new.implode()))
+    spelled = spelled.with_columns(
+        folded=folded(spelled["label"].str.replace(r"(\w)[.,;]$", "${1}")),
+        new=_label.is_in(new.implode()),
+    )
     groups = spelled.filter(pl.col("folded").is_duplicated(), pl.col("new").any().over("folded"))
     for (labels,) in (
         groups.group_by("folded", maintain_order=True).agg("label").drop("folded").head(5).rows()

@@ -97,7 +97,7 @@ def reading_of(file: Records) -> FileReading:
     columns = {
         role: tuple(header[key] or key for key in each) for role, each in keys.items() if each
     }
-    return FileReading(file.table.name, file.lines.height, columns)
+    return FileReading(file.table.name, file.source.records, columns)
 
 
 def _checked(settings: Settings) -> Settings:

@@ -101,9 +101,15 @@ def plan(
         replace(outcome, body=body),
         [note for file in intake.files for note in file.notes]
         + row_plan.notes
-        + [n for each in plans for n in each.notes],
-        intake.warnings + row_plan.warnings + [w for each in plans for w in each.warnings],
+        + [_of_task(note, each, plans) for each in plans for note in each.notes],
+        intake.warnings
+        + row_plan.warnings
+        + [_of_task(w, each, plans) for each in plans for w in each.warnings],
     )
+
+
+def _of_task(remark: str, about: EventPlan, plans: list[EventPlan]) -> str:
+    return f"{about.task.name}: {remark}" if len(plans) > 1 else remark
 
 
 def _columns(timeline: Timeline, intake: Intake, settings: Settings) -> list[Column]:

@@ -40,6 +40,8 @@ class HashResult:
     rows: int
     versions: tuple[str, ...]
     read: tuple[FileReading, ...] = ()
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

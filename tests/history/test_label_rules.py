@@ -153,11 +153,11 @@ def test_declared_labels_take_their_spelling_and_refuse_others(repo, commit):
 
 def test_undeclared_spellings_stay_apart_with_a_warning(repo, commit):
     commit("id,label", "1,pos", "2,1")
-    result = commit("id,label", "3,Pos", "4,1.0")
+    result = commit("id,label", "3,pos.", "4,1.0", "5,Pos")
     assert (
         len([warning for warning in result.warnings if "differ only in spelling" in warning]) == 2
     )
-    assert repo.read()["label"].n_unique() == 4
+    assert repo.read()["label"].n_unique() == 5
 
 
 def test_a_declaration_cannot_change_what_stored_labels_mean(repo, commit):

@@ -22,11 +22,12 @@ def command(source: str | None, at: str, as_json: bool, **reading: Any) -> None:
     """
     source = options.one_version(source, at)
     result = options.repository().hash(source, **options.read_options(reading))
+    output.warnings(result.warnings)
     if as_json:
         output.print_json(result)
         return
-    for each in result.read:
-        output.note(reading_in_words(each))
+    for note in (*map(reading_in_words, result.read), *result.notes):
+        output.note(note)
     versions = (
         f"the hash of {', '.join(result.versions)}" if result.versions else "no version has it"
     )
