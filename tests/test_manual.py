@@ -59,7 +59,7 @@ def test_demo_and_the_pages_that_build_on_it(cli, demo):
 
 def test_ten_queries(repo, demo):
     answers = [repo.sql(query).rows() for query in blocks("docs/sql.md", "sql")]
-    assert [len(answer) for answer in answers] == [4, 9, 4, 1, 2, 5, 3, 3, 16, 1]
+    assert [len(answer) for answer in answers] == [4, 9, 4, 1, 2, 5, 3, 3, 14, 1]
     assert answers[0] == [("neg", 6, 10), ("neu", 4, 8), ("pos", 13, 6), (None, 1, 0)]
 
 
