@@ -10,17 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineage.leakage import distances
-from lineage.leakage.arrays import Array, distinct, is_among, run_starts, sums_before
+from lineage.leakage.arrays import Array, distinct, is_among, sums_before
 from lineage.leakage.findings import Findings
 from lineage.leakage.grams import GramIndex
 from lineage.leakage.probes import Probes, probes_between
 
-_SECONDS_PER_ENTRY = 40e-9
 _GROWTH = 4
+_LEAST_BUDGET, _AMPLE_BUDGET = 28, 128
+_FAMILIAR = 0.93
 # How far beyond the threshold a miss still earns another round, in each round. It narrows, or a
 # template that sets every pair just beyond the threshold would have them all compared.
 _NEAR_MISS = (0.12, 0.08, 0.04, 0.02)
-_ROUNDS_AFTER_A_MATCH = 2
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,16 @@ class _Side:
         self.compared_with_all = np.zeros(len(self.texts), bool)
         self.seconds_for_all = distances.seconds_for_all(reach, self.texts, self.others)
         self.seconds_per_pair = distances.seconds_per_pair(self.texts.lengths)
-        # Every text gets the same, and the same on both sides.
+        self.least_likeness = probes.own.sketches.least_likeness(reach)
+        self.seconds_per_entry = (30 + probes.own.scheme.sketch.bits / 40) / 1e9
         count = len(self.texts) + len(self.others)
-        self.budget = int(np.clip(effort.looking / _SECONDS_PER_ENTRY / count, 32, 2000))
+        budget = np.clip(effort.looking / self.seconds_per_entry / count, _LEAST_BUDGET, 2000)
+        # A heavily edited text has few grams left that its original has, and may need them all.
+        familiarity = probes.familiarity()
+        self.budgets = (budget * familiarity.clip(0.6, 1) ** -3).astype(np.int64)
+        if not is_rows and budget < _AMPLE_BUDGET:
+            # Two familiar texts would each look for the other in the same few rare buckets.
+            self.rounds_left[familiarity > _FAMILIAR] = 0
         self.verified = int(np.clip(effort.verifying / self.seconds_per_pair.mean() / count, 2, 32))
 
     def keys(self, places: Array, other_places: Array) -> Array:
@@ -54,12 +61,14 @@ class _Side:
         return keys
 
     def round_seconds(self) -> Array:
-        seconds: Array = self.budget * _SECONDS_PER_ENTRY + self.verified * self.seconds_per_pair
+        seconds: Array = (
+            self.budgets * self.seconds_per_entry + self.verified * self.seconds_per_pair
+        )
         return seconds
 
 
 class BucketSearch:
-    """Adds what it finds to `findings`. `guesses` then has each row's likeliest text, or -1."""
+    """Adds what it finds to `findings`, and with `guessing` each row's likeliest text too."""
 
     def __init__(
         self, rows: GramIndex, others: GramIndex, findings: Findings, reach: float, effort: Effort
@@ -69,14 +78,14 @@ class BucketSearch:
         self._others = _Side(from_others, False, reach, effort)
         self._findings, self._reach, self._seconds_left = findings, reach, effort.widening
         self._verified = np.empty(0, np.int64)
-        self.guesses = np.full(len(rows.texts), -1)
+        self._guessing = False
 
-    def run(self) -> None:
-        number = 0
+    def run(self, guessing: bool) -> None:
+        self._guessing, number = guessing, 0
         while self._round(number) and not self._findings.is_crowded:
             number += 1
             for side in (self._rows, self._others):
-                side.budget *= _GROWTH
+                side.budgets *= _GROWTH
                 side.verified *= _GROWTH
 
     def _round(self, number: int) -> bool:
@@ -89,7 +98,8 @@ class BucketSearch:
                 self._compare_with_all(side, active[is_cheaper])
                 active = active[~is_cheaper]
             side.rounds_left[active] -= 1
-            for places, other_places in side.probes.candidates(active, side.budget, self._reach):
+            budgets = side.budgets[active]
+            for places, other_places in side.probes.candidates(active, budgets, self._reach):
                 keys.append(self._likeliest(side, places, other_places, number))
         self._verify(distinct(np.concatenate(keys)), _NEAR_MISS[min(number, len(_NEAR_MISS) - 1)])
         return any(
@@ -127,24 +137,22 @@ class BucketSearch:
         places, other_places = places[is_open], other_places[is_open]
         own, other = side.probes.own, side.probes.other
         likeness = own.sketches.likeness(places, other.sketches, other_places)
-        if side.is_rows and not number and len(places):
-            starts = run_starts(places)
-            best = np.repeat(np.maximum.reduceat(likeness, starts), np.diff([*starts, len(places)]))
-            self.guesses[places[likeness == best]] = other_places[likeness == best]
+        if side.is_rows and not number and self._guessing:
+            self._guess(places, other_places, likeness)
 
-        kept = np.flatnonzero(likeness >= self._least_likeness(side, places))
+        kept = np.flatnonzero(likeness >= side.least_likeness[places])
         kept = kept[~is_among(side.keys(places[kept], other_places[kept]), self._verified)]
-        unlikeness = ((1 - likeness[kept]) * 1023).astype(np.int64)
+        unlikeness = ((1 - likeness[kept].clip(0, 1)) * 1023).astype(np.int64)
         ranked = np.sort(places[kept] << 42 | unlikeness << 32 | other_places[kept])
         ranked = ranked[sums_before(ranked >> 42, np.ones(len(ranked), np.int64)) < side.verified]
         return side.keys(ranked >> 42, ranked & 0xFFFFFFFF)
 
-    def _least_likeness(self, side: _Side, places: Array) -> Array:
-        """The share of grams that edits scattered up to the threshold leave, less their luck."""
-        gram = side.probes.own.scheme.sketch_gram
-        left = (1 - self._reach) ** gram
-        least: Array = left - 1.5 * np.sqrt(left * (1 - left) * gram / side.texts.lengths[places])
-        return least
+    def _guess(self, places: Array, other_places: Array, likeness: Array) -> None:
+        others = self._others.texts.numbers[other_places]
+        order = np.argsort(likeness, kind="stable")
+        order = order[others[order] < self._findings.first_planted][::-1]
+        rows, best = np.unique(self._rows.texts.numbers[places[order]], return_index=True)
+        self._findings.guesses[rows] = others[order[best]]
 
     def _verify(self, keys: Array, near_miss: float) -> None:
         self._verified = np.sort(np.concatenate([self._verified, keys]))
@@ -159,6 +167,7 @@ class BucketSearch:
         self._findings.add(rows, places, others, other_places, edits)
         matches = distances.is_below(self._reach, edits, longer[near])
         for side, texts in ((self._rows, places), (self._others, other_places)):
-            side.rounds_left[texts] = np.maximum(side.rounds_left[texts], 1)
-            side.rounds_left[texts[matches]] = _ROUNDS_AFTER_A_MATCH
-            side.finds += np.bincount(texts[matches], minlength=len(side.finds))
+            side.finds += np.bincount(texts, minlength=len(side.finds))
+            # A lone match is usually all there is; among several, one empty round proves little.
+            earned = 1 + (matches & (side.finds[texts] > 1)).astype(np.int8)
+            np.maximum.at(side.rounds_left, texts, earned)

@@ -21,7 +21,7 @@ from lineage.store.store import Store
 
 _COMPRESSED = (".gz", ".zst", ".zstd")
 # What stands beside a dataset's files without being one of them.
-_NOTES = ("readme", "license", "licence", "dataset_info", "dataset_infos", "dataset_dict", "state")
+_NOTES = ("readme", "license", "licence", "dataset_info", "dataset_infos")
 
 
 @dataclass
@@ -89,7 +89,8 @@ def open_corpus(
     matches = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
     if not matches:
         raise NotFoundError(f"there is no file, folder or version {quoted(name)} to compare with")
-    shards, warnings = {}, []
+    shards: dict[Path, None] = {}
+    warnings = []
     for match in map(Path, matches):
         files, left_out = _files_in(match, "format" in options) if match.is_dir() else ([match], [])
         shards |= dict.fromkeys(files)
@@ -100,10 +101,15 @@ def open_corpus(
 def _files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
     """The data files under a folder, and a warning that names any others."""
 
+    if (folder / "state.json").exists() or (folder / "dataset_dict.json").exists():
+        return [folder], []  # a Hugging Face dataset, which is read as one
+
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}")
 
-    files, others, seen = [], [], set()
+    files: list[Path] = []
+    others: list[Path] = []
+    seen = set()
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         place = Path(parent).resolve()
         folders[:] = [] if place in seen else sorted(n for n in folders if not n.startswith("."))

@@ -25,6 +25,7 @@ class Dataset:
     rows: pl.DataFrame
     commit: Commit | None
     read: tuple[FileReading, ...]
+    notes: tuple[str, ...] = ()
 
     def described(self) -> dict[str, Any]:
         """The fields of a report that say what was checked."""
@@ -56,7 +57,7 @@ def load_dataset(
         file = file_input(given, options, known, extras)
     rows = _rows(file, where)
     reading = FileReading(file.name, rows.height, file.columns)
-    return Dataset(file.name, _one_line_a_row(rows, file.name), None, (reading,))
+    return Dataset(file.name, _one_line_a_row(rows, file.name), None, (reading,), file.notes)
 
 
 def _rows(source: Input, where: str | None) -> pl.DataFrame:

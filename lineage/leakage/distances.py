@@ -13,6 +13,7 @@ from lineage.leakage.texts import Texts
 _CELLS_AT_ONCE = 2_000_000
 # Texts are compared in groups of about one length, because a call takes one limit on edits.
 _LENGTH_STEP = 1.1
+_PIECE = 192
 
 
 def is_below(threshold: float, edits: Array, longer: Array) -> Array:
@@ -39,6 +40,25 @@ def edits_between(first: Array, second: Array, longer: Array, reach: float = 1) 
         )
         edits[pairs] = np.where(found > most, longer[pairs], found)
     return edits
+
+
+def edits_at_most(first: Array, second: Array, longer: Array) -> Array:
+    """An upper bound in linear time: the edits between corresponding pieces of the strings."""
+    counts = -(-longer // _PIECE)
+    pieces = _pieces(first, counts), _pieces(second, counts)
+    edits = cpdist(*pieces, scorer=Levenshtein.distance, dtype=np.int32, workers=-1)
+    return np.minimum(np.add.reduceat(edits, np.cumsum(counts) - counts), longer)
+
+
+def _pieces(strings: Array, counts: Array) -> list[str]:
+    sizes = (
+        -(-len(string) // count) for string, count in zip(strings, counts.tolist(), strict=True)
+    )
+    return [
+        string[start : start + size]
+        for string, count, size in zip(strings, counts.tolist(), sizes, strict=True)
+        for start in range(0, count * size, size)
+    ]
 
 
 def all_within(reach: float, texts: Texts, others: Texts) -> Iterator[tuple[Array, Array, Array]]:
@@ -91,7 +111,7 @@ def _of_one_length(lengths: Array) -> Iterator[slice]:
 # Work is budgeted in nominal seconds of one core, never by the clock, so that every machine gives
 # the same result.
 def seconds_per_pair(lengths: Array) -> Array:
-    seconds: Array = (400 + 5 * lengths + 0.006 * lengths**2) / 1e9
+    seconds: Array = (400 + 12 * lengths + 0.012 * lengths**2) / 1e9
     return seconds
 
 

@@ -25,7 +25,7 @@ def find_dupes(
     exhaustive: bool | None,
     workers: Workers,
 ) -> DupesReport:
-    rows, warnings = dataset.rows, []
+    rows, warnings = dataset.rows, list[str]()
     if across is not None:
         rows, warnings = _with_sides(rows, across, dataset.name)
     texts = DistinctTexts.of(rows["text"], settings.raw)
@@ -51,7 +51,7 @@ def find_dupes(
         bands=bands(pairs, ["place", "other_place"], settings),
         settings=settings,
         read=dataset.read,
-        warnings=(*warnings, *coverage.warnings(settings.max_pairs)),
+        warnings=(*dataset.notes, *warnings, *coverage.warnings(settings.max_pairs)),
         across=across,
         group_count=groups["group"].n_unique(),
         conflicting_groups=groups.filter("conflict")["group"].n_unique(),

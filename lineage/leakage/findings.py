@@ -16,8 +16,9 @@ class Findings:
 
     def __init__(self, rows: int, first_planted: int, threshold: float, max_pairs: int) -> None:
         self.nearest = np.full(rows, np.inf)
+        self.guesses = np.full(rows, -1)
         self.is_crowded = False
-        self._first_planted, self._threshold, self._max_pairs = first_planted, threshold, max_pairs
+        self.first_planted, self.threshold, self._max_pairs = first_planted, threshold, max_pairs
         self._pairs, self._planted = [PAIR.to_frame()], [PAIR.to_frame()]
         self._count = 0
         # A row that has all the pairs it may keep takes only nearer ones.
@@ -29,9 +30,9 @@ class Findings:
         longer = np.maximum(rows.lengths[places], others.lengths[other_places])
         row, other, distance = rows.numbers[places], others.numbers[other_places], edits / longer
         counts = rows.kin[places] != others.kin[other_places]
-        is_real = other < self._first_planted
+        is_real = other < self.first_planted
         np.minimum.at(self.nearest, row[counts & is_real], distance[counts & is_real])
-        counts &= is_below(self._threshold, edits, longer)
+        counts &= is_below(self.threshold, edits, longer)
         wanted = counts & is_real & (distance < self._farthest[row])
         for kept, which in ((self._planted, counts & ~is_real), (self._pairs, wanted)):
             kept.append(pl.DataFrame([row[which], other[which], distance[which]], PAIR))

@@ -27,6 +27,7 @@ class Input:
     name: str
     columns: dict[str, tuple[str, ...]]
     batches: Callable[[], Iterator[pl.DataFrame]]
+    notes: tuple[str, ...] = ()
 
 
 def extra_name(number: int) -> str:
@@ -54,7 +55,8 @@ def file_input(
 
     roles = {"id": ids, "text": texts, "label": labels}
     taken = {role: tuple(table.columns[k] or k for k in keys) for role, keys in roles.items()}
-    return Input(table.name, {role: each for role, each in taken.items() if each}, batches)
+    columns = {role: each for role, each in taken.items() if each}
+    return Input(table.name, columns, batches, table.notes)
 
 
 def version_input(

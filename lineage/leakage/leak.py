@@ -40,7 +40,9 @@ class LeakCheck:
         self._brought = _brought_names(bring)
         self._texts = DistinctTexts.of(dataset.rows["text"], settings.raw)
         self._coverage = Coverage(self._texts)
-        self._warnings = [warning for corpus in corpora for warning in corpus.warnings]
+        self._warnings = [*dataset.notes]
+        for corpus in corpora:
+            self._warnings += [*corpus.warnings, *corpus.shards[0].notes]
         self._pairs, self._records = pl.DataFrame(), pl.DataFrame()
 
     def run(self, workers: Workers, exhaustive: bool | None, store: Path) -> LeakReport:

@@ -35,7 +35,9 @@ class LeakSearcher:
         self._rows, self._settings = rows, settings
         self._near = NearMatcher(rows.texts, np.arange(len(rows)), settings, exhaustive)
         self.contained = (
-            ContainedMatcher(given[rows.firsts()], settings.threshold, settings.raw)
+            ContainedMatcher(
+                given[rows.firsts()], settings.threshold, settings.raw, settings.max_pairs
+            )
             if settings.contained
             else None
         )
@@ -51,7 +53,10 @@ class LeakSearcher:
         near = replace(near, pairs=near.pairs.clear(), truncated=near.truncated or truncated)
         if self.contained is None:
             return BlockPairs(pairs, near, Tally())
-        spans = self.contained.match(texts).join(pairs, on=["row", "other"], how="anti")
+        spans = self.contained.match(texts)
+        if spans.height > self._settings.max_pairs:
+            near = replace(near, truncated=True)
+        spans = spans.join(pairs, on=["row", "other"], how="anti")
         found, known = contained_recall(self.contained, texts) if number == 0 else (0, 0)
         pairs = pl.concat([pairs, spans], how="diagonal")
         return BlockPairs(pairs, near, Tally(found, known, known))

@@ -10,6 +10,7 @@ from lineage.leakage.arrays import Array
 from lineage.leakage.buckets import BucketSearch, Effort
 from lineage.leakage.findings import Findings
 from lineage.leakage.grams import GramIndex
+from lineage.leakage.nearest import find_nearest, guess_nearest
 from lineage.leakage.recall import Tally
 from lineage.leakage.results import LeakSettings
 from lineage.leakage.shelves import DEFAULT_REACH, Shelf, shelves
@@ -30,9 +31,9 @@ class _Allowance:
 
 
 # A corpus of one block is done in seconds either way, so it can be searched more lavishly.
-_ONLY_BLOCK = _Allowance(comparing_all=8, looking=1.5, verifying=1.5, widening=40, sampling=0.5)
-_ONE_OF_MANY = _Allowance(comparing_all=2, looking=0.6, verifying=0.6, widening=20, sampling=0.05)
-_SECONDS_FOR_NEAREST = 3
+_ONLY_BLOCK = _Allowance(comparing_all=8, looking=1.5, verifying=1.5, widening=30, sampling=0.5)
+_ONE_OF_MANY = _Allowance(comparing_all=2, looking=0.45, verifying=0.6, widening=20, sampling=0.01)
+_ONLY_GUESSING = _Allowance(comparing_all=0, looking=0.5, verifying=0, widening=0, sampling=0)
 _CHEAP_SHELF_SECONDS = 0.1
 
 
@@ -87,9 +88,11 @@ class NearMatcher:
             planted = Tally.of(known, findings.planted_pairs(), "other")
             sampled = self._check_sample(others, findings, allowance.sampling, number)
 
-        is_exact = exhaustive and is_only and self._find_nearest(others, findings)
-        if exhaustive and number == 0 and not is_exact:
-            self._guess_nearest(others, findings)
+        is_exact = exhaustive and is_only and find_nearest(rows, others, findings)
+        if number == 0 and not is_exact:
+            for shelf in self._shelves if exhaustive else ():
+                self._search_shelf(shelf, others, findings, _ONLY_GUESSING, guess=True)
+            guess_nearest(rows, others, findings)
         pairs = findings.pairs()
         return NearPairs(
             pairs, findings.nearest, is_exact, exhaustive, findings.is_crowded, planted, sampled
@@ -106,9 +109,12 @@ class NearMatcher:
     ) -> None:
         others = others.within(self._reach, shelf.texts)
         seconds = distances.seconds_for_all(self._reach, shelf.texts, others).sum()
-        if not len(others) or (self._exhaustive is None and seconds <= _CHEAP_SHELF_SECONDS):
-            self._compare_all(shelf.texts, others, findings)
+        if not len(others):
             return
+        if self._exhaustive is None and seconds <= _CHEAP_SHELF_SECONDS:
+            self._compare_all(shelf.texts, others, findings)
+            if not guess:
+                return
         # The root favours small shelves, which are those of unusual and so of hard lengths.
         share = (len(shelf.texts) / len(self._rows)) ** 0.5 / sum(
             (len(each.texts) / len(self._rows)) ** 0.5 for each in self._shelves
@@ -117,10 +123,7 @@ class NearMatcher:
             allowance.looking * share, allowance.verifying * share, allowance.widening * share
         )
         index = GramIndex(others, shelf.scheme)
-        search = BucketSearch(shelf.index(), index, findings, self._reach, effort)
-        search.run()
-        if guess:
-            _measure_guesses(shelf.texts, others, search.guesses, findings)
+        BucketSearch(shelf.index(), index, findings, self._reach, effort).run(guess)
 
     def _check_sample(self, others: Texts, findings: Findings, seconds: float, seed: int) -> Tally:
         found = findings.pairs()
@@ -133,30 +136,3 @@ class NearMatcher:
             for each in (truth, findings):
                 each.add(sample, places, others, other_places, edits)
         return Tally.of(truth.pairs(), found, "row")
-
-    def _find_nearest(self, others: Texts, findings: Findings) -> bool:
-        """Give the unmatched rows their true nearest distance, if that is cheap."""
-        rows = self._rows[findings.nearest[self._rows.numbers] >= self._settings.threshold]
-        if distances.seconds_for_nearest(rows, others) > _SECONDS_FOR_NEAREST:
-            return False
-        if len(rows) and len(others):
-            findings.nearest[rows.numbers] = distances.nearest_distances(rows, others)
-        return True
-
-    def _guess_nearest(self, others: Texts, findings: Findings) -> None:
-        for shelf in self._shelves:
-            if len(fitting := others.within(self._reach, shelf.texts)):
-                index = GramIndex(fitting, shelf.scheme)
-                search = BucketSearch(shelf.index(), index, findings, self._reach, Effort(0, 0, 0))
-                search.run()
-                _measure_guesses(shelf.texts, fitting, search.guesses, findings)
-
-
-def _measure_guesses(rows: Texts, others: Texts, guesses: Array, findings: Findings) -> None:
-    """Give each row that nothing came near the distance of its likeliest text."""
-    places = np.flatnonzero(np.isinf(findings.nearest[rows.numbers]))
-    alike_in_length = others.lengths.searchsorted(rows.lengths[places]).clip(max=len(others) - 1)
-    other_places = np.where(guesses[places] < 0, alike_in_length, guesses[places])
-    longer = np.maximum(rows.lengths[places], others.lengths[other_places])
-    edits = distances.edits_between(rows.strings[places], others.strings[other_places], longer)
-    findings.add(rows, places, others, other_places, edits)

@@ -7,8 +7,13 @@ import polars as pl
 
 from lineage.model.hashing import comparable
 
-# ASCII and typographic quotes and dashes are left alone by NFKC, and fold as they lower.
-_NOT_PLAIN = r"[^\x00-\x7f\u2013\u2014\u2018-\u201f]"
+# Any but the commonest of the characters that NFKC leaves alone and that fold as they lower: Latin,
+# Cyrillic, punctuation, kana, Chinese and emoji.
+_NOT_PLAIN = (
+    r"[^\x00-\x7f\xa1-\xa7\xa9\xab\xb0\xbb\xbf-\xde\xe0-\xff\u0400-\u045f\u200b-\u200d\u2013\u2014"
+    r"\u2018-\u2022\u20ac\u2600-\u27bf\u3001\u3002\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\ufe0f"
+    r"\U0001f300-\U0001faff]"
+)
 # White space as `str.split` knows it, but for a lone plain space.
 _SPACING = r"[\s\x1c-\x1f]{2,}|[\s\x1c-\x1f&&[^ ]]"
 

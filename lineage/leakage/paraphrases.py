@@ -33,7 +33,8 @@ class Paraphrases:
         found, settings = self._matcher.neighbours(), self._settings
         own = self._rows.texts.gather(found["row"])
         others = found["text"] if settings.raw else normalized(found["text"])
-        longer = np.maximum(own.str.len_chars(), others.str.len_chars()).to_numpy().astype(np.int64)
+        longer = np.maximum(own.str.len_chars().to_numpy(), others.str.len_chars().to_numpy())
+        longer = longer.astype(np.int64)
         edits = edits_between(own.to_numpy(), others.to_numpy(), longer)
         found = found.with_columns(
             distance=edits / longer, near=is_below(settings.threshold, edits, longer)

@@ -6,17 +6,19 @@ from typing import Any
 
 from lineage.leakage.arrays import portions
 from lineage.leakage.grams import GramIndex, Scheme
+from lineage.leakage.sketches import SketchShape
 from lineage.leakage.texts import Texts
 
 DEFAULT_REACH = 0.3
-_MOST_CHARACTERS = 32_000_000
+_MOST_CHARACTERS = 40_000_000
 # From each length up. The gram is the longest of which about ten outlast edits at DEFAULT_REACH.
 _SCHEMES = {
-    1: Scheme(gram=3, stretch=1, sketch_gram=2, sketch_bits=256),
-    20: Scheme(gram=4, stretch=2, sketch_gram=2, sketch_bits=512),
-    64: Scheme(gram=6, stretch=4, sketch_gram=3, sketch_bits=512),
-    160: Scheme(gram=8, stretch=8, sketch_gram=3, sketch_bits=1024),
-    800: Scheme(gram=8, stretch=8, sketch_gram=5, sketch_bits=8192),
+    1: Scheme(gram=3, stretch=1, grams_kept=160, sketch=SketchShape(2, bits=256)),
+    20: Scheme(gram=4, stretch=2, grams_kept=160, sketch=SketchShape(2, bits=512)),
+    64: Scheme(gram=6, stretch=8, grams_kept=100, sketch=SketchShape(3, bits=1024)),
+    140: Scheme(gram=8, stretch=8, grams_kept=160, sketch=SketchShape(3, bits=1024, parts=2)),
+    800: Scheme(gram=8, stretch=16, grams_kept=180, sketch=SketchShape(5, bits=8192, parts=4)),
+    8000: Scheme(gram=8, stretch=16, grams_kept=180, sketch=SketchShape(7, bits=65536, parts=4)),
 }
 
 

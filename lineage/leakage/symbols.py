@@ -12,7 +12,7 @@ import numpy as np
 from lineage.leakage.arrays import Array
 
 # Zeros around each text, so that its first and last symbols stand in as many grams as the others.
-GAP = 16
+GAP = 24
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 

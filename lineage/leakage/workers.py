@@ -65,6 +65,8 @@ def threads() -> Iterator[Workers]:
 @contextmanager
 def cluster(address: str) -> Iterator[Workers]:
     """This machine reads the corpus and sends its texts, so workers need no access to the files."""
+    if not address.strip():
+        raise UsageError("--cluster needs a scheduler's address", "Such as tcp://host:8786.")
     try:
         import distributed
     except ImportError:
@@ -130,15 +132,14 @@ def _wait_for_a_worker(client: Any, seconds: float) -> None:
 
 def _result(client: Any, future: Any) -> Any:
     """The scheduler gives a dead worker's blocks to the others, and waits forever for none."""
-    import distributed
-
     try:
-        while not future.done():
+        while True:
             try:
-                distributed.wait([future], timeout=2)
+                return future.result(timeout=2)
             except TimeoutError:
+                if future.status == "error":
+                    raise
                 _wait_for_a_worker(client, NO_WORKER_SECONDS)
-        return future.result()
     except LineageError:
         raise
     except Exception as error:
