@@ -26,12 +26,20 @@ def read_frame(data: Any) -> Table:
 def _as_polars(data: Any) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(data, pandas.DataFrame):
-        return pl.from_pandas(data, include_index=_index_is_a_column(data))
+        frame = pl.from_pandas(data, include_index=_index_is_a_column(data))
+        return frame.with_columns(c.cast(pl.Int64) for c in frame if _were_integers(c))
     if isinstance(data, pl.LazyFrame):
         return data.collect()
     if not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(f"it is a {type(data).__name__}")
     return pl.DataFrame(data)
+
+
+def _were_integers(column: pl.Series) -> bool:
+    """pandas turns a column of integers into floats as soon as one is missing."""
+    if not (column.dtype.is_float() and column.has_nulls()):
+        return False
+    return bool(((column % 1 == 0) & (column.abs() < 2**53)).all())
 
 
 def _index_is_a_column(data: Any) -> bool:

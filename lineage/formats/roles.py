@@ -70,6 +70,8 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     claims.place(texts, "text")
     claims.match_known("text", by_earlier_names=not texts)
     if table.layout is None:
+        if not texts:
+            claims.place(_other_halves(claims), "text")
         _assign_plain(claims, roles, labels, task, of_votes)
     else:
         tool_roles.assign(claims, roles, table.layout, labels, task)
@@ -136,6 +138,13 @@ def _texts(claims: Claims) -> list[str]:
         return claims.usual(usual.TEXTS[:2], "text")
     pair = next((pair for pair in usual.PAIRS if len(claims.unknown(pair)) == 2), None)
     return claims.take(pair) if pair else claims.usual(usual.TEXTS, "text")
+
+
+def _other_halves(claims: Claims) -> list[str]:
+    """A new `text_b` beside the store's `text_a` is its pair, and no attribute."""
+    placed = {key for key, column in claims.placed.items() if column.role == "text"}
+    pairs = (pair for pair in usual.PAIRS if placed and placed < set(pair))
+    return claims.take(claims.unknown(key for pair in pairs for key in pair)[:1])
 
 
 def _refuse_misspelt_task(claims: Claims) -> None:

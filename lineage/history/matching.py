@@ -33,11 +33,13 @@ def find_rows(
 def _derive_ids(file: Records, timeline: Timeline) -> list[str]:
     """A text that the store has is that row; any other gets an id made from its hash."""
     stored = timeline.rows().select("text_hash", row="id")
+    # A row keeps the id that its first text gave it, and that text still means the row.
+    edited = file.lines.select(row=_DERIVED).join(stored, on="row", how="semi")["row"]
     stored = stored.join(file.lines, on="text_hash", how="semi")
     _refuse_shared(file, stored, ["text_hash"])
     lines = file.lines.join(stored, on="text_hash", how="left", maintain_order="left")
     file.lines = lines.with_columns(id=pl.coalesce("row", _DERIVED)).drop("row")
-    new = lines.filter(pl.col("row").is_null())["text_hash"]
+    new = lines.filter(pl.col("row").is_null(), ~_DERIVED.is_in(edited.implode()))["text_hash"]
     if len(new) and any(commit.body.column_names.get("id") for commit in timeline.commits):
         return [
             f"{file.table.name} has no id column, though the store's rows have ids: "

@@ -62,7 +62,10 @@ def inferred_kind(labels: pl.Series) -> TaskKind:
     bracketed = labels.filter(labels.str.starts_with("["))
     candidates = bracketed.unique(maintain_order=True)
     nested = candidates.filter(candidates.str.contains(r"^\[\s*[\[{]"))
-    if len(bracketed) == labels.count() and any(_list(label) for label in nested):
+    # Among plain words too, or a span's quoted text would be hashed as part of a class's name.
+    if len(bracketed) < labels.count():
+        nested = nested.filter(nested.str.contains(r"""["']start["']\s*:"""))
+    if any(_list(label) for label in nested):
         return "spans"
     named = candidates.filter(candidates.str.contains(_LIST_OF_NAMES))
     if any(_list(label) is not None for label in named):

@@ -106,3 +106,9 @@ def test_what_is_no_table(write, refused):
     assert "--format" in refused(write("a.dat", "id\n1\n"))
     assert "there is no format" in refused(write("a.csv", "id\n1\n"), format="xml")
     assert "not a Hugging Face dataset" in refused(write("folder/a.csv", "id\n1\n").parent)
+
+
+def test_integers_that_pandas_made_floats_for_a_missing_value(repo):
+    repo.commit(pd.DataFrame({"id": [1, 2], "label": [1, 0], "score": [1.0, 2.0]}))
+    assert repo.commit(pd.DataFrame({"id": [1, 2], "label": [1, None]})).version is None
+    assert repo.read().row(0) == ("1", 1, 1.0)

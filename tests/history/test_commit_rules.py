@@ -210,3 +210,16 @@ def test_an_export_hashes_to_its_version_after_columns_and_labels_change(repo, c
     assert repo.hash("v1.csv").versions == ("v1",)
     repo.init(labels=["entails", "contradicts"])
     assert repo.hash("v1.csv").versions == ("v1",)
+
+
+def test_the_second_of_a_pair_is_a_text_when_it_comes_later(repo, commit):
+    commit("id,text_a,text_b,label", "1,p,h,yes")
+    commit("id,text_a,label", "1,p,yes", snapshot=True)
+    commit("id,text_a,text_b,label", "1,p,h,yes")
+    assert repo.hash("v3").versions == ("v1", "v3")
+
+
+def test_a_spans_quoted_words_never_become_part_of_a_class(commit):
+    span = '"[{""start"":0,""end"":3,""label"":""PER"",""text"":""Ann""}]"'
+    with pytest.raises(lineage.InputError, match="'none' is not a list of spans"):
+        commit("id,text,label", f"1,Ann left,{span}", "2,it rained,none")
