@@ -2,7 +2,7 @@
 
     python -m benchmarks.minhash rensa|datasketch default|tuned ROWS.csv CORPUS.csv PAIRS.csv
 
-`default` is each library's documented use: sets of words, at rensa's threshold of 0.8 in 8 bands
+`default` is each library's documented use: sets of words, at rensa's 0.8 in 8 bands
 and datasketch's of 0.9. `tuned` is character 5-grams in 42 bands of 3. The rows are indexed and the
 corpus streams past them, as in lineage.
 """

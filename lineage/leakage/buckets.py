@@ -5,11 +5,13 @@ verified. Rows look among the corpus's texts and those look among the rows, beca
 of a pair is best placed to find the other: few of its grams lead anywhere else.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from lineage.leakage import distances
+from lineage.leakage import costs, distances
 from lineage.leakage.arrays import Array, distinct, is_among, sums_before
 from lineage.leakage.findings import Findings
 from lineage.leakage.grams import GramIndex
@@ -41,10 +43,12 @@ class _Side:
         self.rounds_left = np.ones(len(self.texts), np.int8)
         self.finds = np.zeros(len(self.texts), np.int64)
         self.compared_with_all = np.zeros(len(self.texts), bool)
-        self.seconds_for_all = distances.seconds_for_all(reach, self.texts, self.others)
-        self.seconds_per_pair = distances.seconds_per_pair(self.texts.lengths)
+        self.seconds_for_all = costs.seconds_for_all(reach, self.texts, self.others)
+        self.seconds_per_pair = costs.seconds_per_pair(self.texts.lengths)
         self.least_likeness = probes.own.sketches.least_likeness(reach)
-        self.seconds_per_entry = (30 + probes.own.scheme.sketch.bits / 40) / 1e9
+        # Among texts of one template, nearly every entry fits and has its sketch compared.
+        sketched = 1 + 6 * costs.share_alike(self.texts, self.others)
+        self.seconds_per_entry = (30 + sketched * probes.own.scheme.sketch.bits / 40) / 1e9
         count = len(self.texts) + len(self.others)
         budget = np.clip(effort.looking / self.seconds_per_entry / count, _LEAST_BUDGET, 2000)
         # A heavily edited text has few grams left that its original has, and may need them all.
@@ -82,6 +86,7 @@ class BucketSearch:
 
     def run(self, guessing: bool) -> None:
         self._guessing, number = guessing, 0
+        self._findings.expect(self._rows.texts, self._others.texts)
         while self._round(number) and not self._findings.is_crowded:
             number += 1
             for side in (self._rows, self._others):
@@ -98,14 +103,21 @@ class BucketSearch:
                 self._compare_with_all(side, active[is_cheaper])
                 active = active[~is_cheaper]
             side.rounds_left[active] -= 1
-            budgets = side.budgets[active]
-            for places, other_places in side.probes.candidates(active, budgets, self._reach):
-                keys.append(self._likeliest(side, places, other_places, number))
+            # A corpus of one block has no other to keep the second core busy.
+            with ThreadPoolExecutor(2) as pool:
+                for found in pool.map(
+                    partial(self._look, side, number), (active[::2], active[1::2])
+                ):
+                    keys += found
         self._verify(distinct(np.concatenate(keys)), _NEAR_MISS[min(number, len(_NEAR_MISS) - 1)])
         return any(
             ((side.rounds_left > 0) & ~side.compared_with_all).any()
             for side in (self._rows, self._others)
         )
+
+    def _look(self, side: _Side, number: int, texts: Array) -> list[Array]:
+        candidates = side.probes.candidates(texts, side.budgets[texts], self._reach)
+        return [self._likeliest(side, own, other, number) for own, other in candidates]
 
     def _affordable(self, side: _Side, active: Array) -> Array:
         """Once time runs short it goes to the texts that have found the most."""

@@ -1,4 +1,4 @@
-"""Levenshtein distances, for chosen pairs or for all, and about what they cost."""
+"""Levenshtein distances, for chosen pairs or for all."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -106,22 +106,3 @@ def _matrices(texts: Texts, others: Texts, most: int | None) -> Iterator[tuple[i
 def _of_one_length(lengths: Array) -> Iterator[slice]:
     starts = run_starts(np.log(lengths) // np.log(_LENGTH_STEP)).tolist()
     return map(slice, starts, [*starts[1:], len(lengths)])
-
-
-# Work is budgeted in nominal seconds of one core, never by the clock, so that every machine gives
-# the same result.
-def seconds_per_pair(lengths: Array) -> Array:
-    seconds: Array = (400 + 12 * lengths + 0.012 * lengths**2) / 1e9
-    return seconds
-
-
-def seconds_for_all(reach: float, texts: Texts, others: Texts) -> Array:
-    """What `all_within` takes, for each text."""
-    firsts, lasts = others.window(texts.lengths, reach)
-    lengths = texts.lengths
-    seconds: Array = (lasts - firsts) * (10 + 0.8 * lengths + 0.003 * lengths**2) / 1e9
-    return seconds
-
-
-def seconds_for_nearest(texts: Texts, others: Texts) -> float:
-    return float((texts.lengths + 16).sum()) * float((others.lengths + 16).sum()) * 0.03 / 1e9

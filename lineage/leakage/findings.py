@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from lineage.leakage.arrays import Array
+from lineage.leakage.costs import least_pair_count
 from lineage.leakage.crowding import nearest_pairs
 from lineage.leakage.distances import is_below
 from lineage.leakage.texts import Texts
@@ -37,8 +38,14 @@ class Findings:
         for kept, which in ((self._planted, counts & ~is_real), (self._pairs, wanted)):
             kept.append(pl.DataFrame([row[which], other[which], distance[which]], PAIR))
         self._count += self._pairs[-1].height
-        if self._count > 1.5 * self._max_pairs:
+        if self._count > (1.5 if self.is_crowded else 1) * self._max_pairs:
             self.pairs()
+
+    def expect(self, rows: Texts, others: Texts) -> None:
+        """Know at once if these have more pairs than can be listed, rather than find them first."""
+        real = others[others.numbers < self.first_planted]
+        if len(real) and least_pair_count(self.threshold, rows, real) > self._max_pairs:
+            self.is_crowded = True
 
     def pairs(self) -> pl.DataFrame:
         found = pl.concat(self._pairs).unique(["row", "other"])

@@ -58,7 +58,8 @@ def _margins(symbols: Symbols, lengths: Array, edges: Array, stretch: int) -> Ar
         return np.repeat(values.astype(np.float32), np.diff(edges))
 
     characters_per_symbol = lengths / np.maximum(np.diff(symbols.starts) - GAP, 1)
-    before = np.arange(edges[-1], dtype=np.float32) * stretch - spread(symbols.starts[:-1])
+    starts = np.repeat(symbols.starts[:-1].astype(np.int32), np.diff(edges))
+    before = (np.arange(edges[-1], dtype=np.int32) * stretch - starts).astype(np.float32)
     before *= spread(characters_per_symbol)
     margins = np.empty(len(before), np.complex64)
     margins.real, margins.imag = before, spread(lengths) - before

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lineage.leakage import distances, recall
+from lineage.leakage import costs, distances, recall
 from lineage.leakage.arrays import Array
 from lineage.leakage.buckets import BucketSearch, Effort
 from lineage.leakage.findings import Findings
@@ -31,8 +31,8 @@ class _Allowance:
 
 
 # A corpus of one block is done in seconds either way, so it can be searched more lavishly.
-_ONLY_BLOCK = _Allowance(comparing_all=8, looking=1.5, verifying=1.5, widening=30, sampling=0.5)
-_ONE_OF_MANY = _Allowance(comparing_all=2, looking=0.45, verifying=0.6, widening=20, sampling=0.01)
+_ONLY_BLOCK = _Allowance(comparing_all=8, looking=1.5, verifying=1.5, widening=20, sampling=0.5)
+_ONE_OF_MANY = _Allowance(comparing_all=2, looking=0.45, verifying=0.6, widening=15, sampling=0.01)
 _ONLY_GUESSING = _Allowance(comparing_all=0, looking=0.5, verifying=0, widening=0, sampling=0)
 _CHEAP_SHELF_SECONDS = 0.1
 
@@ -75,7 +75,7 @@ class NearMatcher:
 
         exhaustive = self._exhaustive
         if exhaustive is None:
-            seconds = distances.seconds_for_all(self._reach, rows, others).sum()
+            seconds = costs.seconds_for_all(self._reach, rows, others).sum()
             exhaustive = bool(seconds <= allowance.comparing_all)
         planted = sampled = Tally()
         if exhaustive:
@@ -108,7 +108,7 @@ class NearMatcher:
         self, shelf: Shelf, others: Texts, findings: Findings, allowance: _Allowance, guess: bool
     ) -> None:
         others = others.within(self._reach, shelf.texts)
-        seconds = distances.seconds_for_all(self._reach, shelf.texts, others).sum()
+        seconds = costs.seconds_for_all(self._reach, shelf.texts, others).sum()
         if not len(others):
             return
         if self._exhaustive is None and seconds <= _CHEAP_SHELF_SECONDS:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lineage.leakage import distances
+from lineage.leakage import costs, distances
 from lineage.leakage.findings import Findings
 from lineage.leakage.texts import Texts
 
@@ -13,7 +13,7 @@ _SECONDS_TO_GUESS = 2
 def find_nearest(rows: Texts, others: Texts, findings: Findings) -> bool:
     """Give them their true distance, if that is cheap."""
     rows = rows[findings.nearest[rows.numbers] >= findings.threshold]
-    if distances.seconds_for_nearest(rows, others) > _SECONDS_TO_FIND:
+    if costs.seconds_for_nearest(rows, others) > _SECONDS_TO_FIND:
         return False
     if len(rows) and len(others):
         findings.nearest[rows.numbers] = distances.nearest_distances(rows, others)
@@ -31,7 +31,7 @@ def guess_nearest(rows: Texts, others: Texts, findings: Findings) -> None:
     others = others[np.where(guesses < 0, alike_in_length, np.argsort(others.numbers)[guesses])]
     rows, others = rows[rows.kin != others.kin], others[rows.kin != others.kin]
     longer = np.maximum(rows.lengths, others.lengths)
-    if 2 * distances.seconds_per_pair(longer).sum() > _SECONDS_TO_GUESS:
+    if 2 * costs.seconds_per_pair(longer).sum() > _SECONDS_TO_GUESS:
         bounds = distances.edits_at_most(rows.strings, others.strings, longer) / longer
         findings.nearest[rows.numbers] = bounds
         # A match has to be measured exactly.

@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 
-from lineage.leakage import distances
+from lineage.leakage import costs, distances
 from lineage.leakage.arrays import Array
 from lineage.leakage.results import Recall
 from lineage.leakage.texts import Texts
@@ -83,7 +83,7 @@ def near_copies(rows: Texts, places: Array, copies: pl.Series, threshold: float)
 def sampled_rows(rows: Texts, others: Texts, reach: float, seconds: float, seed: int) -> Texts:
     """As many random rows as can be compared with all the others in `seconds`."""
     order = np.random.default_rng(seed).permutation(len(rows))
-    spent = np.cumsum(distances.seconds_for_all(reach, rows, others)[order])
+    spent = np.cumsum(costs.seconds_for_all(reach, rows, others)[order])
     return rows[np.sort(order[spent <= seconds][: len(rows) // 4])]
 
 

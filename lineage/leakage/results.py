@@ -83,7 +83,7 @@ class Matches:
     `source` is the file's name or the version's; `version` and `dataset_hash` are None for a file.
     `empty_rows` have no text, and so match nothing. `recall` is None if it was `exhaustive`.
     `truncated` says that there are more than `settings.max_pairs` pairs, so that the rows with the
-    most keep only their nearest; every matched row still has one.
+    most keep only their nearest.
     """
 
     source: str

@@ -7,11 +7,13 @@ from typing import Any
 from lineage.leakage.arrays import portions
 from lineage.leakage.grams import GramIndex, Scheme
 from lineage.leakage.sketches import SketchShape
+from lineage.leakage.symbols import GAP
 from lineage.leakage.texts import Texts
 
 DEFAULT_REACH = 0.3
-_MOST_CHARACTERS = 40_000_000
-# From each length up. The gram is the longest of which about ten outlast edits at DEFAULT_REACH.
+# With their gaps. It also keeps a shelf below 2**21 texts, as ranking candidates needs.
+_MOST_CHARACTERS = 42_000_000
+# From each length up. The gram is about the longest of which ten outlast edits at DEFAULT_REACH.
 _SCHEMES = {
     1: Scheme(gram=3, stretch=1, grams_kept=160, sketch=SketchShape(2, bits=256)),
     20: Scheme(gram=4, stretch=2, grams_kept=160, sketch=SketchShape(2, bits=512)),
@@ -48,8 +50,7 @@ def shelves(rows: Texts, reach: float) -> Iterator[Shelf]:
     edges = [0, *rows.lengths.searchsorted(shortest[1:]), len(rows)]
     for scheme, first, last in zip(_SCHEMES.values(), edges, edges[1:], strict=False):
         texts = rows[first:last]
-        count = -(-int(texts.lengths.sum()) // _MOST_CHARACTERS)
-        for some in (
-            portions(texts.lengths + 16, (texts.lengths + 16).sum() / count) if count else ()
-        ):
+        sizes = texts.lengths + GAP
+        count = -(-int(sizes.sum()) // _MOST_CHARACTERS)
+        for some in portions(sizes, sizes.sum() / count) if count else ():
             yield Shelf(texts[some], scheme)

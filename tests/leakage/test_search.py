@@ -166,3 +166,23 @@ def test_real_corpora(repo, real_data, rows, corpus, pairs, matched):
     found = listed_pairs(repo.leak(rows, against=corpus, raw=True, exhaustive=False))
     assert found.items() <= listed_pairs(everything).items()
     assert len(found) >= 0.995 * pairs
+
+
+def test_a_crowd_is_seen_before_its_pairs_are_found(repo):
+    writer = Writer(9)
+    form = writer.text(40)
+    rows = [f"{form} {writer.text(4)}" for _ in range(1500)]
+    corpus = table([f"{text}!" for text in rows])
+    report = repo.leak(table(rows), against=corpus, exhaustive=False, max_pairs=1_000_000)
+    assert (report.matched_rows, report.truncated) == (1500, True)
+    assert report.pair_count < 200_000
+    nearest = report.pairs.filter(pl.col("id").is_first_distinct())
+    assert (nearest["id"] == nearest["corpus_id"]).all()
+
+
+def test_very_long_texts_beside_very_short_ones(repo):
+    writer = Writer(10)
+    long = writer.text(3000)
+    rows, corpus = [long, "ab", "abcd"], ["abcde", writer.text(3000), writer.edited(long, 0.2), "é"]
+    found = listed_pairs(repo.leak(table(rows), against=table(corpus), exhaustive=False))
+    assert found.keys() == {("1", "3"), ("3", "1")}
