@@ -26,13 +26,25 @@ def read_frame(data: Any) -> Table:
 def _as_polars(data: Any) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(data, pandas.DataFrame):
-        frame = pl.from_pandas(data, include_index=_index_is_a_column(data))
+        try:
+            frame = pl.from_pandas(data, include_index=_index_is_a_column(data))
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{_mixed_column(data)} ({error})") from None
         return frame.with_columns(c.cast(pl.Int64) for c in frame if _were_integers(c))
     if isinstance(data, pl.LazyFrame):
         return data.collect()
     if not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(f"it is a {type(data).__name__}")
     return pl.DataFrame(data)
+
+
+def _mixed_column(data: Any) -> str:
+    for name, column in data.items():
+        try:
+            pl.from_pandas(column)
+        except (ValueError, TypeError):
+            return f"the column {quoted(name)} mixes types of value"
+    return "its columns cannot be converted"
 
 
 def _were_integers(column: pl.Series) -> bool:

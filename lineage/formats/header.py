@@ -25,6 +25,8 @@ def header_index(rows: Sequence[Sequence[str]], expected: frozenset[str]) -> int
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if known[0] >= 2 or column_key(rows[0][0]) == "id":
         return 0
+    if "text" in map(column_key, rows[0]) and (filled[0] == max(filled) or len(rows[0]) == 1):
+        return 0
     for index in range(1, len(rows)):
         is_wider = filled[index] > max(filled[:index])
         if known[index] > max(1, *known[:index]) and (is_wider or known[index] == filled[index]):

@@ -68,7 +68,9 @@ def _shards(folder: Path) -> list[_Shard]:
         if any(part.startswith(".") for part in parts):
             continue
         found = re.match(r"(\w+)(?=-[0-9]{5}-of-)", name) or _SPLIT.search("/".join(parts))
-        split, schema = found[0] if found else "train", parquet_schema(Source(path))
+        # Shards such as part-0 and part-1 are one split, and an unusual name is one of its own.
+        split = found[0] if found else re.sub(r"[-_.]?[0-9].*", "", path.stem) or "train"
+        schema = parquet_schema(Source(path))
         shards.append(_Shard(split, path, schema, features_of(schema)))
         homes.add("/".join(part for part in folders if part != split))
     if len(homes) > 1:

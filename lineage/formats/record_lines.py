@@ -82,8 +82,10 @@ def _times(
                 f"{where(bad[0])} may have the day or the month first",
                 "Say which with --day-first or --month-first.",
             )
+        is_date = any(parse_times(bad[:1], order).count() for order in (True, False))
+        fault = "has day and month in another order than the rest" if is_date else "is not a time"
         raise InputError(
-            f"{where(bad[0])} is not a time, or has day and month in another order than the rest",
+            f"{where(bad[0])} {fault}",
             "Write times as 2025-03-31 14:05, or leave the column out with --ignore.",
         )
     return times

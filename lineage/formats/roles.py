@@ -92,11 +92,12 @@ def _assign_plain(
     else:
         claims.place(labels, "label")
     claims.match_known("label", by_earlier_names=not labels)
-    if not (roles.vote_columns or claims.has("label")):
+    if not roles.vote_columns:
         voters = {key for keys in known.column_names.get("vote_columns", ()) for key in keys}
-        roles.vote_columns = claims.take(
-            claims.unknown(key for key in claims.free if key in voters)
-        )
+        found = claims.take(claims.unknown(key for key in claims.free if key in voters))
+        # Beside someone's own labels or decisions, these only show the votes.
+        only_shown = claims.has("label") and (of_votes or bool(labels))
+        (roles.ignored if only_shown else roles.vote_columns).extend(found)
 
     for detail in ("annotator", "guideline", "reason", "time"):
         of_votes = of_votes or "annotator" in roles.details or bool(roles.vote_columns)

@@ -61,9 +61,11 @@ def _texts(claims: Claims, layout: Layout) -> list[str]:
     pair = next((pair for pair in usual.PAIRS if len(claims.unknown(pair)) == 2), None)
     if pair and not has_texts:
         return claims.take(pair)
+    shown = claims.unknown(layout.texts)
+    if len(shown) == 1 and "spans" in layout.questions.values():  # offsets count in that very text
+        return claims.take(shown)
     if sure := claims.usual(usual.TEXTS[:2], "text"):
         return sure
-    shown = claims.unknown(layout.texts)
     if len(shown) == 1 or (shown and not has_texts):
         return claims.take(shown)
     return claims.usual(usual.TEXTS, "text")
@@ -80,7 +82,10 @@ def _likely_questions(claims: Claims, layout: Layout, found_some: bool) -> list[
     tasks = [column.key for column in known.with_role("label") if column.key in unsure]
     new = claims.unknown(unsure)
     likely = tasks + [key for key in new if key in usual.QUESTIONS]
-    if found_some or len(tasks) == len(likely) > 0:
+    # Data named as a task may be the label that was exported, beside a question of another name.
+    if tasks and not found_some:
+        claims.refuse_several([*tasks[:1], *new], "label")
+    if found_some or tasks:
         return claims.take(key for key in tasks if key != "label" or not found_some)
     claims.refuse_several(likely or new, "label")
     return claims.take(likely or new)

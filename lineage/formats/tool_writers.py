@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from lineage.errors import UsageError, listed
+from lineage.errors import UsageError, listed, quoted
 from lineage.formats.usual_names import EXPORTED_ID
 from lineage.model.columns import Task
 
@@ -48,7 +48,13 @@ def _cells(row: Row, names: Iterable[str]) -> Row:
 def _label_studio(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
     """Labels go as predictions: annotations would mark the tasks done, and come back as votes."""
     _require_text(data, "Label Studio", most=len(data.texts))
+    spans = [task.name for task in data.tasks if task.kind == "spans" and len(data.texts) > 1]
     for row in rows:
+        if any(row.get(name) not in (None, "[]") for name in spans):
+            raise UsageError(
+                f"the spans of row {quoted(row['id'])} do not record which text they are on",
+                "Leave them out with --no-labels, or export another --task.",
+            )
         texts = {name: row[name] or "" for name in data.texts}
         fields = {"id": row["id"], EXPORTED_ID: row["id"]} | texts | _cells(row, data.attributes)
         results = [

@@ -20,6 +20,7 @@ from lineage.formats.xlsx_markup import (
     corner_past_limit,
     error_cells,
     sheet_markup,
+    uncomputed_formula,
 )
 
 _KEPT_DIGITS = 15
@@ -34,6 +35,7 @@ class _Sheet:
     top: list[tuple[int, list[str]]]
     header: int
     familiarity: int
+    uncomputed: str | None
 
 
 def read_xlsx(source: Source, options: ReadOptions) -> Table:
@@ -46,6 +48,11 @@ def read_xlsx(source: Source, options: ReadOptions) -> Table:
             f"{source.name} cannot be read as a spreadsheet: {error}",
             "It may be cut off or have a password. If it is of another format, pass --format.",
         ) from None
+    if sheet.uncomputed:
+        raise InputError(
+            f"{source.name}: the formula in {sheet.uncomputed} has never been calculated",
+            "Open the workbook in a spreadsheet, and save it again.",
+        )
     header_row, names = sheet.top[sheet.header]
     columns = keyed(names, source.name)
 
@@ -80,7 +87,14 @@ def _chosen(content: bytes, file: str, options: ReadOptions) -> tuple[_Sheet, tu
         if top := list(islice(_rows(cells, errors), header.SEARCHED_ROWS)):
             index = header.header_index([row for _, row in top], expected)
             sheets.append(
-                _Sheet(cells, errors, top, index, header.familiarity(top[index][1], expected))
+                _Sheet(
+                    cells,
+                    errors,
+                    top,
+                    index,
+                    header.familiarity(top[index][1], expected),
+                    uncomputed_formula(markup),
+                )
             )
     if not sheets:
         raise InputError(f"{file} is empty" + (f" on the sheet {quoted(wanted)}" if wanted else ""))

@@ -10,6 +10,7 @@ MAX_SHEET_CELLS = 100_000_000
 _CELL = rb'<(?:\w+:)?c r="([A-Z]{1,3})([0-9]{1,7})"'
 _ERROR_CELL = re.compile(_CELL + rb'[^>]* t="e"[^>]*(?<!/)>.*?<(?:\w+:)?v>([^<]*)<', re.DOTALL)
 _FILLED_CELL = re.compile(_CELL + rb"[^>]*(?<!/)><[^/]")
+_BARE_FORMULA = re.compile(_CELL + rb'(?![^>]* t=")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
 _DIMENSION = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
 
 
@@ -31,6 +32,12 @@ def error_cells(markup: bytes) -> dict[int, dict[int, str]]:
     for letters, row, shown in _ERROR_CELL.findall(markup) if b't="e"' in markup else ():
         found.setdefault(int(row) - 1, {})[_column(letters) - 1] = shown.decode(errors="replace")
     return found
+
+
+def uncomputed_formula(markup: bytes) -> str | None:
+    """The first cell whose formula has no saved result, which calamine reads as empty."""
+    found = _BARE_FORMULA.search(markup) if b"<f>" in markup else None
+    return None if found is None else (found[1] + found[2]).decode()
 
 
 def corner_past_limit(markup: bytes) -> str | None:

@@ -24,6 +24,7 @@ def spreadsheet_damage(file: Records, timeline: Timeline) -> Iterator[str]:
     """Warnings. Ids that can no longer be told apart are an error."""
     if file.roles.id:
         _refuse_repeated_header(file)
+        _refuse_second_header(file)
         _refuse_rounded(file)
     if file.has_own_ids:
         yield from _respelled_ids(file, timeline)
@@ -49,6 +50,15 @@ def _refuse_repeated_header(file: Records) -> None:
                 f"{file.place(index)}: the header stands here again, as when files are joined",
                 "Remove the line, or name the files one after the other.",
             )
+
+
+def _refuse_second_header(file: Records) -> None:
+    is_sheet = file.table.name.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods"))
+    if is_sheet and file.lines["id"].first() == file.table.columns[file.roles.id[0]]:
+        raise InputError(
+            f"{file.place(0)}: the header goes on here, as when its cells are merged over two rows",
+            "Give each column its name in one row.",
+        )
 
 
 def _refuse_rounded(file: Records) -> None:

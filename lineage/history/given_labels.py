@@ -13,6 +13,7 @@ from lineage.model.labels import (
     SEPARATORS,
     BadLabelError,
     canonical_labels,
+    first_sequence,
     inferred_kind,
     split_labels,
 )
@@ -49,8 +50,26 @@ def new_task(name: str, files: Sequence[Records], task_key: str, is_split: bool)
     for file, key in _columns(files, task_key):
         told = file.table.layout.questions.get(key) if file.table.layout else None
         is_told = told is not None and not (is_split and told == "class")
-        found.add(told if is_told else inferred_kind(file.labels[key]))
+        kind = told if is_told else inferred_kind(file.labels[key])
+        if kind == "set" and not is_told and not is_split:
+            _refuse_sequences(file, key)
+        found.add(kind)
     return Task(name, next(kind for kind in _KINDS if kind in found))
+
+
+def _refuse_sequences(file: Records, key: str) -> None:
+    cells = file.labels[key]
+    if (
+        label := first_sequence(
+            cells.drop_nulls().unique(maintain_order=True).head(_SAMPLED_LABELS)
+        )
+    ) is not None:
+        raise InputError(
+            f"{file.place((cells == label).arg_true()[0])}: the order of {quoted(label)} seems to "
+            "matter, as in one-hot labels or tags of tokens, and a set of labels has none",
+            "List the names of the labels that apply, or keep the column with --attribute. "
+            "If these are sets, declare the task with `lineage init --kind set`.",
+        )
 
 
 def kind_doubts(files: Sequence[Records], task_key: str, task: Task) -> Iterator[str]:

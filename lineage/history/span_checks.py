@@ -45,6 +45,15 @@ def checked_spans(
         among(standing, lines["id"]), on=["id", "label"], how="anti", maintain_order="left"
     )
     shown = aligned(lines["id"], texts).drop("id")
+    if (
+        shown.width > 1
+        and lines.height
+        and not timeline.labels(task.name, columns=["label"]).height
+    ):
+        warnings.append(
+            f"The spans of {quoted(task.name)} do not record which of a row's texts they are on. "
+            "Keep to one text in each task."
+        )
     mended: dict[int, str] = {}
     misplaced: list[tuple[int, Span, str]] = []
     described = lines.select("index", "record", "cell").iter_rows()

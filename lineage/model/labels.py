@@ -64,7 +64,7 @@ def inferred_kind(labels: pl.Series) -> TaskKind:
     nested = candidates.filter(candidates.str.contains(r"^\[\s*[\[{]"))
     # Among plain words too, or a span's quoted text would be hashed as part of a class's name.
     if len(bracketed) < labels.count():
-        nested = nested.filter(nested.str.contains(r"""["']start["']\s*:"""))
+        nested = nested.filter(nested.str.contains(r"""["']start["']\s*:|^\[\s*\[\s*\d+\s*,"""))
     if any(_list(label) for label in nested):
         return "spans"
     named = candidates.filter(candidates.str.contains(_LIST_OF_NAMES))
@@ -72,6 +72,18 @@ def inferred_kind(labels: pl.Series) -> TaskKind:
         return "set"
     only_lists = len(bracketed) == labels.count() > 0
     return "set" if only_lists and all(_list(label) for label in candidates) else "class"
+
+
+def first_sequence(labels: pl.Series) -> str | None:
+    """A list that a set cannot stand for. One member typed twice is only a slip."""
+    lists = {label: list(map(str, _list(label) or ())) for label in labels}
+    members = {member for items in lists.values() for member in items}
+    lengths = {len(items) for items in lists.values()}
+    if members <= {"0", "1", "0.0", "1.0"} and len(lengths) == 1 and max(lengths) > 1:
+        return next(iter(lists))
+    repeating = [label for label, items in lists.items() if len(set(items)) < len(items)]
+    are_tags = members & {"O", "0"} or len(repeating) > max(2, len(lists) / 2)
+    return repeating[0] if repeating and are_tags else None
 
 
 def split_labels(labels: pl.Series, separator: str) -> pl.Series:

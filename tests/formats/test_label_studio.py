@@ -35,7 +35,10 @@ def test_only_submitted_answers_are_votes(repo, write_json, events):
         task(3, {"text": "added in the tool"}, annotation(5)),
     ]
     notes = repo.commit(write_json("a.json", tasks)).notes
-    assert "Not counted as votes: 1 cancelled answer, 1 rejected answer, 1 draft answer." in notes
+    assert (
+        "Not counted as votes: 1 cancelled answer, 1 rejected answer, 1 draft answer, 1 empty answer."
+        in notes
+    )
     assert "Left out 2 predictions" in notes[2]
     assert events("id, kind, annotator, label") == [
         ("007", "gold", "a@example.org", "pos"),

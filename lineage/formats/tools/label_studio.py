@@ -19,6 +19,7 @@ def read(content: Content, answers: Answers) -> None:
     answers.aliases = {"id": TOOL_ID}
     shown: dict[Any, None] = {}
     fields: dict[str, Any] = {}
+    empty = 0
     for line, task in content.objects(nested=("data", "annotations", "predictions", "drafts")):
         row = line, task.get("id"), task["data"]
         fields |= row[2]
@@ -28,6 +29,7 @@ def read(content: Content, answers: Answers) -> None:
                 answers.skipped[why] += 1
                 continue
             given = _given(annotation["result"], answers, shown)
+            empty += not annotation["result"]
             who = annotation.get("completed_by")
             if isinstance(who, dict):
                 who = who.get("email") or who.get("id")
@@ -46,6 +48,8 @@ def read(content: Content, answers: Answers) -> None:
             answers.skipped["draft"] += len(drafts)
         if not is_listed:
             answers.add(*row)
+    if "spans" not in answers.kinds.values():  # else an empty answer says that there are none
+        answers.skipped["empty"] += empty
     # `to_name` is the name of a tag, which is often that of the field that the tag shows.
     answers.texts = {name: None for name in fields if name in shown}
     answers.aliases |= {f"data.{name}": DATA + name for name in fields}

@@ -44,9 +44,10 @@ def _given(task: dict[str, Any], answers: Answers) -> dict[str, str]:
         answers.skipped["ignored"] += 1
         return {}
     has_choices = task.get("accept") is not None or bool(task.get("options"))
+    has_only_tokens = bool(task.get("tokens")) and not (has_choices or task.get("label"))
     has_spans = view in _MARKED_SPANS or (
         view not in ("choice", "classification", *_SHOWN_SPANS)
-        and task.get("spans") is not None
+        and (task.get("spans") is not None or (view == "blocks" and has_only_tokens))
         and (bool(task.get("tokens")) or not (has_choices or task.get("label")))
     )
     if view in _SHOWN_SPANS or (has_spans and task.get("_is_binary")):

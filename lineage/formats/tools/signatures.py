@@ -22,7 +22,8 @@ def label_studio_tasks(content: Content) -> bool:
 def prodigy(content: Content) -> bool:
     if content.has("_input_hash", "_task_hash") or content.has("options", "accept", "config"):
         return True
-    marks = ("_input_hash", "_view_id", "_annotator_id", "_session_id", "accept", "spans")
+    marks: tuple[str, ...] = ("_input_hash", "_view_id", "_annotator_id", "_session_id")
+    marks += () if content.has("annotator") else ("accept", "spans")
     return content.fields.get("answer") in PRODIGY_VERDICTS and any(map(content.has, marks))
 
 
@@ -45,7 +46,9 @@ def toloka(content: Content) -> bool:
 def sagemaker(content: Content) -> bool:
     fields = content.fields
     described = any(
-        name.endswith("-metadata") and isinstance(fields[name], dict) for name in fields
+        name.removesuffix("-metadata") in fields or value.keys() & {"job-name", "type"}
+        for name, value in fields.items()
+        if name.endswith("-metadata") and isinstance(value, dict)
     )
     return described and ("source" in fields or "source-ref" in fields)
 
