@@ -36,8 +36,8 @@ def test_only_submitted_answers_are_votes(repo, write_json, events):
     ]
     notes = repo.commit(write_json("a.json", tasks)).notes
     assert (
-        "Not counted as votes: 1 cancelled answer, 1 rejected answer, 1 draft answer, 1 empty answer."
-        in notes
+        "Not counted as votes: 1 cancelled answer, 1 rejected answer, 1 draft answer, "
+        "1 empty answer." in notes
     )
     assert "Left out 2 predictions" in notes[2]
     assert events("id, kind, annotator, label") == [
