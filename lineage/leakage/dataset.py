@@ -1,6 +1,7 @@
 """The rows that are checked, which are held in memory."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.options import ReadOptions
+from lineage.formats.readers import opened
 from lineage.formats.roles import Known
 from lineage.history.naming import version_or_data
 from lineage.leakage.inputs import Input, file_input, version_input
@@ -47,17 +49,21 @@ def load_dataset(
         return Dataset(version.name, _rows(version, where), given, ())
     if where is not None:
         raise UsageError("--where chooses rows of a version, not of a file", "Commit it first.")
-    try:
-        file = file_input(given, options, Known(), extras)
-    except InputError:
-        if not catalog.commits:
-            raise
-        # The file may go by the names that the store was told when it read one like it.
-        known = Known(catalog.commits[-1].body.columns, catalog.column_names)
-        file = file_input(given, options, known, extras)
+    file = _as_the_store_reads(opened(given, options), catalog, options, extras)
     rows = _rows(file, where)
     reading = FileReading(file.name, rows.height, file.columns)
     return Dataset(file.name, _one_line_a_row(rows, file.name), None, (reading,), file.notes)
+
+
+def _as_the_store_reads(
+    data: Any, catalog: Catalog, options: ReadOptions, extras: Sequence[str]
+) -> Input:
+    """By the column names that the store remembers, unless the file has nothing to do with it."""
+    if catalog.commits:
+        known = Known(catalog.commits[-1].body.columns, catalog.column_names)
+        with suppress(InputError):
+            return file_input(data, options, known, extras)
+    return file_input(data, options, Known(), extras)
 
 
 def _rows(source: Input, where: str | None) -> pl.DataFrame:

@@ -6,6 +6,7 @@ import pytest
 
 import lineage
 from lineage import InputError, NotFoundError, UsageError
+from tests.leakage.tiny_model import tiny_model
 
 ROWS = pl.DataFrame(
     {"id": ["007", "b"], "text": ["the parcel came late", "nothing alike"], "label": ["neg", "pos"]}
@@ -129,3 +130,27 @@ def test_a_corpus_that_cannot_be_read_is_never_clean(repo, write, files, against
 def test_senseless_settings_are_refused(repo, options):
     with pytest.raises(UsageError):
         repo.leak(ROWS, against=CORPUS, **options)
+
+
+def test_a_file_is_read_by_the_names_that_the_store_remembers(repo):
+    odd = ROWS.rename({"id": "key", "text": "words"})
+    repo.commit(odd, id="key", text="words")
+    assert found(repo.leak(odd, against=CORPUS)) == [("007", "y")]
+    assert found(repo.leak(ROWS.select(sentence="text"), against=CORPUS)) == [("1", "y")]
+
+
+def test_paraphrases_beside_near_pairs(repo, tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    tiny_model(tmp_path / "model")  # blind to the order of words
+    rows = pl.DataFrame({"text": ["w1 w22 w3 w34 w5", "w10 w11 w12 w13", "w39"]})
+    corpus = pl.DataFrame({"text": ["w7", "w34 w5 w3 w1 w22", "w8", "w10 w11 w12 w14"]})
+    report = repo.leak(rows, against=corpus, semantic="model", cosine=0.99, top_k=1)
+    assert report.pairs.select("id", "corpus_id", "kind").rows() == [
+        ("1", "2", "semantic"),
+        ("2", "4", "near"),
+    ]
+    assert report.pairs["cosine"][0] == 1
+    assert report.pairs["distance"][0] >= 0.3
+    unlike = repo.leak(rows[2:], against=corpus, semantic="model", cosine=0.99)
+    assert unlike.matched_rows == 0
