@@ -33,6 +33,14 @@ def joined_text(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
 def normalized(texts: pl.Series) -> pl.Series:
     """After NFKC, case folding and collapsing white space."""
     folded = texts.str.to_lowercase()
+    # Most texts need no more than that, and one search tells which do.
+    places = texts.str.contains(rf"{_NOT_PLAIN}|{_SPACING}|^ | $").arg_true()
+    return (
+        folded.scatter(places, _in_full(texts[places], folded[places])) if len(places) else folded
+    )
+
+
+def _in_full(texts: pl.Series, folded: pl.Series) -> pl.Series:
     # polars cannot fold case, and takes five times as long as Python over NFKC.
     places = texts.str.contains(_NOT_PLAIN).arg_true()
     if len(places):

@@ -13,7 +13,7 @@ from lineage.leakage.arrays import Array
 from lineage.leakage.results import Recall
 from lineage.leakage.texts import Texts
 
-_MOST_COPIES = 1000
+_FIRST_COPIES, _LATER_COPIES = 1000, 400
 _MOST_CHARACTERS = 400_000
 _FEWEST_SAMPLED_PAIRS = 30
 _Z = 1.96
@@ -58,10 +58,10 @@ def lower_recall(planted: Tally, sampled: Tally) -> Recall:
     return min(measured, key=lambda recall: recall.estimate)
 
 
-def edited_copies(rows: Texts, reach: float, seed: int) -> tuple[Array, pl.Series]:
+def edited_copies(rows: Texts, reach: float, block: int) -> tuple[Array, pl.Series]:
     """The places of some random rows, and a copy of each at any distance up to about `reach`."""
-    chance = random.Random(seed)
-    places = np.array(chance.choices(range(len(rows)), k=_MOST_COPIES))
+    chance = random.Random(block)
+    places = np.array(chance.choices(range(len(rows)), k=_LATER_COPIES if block else _FIRST_COPIES))
     places = places[: max(30, (np.cumsum(rows.lengths[places]) <= _MOST_CHARACTERS).sum())]
     copies = [
         # Some edits undo others, so the share edited has to reach beyond the distance wanted.
