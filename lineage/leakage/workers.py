@@ -50,7 +50,8 @@ class Workers:
 @contextmanager
 def threads() -> Iterator[Workers]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    width = min(cores or 1, _MOST_THREADS)
+    # One more than the cores, to fill the moments when another waits for the interpreter.
+    width = min((cores or 1) + 1, _MOST_THREADS)
     pool = ThreadPoolExecutor(width)
 
     def start(searcher: Searcher[T], block: Block) -> Callable[[], T]:
