@@ -7,6 +7,7 @@ import polars as pl
 
 from lineage.leakage import costs, distances, recall
 from lineage.leakage.arrays import Array
+from lineage.leakage.audit import Audit
 from lineage.leakage.buckets import BucketSearch, Effort
 from lineage.leakage.findings import Findings
 from lineage.leakage.grams import GramIndex
@@ -35,6 +36,13 @@ _ONLY_BLOCK = _Allowance(comparing_all=8, looking=1.5, verifying=1.5, widening=2
 _ONE_OF_MANY = _Allowance(comparing_all=2, looking=0.45, verifying=0.6, widening=15, sampling=0.01)
 _ONLY_GUESSING = _Allowance(comparing_all=0, looking=0.5, verifying=0, widening=0, sampling=0)
 _CHEAP_SHELF_SECONDS = 0.1
+# Real near pairs are made of common grams, and are harder to find than any that can be planted.
+# So where pairs are frequent enough to sample, a block whose sample shows misses is searched again.
+_AGAIN = (
+    _Allowance(comparing_all=0, looking=8, verifying=6, widening=30, sampling=0),
+    _Allowance(comparing_all=0, looking=40, verifying=30, widening=80, sampling=0),
+)
+_TOLERATED_MISSES = 0.002
 
 
 @dataclass(frozen=True)
@@ -83,10 +91,17 @@ class NearMatcher:
         else:
             for shelf in self._shelves:
                 self._search_shelf(shelf, with_copies, findings, allowance, guess=number == 0)
+            audit = Audit(rows, others, self._settings, self._reach, allowance.sampling, number)
+            sampled = audit.next_sample(findings)
+            for again in _AGAIN:
+                if sampled.known - sampled.found <= _TOLERATED_MISSES * sampled.known:
+                    break
+                for shelf in self._shelves:
+                    self._search_shelf(shelf, with_copies, findings, again, guess=False)
+                sampled = audit.next_sample(findings)
             known = recall.near_copies(rows, places, copies, threshold)
             known = known.with_columns(pl.col("other") + len(texts))
             planted = Tally.of(known, findings.planted_pairs(), "other")
-            sampled = self._check_sample(others, findings, allowance.sampling, number)
 
         is_exact = exhaustive and is_only and find_nearest(rows, others, findings)
         if number == 0 and not is_exact:
@@ -111,10 +126,6 @@ class NearMatcher:
         seconds = costs.seconds_for_all(self._reach, shelf.texts, others).sum()
         if not len(others):
             return
-        if self._exhaustive is None and seconds <= _CHEAP_SHELF_SECONDS:
-            self._compare_all(shelf.texts, others, findings)
-            if not guess:
-                return
         # The root favours small shelves, which are those of unusual and so of hard lengths.
         share = (len(shelf.texts) / len(self._rows)) ** 0.5 / sum(
             (len(each.texts) / len(self._rows)) ** 0.5 for each in self._shelves
@@ -122,17 +133,10 @@ class NearMatcher:
         effort = Effort(
             allowance.looking * share, allowance.verifying * share, allowance.widening * share
         )
+        cheap = effort.looking + effort.verifying if allowance in _AGAIN else 0
+        if seconds <= max(cheap, _CHEAP_SHELF_SECONDS if self._exhaustive is None else 0):
+            self._compare_all(shelf.texts, others, findings)
+            if not guess:
+                return
         index = GramIndex(others, shelf.scheme)
         BucketSearch(shelf.index(), index, findings, self._reach, effort).run(guess)
-
-    def _check_sample(self, others: Texts, findings: Findings, seconds: float, seed: int) -> Tally:
-        found = findings.pairs()
-        if findings.is_crowded:
-            return Tally()
-        sample = recall.sampled_rows(self._rows, others, self._reach, seconds, seed)
-        settings = self._settings
-        truth = Findings(len(self._rows), len(others), settings.threshold, settings.max_pairs)
-        for places, other_places, edits in distances.all_within(settings.threshold, sample, others):
-            for each in (truth, findings):
-                each.add(sample, places, others, other_places, edits)
-        return Tally.of(truth.pairs(), found, "row")

@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 
-from lineage.leakage import costs, distances
+from lineage.leakage import distances
 from lineage.leakage.arrays import Array
 from lineage.leakage.results import Recall
 from lineage.leakage.texts import Texts
@@ -78,13 +78,6 @@ def near_copies(rows: Texts, places: Array, copies: pl.Series, threshold: float)
     edits = distances.edits_between(rows.strings[places], strings, longer, threshold)
     near = np.flatnonzero(distances.is_below(threshold, edits, longer))
     return pl.DataFrame({"row": rows.numbers[places[near]], "other": near})
-
-
-def sampled_rows(rows: Texts, others: Texts, reach: float, seconds: float, seed: int) -> Texts:
-    """As many random rows as can be compared with all the others in `seconds`."""
-    order = np.random.default_rng(seed).permutation(len(rows))
-    spent = np.cumsum(costs.seconds_for_all(reach, rows, others)[order])
-    return rows[np.sort(order[spent <= seconds][: len(rows) // 4])]
 
 
 def _mistyped(text: str, share: float, chance: random.Random) -> str:
