@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -164,13 +165,19 @@ def check_target(target: str | None, as_json: bool = False, html: bool = False) 
         output_format(str(target))
 
 
+def refuse_overwriting(targets: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    taken = {Path(name).resolve() for name in inputs if name}
+    for target in (each for each in targets if each and each != "-"):
+        if Path(target).resolve() in taken:
+            raise click.UsageError(f"{target} is also read or written here. Choose another name.")
+        taken.add(Path(target).resolve())
+
+
 def is_html(target: str | None) -> bool:
     return target is not None and target.lower().endswith((".html", ".htm"))
 
 
 def write_page(page: str, target: str) -> None:
-    from pathlib import Path
-
     from lineage.formats.writers import replacing
 
     with replacing(Path(target)) as file:

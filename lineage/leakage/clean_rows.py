@@ -47,6 +47,11 @@ def export_file(report: LeakReport, target: Target, data: Any, options: ReadOpti
 
 def _clean_records(report: LeakReport, data: Any, options: ReadOptions) -> Iterator[pl.DataFrame]:
     table, reading = open_table(data, options)[0], report.read[0]
+    if table.layout is not None:
+        raise UsageError(
+            f"{table.name} is a labelling tool's export, and a copy would lose most of its answers",
+            "Commit it, and check the version.",
+        )
     id_keys = [column_key(name) for name in reading.columns.get("id", ())]
     changed = InputError(f"{table.name} is not what was checked", "Check it again.")
     if not set(id_keys) <= table.columns.keys():

@@ -20,6 +20,7 @@ from lineage.store.catalog import Catalog
 from lineage.store.store import Store
 
 _COMPRESSED = (".gz", ".zst", ".zstd")
+_PACKED = (".xz", ".bz2", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")
 # What stands beside a dataset's files without being one of them.
 _NOTES = ("readme", "license", "licence", "dataset_info", "dataset_infos")
 
@@ -37,26 +38,50 @@ class CorpusStream:
     def batches(self) -> Iterator[pl.DataFrame]:
         """An `Input`'s batches, with the name of their file in `corpus`."""
         digests = {name: (xxh3_128(), xxh3_128()) for name in ("id", "text", "label")}
-        has_text = False
+        empty = 0
         for shard in self.shards:
+            before = self.rows, empty
             for batch in shard.batches():
                 for name, (lengths, contents) in digests.items():
                     cells = batch[name].fill_null("")
                     lengths.update(cells.str.len_bytes().to_numpy().astype("<u8").tobytes())
                     contents.update(cells.str.join("").cast(pl.Binary).item())
                 self.rows += batch.height
-                has_text = has_text or bool((batch["text"] != "").any())
+                empty += int((batch["text"] == "").sum())
                 yield batch.with_columns(corpus=pl.lit(shard.name))
-        if not has_text:
-            raise InputError(
-                f"{self.name} has no text to compare with, in {counted(self.rows, 'record')}",
-                "If another column holds the texts, name it with --corpus-text.",
+            if 0 < self.rows - before[0] == empty - before[1]:
+                raise _no_text(shard.name, self.rows - before[0])
+        if not self.rows:
+            raise _no_text(self.name, 0)
+        if empty:
+            self.warnings.append(
+                f"The text is empty in {counted(empty, 'record')} of {self.name}, which can match "
+                "nothing. If another column holds theirs, name both with --corpus-text."
             )
         parts = (digest.digest() for pair in digests.values() for digest in pair)
         self.content_hash = xxh3_128(b"".join(parts)).hexdigest()
 
+    def unlike(self, own: Sequence[str]) -> Iterator[str]:
+        """Warnings about shards whose texts are not in as many columns as the rows' `own`."""
+        firsts = {shard.columns["text"]: shard.name for shard in reversed(self.shards)}
+        for columns, name in firsts.items():
+            if len(columns) != len(own):
+                yield (
+                    f"The rows' {listed(own)} are compared with {listed(columns)} of {name}, "
+                    "joined as one text. To compare other columns, use --text and --corpus-text."
+                )
+            elif len(firsts) > 1 and columns != self.shards[0].columns["text"]:
+                yield f"The texts of {name} are read from {listed(columns)}."
+
     def reading(self) -> FileReading:
         return FileReading(self.name, self.rows, self.shards[0].columns)
+
+
+def _no_text(name: str, records: int) -> InputError:
+    return InputError(
+        f"{name} has no text to compare with, in {counted(records, 'record')}",
+        "If another column holds the texts, name it with --corpus-text.",
+    )
 
 
 def open_corpus(
@@ -118,6 +143,11 @@ def _files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
             plain = Path(plain.stem) if plain.suffix in _COMPRESSED else plain
             if name.startswith(".") or name == "_SUCCESS":
                 continue
+            if plain.suffix in _PACKED:
+                raise InputError(
+                    f"{Path(parent, name)} is packed in a way that cannot be read",
+                    "Unpack it, or name the other files with a glob. gzip and zstd can be read.",
+                )
             is_data = any_name or (plain.suffix != "" and plain.suffix in SUFFIXES)
             is_note = plain.stem in _NOTES and plain.suffix in ("", ".md", ".txt", ".json")
             (files if is_data and not is_note else others).append(Path(parent, name))

@@ -13,8 +13,8 @@ _LOW_RECALL = 0.98
 
 
 class Coverage:
-    def __init__(self, texts: DistinctTexts) -> None:
-        self._texts = texts
+    def __init__(self, texts: DistinctTexts, of_contained: bool = False) -> None:
+        self._texts, self._of_contained = texts, of_contained
         self._nearest = np.full(len(texts), np.inf)
         self._nearest_is_exact = self._exhaustive = True
         self._planted = self._sampled = Tally()
@@ -33,6 +33,8 @@ class Coverage:
         """The fields of a report that say how far it can be trusted."""
         recalls = [] if self._exhaustive else [lower_recall(self._planted, self._sampled)]
         recalls += [self.contained.recall("planted")] if self.contained.known else []
+        if self._of_contained and not recalls:  # nothing was measured, and nothing is promised
+            recalls = [self.contained.recall("planted")]
         recall = min(recalls, key=lambda each: each.estimate, default=None)
         return {"truncated": self.truncated, "exhaustive": recall is None, "recall": recall}
 
@@ -43,7 +45,7 @@ class Coverage:
                 f"There are more than {max_pairs:,} pairs, so the rows that have the most keep "
                 "only their nearest. A lower --threshold or a higher --max-pairs lists them all."
             )
-        elif recall is not None and recall.known and recall.estimate < _LOW_RECALL:
+        if recall is not None and recall.known and recall.estimate < _LOW_RECALL:
             warnings.append(
                 f"The search finds only about {recall.estimate:.0%} of the pairs in these texts. "
                 "A lower --threshold is easier to search; --exhaustive compares everything."

@@ -12,7 +12,7 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.roles import Known
 from lineage.history.naming import version_or_data
-from lineage.leakage.inputs import Input, file_input, version_input
+from lineage.leakage.inputs import UNTIDIED, Input, file_input, version_input
 from lineage.model import progress
 from lineage.model.frames import are_distinct
 from lineage.model.results import FileReading
@@ -26,6 +26,7 @@ class Dataset:
     name: str
     rows: pl.DataFrame
     commit: Commit | None
+    text_columns: tuple[str, ...]
     read: tuple[FileReading, ...]
     notes: tuple[str, ...] = ()
 
@@ -46,13 +47,20 @@ def load_dataset(
     given = version_or_data(catalog, source)
     if isinstance(given, Commit):
         version = version_input(given.version, catalog, given, options, extras, where)
-        return Dataset(version.name, _rows(version, where), given, ())
+        return Dataset(version.name, _rows(version, where), given, version.columns["text"], ())
     if where is not None:
         raise UsageError("--where chooses rows of a version, not of a file", "Commit it first.")
     file = _as_the_store_reads(opened(given, options), catalog, options, extras)
     rows = _rows(file, where)
     reading = FileReading(file.name, rows.height, file.columns)
-    return Dataset(file.name, _one_line_a_row(rows, file.name), None, (reading,), file.notes)
+    return Dataset(
+        file.name,
+        _one_line_a_row(rows, file.name),
+        None,
+        file.columns["text"],
+        (reading,),
+        file.notes,
+    )
 
 
 def _as_the_store_reads(
@@ -70,7 +78,7 @@ def _rows(source: Input, where: str | None) -> pl.DataFrame:
     batches = []
     with progress.step(f"Reading {source.name}") as advance:
         for batch in source.batches():
-            batches.append(batch)
+            batches.append(batch.drop(UNTIDIED))
             advance(batch.height)
     if not any((batch["text"] != "").any() for batch in batches):
         meeting = "" if where is None else f" where {where}"

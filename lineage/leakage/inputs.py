@@ -12,15 +12,19 @@ from lineage.formats.readers import open_table
 from lineage.formats.records import joined_ids, trimmed
 from lineage.formats.roles import Known, assign_roles
 from lineage.formats.table import Table
+from lineage.formats.usual_names import PAIRS
 from lineage.leakage.normalizing import joined_text
 from lineage.model.columns import LINE, column_key
 from lineage.store.catalog import Catalog, Commit
+
+UNTIDIED = "untidied text"
 
 
 @dataclass(frozen=True)
 class Input:
     """A batch has `id`, `text` (never null), `label`, and an `extra_name` for each extra column.
 
+    `UNTIDIED` has a lone text as it stands in the source, where trimming or CRLF made it differ.
     `columns` says which of the source's columns took each role.
     """
 
@@ -38,7 +42,11 @@ def file_input(
     data: Any, options: ReadOptions, known: Known, extras: Sequence[str], flag: str = "--"
 ) -> Input:
     """Without an id column a record's number is its id. `flag` begins the options' names."""
-    table, _ = open_table(data, options)
+    try:
+        table, _ = open_table(data, options)
+    except InputError as error:
+        hint = error.hint and error.hint.replace("Pass --format", f"Pass {flag}format")
+        raise InputError(error.message, hint) from None
     ids, texts, labels = _roles(table, options, known, flag)
     extra_keys = [_key_of(name, table.columns, table.name) for name in extras]
 
@@ -47,7 +55,9 @@ def file_input(
         for batch in table.batches():
             numbers = pl.int_range(done + 1, done + 1 + batch.height, eager=True)
             row_ids = joined_ids(batch, ids) if ids else numbers.cast(pl.String)
-            if row_ids.has_nulls():
+            if flag != "--":  # a corpus is not the user's to mend
+                row_ids = row_ids.fill_null(f"{table.unit} " + batch[LINE].cast(pl.String))
+            elif row_ids.has_nulls():
                 line = batch[LINE].filter(row_ids.is_null())[0]
                 raise InputError(f"{table.place(line)}: the id is empty", "Give every row an id.")
             yield _shaped(batch, row_ids, texts, labels, extra_keys)
@@ -75,7 +85,9 @@ def version_input(
         return [({"id": "id"} | stored)[_key_of(n, {"id": "id"} | stored, name)] for n in given]
 
     columns = exported_columns(catalog, commit, options.get("task"))
-    texts = chosen(names(options.get("text"))) or [c.name for c in columns if c.role == "text"]
+    texts = chosen(names(options.get("text"))) or _in_usual_order(
+        [c.name for c in columns if c.role == "text"]
+    )
     labels = chosen(names(options.get("label"))) or [c.name for c in columns if c.role == "label"]
     labels, extra_names = labels[:1], chosen(extras)
     if not texts:
@@ -108,7 +120,13 @@ def _roles(
     if len(names(options.get("label"))) > 1:
         raise UsageError("labels are compared in one column", f"Give {flag}label once.")
     given = [column_key(name) for name in names(options.get("text"))]
-    return roles.id, given or roles.keys("text"), labels[:1]
+    return roles.id, given or _in_usual_order(roles.keys("text")), labels[:1]
+
+
+def _in_usual_order(texts: list[str]) -> list[str]:
+    """A premise comes before its hypothesis, however a file orders its columns."""
+    is_reversed = tuple(map(column_key, texts[::-1])) in PAIRS
+    return texts[::-1] if is_reversed else texts
 
 
 def _key_of(name: str, columns: dict[str, str], source: str) -> str:
@@ -123,12 +141,16 @@ def _key_of(name: str, columns: dict[str, str], source: str) -> str:
 def _shaped(
     batch: pl.DataFrame, ids: pl.Series, texts: list[str], labels: list[str], extras: list[str]
 ) -> pl.DataFrame:
-    no_label = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+    nothing = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+    text = joined_text(batch, texts)
     return pl.DataFrame(
         {
             "id": ids,
-            "text": joined_text(batch, texts),
-            "label": trimmed(batch[labels[0]]) if labels else no_label,
+            "text": text,
+            UNTIDIED: batch[texts[0]].zip_with(batch[texts[0]] != text, nothing)
+            if len(texts) == 1
+            else nothing,
+            "label": trimmed(batch[labels[0]]) if labels else nothing,
             **{extra_name(number): batch[key] for number, key in enumerate(extras)},
         }
     )

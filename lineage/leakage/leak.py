@@ -14,7 +14,7 @@ from lineage.leakage.coverage import Coverage
 from lineage.leakage.crowding import nearest_pairs
 from lineage.leakage.dataset import Dataset
 from lineage.leakage.distinct_texts import DistinctTexts
-from lineage.leakage.inputs import extra_name
+from lineage.leakage.inputs import UNTIDIED, extra_name
 from lineage.leakage.leak_search import BlockPairs, LeakSearcher
 from lineage.leakage.paraphrases import Paraphrases
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, Corpus, LeakReport, LeakSettings
@@ -39,10 +39,10 @@ class LeakCheck:
         self._dataset, self._corpora, self._settings = dataset, corpora, settings
         self._brought = _brought_names(bring)
         self._texts = DistinctTexts.of(dataset.rows["text"], settings.raw)
-        self._coverage = Coverage(self._texts)
+        self._coverage = Coverage(self._texts, settings.contained)
         self._warnings = [*dataset.notes]
         for corpus in corpora:
-            self._warnings += [*corpus.warnings, *corpus.shards[0].notes]
+            self._warnings += [*corpus.shards[0].notes, *corpus.unlike(dataset.text_columns)]
         self._pairs, self._records = pl.DataFrame(), pl.DataFrame()
 
     def run(self, workers: Workers, exhaustive: bool | None, store: Path) -> LeakReport:
@@ -62,6 +62,7 @@ class LeakCheck:
                 f"{counted(searcher.contained.too_short, 'text')} of under {SHORTEST_ROW} letters "
                 "would turn up inside documents by chance, and can only match whole."
             )
+        self._warnings += [warning for corpus in self._corpora for warning in corpus.warnings]
         if paraphrases:
             self._keep_paraphrases(paraphrases.pairs())
         return self._report()
@@ -108,9 +109,14 @@ class LeakCheck:
         records = self._records.sort("other")
         records = records[records["other"].search_sorted(pairs["other"])].drop("other")
         records = records.rename({"id": "corpus_id", "label": "corpus_label", "text": OTHER_TEXT})
-        return pairs.with_columns(
+        pairs = pairs.with_columns(
             *rows, *records, labels_agree(rows["label"], records["corpus_label"])
         ).with_columns(kind=kind)
+        # A file of votes lists one record many times.
+        pairs = pairs.filter(
+            pl.struct("place", "corpus", "corpus_id", OTHER_TEXT).is_first_distinct()
+        )
+        return _in_own_offsets(pairs) if self._settings.contained else pairs
 
     def _report(self) -> LeakReport:
         settings, pairs = self._settings, self._listed()
@@ -140,6 +146,29 @@ class LeakCheck:
                 LABELS_AGREE,
             ),
         )
+
+
+def _in_own_offsets(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Documents are searched trimmed and with LF, but a span must point into the original."""
+    document = pl.col(UNTIDIED)
+    bare = document.str.strip_chars_start()
+    lead = document.str.len_chars() - bare.str.len_chars()
+
+    def moved(name: str) -> pl.Expr:
+        # With each CRLF as one marked character, the marks before an offset are what it lost.
+        marked = bare.str.replace_all("\0", " ", literal=True).str.replace_all(
+            "\r\n", "\0", literal=True
+        )
+        lost = marked.str.slice(0, pl.col(name).fill_null(0)).str.count_matches("\0", literal=True)
+        return pl.col(name) + (lead + lost).fill_null(0)
+
+    return pairs.with_columns(
+        moved("start"),
+        moved("end"),
+        pl.coalesce(pl.when(pl.col("start").is_not_null()).then(document), OTHER_TEXT).alias(
+            OTHER_TEXT
+        ),
+    )
 
 
 def _brought_names(bring: Sequence[str]) -> dict[str, str]:

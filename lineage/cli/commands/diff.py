@@ -53,6 +53,7 @@ def command(
       lineage diff round4.csv
     """
     output.check_target(target, as_json, html=True)
+    output.refuse_overwriting([target], [old, new])
     diff = options.repository().diff(
         old,
         new,

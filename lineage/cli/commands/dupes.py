@@ -34,6 +34,7 @@ def command(
       lineage dupes --across split --fail-above 0
     """
     output.check_target(target, as_json, html=True)
+    output.refuse_overwriting([target], [source])
     report = options.repository().dupes(options.one_version(source, at), **matching.stated(given))
 
     output.warnings(report.warnings)

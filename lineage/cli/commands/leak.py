@@ -58,6 +58,7 @@ def command(
     if not semantic and (model, given["cosine"], given["top_k"]) != (None, None, None):
         raise click.UsageError("--model, --cosine and --top-k need --semantic.")
     actions = Actions.take(given, source)
+    output.refuse_overwriting([target, actions.export_clean], [source, *given["against"]])
     repository, arguments = options.repository(), matching.stated(given)
     report = repository.leak(
         options.one_version(source, at), semantic=model or semantic, **arguments

@@ -39,6 +39,7 @@ def command(
       lineage shortcuts v3 --where "split = 'train'"
     """
     output.check_target(target, as_json)
+    output.refuse_overwriting([target], [source])
     report = options.repository().shortcuts(
         options.one_version(source, at), where=where, **options.read_options(reading)
     )
