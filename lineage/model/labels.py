@@ -76,7 +76,7 @@ def inferred_kind(labels: pl.Series) -> TaskKind:
 
 def first_sequence(labels: pl.Series) -> str | None:
     """A list that a set cannot stand for. One member typed twice is only a slip."""
-    lists = {label: list(map(str, _list(label) or ())) for label in labels}
+    lists = {str(label): list(map(str, _list(label) or ())) for label in labels}
     members = {member for items in lists.values() for member in items}
     lengths = {len(items) for items in lists.values()}
     if members <= {"0", "1", "0.0", "1.0"} and len(lengths) == 1 and max(lengths) > 1:
