@@ -17,8 +17,10 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.installed-bench $(WORKLOADS)/rounds
+bench: .venv/.installed-bench $(WORKLOADS)/rounds $(WORKLOADS)/essays $(WORKLOADS)/comments
 	$(BIN)/python -m benchmarks.rounds $(WORKLOADS)/rounds
+	$(BIN)/python -m benchmarks.label_studio $(WORKLOADS)/rounds
+	$(BIN)/python -m benchmarks.leaks $(addprefix $(WORKLOADS)/,rounds essays comments) --peers
 
 $(WORKLOADS)/%: | .venv/.installed
 	$(BIN)/python -m benchmarks.workloads $* $@.partial

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 BLOCK_BYTES = 32_000_000
+# Every block costs a pass over the rows, so all are larger but the first, which lets a corpus of
+# moderate size use two cores.
+_GROWTH = 2.25
 # What a row costs beside its text, so that a block of very short texts is no larger in memory.
 _ROW_BYTES = 40
 
@@ -27,7 +30,8 @@ def in_blocks(batches: Iterable[pl.DataFrame]) -> Iterator[Block]:
     for batch in batches:
         while batch.height:
             sizes = batch["text"].str.len_bytes().cast(pl.Int64) + _ROW_BYTES
-            fitting = int((sizes.cum_sum() - sizes + size < BLOCK_BYTES).sum())
+            limit = BLOCK_BYTES * (_GROWTH if number else 1)
+            fitting = int((sizes.cum_sum() - sizes + size < limit).sum())
             held.append(batch.head(fitting))
             size += int(sizes.head(fitting).sum())
             batch = batch.slice(fitting)

@@ -1,11 +1,11 @@
 """The near pairs between the rows and one block of texts, by whichever way is cheaper."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import polars as pl
 
-from lineage.leakage import costs, distances, recall
+from lineage.leakage import blocks, costs, distances, recall
 from lineage.leakage.arrays import Array
 from lineage.leakage.audit import Audit
 from lineage.leakage.buckets import BucketSearch, Effort
@@ -29,6 +29,9 @@ class _Allowance:
     verifying: float
     widening: float
     sampling: float
+
+    def times(self, factor: float) -> "_Allowance":
+        return _Allowance(*(seconds * factor for seconds in astuple(self)))
 
 
 # A corpus of one block is done in seconds either way, so it can be searched more lavishly.
@@ -75,7 +78,8 @@ class NearMatcher:
     def search(self, texts: pl.Series, kin: Array, number: int, is_only: bool) -> NearPairs:
         """`texts`, distinct and not empty, are block `number` of the corpus."""
         rows, threshold = self._rows, self._settings.threshold
-        allowance = _ONLY_BLOCK if is_only else _ONE_OF_MANY
+        size = max(1, texts.str.len_bytes().sum() / blocks.BLOCK_BYTES)
+        allowance = _ONLY_BLOCK if is_only else _ONE_OF_MANY.times(float(size))
         findings = Findings(len(rows), len(texts), threshold, self._settings.max_pairs)
         places, copies = recall.edited_copies(rows, self._reach, number)
         with_copies = Texts.of(pl.concat([texts, copies]), np.append(kin, [NO_KIN] * len(copies)))

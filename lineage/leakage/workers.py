@@ -18,8 +18,8 @@ from lineage.leakage.blocks import Block
 
 T = TypeVar("T", covariant=True)
 
-# Each thread holds a block and its index, and more than this would wait for the reader anyway.
-_MOST_THREADS = 4
+# Each thread holds a block and its index, which come to nearly a gigabyte.
+_MOST_THREADS = 3
 CONNECT_SECONDS = 15
 NO_WORKER_SECONDS = 120
 
@@ -50,8 +50,7 @@ class Workers:
 @contextmanager
 def threads() -> Iterator[Workers]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # One more than the cores, to fill the moments when another waits for the interpreter.
-    width = min((cores or 1) + 1, _MOST_THREADS)
+    width = min(cores or 1, _MOST_THREADS)
     pool = ThreadPoolExecutor(width)
 
     def start(searcher: Searcher[T], block: Block) -> Callable[[], T]:
