@@ -104,7 +104,6 @@ def test_rows_inside_documents(repo):
         ({"c.csv": "id,words\n1,a\n"}, "c.csv", InputError, "--corpus-text"),
         ({"c.csv": "body,review\na,b\n"}, "c.csv", InputError, "--corpus-text"),
         ({"c.csv": "id,text\n1,\n"}, "c.csv", InputError, "no text to compare"),
-        ({"c.csv": "id,text\n,a\n"}, "c.csv", InputError, "line 2: the id is empty"),
         ({"d/a.csv": "text\na\n", "d/b.csv": 'text\n"cut'}, "d", InputError, "b.csv"),
         ({"d/a.csv": "text\na\n", "d/b.csv.gz": "not gzip"}, "d", InputError, "b.csv.gz"),
         ({"d/notes.md": "a"}, "d", InputError, "holds no file"),

@@ -71,6 +71,7 @@ def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
 
 
 def test_a_poor_search_says_so(repo, monkeypatch):
+    monkeypatch.setattr("lineage.leakage.near._AGAIN", ())
     monkeypatch.setattr(buckets.BucketSearch, "run", lambda self, guessing: None)
     rows, corpus = leaked(Writer(4))
     report = repo.leak(table(rows), against=table(corpus), exhaustive=False)
