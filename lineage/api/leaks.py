@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Unpack, cast
+from typing import Any, Unpack, cast
 
 from lineage.api.base import Base, Data
 from lineage.errors import UsageError
@@ -47,7 +47,6 @@ class Leaks(Base):
         from lineage.leakage import workers
         from lineage.leakage.corpus import open_corpus
         from lineage.leakage.dataset import load_dataset
-        from lineage.leakage.embeddings import DEFAULT_MODEL
         from lineage.leakage.leak import LeakCheck
 
         settings = LeakSettings(
@@ -55,11 +54,9 @@ class Leaks(Base):
             raw=raw,
             max_pairs=max_pairs,
             contained=contained,
-            semantic=DEFAULT_MODEL if semantic is True else semantic or None,
-            cosine=cosine if semantic else None,
-            top_k=top_k if semantic else None,
             task=checked(reading).get("task"),
             where=where,
+            **_by_meaning(semantic, cosine, top_k),
         )
         check_settings(settings)
         given = against if isinstance(against, list | tuple) else [against]
@@ -90,6 +87,9 @@ class Leaks(Base):
         raw: bool = False,
         exhaustive: bool | None = None,
         max_pairs: int = LeakSettings.max_pairs,
+        semantic: bool | str = False,
+        cosine: float = 0.85,
+        top_k: int = 10,
         where: str | None = None,
         cluster: str | None = None,
         **reading: Unpack[ReadOptions],
@@ -103,8 +103,22 @@ class Leaks(Base):
         from lineage.leakage.dupes import find_dupes
 
         task = checked(reading).get("task")
-        settings = LeakSettings(threshold, raw, max_pairs, task=task, where=where)
+        settings = LeakSettings(
+            threshold,
+            raw,
+            max_pairs,
+            task=task,
+            where=where,
+            **_by_meaning(semantic, cosine, top_k),
+        )
         check_settings(settings)
         dataset = load_dataset(self._catalog(), source, where, reading, names(across))
         with workers.threads() if cluster is None else workers.cluster(cluster) as running:
-            return find_dupes(dataset, settings, across, exhaustive, running)
+            return find_dupes(dataset, settings, across, exhaustive, running, self.path)
+
+
+def _by_meaning(semantic: bool | str, cosine: float, top_k: int) -> dict[str, Any]:
+    from lineage.leakage.embeddings import DEFAULT_MODEL
+
+    model = DEFAULT_MODEL if semantic is True else semantic
+    return {"semantic": model, "cosine": cosine, "top_k": top_k} if model else {}

@@ -179,3 +179,31 @@ def _label(label: str | None) -> str:
 
 def _text(text: str) -> str:
     return output.clipped(text, _TEXT_SHOWN)
+
+
+_BY_MEANING = (
+    click.option("--semantic", is_flag=True, help="Also find paraphrases, by sentence embeddings."),
+    click.option(
+        "--model", metavar="NAME", help="For --semantic: a Hugging Face name or a folder."
+    ),
+    click.option(
+        "--cosine", type=float, metavar="C", help="The least for a paraphrase. Default: 0.85."
+    ),
+    click.option(
+        "--top-k", type=int, metavar="K", help="Neighbours in meaning a row. Default: 10."
+    ),
+)
+
+
+def by_meaning(command: options.F) -> options.F:
+    for option in reversed(_BY_MEANING):
+        command = option(command)
+    return command
+
+
+def take_semantic(given: dict[str, Any]) -> bool | str:
+    """--semantic and --model, which are one argument in the API."""
+    semantic, model = given.pop("semantic"), given.pop("model")
+    if not semantic and (model, given["cosine"], given["top_k"]) != (None, None, None):
+        raise click.UsageError("--model, --cosine and --top-k need --semantic.")
+    return str(model) if model else bool(semantic)

@@ -1,5 +1,7 @@
 """Finding the rows of one dataset that repeat each other."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -12,6 +14,7 @@ from lineage.leakage.distinct_texts import DistinctTexts
 from lineage.leakage.dupes_search import near_texts
 from lineage.leakage.groups import unchained_groups
 from lineage.leakage.inputs import extra_name
+from lineage.leakage.paraphrases import paraphrases_within
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, DupesReport, LeakSettings
 from lineage.leakage.workers import Workers
 
@@ -24,25 +27,29 @@ def find_dupes(
     across: str | None,
     exhaustive: bool | None,
     workers: Workers,
+    store: Path,
 ) -> DupesReport:
     rows, warnings = dataset.rows, list[str]()
     if across is not None:
         rows, warnings = _with_sides(rows, across, dataset.name)
     texts = DistinctTexts.of(rows["text"], settings.raw)
     members = texts.members
-    if across is None:
-        near, coverage = near_texts(texts, np.arange(len(texts)), settings, exhaustive, workers)
-        links = _links(texts, near)
-    else:
+    if across is not None:
         members = members.with_columns(rows["across"][members["place"]])
-        near, coverage = near_texts(texts, _kin(members), settings, exhaustive, workers)
-        links = _links_across(members, near)
+    kin = np.arange(len(texts)) if across is None else _kin(members)
+    near, coverage = near_texts(texts, kin, settings, exhaustive, workers)
+    if settings.semantic:
+        alike = paraphrases_within(rows["text"], texts, kin, settings, store)
+        near = pl.concat([near, alike.join(near, on=["row", "other"], how="anti").drop("cosine")])
+    links = _links(texts, near) if across is None else _links_across(members, near)
 
     both_ends = pl.concat(
         links.select(pl.col(end).alias("place"), "distance") for end in ("place", "other_place")
     )
     groups = _groups(rows, members, near, both_ends["place"])
     pairs = _listed(rows, links, groups)
+    if settings.semantic:
+        pairs = _with_cosines(pairs, members, alike, settings.threshold)
     return DupesReport(
         **dataset.described(),
         **coverage.described(),
@@ -59,11 +66,29 @@ def find_dupes(
         _nearest=coverage.nearest(rows["id"], both_ends, settings.threshold),
         _pairs=pairs.select(
             *_COLUMNS,
+            *(("cosine",) if settings.semantic else ()),
             *(() if across is None else ("across", "other_across")),
             TEXT,
             OTHER_TEXT,
             LABELS_AGREE,
         ),
+    )
+
+
+def _with_cosines(
+    pairs: pl.DataFrame, members: pl.DataFrame, alike: pl.DataFrame, threshold: float
+) -> pl.DataFrame:
+    ends = [
+        pl.col(end).replace_strict(members["place"], members["number"], return_dtype=pl.Int64)
+        for end in ("place", "other_place")
+    ]
+    pairs = pairs.with_columns(row=pl.max_horizontal(ends), other=pl.min_horizontal(ends))
+    pairs = pairs.join(
+        alike.drop("distance"), on=["row", "other"], how="left", maintain_order="left"
+    )
+    is_paraphrase = pl.col("distance") >= threshold
+    return pairs.with_columns(
+        kind=pl.when(is_paraphrase).then(pl.lit("semantic")).otherwise("kind")
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from lineage.leakage.arrays import Array
 from lineage.leakage.distances import edits_between, is_below
 from lineage.leakage.distinct_texts import DistinctTexts
 from lineage.leakage.normalizing import normalized
@@ -16,13 +17,18 @@ class Paraphrases:
     """Takes the corpus's records a block at a time."""
 
     def __init__(
-        self, given: pl.Series, rows: DistinctTexts, settings: LeakSettings, store: Path
+        self,
+        given: pl.Series,
+        rows: DistinctTexts,
+        settings: LeakSettings,
+        store: Path,
+        within: bool = False,
     ) -> None:
         assert settings.semantic is not None and settings.top_k is not None
         self._rows, self._settings = rows, settings
         # A model may tell capitals apart, so it gets each text as it was first written.
         self._matcher = SemanticMatcher(
-            given[rows.firsts()], settings.semantic, settings.top_k, store
+            given[rows.firsts()], settings.semantic, settings.top_k, store, within=within
         )
 
     def add(self, records: pl.DataFrame) -> None:
@@ -40,3 +46,19 @@ class Paraphrases:
             distance=edits / longer, near=is_below(settings.threshold, edits, longer)
         )
         return found.filter(pl.col("near") | (pl.col("cosine") >= settings.cosine))
+
+
+def paraphrases_within(
+    given: pl.Series, texts: DistinctTexts, kin: Array, settings: LeakSettings, store: Path
+) -> pl.DataFrame:
+    """Each pair of one dataset's texts once, with the later as `row`."""
+    paraphrases = Paraphrases(given, texts, settings, store, within=True)
+    paraphrases.add(pl.DataFrame({"text": given[texts.firsts()], "kin": kin}))
+    found = paraphrases.pairs()
+    found = found.filter(found["kin"] != pl.Series(kin)[found["row"]])
+    return found.select(
+        pl.max_horizontal("row", "other").alias("row"),
+        pl.min_horizontal("row", "other").alias("other"),
+        "distance",
+        "cosine",
+    ).unique(["row", "other"], keep="first", maintain_order=True)

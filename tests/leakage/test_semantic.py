@@ -177,3 +177,19 @@ def test_a_real_model_finds_paraphrases():
     found = neighbours(rows, corpus, model=DEFAULT_MODEL)
     assert found["other"].gather_every(3).to_list() == [2, 0]
     assert (found["cosine"] > 0.5).to_list() == [True, False, False] * 2
+
+
+def test_leak_and_dupes_report_paraphrases(cli, write, tmp_path):
+    """The tiny model takes a text's mean, so the same words in another order mean the same."""
+    tiny_model(tmp_path / "model")
+    write("a.csv", "id,text,split\n1,w1 w22 w33,x\n2,w33 w1 w22,x\n3,w22 w33 w1,y\n4,w7 w8 w9,y\n")
+    write("c.csv", "id,text\nc,w9 w7 w8 w7 w9 w8\n")
+
+    def pairs(command):
+        found = cli.json(f"{command} --semantic --model model --cosine 0.99 --limit 9")["pairs"]
+        assert all(pair["kind"] == "semantic" and pair["cosine"] > 0.99 for pair in found)
+        return {(pair["id"], pair.get("other_id") or pair["corpus_id"]) for pair in found}
+
+    assert pairs("leak a.csv --against c.csv") == {("4", "c")}
+    assert pairs("dupes a.csv") == {("2", "1"), ("3", "1"), ("3", "2")}
+    assert pairs("dupes a.csv --across split") == {("3", "1"), ("3", "2")}

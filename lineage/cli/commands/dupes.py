@@ -13,6 +13,7 @@ _IDS_SHOWN = 4
 @click.command("dupes")
 @click.argument("source", metavar="[FILE|VERSION]", required=False)
 @click.option("--across", metavar="COLUMN", help="Only pairs that differ in it, such as split.")
+@matching.by_meaning
 @matching.searching
 @options.common
 def command(
@@ -35,7 +36,10 @@ def command(
     """
     output.check_target(target, as_json, html=True)
     output.refuse_overwriting([target], [source])
-    report = options.repository().dupes(options.one_version(source, at), **matching.stated(given))
+    semantic = matching.take_semantic(given)
+    report = options.repository().dupes(
+        options.one_version(source, at), semantic=semantic, **matching.stated(given)
+    )
 
     output.warnings(report.warnings)
     if as_json:

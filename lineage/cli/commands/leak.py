@@ -17,12 +17,7 @@ from lineage.formats.options import ReadOptions
     help="A file, folder, quoted glob, version or other store. Repeat it for several.",
 )
 @click.option("--contained", is_flag=True, help="Also find rows inside longer documents.")
-@click.option("--semantic", is_flag=True, help="Also find paraphrases, by sentence embeddings.")
-@click.option("--model", metavar="NAME", help="For --semantic: a Hugging Face name or a folder.")
-@click.option(
-    "--cosine", type=float, metavar="C", help="The least for a paraphrase. Default: 0.85."
-)
-@click.option("--top-k", type=int, metavar="K", help="Neighbours in meaning a row. Default: 10.")
+@matching.by_meaning
 @click.option("--bring", metavar="COLUMN", multiple=True, help="Copy a corpus column to the pairs.")
 @matching.searching
 @click.option("--corpus-id", metavar="COLUMN", multiple=True, help="The corpus's id column.")
@@ -37,8 +32,6 @@ from lineage.formats.options import ReadOptions
 def command(
     source: str | None,
     at: str,
-    semantic: bool,
-    model: str | None,
     fail_above: float | None,
     limit: int | None,
     target: str | None,
@@ -55,14 +48,11 @@ def command(
       lineage leak test.csv --against 'dump/*.jsonl.gz' -o report.html
     """
     output.check_target(target, as_json, html=True)
-    if not semantic and (model, given["cosine"], given["top_k"]) != (None, None, None):
-        raise click.UsageError("--model, --cosine and --top-k need --semantic.")
+    semantic = matching.take_semantic(given)
     actions = Actions.take(given, source)
     output.refuse_overwriting([target, actions.export_clean], [source, *given["against"]])
     repository, arguments = options.repository(), matching.stated(given)
-    report = repository.leak(
-        options.one_version(source, at), semantic=model or semantic, **arguments
-    )
+    report = repository.leak(options.one_version(source, at), semantic=semantic, **arguments)
 
     output.warnings(report.warnings)
     quiet = as_json or target == "-"
