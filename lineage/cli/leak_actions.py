@@ -20,19 +20,13 @@ if TYPE_CHECKING:
     from lineage.leakage.results import LeakReport
     from lineage.repository import Repository
 
-_OPTIONS = (
+acting = options.together(
     click.option("--export-clean", metavar="FILE", help="Write the rows that did not match."),
     click.option("--record", is_flag=True, help="Keep this check in the store; `show` lists it."),
     click.option("--remove", is_flag=True, help="Commit the removal of the rows that matched."),
     click.option("--reason", metavar="TEXT", help="Why they go. Default: the corpus's name."),
+    options.writing,
 )
-
-
-def acting(command: options.F) -> options.F:
-    command = options.writing(command)
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 @dataclass(frozen=True)

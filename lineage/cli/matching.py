@@ -32,7 +32,7 @@ def _percent(ctx: click.Context, param: click.Parameter, value: str | None) -> f
     raise click.BadParameter("Give a percentage of the rows, from 0 to 100.")
 
 
-_OPTIONS = (
+searching = options.together(
     click.option(
         "--threshold",
         type=float,
@@ -69,12 +69,6 @@ _OPTIONS = (
     options.text_and_label,
     options.file_format,
 )
-
-
-def searching(command: options.F) -> options.F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def stated(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -181,7 +175,7 @@ def _text(text: str) -> str:
     return output.clipped(text, _TEXT_SHOWN)
 
 
-_BY_MEANING = (
+by_meaning = options.together(
     click.option("--semantic", is_flag=True, help="Also find paraphrases, by sentence embeddings."),
     click.option(
         "--model", metavar="NAME", help="For --semantic: a Hugging Face name or a folder."
@@ -193,12 +187,6 @@ _BY_MEANING = (
         "--top-k", type=int, metavar="K", help="Neighbours in meaning a row. Default: 10."
     ),
 )
-
-
-def by_meaning(command: options.F) -> options.F:
-    for option in reversed(_BY_MEANING):
-        command = option(command)
-    return command
 
 
 def take_semantic(given: dict[str, Any]) -> bool | str:

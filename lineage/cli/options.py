@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(command: F) -> F:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -50,8 +50,8 @@ store = click.option(
     callback=_remember,
     help="The store's folder. Default: $LINEAGE_STORE, else .lineage here or above.",
 )
-common = _together(click.option("--json", "as_json", is_flag=True, help="Print JSON."), store)
-writing = _together(
+common = together(click.option("--json", "as_json", is_flag=True, help="Print JSON."), store)
+writing = together(
     click.option("-m", "--message", metavar="TEXT", help="What this is for."),
     click.option(
         "--author",
@@ -81,7 +81,7 @@ def _column(name: str, about: str, multiple: bool = False) -> Callable[[F], F]:
     return click.option(f"--{name}", metavar="COLUMN", multiple=multiple, help=about)
 
 
-file_format = _together(
+file_format = together(
     click.option(
         "--format",
         metavar="NAME",
@@ -94,12 +94,12 @@ file_format = _together(
     click.option("--quotes/--no-quotes", default=None, help="Whether quote marks wrap cells."),
 )
 id_column = _column("id", "The id column; several are joined.", multiple=True)
-text_and_label = _together(
+text_and_label = together(
     _column("text", "A text column; repeat it for pairs.", multiple=True),
     _column("label", "A label column; repeat it for several tasks.", multiple=True),
 )
 # All the reading options but --id, which in `diff` has a second meaning.
-reading_but_id = _together(
+reading_but_id = together(
     text_and_label,
     task,
     _column("attribute", "Keep this column as an attribute, whatever its name.", multiple=True),
@@ -124,7 +124,7 @@ reading_but_id = _together(
     click.option("--day-first/--month-first", default=None, help="How to read 03/04/2025."),
     file_format,
 )
-reading = _together(id_column, reading_but_id)
+reading = together(id_column, reading_but_id)
 
 
 def one_version(named: str | None, at: str) -> str:
