@@ -18,6 +18,7 @@ from lineage.history.sql.dataset import dataset
 from lineage.history.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import Column, Task
+from lineage.model.frames import among
 from lineage.model.results import ExportResult
 from lineage.store.catalog import Catalog, Commit
 
@@ -35,6 +36,7 @@ class Selection:
     sample: int | None = None
     seed: int = 0
     labels: bool = True
+    ids: pl.Series | None = None
 
 
 def exported_columns(catalog: Catalog, commit: Commit, task: str | None) -> list[Column]:
@@ -108,6 +110,8 @@ def export(
         for rows in rows_of(
             catalog, commit, columns, where, typed, selection.sample, selection.seed
         ):
+            if selection.ids is not None:
+                rows = among(rows, selection.ids)
             heights.append(rows.height)
             # The empty column is where an annotator writes.
             rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in hidden)

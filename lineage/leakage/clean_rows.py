@@ -22,17 +22,9 @@ Target = str | os.PathLike[str] | BinaryIO
 
 
 def export_version(catalog: Catalog, report: LeakReport, target: Target) -> int:
+    clean = export.Selection(ids=report.nearest.filter(~pl.col("matched"))["id"])
     commit = checked_commit(catalog, report)
-    columns = export.exported_columns(catalog, commit, None)
-    clean = report.nearest.filter(~pl.col("matched")).select("id")
-    typed = output_format(target) not in ("csv", "tsv")
-    batches = (
-        batch.join(clean, on="id", how="semi", maintain_order="left")
-        for batch in export.rows_of(catalog, commit, columns, typed=typed)
-    )
-    nested = {task.name for task in commit.body.tasks if task.kind in ("set", "spans")}
-    lists = [column.name for column in columns if column.role == "label" and column.name in nested]
-    return write_rows(batches, target, json_columns=lists)
+    return export.export(catalog, commit, target, clean, output_format(target)).rows
 
 
 def export_file(report: LeakReport, target: Target, data: Any, options: ReadOptions) -> int:
