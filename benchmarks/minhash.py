@@ -48,17 +48,17 @@ def datasketch_index(rows: Iterable[list[str]], tuned: bool) -> Query:
     return lambda texts: map(index.query, sketches(texts))
 
 
-def normalized(texts: pl.Series) -> list[str]:
-    return [" ".join(unicodedata.normalize("NFKC", t or "").casefold().split()) for t in texts]
+def normalized(text: str | None) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())
 
 
 def main(peer: str, setting: str, rows_csv: str, corpus_csv: str, target: str) -> None:
     tuned, rows = setting == "tuned", pl.read_csv(rows_csv, infer_schema=False)
-    ids, texts, pairs = rows["id"].to_list(), normalized(rows["text"]), []
+    ids, texts, pairs = rows["id"].to_list(), list(map(normalized, rows["text"])), []
     build = {"rensa": rensa_index, "datasketch": datasketch_index}[peer]
     query = build((tokens(text, tuned) for text in texts), tuned)
     for batch in pl.scan_csv(corpus_csv, infer_schema=False).collect_batches(chunk_size=_BATCH):
-        others = normalized(batch["text"])
+        others = list(map(normalized, batch["text"]))
         found = query([tokens(text, tuned) for text in others])
         candidates = [(row, other) for other, each in enumerate(found) for row in set(each)]
         distances = cpdist(

@@ -5,7 +5,7 @@
 rounds: v1.csv (1,000,000 rows of about 300 characters), v2.csv (shuffled, with 1% relabelled, 0.1%
 added and 0.1% removed) and round.csv (the relabelled ids and labels alone).
 essays and comments: rows.csv, corpus.csv, and planted.csv, which lists the edited copies of corpus
-rows that stand among the rows, at a distance below 0.3.
+rows that stand among the rows, at a distance below 0.3 once both are normalized.
 
 Texts are spliced from short runs of real words, so unrelated rows share phrases. The words come
 from the `text` column of --texts, or else from the standard library's documentation.
@@ -19,6 +19,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from rapidfuzz.distance import Levenshtein
+
+from benchmarks.minhash import normalized
 
 LEAK_SIZES = {"essays": (17_307, 25_996, 2_200), "comments": (97_000, 1_800_000, 300)}
 _CLASSES = ("pos", "neg", "neu")
@@ -77,6 +79,11 @@ def edited(text: str, rng) -> str:
     return separator.join(parts).strip() or text
 
 
+def distance(first: str, second: str) -> float:
+    """As a leak is defined. Edits leave double spaces, which count for nothing."""
+    return Levenshtein.normalized_distance(normalized(first), normalized(second))
+
+
 def write_leaks(
     folder: Path, sizes: tuple[int, int, int], scale: float, words: pl.Series, rng
 ) -> None:
@@ -85,13 +92,13 @@ def write_leaks(
     places = np.sort(rng.choice(own.height, own.height // 5, replace=False))
     originals = corpus[rng.integers(corpus.height, size=len(places))]
     copies = [edited(text, rng) for text in originals["text"]]
-    distances = list(map(Levenshtein.normalized_distance, copies, originals["text"]))
+    distances = list(map(distance, copies, originals["text"]))
     planted = pl.DataFrame(
         {"id": own["id"][places], "corpus_id": originals["id"], "distance": distances}
     )
     own.with_columns(own["text"].scatter(places, copies)).write_csv(folder / "rows.csv")
     corpus.write_csv(folder / "corpus.csv")
-    planted.filter(pl.col("distance") < 0.2999).write_csv(folder / "planted.csv")
+    planted.filter(pl.col("distance") < 0.3).write_csv(folder / "planted.csv")
 
 
 def write(workload: str, folder: Path, scale: float = 1, texts: Path | None = None) -> None:
