@@ -32,7 +32,7 @@ $(WORKLOADS)/%: | .venv/.installed
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(INSTALL) ".[dev,semantic,cluster]"
+	$(INSTALL) ".[dev,audit,semantic,cluster]"
 	touch $@
 
 .venv/.installed-bench: .venv/.installed

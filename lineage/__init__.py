@@ -9,6 +9,7 @@ from lineage.errors import (
     DamagedStoreError,
     InputError,
     LineageError,
+    LockedError,
     NotFoundError,
     UsageError,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "InputError",
     "LeakReport",
     "LineageError",
+    "LockedError",
     "NotFoundError",
     "Repository",
     "ShortcutReport",

@@ -36,6 +36,10 @@ class ConflictError(LineageError):
     """The write would overwrite something that the store already holds."""
 
 
+class LockedError(LineageError):
+    """The write would change rows of a locked split."""
+
+
 def quoted(value: object) -> str:
     """A user's value for a message: visibly delimited, and never a page long."""
     text = str(value)

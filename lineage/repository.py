@@ -6,11 +6,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from lineage.api.aggregating import Aggregating
+from lineage.api.agreement import Agreeing
+from lineage.api.auditing import Auditing
 from lineage.api.base import Data, StrPath
+from lineage.api.cards import Cards
+from lineage.api.evaluating import Evaluating
 from lineage.api.exporting import Exporting
 from lineage.api.leak_actions import LeakActions
 from lineage.api.leaks import Leaks
+from lineage.api.locking import Locking
+from lineage.api.models import Models
+from lineage.api.pii import FindingPii
 from lineage.api.shortcuts import Shortcuts
+from lineage.api.splitting import Splitting
+from lineage.api.statistics import Statistics
 from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
@@ -24,12 +34,28 @@ if TYPE_CHECKING:
     from lineage.history.sql.query import View
     from lineage.history.tags import Tag
     from lineage.history.verify import Verification
+    from lineage.history.withdrawal import Withdrawal
     from lineage.model.columns import AnnotatorKind, Task, TaskKind
     from lineage.model.results import CommitResult, HashResult
     from lineage.store.transaction import Transaction
 
 
-class Repository(Exporting, Leaks, LeakActions, Shortcuts):
+class Repository(
+    Aggregating,
+    Agreeing,
+    Auditing,
+    Cards,
+    Evaluating,
+    Exporting,
+    FindingPii,
+    LeakActions,
+    Leaks,
+    Locking,
+    Models,
+    Shortcuts,
+    Splitting,
+    Statistics,
+):
     """One dataset's history. Get one from `lineage.open`."""
 
     def init(
@@ -61,6 +87,7 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         confirm: bool = False,
         update_text: bool = False,
         base: str | None = None,
+        override_lock: str | None = None,
         dry_run: bool = False,
         **reading: Unpack[ReadOptions],
     ) -> CommitResult:
@@ -79,7 +106,8 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
             update_text=update_text,
             base=base,
         )
-        return self._write(Committing(_flat(data), checked(reading), settings), message, dry_run)
+        committing = Committing(_flat(data), checked(reading), settings)
+        return self._write(committing, message, dry_run, override_lock)
 
     def revert(
         self,
@@ -88,6 +116,7 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         to: bool = False,
         reason: str | None = None,
         message: str | None = None,
+        override_lock: str | None = None,
         dry_run: bool = False,
     ) -> CommitResult:
         """Undo `version` by a new version; with `to`, undo everything after it instead."""
@@ -99,7 +128,24 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
             first, last = (depth + 1, len(transaction.catalog.commits)) if to else (depth, depth)
             return revert(transaction, first, last, reason)
 
-        return self._write(write, message, dry_run)
+        return self._write(write, message, dry_run, override_lock)
+
+    def withdraw(
+        self,
+        annotator: Names,
+        *,
+        reason: str,
+        task: str | None = None,
+        message: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+    ) -> Withdrawal:
+        """Make a version without an annotator's votes, on every task unless one is named."""
+        from lineage.history.withdrawal import withdraw
+
+        return self._write(
+            lambda t: withdraw(t, _texts(annotator), reason, task), message, dry_run, override_lock
+        )
 
     def diff(
         self,
@@ -194,6 +240,7 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         names: Mapping[str, str | None],
         *,
         message: str | None = None,
+        override_lock: str | None = None,
         dry_run: bool = False,
     ) -> CommitResult:
         """Give annotators their names, in the past too; None takes an alias back.
@@ -202,7 +249,7 @@ class Repository(Exporting, Leaks, LeakActions, Shortcuts):
         """
         from lineage.history.aliases import set_aliases
 
-        return self._write(lambda t: set_aliases(t, names), message, dry_run)
+        return self._write(lambda t: set_aliases(t, names), message, dry_run, override_lock)
 
     def aliases(self) -> dict[str, str]:
         catalog = self._catalog()

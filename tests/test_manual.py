@@ -49,10 +49,20 @@ def test_readme(cli, examples):
     exec(blocks("README.md", "python")[0], {})
 
 
-def test_demo_and_the_pages_that_build_on_it(cli, demo):
+@pytest.mark.parametrize(
+    "page",
+    [
+        f"docs/{p.name}"
+        for p in PAGES
+        if "```console" in p.read_text(encoding="utf-8") and p.parent.name == "docs"
+    ],
+)
+def test_commands_that_build_on_the_demo(cli, demo, page):
+    run_console(cli, page)
+
+
+def test_the_demo_and_the_python_that_builds_on_it(cli, demo):
     assert "sound" in demo[-1]
-    for page in ("docs/commands.md", "docs/sql.md"):
-        run_console(cli, page)
     for page in ("docs/sql.md", "docs/python.md"):
         exec(blocks(page, "python")[0], {})
 

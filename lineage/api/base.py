@@ -39,7 +39,13 @@ class Base:
         catalog = self._catalog()
         return catalog, catalog.resolve(version)
 
-    def _write(self, write: Callable[[Transaction], T], message: str | None, dry_run: bool) -> T:
+    def _write(
+        self,
+        write: Callable[[Transaction], T],
+        message: str | None,
+        dry_run: bool,
+        override_lock: str | None = None,
+    ) -> T:
         from lineage.store.transaction import transact
 
-        return transact(self._store, write, author=self._author, message=message, dry_run=dry_run)
+        return transact(self._store, write, self._author, message, dry_run, override_lock)

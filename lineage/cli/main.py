@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from lineage.cli import options, output, progress
-from lineage.errors import ConflictError, LineageError, UsageError
+from lineage.errors import ConflictError, LineageError, LockedError, UsageError
 
 # Listed here, so that neither `--help` nor one command has to import the others.
 SECTIONS = {
@@ -17,7 +17,6 @@ SECTIONS = {
         "commit": "Record a labelling round or a whole dataset",
         "init": "Declare a task and its labels",
         "guideline": "Keep the guidelines that labels were given under",
-        "annotators": "Give a tool's user numbers their names",
         "tag": "Name a version",
         "revert": "Undo a version, by a new one",
     },
@@ -26,17 +25,39 @@ SECTIONS = {
         "log": "List the versions",
         "show": "Describe one version",
         "blame": "Tell one row's whole story",
+        "stats": "Count classes, lengths and coverage",
         "sql": "Ask anything else in SQL",
         "export": "Write a version's rows to a file",
     },
-    "Check": {
+    "Improve the labels": {
+        "agreement": "Measure how far annotators agree",
+        "annotators": "See how good each annotator is, or give them names",
+        "aggregate": "Weigh the votes into labels",
+        "audit": "Find the labels that are probably wrong",
+        "review": "List the rows to decide next",
+        "withdraw": "Take an annotator's votes out",
+    },
+    "Find leaks": {
         "leak": "Find the rows that also stand in an outside corpus",
         "dupes": "Find the rows that repeat each other",
         "shortcuts": "Find metadata that gives the label away",
+    },
+    "Train and publish": {
+        "split": "Share the rows out among folds, or train and test",
+        "lock": "Keep a split's rows from changing",
+        "eval": "Score predictions against a version",
+        "model": "Record what a model saw, and see what has changed since",
+        "graph": "Draw the lineage from files to models",
+        "card": "Write a datasheet",
+    },
+    "Protect": {
+        "pii": "Find personal details in the texts",
+        "erase": "Remove rows from every version, for good",
         "hash": "Find which version a file is",
         "verify": "Check that the store is undamaged",
     },
 }
+_EXIT_CODES = {UsageError: 2, LockedError: 3, ConflictError: 4}
 
 
 class _Lineage(click.Group):
@@ -62,7 +83,7 @@ class _Lineage(click.Group):
             raise  # click ends quietly, as a command in a pipeline should
         except LineageError as error:
             output.error(error.message, error.hint)
-            ctx.exit({UsageError: 2, ConflictError: 4}.get(type(error), 1))
+            ctx.exit(_EXIT_CODES.get(type(error), 1))
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             output.error(f"{place}{error.strerror or error}")

@@ -62,6 +62,11 @@ writing = together(
     ),
     click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing."),
 )
+# For the commands that can make a version.
+committing = together(
+    writing,
+    click.option("--override-lock", metavar="REASON", help="Change locked rows, for this reason."),
+)
 at = click.option("--at", metavar="VERSION", default="HEAD", help="The version. Default: HEAD.")
 task = click.option("--task", metavar="NAME", help="The task, where there are several.")
 where = click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")

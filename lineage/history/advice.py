@@ -47,6 +47,7 @@ def warnings(
     if settings.base is None and timeline.commits:
         yield from _returning(timeline, outcome, settings)
     yield from _overturning(timeline, outcome)
+    yield from _withdrawn_before(timeline, outcome)
 
 
 def _spellings(timeline: Timeline, task: Task, events: pl.DataFrame) -> Iterator[str]:
@@ -121,6 +122,18 @@ def _overturning(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
             f"In {counted(len(ids), 'row')}, these votes replace a correction that was committed "
             f"after they were cast: {listed(ids, len(ids))}. A label given with --adjudicate holds."
         )
+
+
+def _withdrawn_before(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
+    reverted = {id for commit in timeline.commits for id in commit.record.body["reverts"]}
+    for commit in timeline.commits:
+        if commit.record.body["operation"] == "withdraw" and commit.id not in reverted:
+            names = [timeline.aliases.get(n, n) for n in commit.body.settings["annotators"]]
+            if votes := outcome.events.filter(timeline.voter.is_in(names), kind="vote").height:
+                yield (
+                    f"This records {counted(votes, 'new vote')} by {listed(names)}, whose earlier "
+                    f"votes {commit.version} withdrew. `lineage withdraw` takes these out too."
+                )
 
 
 def _returning(timeline: Timeline, outcome: Outcome, settings: Settings) -> Iterator[str]:

@@ -9,12 +9,9 @@ from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.history.commit import publish
 from lineage.history.draft import Draft
 from lineage.history.outcome import settle
-from lineage.history.revision import no_revision
 from lineage.history.timeline import Timeline
-from lineage.model.columns import keys_of
 from lineage.model.records import Record
 from lineage.model.results import CommitResult
-from lineage.model.tables import conform
 from lineage.store.transaction import Transaction, checked_name
 
 
@@ -28,16 +25,9 @@ def set_aliases(transaction: Transaction, names: Mapping[str, str | None]) -> Co
     events = timeline.lines("events", columns=("id", "kind", "annotator"))
     votes = events.filter(pl.col("kind") == "vote", pl.col("annotator").is_in(renamed))
 
-    head = timeline.head
-    draft = Draft(
-        head.columns,
-        catalog.tasks,
-        no_revision(keys_of(head.columns, "attribute")),
-        conform(pl.DataFrame(), "events"),
-        recount=votes["id"].unique(maintain_order=True),
-    )
-    outcome = settle(timeline, draft, transaction.stamp)
-    outcome = replace(outcome, body=replace(outcome.body, operation="alias", aliases=new))
+    draft = Draft.of_events(timeline, catalog.tasks, pl.DataFrame())
+    draft = replace(draft, recount=votes["id"].unique(maintain_order=True))
+    outcome = settle(timeline, draft, transaction.stamp).made_by("alias", aliases=new)
     if outcome.is_empty and renamed:
         transaction.publish(Record.new("aliases", transaction.stamp, {"aliases": new}))
     result = publish(transaction, timeline, outcome)

@@ -8,7 +8,7 @@ from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records import Records
-from lineage.history import advice
+from lineage.history import advice, locks
 from lineage.history.intake import Intake, Settings, known_to, take_in
 from lineage.history.outcome import Outcome
 from lineage.history.planning import Plan, plan
@@ -68,6 +68,8 @@ def publish(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> C
     head, body, dry_run = timeline.head, outcome.body, transaction.dry_run
     if outcome.is_empty:
         return CommitResult(None, None, head.dataset_hash, head.rows, dry_run=dry_run)
+    if locks.overridden(transaction, timeline, outcome):
+        outcome = replace(outcome, body=replace(body, lock_override=transaction.override_lock))
     commit = save(transaction, outcome)
     transaction.publish(commit.record)
     return CommitResult(

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import polars as pl
 
-from lineage.history.revision import Revision
+from lineage.history.revision import Revision, no_revision
 from lineage.history.timeline import Timeline
-from lineage.model.columns import DEPTH, Column, Task
+from lineage.model.columns import DEPTH, Column, Task, keys_of
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
 
@@ -30,6 +31,13 @@ class Draft:
     # Rows whose votes are to be counted again, though they gain no event.
     recount: pl.Series = field(default_factory=lambda: pl.Series("id", dtype=pl.String))
 
+    @classmethod
+    def of_events(cls, timeline: Timeline, tasks: Mapping[str, Task], events: pl.DataFrame) -> Self:
+        """A draft that changes no text or attribute."""
+        columns = timeline.head.columns
+        unchanged = no_revision(keys_of(columns, "attribute"))
+        return cls(columns, tasks, unchanged, conform(events, "events"))
+
 
 def pending(events: pl.DataFrame, timeline: Timeline, stamp: Stamp) -> pl.DataFrame:
     """Events that are yet to be committed, in the shape that `Timeline.events` gives."""
@@ -39,6 +47,18 @@ def pending(events: pl.DataFrame, timeline: Timeline, stamp: Stamp) -> pl.DataFr
         commit=pl.lit(""),
         time=pl.col("labelled_at").fill_null(stamp.time.replace(tzinfo=None)),
     )
+
+
+def marking(events: pl.DataFrame, kind: str, stamp: Stamp, reason: str | None) -> pl.DataFrame:
+    """Events that retract or restore these stored ones."""
+    marks = events.select("id", "task", target_commit="commit", target_seq="seq").with_columns(
+        kind=pl.lit(kind),
+        annotator=pl.lit(stamp.author),
+        annotator_kind=pl.lit("person"),
+        reason=pl.lit(reason),
+        snapshot=False,
+    )
+    return conform(marks, "events")
 
 
 def clearing(

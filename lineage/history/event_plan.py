@@ -10,7 +10,7 @@ from lineage.errors import counted, listed
 from lineage.history import rules
 from lineage.history.draft import clearing, pending
 from lineage.history.intake import Settings
-from lineage.history.new_votes import new_votes
+from lineage.history.new_votes import new_votes, not_withdrawn
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, AnnotatorKind, Task
 from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without
@@ -45,6 +45,7 @@ class EventPlan:
         given = self.given.hstack(aligned(self.given["id"], self.rows).drop("id"))
         given = self._differing_from_base(self._with_texts(given.drop_nulls("added")))
         gold, given = given.filter(_kind == "gold"), given.filter(_kind != "gold")
+        given = self._without_withdrawn(given)
         votes = given.filter(_kind == "vote")
         decisions = self._new_decisions(given.filter(_kind != "vote"))
         events = self._events(pl.concat([decisions, self._new_votes(votes), self._new_gold(gold)]))
@@ -172,6 +173,14 @@ class EventPlan:
         return last_per_id(given).join(
             stored, on=["id", "label"], how="anti", maintain_order="left"
         )
+
+    def _without_withdrawn(self, given: pl.DataFrame) -> pl.DataFrame:
+        if not any(c.record.body["operation"] == "withdraw" for c in self.timeline.commits):
+            return given
+        votes = given.filter(_kind == "vote").with_columns(self.timeline.voter)
+        withdrawn = rules.withdrawn(self._history(votes["id"]))
+        votes = not_withdrawn(votes, withdrawn, self.settings.confirm, self.notes)
+        return pl.concat([given.filter(_kind != "vote"), votes.drop("voter")])
 
     def _new_votes(self, given: pl.DataFrame) -> pl.DataFrame:
         if given.is_empty():

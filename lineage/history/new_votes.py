@@ -39,6 +39,24 @@ def new_votes(
     return pl.concat([unseen, changed]).sort("record", maintain_order=True)
 
 
+def not_withdrawn(
+    given: pl.DataFrame, withdrawn: pl.DataFrame, confirm: bool, notes: list[str]
+) -> pl.DataFrame:
+    """An export goes on listing withdrawn votes. One without a time may have been cast again."""
+    if withdrawn.is_empty():
+        return given
+    same = given.join(withdrawn, on=SAME_VOTE, nulls_equal=True, suffix="_stored")
+    again = (_differs("guideline") & pl.col("guideline").is_not_null()) | confirm
+    repeats = same.filter(_is_timed | ~again).select("record", "voter")
+    kept = given.join(repeats, on=["record", "voter"], how="anti", maintain_order="left")
+    if kept.height < given.height:
+        notes.append(
+            f"{counted(given.height - kept.height, 'withdrawn vote')} went unrecorded. "
+            "Reverting the withdrawal brings them back."
+        )
+    return kept
+
+
 def _with_a_changed_vote(given: pl.DataFrame, latest: pl.DataFrame) -> pl.Series:
     pairs = given.filter(pl.struct("id", "voter").is_last_distinct()).join(
         latest, on=["id", "voter"], how="left", suffix="_stored"

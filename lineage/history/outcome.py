@@ -1,7 +1,8 @@
 """From a draft's new lines and events to everything that its commit will hold."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
@@ -25,6 +26,9 @@ class Outcome:
     revision: Revision
     events: pl.DataFrame
     labels: pl.DataFrame
+
+    def made_by(self, operation: str, **body: Any) -> "Outcome":
+        return replace(self, body=replace(self.body, operation=operation, **body))
 
     @property
     def is_empty(self) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from lineage.errors import UsageError, counted, listed
 from lineage.history import rules
 from lineage.history.commit import publish
-from lineage.history.draft import Draft
+from lineage.history.draft import Draft, marking
 from lineage.history.outcome import settle
 from lineage.history.revision import Revision, any_differs, differs, overlaid, revision
 from lineage.history.timeline import Timeline, reading_store
@@ -17,7 +17,7 @@ from lineage.model.frames import aligned, among, is_among, without
 from lineage.model.hashing import text_hashes
 from lineage.model.records import Stamp
 from lineage.model.results import CommitResult
-from lineage.model.tables import TableName, conform
+from lineage.model.tables import TableName
 from lineage.store.transaction import Transaction, checked_text
 
 
@@ -39,8 +39,7 @@ def revert(transaction: Transaction, first: int, last: int, reason: str | None) 
     now = timeline.narrowed(ids)
     undoing = _Undoing(now.until(first - 1), now.until(last), now, ids, transaction.stamp, reason)
     outcome = settle(now, undoing.draft(transaction), transaction.stamp)
-    body = replace(outcome.body, operation="revert", reverts=tuple(c.id for c in undone))
-    result = publish(transaction, now, replace(outcome, body=body))
+    result = publish(transaction, now, outcome.made_by("revert", reverts=[c.id for c in undone]))
     return replace(result, warnings=tuple(undoing.warnings()))
 
 
@@ -175,24 +174,19 @@ class _Undoing:
         touched = events.join(targets, on=key, how="semi", maintain_order="left")
         was_live = rules.live(events.filter(depth <= len(self.before.commits)))
         is_live = rules.live(events)
+        # Only undoing the withdrawal itself brings a withdrawn vote back.
+        withdrawn_since = rules.withdrawn(events.filter(~in_range | (pl.col("kind") == "vote")))
+        was_live = was_live.join(withdrawn_since, on=key, how="anti", maintain_order="left")
         self.lost.append(among(is_live, removed).filter(~in_range)["id"])
 
         def marked(kind: str, live: pl.DataFrame, not_live: pl.DataFrame) -> pl.DataFrame:
             chosen = touched.join(live, on=key, how="semi", maintain_order="left")
-            return chosen.join(not_live, on=key, how="anti", maintain_order="left").select(
-                "id", "task", target_commit="commit", target_seq="seq", kind=pl.lit(kind)
-            )
+            chosen = chosen.join(not_live, on=key, how="anti", maintain_order="left")
+            return marking(chosen, kind, self.stamp, self.reason)
 
-        marks = pl.concat(
+        return pl.concat(
             [marked("retract", is_live, was_live), marked("restore", was_live, is_live)]
         )
-        marks = marks.with_columns(
-            annotator=pl.lit(self.stamp.author),
-            annotator_kind=pl.lit("person"),
-            reason=pl.lit(self.reason),
-            snapshot=False,
-        )
-        return conform(marks, "events")
 
 
 def _by_role(columns: Sequence[Column]) -> dict[tuple[str, str], Column]:

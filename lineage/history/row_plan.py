@@ -78,7 +78,8 @@ class RowPlan:
         ids = rows.filter("added", "of_votes")["id"]
         if ids.is_empty() or self.settings.snapshot or not self.timeline.commits:
             return rows
-        stored = rules.live(self.timeline.events(ids)).filter(pl.col("kind") == "vote")
+        events = self.timeline.events(ids)
+        stored = pl.concat([rules.live(events), rules.withdrawn(events)]).filter(kind="vote")
         gone = stored["id"].unique().sort()
         for key, labels in self.intake.labels.items():
             given = among(labels, gone).filter(pl.col("kind") != "gold")

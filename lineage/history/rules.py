@@ -8,7 +8,7 @@ import polars as pl
 from lineage.model import numbers
 from lineage.model.columns import DEPTH, Task
 from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without
-from lineage.model.hashing import NO_TEXT
+from lineage.model.hashing import NO_TEXT, vote_hashes
 
 RETRACTIONS = ("retract", "restore")
 
@@ -37,6 +37,9 @@ def resolve(events: pl.DataFrame, task: Task, guidelines: Sequence[str]) -> pl.D
     if standing.votes.height:
         votes = _counted(standing.votes, guidelines)
         voted = _mean(votes) if task.kind == "number" else _plurality(votes)
+        if standing.consensus.height:
+            agreed = _from_consensus(standing.consensus, votes)
+            voted = pl.concat([without(voted, agreed["id"]), agreed])
         outcome = pl.concat([without(outcome, voted["id"]), voted])
     if standing.adjudications.height:
         decided = _from_adjudications(standing)
@@ -70,6 +73,15 @@ def live(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def withdrawn(events: pl.DataFrame) -> pl.DataFrame:
+    """The votes on which the last word is a withdrawal."""
+    marks = events.filter(_kind.is_in(RETRACTIONS)).unique(
+        ["target_commit", "target_seq"], keep="last"
+    )
+    targets = marks.filter("withdrawn").select(commit="target_commit", seq="target_seq")
+    return events.join(targets, on=["commit", "seq"], how="semi", maintain_order="left")
+
+
 def latest_votes(votes: pl.DataFrame) -> pl.DataFrame:
     """Each annotator's latest: by labelled time, then by the order of events."""
     by_time = votes.sort("time", maintain_order=True)
@@ -83,6 +95,7 @@ class _Standing:
     sets: pl.DataFrame
     votes: pl.DataFrame
     adjudications: pl.DataFrame
+    consensus: pl.DataFrame
 
 
 def _standing(events: pl.DataFrame, task: Task) -> _Standing:
@@ -97,7 +110,7 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
     if not are_distinct(sets["id"]):
         sets = sets.filter(pl.col(DEPTH) == pl.col(DEPTH).max().over("id"))
     if votes.is_empty() and adjudications.is_empty():
-        return _Standing(sets, votes, adjudications)
+        return _Standing(sets, votes, adjudications, events.clear())
 
     votes = _after(votes, sets)
     if sets["labelled_at"].count():
@@ -128,6 +141,7 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
         sets,
         on_newest_text(votes, (text == pl.col("newest_text")) | (text == NO_TEXT)),
         on_newest_text(adjudications, pl.col("id").is_not_null()),
+        _after(events.filter(_kind == "consensus"), sets),
     )
 
 
@@ -232,6 +246,29 @@ def _credit(votes: pl.DataFrame) -> pl.DataFrame:
     )
     reasons = last_per_id(credited.select("id", "reason").drop_nulls())
     return _outcome(totals.join(names, on="id").join(reasons, on="id", how="left"))
+
+
+def _from_consensus(consensus: pl.DataFrame, votes: pl.DataFrame) -> pl.DataFrame:
+    """The latest on each row that was drawn from the very votes that count now."""
+    votes = among(votes, consensus["id"])
+    fitting = consensus.join(vote_hashes(votes), on=["id", "basis"], maintain_order="left")
+    chosen = last_per_id(fitting).select("id", "label", "annotator", "reason")
+    tallies = (
+        votes.join(chosen.select("id", winner="label"), on="id")
+        .group_by("id")
+        .agg(
+            pl.col("text_hash").first(),
+            pl.col("guideline").max(),
+            votes=pl.len(),
+            agreeing=(_label == pl.col("winner")).sum(),
+        )
+    )
+    return _outcome(
+        chosen.join(tallies, on="id"),
+        status=pl.lit("consensus"),
+        annotators=pl.concat_list("annotator"),
+        labelled_at=pl.lit(None),
+    )
 
 
 def _from_adjudications(standing: _Standing) -> pl.DataFrame:

@@ -36,6 +36,11 @@ class Timeline:
         """What the next commit builds on."""
         return cls(catalog.commits).with_aliases(catalog.aliases)
 
+    @classmethod
+    def at(cls, catalog: Catalog, commit: Commit) -> "Timeline":
+        """The history up to `commit`, with votes counted as they were then."""
+        return cls(catalog.commits[: commit.depth])
+
     def with_aliases(self, aliases: Mapping[str, str]) -> "Timeline":
         unchanged = replace(self, new_aliases=None)
         return unchanged if aliases == unchanged.aliases else replace(self, new_aliases=aliases)
@@ -128,7 +133,7 @@ class Timeline:
         lines = self.lines("labels", ids, columns=wanted)
         return _latest(lines.filter(pl.col("task") == task).drop("task"))
 
-    def events(self, ids: pl.Series) -> pl.DataFrame:
+    def events(self, ids: pl.Series | None) -> pl.DataFrame:
         """Events in their one order, with their `voter`, `commit`, `text_hash` and `time`."""
         events = self.lines("events", ids)
         # An event names no text where its own commit's line in `rows` does.

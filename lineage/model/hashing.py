@@ -53,6 +53,13 @@ def rows_sum(ids: pl.Series, row_hash: pl.Series) -> int:
     return (int((numbers // half).sum()) << 64) + int((numbers % half).sum())
 
 
+def vote_hashes(votes: pl.DataFrame) -> pl.DataFrame:
+    """For each id, a hash of who voted what: its `basis`."""
+    said = pl.concat_str(*_field(pl.col("annotator")), *_field(pl.col("label")))
+    rows = votes.select("id", said=said).sort("said").group_by("id").agg(pl.col("said").str.join())
+    return rows.select("id", basis=_digests(rows, pl.lit("V"), pl.col("said")))
+
+
 def dataset_hash(total: int) -> str:
     return f"{total % _MODULUS:032x}"
 

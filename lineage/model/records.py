@@ -128,6 +128,8 @@ class CommitBody:
     reverts: tuple[str, ...] = ()
     aliases: Mapping[str, str] | None = None
     guideline_order: tuple[str, ...] | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    lock_override: str | None = None
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -150,6 +152,8 @@ class CommitBody:
             reverts=tuple(data["reverts"]),
             aliases=data["aliases"],
             guideline_order=None if order is None else tuple(order),
+            settings=data.get("settings", {}),
+            lock_override=data.get("lock_override"),
         )
 
 

@@ -42,6 +42,8 @@ TABLES: dict[TableName, dict[str, str]] = {
         "snapshot": "BOOLEAN",
         "target_commit": "VARCHAR",
         "target_seq": "BIGINT",
+        "withdrawn": "BOOLEAN",
+        "basis": "BLOB",
     },
     "labels": {
         "id": "VARCHAR",

@@ -155,6 +155,10 @@ class Catalog:
                 known.setdefault(target, {})[tuple(keys)] = None
         return {target: list(keys) for target, keys in known.items()}
 
+    @cached_property
+    def erased_ids(self) -> frozenset[str]:
+        return frozenset(id for record in self.records("erasure") for id in record.body["ids"])
+
     def versions_with(self, dataset_hash: str) -> tuple[str, ...]:
         return tuple(c.version for c in self.commits if c.body.dataset_hash == dataset_hash)
 

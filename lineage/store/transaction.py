@@ -35,12 +35,23 @@ class _LostRaceError(Exception):
 
 
 class Transaction:
-    """One attempt to add a record on top of `catalog`. A dry run publishes nothing."""
+    """One attempt to add a record on top of `catalog`. A dry run publishes nothing.
 
-    def __init__(self, store: Store, author: str, message: str | None, dry_run: bool) -> None:
+    `override_lock` is the reason, if any, for which it may change locked rows.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        author: str,
+        message: str | None,
+        dry_run: bool,
+        override_lock: str | None = None,
+    ) -> None:
         self.store = store
         self.catalog = store.catalog()
         self.dry_run = dry_run
+        self.override_lock = override_lock
         # A slow clock must not put this record before those it follows.
         earlier = (m.record.time + timedelta(microseconds=1) for m in self.catalog.manifests[-1:])
         self.stamp = Stamp(max([datetime.now(UTC), *earlier]), author, message)
@@ -87,16 +98,17 @@ class Transaction:
 def transact(
     store: Store,
     write: Callable[[Transaction], T],
-    *,
     author: str | None = None,
     message: str | None = None,
     dry_run: bool = False,
+    override_lock: str | None = None,
 ) -> T:
     """Run `write`, and again on the newer history whenever another writer publishes first."""
     author = checked_name(author or os.environ.get("LINEAGE_AUTHOR") or _login(), "an author")
     message = checked_text(message, "the message")
+    override_lock = checked_text(override_lock, "the reason for overriding a lock")
     for attempt in range(_ATTEMPTS):
-        transaction = Transaction(store, author, message, dry_run)
+        transaction = Transaction(store, author, message, dry_run, override_lock)
         try:
             return write(transaction)
         except _LostRaceError:

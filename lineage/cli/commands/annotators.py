@@ -17,12 +17,13 @@ def command() -> None:
 @command.command("alias")
 @click.argument("words", metavar="[ALIAS NAME]...", nargs=-1)
 @click.option("--delete", metavar="ALIAS", multiple=True, help="Take this alias back.")
-@options.writing
+@options.committing
 @options.common
 def alias(
     words: tuple[str, ...],
     delete: tuple[str, ...],
     message: str | None,
+    override_lock: str | None,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -36,7 +37,9 @@ def alias(
     repository = options.repository()
     names = _pairs(words) | dict.fromkeys(delete)
     if names:
-        result = repository.alias(names, message=message, dry_run=dry_run)
+        result = repository.alias(
+            names, message=message, override_lock=override_lock, dry_run=dry_run
+        )
         done = f"{'Would update' if dry_run else 'Updated'} the aliases; no row's count changes."
         print_commit(result, repository.path, as_json, done)
     elif as_json:

@@ -18,7 +18,7 @@ from lineage.model.columns import ANNOTATOR_KINDS
 @click.option("--confirm", is_flag=True, help="Record unchanged labels too, as rechecked.")
 @click.option("--update-text", is_flag=True, help="Accept edited texts from a file of votes.")
 @click.option("--base", metavar="VERSION", help="Apply only what differs from this version.")
-@options.writing
+@options.committing
 @options.reading
 @options.common
 def command(files: tuple[str, ...], as_json: bool, **given: Any) -> None:

@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from lineage.cli import options
@@ -8,16 +10,9 @@ from lineage.cli.summaries import print_commit
 @click.argument("version", required=False)
 @click.option("--to", metavar="VERSION", help="Undo everything after this version instead.")
 @click.option("--reason", metavar="TEXT", help="Why; `diff` and `blame` show it.")
-@options.writing
+@options.committing
 @options.common
-def command(
-    version: str | None,
-    to: str | None,
-    reason: str | None,
-    message: str | None,
-    dry_run: bool,
-    as_json: bool,
-) -> None:
+def command(version: str | None, to: str | None, as_json: bool, **given: Any) -> None:
     """Undo what VERSION did, by a new version. Later versions' work stands.
 
     \b
@@ -27,5 +22,5 @@ def command(
     if target is None or (version and to):
         raise click.UsageError("Give either the VERSION to undo, or --to VERSION.")
     repository = options.repository()
-    result = repository.revert(target, to=bool(to), reason=reason, message=message, dry_run=dry_run)
+    result = repository.revert(target, to=bool(to), **given)
     print_commit(result, repository.path, as_json, "No change: nothing to revert.")

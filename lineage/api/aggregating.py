@@ -1,0 +1,7 @@
+"""Weighing the votes."""
+
+from lineage.api.base import Base
+
+
+class Aggregating(Base):
+    pass

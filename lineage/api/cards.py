@@ -1,0 +1,7 @@
+"""Datasheets."""
+
+from lineage.api.base import Base
+
+
+class Cards(Base):
+    pass

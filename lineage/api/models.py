@@ -1,0 +1,7 @@
+"""Recording models, and tracing what they saw."""
+
+from lineage.api.base import Base
+
+
+class Models(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Finding personal details."""
+
+from lineage.api.base import Base
+
+
+class FindingPii(Base):
+    pass

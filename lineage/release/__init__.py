@@ -1,0 +1,1 @@
+"""From a version to a model: splits, evaluation, model records, datasheets and privacy."""
