@@ -1,0 +1,1 @@
+"""Ways to weigh votes into labels, one a file. Each takes `Ballots`."""

@@ -1,0 +1,143 @@
+"""Votes as arrays of integers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from lineage.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Codes: TypeAlias = NDArray[np.intp]
+
+# The largest table that a fit may hold. It holds about ten at a time.
+MOST_CELLS = 25_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """Vote v says that `annotators[annotator[v]]` gave `ids[row[v]]` `classes[label[v]]`.
+
+    Names are sorted, and votes go by row and then annotator, so the order in which they came
+    is lost. `anchor` has each row's known class, or -1.
+    """
+
+    ids: pl.Series
+    annotators: pl.Series
+    classes: pl.Series
+    row: Codes
+    annotator: Codes
+    label: Codes
+    anchor: Codes
+
+    @classmethod
+    def of(
+        cls, votes: pl.DataFrame, anchors: pl.DataFrame | None = None, order: Sequence[str] = ()
+    ) -> "Ballots":
+        """`votes` has id, annotator and label, one line for each id and annotator.
+
+        `anchors` has id and label; those without votes are dropped. The classes are the labels
+        in either, those in `order` first and in that order.
+        """
+        ids, annotators = (votes[name].unique().sort() for name in ("id", "annotator"))
+        known = votes.select("id", "label").clear() if anchors is None else anchors
+        known = known.select("id", "label").drop_nulls().filter(pl.col("id").is_in(ids.implode()))
+        used = set(votes["label"].unique()) | set(known["label"].unique())
+        names = [*(name for name in order if name in used), *sorted(used.difference(order))]
+        classes = pl.Series("label", names, pl.String)
+
+        row, annotator = _codes(votes["id"], ids), _codes(votes["annotator"], annotators)
+        by_row = np.argsort(row * len(annotators) + annotator)
+        anchor = np.full(len(ids), -1)
+        anchor[_codes(known["id"], ids)] = _codes(known["label"], classes)
+        label = _codes(votes["label"], classes)
+        return cls(ids, annotators, classes, row[by_row], annotator[by_row], label[by_row], anchor)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """How many rows, annotators and classes."""
+        return len(self.ids), len(self.annotators), len(self.classes)
+
+    @cached_property
+    def anchored(self) -> Codes:
+        """The rows whose class is known."""
+        return np.flatnonzero(self.anchor >= 0)
+
+    @cached_property
+    def votes_a_row(self) -> Codes:
+        return np.bincount(self.row, minlength=len(self.ids))
+
+    @cached_property
+    def tallies(self) -> Floats:
+        """Rows by classes: the number of votes."""
+        return self.weighed(np.ones(len(self.row)))
+
+    def weighed(self, weights: Floats) -> Floats:
+        """Rows by classes: the sum of the votes' weights."""
+        rows, _, classes = self.shape
+        self.check_size(rows, "rows")
+        return sums(self.cell, weights, rows * classes).reshape(rows, classes)
+
+    @cached_property
+    def cell(self) -> Codes:
+        """Each vote's place in a flattened table of rows by classes."""
+        return self.row * len(self.classes) + self.label
+
+    @cached_property
+    def answers(self) -> "Answers":
+        rows, _, classes = self.shape
+        pairs = pl.Series(self.annotator * classes + self.label)
+        distinct = pairs.unique().sort()
+        self.check_size(len(distinct), "pairs of an annotator and a label that they gave")
+        of_vote = _codes(pairs, distinct)
+        starts = np.concatenate([[0], np.cumsum(self.votes_a_row)])
+        given = csr_array(
+            (np.ones(len(of_vote)), of_vote.astype(np.int32), starts.astype(np.int32)),
+            shape=(rows, len(distinct)),
+        )
+        annotator, label = np.divmod(distinct.to_numpy(), classes)
+        return Answers(annotator, label, of_vote, given)
+
+    def check_size(self, lines: int, what: str) -> None:
+        """Refuse to make a table of so many lines by the classes, if it is too large."""
+        if lines * len(self.classes) > MOST_CELLS:
+            raise InputError(
+                f"{lines:,} {what} by {len(self.classes):,} classes are too many to fit: "
+                f"the limit is {MOST_CELLS:,} cells",
+                "Take part of the rows with --where. `aggregate --method majority` has no limit.",
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The pairs of annotator and label that occur, by annotator.
+
+    With many classes they are far fewer than all pairs. `given` is a sparse matrix of rows by
+    answers, so a sum over each row's or each answer's votes is a product with it.
+    """
+
+    annotator: Codes
+    label: Codes
+    of_vote: Codes
+    given: Any
+
+    def by_annotator(self, values: Floats) -> Floats:
+        """The sum of each annotator's lines of `values`."""
+        starts = np.flatnonzero(np.diff(self.annotator, prepend=-1))
+        return np.add.reduceat(values, starts, axis=0)
+
+
+def sums(groups: Codes, values: Floats, size: int = 0) -> Floats:
+    """The sum of `values` in each group."""
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
+def _codes(values: pl.Series, distinct: pl.Series) -> Codes:
+    numbered = distinct.to_frame("value").with_row_index("code")
+    coded = values.to_frame("value").join(numbered, on="value", how="left", maintain_order="left")
+    return coded["code"].to_numpy().astype(np.intp)
