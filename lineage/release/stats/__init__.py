@@ -1,0 +1,1 @@
+"""A version in numbers: classes, lengths, coverage, subgroups and weights."""

@@ -1,0 +1,55 @@
+"""Single columns of a version, lined up with its ids, without reading the rest."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from lineage.errors import NotFoundError, listed, quoted
+from lineage.history.timeline import Timeline, reading_store
+from lineage.model.columns import Column, column_key
+from lineage.model.frames import aligned, last_per_id
+from lineage.model.tables import TableName
+from lineage.store.catalog import Catalog, Commit
+
+_TABLES: dict[str, TableName] = {"text": "texts", "attribute": "attributes"}
+
+
+def columns_named(commit: Commit, names: Sequence[str]) -> list[Column]:
+    """The attributes, or tasks, to group rows by."""
+    known = {column.key: column for column in commit.body.columns if column.role != "text"}
+    for name in names:
+        if column_key(name) not in known:
+            attributes = [each.name for each in known.values() if each.role == "attribute"]
+            raise NotFoundError(
+                f"{commit.version} has no attribute {quoted(name)}",
+                f"It has {listed(attributes, most=20)}."
+                if attributes
+                else "It has none. Commit a file of ids with that column.",
+            )
+    return [known[key] for key in dict.fromkeys(map(column_key, names))]
+
+
+def cells_of(
+    catalog: Catalog,
+    commit: Commit,
+    ids: pl.Series,
+    columns: Sequence[Column],
+    reduced: Callable[[pl.Expr], pl.Expr] = lambda cell: cell,
+) -> dict[str, pl.Series]:
+    """Each column's cells for `ids`, by name. They are `reduced` as they are read."""
+    timeline, cells = Timeline.at(catalog, commit), {}
+    for role, table in _TABLES.items():
+        if keys := [column.key for column in columns if column.role == role]:
+            scan = timeline.scan(table, keys).select("id", *(reduced(pl.col(k)) for k in keys))
+            with reading_store():
+                lines = aligned(ids, last_per_id(scan.collect(engine="streaming")))
+            cells |= {key: lines[key] for key in keys}
+    for column in columns:
+        if column.role == "label":
+            labels = aligned(ids, timeline.labels(column.name, columns=["label"]))
+            cells[column.key] = labels.select(reduced(pl.col("label"))).to_series()
+    return {column.name: cells[column.key] for column in columns}
+
+
+def labels_of(catalog: Catalog, commit: Commit, ids: pl.Series, task: str) -> pl.Series:
+    return cells_of(catalog, commit, ids, [Column(task, "label")])[task]

@@ -1,0 +1,64 @@
+"""What a task's labels are to a statistic: classes, shares of raters, numbers, sets or spans."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import polars as pl
+
+from lineage.model.columns import Task
+
+LabelsAs = Literal["classes", "fractions", "numbers", "sets", "spans"]
+
+# A fractional label is positive from here, and a fractional identity is mentioned.
+HALF = 0.5
+NEGATIVE, POSITIVE = "0", "1"
+_MOST_STEPS, _MOST_NUMBERED_CLASSES = 20, 10_000
+_SPAN = pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String})
+
+
+def as_numbers(cells: pl.Series) -> pl.Series:
+    """Null where a cell is no finite number."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def labels_as(task: Task, labels: pl.Series) -> LabelsAs:
+    """`labels` are the whole version's, so that every part of it is read alike."""
+    if task.kind in ("set", "spans"):
+        return "sets" if task.kind == "set" else "spans"
+    if task.kind != "number" and (task.labels or task.kind == "ordinal"):
+        return "classes"
+    values = as_numbers(labels.drop_nulls().unique())
+    within_one = bool(values.is_between(0, 1).all())
+    if task.kind == "number":
+        return "fractions" if within_one and len(values) else "numbers"
+    if values.has_nulls():
+        return "classes"
+    if (values == values.round()).all():
+        return "numbers" if len(values) > _MOST_NUMBERED_CLASSES else "classes"
+    if within_one:
+        return "fractions"
+    return "numbers" if len(values) > _MOST_STEPS else "classes"
+
+
+def classes_of(labels: pl.Series, kind: LabelsAs) -> pl.DataFrame:
+    """`row` and `class`: a line for each class of a row, and for each of its spans."""
+    rows = labels.to_frame("class").with_row_index("row").drop_nulls()
+    if kind == "numbers":
+        return rows.clear()
+    if kind == "fractions":
+        positive = pl.col("class").cast(pl.Float64) >= HALF
+        named = pl.when(positive).then(pl.lit(POSITIVE)).otherwise(pl.lit(NEGATIVE))
+        return rows.with_columns(named.alias("class"))
+    if kind == "classes":
+        return rows
+    members = pl.col("class").str.json_decode(pl.List(pl.String if kind == "sets" else _SPAN))
+    rows = rows.with_columns(members).explode("class").drop_nulls()
+    return rows if kind == "sets" else rows.unnest("class").rename({"label": "class"})
+
+
+def in_order(names: Iterable[str], first: Iterable[str] = ()) -> list[str]:
+    """`first` as they stand, and then the other names: numbers by value, the rest by alphabet."""
+    frame = pl.DataFrame({"name": list(names)}, schema={"name": pl.String})
+    by_value = frame.sort(as_numbers(frame["name"]), "name", nulls_last=True)
+    return list(dict.fromkeys([*first, *by_value["name"]]))

@@ -1,0 +1,69 @@
+"""The subgroups that `--by` names: an attribute's values, or identity columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from lineage.errors import UsageError, quoted
+from lineage.release.stats.scales import HALF, as_numbers, in_order
+
+MOST_SUBGROUPS = 1_000
+_TRUTHS = {"true": "1", "false": "0"}
+
+
+@dataclass(frozen=True)
+class Members:
+    """The `rows` with this `value` in `column`, or those that mention it if it is an `identity`."""
+
+    column: str
+    value: str | None
+    identity: bool
+    rows: pl.Series
+
+    @property
+    def name(self) -> str:
+        if self.identity:
+            return self.column
+        return f"no {self.column}" if self.value is None else f"{self.column}={self.value}"
+
+
+def groupings(cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    """An identity column as whether each row mentions it, and any other as it is.
+
+    Identity columns hold nothing but numbers from 0 to 1, or true and false. A column named alone
+    must also have a decimal point somewhere, since 0 and 1 may well be two groups.
+    """
+    return {name: _grouping(column, alone=len(cells) == 1) for name, column in cells.items()}
+
+
+def _grouping(cells: pl.Series, alone: bool) -> pl.Series:
+    shares = as_numbers(cells)
+    if shares.count() < cells.count():
+        cells = cells.str.strip_chars().replace("", None)
+        shares = as_numbers(cells.str.to_lowercase().replace(_TRUTHS))
+    if shares.count() < cells.count() or not shares.is_between(0, 1).all():
+        return cells
+    if alone and not cells.str.contains(".", literal=True).any():
+        return cells
+    return (shares >= HALF).fill_null(False)
+
+
+def subgroups(grouped: Mapping[str, pl.Series]) -> list[Members]:
+    """Of `groupings`. They may overlap, and the rows without a value come last in each column."""
+    found = []
+    for name, cells in grouped.items():
+        if cells.dtype == pl.Boolean:
+            found.append(Members(name, None, True, cells.arg_true()))
+            continue
+        if (values := cells.drop_nulls().n_unique()) > MOST_SUBGROUPS:
+            raise UsageError(
+                f"{quoted(name)} has {values:,} values, "
+                f"and the limit is {MOST_SUBGROUPS:,} subgroups a column",
+                "Group by a coarser attribute, or narrow the rows with --where.",
+            )
+        parts = cells.to_frame("value").with_row_index("row").group_by("value").agg("row")
+        rows = dict(zip(parts["value"], parts["row"], strict=True))
+        order = [*in_order(parts["value"].drop_nulls()), None]
+        found += [Members(name, value, False, rows[value]) for value in order if value in rows]
+    return found
