@@ -17,9 +17,11 @@ from lineage.errors import (
 if TYPE_CHECKING:
     from lineage.history.blame import Story
     from lineage.history.diff import Diff
+    from lineage.history.erasure import Erasure
     from lineage.history.log import Version, VersionDetails
     from lineage.history.recorded_checks import Check
     from lineage.history.verify import Verification
+    from lineage.history.withdrawal import Withdrawal
     from lineage.leakage.results import DupesReport, LeakReport
     from lineage.leakage.shortcuts import ShortcutReport
     from lineage.model.records import Counts
@@ -34,6 +36,7 @@ __all__ = [
     "DamagedStoreError",
     "Diff",
     "DupesReport",
+    "Erasure",
     "ExportResult",
     "HashResult",
     "InputError",
@@ -48,6 +51,7 @@ __all__ = [
     "Verification",
     "Version",
     "VersionDetails",
+    "Withdrawal",
     "open",
 ]
 
@@ -58,6 +62,7 @@ _HOMES = {
     "Counts": "model.records",
     "Diff": "history.diff",
     "DupesReport": "leakage.results",
+    "Erasure": "history.erasure",
     "ExportResult": "model.results",
     "HashResult": "model.results",
     "LeakReport": "leakage.results",
@@ -67,6 +72,7 @@ _HOMES = {
     "Verification": "history.verify",
     "Version": "history.log",
     "VersionDetails": "history.log",
+    "Withdrawal": "history.withdrawal",
 }
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from lineage.api.aggregating import Aggregating
 from lineage.api.agreement import Agreeing
 from lineage.api.auditing import Auditing
-from lineage.api.base import Data, StrPath
+from lineage.api.base import Data, StrPath, as_texts
 from lineage.api.cards import Cards
+from lineage.api.erasing import Erasing
 from lineage.api.evaluating import Evaluating
 from lineage.api.exporting import Exporting
 from lineage.api.leak_actions import LeakActions
@@ -45,6 +46,7 @@ class Repository(
     Agreeing,
     Auditing,
     Cards,
+    Erasing,
     Evaluating,
     Exporting,
     FindingPii,
@@ -71,7 +73,7 @@ class Repository(
         """Declare a task. For one that exists, only what is given here changes."""
         from lineage.history.tasks import declare
 
-        declared = None if labels is None else _texts(labels)
+        declared = None if labels is None else as_texts(labels)
         return self._write(lambda t: declare(t, task, kind, declared, abstain), message, dry_run)
 
     def commit(
@@ -144,7 +146,10 @@ class Repository(
         from lineage.history.withdrawal import withdraw
 
         return self._write(
-            lambda t: withdraw(t, _texts(annotator), reason, task), message, dry_run, override_lock
+            lambda t: withdraw(t, as_texts(annotator), reason, task),
+            message,
+            dry_run,
+            override_lock,
         )
 
     def diff(
@@ -169,7 +174,9 @@ class Repository(
         from lineage.history.comparison import compare_sides
         from lineage.history.diff import Filters
 
-        filters = Filters(_texts(guideline), _texts(annotator), _texts(ids), reading.get("task"))
+        filters = Filters(
+            as_texts(guideline), as_texts(annotator), as_texts(ids), reading.get("task")
+        )
         committing = {
             "snapshot": snapshot,
             "adjudicate": adjudicate,
@@ -315,13 +322,6 @@ class Repository(
         from lineage.history import guidelines
 
         return guidelines.difference(self._catalog(), old, new)
-
-
-def _texts(values: Iterable[object] | object) -> list[str]:
-    """One name or several. Ids and labels are text, but are often held as numbers."""
-    if isinstance(values, Iterable) and not isinstance(values, str):
-        return [str(value) for value in values]
-    return [] if values is None else [str(values)]
 
 
 def _flat(data: Sequence[Data]) -> list[Data]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -49,3 +49,10 @@ class Base:
         from lineage.store.transaction import transact
 
         return transact(self._store, write, self._author, message, dry_run, override_lock)
+
+
+def as_texts(values: Iterable[object] | object) -> list[str]:
+    """One name or several. Ids and labels are text, but are often held as numbers."""
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [str(value) for value in values]
+    return [] if values is None else [str(values)]

@@ -54,6 +54,7 @@ class Story:
 
     id: str
     present: bool
+    erased: bool
     cells: Mapping[str, str | None]
     labels: tuple[LabelState, ...]
     history: tuple[Entry, ...]
@@ -79,6 +80,7 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
     return Story(
         id=ids[0],
         present=not timeline.rows().is_empty(),
+        erased=ids[0] in catalog.erased_ids,
         cells={c.name: cells.get(c.key) for c in columns if c.role != "label"},
         labels=tuple(
             _state(timeline, c.name) for c in columns if c.role == "label" and c.name in tasks

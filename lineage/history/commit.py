@@ -9,6 +9,7 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records import Records
 from lineage.history import advice, locks
+from lineage.history.erased_rows import without_erased
 from lineage.history.intake import Intake, Settings, known_to, take_in
 from lineage.history.outcome import Outcome
 from lineage.history.planning import Plan, plan
@@ -18,7 +19,7 @@ from lineage.model import progress
 from lineage.model.columns import ANNOTATOR_KINDS, column_key
 from lineage.model.records import Stamp
 from lineage.model.results import CommitResult, FileReading
-from lineage.store.catalog import Catalog
+from lineage.store.catalog import Catalog, Commit
 from lineage.store.transaction import Transaction, checked_name, checked_text
 
 
@@ -57,10 +58,8 @@ class Committing:
         if self.settings.base is not None and self._base_depth is None:
             self._base_depth = catalog.resolve(self.settings.base).depth
         with progress.step("Comparing"):
-            kinds = catalog.annotator_kinds
-            return self._intake, plan(
-                timeline, self._intake, self.settings, stamp, self._base_depth, kinds
-            )
+            intake, kinds = without_erased(self._intake, timeline), catalog.annotator_kinds
+            return intake, plan(timeline, intake, self.settings, stamp, self._base_depth, kinds)
 
 
 def publish(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> CommitResult:
@@ -68,9 +67,7 @@ def publish(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> C
     head, body, dry_run = timeline.head, outcome.body, transaction.dry_run
     if outcome.is_empty:
         return CommitResult(None, None, head.dataset_hash, head.rows, dry_run=dry_run)
-    if locks.overridden(transaction, timeline, outcome):
-        outcome = replace(outcome, body=replace(body, lock_override=transaction.override_lock))
-    commit = save(transaction, outcome)
+    commit = prepared(transaction, timeline, outcome)
     transaction.publish(commit.record)
     return CommitResult(
         version=commit.version,
@@ -82,6 +79,14 @@ def publish(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> C
         created_store=not (dry_run or transaction.catalog.manifests),
         dry_run=dry_run,
     )
+
+
+def prepared(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> Commit:
+    """The commit, written but not yet published, if the locks allow it."""
+    if locks.overridden(transaction, timeline, outcome):
+        body = replace(outcome.body, lock_override=transaction.override_lock)
+        outcome = replace(outcome, body=body)
+    return save(transaction, outcome)
 
 
 def reading_of(file: Records) -> FileReading:

@@ -3,16 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from lineage.history.recorded_checks import Check, check_of, check_records
 from lineage.model.columns import Role, Task, ValueType
 from lineage.model.records import Counts, SourceFile
 from lineage.store.catalog import Catalog, Commit
+from lineage.store.erasures import KIND as ERASURE
 
 
 @dataclass(frozen=True)
 class Version:
-    """`counts` compares it with the version before. `reverts` names the versions that it undid."""
+    """`counts` compares it with the version before. `reverts` names the versions that it undid.
+
+    `operation` is the command that made it, with its `settings`. `lock_override` is the reason for
+    which it changed locked rows.
+    """
 
     version: str
     commit: str
@@ -27,6 +33,9 @@ class Version:
     counts: Counts
     sources: tuple[SourceFile, ...]
     reverts: tuple[str, ...]
+    operation: str
+    settings: Mapping[str, Any]
+    lock_override: str | None
 
 
 @dataclass(frozen=True)
@@ -49,9 +58,20 @@ class TaskSummary:
 
 @dataclass(frozen=True)
 class VersionDetails(Version):
+    """`erased` counts those of its rows that were erased since."""
+
     columns: tuple[ColumnInfo, ...]
     tasks: tuple[TaskSummary, ...]
     checks: tuple[Check, ...]
+    erased: int
+
+
+@dataclass(frozen=True)
+class RecordedErasure:
+    ids: tuple[str, ...]
+    reason: str
+    time: datetime
+    author: str
 
 
 _LABELS_SHOWN = 100
@@ -75,7 +95,20 @@ def version_of(catalog: Catalog, commit: Commit) -> Version:
         reverts=tuple(c.version for c in catalog.commits if c.id in body.reverts)
         if body.reverts
         else (),
+        operation=body.operation,
+        settings=body.settings,
+        lock_override=body.lock_override,
     )
+
+
+def erasures(catalog: Catalog) -> list[RecordedErasure]:
+    """Oldest first."""
+    catalog.require_store()
+    return [
+        RecordedErasure(tuple(r.body["ids"]), r.body["reason"], r.time, r.author)
+        for r in catalog.records(ERASURE)
+        if r.body["ids"]
+    ]
 
 
 def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
@@ -99,5 +132,9 @@ def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
     columns = tuple(ColumnInfo(c.name, c.role, c.value_type) for c in body.columns)
     checks = tuple(check_of(record, commit) for record in check_records(catalog, commit))
     return VersionDetails(
-        **vars(version_of(catalog, commit)), columns=columns, tasks=tuple(tasks), checks=checks
+        **vars(version_of(catalog, commit)),
+        columns=columns,
+        tasks=tuple(tasks),
+        checks=checks,
+        erased=len(timeline.erased_rows()),
     )

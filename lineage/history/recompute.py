@@ -7,10 +7,11 @@ import polars as pl
 from lineage.history import rules
 from lineage.history.outcome import hash_sum
 from lineage.history.relabelling import label_states
+from lineage.history.scrubbing import unscrubbed
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model import hashing, progress
 from lineage.model.columns import DEPTH, column_key, keys_of
-from lineage.model.frames import aligned
+from lineage.model.frames import aligned, without
 from lineage.model.tables import TableName, conform
 from lineage.store import manifests
 from lineage.store.catalog import Catalog, Commit
@@ -22,8 +23,8 @@ def recompute(catalog: Catalog) -> Iterator[Problem]:
     attribute_keys = {key for c in catalog.commits for key in keys_of(c.body.columns, "attribute")}
     attributes = timeline.lines("attributes", keys=sorted(attribute_keys))
     timeline = Timeline(timeline.commits, {**timeline.loaded, "attributes": attributes})
-    paths = {m.record.id: manifests.path_of(m.number) for m in catalog.manifests}
-    total, rows = 0, 0
+    paths = {r.id: manifests.path_of(m.number) for m in catalog.manifests for r in m.records}
+    total, rows, erased = 0, 0, timeline.erased.implode()
     with progress.step("Recomputing hashes", len(catalog.commits)) as advance:
         for commit in catalog.commits:
             after = timeline.until(commit.depth)
@@ -36,7 +37,7 @@ def recompute(catalog: Catalog) -> Iterator[Problem]:
             )
             before = after.until(commit.depth - 1)
             for table, problem in (
-                *_check_contents(before, after, ids),
+                *_check_contents(before, after, ids.filter(~ids.is_in(erased))),
                 *_check_labels(before, after, ids),
             ):
                 files = [file.path for file in commit.record.files if file.table == table]
@@ -51,6 +52,11 @@ def recompute(catalog: Catalog) -> Iterator[Problem]:
                 )
                 total, rows = int(commit.body.dataset_hash, 16), commit.body.rows
             advance(1)
+
+
+def unerased(catalog: Catalog) -> Iterator[Problem]:
+    for file in unscrubbed(catalog, catalog.erased_ids).values():
+        yield Problem(file.path, "still holds an erased row")
 
 
 def _sum(timeline: Timeline, ids: pl.Series) -> int:
@@ -69,6 +75,7 @@ def _check_contents(
     text_hash = (
         aligned(ids, written)["text_hash"].fill_null(old["text_hash"]).fill_null(hashing.NO_TEXT)
     )
+    written = without(written, after.erased)
     stray = not written["id"].is_in(ids.implode()).all()
     if stray or (text_hash != new["text_hash"].fill_null(hashing.NO_TEXT)).any():
         yield "texts", "holds texts that do not match their hashes"

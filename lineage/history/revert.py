@@ -31,16 +31,23 @@ def revert(transaction: Transaction, first: int, last: int, reason: str | None) 
             f"{undone[0].version} recounted votes for an alias, which a revert does not take back",
             "Use `lineage annotators alias --delete ALIAS`.",
         )
+    if first == last and undone[0].body.operation == "erase":
+        raise UsageError(f"{undone[0].version} erased rows, and nothing can bring them back")
     touched = [
         timeline.until(last).scan(t, since=first - 1).select("id") for t in ("rows", "events")
     ]
     with reading_store():
         ids = pl.concat(touched).unique(maintain_order=True).collect()["id"]
+    erased = among(ids.to_frame(), timeline.erased)["id"].sort()
+    ids = without(ids.to_frame(), erased)["id"]
     now = timeline.narrowed(ids)
     undoing = _Undoing(now.until(first - 1), now.until(last), now, ids, transaction.stamp, reason)
     outcome = settle(now, undoing.draft(transaction), transaction.stamp)
     result = publish(transaction, now, outcome.made_by("revert", reverts=[c.id for c in undone]))
-    return replace(result, warnings=tuple(undoing.warnings()))
+    warnings = list(undoing.warnings())
+    if len(erased):
+        warnings.append(f"Erased rows stay erased: {listed(erased, len(erased))}.")
+    return replace(result, warnings=tuple(warnings))
 
 
 @dataclass

@@ -25,11 +25,13 @@ class Timeline:
     """`commits` runs from v1. Tables in `loaded` are answered from memory.
 
     `new_aliases` are the annotators' aliases, if they have changed since the last commit.
+    The rows in `hidden` are left out of every table.
     """
 
     commits: Sequence[Commit] = ()
     loaded: Mapping[TableName, pl.DataFrame] = field(default_factory=dict)
     new_aliases: Mapping[str, str] | None = None
+    hidden: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, catalog: Catalog) -> "Timeline":
@@ -38,8 +40,8 @@ class Timeline:
 
     @classmethod
     def at(cls, catalog: Catalog, commit: Commit) -> "Timeline":
-        """The history up to `commit`, with votes counted as they were then."""
-        return cls(catalog.commits[: commit.depth])
+        """The history up to `commit` as users read it: without the rows erased since."""
+        return cls(catalog.commits[: commit.depth], hidden=catalog.erased_ids)
 
     def with_aliases(self, aliases: Mapping[str, str]) -> "Timeline":
         unchanged = replace(self, new_aliases=None)
@@ -70,7 +72,7 @@ class Timeline:
             table: lines.head(lines[DEPTH].search_sorted(depth, "right"))
             for table, lines in self.loaded.items()
         }
-        return Timeline(self.commits[:depth], loaded)
+        return Timeline(self.commits[:depth], loaded, hidden=self.hidden)
 
     def narrowed(self, ids: pl.Series | None) -> "Timeline":
         """A timeline that has read these rows' history once, and is to be asked about no others."""
@@ -96,7 +98,7 @@ class Timeline:
     def scan(self, table: TableName, keys: Sequence[str] = (), since: int = 0) -> pl.LazyFrame:
         schema = frame_schema(table, keys)
         scans = [pl.LazyFrame(schema=schema | {DEPTH: pl.Int32()})]
-        for depths in file_groups(self.commits[since:], table):
+        for depths in file_groups(self.commits, table, since):
             only = len(set(depths.values())) == 1
             scan = pl.scan_parquet(
                 list(depths),
@@ -112,7 +114,8 @@ class Timeline:
             by_name = pl.col(DEPTH).str.tail(_NAME_LENGTH).replace_strict(named)
             depth = pl.lit(max(depths.values())) if only else by_name
             scans.append(scan.with_columns(depth.cast(pl.Int32).alias(DEPTH)))
-        return pl.concat(scans)
+        lines = pl.concat(scans)
+        return lines.filter(~pl.col("id").is_in(list(self.hidden))) if self.hidden else lines
 
     def rows(self, ids: pl.Series | None = None) -> pl.DataFrame:
         """The rows that are present: id, position, text_hash and content_hash."""
@@ -121,6 +124,16 @@ class Timeline:
         return latest.filter(pl.col("text_hash").is_not_null()).with_columns(
             pl.coalesce("content_hash", "text_hash")
         )
+
+    @property
+    def erased(self) -> pl.Series:
+        """The ids of the store's erased rows, whose texts, attributes and reasons are gone."""
+        ids = self.commits[0].erased_ids if self.commits else ()
+        return pl.Series("id", sorted(ids), dtype=pl.String)
+
+    def erased_rows(self) -> pl.Series:
+        """Those of `erased` that the last commit had, and that its hash still covers."""
+        return Timeline(self.commits).rows(self.erased)["id"]
 
     def cells(self, table: TableName, ids: pl.Series, keys: Sequence[str]) -> pl.DataFrame:
         """The texts or attributes of those of `ids` that ever had any."""

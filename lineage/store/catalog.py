@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from lineage.errors import LineageError, NotFoundError, listed, quoted
 from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
-from lineage.store.manifests import FOLDER, Manifest, damaged
+from lineage.store.erasures import KIND as ERASURE
+from lineage.store.erasures import Erasures
+from lineage.store.manifests import FOLDER, Heads, Manifest, damaged
 
 BRANCH = "main"
 MIN_ID_PREFIX = 4
@@ -18,10 +20,11 @@ _LARGE_COMMIT_BYTES = 1_000_000
 
 @dataclass(frozen=True)
 class Commit:
-    """A commit record, and the store folder that holds its files."""
+    """A commit record, the store folder that holds its files, and the rows erased from them."""
 
     record: Record
     folder: Path
+    erased_ids: frozenset[str] = field(default=frozenset(), repr=False)
 
     @cached_property
     def body(self) -> CommitBody:
@@ -55,15 +58,16 @@ def first_uses(commits: Sequence[Commit]) -> dict[str, str]:
     return order
 
 
-def file_groups(commits: Sequence[Commit], table: str) -> Iterator[dict[str, int]]:
-    """A table's files with their commits' depths, in order, in groups that are quick to scan.
+def file_groups(commits: Sequence[Commit], table: str, since: int) -> Iterator[dict[str, int]]:
+    """A table's files after the first `since` commits, in groups that are quick to scan.
 
+    Each comes with its commit's place in `commits`, which along one line of history is its depth.
     Every scan has a fixed cost, and within one each line costs a look-up of its depth. So a large
     commit is a group of its own, and a run of small ones is one group.
     """
     small: dict[str, int] = {}
-    for commit in commits:
-        own = dict.fromkeys(map(str, commit.paths(table)), commit.depth)
+    for depth, commit in enumerate(commits[since:], since + 1):
+        own = dict.fromkeys(map(str, commit.paths(table)), depth)
         if sum(file.bytes for file in commit.record.files) < _LARGE_COMMIT_BYTES:
             small |= own
         else:
@@ -79,7 +83,7 @@ def path_of(folder: Path, file: StoredFile) -> Path:
     try:
         size = path.stat().st_size
     except FileNotFoundError:
-        raise damaged(file.path, "is missing") from None
+        raise damaged(file.path, "is missing, unless an erasure replaced it just now") from None
     if size != file.bytes:
         raise damaged(file.path, f"has {size:,} bytes instead of {file.bytes:,}")
     return path
@@ -90,22 +94,44 @@ class Catalog:
     path: Path
     manifests: tuple[Manifest, ...] = ()
 
+    @cached_property
+    def published(self) -> dict[str, Record]:
+        """Every record as it was written, by id. The oldest is first, in any copy of the store."""
+        records = (record for manifest in self.manifests for record in manifest.records)
+        return {r.id: r for r in sorted(records, key=lambda record: (record.time, record.id))}
+
+    @cached_property
+    def erasures(self) -> Erasures:
+        return Erasures.of(r for r in self.published.values() if r.kind == ERASURE)
+
+    @property
+    def erased_ids(self) -> frozenset[str]:
+        return self.erasures.ids
+
     def records(self, kind: str) -> list[Record]:
-        """Oldest first, in an order that does not depend on this store's numbering."""
-        found = (manifest.record for manifest in self.manifests if manifest.record.kind == kind)
-        return sorted(found, key=lambda record: (record.time, record.id))
+        """Oldest first, each with the files that it has now."""
+        return [self.erasures.applied(r) for r in self.published.values() if r.kind == kind]
+
+    def files(self) -> list[StoredFile]:
+        """Every file that the store must hold, besides its manifests."""
+        return [file for r in self.published.values() for file in self.erasures.applied(r).files]
+
+    def with_write(self, records: Sequence[Record], heads: Heads) -> "Catalog":
+        """What this would be after one more write."""
+        manifest = Manifest(len(self.manifests) + 1, "", None, heads, tuple(records))
+        return Catalog(self.path, (*self.manifests, manifest))
 
     @cached_property
     def commits(self) -> tuple[Commit, ...]:
         """The branch's commits, oldest first: `commits[0]` is v1."""
         by_id = {record.id: record for record in self.records("commit")}
-        heads = [manifest.heads[BRANCH] for manifest in self.manifests if BRANCH in manifest.heads]
+        heads = [head for manifest in self.manifests if (head := manifest.heads.get(BRANCH))]
         chain: list[Commit] = []
         next_ids = heads[-1:]
         while next_ids:
             if next_ids[0] not in by_id:
                 raise damaged(FOLDER, f"lacks commit {next_ids[0][:12]}")
-            chain.append(Commit(by_id.pop(next_ids[0]), self.path))
+            chain.append(Commit(by_id.pop(next_ids[0]), self.path, self.erased_ids))
             next_ids = chain[-1].record.body["parents"]
             if len(next_ids) > 1:
                 raise LineageError(
@@ -142,7 +168,7 @@ class Catalog:
     @cached_property
     def aliases(self) -> dict[str, str]:
         """The name that each alias stands for. Records state all of them at once, or none."""
-        records = (manifest.record for manifest in reversed(self.manifests))
+        records = reversed(self.published.values())
         stated = (r.body["aliases"] for r in records if r.kind in ("aliases", "commit"))
         return next((aliases for aliases in stated if aliases is not None), {})
 
@@ -154,10 +180,6 @@ class Catalog:
             for target, keys in commit.record.body["column_names"].items():
                 known.setdefault(target, {})[tuple(keys)] = None
         return {target: list(keys) for target, keys in known.items()}
-
-    @cached_property
-    def erased_ids(self) -> frozenset[str]:
-        return frozenset(id for record in self.records("erasure") for id in record.body["ids"])
 
     def versions_with(self, dataset_hash: str) -> tuple[str, ...]:
         return tuple(c.version for c in self.commits if c.body.dataset_hash == dataset_hash)

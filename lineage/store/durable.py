@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 
 
@@ -43,6 +44,14 @@ def sync_folder(folder: Path) -> None:
 
 def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
+
+
+def remove_for_good(paths: Sequence[Path]) -> None:
+    """Delete files so that a power cut does not bring them back."""
+    for path in paths:
+        remove(path)
+    for folder in {path.parent for path in paths}:
+        sync_folder(folder)
 
 
 def _make_folder(folder: Path) -> None:

@@ -7,6 +7,7 @@ from lineage.errors import DamagedStoreError
 from lineage.model import progress
 from lineage.model.records import StoredFile
 from lineage.store import manifests
+from lineage.store.catalog import Catalog
 from lineage.store.store import Store
 
 
@@ -33,12 +34,14 @@ def check_files(store: Store) -> tuple[int, list[Problem]]:
             exists = (store.path / path).exists()
             problems.append(Problem(path, "does not match its seal" if exists else "is missing"))
             continue
-        if not sound[number].record.has_own_id():
+        if not all(record.has_own_id() for record in sound[number].records):
             problems.append(Problem(path, "holds a record that does not match its id"))
         elif number - 1 in sound and sound[number].previous != sound[number - 1].seal:
             problems.append(Problem(manifests.path_of(number - 1), f"is not what {path} follows"))
 
-    files = [file for manifest in sound.values() for file in manifest.record.files]
+    files = Catalog(store.path, tuple(sound.values())).files()
+    if len(sound) < count:  # a lost manifest may be an erasure, which replaced some of them
+        files = [file for file in files if (store.path / file.path).exists()]
     with progress.step("Checking files", sum(file.bytes for file in files)) as advance:
         for file in files:
             if problem := _file_problem(store, file):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lineage.errors import DamagedStoreError, LineageError
@@ -13,6 +13,8 @@ FORMAT = 1
 FOLDER = "manifests"
 NAME = re.compile(r"[0-9]{8,}\.json")
 _FILE_PATH = re.compile(r"[a-z]+/[0-9a-f]{32}(\.[a-z0-9]+)?")
+
+Heads = Mapping[str, str | None]
 
 
 class NewerFormatError(LineageError):
@@ -29,26 +31,27 @@ class NewerFormatError(LineageError):
 
 @dataclass(frozen=True)
 class Manifest:
-    """`heads` holds the branches that it moves, `previous` the seal of the one before."""
+    """One write. `heads` holds the branches that it moves, with None for one that it deletes."""
 
     number: int
     seal: str
     previous: str | None
-    heads: Mapping[str, str]
-    record: Record
+    heads: Heads
+    records: tuple[Record, ...]
 
 
 def path_of(number: int) -> str:
     return f"{FOLDER}/{number:08d}.json"
 
 
-def encode(number: int, previous: str | None, heads: Mapping[str, str], record: Record) -> bytes:
+def encode(number: int, previous: str | None, heads: Heads, records: Sequence[Record]) -> bytes:
+    """`previous` is the seal of the manifest before."""
     content = {
         "format": FORMAT,
         "number": number,
         "previous": previous,
         "heads": heads,
-        "record": record.to_json(),
+        "records": [record.to_json() for record in records],
     }
     rest = json.dumps(content, indent=1).removeprefix("{\n").encode() + b"\n"
     return _seal_line(rest) + b"\n" + rest
@@ -61,15 +64,25 @@ def decode(number: int, data: bytes) -> Manifest:
         content = json.loads(data)
         if content["format"] > FORMAT:
             raise NewerFormatError(content["format"], sealed)
-        record = Record.from_json(content["record"])
-        contained = all(_FILE_PATH.fullmatch(file.path) for file in record.files)
+        records = tuple(
+            map(
+                Record.from_json,
+                content["records"] if "records" in content else [content["record"]],
+            )
+        )
+        contained = all(is_file_path(f.path) for record in records for f in record.files)
         if sealed and contained and content["number"] == number:
             return Manifest(
-                number, content["sha256"], content["previous"], content["heads"], record
+                number, content["sha256"], content["previous"], content["heads"], records
             )
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         pass
     raise damaged(path_of(number), "is not what was written")
+
+
+def is_file_path(path: str) -> bool:
+    """Whether a record may name this path. None of them leads out of the store."""
+    return _FILE_PATH.fullmatch(path) is not None
 
 
 def damaged(path: str, problem: str) -> DamagedStoreError:

@@ -9,6 +9,7 @@ from lineage.store import manifests
 from lineage.store.catalog import Catalog
 
 FOLDER = ".lineage"
+CACHE = "cache"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,19 @@ class Store:
             return manifests.decode(number, (self.path / manifests.path_of(number)).read_bytes())
         except FileNotFoundError:
             raise manifests.damaged(manifests.path_of(number), "is missing") from None
+
+    def undeleted(self, catalog: Catalog) -> list[Path]:
+        """The files with erased content that are still there."""
+        if not (discarded := catalog.erasures.discarded):
+            return []
+        doomed = sorted(discarded - {file.path for file in catalog.files()})
+        return [self.path / path for path in doomed if (self.path / path).exists()]
+
+    def unlisted(self, catalog: Catalog) -> list[str]:
+        """The files that no record names: a killed writer's, or a running one's."""
+        listed = {file.path for record in catalog.published.values() for file in record.files}
+        paths = (f"{path.parent.name}/{path.name}" for path in self.path.glob("*/*"))
+        return sorted(path for path in paths if manifests.is_file_path(path) and path not in listed)
 
     def catalog(self) -> Catalog:
         """Everything published so far. It never changes afterwards, so readers need no lock."""

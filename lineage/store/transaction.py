@@ -13,11 +13,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from lineage.errors import ConflictError, UsageError, quoted
+from lineage.errors import ConflictError, DamagedStoreError, UsageError, quoted
 from lineage.model.records import Record, Stamp, StoredFile
 from lineage.store import durable, manifests
-from lineage.store.catalog import BRANCH
-from lineage.store.store import Store
+from lineage.store.catalog import BRANCH, Catalog
+from lineage.store.store import CACHE, Store
 
 if TYPE_CHECKING:
     import polars as pl
@@ -53,9 +53,10 @@ class Transaction:
         self.dry_run = dry_run
         self.override_lock = override_lock
         # A slow clock must not put this record before those it follows.
-        earlier = (m.record.time + timedelta(microseconds=1) for m in self.catalog.manifests[-1:])
+        earlier = (r.time + timedelta(microseconds=1) for r in self.catalog.published.values())
         self.stamp = Stamp(max([datetime.now(UTC), *earlier]), author, message)
         self._unpublished: list[str] = []
+        self._newest = self.catalog
 
     def write_table(self, table: str, frame: pl.DataFrame) -> StoredFile:
         buffer = io.BytesIO()
@@ -71,15 +72,18 @@ class Transaction:
             durable.write_new(self.store.path / path, data)
         return StoredFile(path, hashlib.sha256(data).hexdigest(), len(data))
 
-    def publish(self, record: Record) -> None:
+    def publish(self, *records: Record, heads: manifests.Heads | None = None) -> None:
+        """Add all of `records` or none. By default a commit among them moves the branch."""
         if self.dry_run:
             return
-        for folder in {file.table for file in record.files}:
+        for folder in {file.table for record in records for file in record.files}:
             durable.sync_folder(self.store.path / folder)
         published = self.catalog.manifests
         number, previous = len(published) + 1, published[-1].seal if published else None
-        heads = {BRANCH: record.id} if record.kind == "commit" else {}
-        data = manifests.encode(number, previous, heads, record)
+        if heads is None:
+            commits = [record.id for record in records if record.kind == "commit"]
+            heads = {BRANCH: commits[-1]} if commits else {}
+        data = manifests.encode(number, previous, heads, records)
         path = self.store.path / manifests.path_of(number)
         try:
             if not durable.put_if_absent(path, data):
@@ -89,6 +93,25 @@ class Transaction:
             unpublished, self._unpublished = self._unpublished, []
             if not (path.is_file() and path.read_bytes() == data):
                 self._unpublished = unpublished
+        self._newest = self.catalog.with_write(records, heads)
+
+    @property
+    def has_published(self) -> bool:
+        return self._newest is not self.catalog
+
+    def strays(self, catalog: Catalog) -> list[str]:
+        """Other writers' files that no record of `catalog` names."""
+        return [path for path in self.store.unlisted(catalog) if path not in self._unpublished]
+
+    def finish_erasures(self) -> None:
+        """Delete what erasures have replaced. Every write does, in case one was cut short."""
+        if not self.dry_run:
+            durable.remove_for_good(self.store.undeleted(self._newest))
+
+    def clear_cache(self) -> None:
+        if not self.dry_run:
+            cached = (self.store.path / CACHE).rglob("*")
+            durable.remove_for_good([path for path in cached if not path.is_dir()])
 
     def discard_unpublished(self) -> None:
         for path in self._unpublished:
@@ -110,7 +133,16 @@ def transact(
     for attempt in range(_ATTEMPTS):
         transaction = Transaction(store, author, message, dry_run, override_lock)
         try:
-            return write(transaction)
+            result = write(transaction)
+            transaction.finish_erasures()
+            return result
+        except (DamagedStoreError, FileNotFoundError):
+            # An erasure that published meanwhile has deleted files that this attempt was reading.
+            if (
+                transaction.has_published
+                or store.catalog().erasures == transaction.catalog.erasures
+            ):
+                raise
         except _LostRaceError:
             time.sleep(random.uniform(0, min(0.5, 0.01 * (attempt + 1))))
         finally:

@@ -59,14 +59,15 @@ def test_an_unreadable_table_is_a_message(cli, history, command):
 def rewrite_last_commit(repo, table, change):
     """Tamper with a table as someone would who also renews the digests."""
     last = Store(repo.path).catalog().manifests[-1]
-    files = list(last.record.files)
+    (old,) = last.records
+    files = list(old.files)
     number, file = next((n, f) for n, f in enumerate(files) if f.table == table)
     path = repo.path / file.path
     pl.read_parquet(path).with_columns(change).write_parquet(path)
     data = path.read_bytes()
     files[number] = replace(file, sha256=hashlib.sha256(data).hexdigest(), bytes=len(data))
-    record = Record.new("commit", Stamp(last.record.time, "x"), last.record.body, tuple(files))
-    sealed = manifests.encode(last.number, last.previous, {"main": record.id}, record)
+    record = Record.new("commit", Stamp(old.time, "x"), old.body, tuple(files))
+    sealed = manifests.encode(last.number, last.previous, {"main": record.id}, [record])
     (repo.path / manifests.path_of(last.number)).write_bytes(sealed)
 
 
@@ -88,9 +89,9 @@ def test_deep_finds_content_that_its_hashes_do_not_match(history, commit, table,
 
 
 def test_a_resealed_manifest_breaks_the_chain(history):
-    first = Store(history.path).catalog().manifests[0]
-    record = Record.new("guideline", Stamp(first.record.time, "x"), first.record.body)
-    (history.path / manifests.path_of(1)).write_bytes(manifests.encode(1, None, {}, record))
+    first = Store(history.path).catalog().manifests[0].records[0]
+    record = Record.new("guideline", Stamp(first.time, "x"), first.body)
+    (history.path / manifests.path_of(1)).write_bytes(manifests.encode(1, None, {}, [record]))
     assert history.verify().problems[0].file == manifests.path_of(1)
 
 
@@ -106,9 +107,10 @@ def test_a_store_from_a_newer_release_is_refused_untouched(cli, history, monkeyp
 
 def test_a_manifest_cannot_point_outside_the_store(history):
     last = Store(history.path).catalog().manifests[-1]
-    record = replace(last.record, files=(replace(last.record.files[0], path="../round.csv"),))
-    data = manifests.encode(last.number, last.previous, last.heads, record)
-    assert json.loads(data)["record"]["files"][0]["path"] == "../round.csv"
+    (old,) = last.records
+    record = replace(old, files=(replace(old.files[0], path="../round.csv"),))
+    data = manifests.encode(last.number, last.previous, last.heads, [record])
+    assert json.loads(data)["records"][0]["files"][0]["path"] == "../round.csv"
     (history.path / manifests.path_of(last.number)).write_bytes(data)
     with pytest.raises(lineage.DamagedStoreError):
         history.log()

@@ -11,6 +11,7 @@ from lineage.history.blame import Entry, LabelState, as_table
 _VERBS = {
     "set": "set",
     "vote": "voted",
+    "consensus": "weighed the votes as",
     "adjudication": "adjudicated",
     "gold": "gave the known answer",
     "retract": "retracted",
@@ -38,7 +39,8 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
         output.print_json(story)
     if as_json or target is not None:
         return
-    output.line(f"Row {story.id}{'' if story.present else ' (removed)'}", bold=True)
+    gone = " (erased)" if story.erased else "" if story.present else " (removed)"
+    output.line(f"Row {story.id}{gone}", bold=True)
     for name, cell in story.cells.items():
         if cell is not None:
             output.line(f"  {name}: {output.clipped(cell, 2000)}")

@@ -41,8 +41,21 @@ def print_version(version: Version) -> None:
     if version.message:
         for line in version.message.splitlines():
             output.line(f"    {line}")
-    facts = [f"reverts {', '.join(version.reverts)}"] if version.reverts else []
+    facts = [] if version.operation == "commit" else [_operation_in_words(version)]
     facts.append(counts_in_words(version.counts))
     facts += [counted(version.votes, "vote")] if version.votes else []
     facts += [f"under {', '.join(version.guidelines)}"] if version.guidelines else []
     output.line(f"    {'; '.join(facts)}; {counted(version.rows, 'row')}")
+    if version.lock_override:
+        output.line(f"    overrode a lock: {version.lock_override}")
+
+
+def _operation_in_words(version: Version) -> str:
+    if version.reverts:
+        return f"reverts {', '.join(version.reverts)}"
+    settings = ", ".join(
+        f"{name} {' and '.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in version.settings.items()
+        if value not in (None, [])
+    )
+    return f"{version.operation} ({settings})" if settings else version.operation

@@ -25,6 +25,8 @@ def command(version: str | None, at: str, as_json: bool) -> None:
         return
     print_version(details)
     output.line(f"    hash {details.dataset_hash}")
+    if details.erased:
+        output.line(f"    {counted(details.erased, 'row')} erased since")
     for source in details.sources:
         output.line(f"    read {counted(source.records, 'record')} from {source.name}")
     output.line()

@@ -22,6 +22,9 @@ def command(deep: bool, as_json: bool) -> None:
     else:
         for problem in result.problems:
             output.line(f"{problem.file} {problem.problem}", colour="red")
+    if result.undeleted:
+        left = f"An erasure was cut short, and left {counted(len(result.undeleted), 'old file')}"
+        output.warnings([f"{left} with erased content. Run that `lineage erase` again."])
     if not result.ok:
         output.error("the store is damaged", "Restore the files named from a copy of the store.")
         raise click.exceptions.Exit(3)

@@ -1,9 +1,11 @@
 """In-memory DuckDB connections on which each stored table is a view: `_rows`, `_texts`, and so on.
 
-Each view has every line that the commits wrote, with the commit's `DEPTH`.
+Each view has every line that the commits wrote, with the commit's `DEPTH`. `_erased` lists the
+ids of the erased rows.
 """
 
 import glob
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -45,11 +47,11 @@ def trusted(
     aliases: Mapping[str, str] | None = None,
 ) -> Connection:
     """For the project's own SQL. A table in `since` leaves out the commits up to that depth."""
-    connection = _connect()
+    connection = _connect(commits)
     for table, types in _table_types(commits).items():
         nothing = ", ".join(f"NULL::{kind} AS {name(column)}" for column, kind in types.items())
         parts = [f"SELECT {nothing}, 0 AS {name(DEPTH)} WHERE false"]
-        parts += map(_scan, file_groups(commits[(since or {}).get(table, 0) :], table))
+        parts += map(_scan, file_groups(commits, table, (since or {}).get(table, 0)))
         with reading_store():
             connection.execute(_view(table, f"({_union(parts)})", aliases or {}))
     return connection
@@ -104,7 +106,7 @@ def sandboxed(commits: Sequence[Commit], aliases: Mapping[str, str]) -> Connecti
         "BOOLEAN": pa.bool_(),
         "TIMESTAMP": pa.timestamp("us"),
     }
-    connection = _connect()
+    connection = _connect(commits)
     for table, types in _table_types(commits).items():
         files = [
             (os.fspath(path), commit.depth) for commit in commits for path in commit.paths(table)
@@ -159,9 +161,13 @@ def _query_error(error: Exception) -> LineageError:
     )
 
 
-def _connect() -> Connection:
+def _connect(commits: Sequence[Commit]) -> Connection:
     connection = duckdb.connect(config=_SETTINGS)
     connection.execute("SET enable_progress_bar = false")
+    connection.execute("CREATE TABLE _erased (id VARCHAR)")
+    if commits and (erased := commits[0].erased_ids):
+        ids = literal(json.dumps(sorted(erased)))
+        connection.execute(f"INSERT INTO _erased SELECT unnest({ids}::JSON::VARCHAR[])")
     return connection
 
 

@@ -25,7 +25,10 @@ def latest(table: TableName, depth: int | str, condition: str = "true") -> str:
 
 
 def present_rows(depth: int | str) -> str:
-    return f"(SELECT id, position FROM {latest('rows', depth)} WHERE change != 'removed')"
+    return f"""(
+        SELECT id, position FROM {latest("rows", depth)} ANTI JOIN _erased USING (id)
+        WHERE change != 'removed'
+    )"""
 
 
 def dataset(columns: Sequence[Column], depth: int | str, typed: bool = True) -> str:

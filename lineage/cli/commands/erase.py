@@ -1,0 +1,90 @@
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from lineage.cli import options, output
+from lineage.errors import counted, listed
+from lineage.history.erasure import Erasure
+
+
+@click.command("erase")
+@click.argument("ids", metavar="ID...", nargs=-1)
+@click.option("--reason", metavar="TEXT", help="Why. It stays on record, so name no person.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@click.option("--list", "listing", is_flag=True, help="List the erasures so far.")
+@options.committing
+@options.common
+def command(
+    ids: tuple[str, ...], yes: bool, listing: bool, dry_run: bool, as_json: bool, **given: Any
+) -> None:
+    """Take rows' texts, attributes and reasons out of every version, for good.
+
+    Old versions keep their hashes. The rows' ids and labels stay, and committing an old file does
+    not bring them back.
+
+    \b
+      lineage erase r07 --reason "the writer asked, request 112"
+    """
+    if listing:
+        if ids:
+            raise click.UsageError("--list takes no ID.")
+        _print_erasures(as_json)
+        return
+    if not ids or not given["reason"]:
+        raise click.UsageError("Give the ID of each row, and a --reason.")
+    repository = options.repository()
+    if not (yes or dry_run):
+        for line in _in_words(planned := repository.erase(ids, dry_run=True, **given)):
+            output.note(line)
+        output.warnings(planned.warnings)
+        _confirm()
+    result = repository.erase(ids, dry_run=dry_run, **given)
+    if as_json:
+        output.print_json(result)
+    else:
+        for line in _in_words(result):
+            output.line(line)
+    output.warnings(result.warnings)
+    if result.ids and not dry_run:
+        output.note("Exports, backups and the files that you committed still hold them.")
+
+
+def _confirm() -> None:
+    try:
+        if click.confirm("This cannot be undone. Erase?", err=True):
+            return
+    except click.Abort:
+        output.note("")
+    output.error("nothing was erased", "Answer y, or pass --yes.")
+    raise click.exceptions.Exit(1)
+
+
+def _in_words(erasure: Erasure) -> Iterator[str]:
+    if erasure.already_erased:
+        yield f"Erased already: {listed(erasure.already_erased)}"
+    if erasure.ids or erasure.files:
+        done = "Would erase" if erasure.dry_run else "Erased"
+        rows = counted(len(erasure.ids or erasure.already_erased), "row")
+        yield f"{done} {rows} from {counted(erasure.files, 'file')}"
+        yield f"Versions touched: {_runs(erasure.versions)}"
+        yield f"Models touched: {', '.join(erasure.models) or 'none'}"
+    if erasure.version:
+        yield f"{erasure.version} {'would record' if erasure.dry_run else 'records'} the removal"
+
+
+def _runs(versions: tuple[str, ...]) -> str:
+    if len(versions) <= 12:
+        return ", ".join(versions) or "none"
+    return f"{len(versions):,}, from {versions[0]} to {versions[-1]}"
+
+
+def _print_erasures(as_json: bool) -> None:
+    erasures = options.repository().erasures()
+    if as_json:
+        output.print_json(erasures)
+    elif erasures:
+        lines = ((output.moment(e.time), e.author, listed(e.ids), e.reason) for e in erasures)
+        output.table(("when", "by", "rows", "reason"), lines)
+    else:
+        output.note("Nothing has been erased.")

@@ -1,0 +1,52 @@
+"""Keeping erased rows, and their texts, out of new commits."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from lineage.errors import InputError, counted, listed
+from lineage.history.intake import Intake
+from lineage.history.timeline import Timeline, reading_store
+from lineage.model.frames import is_among, without
+from lineage.model.hashing import NO_TEXT
+
+
+def without_erased(intake: Intake, timeline: Timeline) -> Intake:
+    """An old file still has them, and may have lost or changed their ids."""
+    erased = timeline.erased
+    if erased.is_empty():
+        return intake
+    has_erased_text = pl.col("text_hash").is_in(_erased_texts(timeline).implode())
+    copies = without(intake.rows, erased).filter(has_erased_text)
+    edits = copies.join(timeline.rows(copies["id"]), on="id", how="semi")
+    if edits.height:
+        raise InputError(
+            f"{intake.place(edits['record'][0])}: this would give {listed(edits['id'])} a text "
+            "that was erased",
+            "Take it out of the file.",
+        )
+    stays = ~is_among(pl.concat([erased, copies["id"]]))
+    ids = intake.rows.filter(~stays)["id"].sort()
+    if ids.is_empty():
+        return intake
+    warning = (
+        f"Left out {counted(len(ids), 'row')} whose id or text was erased: "
+        f"{listed(ids, len(ids))}. Delete {'it' if len(ids) == 1 else 'them'} from the file too."
+    )
+    return replace(
+        intake,
+        rows=intake.rows.filter(stays),
+        attributes=intake.attributes.filter(stays),
+        labels={key: lines.filter(stays) for key, lines in intake.labels.items()},
+        warnings=[*intake.warnings, warning],
+    )
+
+
+def _erased_texts(timeline: Timeline) -> pl.Series:
+    """The hashes of the erased rows' texts, but for those that another row has had as well."""
+    lines = timeline.lines("rows", timeline.erased, columns=["text_hash"])
+    hashes = lines.filter(pl.col("text_hash") != NO_TEXT)["text_hash"].unique()
+    is_erased = pl.col("text_hash").is_in(hashes.implode())
+    shared = timeline.scan("rows").filter(is_erased, ~is_among(timeline.erased))
+    with reading_store():
+        return hashes.filter(~hashes.is_in(shared.collect()["text_hash"].implode()))

@@ -1,0 +1,103 @@
+"""Rewriting the files that hold an erased row's texts, attributes or reasons."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import polars as pl
+
+from lineage.history.timeline import reading_store
+from lineage.model import progress
+from lineage.model.records import Record, StoredFile
+from lineage.store import erasures, manifests
+from lineage.store.catalog import Catalog, path_of
+from lineage.store.transaction import Transaction
+
+# These lose the row's lines. Any other table keeps them, for the hashes, and loses only reasons.
+_CONTENT_TABLES = ("texts", "attributes", "checks")
+_REASONS = ("reason", "retraction_reason")
+
+
+def scrub(
+    transaction: Transaction, catalog: Catalog, new_ids: Collection[str], reason: str | None
+) -> Record | None:
+    """The erasure that leaves no file of `catalog` with anything of these rows or earlier ones.
+
+    None if there is nothing to record.
+    """
+    ids = catalog.erased_ids | set(new_ids)
+    found, files, rewritten = unscrubbed(catalog, ids), [], []
+    with progress.step("Rewriting files", len(found)) as advance:
+        for original, old in found.items():
+            files.append(transaction.write_table(old.table, _scrubbed(catalog.path, old, ids)))
+            rewritten.append(
+                {"original": original, "old_sha256": old.sha256, "new": files[-1].path}
+            )
+            advance(1)
+    # Whoever is still writing one of these will lose the race to this record, and start again.
+    strays = set(transaction.strays(catalog)) - catalog.erasures.discarded
+    discarded = sorted(path for path in strays if _may_hold(catalog.path / path, ids))
+    new = sorted(ids - catalog.erased_ids)
+    if not (new or rewritten or discarded):
+        return None
+    body = {"ids": new, "reason": reason, "rewritten": rewritten, "discarded": discarded}
+    return Record.new(erasures.KIND, transaction.stamp, body, tuple(files))
+
+
+def unscrubbed(catalog: Catalog, ids: Collection[str]) -> dict[str, StoredFile]:
+    """The files that hold something of these rows, by their original paths."""
+    current = catalog.erasures.current
+    files = {file.path: current.get(file.path, file) for file in _originals(catalog)}
+    with reading_store():
+        return {
+            original: file
+            for original, file in files.items()
+            if ids and _holds(path_of(catalog.path, file), ids)
+        }
+
+
+def _originals(catalog: Catalog) -> Iterable[StoredFile]:
+    """The commit that removes an erased row holds nothing of it but the erasure's own reason."""
+    for record in catalog.published.values():
+        if (
+            record.kind not in ("guideline", erasures.KIND)
+            and record.body.get("operation") != "erase"
+        ):
+            yield from record.files
+
+
+def _holds(path: Path, ids: Collection[str]) -> bool:
+    lines = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    names = lines.collect_schema().names()
+    erasable = [name for name in names if _is_erasable(path.parent.name, name)]
+    if "id" not in names or not erasable:
+        return False
+    lines = lines.filter(pl.col("id").is_in(list(ids)))
+    return any(cells.count() for cells in lines.collect() if cells.name in erasable)
+
+
+def _may_hold(path: Path, ids: Collection[str]) -> bool:
+    if path.parent.name == "documents":
+        return False
+    try:
+        return _holds(path, ids)
+    except FileNotFoundError:
+        return False
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        return True  # half a file, which nobody can search
+
+
+def _is_erasable(table: str, column: str) -> bool:
+    return column != "id" if table in _CONTENT_TABLES else column in _REASONS
+
+
+def _scrubbed(folder: Path, file: StoredFile, ids: Collection[str]) -> pl.DataFrame:
+    data = path_of(folder, file).read_bytes()
+    # A new digest would otherwise vouch for old damage.
+    if hashlib.sha256(data).hexdigest() != file.sha256:
+        raise manifests.damaged(file.path, "does not match its SHA-256")
+    lines, stays = pl.read_parquet(data), ~pl.col("id").is_in(list(ids))
+    if file.table in _CONTENT_TABLES:
+        return lines.filter(stays)
+    reasons = (name for name in _REASONS if name in lines.columns)
+    return lines.with_columns(pl.when(stays).then(name).alias(name) for name in reasons)

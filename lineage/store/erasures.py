@@ -1,0 +1,44 @@
+"""What erasures have done to a store's files. Records never change, so are read through this."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from lineage.model.records import Record, StoredFile
+from lineage.store.manifests import is_file_path
+
+KIND = "erasure"
+
+
+@dataclass(frozen=True)
+class Erasures:
+    """`current` gives, by a file's original path, the file that now stands for it.
+
+    `discarded` are the paths that hold erased content, and must not exist.
+    """
+
+    ids: frozenset[str] = frozenset()
+    current: Mapping[str, StoredFile] = field(default_factory=dict)
+    discarded: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> Self:
+        """`records` are oldest first. Where two rewrote one file, the later holds."""
+        ids: set[str] = set()
+        current: dict[str, StoredFile] = {}
+        named: set[str] = set()
+        for record in records:
+            ids.update(record.body["ids"])
+            files = {file.path: file for file in record.files}
+            current |= {each["original"]: files[each["new"]] for each in record.body["rewritten"]}
+            named.update(files, record.body["discarded"])
+        discarded = (named | current.keys()) - {file.path for file in current.values()}
+        return cls(frozenset(ids), current, frozenset(filter(is_file_path, discarded)))
+
+    def applied(self, record: Record) -> Record:
+        """`record` with the files that it has now. An erasure's own belong to other records."""
+        if record.kind == KIND:
+            return replace(record, files=())
+        if not any(file.path in self.current for file in record.files):
+            return record
+        return replace(record, files=tuple(self.current.get(f.path, f) for f in record.files))
