@@ -1,0 +1,154 @@
+"""Class balance, lengths and coverage of a version and its subgroups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from lineage.history.selection import ids_where, task_of
+from lineage.history.timeline import Timeline
+from lineage.history.votes import Votes
+from lineage.model import progress
+from lineage.model.columns import Task, column_key, keys_of
+from lineage.model.frames import aligned
+from lineage.release.stats.cells import cells_of, columns_named
+from lineage.release.stats.results import ClassCount, Spread, Stats, SubgroupSummary, Summary
+from lineage.release.stats.scales import NEGATIVE, POSITIVE, LabelsAs, classes_of, in_order
+from lineage.release.stats.scales import labels_as as kind_of_labels
+from lineage.release.stats.subgroups import groupings, subgroups
+from lineage.store.catalog import Catalog, Commit
+
+_STATUSES = ("set", "voted", "consensus", "adjudicated", "contested", "tied", "unlabelled")
+_STATE = {"label": pl.String, "status": pl.String, "stale": pl.Boolean, "guideline": pl.String}
+
+
+def stats(
+    catalog: Catalog,
+    commit: Commit,
+    task_name: str | None = None,
+    by: Sequence[str] = (),
+    where: str | None = None,
+    since: Commit | None = None,
+) -> Stats:
+    has_labels = task_name is not None or keys_of(commit.body.columns, "label")
+    task = task_of(catalog, commit, task_name) if has_labels else None
+    now = _of_version(catalog, commit, task, by, where)
+    if since is None:
+        return now
+    # The earlier version may not have had the task, or the attributes, yet.
+    keys = {column.key for column in since.body.columns}
+    task = task if task and column_key(task.name) in keys else None
+    by = by if keys.issuperset(map(column_key, by)) else ()
+    before = _of_version(catalog, since, task, by, where)
+    return replace(now, before=before, class_shift=_shift(before, now))
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """All aligned. `sizes` has each cell's length, by column, and null for an empty one."""
+
+    state: pl.DataFrame
+    sizes: dict[str, pl.Series]
+
+    def __getitem__(self, rows: pl.Series) -> "_Rows":
+        return _Rows(self.state[rows], {name: each[rows] for name, each in self.sizes.items()})
+
+
+def _of_version(
+    catalog: Catalog, commit: Commit, task: Task | None, by: Sequence[str], where: str | None
+) -> Stats:
+    columns, named = commit.body.columns, columns_named(commit, by)
+    with progress.step(f"Reading {commit.version}"):
+        ids = ids_where(catalog, commit, None)
+        sizes = cells_of(catalog, commit, ids, columns, lambda cell: cell.str.len_chars())
+        rows = _Rows(_state(catalog, commit, task, ids), sizes)
+        grouped = groupings(cells_of(catalog, commit, ids, named))
+    kind = kind_of_labels(task, rows.state["label"]) if task else None
+    if where is not None:
+        chosen = ids.is_in(ids_where(catalog, commit, where).implode()).arg_true()
+        rows, grouped = rows[chosen], {name: cells[chosen] for name, cells in grouped.items()}
+
+    declared = (NEGATIVE, POSITIVE) if kind == "fractions" else task.labels if task else ()
+    used = classes_of(rows.state["label"].unique(), kind or "classes")["class"].unique()
+    classes = in_order(used, declared)
+    texts = [column.name for column in columns if column.role == "text"]
+    parts = tuple(
+        SubgroupSummary(
+            **vars(_summary(rows[each.rows], kind, classes, texts)),
+            name=each.name,
+            column=each.column,
+            value=each.value,
+        )
+        for each in subgroups(grouped)
+    )
+    return Stats(
+        **vars(_summary(rows, kind, classes, texts)),
+        version=commit.version,
+        dataset_hash=commit.body.dataset_hash,
+        task=task.name if task else None,
+        labels_as=kind,
+        subgroups=parts,
+    )
+
+
+def _state(catalog: Catalog, commit: Commit, task: Task | None, ids: pl.Series) -> pl.DataFrame:
+    timeline = Timeline.at(catalog, commit)
+    labels = pl.DataFrame(schema={"id": pl.String, **_STATE})
+    votes = pl.DataFrame(schema={"id": pl.String, "votes": pl.UInt32})
+    if task is not None:
+        labels = timeline.labels(task.name, columns=list(_STATE))
+        if any(each.body.events.get("vote") for each in timeline.commits):
+            votes = Votes(catalog, commit, task).latest.group_by("id").len("votes")
+    return (
+        aligned(ids, labels)
+        .with_columns(pl.col("status").fill_null("unlabelled"), aligned(ids, votes)["votes"])
+        .drop("id")
+    )
+
+
+def _summary(
+    rows: _Rows, kind: LabelsAs | None, classes: Sequence[str], texts: Sequence[str]
+) -> Summary:
+    state = rows.state
+    labels, labelled = state["label"], state["label"].count()
+    members = classes_of(labels, kind or "classes")
+    in_class = _counts((members.unique() if kind == "spans" else members)["class"])
+    statuses = _counts(state["status"])
+    return Summary(
+        rows=state.height,
+        labelled=labelled,
+        classes=tuple(
+            ClassCount(name, in_class.get(name, 0), in_class.get(name, 0) / (labelled or 1))
+            for name in classes
+        ),
+        values=_spread(labels) if kind in ("fractions", "numbers") else None,
+        lengths={name: _spread(rows.sizes[name]) for name in texts},
+        votes=_spread(state["votes"]),
+        statuses={status: statuses[status] for status in _STATUSES if status in statuses},
+        stale=int(state["stale"].sum()),
+        guidelines=_counts(state["guideline"].filter(labels.is_not_null())),
+        filled={name: sizes.count() for name, sizes in rows.sizes.items()},
+    )
+
+
+def _counts(cells: pl.Series) -> dict[str, int]:
+    return dict(sorted(cells.drop_nulls().rename("cell").value_counts().iter_rows()))
+
+
+def _spread(numbers: pl.Series) -> Spread | None:
+    ordered = numbers.drop_nulls().cast(pl.Float64).sort().to_frame("number")
+    if ordered.is_empty():
+        return None
+    number = pl.col("number")
+    shares = (0, 0.05, 0.5, 0.95, 1)
+    figures = [number.mean(), *(number.quantile(share, "linear") for share in shares)]
+    rounded = (figure.round_sig_figs(12).alias(str(n)) for n, figure in enumerate(figures))
+    return Spread(ordered.height, *ordered.select(rounded).row(0))
+
+
+def _shift(before: Stats, now: Stats) -> float | None:
+    comparable = before.labels_as == now.labels_as and now.labels_as in ("classes", "fractions")
+    if not (comparable and before.labelled and now.labelled):
+        return None
+    old, new = ({each.label: each.share for each in stats.classes} for stats in (before, now))
+    return sum(abs(old.get(name, 0) - new.get(name, 0)) for name in old | new) / 2
