@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, BinaryIO
 
 from lineage.api.base import Base, StrPath
+from lineage.formats.options import Names, names
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,13 +39,34 @@ class Exporting(Base):
         labels: bool = True,
         format: str | None = None,
         spreadsheet_safe: bool = False,
+        columns: Names | None = None,
+        mask_pii: bool = False,
+        region: Names | None = None,
+        patterns: Mapping[str, str] | None = None,
+        weights: bool = False,
+        by: Names | None = None,
     ) -> ExportResult:
         """Write a version's rows to a file, or as tasks for a labelling tool.
 
         `sample` draws that many of the rows that meet `where`. Without `labels`, label cells are
-        left empty, for labelling afresh.
-        """
-        from lineage.history.export import Selection, export
+        left empty, for labelling afresh. `columns` are those wanted beside the id.
 
-        selection = Selection(task, where, sample, seed, labels)
-        return export(*self._at(version), target, selection, format, spreadsheet_safe)
+        `mask_pii` hides what `pii` finds with the same `region` and `patterns`, leaves out the
+        attributes that `columns` does not name, and records where the masks stand. `weights` adds
+        a column that balances the classes, and the subgroups of the attributes named in `by`.
+        """
+        from lineage.history.export import Selection
+        from lineage.release.exporting import Extras, export
+
+        wanted = None if columns is None else names(columns)
+        selection = Selection(task, where, sample, seed, labels, None, wanted, not mask_pii)
+        extras = Extras(mask_pii, names(region), patterns or {}, weights, names(by))
+        return export(
+            *self._at(version),
+            target,
+            selection,
+            format,
+            spreadsheet_safe,
+            extras,
+            lambda write: self._write(write, None, False),
+        )

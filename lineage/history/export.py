@@ -1,7 +1,7 @@
 """A version's rows."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -9,16 +9,16 @@ from typing import BinaryIO
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from lineage.errors import NotFoundError, UsageError, quoted
+from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.tool_writers import TOOL_WRITERS, Dataset, write_tasks
 from lineage.formats.writers import WRITERS, escaped, opened_target, output_format, write_rows
-from lineage.history.sql import query, views
-from lineage.history.sql.connection import reading_store, running_query, trusted
+from lineage.history.selection import ids_where
+from lineage.history.sql import query
+from lineage.history.sql.connection import reading_store, trusted
 from lineage.history.sql.dataset import dataset
 from lineage.history.timeline import Timeline
 from lineage.model import progress
-from lineage.model.columns import Column, Task
-from lineage.model.frames import among
+from lineage.model.columns import Column, Task, column_key
 from lineage.model.results import ExportResult
 from lineage.store.catalog import Catalog, Commit
 
@@ -37,6 +37,16 @@ class Selection:
     seed: int = 0
     labels: bool = True
     ids: pl.Series | None = None
+    columns: Sequence[str] | None = None
+    attributes: bool = True
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A change to the rows on their way out. It may add the columns named in `adds`."""
+
+    apply: Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]]
+    adds: Sequence[str] = ()
 
 
 def exported_columns(catalog: Catalog, commit: Commit, task: str | None) -> list[Column]:
@@ -49,20 +59,41 @@ def exported_columns(catalog: Catalog, commit: Commit, task: str | None) -> list
     return columns
 
 
+def selected_columns(catalog: Catalog, commit: Commit, selection: Selection) -> list[Column]:
+    columns = exported_columns(catalog, commit, selection.task)
+    if selection.columns is None:
+        return [column for column in columns if selection.attributes or column.role != "attribute"]
+    known = {column.key: column for column in columns}
+    wanted = {column_key(name): name for name in selection.columns if column_key(name) != "id"}
+    for key, name in wanted.items():
+        if key not in known:
+            of_task = "" if selection.task is None else f" for the task {quoted(selection.task)}"
+            raise NotFoundError(
+                f"{commit.version} has no column {quoted(name)}{of_task}",
+                f"It has {listed(['id', *(column.name for column in columns)], most=20)}.",
+            )
+    return [known[key] for key in wanted]
+
+
+def selected_ids(catalog: Catalog, commit: Commit, selection: Selection) -> pl.Series:
+    ids = ids_where(catalog, commit, selection.where)
+    if selection.sample is not None:
+        ids = _sampled(ids, selection.sample, selection.seed)
+    return ids if selection.ids is None else ids.filter(ids.is_in(selection.ids.implode()))
+
+
 def rows_of(
     catalog: Catalog,
     commit: Commit,
     columns: list[Column],
     where: str | None = None,
     typed: bool = True,
-    sample: int | None = None,
-    seed: int = 0,
+    ids: pl.Series | None = None,
 ) -> Iterator[pl.DataFrame]:
     """At least one batch. `where` is a user's SQL condition on the `dataset` view."""
-    chosen = None if where is None else _matching_ids(catalog, commit, where)
-    if sample is not None:
-        everyone = Timeline(catalog.commits[: commit.depth]).rows() if chosen is None else chosen
-        chosen = _sampled(everyone["id"], sample, seed)
+    if where is not None:
+        ids = selected_ids(catalog, commit, Selection(where=where, ids=ids))
+    chosen = None if ids is None else ids.to_frame("id")
     connection = trusted(catalog.commits[: commit.depth])
     with connection, progress.step("Reading rows", commit.body.rows) as advance, reading_store():
         for batch in query.batches(connection.sql(dataset(columns, commit.depth, typed))):
@@ -74,18 +105,13 @@ def rows_of(
             advance(batch.height)
 
 
-def _matching_ids(catalog: Catalog, commit: Commit, where: str) -> pl.DataFrame:
-    with views.connect(catalog, commit) as connection, running_query():
-        return pl.DataFrame(connection.sql("FROM dataset").filter(where).project("id").pl())
-
-
-def _sampled(ids: pl.Series, size: int, seed: int) -> pl.DataFrame:
+def _sampled(ids: pl.Series, size: int, seed: int) -> pl.Series:
     """By a hash of each id, so that a seed draws the same rows anywhere and in any order."""
     if size < 0:
         raise UsageError("a sample cannot have fewer than 0 rows")
     draws = [xxh3_64_intdigest(key) for key in (f"{seed}:" + ids).cast(pl.Binary)]
     drawn = pl.DataFrame({"id": ids, "draw": pl.Series(draws, dtype=pl.UInt64)})
-    return drawn.sort("draw", "id").head(min(size, len(ids))).select("id")
+    return drawn.sort("draw", "id").head(min(size, len(ids)))["id"]
 
 
 def export(
@@ -95,41 +121,48 @@ def export(
     selection: Selection,
     format: str | None,
     spreadsheet_safe: bool = False,
+    transforms: Sequence[Transform] = (),
 ) -> ExportResult:
     format = output_format(target, format, FORMATS)
     if spreadsheet_safe and format not in ("csv", "tsv", "xlsx"):
         raise UsageError(f"--spreadsheet-safe is for CSV and TSV, not {format}")
-    columns = exported_columns(catalog, commit, selection.task)
+    columns = selected_columns(catalog, commit, selection)
     names = {column.name for column in columns if column.role == "label"}
     tasks = [task for task in commit.body.tasks if task.name in names]
     hidden = [] if selection.labels else sorted(names)
     heights: list[int] = []
 
     def batches() -> Iterator[pl.DataFrame]:
-        where, typed = selection.where, format in _TYPED
-        for rows in rows_of(
-            catalog, commit, columns, where, typed, selection.sample, selection.seed
-        ):
-            if selection.ids is not None:
-                rows = among(rows, selection.ids)
+        narrowed = selection.where is not None or selection.sample is not None
+        ids = selected_ids(catalog, commit, selection) if narrowed else selection.ids
+        # The empty column is where an annotator writes.
+        blank = [pl.lit(None, pl.String).alias(name) for name in hidden]
+        stored = rows_of(catalog, commit, columns, typed=format in _TYPED, ids=ids)
+        changed: Iterator[pl.DataFrame] = (rows.with_columns(blank) for rows in stored)
+        for transform in transforms:
+            changed = transform.apply(changed)
+        for rows in changed:
             heights.append(rows.height)
-            # The empty column is where an annotator writes.
-            rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in hidden)
             yield escaped(rows) if spreadsheet_safe and format != "xlsx" else rows
+
+    def described() -> Dataset:
+        added = [Column(name, "attribute") for each in transforms for name in each.adds]
+        return _described(catalog, commit, [*columns, *added], tasks)
 
     if format in WRITERS:
         nested = [task.name for task in tasks if task.kind in ("set", "spans")]
         write_rows(batches(), target, format, nested)
     elif format in TOOL_WRITERS:
         with opened_target(target) as file:
-            write_tasks(format, batches(), file, _described(catalog, commit, columns, tasks))
+            write_tasks(format, batches(), file, described())
     elif isinstance(target, str | os.PathLike):
         from lineage.formats.huggingface_writer import write_huggingface
 
-        write_huggingface(batches(), Path(target), _described(catalog, commit, columns, tasks))
+        write_huggingface(batches(), Path(target), described())
     else:
         raise UsageError("a Hugging Face dataset is a folder", "Name one with -o.")
-    return ExportResult(commit.version, commit.body.dataset_hash, sum(heights))
+    erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
+    return ExportResult(commit.version, commit.body.dataset_hash, sum(heights), erased)
 
 
 def _described(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import polars as pl
 
@@ -10,6 +9,8 @@ from lineage.errors import InputError, counted, listed
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
 from lineage.formats.table import with_all
+from lineage.history.masked_cells import repaired
+from lineage.history.masked_rounds import Masks
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.columns import LINE, keys_of
 from lineage.model.frames import aligned, are_distinct
@@ -25,17 +26,18 @@ def find_rows(
     file: Records, earlier: Sequence[Records], texts: Spool, timeline: Timeline
 ) -> list[str]:
     """Give the file's lines the ids of their rows. Returns warnings."""
+    masked = Masks(timeline).rows_shown(file, texts)
     if file.roles.id:
-        return _match_tool_ids(file, earlier, texts, timeline)
-    return _derive_ids(file, timeline)
+        return _match_tool_ids(file, earlier, texts, timeline, masked)
+    return _derive_ids(file, timeline, masked)
 
 
-def _derive_ids(file: Records, timeline: Timeline) -> list[str]:
+def _derive_ids(file: Records, timeline: Timeline, masked: pl.DataFrame) -> list[str]:
     """A text that the store has is that row; any other gets an id made from its hash."""
     stored = timeline.rows().select("text_hash", row="id")
     # A row keeps the id that its first text gave it, and that text still means the row.
     edited = file.lines.select(row=_DERIVED).join(stored, on="row", how="semi")["row"]
-    stored = stored.join(file.lines, on="text_hash", how="semi")
+    stored = pl.concat([stored.join(file.lines, on="text_hash", how="semi"), masked])
     _refuse_shared(file, stored, ["text_hash"])
     lines = file.lines.join(stored, on="text_hash", how="left", maintain_order="left")
     file.lines = lines.with_columns(id=pl.coalesce("row", _DERIVED)).drop("row")
@@ -50,13 +52,18 @@ def _derive_ids(file: Records, timeline: Timeline) -> list[str]:
 
 
 def _match_tool_ids(
-    file: Records, earlier: Sequence[Records], texts: Spool, timeline: Timeline
+    file: Records,
+    earlier: Sequence[Records],
+    texts: Spool,
+    timeline: Timeline,
+    masked: pl.DataFrame,
 ) -> list[str]:
     """Another project numbers its tasks alike, so a number counts only where the text agrees."""
     lines = file.lines.with_columns(record=pl.int_range(file.start, file.start + pl.len()))
     tasks = lines.drop_nulls("tool_id").select(*_TASK, "record")
     tasks = tasks.filter(pl.struct(_TASK).is_first_distinct())
-    rows = _rows_so_far(file, earlier, timeline)
+    masked = masked.with_columns(tool_id="row")
+    rows = pl.concat([_rows_so_far(file, earlier, timeline), masked], how="diagonal")
     if rows.is_empty() and are_distinct(tasks["tool_id"]):
         return []
     if not file.roles.keys("text") and not is_no_text(rows["text_hash"]).all():
@@ -146,8 +153,8 @@ def _by_loose_text(
         return tasks.clear().with_columns(row=pl.lit(None, pl.String))
     tasks = tasks.sort("record")
     shown = _shown(texts, tasks["record"], keys)
-    repaired = pl.Series([_repaired(text) for text in shown], dtype=pl.String)
-    wanted = pl.concat(tasks.with_columns(loose=each) for each in (shown, repaired))
+    mended = pl.Series([repaired(text) for text in shown], dtype=pl.String)
+    wanted = pl.concat(tasks.with_columns(loose=each) for each in (shown, mended))
     wanted = wanted.with_columns(_without_space(pl.col("loose"))).filter(pl.col("loose") != "")
     stored = timeline.scan("texts", keys).select(row="id", loose=_without_space(_joined(keys)))
     with reading_store():
@@ -174,7 +181,7 @@ def _damaged(
     alike = [
         ratio(_ascii(new), _ascii(old)) >= _ALIKE_PERCENT
         and re.findall("[0-9]+", new) == re.findall("[0-9]+", old)
-        and (len(_ascii(old)) * 2 > len(old) or _repaired(new) == _repaired(old))
+        and (len(_ascii(old)) * 2 > len(old) or repaired(new) == repaired(old))
         for new, old in zip(_shown(texts, pairs["record"]), known.fill_null(""), strict=True)
     ]
     return pairs.filter(pl.Series(alike)).sort("row").unique(_TASK, keep="first")
@@ -196,14 +203,6 @@ def _joined(keys: Sequence[str]) -> pl.Expr:
 
 def _without_space(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all(r"\s+", " ").str.replace_all(r"^ | $| ?(\x00) ?", "${1}")
-
-
-def _repaired(text: str) -> str:
-    """A text as it was before its UTF-8 was taken for Windows-1252 or Latin-1."""
-    for encoding in ("cp1252", "latin-1"):
-        with suppress(UnicodeError):
-            return text.encode(encoding).decode()
-    return text
 
 
 def _ascii(text: str) -> bytes:

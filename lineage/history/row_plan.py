@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
 from lineage.errors import InputError, counted, listed
 from lineage.history import rules
 from lineage.history.intake import Intake, Settings
+from lineage.history.masked_rounds import Masks
 from lineage.history.new_votes import SAME_VOTE
 from lineage.history.revision import Revision, differs, overlaid, revision
 from lineage.history.timeline import Timeline
@@ -41,6 +43,7 @@ class RowPlan:
         rows = rows.with_columns(old["position"], stored_hash=old["text_hash"])
         rows = rows.with_columns(added=old["position"].is_null())
         rows = self._without_removed_with_old_votes(self._without_removed_since_base(rows))
+        rows = self._without_removed_and_masked(rows)
         self._require_texts(rows.filter("added"))
 
         edits = self._text_edits(rows.filter(~pl.col("added")))
@@ -60,7 +63,49 @@ class RowPlan:
             "text_edited",
             edited_by_same_file=is_among(self._edited_by_same_files()),
         )
-        return self._revision(rows, old, edits, removed), spoken
+        revised = self._revision(rows, old, edits, removed)
+        self._remark_on_masks(rows)
+        return revised, spoken
+
+    @cached_property
+    def _masks(self) -> Masks:
+        return Masks(self.timeline)
+
+    def _without_removed_and_masked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A row that was removed since a masked export must not come back masked."""
+        back = among(rows.filter("added"), self._masks.marks["id"]).sort("record")
+        if back.is_empty():
+            return rows
+        masks = Masks(self.timeline)
+        for batch in self._given_texts(back):
+            masks.unmasked("texts", batch)
+        masks.unmasked("attributes", among(self.intake.attributes, back["id"]))
+        if gone := sorted(masks.kept):
+            self.notes.append(
+                f"{counted(len(gone), 'row')} removed since the masked export will stay removed: "
+                f"{listed(gone)}."
+            )
+        return without(rows, pl.Series(gone, dtype=pl.String))
+
+    def _remark_on_masks(self, rows: pl.DataFrame) -> None:
+        if kept := self._masks.kept:
+            self.notes.append(
+                f"The file shows {counted(len(kept), 'row')} masked; the originals are kept."
+            )
+        if outdated := sorted(self._masks.outdated):
+            self.warnings.append(
+                f"The text of {counted(len(outdated), 'row')} was edited after the masked export, "
+                f"so the file's labels were given on the earlier text: {listed(outdated)}."
+            )
+        edited = among(rows, pl.Series(list(self._masks.edited), dtype=pl.String))
+        if not (self.settings.update_text or self.settings.snapshot):
+            edited = edited.filter(~pl.col("of_votes"))
+        if len(ids := edited["id"].sort()):
+            self.warnings.append(
+                f"In {counted(len(ids), 'row')}, a masked cell is not what this store exported, "
+                f"and any edit to it is left out: {listed(ids, len(ids))}. Edit an unmasked "
+                "export, and write [removed] or the like for a detail that is to go."
+            )
 
     def _without_removed_since_base(self, rows: pl.DataFrame) -> pl.DataFrame:
         if self.base is None:
@@ -127,6 +172,7 @@ class RowPlan:
         suspects = known.filter(pl.col("text_hash") != pl.col("stored_hash"), says_something)
         suspects = suspects.sort("record")
         given = pl.concat([conform(pl.DataFrame(), "texts", keys), *self._given_texts(suspects)])
+        given = self._masks.unmasked("texts", given)
         if not (settings.snapshot and self.base is None):
             given = self._merged("texts", given, keys)[1]
         changes = text_hashes(given, keys) != suspects["stored_hash"]
@@ -176,9 +222,8 @@ class RowPlan:
             rows = rows.filter(pl.col("added") | pl.col("text_edited"))
         everyone = rows.height == old.height
         given = self.intake.attributes if everyone else self.intake.attributes[rows["index"]]
-        old_attributes, attributes = self._merged(
-            "attributes", conform(given, "attributes", keys), keys
-        )
+        given = self._masks.unmasked("attributes", conform(given, "attributes", keys))
+        old_attributes, attributes = self._merged("attributes", given, keys)
         lost = aligned(removed["id"], self.timeline.cells("attributes", removed["id"], keys))
         credit = {"annotator": settings.annotator or self.author}
         new = pl.concat([rows, removed.select("id")], how="diagonal").with_columns(

@@ -46,8 +46,14 @@ class HashResult:
 
 @dataclass(frozen=True)
 class ExportResult:
-    """`dataset_hash` is the version's, and the file's too unless rows or tasks were left out."""
+    """`dataset_hash` is the version's, and the file's too unless something was left out or changed.
+
+    `erased` rows of the version are in no export. `masked` counts the masks of each kind.
+    """
 
     version: str
     dataset_hash: str
     rows: int
+    erased: int = 0
+    masked: Mapping[str, int] | None = None
+    warnings: tuple[str, ...] = ()

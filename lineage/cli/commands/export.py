@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from lineage.cli import options, output
+from lineage.cli import options, output, personal_details, subgroups
 from lineage.errors import counted
 
 
@@ -19,10 +19,24 @@ from lineage.errors import counted
 @options.at
 @options.task
 @options.where
+@click.option(
+    "--columns",
+    metavar="A,B,C",
+    callback=options.comma_separated,
+    help="Only these columns, and the id.",
+)
 @click.option("--sample", type=click.IntRange(0), metavar="N", help="Only N rows, drawn at random.")
 @click.option("--seed", type=int, default=0, metavar="N", help="The seed of --sample. Default: 0.")
 @click.option("--no-labels", is_flag=True, help="Leave the labels empty, for labelling afresh.")
 @click.option("--spreadsheet-safe", is_flag=True, help="Escape CSV cells that look like formulas.")
+@click.option(
+    "--mask-pii",
+    is_flag=True,
+    help="Show [PHONE] and the like for personal details, and no attribute but those in --columns.",
+)
+@personal_details.finding
+@click.option("--weights", is_flag=True, help="Add a weight that balances classes and subgroups.")
+@subgroups.by
 @options.common
 def command(
     version: str | None,
@@ -40,17 +54,27 @@ def command(
     \b
       lineage export v3 -o train.parquet --where "split = 'train'"
       lineage export -o recheck.json --format label-studio --sample 200 --no-labels
+      lineage export -o round.xlsx --mask-pii --region BD --no-labels
     """
     repository, version = options.repository(), options.one_version(version, at)
-    given["labels"] = not no_labels
-    if target is None or target == "-":
+    given |= {"labels": not no_labels, "columns": given["columns"] or None}
+    to_stdout = target in (None, "-")
+    if to_stdout:
         format = format or ("json" if as_json else "csv")
         if format.lower() in ("xlsx", "parquet") and sys.stdout.isatty():
             raise click.UsageError(f"{format} is not for a terminal. Name a file with -o.")
-        repository.export(sys.stdout.buffer, version, format=format, **given)
-        return
-    result = repository.export(target, version, format=format, **given)
-    if as_json:
+    file = sys.stdout.buffer if to_stdout or target is None else target
+    result = repository.export(file, version, format=format, **given)
+    if as_json and not to_stdout:
         output.print_json(result)
-    else:
+    elif not to_stdout:
         output.note(f"Wrote {counted(result.rows, 'row')} of {result.version} to {target}.")
+    if result.erased:
+        output.note(
+            f"{result.version} had {counted(result.erased, 'row')} that no export holds, having "
+            "been erased. So the export does not hash to the version."
+        )
+    if result.masked is not None:
+        masks = ", ".join(f"{n:,} [{kind}]" for kind, n in result.masked.items() if n)
+        output.note(f"Masked {masks or 'nothing'}. Names and the like are not found or masked.")
+    output.warnings(result.warnings)

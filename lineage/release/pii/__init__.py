@@ -1,0 +1,1 @@
+"""Finding personal details, and masking them on export."""

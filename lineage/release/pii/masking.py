@@ -1,0 +1,60 @@
+"""Putting masks in the place of personal details, as rows are exported."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import polars as pl
+
+from lineage.errors import UsageError, quoted
+from lineage.history.masked_cells import MaskedCell, cells_with
+from lineage.history.masked_exports import MARKS, MaskedRows
+from lineage.model.columns import Column, Task
+from lineage.model.labels import spans_in, spans_label
+from lineage.release.pii.finder import Finder
+
+
+def masked_batches(
+    batches: Iterable[pl.DataFrame],
+    columns: Sequence[Column],
+    tasks: Sequence[Task],
+    finder: Finder,
+    record: Callable[[MaskedRows], None],
+) -> Iterator[pl.DataFrame]:
+    """`record` is called after the last batch, and so before the file appears."""
+    searched = [column for column in columns if column.role != "label"]
+    texts = [column.name for column in columns if column.role == "text"]
+    marks, rows = [MARKS.to_frame()], 0
+    for batch in batches:
+        finder.check_ids(batch["id"])
+        rows += batch.height
+        for column in searched:
+            # A phone number may be stored as a number, and its mask is none.
+            cells = batch[column.name].cast(pl.String)
+            found = finder.find(cells)
+            masked = cells_with(found, cells)
+            if masked:
+                cells = cells.clone().scatter(list(masked), [c.masked for c in masked.values()])
+            batch = batch.with_columns(cells)
+            if column.role == "text":
+                spans = (batch[task.name] for task in tasks if task.kind == "spans")
+                batch = batch.with_columns(_moved(each, masked, texts) for each in spans)
+            found = found.with_columns(id=batch["id"][found["index"]], column=pl.lit(column.key))
+            marks.append(found.select(MARKS.names()))
+        yield batch
+    keys = tuple(column.key for column in searched)
+    record(MaskedRows(rows, keys, finder.kinds, finder.regions, pl.concat(marks)))
+
+
+def _moved(labels: pl.Series, masked: dict[int, MaskedCell], texts: Sequence[str]) -> pl.Series:
+    """Spans, counted on the masked texts."""
+    moved = {}
+    for index, cell in masked.items():
+        if not (labels[index] or "").startswith("[{"):
+            continue
+        if len(texts) > 1:
+            raise UsageError(
+                f"the spans of {quoted(labels.name)} do not record which text they are on, "
+                "so they cannot follow the masks",
+                "Leave them out with --no-labels, or export another --task.",
+            )
+        moved[index] = spans_label(cell.shown(span) for span in spans_in(labels[index]))
+    return labels.clone().scatter(list(moved), list(moved.values())) if moved else labels
