@@ -37,7 +37,7 @@ def cells_of(
     reduced: Callable[[pl.Expr], pl.Expr] = lambda cell: cell,
 ) -> dict[str, pl.Series]:
     """Each column's cells for `ids`, by name. They are `reduced` as they are read."""
-    timeline, cells = Timeline.at(catalog, commit), {}
+    timeline, cells = Timeline.at(catalog, commit), dict[str, pl.Series]()
     for role, table in _TABLES.items():
         if keys := [column.key for column in columns if column.role == role]:
             scan = timeline.scan(table, keys).select("id", *(reduced(pl.col(k)) for k in keys))

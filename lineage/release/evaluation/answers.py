@@ -1,0 +1,130 @@
+"""A version's labels, as predictions are held against them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from lineage.errors import UsageError, listed, quoted
+from lineage.model import numbers
+from lineage.model.columns import Task
+from lineage.model.labels import folded
+from lineage.release.stats.scales import (
+    NEGATIVE,
+    POSITIVE,
+    LabelsAs,
+    as_numbers,
+    classes_of,
+    in_order,
+    labels_as,
+)
+
+# Negative, then positive. Only these say by themselves which class a score is for.
+_USUAL_PAIRS = (
+    ("0", "1"),
+    ("-1", "1"),
+    ("false", "true"),
+    ("no", "yes"),
+    ("neg", "pos"),
+    ("negative", "positive"),
+)
+_TRUTHS = {"false": "0", "true": "1"}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """`rows` has id and `label`, which is a class for fractions, and for any numbers `value`.
+
+    `classes` are those declared or `used`. `places` puts each on its scale, if they have an order.
+    """
+
+    task: Task
+    kind: LabelsAs
+    rows: pl.DataFrame
+    classes: Sequence[str] = ()
+    used: Sequence[str] = ()
+    places: Mapping[str, float] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def are_binary(self) -> bool:
+        return self.kind in ("classes", "fractions") and len(self.classes) <= 2
+
+    @property
+    def are_numbered(self) -> bool:
+        return bool(self.classes) and not as_numbers(pl.Series(self.classes)).has_nulls()
+
+    @property
+    def usual_positive(self) -> str | None:
+        spelled = dict(zip(alike(self.classes), self.classes, strict=True))
+        return next((spelled[pair[1]] for pair in _USUAL_PAIRS if set(pair) == set(spelled)), None)
+
+    def spelling(self, names: Sequence[str]) -> dict[str, str]:
+        """The class that each name is, of those that are one."""
+        own = dict(zip(alike(self.classes), self.classes, strict=True))
+        for word, digit in _TRUTHS.items():
+            if self.are_binary and (meant := own.get(word) or own.get(digit)):
+                own = {word: meant, digit: meant} | own
+        return {name: own[key] for name, key in zip(names, alike(names), strict=True) if key in own}
+
+    def class_named(self, name: str) -> str:
+        if found := self.spelling([name.strip()]):
+            return found[name.strip()]
+        raise UsageError(
+            f"{quoted(name)} is not a class of the task {quoted(self.task.name)}",
+            f"Its classes are {listed(self.classes, most=12)}."
+            if self.classes
+            else f"Its labels are {self.kind}.",
+        )
+
+
+def alike(names: Sequence[str]) -> list[str]:
+    """Equal for `POS` and `pos`, and for `1`, `1.0` and `1.000e+00`; but not for `01` and `1`."""
+    plain = folded(pl.Series(names, dtype=pl.String))
+    decimals = numbers.canonical(plain.set(~plain.str.contains(".", literal=True), None))
+    return decimals.fill_null(plain).to_list()
+
+
+def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> Answers:
+    kind, rows = labels_as(task, labels), pl.DataFrame({"id": ids, "label": labels})
+    if kind in ("numbers", "fractions"):
+        rows = rows.with_columns(value=pl.col("label").cast(pl.Float64))
+    if kind == "numbers":
+        return Answers(task, kind, rows)
+    if kind == "fractions":
+        classes = classes_of(labels, kind)
+        rows = rows.with_columns(
+            labels.clone().scatter(classes["row"], classes["class"]).alias("label")
+        )
+        return Answers(task, kind, rows, (NEGATIVE, POSITIVE), (NEGATIVE, POSITIVE))
+
+    used = in_order(classes_of(labels.unique(), kind)["class"].unique())
+    names = in_order(used, task.labels)
+    if kind != "classes":
+        return Answers(task, kind, rows, names, used)
+    first = dict(zip(reversed(alike(names)), reversed(names), strict=True))
+    merged = {n: first[key] for n, key in zip(names, alike(names), strict=True) if n != first[key]}
+    warnings = []
+    if merged:
+        rows = rows.with_columns(pl.col("label").replace(merged))
+        warnings.append(f"The labels {listed(merged)} are scored as {listed(merged.values())}.")
+    names = _with_the_other([name for name in names if name not in merged])
+    used = list(dict.fromkeys(merged.get(name, name) for name in used))
+    return Answers(task, kind, rows, names, used, _places(task, names), tuple(warnings))
+
+
+def _with_the_other(classes: list[str]) -> list[str]:
+    """Rows that are all `1`, or all `no`, still belong to a task of two classes."""
+    pairs = (pair for pair in _USUAL_PAIRS if len(classes) == 1 and alike(classes)[0] in pair)
+    pair = next(pairs, None)
+    return [classes[0] if [name] == alike(classes) else name for name in pair] if pair else classes
+
+
+def _places(task: Task, classes: list[str]) -> dict[str, float]:
+    """Numbers stand at their values, so a grade that no row has keeps its neighbours apart."""
+    if task.kind == "ordinal" and task.labels and len(classes) == len(task.labels):
+        return {name: place for place, name in enumerate(classes)}
+    if tuple(alike(classes)) in _USUAL_PAIRS:
+        return {}
+    values = as_numbers(pl.Series(classes, dtype=pl.String))
+    return {} if values.has_nulls() else dict(zip(classes, values, strict=True))

@@ -1,0 +1,135 @@
+"""Whether a column holds predicted labels, scores or a copy of the answers.
+
+Names do not settle it. Submissions keep probabilities in `prediction` and essay grades in `score`,
+and `label` beside `score` is the truth in one file and the model's choice in the next.
+"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from lineage.errors import InputError, quoted
+from lineage.formats.probabilities import numbers_in
+from lineage.formats.record_lines import trimmed
+from lineage.model.frames import aligned
+from lineage.release.evaluation.answers import Answers, alike
+from lineage.release.evaluation.prediction_file import PredictionFile
+from lineage.release.stats.scales import HALF, as_numbers
+
+# More different values than this are no classes, and a few of them show what they are.
+_MOST_VALUES = 20_000
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """A file's keys. The score `is_confidence` if it speaks for whichever label is beside it."""
+
+    label: str | None = None
+    score: str | None = None
+    is_confidence: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def column_roles(file: PredictionFile, answers: Answers, positive: str | None) -> ColumnRoles:
+    given = file.columns
+    label, score = given.label, given.score
+    if label and score:
+        if given.named:
+            return ColumnRoles(label, score)
+        return _of_both(file, answers, positive, label, score)
+    if score and not given.named and _holds_classes(file.cells[score], answers):
+        return ColumnRoles(label=score)
+    if label and _holds_scores(file.cells[label], answers, positive):
+        return ColumnRoles(score=label)
+    return ColumnRoles(label, score)
+
+
+def are_within(scores: pl.Series, least: float) -> bool:
+    """From `least` to 1."""
+    return bool(scores.is_between(least, 1).all())
+
+
+def _of_both(
+    file: PredictionFile, answers: Answers, positive: str | None, label: str, score: str
+) -> ColumnRoles:
+    in_doubt, names = file.columns.in_doubt, (file.name_of(label), file.name_of(score))
+    labels_alone, scores_alone = (
+        ColumnRoles(label, notes=(f"The column {quoted(names[1])} is not used.",)),
+        ColumnRoles(score=score, notes=(f"{quoted(names[0])} holds answers, and is not scored.",)),
+    )
+    undecided = InputError(
+        f"{file.table.name}: either {quoted(names[0])} or {quoted(names[1])} may hold the "
+        "predictions",
+        f"Say which: --label {names[0]}, or --score {names[1]}.",
+    )
+    if trimmed(file.cells[label]).has_nulls():
+        return scores_alone
+    if answers.kind in ("sets", "spans"):
+        return labels_alone
+    numeric = _holds_scores(file.cells[label], answers, positive)
+    if not in_doubt and not answers.are_binary and _copies_answers(file, score, answers):
+        return ColumnRoles(score=label) if numeric else labels_alone
+    copied = in_doubt and _copies_answers(file, label, answers)
+    if numeric:
+        if copied:
+            return scores_alone
+        raise undecided
+    scores = numbers_in(file.table, file.cells, score)
+    if not answers.are_binary:
+        on_the_scale = answers.are_numbered and not are_within(scores, 0)
+        if copied and (positive or on_the_scale):
+            return scores_alone
+        if in_doubt and on_the_scale:
+            raise undecided
+        return labels_alone
+    if are_within(scores, HALF):
+        if copied:
+            raise undecided
+        return ColumnRoles(label, score, is_confidence=True)
+    if in_doubt and (copied or not _follows(file.cells[label], scores)):
+        return scores_alone
+    return ColumnRoles(label, score)
+
+
+def _values(cells: pl.Series) -> pl.Series:
+    values = cells.unique()
+    return trimmed(values if len(values) <= _MOST_VALUES else values.bottom_k(_MOST_VALUES))
+
+
+def _holds_classes(cells: pl.Series, answers: Answers) -> bool:
+    if answers.kind != "classes" or not answers.are_numbered:
+        return False
+    if alike(answers.classes) == ["0", "1"]:
+        return False
+    values = set(_values(cells))
+    return len(answers.spelling(list(values))) == len(values)
+
+
+def _holds_scores(cells: pl.Series, answers: Answers, positive: str | None) -> bool:
+    if answers.kind in ("sets", "spans", "numbers"):
+        return answers.kind == "numbers"
+    values = _values(cells)
+    others = values.filter(~values.is_in(list(answers.spelling(values.to_list()))))
+    numbers = as_numbers(others.str.replace(",", ".").str.replace(r"\s*%$", "e-2"))
+    if 2 * numbers.count() <= len(others):
+        return False
+    names_no_class = len(others) == len(values)
+    return (names_no_class and positive is not None) or bool((numbers != numbers.round()).any())
+
+
+def _copies_answers(file: PredictionFile, key: str, answers: Answers) -> bool:
+    truth, cells = aligned(file.ids, answers.rows), trimmed(file.cells[key])
+    if "value" in truth.columns:
+        same = (as_numbers(cells) - truth["value"]).abs() < 1e-6
+    else:
+        same = cells.replace(answers.spelling(_values(cells).to_list())) == truth["label"]
+    same = same.filter(truth["label"].is_not_null())
+    return bool(len(same) and same.fill_null(False).all())
+
+
+def _follows(labels: pl.Series, scores: pl.Series) -> bool:
+    """Whether some threshold on the scores gives exactly these labels."""
+    lines = pl.DataFrame({"label": trimmed(labels), "score": scores})
+    ranges = lines.group_by("label").agg(low=pl.min("score"), high=pl.max("score"))
+    ranges = ranges.sort("low", "high")
+    return bool((ranges["high"] <= ranges["low"].shift(-1)).all())

@@ -1,0 +1,82 @@
+"""One file of predictions, read, checked and lined up with a version's rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from lineage.formats.known import Known
+from lineage.formats.options import ReadOptions
+from lineage.model.results import FileReading
+from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.guesses import Guesses
+from lineage.release.evaluation.prediction_file import FOLD, read_file
+from lineage.release.evaluation.submission import Scope, Submission, checked
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the files of predictions are read."""
+
+    options: ReadOptions
+    score: str | None = None
+    positive: str | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`scored` tells which of the version's rows have a label and a prediction.
+
+    `rows` has a line for each of the version's, with the columns of `Answers.rows` and `Guesses`.
+    """
+
+    read: FileReading
+    submission: Submission
+    scored: pl.Series
+    rows: pl.DataFrame
+    positive: str | None = None
+    threshold: float | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def entered(
+    data: Any,
+    reading: Reading,
+    known: Known,
+    answers: Answers | None,
+    scope: Scope,
+    first: Entry | None = None,
+) -> Entry:
+    file = read_file(data, reading.options, reading.score, known, answers)
+    needed = file.columns.keys
+    if file.columns.in_doubt and file.columns.score:
+        needed = [file.columns.score]  # a copy of the answers is empty on unlabelled rows
+    has_all = (pl.col(key).str.strip_chars().fill_null("") != "" for key in needed)
+    filled = file.cells.with_columns(pl.all_horizontal(True, *has_all).alias("is filled"))[:, -1]
+    submission = checked(file, filled, scope, first.submission if first else None)
+    scored = submission.lines.is_not_null() & scope.rows["labelled"]
+    roles = {"id": tuple(map(file.name_of, file.id_keys))}
+    roles |= {} if submission.folds is None else {FOLD: (file.name_of(FOLD),)}
+    notes = (*file.table.notes, *submission.notes)
+    warnings = (*file.table.warnings, *submission.warnings)
+    if answers is None or not filled.any():
+        read = FileReading(file.table.name, len(filled), roles)
+        return Entry(read, submission, scored, scope.rows, notes=notes, warnings=warnings)
+
+    positive = None if reading.positive is None else answers.class_named(reading.positive)
+    separator = reading.options.get("label_separator")
+    guesses = Guesses(file.only(filled), answers, positive, reading.threshold, separator).read()
+    places = (filled.cum_sum().cast(pl.Int64) - 1).gather(submission.lines)
+    columns = {name: column.gather(places) for name, column in guesses.columns.items()}
+    return Entry(
+        FileReading(file.table.name, len(filled), roles | guesses.roles),
+        submission,
+        scored,
+        answers.rows.with_columns(**columns),
+        guesses.positive if "score" in columns else None,
+        guesses.threshold_used,
+        (*notes, *guesses.notes),
+        (*warnings, *guesses.warnings),
+    )

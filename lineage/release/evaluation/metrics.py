@@ -1,0 +1,173 @@
+"""Every metric as a function of the rows' weights: 1s for the score, counts for a resample."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from lineage.leakage.arrays import Array
+from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.auc import BIAS_AUCS, Ranking, below, dense_ranks, power_mean
+from lineage.release.evaluation.guesses import OF_CLASS
+from lineage.release.stats.scales import as_numbers, classes_of, in_order
+
+# What is undefined is NaN. A subgroup's figure is an array, with a place for each subgroup.
+Figures = dict[str, Array]
+
+UNDEFINED = {
+    "accuracy": "there are no rows",
+    "macro_f1": "no row has a class, or is predicted one",
+    "micro_f1": "no row has a class, or is predicted one",
+    "qwk": "labels and predictions are all one class, or a prediction is not on the scale",
+    "auc": "it takes both positive and negative rows",
+    "bias_score": "one of the subgroup, BPSN and BNSP AUCs is defined for no subgroup",
+    "mae": "there are no rows",
+    "rmse": "there are no rows",
+    "pearson": "the labels or the predictions are all the same",
+    "spearman": "the labels or the predictions are all the same",
+}
+METRICS = tuple(UNDEFINED)
+
+
+class Scorer:
+    """`rows` has the columns of `Answers.rows` and of `Guesses`."""
+
+    def __init__(
+        self,
+        rows: pl.DataFrame,
+        answers: Answers,
+        positive: str | None = None,
+        groups: Sequence[Array] = (),
+    ) -> None:
+        self.height, self._groups = rows.height, groups
+        self.tallies = Tallies(rows, answers) if "prediction" in rows.columns else None
+        self.right = (rows["label"] == rows["prediction"]).to_numpy() if self.tallies else None
+        self._places = self._ranking = self._numbers = None
+        if self.tallies and answers.places:
+            self._places = [_placed(rows[name], answers) for name in ("label", "prediction")]
+        if "score" in rows.columns:
+            self._ranking = Ranking(rows["score"], (rows["label"] == positive).to_numpy(), groups)
+        self._each_class = _class_rankings(rows, answers)
+        if "estimate" in rows.columns:
+            true = rows["value" if "value" in rows.columns else "label"].cast(pl.Float64)
+            self._numbers = [(x.to_numpy(), dense_ranks(x)) for x in (true, rows["estimate"])]
+
+    def figures(self, weights: Array | None = None) -> Figures:
+        weights = np.ones(self.height) if weights is None else weights
+        with np.errstate(divide="ignore", invalid="ignore"):
+            found = self._of_classes(weights) | self._of_scores(weights) | self._of_numbers(weights)
+        return {name: np.asarray(figure) for name, figure in found.items()}
+
+    def _of_classes(self, weights: Array) -> dict[str, float | Array]:
+        if self.tallies is None or self.right is None:
+            return {}
+        true, predicted, hits = self.tallies.counts(weights)
+        either, right = true + predicted, weights * self.right
+        found = {
+            "accuracy": right.sum() / weights.sum(),
+            "macro_f1": _mean_of_defined(2 * hits / either),
+        }
+        if not self.tallies.one_a_row:
+            found["micro_f1"] = 2 * hits.sum() / either.sum()
+        if self._places is not None:
+            found["qwk"] = _quadratic_kappa(self._places[0], self._places[1], weights)
+        if self._groups:
+            sums = np.array([(right[rows].sum(), weights[rows].sum()) for rows in self._groups])
+            found["subgroup_accuracy"] = sums[:, 0] / sums[:, 1]
+        return found
+
+    def _of_scores(self, weights: Array) -> dict[str, float | Array]:
+        if self._each_class:
+            aucs = np.array([each.aucs(weights)["auc"] for each in self._each_class])
+            return {"auc": _mean_of_defined(aucs)}
+        if self._ranking is None:
+            return {}
+        found = self._ranking.aucs(weights)
+        if not self._groups:
+            return {**found}
+        means = {f"mean {name}": power_mean(found[name]) for name in BIAS_AUCS}
+        return {**found, **means, "bias_score": (found["auc"] + sum(means.values())) / 4}
+
+    def _of_numbers(self, weights: Array) -> dict[str, float | Array]:
+        if self._numbers is None:
+            return {}
+        (true, true_ranks), (estimate, estimate_ranks) = self._numbers
+        ranks = [below(np.bincount(each, weights))[each] for each in (true_ranks, estimate_ranks)]
+        return {
+            "mae": _mean(np.abs(true - estimate), weights),
+            "rmse": np.sqrt(_mean((true - estimate) ** 2, weights)),
+            "pearson": _correlation(true, estimate, weights),
+            "spearman": _correlation(ranks[0], ranks[1], weights),
+        }
+
+
+class Tallies:
+    """Where each class is true, is predicted, and is both. A span must match in place and class."""
+
+    def __init__(self, rows: pl.DataFrame, answers: Answers) -> None:
+        self.one_a_row = answers.kind in ("classes", "fractions")
+        kind = "classes" if self.one_a_row else answers.kind
+        true, predicted = (classes_of(rows[name], kind) for name in ("label", "prediction"))
+        if self.one_a_row:
+            hits = true.filter(rows["label"] == rows["prediction"])
+        else:
+            hits = true.join(predicted, on=true.columns, how="semi", maintain_order="left")
+        self.classes = in_order(predicted["class"].unique(), answers.classes)
+        code = pl.col("class").cast(pl.Enum(self.classes)).to_physical()
+        self._lines = [
+            [column.to_numpy().astype(np.intp) for column in each.select("row", code)]
+            for each in (true, predicted, hits)
+        ]
+
+    def counts(self, weights: Array) -> list[Array]:
+        return [np.bincount(codes, weights[rows], len(self.classes)) for rows, codes in self._lines]
+
+
+def _class_rankings(rows: pl.DataFrame, answers: Answers) -> list[Ranking]:
+    """Each class against the rest."""
+    columns = [name for name in rows.columns if name.startswith(OF_CLASS)]
+    if not columns:
+        return []
+    members = classes_of(rows["label"], "sets" if answers.kind == "sets" else "classes")
+    rankings = []
+    for column in columns:
+        positive = np.zeros(rows.height, bool)
+        positive[members["row"].filter(members["class"] == column.removeprefix(OF_CLASS))] = True
+        rankings.append(Ranking(rows[column], positive))
+    return rankings
+
+
+def _placed(labels: pl.Series, answers: Answers) -> Array:
+    """A number that no row has is on the scale all the same, unless the scale is declared."""
+    names = labels.unique()
+    declared = answers.task.kind == "ordinal" and answers.task.labels
+    others = {} if declared else dict(zip(names, as_numbers(names), strict=True))
+    places = others | dict(answers.places)
+    return labels.replace_strict(places, default=None, return_dtype=pl.Float64).to_numpy()
+
+
+def _mean(values: Array, weights: Array) -> float:
+    return float((values * weights).sum() / weights.sum())
+
+
+def _mean_of_defined(values: Array) -> float:
+    return float(np.nansum(values) / np.count_nonzero(~np.isnan(values)))
+
+
+def _quadratic_kappa(true: Array, predicted: Array, weights: Array) -> float:
+    """1 less the mean squared distance over that of labels and predictions paired by chance."""
+    counted = weights > 0
+    true, predicted, weights = true[counted], predicted[counted], weights[counted]
+    if not len(true) or np.ptp(np.concatenate([true, predicted])) == 0:
+        return np.nan
+    middle = _mean(true, weights)
+    by_chance = _mean((true - middle) ** 2 + (predicted - middle) ** 2, weights)
+    return 1 - _mean((true - predicted) ** 2, weights) / by_chance
+
+
+def _correlation(first: Array, second: Array, weights: Array) -> float:
+    if not weights.any() or any(np.ptp(each[weights > 0]) == 0 for each in (first, second)):
+        return np.nan
+    first, second = first - _mean(first, weights), second - _mean(second, weights)
+    spreads = np.sqrt(_mean(first**2, weights) * _mean(second**2, weights))
+    return float(np.clip(_mean(first * second, weights) / spreads, -1, 1))

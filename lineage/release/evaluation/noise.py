@@ -1,0 +1,24 @@
+"""What wrong labels do to a measured accuracy.
+
+Let a share e of the labels be wrong, each as likely to be any of the other k - 1 classes, whatever
+the model says. A model of true accuracy a then measures a(1 - e) + (1 - a)e / (k - 1).
+"""
+
+from lineage.errors import UsageError
+from lineage.release.evaluation.results import Interval, Noise
+
+
+def under_noise(rate: float, classes: int, accuracy: float, interval: Interval | None) -> Noise:
+    others = max(classes, 2) - 1
+    if not 0 <= rate < others / (others + 1):
+        raise UsageError(
+            f"with {others + 1} classes, --noise must be at least 0 and below "
+            f"{others / (others + 1):.4g}, where labels say nothing",
+            "Give the share of wrong labels, such as 0.05.",
+        )
+
+    def corrected(measured: float) -> float:
+        return min(1.0, max(0.0, (measured - rate / others) / (1 - rate - rate / others)))
+
+    span = interval and Interval(corrected(interval.low), corrected(interval.high))
+    return Noise(rate, 1 - rate, corrected(accuracy), span)
