@@ -45,13 +45,17 @@ SURE_LABELS = LABELS[0] + LABELS[1]
 # In an export that mixes answers with data, these are more likely to be answers.
 QUESTIONS = frozenset({*chain(*LABELS), "choice", "choices", "topic"})
 
+# What a review sheet shows beside a row. Where the store has such a column, the prefix is added.
+REVIEW_OWN = ("why", "votes", "current_label", "suggested")
+REVIEW_PREFIX = "review_"
+
 DETAILS = {
     "annotator": (
         *("annotator", "annotator_id", "worker", "worker_id", "workerid", "rater", "rater_id"),
         *("labeller", "labeler", "labelled_by", "labeled_by", "annotated_by", "coder"),
     ),
     "guideline": ("guideline", "guideline_version"),
-    "reason": ("reason",),
+    "reason": ("reason", f"{REVIEW_PREFIX}reason"),
     "time": ("labelled_at", "labeled_at", "annotated_at"),
 }
 # Beside an annotator these say when the vote was cast. Elsewhere they describe the text.
@@ -63,7 +67,9 @@ VOTE_TIMES = (
 VOTE_OWN = frozenset(
     {
         *VOTE_TIMES,
-        *("status", "stale", "votes", "current_label", "suggested", "confidence"),
+        *REVIEW_OWN,
+        *(REVIEW_PREFIX + name for name in REVIEW_OWN),
+        *("status", "stale", "confidence"),
         *("lead_time", "duration", "seconds", "time_spent", "annotation_id", "assignment_id"),
     }
 )

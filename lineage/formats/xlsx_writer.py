@@ -1,6 +1,8 @@
 """Writing a spreadsheet in which text is only ever text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
@@ -12,15 +14,31 @@ from lineage.errors import InputError, quoted
 MAX_ROWS, MAX_CELL_CHARACTERS = 1_048_575, 32_767
 _EXACT_BELOW = 10**15
 _WIDEST_COLUMN = 70
+_FORM_COLUMN, _ANSWER_COLUMN, _NOTE_COLUMN = 56, 14, 36
 
 
-def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+@dataclass(frozen=True)
+class Form:
+    """`answers` are the columns to fill in. The first offers `choices`, and may take no other."""
+
+    answers: Sequence[str]
+    choices: Sequence[str]
+    only_choices: bool
+
+
+@contextmanager
+def _workbook(file: BinaryIO) -> Iterator[Any]:
     with (
         TemporaryDirectory(prefix="lineage-") as scratch,
         xlsxwriter.Workbook(
             file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         ) as book,
     ):
+        yield book
+
+
+def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    with _workbook(file) as book:
         sheet, done = book.add_worksheet("rows"), 0
         # Formatted as text, a column also keeps 007 and 4.5 when someone retypes them.
         text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
@@ -41,6 +59,52 @@ def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
                     elif cell is not None:
                         _write_text(sheet, row, index, str(cell), text)
             done += batch.height
+
+
+def write_form(cells: pl.DataFrame, file: BinaryIO, form: Form) -> None:
+    """Columns of text for someone to read and answer. A cell that is too long is cut."""
+    cells = pl.DataFrame([column.str.head(MAX_CELL_CHARACTERS // 2) for column in cells])
+    _refuse_too_much(cells, 0)
+    with _workbook(file) as book:
+        sheet = book.add_worksheet("review")
+        look = {"num_format": "@", "text_wrap": True, "valign": "top", "border": 1}
+        look |= {"border_color": "#D0D0D0"}
+        shown, asked = book.add_format(look), book.add_format(look | {"bg_color": "#FFF8DC"})
+        heading = book.add_format(look | {"bold": True, "bg_color": "#E8E8E8", "text_wrap": False})
+        styles = [asked if name in form.answers else shown for name in cells.columns]
+        for index, column in enumerate(cells):
+            width = _width(column.str.split("\n").explode()) + 2
+            if column.name == form.answers[0]:
+                width = max(width, _ANSWER_COLUMN, *(len(choice) + 2 for choice in form.choices))
+            elif column.name in form.answers:
+                width = _NOTE_COLUMN
+            sheet.set_column(index, index, min(width, _FORM_COLUMN))
+            _write_text(sheet, 0, index, column.name, heading)
+        for row, values in enumerate(cells.iter_rows(), 1):
+            for index, value in enumerate(values):
+                if value is None:
+                    sheet.write_blank(row, index, None, styles[index])
+                else:
+                    _write_text(sheet, row, index, value, styles[index])
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, cells.height, cells.width - 1)
+        if form.choices and cells.height:
+            index = cells.get_column_index(form.answers[0])
+            sheet.data_validation(1, index, cells.height, index, _drop_down(book, form, shown))
+
+
+def _drop_down(book: Any, form: Form, style: Any) -> dict[str, object]:
+    # A list written into the rule could hold neither commas nor more than 255 characters.
+    sheet = book.add_worksheet("choices")
+    sheet.hide()
+    for row, choice in enumerate(form.choices):
+        _write_text(sheet, row, 0, choice, style)
+    return {
+        "validate": "list",
+        "source": f"=choices!$A$1:$A${len(form.choices)}",
+        "error_type": "stop" if form.only_choices else "warning",
+        "error_message": "This is not one of the labels in the list.",
+    }
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:

@@ -1,0 +1,154 @@
+"""Auditing one task's labels in one version."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.known import Known
+from lineage.formats.options import ReadOptions
+from lineage.history.selection import ids_where
+from lineage.history.timeline import Timeline
+from lineage.model.columns import Task, keys_of
+from lineage.model.frames import aligned, among
+from lineage.quality.audit import sources
+from lineage.quality.audit.confident_learning import METHODS, Array, Method, find_noise
+from lineage.quality.audit.results import SUSPECT, AuditedClass, AuditReport
+from lineage.quality.audit.sources import FoldMaker, Predicted
+from lineage.store.catalog import Catalog, Commit
+
+MAX_CLASSES = 2000
+# A model that mends less than this share of a constant guess's mistakes has learned little.
+_LITTLE = 0.25
+
+
+def audit(
+    catalog: Catalog,
+    commit: Commit,
+    task: Task,
+    where: str | None,
+    method: Method,
+    probabilities: Any,
+    options: ReadOptions,
+    make_folds: FoldMaker | None = None,
+) -> AuditReport:
+    """Without `probabilities`, a model makes them on the folds of `make_folds`."""
+    _require_classes(task, method)
+    timeline = Timeline.at(catalog, commit)
+    labelled = timeline.labels(task.name, columns=["label"]).drop_nulls()
+    rows = among(labelled, ids_where(catalog, commit, where)).sort("id")
+    if rows.is_empty():
+        meeting = "" if where is None else f" where {where}"
+        raise InputError(
+            f"{commit.version} has no labelled row{meeting}", "There is nothing to audit."
+        )
+    classes = labels_in_order(task, labelled["label"])
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"{quoted(task.name)} has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}"
+        )
+
+    if probabilities is None and make_folds is not None:
+        predicted = sources.from_model(timeline, rows, classes, make_folds)
+    else:
+        known = Known(column_names=catalog.column_names)
+        predicted = sources.from_file(probabilities, options, known, timeline, rows, classes)
+    report = AuditReport(
+        version=commit.version,
+        dataset_hash=commit.body.dataset_hash,
+        task=task.name,
+        method=method,
+        probabilities=predicted.source,
+        rows=predicted.rows.height,
+        left_out=rows.height - predicted.rows.height,
+        warnings=tuple(predicted.warnings),
+    )
+    if rows["label"].n_unique() < 2:
+        return replace(report, undefined=f"every row has the label {quoted(rows['label'][0])}")
+    if predicted.rows["label"].n_unique() < 2:
+        return replace(report, undefined="the rows that can be judged have fewer than two classes")
+    return _estimated(report, predicted, method, timeline)
+
+
+def labels_in_order(task: Task, labels: pl.Series) -> list[str]:
+    """The declared labels, and then the others in use: numbers by value, and the rest by name."""
+    used = labels.drop_nulls().unique().to_frame("label")
+    ordered = used.sort(pl.col("label").cast(pl.Float64, strict=False), "label", nulls_last=True)
+    return list(dict.fromkeys([*task.labels, *ordered["label"]]))
+
+
+def _require_classes(task: Task, method: str) -> None:
+    if method not in METHODS:
+        raise UsageError(
+            f"there is no method {quoted(method)}", f"Use one of: {', '.join(METHODS)}."
+        )
+    if task.kind not in ("class", "ordinal"):
+        raise InputError(
+            f"an audit needs one class a row, and {quoted(task.name)} is a {task.kind} task",
+            "`lineage agreement` and `lineage review` work on its votes.",
+        )
+
+
+def _estimated(
+    report: AuditReport, predicted: Predicted, method: Method, timeline: Timeline
+) -> AuditReport:
+    names, values = predicted.classes, predicted.values
+    labels = sources.numbered(predicted.rows["label"], names)
+    noise = find_noise(labels, values, method)
+    sizes, right = noise.joint.sum(axis=1).tolist(), noise.joint.diagonal().tolist()
+    flagged = np.bincount(labels[noise.suspect], minlength=len(names)).tolist()
+    accuracy = float((values.argmax(axis=1) == labels).mean())
+    return replace(
+        report,
+        suspect_count=sum(flagged),
+        noise_rate=1 - sum(right) / len(labels),
+        accuracy=accuracy,
+        classes=tuple(
+            AuditedClass(name, rows, float(noise.thresholds[n]), flagged[n], 1 - right[n] / rows)
+            if rows
+            else AuditedClass(name, 0, None, 0, None)
+            for n, (name, rows) in enumerate(zip(names, sizes, strict=True))
+        ),
+        joint=tuple(map(tuple, noise.joint.T.tolist())),
+        noise_matrix=tuple(
+            tuple((line / line.sum()).tolist()) if line.any() else None for line in noise.joint.T
+        ),
+        warnings=(*report.warnings, *_doubts(accuracy, max(sizes) / len(labels), report)),
+        _suspects=_ranked(predicted, labels, noise.suspect, timeline),
+    )
+
+
+def _doubts(accuracy: float, baseline: float, report: AuditReport) -> Iterator[str]:
+    if accuracy - baseline < _LITTLE * (1 - baseline):
+        yield (
+            f"The likeliest class is the label in {accuracy:.1%} of the rows, and always guessing "
+            f"the commonest gives {baseline:.1%}. With so weak a model, many suspects and much of "
+            "the noise rate are its own mistakes."
+        )
+    elif accuracy == 1 and report.probabilities.kind != "model":
+        yield (
+            "The probabilities agree with every label. If their model was trained on these rows, "
+            "it cannot doubt them: give out-of-fold probabilities."
+        )
+
+
+def _ranked(
+    predicted: Predicted, labels: Array, suspect: Array, timeline: Timeline
+) -> pl.DataFrame:
+    values, rows = predicted.values[suspect], predicted.rows.filter(suspect)
+    own = values[np.arange(len(values)), labels[suspect]]
+    keys = keys_of(timeline.head.columns, "text")
+    texts = aligned(rows["id"], timeline.cells("texts", rows["id"], keys))
+    joined = pl.concat_str(keys, separator="\n", ignore_nulls=True) if keys else pl.lit("")
+    return (
+        rows.with_columns(
+            suggested=pl.Series(predicted.classes).gather(values.argmax(axis=1)),
+            score=pl.Series(values.max(axis=1) - own).round(6),
+            text=texts.with_columns(joined.alias("joined text"))["joined text"],
+        )
+        .select(*SUSPECT, "text")
+        .sort("score", "id", descending=[True, False])
+    )

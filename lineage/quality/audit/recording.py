@@ -1,0 +1,72 @@
+"""Recording an audit in the store, and reading its suspects back."""
+
+from dataclasses import asdict, replace
+
+import polars as pl
+
+from lineage.errors import InputError
+from lineage.history.recorded_audits import KIND, TABLE, RecordedAudit, audit_of, audit_records
+from lineage.history.timeline import Timeline, reading_store
+from lineage.model.frames import aligned
+from lineage.model.records import Record
+from lineage.quality.audit.results import SUSPECT, AuditReport
+from lineage.store.catalog import Catalog, Commit, path_of
+from lineage.store.transaction import Transaction
+
+
+def record_audit(
+    transaction: Transaction, commit: Commit, report: AuditReport, filtered: bool
+) -> RecordedAudit:
+    """An audit that repeats the last one on record, message and all, is not added again."""
+    if report.undefined:
+        raise InputError(f"there is no audit to record, because {report.undefined}")
+    catalog = transaction.catalog
+    body = {
+        "commit": commit.id,
+        "dataset_hash": report.dataset_hash,
+        "task": report.task,
+        "method": report.method,
+        "probabilities": asdict(report.probabilities),
+        "rows": report.rows,
+        "filtered": filtered,
+        "suspects": report.suspect_count,
+        "noise_rate": report.noise_rate,
+    }
+    for last in _of_task(catalog, commit, report.task)[-1:]:
+        is_repeat = last.body == body and transaction.stamp.message in (None, last.message)
+        if is_repeat and _suspects(catalog, last).equals(report.suspects):
+            return audit_of(last, commit)
+    files = (transaction.write_table(TABLE, report.suspects),)
+    made = Record.new(KIND, transaction.stamp, body, files)
+    transaction.publish(made)
+    return replace(audit_of(made, commit), id=None if transaction.dry_run else made.id)
+
+
+def standing_suspects(
+    catalog: Catalog, commit: Commit, task: str
+) -> tuple[RecordedAudit, pl.DataFrame] | None:
+    """The last audit of `commit`, or of the nearest version before it that has one.
+
+    With it, the suspects that still have the label and the text that it doubted.
+    """
+    for audited in reversed(catalog.commits[: commit.depth]):
+        for last in _of_task(catalog, audited, task)[-1:]:
+            suspects = _suspects(catalog, last)
+            ids = suspects["id"]
+            now = Timeline.at(catalog, commit).narrowed(ids)
+            texts = [aligned(ids, t.rows())["text_hash"] for t in (now, now.until(audited.depth))]
+            labels = aligned(ids, now.labels(task, columns=["label"]))["label"]
+            unchanged = (texts[0] == texts[1]) & (labels == suspects["label"])
+            return audit_of(last, audited), suspects.filter(unchanged)
+    return None
+
+
+def _of_task(catalog: Catalog, commit: Commit, task: str) -> list[Record]:
+    return [record for record in audit_records(catalog, commit) if record.body["task"] == task]
+
+
+def _suspects(catalog: Catalog, record: Record) -> pl.DataFrame:
+    paths = [path_of(catalog.path, file) for file in record.files]
+    with reading_store():
+        parts = [pl.read_parquet(path.read_bytes(), columns=SUSPECT.names()) for path in paths]
+    return pl.concat([SUSPECT.to_frame(), *parts])

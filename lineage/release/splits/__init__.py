@@ -1,0 +1,1 @@
+"""Sharing rows out among folds, or train and test."""

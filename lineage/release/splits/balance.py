@@ -1,0 +1,64 @@
+"""How evenly the rows came out, and why if they did not."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from lineage.errors import counted, quoted
+from lineage.leakage.arrays import Array
+from lineage.release.splits.dealing import FREE
+from lineage.release.splits.results import SplitSide
+from lineage.release.splits.settings import SplitSettings
+
+# A side is uneven if it misses its share by this part of it, and by more than a few rows.
+_OF_ALL_ROWS, _OF_A_STRATUM, _FEW_ROWS = 0.1, 0.5, 3
+
+
+def described(shares: Mapping[str, float], sides: Array, is_new: Array) -> tuple[SplitSide, ...]:
+    placed = sides != FREE
+    rows = np.bincount(sides[placed], minlength=len(shares)).tolist()
+    new = np.bincount(sides[placed & is_new], minlength=len(shares)).tolist()
+    return tuple(
+        SplitSide(value, rows[n], new[n], rows[n] / max(1, sum(rows)), share or None)
+        for n, (value, share) in enumerate(shares.items())
+    )
+
+
+def unevenness(
+    settings: SplitSettings, shares: Mapping[str, float], sides: Array, strata: Array, largest: int
+) -> Iterator[str]:
+    """`largest` is the size of the largest unit."""
+    targets, placed = np.array(list(shares.values())), sides != FREE
+    held = np.zeros((strata.max() + 1, len(targets)))
+    np.add.at(held, (strata[placed], sides[placed]), 1)
+    # The sides that have a share come first.
+    held, targets = held[:, targets > 0], targets[targets > 0]
+    rows, faults = held.sum(axis=0), []
+    if (misses := _misses(rows, targets, _OF_ALL_ROWS)).any():
+        side = int(misses.argmax())
+        faults.append(
+            f"{settings.column} {quoted(list(shares)[side])} has {rows[side] / rows.sum():.1%} of "
+            f"the rows instead of {targets[side]:.1%}"
+        )
+    present = int(held.any(axis=1).sum())
+    if present > 1 and (uneven := int(_misses(held, targets, _OF_A_STRATUM).any(axis=1).sum())):
+        faults.append(f"in {uneven:,} of {present:,} classes a side is far from its share")
+    if not faults:
+        return
+    yield f"The split is uneven: {', and '.join(faults)}. " + _cause(settings, largest, len(sides))
+
+
+def _misses(held: Array, targets: Array, tolerance: float) -> Array:
+    ideal = held.sum(axis=-1, keepdims=True) * targets
+    misses = np.abs(held - ideal)
+    return np.where(misses > np.maximum(tolerance * ideal, _FEW_ROWS), misses, 0)
+
+
+def _cause(settings: SplitSettings, largest: int, rows: int) -> str:
+    if largest <= _FEW_ROWS:
+        return "Rows that already had a value stay where they are."
+    joiners = "Chains of duplicates" if settings.group_by is None else "Groups and duplicates"
+    cause = f"{joiners} hold as many as {counted(largest, 'row')} ({largest / rows:.1%}) together."
+    if settings.threshold == 0:
+        return cause
+    return f"{cause} A lower --threshold makes shorter chains; --redo applies it."

@@ -1,0 +1,106 @@
+"""Which rows must stay together: those that any chain of duplicates joins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lineage.history.timeline import Timeline
+from lineage.leakage import workers
+from lineage.leakage.arrays import Array
+from lineage.leakage.distinct_texts import DistinctTexts
+from lineage.leakage.dupes_search import near_texts
+from lineage.leakage.findings import PAIR
+from lineage.leakage.inputs import version_input
+from lineage.leakage.normalizing import joined_text
+from lineage.leakage.results import LeakSettings, Recall
+from lineage.leakage.settings import check_settings
+from lineage.model import progress
+from lineage.model.columns import column_key, keys_of
+from lineage.model.frames import aligned
+from lineage.store.catalog import Catalog, Commit
+
+# The search holds no more pairs than this at once.
+_MAX_PAIRS = LeakSettings.max_pairs
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """`texts` numbers each row's text, below the number of rows; an empty one is like no other.
+
+    `near` has pairs of those numbers, `row` and `other`, with their `distance`. `recall` is None
+    where nothing can have been missed.
+    """
+
+    texts: Array
+    near: pl.DataFrame
+    recall: Recall | None = None
+    warnings: tuple[str, ...] = ()
+
+    def clusters(self, below: float = 1) -> Array:
+        """Each row's cluster, by the pairs at a distance `below` this."""
+        near = self.near.filter(pl.col("distance") < below)
+        clusters: Array = components(len(self.texts), near)[self.texts]
+        return clusters
+
+
+def components(nodes: int, pairs: pl.DataFrame) -> Array:
+    """A number for each node, which it shares with all that `row` and `other` join it to."""
+    if pairs.is_empty():
+        return np.arange(nodes)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = (pairs["row"].to_numpy(), pairs["other"].to_numpy())
+    graph = coo_array((np.ones(pairs.height, bool), ends), shape=(nodes, nodes))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def check_threshold(threshold: float) -> None:
+    """As in `dupes`, but 0 asks for equal texts alone."""
+    if threshold != 0:
+        check_settings(LeakSettings(threshold))
+
+
+def find_duplicates(
+    catalog: Catalog,
+    commit: Commit,
+    ids: pl.Series,
+    threshold: float,
+    exhaustive: bool | None = None,
+) -> Duplicates:
+    """`ids` are sorted, so that even what a search misses does not depend on row order."""
+    if not keys_of(commit.body.columns, "text"):
+        return Duplicates(np.arange(len(ids)), PAIR.to_frame())
+    with progress.step("Reading texts"):
+        texts = DistinctTexts.of(_joined_texts(catalog, commit, ids), raw=False)
+    numbers = np.full(len(ids), -1)
+    numbers[texts.members["place"].to_numpy()] = texts.members["number"].to_numpy()
+    empty = np.flatnonzero(numbers < 0)
+    numbers[empty] = len(texts) + np.arange(len(empty))
+    if threshold == 0 or len(texts) < 2:
+        return Duplicates(numbers, PAIR.to_frame())
+
+    settings = LeakSettings(threshold, max_pairs=_MAX_PAIRS)
+    near, kin, recalls = PAIR.to_frame(), np.arange(len(texts)), []
+    with workers.threads() as running:
+        while True:
+            found, coverage = near_texts(texts, kin, settings, exhaustive, running)
+            near = pl.concat([near, found.select(PAIR.names())])
+            recalls.append(coverage.described()["recall"])
+            if not coverage.truncated or found.is_empty():
+                break
+            # A dropped pair may be the only link between two clusters, so look between them.
+            kin = components(len(texts), near)
+            if not kin.any():
+                break
+    coverage.truncated = False
+    measured = [each for each in recalls if each is not None]
+    recall = min(measured, key=lambda each: (not each.known, each.estimate), default=None)
+    return Duplicates(numbers, near, recall, tuple(coverage.warnings(_MAX_PAIRS)))
+
+
+def _joined_texts(catalog: Catalog, commit: Commit, ids: pl.Series) -> pl.Series:
+    names = version_input(commit.version, catalog, commit, {}, ()).columns["text"]
+    keys = [column_key(name) for name in names]
+    return joined_text(aligned(ids, Timeline.at(catalog, commit).cells("texts", ids, keys)), keys)
