@@ -1,59 +1,138 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 import click
+from click.core import ParameterSource
 
 from lineage.cli import options, output
-from lineage.cli.summaries import print_commit
+from lineage.cli.aliases import alias
+from lineage.cli.figures import print_remarks, print_some
+from lineage.cli.summaries import reading_in_words
+from lineage.errors import counted
+from lineage.reports.figures import decimal, percent, points
+
+if TYPE_CHECKING:
+    from lineage.quality.annotators.results import Accuracy, Annotator, AnnotatorsReport
+
+_LINES = 15
 
 
-@click.group("annotators")
-@options.store
-def command() -> None:
-    """Manage the annotators.
+@click.group("annotators", invoke_without_command=True, subcommand_metavar="[alias ...]")
+@click.option(
+    "--gold", metavar="FILE or COLUMN", help="Known answers: a file, or a column of the version."
+)
+@click.option("--adjudicated", is_flag=True, help="Take adjudicated rows as gold too.")
+@click.option("--by", metavar="ATTRIBUTE", help="Also look for leans within each of its values.")
+@click.option("--difficulty", metavar="FILE", help="Write each row's difficulty to a file.")
+@options.at
+@options.where
+@options.output
+@options.limit
+@options.reading
+@options.common
+@click.pass_context
+def command(
+    ctx: click.Context,
+    /,
+    gold: str | None,
+    adjudicated: bool,
+    by: str | None,
+    difficulty: str | None,
+    at: str,
+    where: str | None,
+    target: str | None,
+    limit: int | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """See how good each annotator is, or give them names.
+
+    -o takes a table's format, or .html for a report. The reading options are for the gold file.
 
     \b
+      lineage annotators --gold gold.csv -o annotators.html
+      lineage annotators --by lang --difficulty rows.csv
       lineage annotators alias 17 ann1
     """
+    if ctx.invoked_subcommand:
+        if any(ctx.get_parameter_source(n) == ParameterSource.COMMANDLINE for n in ctx.params):
+            raise click.UsageError(f"Put the options of {ctx.invoked_subcommand} after its name.")
+        return
+    output.check_target(target, as_json, html=True)
+    output.check_target(difficulty, as_json)
+    output.refuse_overwriting([target, difficulty], [gold])
+    if target == difficulty == "-":
+        raise click.UsageError("-o - and --difficulty - would both write to stdout.")
+    report = options.repository().annotators(
+        at, gold=gold, adjudicated=adjudicated, where=where, by=by, **options.read_options(reading)
+    )
+    if as_json:
+        output.print_json(report)
+    elif "-" not in (target, difficulty):
+        _print_report(report, _LINES if limit is None else limit)
+    output.warnings(report.warnings)
+    if target is not None and output.is_html(target):
+        from lineage.reports.annotators import annotators_page
+
+        output.write_page(annotators_page(report, limit), target)
+    elif target is not None:
+        output.write_rows([report.table], target)
+    if difficulty is not None:
+        output.write_rows([report.difficulty], difficulty)
 
 
-@command.command("alias")
-@click.argument("words", metavar="[ALIAS NAME]...", nargs=-1)
-@click.option("--delete", metavar="ALIAS", multiple=True, help="Take this alias back.")
-@options.committing
-@options.common
-def alias(
-    words: tuple[str, ...],
-    delete: tuple[str, ...],
-    message: str | None,
-    override_lock: str | None,
-    dry_run: bool,
-    as_json: bool,
-) -> None:
-    """Show the annotator ALIAS as NAME, in the past too. With no arguments, list the aliases.
-
-    Where both have voted on a row they now count once, and a new version records what that changes.
-
-    \b
-      lineage annotators alias 17 ann1 23 ann2
-    """
-    repository = options.repository()
-    names = _pairs(words) | dict.fromkeys(delete)
-    if names:
-        result = repository.alias(
-            names, message=message, override_lock=override_lock, dry_run=dry_run
-        )
-        done = f"{'Would update' if dry_run else 'Updated'} the aliases; no row's count changes."
-        print_commit(result, repository.path, as_json, done)
-    elif as_json:
-        output.print_json(repository.aliases())
-    elif aliases := repository.aliases():
-        output.table(("alias", "name"), aliases.items())
-    else:
-        output.note("There are no aliases yet.")
+command.add_command(alias)
 
 
-def _pairs(words: tuple[str, ...]) -> dict[str, str | None]:
-    """`17 ann1` and `17=ann1` say the same."""
-    if words and all("=" in word for word in words):
-        return {word.rpartition("=")[0]: word.rpartition("=")[2] for word in words}
-    if len(words) % 2:
-        raise click.UsageError("Give a NAME for each ALIAS.")
-    return dict(zip(words[::2], words[1::2], strict=True))
+def _print_report(report: AnnotatorsReport, limit: int) -> None:
+    for reading in report.read:
+        output.line(reading_in_words(reading))
+    flagged = sum(each.flag is not None for each in report.annotators)
+    output.line(
+        f"{report.version}, {report.task}: {counted(len(report.annotators), 'annotator')}, "
+        f"{counted(report.votes, 'vote')}, {counted(report.gold_rows, 'gold row')}"
+        + ("" if report.undefined else f"; {flagged or 'none'} flagged"),
+        bold=True,
+    )
+    if report.undefined:
+        output.line(f"Ability, lean and flags are undefined, because {report.undefined}.")
+    header = ("annotator", "kind", "votes", "abstained", "gold", "with others", "ability")
+    print_some((*header, "leans to", "flag"), map(_cells, report.annotators), limit, "annotator")
+    if not report.undefined:
+        output.line()
+        output.line("with others: against the consensus of the others alone. Ability 0 is guessing")
+    print_some(
+        ("model", "class", "rows", "precision", "recall", "a second person", "difference"),
+        (
+            (
+                *(output.clipped(model.annotator, 40), output.clipped(each.label, 40), each.rows),
+                *map(percent, (each.precision, each.recall, each.people)),
+                points(each.difference, each.interval),
+            )
+            for model in report.models
+            for each in sorted(model.classes, key=lambda each: each.difference or 0)
+        ),
+        limit,
+        "line",
+    )
+    print_remarks(report.remarks)
+
+
+def _cells(each: Annotator) -> tuple[object, ...]:
+    lean = each.lean if each.lean and each.lean.clear else None
+    return (
+        output.clipped(each.annotator, 40),
+        None if each.kind == "person" else each.kind,
+        each.votes,
+        each.abstentions or None,
+        _score(each.gold),
+        _score(each.consensus),
+        decimal(each.ability, each.interval, places=2),
+        lean and f"{output.clipped(lean.label, 30)} {points(lean.share - lean.others)}",
+        each.flag,
+    )
+
+
+def _score(score: Accuracy | None) -> str | None:
+    return f"{percent(score.accuracy)} of {score.rows:,}" if score else None

@@ -1,0 +1,1 @@
+"""How far annotators agree, one statistic a file."""

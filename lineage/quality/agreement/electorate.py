@@ -1,0 +1,58 @@
+"""Whose votes are compared, and in which groups."""
+
+import re
+
+import polars as pl
+
+from lineage.errors import NotFoundError, UsageError, listed, quoted
+from lineage.history.timeline import Timeline
+from lineage.model.columns import Task, column_key
+from lineage.model.frames import aligned, are_distinct
+from lineage.store.catalog import Catalog, Commit
+
+GUIDELINE = "guideline"
+BY_PERSON = pl.col("annotator_kind") == "person"
+_MOST_GROUPS = 100
+
+
+def answers(votes: pl.DataFrame, task: Task) -> pl.DataFrame:
+    """The votes that are not abstentions."""
+    kept = votes.select("id", "annotator", "label", "annotator_kind", "guideline")
+    return kept.filter(pl.col("label").is_not_null(), pl.col("label").ne_missing(task.abstain))
+
+
+def people_overlap(votes: pl.DataFrame) -> bool:
+    """If not, models and rules are counted too, or there would be nothing to compare."""
+    return not are_distinct(votes.filter(BY_PERSON)["id"])
+
+
+def grouped(
+    votes: pl.DataFrame, catalog: Catalog, commit: Commit, by: str
+) -> tuple[pl.DataFrame, list[str | None]]:
+    """The votes with their `group`, a guideline or an attribute's value; and the groups."""
+    timeline, key = Timeline.at(catalog, commit), column_key(by)
+    if key == GUIDELINE:
+        values, order = votes[GUIDELINE], timeline.guidelines
+    else:
+        attributes = {c.key: c.name for c in commit.body.columns if c.role == "attribute"}
+        if key not in attributes:
+            raise NotFoundError(
+                f"{commit.version} has no attribute {quoted(by)}",
+                f"--by takes {listed([GUIDELINE, *attributes.values()], most=20)}.",
+            )
+        values = aligned(votes["id"], timeline.cells("attributes", votes["id"].unique(), [key]))[
+            key
+        ]
+        if (count := values.n_unique()) > _MOST_GROUPS:
+            raise UsageError(
+                f"{quoted(by)} has {count:,} values, and --by takes at most {_MOST_GROUPS}",
+                "Choose a coarser attribute, or fewer rows with --where.",
+            )
+        order = sorted(values.drop_nulls().unique(), key=as_people_count)
+    used = set(values.unique())
+    return votes.with_columns(group=values), [each for each in (None, *order) if each in used]
+
+
+def as_people_count(name: str) -> tuple[str, str]:
+    """A key that sorts ann2 before ann10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name

@@ -1,0 +1,38 @@
+"""What a label says of its row: one class, each member of a set, or each span."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array, eye_array
+
+from lineage.model.columns import TaskKind
+from lineage.quality.methods.ballots import Codes
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """`of_labels` is a sparse matrix of labels by marks. Mark m is of `classes[class_of[m]]`."""
+
+    of_labels: Any
+    class_of: Codes
+    classes: list[str]
+
+
+def marks_of(labels: pl.Series, kind: TaskKind) -> Marks:
+    if kind not in ("set", "spans"):
+        return Marks(eye_array(len(labels), format="csr"), np.arange(len(labels)), labels.to_list())
+    lists = [json.loads(label) for label in labels]
+    found = [
+        (mark,) if kind == "set" else (mark["label"], mark["start"], mark["end"])
+        for marks in lists
+        for mark in marks
+    ]
+    numbers = {mark: number for number, mark in enumerate(sorted(set(found)))}
+    classes = {name: number for number, name in enumerate(sorted({mark[0] for mark in numbers}))}
+    starts = np.cumsum([0, *map(len, lists)])
+    cells = (np.ones(len(found)), np.array([numbers[mark] for mark in found], np.intp), starts)
+    class_of = np.array([classes[mark[0]] for mark in numbers], np.intp)
+    return Marks(csr_array(cells, shape=(len(labels), len(numbers))), class_of, list(classes))

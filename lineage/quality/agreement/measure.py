@@ -1,0 +1,84 @@
+"""The agreement of one version's votes."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from lineage.errors import counted
+from lineage.history.selection import task_of
+from lineage.history.votes import Votes
+from lineage.model.columns import column_key
+from lineage.quality.agreement import remarks
+from lineage.quality.agreement.electorate import (
+    BY_PERSON,
+    GUIDELINE,
+    answers,
+    grouped,
+    people_overlap,
+)
+from lineage.quality.agreement.figures import Panel
+from lineage.quality.agreement.groups import compared
+from lineage.quality.agreement.pairs import pairs_of
+from lineage.quality.agreement.results import AgreementReport, Group
+from lineage.quality.agreement.scale import scale_of
+from lineage.store.catalog import Catalog, Commit
+
+
+def measure_agreement(
+    catalog: Catalog,
+    commit: Commit,
+    task_name: str | None,
+    where: str | None,
+    ordinal: bool,
+    by: str | None,
+) -> AgreementReport:
+    task = task_of(catalog, commit, task_name)
+    stored = Votes(catalog, commit, task, where)
+    votes = answers(stored.latest, task)
+    by_guideline = by is not None and column_key(by) == GUIDELINE
+    to_group = answers(stored.latest_by_guideline, task) if by_guideline else votes
+    del stored
+    scale = scale_of(task, to_group["label"], ordinal)
+    everyone = panel = Panel(votes, task, scale)
+    others = votes.filter(~BY_PERSON)["annotator"].n_unique()
+    of_people = not others or people_overlap(votes)
+    if others and of_people:
+        panel, to_group = Panel(votes.filter(BY_PERSON), task, scale), to_group.filter(BY_PERSON)
+
+    groups: list[Group] = []
+    said: list[str] = []
+    if by is not None:
+        to_group, values = grouped(to_group, catalog, commit, by)
+        groups = compared(replace(panel, votes=to_group), values, in_turn=by_guideline)
+        said += remarks.on_guidelines(groups) if by_guideline else remarks.on_attribute(groups, by)
+    figures = panel.figures()
+    said += remarks.on_figures(figures, task.kind in ("class", "ordinal"))
+    pairs, is_cut = pairs_of(everyone.ballots, task.kind, everyone.used_scale)
+    if is_cut:
+        said.append(
+            f"Only the {len(pairs):,} pairs of busy annotators that share most rows are listed. "
+            "The other figures use every vote."
+        )
+    if others and figures.rows:
+        said.append(
+            f"The votes of {counted(others, 'model or rule annotator')} count only in the pairs."
+            if of_people
+            else "No two people share a row, so the votes of models and rules are counted."
+        )
+    if (
+        not by_guideline
+        and panel.votes.select(pl.col(GUIDELINE).drop_nulls().n_unique()).item() > 1
+    ):
+        said.append("These votes follow several guidelines. Compare them with --by guideline.")
+    return AgreementReport(
+        **vars(figures),
+        version=commit.version,
+        task=task.name,
+        level=panel.levels[0],
+        scale=tuple(scale.labels) if scale and task.kind != "number" else (),
+        voters="people" if of_people else "all",
+        pairs=tuple(pairs),
+        by=by,
+        groups=tuple(groups),
+        remarks=tuple(said),
+    )

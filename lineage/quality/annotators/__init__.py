@@ -1,0 +1,1 @@
+"""How good each annotator is, one statistic a file."""

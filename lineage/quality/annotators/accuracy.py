@@ -1,0 +1,36 @@
+"""How often each annotator gave the expected answer, and what they gave instead."""
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+from lineage.quality.agreement.estimate import MISS
+from lineage.quality.agreement.results import Table
+from lineage.quality.annotators.results import Accuracy
+from lineage.quality.methods.ballots import Ballots, Codes
+
+Z = float(ndtri(1 - MISS / 2))
+
+
+def accuracies(ballots: Ballots, expected: Codes) -> list[Accuracy | None]:
+    """`expected` is each vote's right class, or -1. The interval is Wilson's."""
+    size = len(ballots.annotators)
+    rows = np.bincount(ballots.annotator[expected >= 0], minlength=size)
+    correct = np.bincount(ballots.annotator[expected == ballots.label], minlength=size)
+    centre = (correct + Z**2 / 2) / (rows + Z**2)
+    reach = Z * np.sqrt(correct * (rows - correct) / rows.clip(1) + Z**2 / 4) / (rows + Z**2)
+    low, high = (centre - reach).clip(0).tolist(), (centre + reach).clip(max=1).tolist()
+    return [
+        Accuracy(n, right, right / n, (low[number], high[number])) if n else None
+        for number, (n, right) in enumerate(zip(rows.tolist(), correct.tolist(), strict=True))
+    ]
+
+
+def confusion_tables(ballots: Ballots, expected: Codes) -> list[Table]:
+    classes = ballots.classes.to_list()
+    votes = pl.DataFrame({"who": ballots.annotator, "right": expected, "said": ballots.label})
+    cells = votes.filter(pl.col("right") >= 0).group_by(pl.all()).len().sort(pl.all())
+    tables: list[dict[str, dict[str, float]]] = [{} for _ in ballots.annotators]
+    for who, right, said, count in cells.iter_rows():
+        tables[who].setdefault(classes[right], {})[classes[said]] = count
+    return list(tables)

@@ -1,0 +1,192 @@
+"""The annotators of one version's votes."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lineage.errors import UsageError
+from lineage.formats.options import ReadOptions
+from lineage.history.selection import task_of
+from lineage.history.votes import Votes
+from lineage.model.columns import Task, column_key
+from lineage.model.frames import aligned
+from lineage.quality.agreement import electorate
+from lineage.quality.agreement.figures import why_no_overlap
+from lineage.quality.annotators import remarks
+from lineage.quality.annotators.ability import ability_errors, difficulties
+from lineage.quality.annotators.accuracy import Z, accuracies, confusion_tables
+from lineage.quality.annotators.flags import flags_of
+from lineage.quality.annotators.gold import gold_of
+from lineage.quality.annotators.lean import group_leans, leans
+from lineage.quality.annotators.models import compared_with_people
+from lineage.quality.annotators.others import Mask, reference
+from lineage.quality.annotators.results import Annotator, AnnotatorsReport
+from lineage.quality.methods import dawid_skene, glad
+from lineage.quality.methods.ballots import Ballots, Codes
+from lineage.store.catalog import Catalog, Commit
+
+_MOST_CLASSES = 200
+
+
+def assess_annotators(
+    catalog: Catalog,
+    commit: Commit,
+    options: ReadOptions,
+    where: str | None,
+    given_gold: Any,
+    adjudicated: bool,
+    by: str | None,
+) -> AnnotatorsReport:
+    if by is not None and column_key(by) == electorate.GUIDELINE:
+        raise UsageError(
+            "--by takes an attribute here", "Compare guidelines with `lineage agreement --by`."
+        )
+    task = task_of(catalog, commit, options.get("task"))
+    stored = Votes(catalog, commit, task, where)
+    gold = gold_of(catalog, commit, stored, given_gold, options, adjudicated)
+    everyone = _volumes(stored.latest, task)
+    # In the order of the ballots, so that a column of either lines up with the other.
+    votes = electorate.answers(stored.latest, task).sort("id", "annotator")
+    del stored
+    values: list[str | None] = []
+    if by is not None:
+        votes, values = electorate.grouped(votes, catalog, commit, by)
+    ballots = Ballots.of(votes, gold.answers, task.labels)
+    known = _known_classes(ballots, votes, gold.answers)
+    by_person = votes.select(electorate.BY_PERSON).to_series().to_numpy()
+    of_people = bool(by_person.all()) or electorate.people_overlap(votes)
+    heard = by_person | (not of_people)
+
+    annotators = [
+        replace(everyone.pop(name), gold=accuracy)
+        for name, accuracy in zip(ballots.annotators, accuracies(ballots, known), strict=True)
+    ]
+    undefined = _why_not_classes(ballots, task)
+    models = [] if undefined else compared_with_people(ballots, by_person)
+    undefined = undefined or _why_no_fit(ballots)
+    fit, undecided = None, list[str]()
+    if not undefined:
+        fit = glad.fit(ballots)
+        annotators = _with_abilities(annotators, ballots, fit)
+        annotators, undecided = _against_others(annotators, ballots, heard, known)
+        heard = heard & np.array([not each.flag for each in annotators])[ballots.annotator]
+        annotators = _with_leans(annotators, ballots, heard, votes, values)
+    annotators = sorted([*annotators, *everyone.values()], key=_concern)
+
+    gold_rows = len(ballots.anchored)
+    if gold.answers.height and not gold_rows:
+        gold.warnings.append("None of the gold rows has a vote here.")
+    said = [
+        *remarks.on_flags(annotators, undecided),
+        *remarks.on_leans(annotators, None if undefined else by),
+        *remarks.on_models(models),
+        *remarks.on_evidence(annotators, gold_rows, of_people),
+    ]
+    return AnnotatorsReport(
+        version=commit.version,
+        task=task.name,
+        rows=len(ballots.ids),
+        votes=votes.height,
+        gold_rows=gold_rows,
+        voters="people" if of_people else "all",
+        by=by,
+        annotators=tuple(annotators),
+        models=tuple(models),
+        undefined=undefined,
+        read=tuple(gold.read),
+        remarks=tuple(said),
+        warnings=tuple(gold.warnings),
+        _classes=tuple(ballots.classes),
+        _difficulty=difficulties(ballots, fit),
+    )
+
+
+def _volumes(votes: pl.DataFrame, task: Task) -> dict[str, Annotator]:
+    """Someone who has voted as a person and as something else is called a person."""
+    abstains, kind = pl.col("label").eq_missing(task.abstain), pl.col("annotator_kind")
+    volumes = votes.group_by("annotator").agg(
+        kind=pl.when(electorate.BY_PERSON.any()).then(pl.lit("person")).otherwise(kind.min()),
+        votes=(~abstains).sum(),
+        abstentions=abstains.sum(),
+    )
+    return {line[0]: Annotator(*line) for line in volumes.iter_rows()}
+
+
+def _known_classes(ballots: Ballots, votes: pl.DataFrame, answers: pl.DataFrame) -> Codes:
+    """Each vote's gold class, or -1. Nobody is scored on a row that they decided."""
+    known = ballots.anchor[ballots.row]
+    if answers["deciders"].count():
+        deciders = aligned(votes["id"], answers.drop("label")).with_columns(votes["annotator"])
+        is_own = deciders.select(pl.col("deciders").list.contains(pl.col("annotator")))
+        known[is_own.to_series().fill_null(False).to_numpy()] = -1
+    return known
+
+
+def _why_not_classes(ballots: Ballots, task: Task) -> str | None:
+    if task.kind in ("number", "spans"):
+        return f"the labels of a {task.kind} task are not classes"
+    if len(ballots.classes) > _MOST_CLASSES:
+        return f"there are {len(ballots.classes):,} labels, and the limit is {_MOST_CLASSES}"
+    return None
+
+
+def _why_no_fit(ballots: Ballots) -> str | None:
+    if not len(ballots.anchored) and (reason := why_no_overlap(ballots)):
+        return reason
+    return "every vote is for the same label" if len(ballots.classes) == 1 else None
+
+
+def _with_abilities(
+    annotators: list[Annotator], ballots: Ballots, fit: glad.Glad
+) -> list[Annotator]:
+    is_tested = ((ballots.votes_a_row > 1) | (ballots.anchor >= 0))[ballots.row]
+    tested = np.bincount(ballots.annotator[is_tested], minlength=len(annotators))
+    reaches = (Z * ability_errors(ballots, fit)).tolist()
+    return [
+        replace(each, ability=value, interval=(value - reach, value + reach)) if rows else each
+        for each, value, reach, rows in zip(
+            annotators, fit.abilities.tolist(), reaches, tested, strict=True
+        )
+    ]
+
+
+def _against_others(
+    annotators: list[Annotator], ballots: Ballots, heard: Mask, known: Codes
+) -> tuple[list[Annotator], list[str]]:
+    """With their consensus accuracy, confusion and flag; and the names of the undecided."""
+    fit = dawid_skene.fit(ballots)
+    others = reference(fit, heard, known)
+    scores = accuracies(ballots, others.consensus)
+    tables = confusion_tables(ballots, np.where(known >= 0, known, others.consensus))
+    found = flags_of(fit, heard, known, others)
+    judged = [
+        replace(each, consensus=scores[n], confusion=tables[n], flag=found.flags.get(n))
+        for n, each in enumerate(annotators)
+    ]
+    return judged, [annotators[n].annotator for n in found.undecided]
+
+
+def _with_leans(
+    annotators: list[Annotator],
+    ballots: Ballots,
+    heard: Mask,
+    votes: pl.DataFrame,
+    groups: list[str | None],
+) -> list[Annotator]:
+    overall, within = leans(ballots, heard), {}
+    if groups:
+        numbers = votes["group"].replace_strict(groups, range(len(groups)), return_dtype=pl.Int64)
+        within = group_leans(ballots, heard, numbers.to_numpy(), groups)
+    return [
+        replace(each, lean=overall.get(n), group_leans=tuple(within.get(n, ())))
+        for n, each in enumerate(annotators)
+    ]
+
+
+def _concern(each: Annotator) -> tuple[object, ...]:
+    """By the top of the interval, so that a few unlucky votes do not put someone first."""
+    best_case = round(each.interval[1], 6) if each.interval else math.inf
+    return not each.flag, best_case, -each.votes, electorate.as_people_count(each.annotator)
