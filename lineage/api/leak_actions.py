@@ -39,6 +39,7 @@ class LeakActions(Base):
         reason: str | None = None,
         message: str | None = None,
         dry_run: bool = False,
+        override_lock: str | None = None,
     ) -> CommitResult:
         """Commit the removal of the matched rows. The default `reason` names the corpus.
 
@@ -46,7 +47,9 @@ class LeakActions(Base):
         """
         from lineage.leakage.actions import remove_leaked
 
-        return self._write(lambda t: remove_leaked(t, _of_leak(report), reason), message, dry_run)
+        return self._write(
+            lambda t: remove_leaked(t, _of_leak(report), reason), message, dry_run, override_lock
+        )
 
     def record_check(
         self, report: LeakReport, *, message: str | None = None, dry_run: bool = False

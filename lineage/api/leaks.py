@@ -33,6 +33,7 @@ class Leaks(Base):
         corpus_text: Names = (),
         corpus_label: str | None = None,
         corpus_format: str | None = None,
+        corpus_sheet: str | None = None,
         corpus_encoding: str | None = None,
         corpus_delimiter: str | None = None,
         corpus_quotes: bool | None = None,
@@ -67,6 +68,7 @@ class Leaks(Base):
             "text": corpus_text,
             "label": corpus_label,
             "format": corpus_format,
+            "sheet": corpus_sheet,
             "encoding": corpus_encoding,
             "delimiter": corpus_delimiter,
             "quotes": corpus_quotes,
@@ -87,6 +89,7 @@ class Leaks(Base):
         raw: bool = False,
         exhaustive: bool | None = None,
         max_pairs: int = LeakSettings.max_pairs,
+        contained: bool = False,
         semantic: bool | str = False,
         cosine: float = 0.85,
         top_k: int = 10,
@@ -97,6 +100,7 @@ class Leaks(Base):
         """The rows of a version, file or table that repeat each other, perhaps edited.
 
         With `across`, only pairs that differ in that column, such as train against test.
+        `contained` also finds the rows that stand inside longer ones.
         """
         from lineage.leakage import workers
         from lineage.leakage.dataset import load_dataset
@@ -107,6 +111,7 @@ class Leaks(Base):
             threshold,
             raw,
             max_pairs,
+            contained,
             task=task,
             where=where,
             **_by_meaning(semantic, cosine, top_k),

@@ -14,6 +14,9 @@ import click
 from lineage.cli import options, output
 from lineage.cli.summaries import print_commit
 from lineage.errors import counted
+from lineage.history.naming import version_or_data
+from lineage.store.catalog import Commit
+from lineage.store.store import Store
 
 if TYPE_CHECKING:
     from lineage.formats.options import ReadOptions
@@ -25,7 +28,7 @@ acting = options.together(
     click.option("--record", is_flag=True, help="Keep this check in the store; `show` lists it."),
     click.option("--remove", is_flag=True, help="Commit the removal of the rows that matched."),
     click.option("--reason", metavar="TEXT", help="Why they go. Default: the corpus's name."),
-    options.writing,
+    options.committing,
 )
 
 
@@ -38,6 +41,7 @@ class Actions:
     reason: str | None
     message: str | None
     dry_run: bool
+    override_lock: str | None
 
     @classmethod
     def take(cls, arguments: dict[str, Any], source: str | None) -> Self:
@@ -48,13 +52,15 @@ class Actions:
         actions = cls(source, **{f.name: arguments.pop(f.name) for f in fields(cls)[1:]})
         if actions.reason is not None and not actions.remove:
             raise click.UsageError("--reason says why rows are removed: add --remove.")
+        if actions.override_lock is not None and not actions.remove:
+            raise click.UsageError("--override-lock lets locked rows be removed: add --remove.")
         if actions.message is not None and not (actions.remove or actions.record):
             raise click.UsageError("-m describes what is written: add --record or --remove.")
         if actions.export_clean == "-":
             raise click.UsageError("--export-clean needs a file's name.")
         if actions.export_clean is not None and source == "-":
             raise click.UsageError("--export-clean reads the rows twice: save them to a file.")
-        if (actions.record or actions.remove) and source is not None and _is_file(source):
+        if (actions.record or actions.remove) and source is not None and not _is_version(source):
             raise click.UsageError(
                 f"--{'remove' if actions.remove else 'record'} acts on a version, not on a file. "
                 "Commit the file first, or use --export-clean."
@@ -87,7 +93,11 @@ class Actions:
             )
         if self.remove:
             removal = repository.remove_leaked(
-                report, reason=self.reason, message=self.message, dry_run=self.dry_run
+                report,
+                reason=self.reason,
+                message=self.message,
+                dry_run=self.dry_run,
+                override_lock=self.override_lock,
             )
             if quiet:
                 output.warnings(removal.warnings)
@@ -96,7 +106,6 @@ class Actions:
         return {"clean_rows": clean, "check": check, "removal": removal}
 
 
-def _is_file(source: str) -> bool:
-    from pathlib import Path
-
-    return source == "-" or (Path(source).exists() and not Path(source).is_dir())
+def _is_version(source: str) -> bool:
+    catalog = Store.locate(options.repository().path).catalog()
+    return isinstance(version_or_data(catalog, source), Commit)

@@ -53,14 +53,11 @@ def _clean_records(report: LeakReport, data: Any, options: ReadOptions) -> Itera
     done, checked = 0, report.nearest.select("id", "matched")
     for batch in table.batches():
         # A file of votes gives one row many records. Without ids, each record is a row.
-        found = (
-            aligned(joined_ids(batch, id_keys), checked)
-            if id_keys
-            else checked.slice(done, batch.height)
-        )
-        if found["matched"].count() < batch.height:
+        numbers = pl.int_range(done + 1, done + 1 + batch.height, eager=True).cast(pl.String)
+        matched = aligned(joined_ids(batch, id_keys) if id_keys else numbers, checked)["matched"]
+        if matched.has_nulls() and report.settings.where is None:
             raise changed
-        yield batch.filter(~found["matched"]).select(list(names)).rename(names)
+        yield batch.filter(~matched.fill_null(True)).select(list(names)).rename(names)
         done += batch.height
     if done != reading.records:
         raise changed

@@ -8,6 +8,7 @@ import polars as pl
 from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cpdist
 
+from lineage.errors import counted
 from lineage.leakage.arrays import Array, ranges
 from lineage.leakage.contained_alignment import nearest_spans
 from lineage.leakage.contained_offsets import Ink, Offsets
@@ -59,6 +60,14 @@ class ContainedMatcher:
             for tier, gram in enumerate(_GRAMS.values())
             if len(members := np.flatnonzero(tiers == tier))
         ]
+
+    @property
+    def warnings(self) -> list[str]:
+        warning = (
+            f"{counted(self.too_short, 'text')} of under {SHORTEST_ROW} letters "
+            "would turn up inside documents by chance, and can only match whole."
+        )
+        return [warning] if self.too_short else []
 
     def compared(self, texts: pl.Series) -> pl.Series:
         """Texts in the form in which they are compared."""

@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.roles import Known
 from lineage.history.naming import version_or_data
-from lineage.leakage.inputs import UNTIDIED, Input, file_input, version_input
+from lineage.leakage.inputs import CHOSEN, UNTIDIED, Input, file_input, version_input
 from lineage.model import progress
 from lineage.model.frames import are_distinct
 from lineage.model.results import FileReading
@@ -21,10 +21,11 @@ from lineage.store.catalog import Catalog, Commit
 
 @dataclass(frozen=True)
 class Dataset:
-    """`rows` has the columns of an `Input`'s batch. `commit` is None for a file."""
+    """`rows` has the columns of an `Input`'s batch but `untidied`. A file has no `commit`."""
 
     name: str
     rows: pl.DataFrame
+    untidied: pl.Series
     commit: Commit | None
     text_columns: tuple[str, ...]
     read: tuple[FileReading, ...]
@@ -47,45 +48,41 @@ def load_dataset(
     given = version_or_data(catalog, source)
     if isinstance(given, Commit):
         version = version_input(given.version, catalog, given, options, extras, where)
-        return Dataset(version.name, _rows(version, where), given, version.columns["text"], ())
-    if where is not None:
-        raise UsageError("--where chooses rows of a version, not of a file", "Commit it first.")
-    file = _as_the_store_reads(opened(given, options), catalog, options, extras)
-    rows = _rows(file, where)
-    reading = FileReading(file.name, rows.height, file.columns)
-    return Dataset(
-        file.name,
-        _one_line_a_row(rows, file.name),
-        None,
-        file.columns["text"],
-        (reading,),
-        file.notes,
-    )
+        rows, _ = _rows(version, where)
+        untidied = rows.drop_in_place(UNTIDIED)
+        return Dataset(version.name, rows, untidied, given, version.columns["text"], ())
+    file = _as_the_store_reads(opened(given, options), catalog, options, extras, where)
+    rows, records = _rows(file, where)
+    rows, read = _one_line_a_row(rows, file.name), (FileReading(file.name, records, file.columns),)
+    untidied = rows.drop_in_place(UNTIDIED)
+    return Dataset(file.name, rows, untidied, None, file.columns["text"], read, file.notes)
 
 
 def _as_the_store_reads(
-    data: Any, catalog: Catalog, options: ReadOptions, extras: Sequence[str]
+    data: Any, catalog: Catalog, options: ReadOptions, extras: Sequence[str], where: str | None
 ) -> Input:
     """By the column names that the store remembers, unless the file has nothing to do with it."""
     if catalog.commits:
         known = Known(catalog.commits[-1].body.columns, catalog.column_names)
         with suppress(InputError):
-            return file_input(data, options, known, extras)
-    return file_input(data, options, Known(), extras)
+            return file_input(data, options, known, extras, where=where)
+    return file_input(data, options, Known(), extras, where=where)
 
 
-def _rows(source: Input, where: str | None) -> pl.DataFrame:
-    batches = []
+def _rows(source: Input, where: str | None) -> tuple[pl.DataFrame, int]:
+    """The rows chosen, and how many were read."""
+    batches, records = [], 0
     with progress.step(f"Reading {source.name}") as advance:
         for batch in source.batches():
-            batches.append(batch.drop(UNTIDIED))
+            batches.append(batch.filter(CHOSEN).drop(CHOSEN) if CHOSEN in batch.columns else batch)
+            records += batch.height
             advance(batch.height)
     if not any((batch["text"] != "").any() for batch in batches):
         meeting = "" if where is None else f" where {where}"
         raise InputError(
             f"{source.name} has no row with any text{meeting}", "There is nothing to check."
         )
-    return pl.concat(batches, rechunk=True)
+    return pl.concat(batches, rechunk=True), records
 
 
 def _one_line_a_row(rows: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -9,11 +9,12 @@ from lineage.errors import InputError, counted, quoted
 from lineage.formats.records import trimmed
 from lineage.leakage.arrays import Array
 from lineage.leakage.bands import bands, comparable_labels, labels_agree, whole_text_kind
+from lineage.leakage.contained_rows import ContainedRows
 from lineage.leakage.dataset import Dataset
 from lineage.leakage.distinct_texts import DistinctTexts
 from lineage.leakage.dupes_search import near_texts
 from lineage.leakage.groups import unchained_groups
-from lineage.leakage.inputs import extra_name
+from lineage.leakage.inputs import extra_name, in_own_offsets
 from lineage.leakage.paraphrases import paraphrases_within
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, DupesReport, LeakSettings
 from lineage.leakage.workers import Workers
@@ -43,11 +44,21 @@ def find_dupes(
         near = pl.concat([near, alike.join(near, on=["row", "other"], how="anti").drop("cosine")])
     links = _links(texts, near) if across is None else _links_across(members, near)
 
+    groups = _groups(rows, members, near, pl.concat([links["place"], links["other_place"]]))
+    if settings.contained:
+        inside = ContainedRows(rows["text"], texts, settings)
+        links = pl.concat([links, inside.links(members, near, coverage, workers)], how="diagonal")
+        warnings += inside.matcher.warnings
+
     both_ends = pl.concat(
         links.select(pl.col(end).alias("place"), "distance") for end in ("place", "other_place")
     )
-    groups = _groups(rows, members, near, both_ends["place"])
     pairs = _listed(rows, links, groups)
+    if settings.contained:
+        kind = pl.when(pl.col("start").is_null()).then("kind").otherwise(pl.lit("contained"))
+        pairs = in_own_offsets(
+            pairs.with_columns(dataset.untidied[pairs["other_place"]], kind=kind)
+        )
     if settings.semantic:
         pairs = _with_cosines(pairs, members, alike, settings.threshold)
     return DupesReport(
@@ -66,6 +77,7 @@ def find_dupes(
         _nearest=coverage.nearest(rows["id"], both_ends, settings.threshold),
         _pairs=pairs.select(
             *_COLUMNS,
+            *(("start", "end") if settings.contained else ()),
             *(("cosine",) if settings.semantic else ()),
             *(() if across is None else ("across", "other_across")),
             TEXT,

@@ -10,14 +10,17 @@ from lineage.errors import InputError, UsageError, listed, quoted
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_table
 from lineage.formats.records import joined_ids, trimmed
-from lineage.formats.roles import Known, assign_roles
+from lineage.formats.roles import Known, Roles, assign_roles
 from lineage.formats.table import Table
 from lineage.formats.usual_names import PAIRS
+from lineage.leakage.file_choices import all_records, meeting, require_task
+from lineage.leakage.hints import CORPUS, reworded, rewording
 from lineage.leakage.normalizing import joined_text
+from lineage.leakage.results import OTHER_TEXT
 from lineage.model.columns import LINE, column_key
 from lineage.store.catalog import Catalog, Commit
 
-UNTIDIED = "untidied text"
+UNTIDIED, CHOSEN = "untidied text", "is chosen"
 
 
 @dataclass(frozen=True)
@@ -39,34 +42,50 @@ def extra_name(number: int) -> str:
 
 
 def file_input(
-    data: Any, options: ReadOptions, known: Known, extras: Sequence[str], flag: str = "--"
+    data: Any,
+    options: ReadOptions,
+    known: Known,
+    extras: Sequence[str],
+    flag: str = "--",
+    where: str | None = None,
 ) -> Input:
-    """Without an id column a record's number is its id. `flag` begins the options' names."""
-    try:
+    """Without an id column a record's number is its id. `flag` begins the options' names.
+
+    With `where` the file is one batch, in which `CHOSEN` tells the records that meet it.
+    """
+    with rewording(flag):
         table, _ = open_table(data, options)
-    except InputError as error:
-        hint = error.hint and error.hint.replace("Pass --format", f"Pass {flag}format")
-        raise InputError(error.message, hint) from None
-    ids, texts, labels = _roles(table, options, known, flag)
+        require_task(table, options, known)
+        assigned = assign_roles(table, options, known)
+    ids, texts, labels = _roles(table, assigned, options, flag)
     extra_keys = [_key_of(name, table.columns, table.name) for name in extras]
+
+    def records() -> Iterator[pl.DataFrame]:
+        with rewording(flag):
+            if where is None:
+                yield from table.batches()
+            else:
+                yield all_records(table)
 
     def batches() -> Iterator[pl.DataFrame]:
         done = 0
-        for batch in table.batches():
+        for batch in records():
             numbers = pl.int_range(done + 1, done + 1 + batch.height, eager=True)
             row_ids = joined_ids(batch, ids) if ids else numbers.cast(pl.String)
-            if flag != "--":  # a corpus is not the user's to mend
+            if flag == CORPUS:  # a corpus is not the user's to mend
                 row_ids = row_ids.fill_null(f"{table.unit} " + batch[LINE].cast(pl.String))
             elif row_ids.has_nulls():
                 line = batch[LINE].filter(row_ids.is_null())[0]
                 raise InputError(f"{table.place(line)}: the id is empty", "Give every row an id.")
-            yield _shaped(batch, row_ids, texts, labels, extra_keys)
+            chosen = [] if where is None else [meeting(batch, assigned, where).alias(CHOSEN)]
+            yield _shaped(batch, row_ids, texts, labels, extra_keys).with_columns(chosen)
             done += batch.height
 
     roles = {"id": ids, "text": texts, "label": labels}
     taken = {role: tuple(table.columns[k] or k for k in keys) for role, keys in roles.items()}
     columns = {role: each for role, each in taken.items() if each}
-    return Input(table.name, columns, batches, table.notes)
+    notes = (reworded(note, flag) for note in table.notes)
+    return Input(table.name, columns, batches, tuple(filter(None, notes)))
 
 
 def version_input(
@@ -102,14 +121,32 @@ def version_input(
     return Input(name, {role: each for role, each in taken.items() if each}, batches)
 
 
+def in_own_offsets(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Documents are searched trimmed and with LF, but a span must point into the original."""
+    document = pl.col(UNTIDIED)
+    bare = document.str.strip_chars_start()
+    lead = document.str.len_chars() - bare.str.len_chars()
+
+    def moved(name: str) -> pl.Expr:
+        # With each CRLF as one marked character, the marks before an offset are what it lost.
+        marked = bare.str.replace_all("\0", " ", literal=True).str.replace_all(
+            "\r\n", "\0", literal=True
+        )
+        lost = marked.str.slice(0, pl.col(name).fill_null(0)).str.count_matches("\0", literal=True)
+        return pl.col(name) + (lead + lost).fill_null(0)
+
+    return pairs.with_columns(
+        moved("start"),
+        moved("end"),
+        pl.coalesce(pl.when(pl.col("start").is_not_null()).then(document), OTHER_TEXT).alias(
+            OTHER_TEXT
+        ),
+    )
+
+
 def _roles(
-    table: Table, options: ReadOptions, known: Known, flag: str
+    table: Table, roles: Roles, options: ReadOptions, flag: str
 ) -> tuple[list[str], list[str], list[str]]:
-    try:
-        roles = assign_roles(table, options, known)
-    except InputError as error:
-        hint = error.hint and error.hint.replace("with --", f"with {flag}")
-        raise InputError(error.message, hint) from None
     if not roles.keys("text"):
         raise InputError(
             f"{table.name} has no column that is known to hold text",

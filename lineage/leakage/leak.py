@@ -5,16 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from lineage.errors import counted
 from lineage.leakage.bands import bands, labels_agree, whole_text_kind
 from lineage.leakage.blocks import Block, in_blocks
-from lineage.leakage.contained import SHORTEST_ROW
 from lineage.leakage.corpus import CorpusStream
 from lineage.leakage.coverage import Coverage
 from lineage.leakage.crowding import nearest_pairs
 from lineage.leakage.dataset import Dataset
 from lineage.leakage.distinct_texts import DistinctTexts
-from lineage.leakage.inputs import UNTIDIED, extra_name
+from lineage.leakage.inputs import extra_name, in_own_offsets
 from lineage.leakage.leak_search import BlockPairs, LeakSearcher
 from lineage.leakage.paraphrases import Paraphrases
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, Corpus, LeakReport, LeakSettings
@@ -57,11 +55,7 @@ class LeakCheck:
                 if paraphrases:
                     paraphrases.add(block.rows)
                 advance(block.rows.height)
-        if searcher.contained and searcher.contained.too_short:
-            self._warnings.append(
-                f"{counted(searcher.contained.too_short, 'text')} of under {SHORTEST_ROW} letters "
-                "would turn up inside documents by chance, and can only match whole."
-            )
+        self._warnings += searcher.contained.warnings if searcher.contained else []
         self._warnings += [warning for corpus in self._corpora for warning in corpus.warnings]
         if paraphrases:
             self._keep_paraphrases(paraphrases.pairs())
@@ -116,7 +110,7 @@ class LeakCheck:
         pairs = pairs.filter(
             pl.struct("place", "corpus", "corpus_id", OTHER_TEXT).is_first_distinct()
         )
-        return _in_own_offsets(pairs) if self._settings.contained else pairs
+        return in_own_offsets(pairs) if self._settings.contained else pairs
 
     def _report(self) -> LeakReport:
         settings, pairs = self._settings, self._listed()
@@ -146,29 +140,6 @@ class LeakCheck:
                 LABELS_AGREE,
             ),
         )
-
-
-def _in_own_offsets(pairs: pl.DataFrame) -> pl.DataFrame:
-    """Documents are searched trimmed and with LF, but a span must point into the original."""
-    document = pl.col(UNTIDIED)
-    bare = document.str.strip_chars_start()
-    lead = document.str.len_chars() - bare.str.len_chars()
-
-    def moved(name: str) -> pl.Expr:
-        # With each CRLF as one marked character, the marks before an offset are what it lost.
-        marked = bare.str.replace_all("\0", " ", literal=True).str.replace_all(
-            "\r\n", "\0", literal=True
-        )
-        lost = marked.str.slice(0, pl.col(name).fill_null(0)).str.count_matches("\0", literal=True)
-        return pl.col(name) + (lead + lost).fill_null(0)
-
-    return pairs.with_columns(
-        moved("start"),
-        moved("end"),
-        pl.coalesce(pl.when(pl.col("start").is_not_null()).then(document), OTHER_TEXT).alias(
-            OTHER_TEXT
-        ),
-    )
 
 
 def _brought_names(bring: Sequence[str]) -> dict[str, str]:

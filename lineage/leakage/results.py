@@ -149,6 +149,7 @@ class DupesReport(Matches):
     `pairs` has `id`, `other_id` (the earlier row), `kind`, `distance`, `label`, `other_label` and
     `group`; then `across` and `other_across`, the two rows' values, if `across` names a column.
     Every two rows of a group match each other, so `group` is null for a pair that spans two.
+    In a pair of kind `contained`, `other_id` is the longer row, and `start` and `end` the span.
     """
 
     across: str | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -13,8 +14,10 @@ from lineage.formats.records import joined_ids, trimmed
 from lineage.formats.roles import assign_roles
 from lineage.history import export
 from lineage.history.intake import known_to
-from lineage.history.sql.connection import lock, running_query, sandboxed
+from lineage.history.selection import task_of
 from lineage.history.timeline import Timeline
+from lineage.history.votes import Votes
+from lineage.leakage.file_choices import all_records, meeting, no_records, require_task
 from lineage.leakage.shortcuts_features import Feature, attribute, id_order
 from lineage.model import progress
 from lineage.model.columns import LINE, Column, Task, column_key
@@ -23,7 +26,7 @@ from lineage.model.labels import canonical_labels, inferred_kind
 from lineage.model.results import FileReading
 from lineage.store.catalog import Catalog, Commit
 
-_TIME = "labelled time"
+_TIME, _ANNOTATOR = "labelled time", "annotator column"
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,8 @@ class LabelledRows:
 def of_version(
     catalog: Catalog, commit: Commit, task_name: str | None, where: str | None
 ) -> LabelledRows:
-    columns = export.exported_columns(catalog, commit, task_name)
-    label = _label_column(columns, commit.version, "Commit some, or name another version.")
-    task = next(task for task in commit.body.tasks if task.name == label.name)
+    task = task_of(catalog, commit, task_name)
+    columns, label = export.exported_columns(catalog, commit, task.name), column_key(task.name)
     names = {column.name: column.key for column in columns}
     batches = export.rows_of(catalog, commit, columns, where, typed=False)
     rows = _measured((batch.rename(names) for batch in batches), columns)
@@ -53,18 +55,25 @@ def of_version(
     if timed.height:
         latest = aligned(rows["id"], timed.group_by("id").agg(pl.max("labelled_at")))
         rows = rows.with_columns(latest["labelled_at"].alias(_TIME))
-    rows = rows.drop_nulls(label.key)
-    features = _features(rows, columns)
-    return LabelledRows(commit.version, commit.version, task, rows[label.key], features)
+    if any(each.body.events.get("vote") for each in catalog.commits[: commit.depth]):
+        # All who voted, since who agreed with the label would depend on the label.
+        voters = pl.col("annotator").sort().str.join("\n")
+        panels = Votes(catalog, commit, task).latest.group_by("id").agg(voters)
+        if panels.height:
+            rows = rows.with_columns(aligned(rows["id"], panels)["annotator"].alias(_ANNOTATOR))
+    rows = rows.drop_nulls(label)
+    return LabelledRows(commit.version, commit.version, task, rows[label], _features(rows, columns))
 
 
 def of_file(catalog: Catalog, data: Any, options: ReadOptions, where: str | None) -> LabelledRows:
     table, _ = open_table(data, options)
-    roles = assign_roles(table, options, known_to(catalog, Timeline()))
+    known = known_to(catalog, Timeline())
+    require_task(table, options, known)
+    roles = assign_roles(table, options, known)
     if roles.vote_columns:
         raise _votes_error(f"{table.name} has a column of votes for each annotator")
     columns = list(roles.columns.values())
-    label = _label_column(columns, table.name, "Name their column with --label.")
+    label = _label_column(columns, table.name)
     kept = {key: column.key for key, column in roles.columns.items()}
     kept |= {
         key: _TIME if detail == "time" else f"{detail} column"
@@ -77,14 +86,14 @@ def of_file(catalog: Catalog, data: Any, options: ReadOptions, where: str | None
         return batch.select(LINE, *(pl.col(key).alias(new) for key, new in kept.items()), *ids)
 
     with progress.step(f"Reading {table.name}") as advance:
-        empty = pl.DataFrame(schema={LINE: pl.Int64} | dict.fromkeys(table.columns, pl.String))
-        batches = (cells(batch) for each in ([empty], table.batches()) for batch in each)
         if where is None:
-            rows = _measured(batches, columns)
+            batches = chain([no_records(table)], table.batches())
+            rows = _measured(map(cells, batches), columns)
             records = rows.height
         else:
-            whole = pl.concat(batches)
-            rows, records = _measured([_meeting(whole, columns, where)], columns), whole.height
+            whole = all_records(table)
+            rows = _measured([cells(whole.filter(meeting(whole, roles, where)))], columns)
+            records = whole.height
 
     rows = rows.with_columns(trimmed(rows[label.key]).alias(label.key)).drop_nulls(label.key)
     if roles.id and not are_distinct(rows["id"].drop_nulls()):
@@ -99,6 +108,7 @@ def of_file(catalog: Catalog, data: Any, options: ReadOptions, where: str | None
     header = table.columns
     keys = {"id": roles.id, "text": roles.keys("text"), "label": roles.keys("label")}
     keys |= {
+        "annotator": [key for key, new in kept.items() if new == _ANNOTATOR],
         "time": [key for key, new in kept.items() if new == _TIME],
         "attributes": roles.keys("attribute"),
     }
@@ -114,10 +124,10 @@ def _votes_error(cause: str) -> InputError:
     )
 
 
-def _label_column(columns: Sequence[Column], source: str, hint: str) -> Column:
+def _label_column(columns: Sequence[Column], source: str) -> Column:
     labels = [column for column in columns if column.role == "label"]
     if not labels:
-        raise InputError(f"{source} has no labels", hint)
+        raise InputError(f"{source} has no labels", "Name their column with --label.")
     usual = [column for column in labels if column.key == column_key(Task().name)]
     if len(labels) > 1 and not usual:
         names = listed(column.name for column in labels)
@@ -131,20 +141,6 @@ def _measured(batches: Iterable[pl.DataFrame], columns: Sequence[Column]) -> pl.
     return pl.concat(batch.with_columns(lengths) for batch in batches)
 
 
-def _meeting(rows: pl.DataFrame, columns: Sequence[Column], where: str) -> pl.DataFrame:
-    """A user's SQL condition sees numbers as numbers, as it would in a version."""
-    typed = rows
-    for key in (column.key for column in columns if column.role != "text"):
-        for kind in (pl.Float64, pl.Int64):
-            numbers = rows[key].cast(kind, strict=False)
-            if numbers.cast(pl.String).equals(rows[key]):
-                typed = typed.with_columns(numbers)
-    with sandboxed([], {}) as connection, running_query():
-        connection.register("dataset", typed.to_arrow())
-        lines = lock(connection).sql("FROM dataset").filter(where).project(f'"{LINE}"').pl()
-    return rows.join(pl.DataFrame(lines), on=LINE, how="semi", maintain_order="left")
-
-
 def _features(rows: pl.DataFrame, columns: Sequence[Column]) -> list[Feature]:
     features = [id_order(rows["id"])] if "id" in rows.columns else []
     features.append(Feature("file order", "order", pl.int_range(rows.height, eager=True)))
@@ -153,6 +149,8 @@ def _features(rows: pl.DataFrame, columns: Sequence[Column]) -> list[Feature]:
         features.append(
             attribute(_TIME, times) if times.dtype == pl.String else Feature(_TIME, "time", times)
         )
+    if _ANNOTATOR in rows.columns:
+        features.append(Feature("annotator", "category", trimmed(rows[_ANNOTATOR])))
     for column in columns:
         if column.role == "text":
             features.append(Feature(f"{column.name} length", "length", rows[column.key]))

@@ -58,3 +58,17 @@ def test_a_file_is_read_again_with_the_same_options(cli, write, tmp_path):
 )
 def test_what_cannot_be_done_is_refused_before_the_search(cli, arguments, message):
     assert message in cli(f"leak --against missing.csv {arguments}", code=2).stderr
+
+
+def test_a_dry_run_says_that_the_pairs_are_written(cli):
+    assert "-o is written in a dry run" in cli(f"{EVERYTHING} --dry-run -o pairs.csv").stderr
+    assert pl.read_csv("pairs.csv")["id"].to_list() == [1]
+
+
+def test_locked_rows_are_removed_only_with_a_reason(cli, repo, commit):
+    commit("id,split", "1,test")
+    repo.lock("test")
+    cli(f"{LEAK} --override-lock public", code=2)
+    cli(f"{LEAK} --remove", code=3)
+    cli(f"{LEAK} --remove --override-lock public")
+    assert repo.read()["id"].to_list() == ["2"]

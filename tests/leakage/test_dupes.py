@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import polars as pl
 import pytest
 
 from lineage import InputError
@@ -75,3 +76,27 @@ def test_across_needs_two_sides_and_counts_rows_on_neither(repo):
         repo.dupes(rows[1:], across="split")
     with pytest.raises(InputError, match="no column 'fold'"):
         repo.dupes(rows, across="fold")
+
+
+QUESTION = "How many sharks swim past the lighthouse each morning?"
+EDITED = QUESTION.replace("swim", "swam")
+PAGE = f"  A quiz for the whole family.\r\n{EDITED} Answers next week, by post."
+
+
+def test_a_row_inside_a_longer_one(repo, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 150)
+    texts = [QUESTION, "Something else altogether, and long enough", QUESTION + "!", QUESTION, PAGE]
+    assert listed(repo.dupes(table(texts))) == {("3", "1"), ("4", "1")}
+    report = repo.dupes(table(texts), contained=True)
+    inside = report.pairs.filter(kind="contained")
+    assert inside.select("id", "other_id", "group").rows() == [("1", "5", None), ("3", "5", None)]
+    assert PAGE[inside["start"][0] : inside["end"][0]] == EDITED
+    assert (report.pair_count, report.matched_rows, report.exhaustive) == (4, 4, False)
+
+
+def test_rows_inside_others_across_sides(repo):
+    rows = table([PAGE, QUESTION, QUESTION, QUESTION]).with_columns(
+        split=pl.Series(["train", "train", "test", "test"])
+    )
+    inside = repo.dupes(rows, across="split", contained=True).pairs.filter(kind="contained")
+    assert inside.select("id", "other_id").rows() == [("3", "1"), ("4", "1")]

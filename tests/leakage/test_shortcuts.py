@@ -215,3 +215,10 @@ def test_one_of_several_tasks(repo):
 def test_votes_are_not_rows(repo, write):
     with pytest.raises(InputError, match="line 3: the id '1' repeats"):
         repo.shortcuts(write("votes.csv", "id,annotator,label\n1,a,x\n1,b,x\n"))
+
+
+def test_an_annotator_who_gives_the_label_away(repo):
+    rows = dataset()
+    rows = rows.with_columns(annotator=rows["label"].replace({"a": "ann1", "b": "ann2"}))
+    repo.commit(rows)
+    assert found(repo.shortcuts(rows)) == found(repo.shortcuts()) == ["annotator"]

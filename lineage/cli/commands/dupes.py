@@ -13,6 +13,7 @@ _IDS_SHOWN = 4
 @click.command("dupes")
 @click.argument("source", metavar="[FILE|VERSION]", required=False)
 @click.option("--across", metavar="COLUMN", help="Only pairs that differ in it, such as split.")
+@click.option("--contained", is_flag=True, help="Also find rows inside longer rows.")
 @matching.by_meaning
 @matching.searching
 @options.common

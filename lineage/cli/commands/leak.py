@@ -24,6 +24,7 @@ from lineage.formats.options import ReadOptions
 @click.option("--corpus-text", metavar="COLUMN", multiple=True, help="The corpus's text column.")
 @click.option("--corpus-label", metavar="COLUMN", help="The corpus's label column.")
 @click.option("--corpus-format", metavar="NAME", help="As --format, for the corpus.")
+@click.option("--corpus-sheet", metavar="NAME", help="As --sheet, for the corpus.")
 @click.option("--corpus-encoding", metavar="NAME", help="As --encoding, for the corpus.")
 @click.option("--corpus-delimiter", metavar="CHAR", help="As --delimiter, for the corpus.")
 @click.option("--corpus-quotes/--corpus-no-quotes", default=None, help="As --quotes.")
@@ -41,7 +42,8 @@ def command(
     """Find the rows that also stand in an outside corpus, edited or not.
 
     The distance is the share of characters that differ. No store is needed to check a file.
-    -o takes a table's format, or .html for a report.
+    -o takes a table's format, or .html for a report. It is written under --dry-run too, which
+    holds back only --export-clean, --record and --remove.
 
     \b
       lineage leak --against corpus.csv --fail-above 0
@@ -71,6 +73,8 @@ def command(
         output.write_page(leak_page(report, limit), target)
     elif target is not None:
         output.write_rows([report.pairs], target)
+    if actions.dry_run and target not in (None, "-"):
+        output.note("-o is written in a dry run too, so that you can read the pairs before acting.")
     reading = {name: arguments.get(name) for name in ReadOptions.__annotations__}
     done = actions.run(repository, report, options.read_options(reading), quiet)
     if as_json:
