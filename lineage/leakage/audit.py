@@ -3,9 +3,11 @@
 import numpy as np
 
 from lineage.leakage import costs, distances
+from lineage.leakage.arrays import Array
 from lineage.leakage.findings import Findings
 from lineage.leakage.recall import Tally
 from lineage.leakage.results import LeakSettings
+from lineage.leakage.shelves import DEFAULT_REACH
 from lineage.leakage.texts import Texts
 
 # A sample earns more time only if that is expected to bring enough matched rows to judge by.
@@ -17,30 +19,27 @@ class Audit:
     """Each sample has rows of its own, so it is not flattered by what the last one added."""
 
     def __init__(
-        self,
-        rows: Texts,
-        others: Texts,
-        settings: LeakSettings,
-        reach: float,
-        seconds: float,
-        seed: int,
+        self, rows: Texts, others: Texts, settings: LeakSettings, seconds: float, seed: int
     ) -> None:
         self._rows, self._others, self._settings, self._seconds = rows, others, settings, seconds
-        self._costs = costs.seconds_for_all(reach, rows, others)
+        # A sample is too small to gain much from a sieve.
+        reach = max(settings.threshold, DEFAULT_REACH)
+        self._costs = costs.seconds_for_all(reach, rows, others, sifting=False)
         self._unused = np.random.default_rng(seed).permutation(len(rows))
 
-    def next_sample(self, findings: Findings) -> Tally:
-        """How many of a sample's pairs `findings` had. It then gains the others."""
+    def next_sample(self, findings: Findings) -> tuple[Tally, Array]:
+        """How many of a sample's pairs `findings` had, and the rows of those that it now gains."""
         if findings.is_crowded:
-            return Tally()
+            return Tally(), np.empty(0, np.int64)
         rows, others, settings, found = self._rows, self._others, self._settings, findings.pairs()
-        size = self._size(found["row"].n_unique() / len(rows))
+        size = self._size(float(np.isin(rows.numbers, found["row"].to_numpy()).mean()))
         sample, self._unused = rows[np.sort(self._unused[:size])], self._unused[size:]
-        truth = Findings(len(rows), len(others), settings.threshold, settings.max_pairs)
+        truth = Findings(len(findings.nearest), len(others), settings.threshold, settings.max_pairs)
         for places, other_places, edits in distances.all_within(settings.threshold, sample, others):
             for each in (truth, findings):
                 each.add(sample, places, others, other_places, edits)
-        return Tally.of(truth.pairs(), found, "row")
+        missed = truth.pairs().join(found, on=["row", "other"], how="anti")
+        return Tally.of(truth.pairs(), found, "row"), missed["row"].to_numpy()
 
     def _size(self, matched_share: float) -> int:
         spent = np.cumsum(self._costs[self._unused])

@@ -6,58 +6,59 @@ of a pair is best placed to find the other: few of its grams lead anywhere else.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from lineage.leakage import costs, distances
+from lineage.leakage.allowances import Allowance
 from lineage.leakage.arrays import Array, distinct, is_among, sums_before
 from lineage.leakage.findings import Findings
 from lineage.leakage.grams import GramIndex
-from lineage.leakage.probes import Probes, probes_between
+from lineage.leakage.probes import Probes, Stretches
+from lineage.leakage.shelves import Indexed, Shelf
+from lineage.leakage.symbols import Symbols
+from lineage.leakage.texts import Texts
 
 _GROWTH = 4
-_LEAST_BUDGET, _AMPLE_BUDGET = 28, 128
-_FAMILIAR = 0.93
+_LEAST_BUDGET, _AMPLE_BUDGET, _MOST_BUDGET = 36, 128, 2000
+_LEAST_VERIFIED, _MOST_VERIFIED = 2, 32
+_FAMILIAR, _LEAST_FAMILIARITY = 0.8, 0.1
 # How far beyond the threshold a miss still earns another round, in each round. It narrows, or a
 # template that sets every pair just beyond the threshold would have them all compared.
 _NEAR_MISS = (0.12, 0.08, 0.04, 0.02)
 
 
-@dataclass(frozen=True)
-class Effort:
-    """Nominal seconds for the first round's buckets, its verifying, and all later rounds."""
-
-    looking: float
-    verifying: float
-    widening: float
-
-
 class _Side:
     """The rows or the corpus's texts, with the rounds that each has still earned."""
 
-    def __init__(self, probes: Probes, is_rows: bool, reach: float, effort: Effort) -> None:
-        self.probes, self.is_rows = probes, is_rows
-        self.texts, self.others = probes.own.texts, probes.other.texts
-        self.rounds_left = np.ones(len(self.texts), np.int8)
+    def __init__(
+        self, own: Indexed, other: Indexed, shared: Array, is_rows: bool, reach: float
+    ) -> None:
+        self.own, self.other, self.is_rows = own, other, is_rows
+        self.texts, self.others = own.texts, other.texts
         self.finds = np.zeros(len(self.texts), np.int64)
         self.compared_with_all = np.zeros(len(self.texts), bool)
         self.seconds_for_all = costs.seconds_for_all(reach, self.texts, self.others)
         self.seconds_per_pair = costs.seconds_per_pair(self.texts.lengths)
-        self.least_likeness = probes.own.sketches.least_likeness(reach)
+        self.least_likeness = own.sketches.least_likeness(reach)
         # Among texts of one template, nearly every entry fits and has its sketch compared.
         sketched = 1 + 6 * costs.share_alike(self.texts, self.others)
-        self.seconds_per_entry = (30 + sketched * probes.own.scheme.sketch.bits / 40) / 1e9
+        self.seconds_per_entry = (30 + sketched * own.grams.scheme.sketch.bits / 40) / 1e9
+        self._familiarity = own.grams.familiarity(shared)
+
+    def begin(self, allowance: Allowance) -> None:
+        """Share out the first round's time."""
         count = len(self.texts) + len(self.others)
-        budget = np.clip(effort.looking / self.seconds_per_entry / count, _LEAST_BUDGET, 2000)
+        budget = allowance.looking / self.seconds_per_entry / count
+        budget = min(max(budget, _LEAST_BUDGET), _MOST_BUDGET)
         # A heavily edited text has few grams left that its original has, and may need them all.
-        familiarity = probes.familiarity()
-        self.budgets = (budget * familiarity.clip(0.6, 1) ** -3).astype(np.int64)
-        if not is_rows and budget < _AMPLE_BUDGET:
+        self.budgets = (budget / self._familiarity.clip(_LEAST_FAMILIARITY, 1)).astype(np.int64)
+        verified = allowance.verifying / self.seconds_per_pair.mean() / count
+        self.verified = int(np.clip(verified, _LEAST_VERIFIED, _MOST_VERIFIED))
+        self.rounds_left = np.ones(len(self.texts), np.int8)
+        if not self.is_rows and budget < _AMPLE_BUDGET:
             # Two familiar texts would each look for the other in the same few rare buckets.
-            self.rounds_left[familiarity > _FAMILIAR] = 0
-        self.verified = int(np.clip(effort.verifying / self.seconds_per_pair.mean() / count, 2, 32))
+            self.rounds_left[self._familiarity > _FAMILIAR] = 0
 
     def keys(self, places: Array, other_places: Array) -> Array:
         rows, others = (places, other_places) if self.is_rows else (other_places, places)
@@ -74,19 +75,22 @@ class _Side:
 class BucketSearch:
     """Adds what it finds to `findings`, and with `guessing` each row's likeliest text too."""
 
-    def __init__(
-        self, rows: GramIndex, others: GramIndex, findings: Findings, reach: float, effort: Effort
-    ) -> None:
-        from_rows, from_others = probes_between(rows, others)
-        self._rows = _Side(from_rows, True, reach, effort)
-        self._others = _Side(from_others, False, reach, effort)
-        self._findings, self._reach, self._seconds_left = findings, reach, effort.widening
+    def __init__(self, shelf: Shelf, texts: Texts, findings: Findings, reach: float) -> None:
+        others = Indexed(texts, shelf.scheme)
+        rows, stretches = shelf.index()
+        shared = rows.grams.shared_with(others.grams)
+        self._row_probes = Probes(stretches, others.grams, shared)
+        self._rows = _Side(rows, others, shared[0], True, reach)
+        self._others = _Side(others, rows, shared[1], False, reach)
+        self._findings, self._reach = findings, reach
         self._verified = np.empty(0, np.int64)
-        self._guessing = False
+        findings.expect(rows.texts, texts)
 
-    def run(self, guessing: bool) -> None:
-        self._guessing, number = guessing, 0
-        self._findings.expect(self._rows.texts, self._others.texts)
+    def run(self, allowance: Allowance, guessing: bool) -> None:
+        """Run again, it verifies only the pairs that it has not yet."""
+        self._guessing, self._seconds_left, number = guessing, allowance.widening, 0
+        self._rows.begin(allowance)
+        self._others.begin(allowance)
         while self._round(number) and not self._findings.is_crowded:
             number += 1
             for side in (self._rows, self._others):
@@ -103,21 +107,32 @@ class BucketSearch:
                 self._compare_with_all(side, active[is_cheaper])
                 active = active[~is_cheaper]
             side.rounds_left[active] -= 1
-            # A corpus of one block has no other to keep the second core busy.
-            with ThreadPoolExecutor(2) as pool:
-                for found in pool.map(
-                    partial(self._look, side, number), (active[::2], active[1::2])
-                ):
-                    keys += found
+            if len(active):
+                keys += self._look(side, number, active)
         self._verify(distinct(np.concatenate(keys)), _NEAR_MISS[min(number, len(_NEAR_MISS) - 1)])
         return any(
             ((side.rounds_left > 0) & ~side.compared_with_all).any()
             for side in (self._rows, self._others)
         )
 
-    def _look(self, side: _Side, number: int, texts: Array) -> list[Array]:
-        candidates = side.probes.candidates(texts, side.budgets[texts], self._reach)
-        return [self._likeliest(side, own, other, number) for own, other in candidates]
+    def _look(self, side: _Side, number: int, active: Array) -> list[Array]:
+        if side.is_rows:
+            probes, places, looking = self._row_probes, np.arange(len(side.texts)), active
+        else:
+            # Few of the corpus's texts ever look, so only those are made ready to.
+            texts, rows = side.texts[active], side.other.grams
+            grams = GramIndex(Symbols.of(texts.series()), texts.lengths, rows.scheme)
+            probes = Probes(Stretches(grams), rows, grams.shared_with(rows))
+            places, looking = active, np.arange(len(active))
+
+        def likeliest(some: Array) -> list[Array]:
+            candidates = probes.candidates(some, side.budgets[places[some]], self._reach)
+            return [self._likeliest(side, places[own], other, number) for own, other in candidates]
+
+        # A corpus of one block has no other to keep the second core busy.
+        with ThreadPoolExecutor(2) as pool:
+            halves = pool.map(likeliest, (looking[::2], looking[1::2]))
+            return [keys for half in halves for keys in half]
 
     def _affordable(self, side: _Side, active: Array) -> Array:
         """Once time runs short it goes to the texts that have found the most."""
@@ -143,21 +158,20 @@ class BucketSearch:
     def _likeliest(self, side: _Side, places: Array, other_places: Array, number: int) -> Array:
         """The keys of each text's best candidates that are not settled yet."""
         is_open = side.texts.kin[places] != side.others.kin[other_places]
-        if number:
-            opposite = self._others if side.is_rows else self._rows
+        opposite = self._others if side.is_rows else self._rows
+        if opposite.compared_with_all.any():
             is_open &= ~opposite.compared_with_all[other_places]
         places, other_places = places[is_open], other_places[is_open]
-        own, other = side.probes.own, side.probes.other
-        likeness = own.sketches.likeness(places, other.sketches, other_places)
+        likeness = side.own.sketches.likeness(places, side.other.sketches, other_places)
         if side.is_rows and not number and self._guessing:
             self._guess(places, other_places, likeness)
 
         kept = np.flatnonzero(likeness >= side.least_likeness[places])
         kept = kept[~is_among(side.keys(places[kept], other_places[kept]), self._verified)]
         unlikeness = ((1 - likeness[kept].clip(0, 1)) * 1023).astype(np.int64)
-        ranked = np.sort(places[kept] << 42 | unlikeness << 32 | other_places[kept])
-        ranked = ranked[sums_before(ranked >> 42, np.ones(len(ranked), np.int64)) < side.verified]
-        return side.keys(ranked >> 42, ranked & 0xFFFFFFFF)
+        ranked = np.sort(places[kept] << 40 | unlikeness << 30 | other_places[kept])
+        ranked = ranked[sums_before(ranked >> 40, np.ones(len(ranked), np.int64)) < side.verified]
+        return side.keys(ranked >> 40, ranked & (1 << 30) - 1)
 
     def _guess(self, places: Array, other_places: Array, likeness: Array) -> None:
         others = self._others.texts.numbers[other_places]
@@ -172,7 +186,10 @@ class BucketSearch:
         places, other_places = keys >> 32, keys & 0xFFFFFFFF
         longer = np.maximum(rows.lengths[places], others.lengths[other_places])
         edits = distances.edits_between(
-            rows.strings[places], others.strings[other_places], longer, self._reach + near_miss
+            rows.strings_at(places),
+            others.strings_at(other_places),
+            longer,
+            self._reach + near_miss,
         )
         near = edits < longer * min(self._reach + near_miss, 1)
         places, other_places, edits = places[near], other_places[near], edits[near]

@@ -16,6 +16,8 @@ from lineage.leakage.texts import Texts
 _PAIRS_TRIED = 200
 _BEGINNING = 192
 _UNRELATED = 0.55
+_LONGEST_WELL_SIFTED, _LOOSEST_WELL_SIFTED = 90, 0.3
+_NANOSECONDS_TO_MARK = 5000
 
 
 def seconds_per_pair(lengths: Array) -> Array:
@@ -23,12 +25,20 @@ def seconds_per_pair(lengths: Array) -> Array:
     return seconds
 
 
-def seconds_for_all(reach: float, texts: Texts, others: Texts) -> Array:
+def is_sifted(lengths: Array, reach: float) -> Array:
+    """Whether a sieve stops nearly all unrelated texts of these lengths, even in one language."""
+    return (lengths <= _LONGEST_WELL_SIFTED) & (reach <= _LOOSEST_WELL_SIFTED)
+
+
+def seconds_for_all(reach: float, texts: Texts, others: Texts, sifting: bool = True) -> Array:
     """What `all_within` takes, for each text."""
     firsts, lasts = others.window(texts.lengths, reach)
     lengths = texts.lengths
     # Unlike texts are given up early. Those of one template are aligned to the end, and listed.
     unlike, alike = (10 + 0.8 * lengths + 0.003 * lengths**2) / 1e9, seconds_per_pair(lengths) / 2
+    if sifting:
+        sifted = (0.7 + 0.05 * lengths + _NANOSECONDS_TO_MARK / max(len(texts), 1)) / 1e9
+        unlike = np.where(is_sifted(lengths, reach), np.minimum(sifted, unlike), unlike)
     seconds: Array = (lasts - firsts) * (unlike + share_alike(texts, others) * alike)
     return seconds
 

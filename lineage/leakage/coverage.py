@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.leakage.distinct_texts import DistinctTexts
 from lineage.leakage.near import NearPairs
-from lineage.leakage.recall import Tally, lower_recall
+from lineage.leakage.recall import FEWEST_SAMPLED_PAIRS, Tally, lower_recall
 
 _LOW_RECALL = 0.98
 
@@ -49,6 +49,11 @@ class Coverage:
             warnings.append(
                 f"The search finds only about {recall.estimate:.0%} of the pairs in these texts. "
                 "A lower --threshold is easier to search; --exhaustive compares everything."
+            )
+        if self._planted.known and self._sampled.known < FEWEST_SAMPLED_PAIRS:
+            warnings.append(
+                "The recall rests on planted copies alone, as a sample of the rows had too few "
+                "pairs. Real pairs can be harder to find; --exhaustive compares everything."
             )
         return warnings
 

@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lineage.leakage.arrays import Array, run_starts
-from lineage.leakage.sketches import Sketches, SketchShape
-from lineage.leakage.symbols import GAP, Symbols
-from lineage.leakage.texts import Texts
+from lineage.leakage.arrays import Array, portions, ranges, run_starts
+from lineage.leakage.sketches import SketchShape
+from lineage.leakage.symbols import GAP, SYMBOLS_AT_ONCE, Symbols
 
-_SYMBOLS_AT_ONCE = 65_536
 _LEAST_SHARE_KEPT = 1 / 6
+_ENTRIES_AT_ONCE = 500_000
+_NEIGHBOURS = 200
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """How texts of about one length are indexed. `stretch`, in symbols, is a power of two.
+    """How texts of about one length are indexed. A stretch is so many of a text's grams in a row.
 
-    Of a long text about `grams_kept` grams are kept: those with the least hashes, as of its copies.
+    Of a long text about `grams_kept` are kept: the same that are kept of its copies.
     """
 
     gram: int
@@ -27,62 +27,92 @@ class Scheme:
 
 
 class GramIndex:
-    """A place is a stretch: a few symbols of one text. They are numbered through all the texts.
+    """`entries` are sorted, each with a gram's hash in its high half and its place in the low.
 
-    Each gram in `hashes` has a line in `buckets`: the start and size of its run in `stretches`.
-    A run has shorter texts first. `edges` has each text's first stretch. For each stretch, `owners`
-    has its text and `margins` the characters before and after it, as the two halves of a complex
-    number so that one look-up fetches both.
+    A place is a text's position among the texts, and below that an offset into it. So a bucket has
+    shorter texts first. The bucket of each of the `hashes` lies between two of the `edges`.
     """
 
-    def __init__(self, texts: Texts, scheme: Scheme) -> None:
-        symbols = Symbols.of(texts.strings)
-        self.texts, self.scheme = texts, scheme
-        self.sketches = Sketches(symbols, scheme.sketch)
-        # The first grams of a text begin in the gap before it.
-        self.edges = (symbols.starts - scheme.gram) // scheme.stretch
-        self.edges[0], self.edges[-1] = 0, len(symbols.stream) // scheme.stretch + 1
-        self.owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(self.edges))
-        self.margins = _margins(symbols, texts.lengths, self.edges, scheme.stretch)
-        entries = _entries(symbols, scheme)
-        entries.sort()
-        stretches, hashes = entries.view(np.uint32).reshape(-1, 2).T
+    def __init__(self, symbols: Symbols, lengths: Array, scheme: Scheme) -> None:
+        sizes = np.diff(symbols.starts)
+        self.lengths, self.scheme = lengths.astype(np.float32), scheme
+        self._characters_per_symbol = (lengths / np.maximum(sizes - GAP, 1)).astype(np.float32)
+        self._offset_bits = 32 - len(sizes).bit_length()
+        self._bits_lost = max(0, int(sizes.max()).bit_length() + 1 - self._offset_bits)
+        self.counts = np.empty(len(sizes), np.int64)
+        entries, filled = np.empty(len(symbols.stream), np.uint64), 0
+        for texts in portions(sizes, SYMBOLS_AT_ONCE):
+            hashes, places, self.counts[texts] = self._kept_grams(symbols, texts)
+            np.add(hashes, places.view(np.uint64), out=entries[filled : filled + len(hashes)])
+            filled += len(hashes)
+        self.entries = entries[:filled]
+        self.entries.sort()
+        hashes = self.entries.view(np.uint32)[1::2]
         starts = run_starts(hashes)
-        self.hashes, self.stretches = hashes[starts], stretches.copy()
-        self.buckets = np.empty((len(starts), 2), np.int32)
-        self.buckets[:, 0], self.buckets[:, 1] = starts, np.diff(starts, append=len(entries))
+        self.hashes, self.edges = hashes[starts], np.append(starts, filled).astype(np.int32)
 
-
-def _margins(symbols: Symbols, lengths: Array, edges: Array, stretch: int) -> Array:
-    def spread(values: Array) -> Array:
-        return np.repeat(values.astype(np.float32), np.diff(edges))
-
-    characters_per_symbol = lengths / np.maximum(np.diff(symbols.starts) - GAP, 1)
-    starts = np.repeat(symbols.starts[:-1].astype(np.int32), np.diff(edges))
-    before = (np.arange(edges[-1], dtype=np.int32) * stretch - starts).astype(np.float32)
-    before *= spread(characters_per_symbol)
-    margins = np.empty(len(before), np.complex64)
-    margins.real, margins.imag = before, spread(lengths) - before
-    return margins
-
-
-def _entries(symbols: Symbols, scheme: Scheme) -> Array:
-    """For each gram kept, its hash in the high half of a word and its stretch in the low."""
-    total, filled = len(symbols.stream) - GAP // 2, 0
-    entries = np.empty(total, np.uint64)
-    sizes = np.maximum(np.diff(symbols.starts) - GAP, 1)
-    for start in range(0, total, _SYMBOLS_AT_ONCE):
-        hashes = symbols.hashes(scheme.gram, start, min(start + _SYMBOLS_AT_ONCE, total))
-        first, last = symbols.starts.searchsorted([start, start + len(hashes)])
-        share = scheme.grams_kept / sizes[max(first - 2, 0) : last + 1].min()
-        limit = np.uint64(np.clip(share, _LEAST_SHARE_KEPT, 1 - 1e-9) * 2**64)
-        # The gaps between texts hash to zero, which wraps round to the greatest.
-        hashes -= np.uint64(1)
-        kept = np.flatnonzero(hashes < limit)
-        hashes = hashes.take(kept)
+    def _kept_grams(self, symbols: Symbols, texts: slice) -> tuple[Array, Array, Array]:
+        """Their hashes, their places, and how many each of the texts has."""
+        part = symbols.part(texts)
+        places, starts = _sampled_places(part, self.scheme), part.starts
+        hashes, counts = part.hashes(self.scheme.gram, places), np.diff(places.searchsorted(starts))
         hashes &= np.uint64(0xFFFFFFFF_00000000)
-        hashes += np.uint64(start // scheme.stretch)
-        kept >>= scheme.stretch.bit_length() - 1
-        np.add(hashes, kept.view(np.uint64), out=entries[filled : filled + len(kept)])
-        filled += len(kept)
-    return entries[:filled]
+        if self._bits_lost:
+            places >>= self._bits_lost
+        origins = np.arange(texts.start, texts.stop) << self._offset_bits
+        places += np.repeat(origins - (starts[:-1] >> self._bits_lost), counts)
+        return hashes, places, counts
+
+    def owners(self, entries: Array) -> Array:
+        owners: Array = (entries.view(np.int64) & 0xFFFFFFFF) >> self._offset_bits
+        return owners
+
+    def characters_before(self, entries: Array, owners: Array) -> Array:
+        offsets = entries.astype(np.int32) & (1 << self._offset_bits) - 1
+        symbols = ((offsets << self._bits_lost) - GAP // 2).astype(np.float32)
+        before: Array = symbols * self._characters_per_symbol.take(owners)
+        return before
+
+    def shared_with(self, other: "GramIndex") -> tuple[Array, Array]:
+        """The numbers, here and there, of the buckets that both have."""
+        numbers = other.hashes.searchsorted(self.hashes)
+        known = other.hashes.take(numbers, mode="clip") == self.hashes if len(other.hashes) else []
+        shared = np.flatnonzero(known)
+        return shared, numbers.take(shared)
+
+    def familiarity(self, shared: Array) -> Array:
+        """How much of each text is in `shared` buckets, beside texts of its length.
+
+        Edits lower it, since they make grams that nobody else has.
+        """
+        is_own = np.ones(len(self.hashes), bool)
+        is_own[shared] = False
+        own, strange = np.flatnonzero(is_own), np.zeros(len(self.counts), np.int64)
+        starts, sizes = self.edges.take(own), np.diff(self.edges).take(own)
+        for some in portions(sizes, _ENTRIES_AT_ONCE):
+            entries = self.entries.take(ranges(starts[some], sizes[some]))
+            strange += np.bincount(self.owners(entries), minlength=len(strange))
+        shares = 1 - strange / np.maximum(self.counts, 1)
+        sums, places = np.cumsum(np.append(0, shares)), np.arange(len(shares))
+        firsts = np.maximum(places - _NEIGHBOURS, 0)
+        lasts = np.minimum(places + _NEIGHBOURS, len(shares))
+        familiarity: Array = shares * (lasts - firsts) / (sums[lasts] - sums[firsts] + 1e-9)
+        return familiarity
+
+
+def _sampled_places(part: Symbols, scheme: Scheme) -> Array:
+    """Where the grams that are kept begin. That depends on a gram alone, so copies agree.
+
+    A gram is kept if a short hash falls far enough from its first symbol to its second. It cannot
+    fall far twice running, so the kept are spread more evenly than by chance, and more of the short
+    runs that a copy shares hold one.
+    """
+    count = part.starts[-1]
+    kept = (part.stream[:count] | part.stream[scheme.gram - 1 :][:count]) != 0  # not in a gap
+    share = max(scheme.grams_kept / max(np.diff(part.starts).min() - GAP, 1), _LEAST_SHARE_KEPT)
+    if share < 1:
+        hashes = (part.short_hashes(min(scheme.gram - 1, 4)) >> 1).view(np.int16)
+        # The difference of two even chances has a triangular distribution.
+        fall = 1 - (2 * share) ** 0.5 if share < 0.5 else (2 - 2 * share) ** 0.5 - 1
+        kept[:-1] &= hashes[:-1] - hashes[1:] > int(fall * 2**15)
+    return np.flatnonzero(kept)

@@ -15,7 +15,7 @@ from lineage.leakage.texts import Texts
 
 _FIRST_COPIES, _LATER_COPIES = 1000, 400
 _MOST_CHARACTERS = 400_000
-_FEWEST_SAMPLED_PAIRS = 30
+FEWEST_SAMPLED_PAIRS = 30
 _Z = 1.96
 
 
@@ -53,7 +53,7 @@ class Tally:
 def lower_recall(planted: Tally, sampled: Tally) -> Recall:
     """Planted copies cannot show what is missed in a crowd, nor a sample what is rare."""
     measured = [planted.recall("planted")] if planted.known else []
-    if sampled.known >= _FEWEST_SAMPLED_PAIRS or not measured:
+    if sampled.known >= FEWEST_SAMPLED_PAIRS or not measured:
         measured.append(sampled.recall("sample"))
     return min(measured, key=lambda recall: recall.estimate)
 
@@ -66,7 +66,7 @@ def edited_copies(rows: Texts, reach: float, block: int) -> tuple[Array, pl.Seri
     copies = [
         # Some edits undo others, so the share edited has to reach beyond the distance wanted.
         chance.choice([_mistyped, _reworded])(text, chance.uniform(0, min(1.2 * reach, 1)), chance)
-        for text in rows.strings[places]
+        for text in rows[places].strings
     ]
     return places, pl.Series(copies, dtype=pl.String)
 
@@ -75,7 +75,7 @@ def near_copies(rows: Texts, places: Array, copies: pl.Series, threshold: float)
     """The `row` and the index, as `other`, of each copy that the search ought to find."""
     longer = np.maximum(rows.lengths[places], copies.str.len_chars().to_numpy())
     strings = np.array(copies.to_list(), object)
-    edits = distances.edits_between(rows.strings[places], strings, longer, threshold)
+    edits = distances.edits_between(rows[places].strings, strings, longer, threshold)
     near = np.flatnonzero(distances.is_below(threshold, edits, longer))
     return pl.DataFrame({"row": rows.numbers[places[near]], "other": near})
 

@@ -2,26 +2,39 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from lineage.leakage.arrays import portions
 from lineage.leakage.grams import GramIndex, Scheme
-from lineage.leakage.sketches import SketchShape
-from lineage.leakage.symbols import GAP
+from lineage.leakage.probes import Stretches
+from lineage.leakage.sketches import Sketches, SketchShape
+from lineage.leakage.symbols import GAP, Symbols
 from lineage.leakage.texts import Texts
 
 DEFAULT_REACH = 0.3
-# With their gaps. It also keeps a shelf below 2**21 texts, as ranking candidates needs.
+# With their gaps.
 _MOST_CHARACTERS = 42_000_000
 # From each length up. The gram is about the longest of which ten outlast edits at DEFAULT_REACH.
 _SCHEMES = {
     1: Scheme(gram=3, stretch=1, grams_kept=160, sketch=SketchShape(2, bits=256)),
     20: Scheme(gram=4, stretch=2, grams_kept=160, sketch=SketchShape(2, bits=512)),
-    64: Scheme(gram=6, stretch=8, grams_kept=100, sketch=SketchShape(3, bits=1024)),
-    140: Scheme(gram=8, stretch=8, grams_kept=160, sketch=SketchShape(3, bits=1024, parts=2)),
-    800: Scheme(gram=8, stretch=16, grams_kept=180, sketch=SketchShape(5, bits=8192, parts=4)),
-    8000: Scheme(gram=8, stretch=16, grams_kept=180, sketch=SketchShape(7, bits=65536, parts=4)),
+    64: Scheme(gram=6, stretch=6, grams_kept=100, sketch=SketchShape(3, bits=1024)),
+    140: Scheme(gram=8, stretch=3, grams_kept=115, sketch=SketchShape(3, bits=1024, parts=2)),
+    800: Scheme(gram=8, stretch=3, grams_kept=180, sketch=SketchShape(5, bits=8192, parts=4)),
+    8000: Scheme(gram=8, stretch=3, grams_kept=180, sketch=SketchShape(7, bits=65536, parts=4)),
 }
+
+
+class Indexed:
+    """Texts with their buckets and sketches."""
+
+    def __init__(self, texts: Texts, scheme: Scheme) -> None:
+        symbols = Symbols.of(texts.series())
+        with ThreadPoolExecutor(1) as pool:
+            sketches = pool.submit(Sketches, symbols, scheme.sketch)
+            self.texts, self.grams = texts, GramIndex(symbols, texts.lengths, scheme)
+            self.sketches = sketches.result()
 
 
 class Shelf:
@@ -29,17 +42,18 @@ class Shelf:
 
     def __init__(self, texts: Texts, scheme: Scheme) -> None:
         self.texts, self.scheme = texts, scheme
-        self._index: GramIndex | None = None
+        self._index: tuple[Indexed, Stretches] | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # An index is quicker to build again than to send to another machine.
         return Shelf, (self.texts, self.scheme)
 
-    def index(self) -> GramIndex:
+    def index(self) -> tuple[Indexed, Stretches]:
         with self._lock:
             if self._index is None:
-                self._index = GramIndex(self.texts, self.scheme)
+                indexed = Indexed(self.texts, self.scheme)
+                self._index = indexed, Stretches(indexed.grams)
             return self._index
 
 

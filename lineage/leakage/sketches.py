@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lineage.leakage.arrays import Array
-from lineage.leakage.symbols import GAP, Symbols
+from lineage.leakage.symbols import Symbols
 
 _BITS_AT_ONCE = 1 << 18
 _WORDS_AT_ONCE = 1 << 15
@@ -33,17 +33,17 @@ class SketchShape:
 class Sketches:
     def __init__(self, symbols: Symbols, shape: SketchShape) -> None:
         self.shape = shape
-        starts = symbols.starts - GAP // 2
+        starts = symbols.starts
         count, step = len(starts) - 1, max(1, _BITS_AT_ONCE // shape.bits)
         part_bits = shape.bits // shape.parts
         part_sizes = np.diff(np.diff(starts)[:, None] * np.arange(shape.parts + 1) // shape.parts)
         self._words = np.empty((count, shape.bits // 64), np.uint64)
         for first in range(0, count, step):
             sizes = part_sizes[first : first + step]
-            hashes = symbols.hashes(shape.gram, starts[first], starts[first + len(sizes)])
-            hashes >>= np.uint64(65 - part_bits.bit_length())
-            places = hashes.view(np.int64)
-            places += np.repeat(np.arange(sizes.size) * part_bits, sizes.ravel())
+            hashes = symbols.part(slice(first, first + step)).short_hashes(shape.gram)
+            hashes >>= 17 - part_bits.bit_length()
+            places = np.repeat(np.arange(sizes.size) * part_bits, sizes.ravel())
+            places += hashes
             flags = np.zeros((len(sizes), shape.bits), bool)
             flags.ravel()[places] = True
             flags[:, ::part_bits] = False  # the gap between texts

@@ -8,13 +8,17 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from lineage.leakage.arrays import Array, portions
 
 # Zeros around each text, so that its first and last symbols stand in as many grams as the others.
 GAP = 24
-_CHARACTERS_AT_ONCE = 250_000
+# So many hashes stay in the cache.
+SYMBOLS_AT_ONCE = 131_072
+_BYTES_AT_ONCE = 500_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_SHORT_MIXERS = (0x9E37, 0x6A09, 0xBB67, 0x3C6F, 0xA54F, 0x510F, 0xD3B5)
 
 
 @dataclass(frozen=True)
@@ -25,28 +29,43 @@ class Symbols:
     starts: Array
 
     @classmethod
-    def of(cls, strings: Array) -> Self:
-        sizes = np.fromiter(map(len, strings), np.int64, len(strings)) + GAP
-        parts = [_without_scripts(strings[some]) for some in portions(sizes, _CHARACTERS_AT_ONCE)]
-        streams, sizes_of_parts = zip(*parts, strict=True)
-        starts = np.cumsum(np.concatenate([[GAP], *sizes_of_parts]))
-        return cls(np.concatenate([np.zeros(GAP, np.uint8), *streams]), starts)
+    def of(cls, texts: pl.Series) -> Self:
+        sizes = texts.str.len_bytes().to_numpy().astype(np.int64) + GAP
+        stream, starts = np.zeros(GAP + sizes.sum(), np.uint8), np.full(len(texts) + 1, GAP)
+        for some in portions(sizes, _BYTES_AT_ONCE):
+            symbols, ends = _without_scripts(texts[some], np.cumsum(sizes[some]))
+            start = starts[some.start]
+            stream[start : start + len(symbols)] = symbols
+            starts[some.start + 1 : some.stop + 1] = start + ends
+        return cls(stream[: starts[-1]], starts)
 
-    def hashes(self, gram: int, start: int, end: int) -> Array:
-        """The grams that begin from `start` to before `end`, hashed into the high bits of 64."""
-        words = np.ndarray(end - start, "<u8", self.stream, start, (1,))
+    def part(self, texts: slice) -> Self:
+        """Some of the texts. Their grams begin from the middle of the gap before each."""
+        starts = self.starts[texts.start : texts.stop + 1]
+        return type(self)(self.stream[starts[0] - GAP // 2 : starts[-1]], starts - starts[0])
+
+    def short_hashes(self, gram: int) -> Array:
+        """For each place in a part, 16 bits for the gram that begins there."""
+        symbols, count = self.stream.astype(np.uint16), self.starts[-1]
+        hashes: Array = symbols[:count] * _SHORT_MIXERS[0]
+        for place in range(1, gram):
+            hashes += symbols[place : place + count] * _SHORT_MIXERS[place]
+        return hashes
+
+    def hashes(self, gram: int, places: Array) -> Array:
+        """The grams at some places in a part, hashed into the high bits of 64."""
+        hashes: Array = np.ndarray(self.starts[-1], "<u8", self.stream, 0, (1,)).take(places)
         # Shifting the multiplier pushes the bytes after the gram out of the product.
-        hashes: Array = words * (_MIXER << np.uint64(64 - 8 * gram))
+        hashes *= _MIXER << np.uint64(64 - 8 * gram)
         return hashes
 
 
-def _without_scripts(strings: Array) -> tuple[Array, Array]:
-    """The symbols of each string with a gap after it, and how many they are."""
-    encoded = [*map(str.encode, strings.tolist()), b""]
-    stream = np.frombuffer(bytes(GAP).join(encoded), np.uint8)
-    ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(strings)) + GAP)
+def _without_scripts(texts: pl.Series, ends: Array) -> tuple[Array, Array]:
+    """The symbols of texts with a gap between them, and what then becomes of their `ends`."""
+    stream = np.frombuffer(texts.str.join("\0" * GAP).cast(pl.Binary).item(), np.uint8)
+    if stream.max(initial=0) < 0xC0:
+        return stream, ends
     # What names the script goes: each lead byte, and below U+3000 the byte after it too.
     dropped = stream >= 0xC0
     dropped[1:] |= stream[:-1] - np.uint8(0xE0) < 3
-    ends -= np.flatnonzero(dropped).searchsorted(ends)
-    return stream[~dropped], np.diff(ends, prepend=0)
+    return stream[~dropped], ends - np.flatnonzero(dropped).searchsorted(ends)

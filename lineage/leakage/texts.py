@@ -1,6 +1,7 @@
 """Distinct texts in order of length, so that those a text could match stand together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,9 @@ from lineage.leakage.arrays import Array
 
 @dataclass(frozen=True)
 class Texts:
-    """`numbers` are the caller's own. Two texts of the same `kin` are never a pair."""
+    """`numbers` are places in `source`. Two texts of the same `kin` are never a pair."""
 
-    strings: Array
+    source: pl.Series
     lengths: Array
     numbers: Array
     kin: Array
@@ -22,16 +23,28 @@ class Texts:
     def of(cls, texts: pl.Series, kin: Array) -> Self:
         lengths = texts.str.len_chars().to_numpy().astype(np.int64)
         order = np.argsort(lengths, kind="stable")
-        strings = np.array(texts.gather(order).to_list(), object)
-        return cls(strings, lengths[order], order, kin[order])
+        return cls(texts.rechunk(), lengths[order], order, kin[order])
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     def __getitem__(self, which: slice | Array) -> Self:
-        return type(self)(
-            self.strings[which], self.lengths[which], self.numbers[which], self.kin[which]
-        )
+        return type(self)(self.source, self.lengths[which], self.numbers[which], self.kin[which])
+
+    def series(self) -> pl.Series:
+        return self.source.gather(self.numbers)
+
+    @cached_property
+    def strings(self) -> Array:
+        """As Python's strings, which are slow to make, and which most of a corpus never needs."""
+        return np.array(self.series().to_list(), object)
+
+    def strings_at(self, places: Array) -> Array:
+        """Each string is made once, however often its place is given."""
+        is_wanted = np.zeros(len(self), bool)
+        is_wanted[places] = True
+        strings: Array = self[is_wanted].strings[np.cumsum(is_wanted)[places] - 1]
+        return strings
 
     def window(self, lengths: Array, reach: float) -> tuple[Array, Array]:
         """For each length, the first text that may be within `reach`, and the one past the last."""
@@ -40,7 +53,7 @@ class Texts:
             self.lengths.searchsorted(np.ceil(lengths / (1 - reach)).astype(np.int64), "right"),
         )
 
-    def within(self, reach: float, of: "Texts") -> Self:
-        """Those whose length lets them be within `reach` of any of the others."""
+    def span(self, reach: float, of: "Texts") -> tuple[int, int]:
+        """The window of those whose length lets them be within `reach` of any of the others."""
         firsts, lasts = self.window(of.lengths[[0, -1]], reach)
-        return self[firsts[0] : lasts[1]]
+        return int(firsts[0]), int(lasts[1])

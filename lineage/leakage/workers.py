@@ -18,7 +18,7 @@ from lineage.leakage.blocks import Block
 
 T = TypeVar("T", covariant=True)
 
-# Each thread holds a block and its index, which come to nearly a gigabyte.
+# Each thread holds a block and its index, which come to about a gigabyte.
 _MOST_THREADS = 3
 CONNECT_SECONDS = 15
 NO_WORKER_SECONDS = 120

@@ -29,7 +29,7 @@ def cluster():
 
 
 def test_a_cluster_that_loses_a_worker_gives_what_one_machine_does(repo, cluster, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 4_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 3_000)
     writer = Writer(1)
     corpus = writer.texts(600, (4, 16, 40))
     rows = table([writer.edited(text, 0.2) for text in corpus[::6]])

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.leakage import buckets, near
+from lineage.leakage import allowances, buckets
 
 FOX = "the quick brown fox jumps over the lazy dog"
 
@@ -76,11 +76,22 @@ def test_a_block_whose_sample_shows_misses_is_searched_again(repo, monkeypatch):
     own, corpus = pl.DataFrame({"text": texts[:1500]}), pl.DataFrame({"text": texts[1500:]})
     everything = repo.leak(own, against=corpus, exhaustive=True).pair_count
     # As little effort as a block of a large corpus leaves for each text.
-    monkeypatch.setattr(near, "_ONLY_BLOCK", near._Allowance(0, 0, 0, 0, 0))
+    monkeypatch.setattr(allowances, "_ONLY_BLOCK", allowances.Allowance())
     monkeypatch.setattr(buckets, "_LEAST_BUDGET", 4)
     assert repo.leak(own, against=corpus, exhaustive=False).pair_count >= 0.995 * everything
+    # And with no leave to compare a shelf whole.
+    again = allowances.Allowance(looking=8, verifying=6, widening=30)
+    monkeypatch.setattr(allowances, "_AGAIN", [again])
+    assert repo.leak(own, against=corpus, exhaustive=False).pair_count >= 0.995 * everything
 
-    monkeypatch.setattr(near, "_AGAIN", ())
+    monkeypatch.setattr(allowances, "_AGAIN", ())
     once = repo.leak(own, against=corpus, exhaustive=False)
     assert once.pair_count < 0.9 * everything
     assert once.recall.estimate <= once.pair_count / everything
+    assert not any("planted copies alone" in warning for warning in once.warnings)
+
+
+def test_a_recall_that_no_sample_backs_says_so(repo, write, rows):
+    corpus = write("c.csv", f"text\n{FOX}!\n")
+    assert "planted copies alone" in repo.leak(rows, against=corpus, exhaustive=False).warnings[0]
+    assert not repo.leak(rows, against=corpus).warnings

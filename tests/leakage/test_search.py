@@ -1,13 +1,17 @@
 import sys
 import unicodedata
 
+import numpy as np
 import polars as pl
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from lineage.leakage import blocks, buckets, near
+from lineage.leakage import allowances, blocks, buckets
+from lineage.leakage.grams import GramIndex, Scheme
 from lineage.leakage.normalizing import normalized
 from lineage.leakage.recall import Tally
+from lineage.leakage.sketches import SketchShape
+from lineage.leakage.symbols import Symbols
 from tests.leakage.plain_search import (
     ALPHABETS,
     Writer,
@@ -60,7 +64,8 @@ def test_buckets_find_the_pairs_in_any_script_and_length(repo, script):
 
 def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
     # So little at first that only widening can reach the pairs.
-    monkeypatch.setattr(near, "_ONLY_BLOCK", near._Allowance(0, 0, 0, 20, 0))
+    monkeypatch.setattr(allowances, "_ONLY_BLOCK", allowances.Allowance(widening=20))
+    monkeypatch.setattr(allowances, "_AGAIN", ())
     writer = Writer(3)
     rows, corpus = ([writer.report() for _ in range(count)] for count in (100, 1200))
     expected = plain_pairs(rows, corpus)
@@ -71,8 +76,8 @@ def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
 
 
 def test_a_poor_search_says_so(repo, monkeypatch):
-    monkeypatch.setattr("lineage.leakage.near._AGAIN", ())
-    monkeypatch.setattr(buckets.BucketSearch, "run", lambda self, guessing: None)
+    monkeypatch.setattr(allowances, "_AGAIN", ())
+    monkeypatch.setattr(buckets.BucketSearch, "run", lambda self, allowance, guessing: None)
     rows, corpus = leaked(Writer(4))
     report = repo.leak(table(rows), against=table(corpus), exhaustive=False)
     assert report.recall.high < 0.5
@@ -187,3 +192,26 @@ def test_very_long_texts_beside_very_short_ones(repo):
     rows, corpus = [long, "ab", "abcd"], ["abcde", writer.text(3000), writer.edited(long, 0.2), "é"]
     found = listed_pairs(repo.leak(table(rows), against=table(corpus), exhaustive=False))
     assert found.keys() == {("1", "3"), ("3", "1")}
+
+
+def test_a_huge_text_among_thousands_has_its_grams_placed():
+    # There are not bits enough for both the texts' numbers and every offset.
+    strings = pl.Series([*map(str, range(10_000, 15_000)), Writer(11).text(100_000)])
+    lengths = strings.str.len_chars().to_numpy()
+    index = GramIndex(Symbols.of(strings), lengths, Scheme(8, 3, 100, SketchShape(3, 64)))
+    owners = index.owners(index.entries)
+    before = index.characters_before(index.entries, owners)[owners == 5000]
+    assert np.bincount(owners).tolist() == index.counts.tolist()
+    assert np.quantile(before, [0, 0.5, 1]) / lengths[-1] == pytest.approx([0, 0.5, 1], abs=0.01)
+
+
+def test_short_texts_are_compared_whole_long_before_others_are(repo, monkeypatch):
+    first = allowances.Allowance(short_shelves=9, widening=9)
+    monkeypatch.setattr(allowances, "_ONLY_BLOCK", first)
+    writer = Writer(12)
+    short, long = writer.texts(200, (2, 4, 8)), writer.texts(20, (60,))
+    for rows, is_exhaustive in ((short, True), (short + long, False)):
+        corpus = [writer.edited(text, 0.2) for text in rows]
+        report = repo.leak(table(rows), against=table(corpus))
+        assert listed_pairs(report) == plain_pairs(rows, corpus)
+        assert report.exhaustive == is_exhaustive
