@@ -7,6 +7,7 @@ import pytest
 import lineage
 from lineage.errors import ConflictError
 from lineage.formats.writers import write_rows
+from lineage.history import whole_tables
 
 TEXTS = {
     "tie": '=HYPERLINK("x")',
@@ -52,7 +53,7 @@ def new(tmp_path):
     return lineage.open(tmp_path / "new")
 
 
-def test_every_cause_in_order_with_every_vote(cli, repo):
+def test_every_cause_in_order_with_every_vote(cli, repo, monkeypatch):
     queue = repo.review()
     assert queue.sheet.drop("text").rows() == [
         ("tie", "tied", "ann1: pos (g2)\nann2: neg (g2)", None, None, None, None),
@@ -62,6 +63,8 @@ def test_every_cause_in_order_with_every_vote(cli, repo):
         ("old", "older guideline", "ann1: neg (g1)", "neg", None, None, None),
     ]
     assert repo.review(CHANCES).items.equals(queue.items)
+    monkeypatch.setattr(whole_tables, "_FEW_ROWS", 0)
+    assert repo.review().items.equals(queue.items)
     assert repo.review(at="v1").waiting == 0
     assert repo.review(where="id LIKE '%d%'").items["id"].to_list() == ["doubt", "edit", "old"]
     shown = cli.json("review --limit 2")

@@ -51,13 +51,16 @@ def find_noise(labels: Array, probabilities: Array, method: Method) -> Noise:
 def _scaled(counts: Array, sizes: Array) -> Array:
     """Whole numbers that add up to each label's rows. At least one row is taken to be right."""
     np.fill_diagonal(counts, np.maximum(counts.diagonal(), 1))
-    joint, remainders = np.divmod(counts * sizes[:, None], counts.sum(axis=1, keepdims=True))
-    none_right = np.flatnonzero((joint.diagonal() == 0) & (sizes > 0))
-    remainders[none_right, none_right] = remainders.max() + 1
-    smaller = remainders.argsort(axis=1, kind="stable").argsort(axis=1)
-    lacking = sizes - joint.sum(axis=1)
-    rounded: Array = joint + (smaller >= len(sizes) - lacking[:, None])
-    return rounded
+    exact = counts / counts.sum(axis=1, keepdims=True) * sizes[:, None]
+    joint: Array = exact.round().astype(np.int64)
+    np.fill_diagonal(joint, np.maximum(joint.diagonal(), sizes > 0))
+    lacking, remainders = (sizes - joint.sum(axis=1))[:, None], exact - joint
+    last_right = np.flatnonzero((joint.diagonal() == 1) & (lacking[:, 0] < 0))
+    remainders[last_right, last_right] = np.inf
+    ranks = remainders.argsort(axis=1, kind="stable").argsort(axis=1)
+    joint += ranks >= len(sizes) - lacking
+    joint -= ranks < -lacking
+    return joint
 
 
 def _by_noise_rate(labels: Array, probabilities: Array, joint: Array, also_by_class: bool) -> Array:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.optimize import minimize
+from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.svm import LinearSVC
@@ -76,12 +76,21 @@ def _batches(rows: Array, lengths: Array) -> Iterator[Array]:
 
 
 def _calibrated(scores: Array, labels: Array) -> Array:
-    """A softmax, at the one temperature under which the labels are likeliest."""
+    """A softmax, mixed with labelling at random, in the way that makes the labels likeliest.
+
+    Without that share of slips, a few wrong labels would make the model unsure of every row.
+    """
+
+    def mixed(scores: Array, sharpness: float, slips: float) -> Array:
+        chances: Array = softmax(scores * sharpness, axis=1)
+        chances *= 1 - slips
+        chances += slips / scores.shape[1]
+        return chances
+
     step = 1 + scores.size // _CALIBRATED_CELLS
     some, theirs = scores[::step], labels[::step, None]
 
-    def surprise(sharpness: float) -> float:
-        return -float(np.take_along_axis(log_softmax(some * sharpness, axis=1), theirs, 1).mean())
+    def surprise(settings: Array) -> float:
+        return -float(np.log(np.take_along_axis(mixed(some, *settings), theirs, axis=1)).mean())
 
-    scores *= minimize_scalar(surprise, bounds=(0.1, 20), method="bounded").x
-    return np.asarray(softmax(scores, axis=1))
+    return mixed(scores, *minimize(surprise, (4, 0.05), bounds=((0.1, 20), (1e-4, 0.5))).x)

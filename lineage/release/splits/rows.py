@@ -7,12 +7,14 @@ import polars as pl
 
 from lineage.errors import InputError, NotFoundError, UsageError, listed, quoted
 from lineage.formats.record_lines import trimmed
+from lineage.formats.table import with_all
 from lineage.history.commit import publish
 from lineage.history.draft import Draft
 from lineage.history.outcome import settle
 from lineage.history.revision import revision
 from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline
+from lineage.history.whole_tables import for_many
 from lineage.model import progress
 from lineage.model.columns import Column, TaskKind, column_key, keys_of
 from lineage.model.frames import aligned
@@ -32,14 +34,17 @@ class Rows:
     def __init__(
         self, catalog: Catalog, settings: SplitSettings, where: str | None, redo: bool
     ) -> None:
-        self._timeline, self._key = Timeline.of(catalog), settings.column
-        head = catalog.commits[-1]
+        head, self._key = catalog.commits[-1], settings.column
+        self._timeline = for_many(
+            Timeline.of(catalog), head.body.rows, "rows", "labels", "events", "attributes"
+        )
         self._columns = list(head.body.columns)
         if self._key not in keys_of(self._columns, "attribute"):
             self._columns.append(Column(self._key, "attribute"))
         self._stored = self._timeline.rows()
         ids, keys = self._stored["id"], keys_of(self._columns, "attribute")
-        self._attributes = aligned(ids, self._timeline.cells("attributes", ids, keys))
+        stored = self._timeline.cells("attributes", ids, keys_of(head.body.columns, "attribute"))
+        self._attributes = with_all(aligned(ids, stored), keys)
 
         chosen = pl.repeat(True, len(ids), eager=True)
         if where is not None:
@@ -73,7 +78,8 @@ class Rows:
         if column.role == "label":
             cells = aligned(ids, self._timeline.labels(column.name, columns=["label"]))["label"]
         elif column.role == "text":
-            cells = aligned(ids, self._timeline.cells("texts", ids, [key]))[key]
+            timeline = for_many(self._timeline, len(ids), "texts")
+            cells = aligned(ids, timeline.cells("texts", ids, [key]))[key]
         else:
             cells = self._attributes[key]
         return trimmed(cells.gather(self._places))
