@@ -88,6 +88,7 @@ def test_each_way_of_saying_it_gets_three_of_four(run, task, header, cells, auc)
         ("grade", "p_1,p_2", ".5,.5", "no probabilities for the classes '3', '4'"),
         ("spam", "p_0,p_1", ".5,.9", "sum to"),
         ("spam", "score", "", "no rows"),
+        ("grade", "score", "2.5 1e300", "line 3.*beyond"),
     ],
 )
 def test_what_cannot_be_read_is_refused(run, task, header, cells, message):
@@ -102,6 +103,10 @@ def test_the_class_of_a_score_is_stated_and_can_be_set(run):
     assert "--positive" in other.warnings[0]
     with pytest.raises(lineage.UsageError, match="not a class"):
         run("score", ".9", positive="yes please")
+
+
+def test_a_grade_beyond_the_scale_is_not_rounded_to_a_right_one(run):
+    assert run("score", "1 2 3 5", "grade").metrics["accuracy"] == 0.75
 
 
 def test_logits_need_a_threshold_for_accuracy(run):

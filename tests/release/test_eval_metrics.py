@@ -147,6 +147,11 @@ def test_numbers(store, truth):
     assert set(flat.undefined) == {"pearson", "spearman"}
 
 
+def test_a_copy_of_the_answers_draws_a_warning(store, truth):
+    for task in ("toxic", "topic", "amount"):
+        assert "copy of the answers" in store.evaluate(truth, task=task, resamples=0).warnings[0]
+
+
 def test_sets(store, truth):
     true = np.array([[name in json.loads(tags) for name in "pqr"] for tags in truth["tags"]])
     scores = true * 0.3 + np.random.default_rng(4).random((ROWS, 3)) * 0.7

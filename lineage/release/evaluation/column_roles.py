@@ -101,15 +101,22 @@ def _holds_classes(cells: pl.Series, answers: Answers) -> bool:
         return False
     if alike(answers.classes) == ["0", "1"]:
         return False
-    values = set(_values(cells))
-    return len(answers.spelling(list(values))) == len(values)
+    values = _values(cells).unique()
+    others = _no_classes(values, answers)
+    # A whole number that no row has is a wrong grade, and must not be rounded to a right one.
+    numbers = as_numbers(others)
+    return len(others) < len(values) and bool((numbers == numbers.round()).fill_null(False).all())
+
+
+def _no_classes(values: pl.Series, answers: Answers) -> pl.Series:
+    return values.filter(~values.is_in(list(answers.spelling(values.to_list()))))
 
 
 def _holds_scores(cells: pl.Series, answers: Answers, positive: str | None) -> bool:
     if answers.kind in ("sets", "spans", "numbers"):
         return answers.kind == "numbers"
     values = _values(cells)
-    others = values.filter(~values.is_in(list(answers.spelling(values.to_list()))))
+    others = _no_classes(values, answers)
     numbers = as_numbers(others.str.replace(",", ".").str.replace(r"\s*%$", "e-2"))
     if 2 * numbers.count() <= len(others):
         return False

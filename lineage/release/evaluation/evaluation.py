@@ -233,7 +233,12 @@ def _compared(
 def _notes(result: Evaluation, settings: Settings) -> Iterator[str]:
     if settings.resamples is None and not result.resamples:
         yield "So many rows get no intervals unless you ask, as with --resamples 200."
-    if result.subgroups and result.power_means is None and result.labels_as == "classes":
+    if (
+        result.subgroups
+        and result.positive is None
+        and "auc" in result.metrics
+        and result.confusion
+    ):
         yield "The bias AUCs need a score for one class; among several, --positive names it."
 
 
@@ -244,9 +249,10 @@ def _warnings(result: Evaluation) -> Iterator[str]:
     accuracy = result.metrics.get("accuracy", 0)
     if result.noise and accuracy > result.noise.ceiling:
         yield "Accuracy is above the ceiling: the noise is lower, or the model has learned it."
-    if accuracy == 1 and result.rows >= _TOO_GOOD and "prediction" in result.read[0].columns:
-        (column,) = result.read[0].columns["prediction"]
-        yield f"Every prediction is right. Is {quoted(column)} a copy of the answers?"
+    if result.rows >= _TOO_GOOD and (accuracy == 1 or result.metrics.get("mae") == 0):
+        taken = result.read[0].columns
+        for column in taken.get("prediction") or taken.get("score", ()):
+            yield f"Every prediction is right. Is {quoted(column)} a copy of the answers?"
     if result.positive is not None and result.metrics.get("auc", 1) < _BACKWARDS:
         yield (
             f"The scores rank {quoted(result.positive)} below the other rows. "

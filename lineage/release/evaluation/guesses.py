@@ -17,6 +17,8 @@ from lineage.release.stats.scales import HALF, as_numbers
 
 # The prefix of each class's own column of scores.
 OF_CLASS = "score of "
+# Squares of larger numbers, summed and multiplied, would overflow.
+_LARGEST = 1e50
 
 
 @dataclass
@@ -49,8 +51,7 @@ class Guesses:
             self._take_scores(roles.score, roles.is_confidence)
         if self.threshold is not None and self.threshold_used is None:
             raise UsageError(
-                f"--threshold turns scores into classes, and {self.file.table.name} has no scores "
-                "of which that can be asked",
+                f"{self.file.table.name} has no scores that --threshold could turn into classes",
                 "It is for a score and two classes, or for a probability for each member of a set.",
             )
         return self
@@ -137,6 +138,11 @@ class Guesses:
 
     def _take_scores(self, key: str, are_confidences: bool) -> None:
         answers, scores = self.answers, self._numbers(key)
+        if len(lines := self.file.cells[LINE].filter(scores.abs() > _LARGEST)):
+            raise InputError(
+                f"{self.file.table.place(lines[0])}: {self._name(key)} is beyond {_LARGEST:g}",
+                "Has the model diverged? Scale the scores down if not.",
+            )
         self.roles["score"] = (self.file.name_of(key),)
         if are_confidences:
             self.positive = self.positive or answers.usual_positive or answers.classes[-1]

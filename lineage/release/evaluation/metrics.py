@@ -20,7 +20,7 @@ UNDEFINED = {
     "micro_f1": "no row has a class, or is predicted one",
     "qwk": "labels and predictions are all one class, or a prediction is not on the scale",
     "auc": "it takes both positive and negative rows",
-    "bias_score": "one of the subgroup, BPSN and BNSP AUCs is defined for no subgroup",
+    "bias_score": "the subgroup, BPSN or BNSP AUC is undefined in every subgroup",
     "mae": "there are no rows",
     "rmse": "there are no rows",
     "pearson": "the labels or the predictions are all the same",
