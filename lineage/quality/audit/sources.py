@@ -59,8 +59,9 @@ def from_file(
     missing = rows["id"].filter(places.is_null())
     if len(missing) == rows.height:
         raise InputError(
-            f"{read.name} has none of the labelled rows: its ids are "
-            f"{listed(read.ids, len(read.ids), 3)}, and theirs are {listed(missing, len(missing), 3)}",
+            f"{read.name} has none of the labelled rows: "
+            f"its ids are {listed(read.ids, len(read.ids), 3)}, "
+            f"and theirs are {listed(missing, len(missing), 3)}",
             "If another column holds the ids, name it with --id.",
         )
     warnings = list(read.notes)
