@@ -44,14 +44,13 @@ class Ballots:
         `anchors` has id and label; those without votes are dropped. The classes are the labels
         in either, those in `order` first and in that order.
         """
-        ids, annotators = (votes[name].unique().sort() for name in ("id", "annotator"))
+        (ids, row), (annotators, annotator) = _ranked(votes["id"]), _ranked(votes["annotator"])
         known = votes.select("id", "label").clear() if anchors is None else anchors
         known = known.select("id", "label").drop_nulls().filter(pl.col("id").is_in(ids.implode()))
         used = set(votes["label"].unique()) | set(known["label"].unique())
         names = [*(name for name in order if name in used), *sorted(used.difference(order))]
         classes = pl.Series("label", names, pl.String)
 
-        row, annotator = _codes(votes["id"], ids), _codes(votes["annotator"], annotators)
         by_row = np.argsort(row * len(annotators) + annotator)
         anchor = np.full(len(ids), -1)
         anchor[_codes(known["id"], ids)] = _codes(known["label"], classes)
@@ -91,10 +90,8 @@ class Ballots:
     @cached_property
     def answers(self) -> "Answers":
         rows, _, classes = self.shape
-        pairs = pl.Series(self.annotator * classes + self.label)
-        distinct = pairs.unique().sort()
+        distinct, of_vote = _ranked(pl.Series(self.annotator * classes + self.label))
         self.check_size(len(distinct), "pairs of an annotator and a label that they gave")
-        of_vote = _codes(pairs, distinct)
         starts = np.concatenate([[0], np.cumsum(self.votes_a_row)])
         given = csr_array(
             (np.ones(len(of_vote)), of_vote.astype(np.int32), starts.astype(np.int32)),
@@ -131,10 +128,27 @@ class Answers:
         starts = np.flatnonzero(np.diff(self.annotator, prepend=-1))
         return np.add.reduceat(values, starts, axis=0)
 
+    def as_matrices(self, values: Floats) -> Floats:
+        """Answers by true classes, laid out as annotators by true classes by labels."""
+        classes = values.shape[1]
+        matrices = np.zeros((self.annotator[-1] + 1, classes, classes))
+        matrices[self.annotator, :, self.label] = values
+        return matrices
+
+    def picked(self, matrices: Floats) -> Floats:
+        """The reverse of `as_matrices`."""
+        return matrices[self.annotator, :, self.label]
+
 
 def sums(groups: Codes, values: Floats, size: int = 0) -> Floats:
     """The sum of `values` in each group."""
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
+def _ranked(values: pl.Series) -> tuple[pl.Series, Codes]:
+    """The distinct values in order, and each value's place among them."""
+    distinct = values.unique().sort()
+    return distinct, _codes(values, distinct)
 
 
 def _codes(values: pl.Series, distinct: pl.Series) -> Codes:

@@ -20,7 +20,6 @@ from lineage.quality.methods.ballots import Ballots, Floats
 from lineage.quality.methods.posteriors import log, normalized, vote_shares
 
 _MOST_STEPS = 1000
-_GAIN_A_VOTE = 1e-8
 # Keeps a rate defined for a class that an annotator never met.
 _TRACE = 1e-10
 
@@ -41,16 +40,15 @@ class DawidSkene:
         """[j, k, l] is the probability that annotator j says l of a row whose class is k."""
         _, annotators, classes = self.ballots.shape
         self.ballots.check_size(annotators * classes, "lines of confusion matrices")
-        answers = self.ballots.answers
-        matrices = np.zeros((annotators, classes, classes))
-        matrices[answers.annotator, :, answers.label] = self.rates
-        return matrices
+        return self.ballots.answers.as_matrices(self.rates)
 
 
 def fit(ballots: Ballots) -> DawidSkene:
     """The maximum-likelihood fit. There must be a vote."""
     answers = ballots.answers
     posteriors, likelihood = vote_shares(ballots), -np.inf
+    # A millionth on 500 votes, and a tenth on a million, whose sampling error is far larger.
+    enough = 1e-10 * len(ballots.row) ** 1.5
     with progress.step("Fitting Dawid-Skene") as advance:
         for _ in range(_MOST_STEPS):
             counts = answers.given.T @ posteriors + _TRACE
@@ -59,6 +57,6 @@ def fit(ballots: Ballots) -> DawidSkene:
             before = likelihood
             posteriors, likelihood = normalized(ballots, answers.given @ log(rates) + log(priors))
             advance(1)
-            if converged := likelihood - before < _GAIN_A_VOTE * len(ballots.row):
+            if converged := likelihood - before < enough:
                 break
     return DawidSkene(ballots, posteriors, priors, rates, likelihood, converged)

@@ -75,13 +75,14 @@ def fit(ballots: Ballots) -> Glad:
 
 def chance_right(skill: Floats, classes: int) -> Floats:
     """`skill` is ability times easiness."""
-    return 1 / (1 + (classes - 1) * np.exp(-np.maximum(skill, -500)))
+    chances: Floats = 1 / (1 + (classes - 1) * np.exp(-np.maximum(skill, -500)))
+    return chances
 
 
 def log_normalizer(skill: Floats, classes: int) -> Floats:
     """log(exp(skill) + K - 1). A wrong vote's log-probability is minus this."""
-    floored = np.maximum(skill, -500)
-    return floored + np.log1p((classes - 1) * np.exp(-floored))
+    logarithms: Floats = np.logaddexp(skill, np.log(classes - 1) if classes > 1 else -np.inf)
+    return logarithms
 
 
 def _step(slope: Floats, curvature: Floats) -> Floats:

@@ -43,5 +43,10 @@ def softmax(scores: Floats) -> tuple[Floats, Floats]:
     return np.ascontiguousarray(shares), (np.log(total) + top)[:, 0]
 
 
+def shares_of(scores: Floats) -> Floats:
+    """The softmax along the last of any number of axes."""
+    return softmax(scores.reshape(-1, scores.shape[-1]))[0].reshape(scores.shape)
+
+
 def log(probabilities: Floats) -> Floats:
     return np.log(np.maximum(probabilities, TINY))

@@ -1,0 +1,1 @@
+"""Weighing a version's votes into labels, by one of `quality.methods`."""

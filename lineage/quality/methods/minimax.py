@@ -1,0 +1,121 @@
+"""Minimax conditional entropy: a confusion table for each annotator j and for each row i.
+
+    P(j says l of row i | its class is k) = softmax over l of  s[j, k, l] + t[i, k, l]
+
+The fit maximizes  log P(votes) - a/2 * |s|^2 - b/2 * |t|^2,  with every class as likely beforehand,
+a = K^2 / 4, and b = a * (votes an annotator) / (votes a row). The paper chooses the 1/4 by
+cross-validation, and climbs by turns; here it is fixed, and L-BFGS climbs.
+
+In the ordinal form a table's cell is a sum over the K - 1 cuts of the scale. Each cut has four
+parameters, for k and l each being below it or not, so neighbouring classes are confused most.
+
+Zhou, Liu, Platt, Meek and Shah (2015), Regularized minimax conditional entropy for crowdsourcing.
+arXiv:1503.07240.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+from lineage.model import progress
+from lineage.quality.methods.ballots import Ballots, Floats
+from lineage.quality.methods.posteriors import normalized, shares_of, vote_shares
+
+_PENALTY = 0.25
+_FIRST_STEPS, _MOST_STEPS = 10, 500
+# The optimizer keeps some twenty copies of the rows' tables.
+_ROW_COPIES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Minimax:
+    """`confusion` is each annotator's on a row that has no confusions of its own."""
+
+    posteriors: Floats
+    confusion: Floats
+    converged: bool
+
+
+def fit(ballots: Ballots, ordinal: bool = False) -> Minimax:
+    """If `ordinal`, the classes are in the scale's order."""
+    rows, annotators, classes = ballots.shape
+    lines = max(len(ballots.row), _ROW_COPIES * (rows + annotators), 4 * classes**2 * ordinal)
+    ballots.check_size(lines * classes, "lines of minimax's tables")
+    model = _Model(ballots, ordinal)
+    point = np.zeros(model.scales.size)
+    with progress.step("Fitting minimax entropy") as advance:
+        # At zero every class explains the votes alike, so the first climb is led by their shares.
+        for leading, steps in ((vote_shares(ballots), _FIRST_STEPS), (None, _MOST_STEPS)):
+            found = minimize(
+                model.loss,
+                point,
+                args=(leading,),
+                jac=True,
+                method="L-BFGS-B",
+                callback=lambda _: advance(1),
+                options={"maxiter": steps, "maxcor": 5, "ftol": 1e-8},
+            )
+            point = found.x
+    tables = model.tables(point)
+    posteriors, _ = normalized(ballots, model.likelihoods(tables)[0])
+    return Minimax(posteriors, shares_of(tables[:annotators]), found.nit < _MOST_STEPS)
+
+
+class _Model:
+    """A point holds a line of parameters for each annotator and then for each row."""
+
+    def __init__(self, ballots: Ballots, ordinal: bool) -> None:
+        rows, annotators, classes = ballots.shape
+        self._ballots, self._classes, self._votes = ballots, classes, np.arange(len(ballots.row))
+        self._cuts = _cuts(classes) if ordinal else None
+        owners = np.column_stack([ballots.annotator, annotators + ballots.row]).ravel()
+        self._owners = csr_array((np.ones(len(owners)), (self._votes.repeat(2), owners)))
+        self._rows = csr_array((np.ones(len(self._votes)), (ballots.row, self._votes)))
+        penalty = _PENALTY * classes**2
+        self._penalties = np.repeat([penalty, penalty * rows / annotators], [annotators, rows])[
+            :, None
+        ]
+        # In these units the loss curves about equally in every direction.
+        curvature = self._penalties + np.bincount(owners)[:, None] / (8 if ordinal else classes**2)
+        self.scales = curvature**-0.5 * np.ones(4 * (classes - 1) if ordinal else classes**2)
+
+    def tables(self, point: Floats) -> Floats:
+        parameters = point.reshape(self.scales.shape) * self.scales
+        cells: Floats = parameters if self._cuts is None else parameters @ self._cuts
+        return cells.reshape(-1, self._classes, self._classes)
+
+    def likelihoods(self, tables: Floats) -> tuple[Floats, Floats]:
+        """log P(a row's votes | class), and votes by classes by labels: P(label | class)."""
+        rates = (self._owners @ tables.reshape(len(tables), -1)).reshape(-1, *tables.shape[1:])
+        said = rates[self._votes, :, self._ballots.label]
+        np.exp(np.minimum(rates, 500, out=rates), out=rates)
+        totals = np.einsum("vkl->vk", rates)
+        rates /= totals[:, :, None]
+        return self._rows @ (said - np.log(totals)), rates
+
+    def loss(self, point: Floats, leading: Floats | None) -> tuple[float, Floats]:
+        """With its gradient. `leading` are posteriors to hold fixed."""
+        log_joint, slopes = self.likelihoods(self.tables(point))
+        if leading is None:
+            posteriors, likelihood = normalized(self._ballots, log_joint)
+        else:
+            posteriors, likelihood = leading, float(np.sum(leading * log_joint))
+        slopes[self._votes, :, self._ballots.label] -= 1
+        slopes *= posteriors[self._ballots.row, :, None]
+        gradient = self._owners.T @ slopes.reshape(len(slopes), -1)
+        if self._cuts is not None:
+            gradient = gradient @ self._cuts.T
+        parameters = point.reshape(self.scales.shape) * self.scales
+        pull = self._penalties * parameters
+        loss = float(np.sum(pull * parameters)) / 2 - likelihood
+        return loss, ((gradient + pull) * self.scales).ravel()
+
+
+def _cuts(classes: int) -> Floats:
+    """Parameters by cells: which cells of a table each of the ordinal form's adds to."""
+    below = np.arange(classes) < np.arange(1, classes)[:, None]
+    sides = np.stack([below, ~below], axis=1).astype(np.float64)
+    cells: Floats = np.einsum("cak,cbl->cabkl", sides, sides)
+    return cells.reshape(-1, classes**2)
