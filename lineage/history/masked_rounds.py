@@ -112,7 +112,7 @@ class Masks:
                 f"{file.table.place(lines[LINE][lost[0]])}: this text has the mask "
                 f"{quoted(masks.item(lost[0], 0))}, but is not what any export showed, so its row "
                 f"cannot be found ({counted(len(lost), 'text')} in all)",
-                "Keep the export's id column in the file, or name it with --id.",
+                "Keep the export's id column in the file. If the row was erased, delete the line.",
             )
         pairs = zip(lines["text_hash"], rows, strict=True)
         return pl.DataFrame([(h, r) for h, each in pairs for r in each], found.schema, orient="row")

@@ -1,0 +1,1 @@
+"""A version's datasheet, computed from the store."""

@@ -1,0 +1,88 @@
+"""Gathering a version's datasheet."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from lineage.history import guidelines, locks, recorded_models
+from lineage.history.log import ColumnInfo, version_of
+from lineage.history.masked_exports import maskings
+from lineage.history.recorded_audits import audit_of, audit_records
+from lineage.history.recorded_checks import check_of, check_records
+from lineage.history.selection import ids_where, task_of
+from lineage.history.timeline import Timeline
+from lineage.release.card.data_file import data_file
+from lineage.release.card.labelling import task_sheet
+from lineage.release.card.results import Card, Part, TaskSheet
+from lineage.release.models.graph import dataset_name
+from lineage.release.stats.cells import cells_of
+from lineage.release.stats.summary import stats
+from lineage.store.catalog import Catalog, Commit
+from lineage.store.transaction import checked_name
+
+_QUESTIONS = {
+    "Purpose": "Why was this dataset made, by whom, and who paid for it?",
+    "Source": "Where do the texts come from, in which languages, and how were they sampled?",
+    "Consent": "Did the authors of the texts agree to this use, and how can they withdraw?",
+    "Annotators": "Who are they, how were they recruited and paid, and may they be named here?",
+    "Sensitive content": "Which personal details or offensive content remain in the texts?",
+    "Uses": "What is the dataset fit for, and what should it not be used for?",
+    "Biases": "Whom and what does it under-represent?",
+    "Maintenance": "Who maintains it, and how should it be cited?",
+}
+
+
+def card(
+    catalog: Catalog, commit: Commit, name: str | None, license: str | None, data: Path | None
+) -> Card:
+    name, license = dataset_name(catalog, name), license and checked_name(license, "a licence")
+    file = None if data is None else data_file(catalog, commit, data)
+    columns, history = commit.body.columns, catalog.commits[: commit.depth]
+    tasks = [task_of(catalog, commit, c.name) for c in columns if c.role == "label"]
+    figures = [stats(catalog, commit, task.name) for task in tasks] or [stats(catalog, commit)]
+    sheets = [task_sheet(catalog, commit, *each) for each in zip(tasks, figures, strict=False)]
+    ids = {each.id for each in history}
+    return Card(
+        name=name,
+        license=license or None,
+        version=version_of(catalog, commit),
+        created=history[0].record.time,
+        rows=figures[0].rows,
+        columns=tuple(ColumnInfo(c.name, c.role, c.value_type) for c in columns),
+        lengths=figures[0].lengths,
+        tasks=tuple(sheets),
+        splits=tuple(_parts(catalog, commit)),
+        guidelines=tuple(each for each in guidelines.listing(catalog, commit.depth) if each.rank),
+        audits=tuple(audit_of(r, c) for c in history for r in audit_records(catalog, c)),
+        checks=tuple(check_of(r, c) for c in history for r in check_records(catalog, c)),
+        maskings=tuple(maskings(catalog, commit)),
+        erased_rows=len(Timeline.at(catalog, commit).erased_rows()),
+        erasures=len(catalog.erased_ids),
+        models=tuple(each for each in recorded_models.listing(catalog) if each.commit in ids),
+        data=file,
+        open_questions=dict(_open_questions(sheets, license)),
+    )
+
+
+def _parts(catalog: Catalog, commit: Commit) -> Iterator[Part]:
+    columns = [c for c in commit.body.columns if c.role == "attribute"]
+    columns = [c for c in columns if c.key in ("split", "fold")]
+    locked = {(lock.column, lock.value) for lock in locks.listing(catalog)}
+    cells = cells_of(catalog, commit, ids_where(catalog, commit, None), columns) if columns else {}
+    value = pl.col("value")
+    for column in columns:
+        counts = cells[column.name].alias("value").value_counts()
+        counts = counts.sort(value.cast(pl.Float64, strict=False), value, nulls_last=True)
+        for each, rows in counts.iter_rows():
+            yield Part(column.name, each, rows, (column.key, each) in locked)
+
+
+def _open_questions(tasks: Sequence[TaskSheet], license: str | None) -> Iterator[tuple[str, str]]:
+    yield from _QUESTIONS.items()
+    if any(task.unattributed for task in tasks):
+        yield "Labels without an annotator", "Who or what made them?"
+    if any(each.kind == "unstated" for task in tasks for each in task.labellers):
+        yield "Annotators of no stated kind", "Are they all people?"
+    if not license:
+        yield "Licence", "Under which licence may the texts and the labels be used?"

@@ -1,0 +1,83 @@
+"""Who labelled one task, and how well they agree."""
+
+import polars as pl
+
+from lineage.history import rules
+from lineage.history.timeline import Timeline
+from lineage.model.columns import Task
+from lineage.model.frames import among, last_per_id
+from lineage.release.card.results import Agreement, Labeller, TaskSheet
+from lineage.release.stats.results import Stats
+from lineage.store.catalog import Catalog, Commit
+
+_kind, _id = pl.col("kind"), pl.col("id")
+
+
+def task_sheet(catalog: Catalog, commit: Commit, task: Task, stats: Stats) -> TaskSheet:
+    timeline = Timeline.at(catalog, commit).with_aliases(catalog.aliases)
+    events = timeline.events(None).filter(pl.col("task") == task.name)
+    events = among(rules.live(events), timeline.rows()["id"]).filter(_kind != "gold")
+    labels = timeline.labels(task.name, columns=["label", "status"]).drop_nulls("label")
+    answers = events.filter(_kind.is_in(["vote", "adjudication"])).with_columns(_whose(catalog))
+
+    # A label that came without an annotator may be anybody's, so it is not called a machine's.
+    unattributed = labels.filter(status="set")["id"]
+    by_others = [
+        answers.filter(~pl.col("whose").is_in(["model", "rule"])),
+        events.filter(kind="set"),
+    ]
+    not_machines = pl.concat(each["id"] for each in by_others)
+    consensus = among(events.filter(kind="consensus"), labels.filter(status="consensus")["id"])
+    votes = answers.filter(kind="vote").select("id", "voter").unique()
+    return TaskSheet(
+        name=task.name,
+        kind=task.kind,
+        labelled=stats.labelled,
+        classes=stats.classes,
+        values=stats.values,
+        statuses=stats.statuses,
+        stale=stats.stale,
+        guidelines=stats.guidelines,
+        labellers=_labellers(answers),
+        unattributed=len(unattributed),
+        machine_labelled=labels.height - among(labels, not_machines).height,
+        consensus_methods=tuple(last_per_id(consensus)["annotator"].unique().sort()),
+        agreement=_agreement(catalog, commit, task) if votes["id"].is_duplicated().any() else None,
+    )
+
+
+def _whose(catalog: Catalog) -> pl.Expr:
+    """An event's own kind is `person` wherever nobody has said otherwise."""
+    aliases = catalog.aliases
+    kinds = {aliases.get(name, name): kind for name, kind in catalog.annotator_kinds.items()}
+    stated = pl.col("voter").replace_strict(kinds, default="unstated", return_dtype=pl.String)
+    own = pl.col("annotator_kind")
+    return pl.when(own != "person").then(own).otherwise(stated).alias("whose")
+
+
+def _labellers(answers: pl.DataFrame) -> tuple[Labeller, ...]:
+    counts = answers.group_by("voter", "whose").agg(
+        rows=_id.filter(_kind == "vote").n_unique(),
+        decisions=_id.filter(_kind == "adjudication").n_unique(),
+    )
+    busiest = counts.sort(
+        "rows", "decisions", "voter", "whose", descending=[True] * 2 + [False] * 2
+    )
+    return tuple(Labeller(*line) for line in busiest.iter_rows())
+
+
+def _agreement(catalog: Catalog, commit: Commit, task: Task) -> Agreement:
+    from lineage.quality.agreement.measure import measure_agreement
+
+    found = measure_agreement(catalog, commit, task.name, None, False, None)
+    return Agreement(
+        rows=found.rows,
+        annotators=found.annotators,
+        voters=found.voters,
+        raw=found.raw,
+        fleiss=found.fleiss,
+        alpha=found.alpha,
+        level=found.level,
+        interval=found.intervals.get("alpha"),
+        undefined=found.undefined.get("alpha"),
+    )

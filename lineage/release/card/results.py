@@ -1,0 +1,115 @@
+"""What `card` returns. Its `--json` output has the same fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from lineage.history.guidelines import Guideline
+from lineage.history.log import ColumnInfo, Version
+from lineage.history.masked_exports import Masking
+from lineage.history.recorded_audits import RecordedAudit
+from lineage.history.recorded_checks import Check
+from lineage.history.recorded_models import Model
+from lineage.model.columns import TaskKind
+from lineage.release.stats.results import ClassCount, Spread
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """`rows` have their vote, and `decisions` their adjudication.
+
+    `kind` is `unstated` where no commit said; the label rules then count a person.
+    """
+
+    name: str
+    kind: Literal["person", "model", "rule", "unstated"]
+    rows: int
+    decisions: int
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """On the `rows` with two votes or more. `interval` is alpha's, at 95%."""
+
+    rows: int
+    annotators: int
+    voters: Literal["people", "all"]
+    raw: float | None
+    fleiss: float | None
+    alpha: float | None
+    level: str
+    interval: tuple[float, float] | None
+    undefined: str | None
+
+
+@dataclass(frozen=True)
+class TaskSheet:
+    """Of the `labelled` rows, the `unattributed` have a label that came without an annotator, and
+    the `machine_labelled` have nothing but the votes and decisions of models and rules.
+    """
+
+    name: str
+    kind: TaskKind
+    labelled: int
+    classes: tuple[ClassCount, ...]
+    values: Spread | None
+    statuses: Mapping[str, int]
+    stale: int
+    guidelines: Mapping[str, int]
+    labellers: tuple[Labeller, ...]
+    unattributed: int
+    machine_labelled: int
+    consensus_methods: tuple[str, ...]
+    agreement: Agreement | None
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows with one `value` of the column `split` or `fold`."""
+
+    column: str
+    value: str | None
+    rows: int
+    locked: bool
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """An export. It is `whole` if it hashes to the version."""
+
+    name: str
+    format: str
+    sha256: str
+    bytes: int
+    columns: tuple[ColumnInfo, ...]
+    whole: bool
+    _path: Path = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Card:
+    """`rows` leaves out the version's `erased_rows`. `erasures` counts all the store's erased rows.
+
+    Checks, audits, masked exports and models are those of the version and the ones before it.
+    """
+
+    name: str
+    license: str | None
+    version: Version
+    created: datetime
+    rows: int
+    columns: tuple[ColumnInfo, ...]
+    lengths: Mapping[str, Spread | None]
+    tasks: tuple[TaskSheet, ...]
+    splits: tuple[Part, ...]
+    guidelines: tuple[Guideline, ...]
+    audits: tuple[RecordedAudit, ...]
+    checks: tuple[Check, ...]
+    maskings: tuple[Masking, ...]
+    erased_rows: int
+    erasures: int
+    models: tuple[Model, ...]
+    data: DataFile | None
+    open_questions: Mapping[str, str]

@@ -1,0 +1,1 @@
+"""Recording models, and tracing what has become of their rows."""

@@ -1,0 +1,80 @@
+"""Adding a model to the store."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from lineage.errors import ConflictError, quoted
+from lineage.formats.options import ReadOptions
+from lineage.history.recorded_models import KIND, TABLE, Model, model_of, model_records, table_of
+from lineage.history.selection import task_of
+from lineage.model.records import Record
+from lineage.release.models.metrics import Metrics
+from lineage.release.models.provenance import artifact_at, code_at
+from lineage.release.models.rows import Side, rows_used
+from lineage.store.catalog import Catalog, Commit
+from lineage.store.transaction import Transaction, checked_name
+
+
+class Recording:
+    """Everything is read once, however often the write has to be tried."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        commit: Commit,
+        name: str,
+        sides: tuple[Side, Side],
+        options: ReadOptions,
+        metrics: Metrics,
+        code: str | None,
+        artifact: Path | None,
+        force: bool,
+    ) -> None:
+        self._name, self._force = checked_name(name, "a model"), force
+        task = options.get("task")
+        task = None if task is None else task_of(catalog, commit, task).name
+        self._rows, warnings = rows_used(catalog, commit, sides, options)
+        self._warnings = (*warnings, *_doubts(catalog, commit, metrics))
+        revision = code_at(code)
+        self._body = {
+            "name": self._name,
+            "commit": commit.id,
+            "dataset_hash": commit.body.dataset_hash,
+            "task": task,
+            "train_rows": int(self._rows["train"].sum()),
+            "test_rows": int(self._rows["test"].sum()),
+            "overlap": self._rows.filter("train", "test").height,
+            "metrics": dict(metrics.values),
+            "code": revision and asdict(revision),
+            "artifact": artifact and asdict(artifact_at(artifact)),
+        }
+
+    def __call__(self, transaction: Transaction) -> Model:
+        catalog = transaction.catalog
+        if earlier := model_records(catalog).get(self._name):
+            same = earlier.body == self._body and table_of(catalog, earlier).equals(self._rows)
+            if same and transaction.stamp.message in (None, earlier.message):
+                return replace(model_of(catalog, earlier), warnings=self._warnings)
+            if not self._force:
+                raise ConflictError(
+                    f"the model {quoted(self._name)} is already recorded, on "
+                    f"{model_of(catalog, earlier).version}, and this one differs",
+                    "Choose another name, or pass --force to replace it.",
+                )
+        file = transaction.write_table(TABLE, self._rows)
+        record = Record.new(KIND, transaction.stamp, self._body, (file,))
+        transaction.publish(record)
+        id = None if transaction.dry_run else record.id
+        return replace(model_of(catalog, record), id=id, warnings=self._warnings)
+
+
+def _doubts(catalog: Catalog, commit: Commit, metrics: Metrics) -> Iterator[str]:
+    if metrics.dataset_hash not in (None, commit.body.dataset_hash):
+        versions = catalog.versions_with(metrics.dataset_hash or "")
+        yield (
+            f"The metrics were measured on {versions[-1] if versions else 'another dataset'}, but "
+            f"the model is recorded on {commit.version}. --at names the version that it saw."
+        )
+    if not metrics.ok:
+        yield "The metrics come from predictions that failed eval's checks."

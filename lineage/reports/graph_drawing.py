@@ -1,0 +1,84 @@
+"""Laying out a lineage graph: a band for each version, with its files left and its uses right."""
+
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+
+from lineage.release.models.graph import Graph, Node
+from lineage.reports.graph import lines_of
+from lineage.reports.pages import render
+
+# In pixels. Texts are set in a monospaced font, so that their width is known here.
+_LINE, _PADDING, _CHARACTER, _GAP, _BAND_GAP = 17, 9, 7.3, 8, 26
+_COLUMNS = {"file": (1, 290), "version": (341, 400), "use": (791, 370)}
+_WIDTH = 1162
+
+
+@dataclass(frozen=True)
+class Box:
+    node: Node
+    x: int
+    y: int
+    width: int
+    lines: list[str]
+
+    @property
+    def height(self) -> int:
+        return _LINE * len(self.lines) + 2 * _PADDING
+
+    @property
+    def port(self) -> int:
+        """The height at which arrows leave and arrive."""
+        return self.y + _PADDING + _LINE // 2
+
+    @property
+    def whole_text(self) -> str:
+        return "\n".join((self.node.name, *lines_of(self.node)))
+
+
+def graph_page(graph: Graph) -> str:
+    nodes = {node.id: node for node in graph.nodes}
+    files, uses = defaultdict(list), defaultdict(list)
+    for edge in graph.edges:
+        if nodes[edge.source].kind == "file":
+            files[edge.target].append(nodes[edge.source])
+        elif nodes[edge.target].kind != "version":
+            uses[edge.source].append(nodes[edge.target])
+    boxes, arrows, top, previous = list[Box](), [], 1, None
+    for node in (node for node in graph.nodes if node.kind == "version"):
+        (version,) = _stacked([node], "version", top)
+        before, after = _stacked(files[node.id], "file", top), _stacked(uses[node.id], "use", top)
+        arrows += [_curve(box, version) for box in before] + [_curve(version, box) for box in after]
+        if previous is not None:
+            middle = version.x + version.width // 2
+            arrows.append(f"M{middle} {previous.y + previous.height}V{version.y}")
+        band = [*before, version, *after]
+        boxes += band
+        top, previous = max(box.y + box.height for box in band) + _BAND_GAP, version
+    size = {"width": _WIDTH, "height": top, "line": _LINE, "padding": _PADDING}
+    return render("graph.html", graph=graph, boxes=boxes, arrows=arrows, **size)
+
+
+def _stacked(nodes: list[Node], column: str, top: int) -> list[Box]:
+    (x, width), boxes = _COLUMNS[column], []
+    room = int((width - 2 * _PADDING) / _CHARACTER)
+    for node in nodes:
+        lines = [_fitted(line, room) for line in (node.name, *lines_of(node))]
+        boxes.append(Box(node, x, top, width, lines))
+        top += boxes[-1].height + _GAP
+    return boxes
+
+
+def _fitted(text: str, room: int) -> str:
+    used = 0
+    for index, character in enumerate(text):
+        used += 2 if unicodedata.east_asian_width(character) in "WF" else 1
+        if used > room:
+            return text[: index - 1] + "…"
+    return text
+
+
+def _curve(source: Box, target: Box) -> str:
+    x, y, end_x, end_y = source.x + source.width, source.port, target.x, target.port
+    bend = (x + end_x) // 2 - 5
+    return f"M{x} {y}C{bend} {y} {bend} {end_y} {end_x - 10} {end_y}H{end_x}"
