@@ -22,36 +22,60 @@ from lineage.quality.methods.dawid_skene import DawidSkene
 # As parts of what colleagues know, which is taken to be at least half of the rows.
 _WEAK, _NEXT_TO_NOTHING, _LEAST_USUAL = 0.6, 0.25, 0.5
 _NEARLY_ALWAYS = 0.95
+_LEAST_KAPPA, _ENOUGH_VOTES = 0.1, 100
+_LEAD_ON_GOLD = 2
 _GUESS_STEPS = 30
 _PATTERN_CHANCE, _PATTERN_STRENGTH = 1e-4, 0.1
 
 
 @dataclass(frozen=True)
 class Flags:
-    """By annotator's number. The `undecided` disagree only with other suspects."""
+    """By annotator's number. The `undecided` agree with nobody, and nor do their partners."""
 
     flags: dict[int, Flag]
     undecided: list[int]
 
 
-def flags_of(fit: DawidSkene, heard: Mask, gold: Codes, first: Reference) -> Flags:
-    """Suspects are tried again without each other's votes, since two may accuse each other."""
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """By annotator. The `unbacked` hardly agree with the reference, whoever is at fault."""
+
+    votes: Floats
+    guessing: Mask
+    constant: Mask
+    unbacked: Mask
+
+
+def flags_of(fit: DawidSkene, heard: Mask, gold: Codes, others: Reference) -> Flags:
+    """Of two who only disagree, a fit believes either. So a suspect is tried again, on the word
+    of those whom somebody agrees with."""
     ballots = fit.ballots
-    suspected = _guessing(ballots, first)
-    if not suspected.any():
+    first = _trial(ballots, others)
+    doubted = first.guessing | (first.unbacked & (first.votes >= _ENOUGH_VOTES))
+    if not doubted.any():
         return Flags({}, [])
-    second = reference(fit, heard & ~suspected[ballots.annotator], gold)
-    guessing = suspected & _guessing(ballots, second)
-    expected = np.where(gold >= 0, gold, second.consensus)
-    flags = {}
-    for number in np.flatnonzero(guessing).tolist():
-        own = ballots.annotator == number
-        flags[number] = _kind(ballots.label[own], expected[own])
-    before, after = (np.bincount(ballots.annotator, each.judged) for each in (first, second))
-    return Flags(flags, np.flatnonzero(suspected & ~guessing & (after < before / 2)).tolist())
+    witnesses = reference(fit, heard & ~(first.guessing | first.unbacked)[ballots.annotator], gold)
+    second = _trial(ballots, witnesses)
+    # The crowd is no judge of someone who beats it on the gold rows.
+    tested = (gold >= 0) & (others.consensus >= 0)
+    lead = np.bincount(ballots.annotator, tested & (ballots.label == gold))
+    lead -= np.bincount(ballots.annotator, tested & (others.consensus == gold))
+    flagged = first.guessing & (second.guessing | first.constant) & (lead < _LEAD_ON_GOLD)
+    expected = np.where(gold >= 0, gold, witnesses.consensus)
+    flags: dict[int, Flag] = {}
+    for number in np.flatnonzero(flagged).tolist():
+        own = (ballots.annotator == number) & (expected >= 0)
+        flags[number] = (
+            "constant" if first.constant[number] else _kind(ballots.label[own], expected[own])
+        )
+    # Whoever has only flagged partners is not in doubt.
+    sound = heard & ~flagged[ballots.annotator]
+    has_partner = np.bincount(ballots.row, sound)[ballots.row] > sound
+    unsettled = np.bincount(ballots.annotator, has_partner & ~witnesses.judged) > first.votes / 2
+    return Flags(flags, np.flatnonzero(doubted & ~flagged & unsettled).tolist())
 
 
-def _guessing(ballots: Ballots, against: Reference) -> Mask:
+def _trial(ballots: Ballots, against: Reference) -> _Trial:
     _, annotators, classes = ballots.shape
     who, answer = ballots.annotator[against.judged], against.answer[against.judged]
     cell = who * classes + ballots.label[against.judged]
@@ -78,15 +102,19 @@ def _guessing(ballots: Ballots, against: Reference) -> Mask:
         guesses = as_shares(by_label(guessed / chance))
     evidence = sums(who, np.log(habits.ravel()[cell] / chance), annotators)
     is_sure = evidence > math.log(max(1, int(np.count_nonzero(votes))) / MISS)
-    return np.asarray(is_sure & (together < _NEXT_TO_NOTHING * usual * spread))
+    return _Trial(
+        votes,
+        guessing=is_sure & (together < _NEXT_TO_NOTHING * usual * spread),
+        constant=habits.max(axis=1) >= _NEARLY_ALWAYS,
+        unbacked=together < _LEAST_KAPPA * votes * (1 - np.sum(habits**2, axis=1)),
+    )
 
 
 def _kind(said: Codes, expected: Codes) -> Flag:
     """Answers that depend on the row, and yet are wrong, come from labels mixed up."""
-    judged = expected >= 0
-    if np.bincount(said[judged], minlength=1).max() >= _NEARLY_ALWAYS * judged.sum():
-        return "constant"
-    down, across = (np.unique(each[judged], return_inverse=True)[1] for each in (expected, said))
+    if not len(said):
+        return "random"
+    down, across = (np.unique(each, return_inverse=True)[1] for each in (expected, said))
     table = np.zeros((down.max() + 1, across.max() + 1))
     np.add.at(table, (down, across), 1)
     independent = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(down)
