@@ -92,8 +92,8 @@ def _of_both(
 
 
 def _values(cells: pl.Series) -> pl.Series:
-    values = cells.unique()
-    return trimmed(values if len(values) <= _MOST_VALUES else values.bottom_k(_MOST_VALUES))
+    many = cells.head(2 * _MOST_VALUES).n_unique() > _MOST_VALUES
+    return trimmed((cells.bottom_k(2 * _MOST_VALUES) if many else cells).unique())
 
 
 def _holds_classes(cells: pl.Series, answers: Answers) -> bool:

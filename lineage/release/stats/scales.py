@@ -19,7 +19,8 @@ _SPAN = pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String})
 def as_numbers(cells: pl.Series) -> pl.Series:
     """Null where a cell is no finite number."""
     numbers = cells.cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    finite = numbers.is_finite()
+    return numbers if finite.all() else numbers.set(~finite.fill_null(True), None)
 
 
 def labels_as(task: Task, labels: pl.Series) -> LabelsAs:

@@ -46,7 +46,7 @@ def _grouping(cells: pl.Series, alone: bool) -> pl.Series:
         return cells
     if alone and not cells.str.contains(".", literal=True).any():
         return cells
-    return (shares >= HALF).fill_null(False)
+    return (shares >= HALF).fill_null(False).rechunk()
 
 
 def subgroups(grouped: Mapping[str, pl.Series]) -> list[Members]:
