@@ -32,7 +32,7 @@ $(WORKLOADS)/%: | .venv/.installed
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(INSTALL) ".[dev,audit,semantic,cluster]"
+	$(INSTALL) ".[dev,audit,s3,semantic,cluster]"
 	touch $@
 
 .venv/.installed-bench: .venv/.installed

@@ -10,7 +10,9 @@ from lineage.errors import (
     InputError,
     LineageError,
     LockedError,
+    MergeConflictError,
     NotFoundError,
+    RemoteError,
     UsageError,
 )
 
@@ -43,7 +45,9 @@ __all__ = [
     "LeakReport",
     "LineageError",
     "LockedError",
+    "MergeConflictError",
     "NotFoundError",
+    "RemoteError",
     "Repository",
     "ShortcutReport",
     "Story",
@@ -52,6 +56,7 @@ __all__ = [
     "Version",
     "VersionDetails",
     "Withdrawal",
+    "clone",
     "open",
 ]
 
@@ -76,14 +81,33 @@ _HOMES = {
 }
 
 
-def open(path: str | os.PathLike[str] | None = None, *, author: str | None = None) -> "Repository":
+def open(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    author: str | None = None,
+    branch: str | None = None,
+) -> "Repository":
     """The store in `path`; by default the one that the command line would use.
 
-    It need not exist yet: the first commit makes it. `author` signs what is written.
+    It need not exist yet: the first commit makes it. `author` signs what is written. `branch`
+    keeps to one branch, whichever the store is switched to.
     """
     from lineage.repository import Repository
 
-    return Repository(path, author=author)
+    return Repository(path, author=author, branch=branch)
+
+
+def clone(
+    url: str | os.PathLike[str],
+    path: str | os.PathLike[str],
+    *,
+    endpoint: str | None = None,
+    author: str | None = None,
+) -> "Repository":
+    """Copy the store in a folder or at s3://BUCKET/PREFIX into `path`, with the remote `origin`."""
+    repository = open(path, author=author)
+    repository._clone(url, endpoint)
+    return repository
 
 
 def __getattr__(name: str) -> Any:

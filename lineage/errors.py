@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import islice
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class LineageError(Exception):
@@ -32,8 +36,20 @@ class DamagedStoreError(LineageError):
     """A file of the store is missing, or is not what was written."""
 
 
+class RemoteError(LineageError):
+    """A remote cannot be reached, or holds something that no store would."""
+
+
 class ConflictError(LineageError):
     """The write would overwrite something that the store already holds."""
+
+
+class MergeConflictError(ConflictError):
+    """Two sides changed the same cells. `conflicts` is a sheet of them, with `keep` to fill in."""
+
+    def __init__(self, message: str, hint: str, conflicts: "pl.DataFrame") -> None:
+        super().__init__(message, hint)
+        self.conflicts = conflicts
 
 
 class LockedError(LineageError):

@@ -10,6 +10,7 @@ from lineage.api.aggregating import Aggregating
 from lineage.api.agreement import Agreeing
 from lineage.api.auditing import Auditing
 from lineage.api.base import Data, StrPath, as_texts
+from lineage.api.branching import Branching
 from lineage.api.cards import Cards
 from lineage.api.erasing import Erasing
 from lineage.api.evaluating import Evaluating
@@ -19,6 +20,7 @@ from lineage.api.leaks import Leaks
 from lineage.api.locking import Locking
 from lineage.api.models import Models
 from lineage.api.pii import FindingPii
+from lineage.api.sharing import Sharing
 from lineage.api.shortcuts import Shortcuts
 from lineage.api.splitting import Splitting
 from lineage.api.statistics import Statistics
@@ -38,13 +40,13 @@ if TYPE_CHECKING:
     from lineage.history.withdrawal import Withdrawal
     from lineage.model.columns import AnnotatorKind, Task, TaskKind
     from lineage.model.results import CommitResult, HashResult
-    from lineage.store.transaction import Transaction
 
 
 class Repository(
     Aggregating,
     Agreeing,
     Auditing,
+    Branching,
     Cards,
     Erasing,
     Evaluating,
@@ -54,6 +56,7 @@ class Repository(
     Leaks,
     Locking,
     Models,
+    Sharing,
     Shortcuts,
     Splitting,
     Statistics,
@@ -124,13 +127,8 @@ class Repository(
         """Undo `version` by a new version; with `to`, undo everything after it instead."""
         from lineage.history.revert import revert
 
-        depth = self._catalog().resolve(version).depth
-
-        def write(transaction: Transaction) -> CommitResult:
-            first, last = (depth + 1, len(transaction.catalog.commits)) if to else (depth, depth)
-            return revert(transaction, first, last, reason)
-
-        return self._write(write, message, dry_run, override_lock)
+        id = self._catalog().resolve(version).id
+        return self._write(lambda t: revert(t, id, to, reason), message, dry_run, override_lock)
 
     def withdraw(
         self,
@@ -193,8 +191,8 @@ class Repository(
 
         catalog = self._catalog()
         catalog.require_store()
-        depth = None if at == "HEAD" else catalog.resolve(at).depth
-        return [version_of(catalog, commit) for commit in reversed(catalog.commits[:depth])]
+        versions = catalog.versions if at == "HEAD" else catalog.resolve(at).versions
+        return [version_of(catalog, commit) for commit in reversed(versions)]
 
     def show(self, version: str = "HEAD") -> VersionDetails:
         """One version, with its columns and how its rows are labelled."""

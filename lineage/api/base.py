@@ -20,8 +20,10 @@ T = TypeVar("T")
 
 
 class Base:
-    def __init__(self, path: StrPath | None = None, *, author: str | None = None) -> None:
-        self._store = Store.locate(path)
+    def __init__(
+        self, path: StrPath | None = None, *, author: str | None = None, branch: str | None = None
+    ) -> None:
+        self._store = Store(Store.locate(path).path, branch)
         self._author = author
 
     def __repr__(self) -> str:

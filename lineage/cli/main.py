@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from lineage.cli import options, output, progress
-from lineage.errors import ConflictError, LineageError, LockedError, UsageError
+from lineage.errors import ConflictError, LineageError, LockedError, MergeConflictError, UsageError
 
 # Listed here, so that neither `--help` nor one command has to import the others.
 SECTIONS = {
@@ -50,6 +50,15 @@ SECTIONS = {
         "graph": "Draw the lineage from files to models",
         "card": "Write a datasheet",
     },
+    "Work together": {
+        "branch": "Start a branch, or list them",
+        "switch": "Move to another branch",
+        "merge": "Bring another branch's work into this one",
+        "remote": "Name a shared folder or bucket",
+        "clone": "Copy a remote's store",
+        "push": "Send this branch to a remote",
+        "pull": "Fetch a remote's work, and merge it",
+    },
     "Protect": {
         "pii": "Find personal details in the texts",
         "erase": "Remove rows from every version, for good",
@@ -57,7 +66,7 @@ SECTIONS = {
         "verify": "Check that the store is undamaged",
     },
 }
-_EXIT_CODES = {UsageError: 2, LockedError: 3, ConflictError: 4}
+_EXIT_CODES = {UsageError: 2, LockedError: 3, ConflictError: 4, MergeConflictError: 4}
 
 
 class _Lineage(click.Group):

@@ -51,6 +51,7 @@ store = click.option(
     help="The store's folder. Default: $LINEAGE_STORE, else .lineage here or above.",
 )
 common = together(click.option("--json", "as_json", is_flag=True, help="Print JSON."), store)
+dry_run = click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
 writing = together(
     click.option("-m", "--message", metavar="TEXT", help="What this is for."),
     click.option(
@@ -60,7 +61,7 @@ writing = together(
         callback=_remember,
         help="Who records this. Default: $LINEAGE_AUTHOR, else your login.",
     ),
-    click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing."),
+    dry_run,
 )
 # For the commands that can make a version.
 committing = together(
@@ -68,6 +69,7 @@ committing = together(
     click.option("--override-lock", metavar="REASON", help="Change locked rows, for this reason."),
 )
 at = click.option("--at", metavar="VERSION", default="HEAD", help="The version. Default: HEAD.")
+endpoint = click.option("--endpoint", metavar="URL", help="An S3 server other than AWS.")
 task = click.option("--task", metavar="NAME", help="The task, where there are several.")
 where = click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")
 output = click.option(

@@ -40,3 +40,8 @@ def print_commit(result: CommitResult, store: Path, as_json: bool, nothing: str)
     for note in result.notes:
         output.note(note) if as_json else output.line(note)
     output.warnings(result.warnings)
+
+
+def files_in_words(files: int, size: int) -> str:
+    amount = f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size / 1e3:.0f} kB"
+    return f"{counted(files, 'file')}, {amount}"

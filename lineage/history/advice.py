@@ -125,8 +125,8 @@ def _overturning(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
 
 
 def _withdrawn_before(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
-    reverted = {id for commit in timeline.commits for id in commit.record.body["reverts"]}
-    for commit in timeline.commits:
+    reverted = {id for commit in timeline.ancestry for id in commit.record.body["reverts"]}
+    for commit in timeline.ancestry:
         if commit.record.body["operation"] == "withdraw" and commit.id not in reverted:
             names = [timeline.aliases.get(n, n) for n in commit.body.settings["annotators"]]
             if votes := outcome.events.filter(timeline.voter.is_in(names), kind="vote").height:
@@ -145,11 +145,12 @@ def _returning(timeline: Timeline, outcome: Outcome, settings: Settings) -> Iter
     undone = changed.join(history.rename({"old_label": "label"}), on=["id", "task", "label"])
     if undone.height:
         ids = undone["id"].unique().sort()
-        held_in = undone.group_by("id").agg(pl.col(DEPTH).max())[DEPTH].sort()[0] - 1
+        changed_at = undone.group_by("id").agg(pl.col(DEPTH).max())[DEPTH].sort()[0]
+        held_in = timeline.commits[changed_at - 2].version
         yield (
             f"The label of {counted(len(ids), 'row')} returns to an earlier value: "
             f"{listed(ids, len(ids))}. If the file is an edited export of an older version such as "
-            f"v{held_in}, commit it with --base v{held_in} to keep what has changed since."
+            f"{held_in}, commit it with --base {held_in} to keep what has changed since."
         )
     added = outcome.revision.rows.filter(pl.col("change") == "added")["id"]
     back = among(added.to_frame(), timeline.lines("rows", added, columns=["id"])["id"])["id"]

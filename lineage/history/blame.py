@@ -10,7 +10,7 @@ import polars as pl
 from lineage.errors import NotFoundError, quoted
 from lineage.history import rules
 from lineage.history.timeline import Timeline
-from lineage.model.columns import DEPTH, Role
+from lineage.model.columns import DEPTH, RANK, Role
 from lineage.model.tables import TableName
 from lineage.store.catalog import Catalog, Commit
 
@@ -62,7 +62,7 @@ class Story:
 
 def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> Story:
     ids = pl.Series("id", [row_id.strip()])
-    timeline = _with_names(Timeline(catalog.commits[: commit.depth]).narrowed(ids), catalog.aliases)
+    timeline = _with_names(Timeline(commit.line).narrowed(ids), catalog.aliases)
     rows = {line[DEPTH]: line for line in timeline.lines("rows").iter_rows(named=True)}
     if not rows:
         raise NotFoundError(f"there is no row {quoted(row_id)} in {commit.version} or before it")
@@ -77,6 +77,7 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
     entries += _edits(timeline, ids, rows, "attributes", "attribute", cells)
     entries += (entry for name in tasks for entry in _labelling(timeline, ids, name))
     columns = commit.body.columns
+    numbers = {each.version: number for number, each in enumerate(commit.versions)}
     return Story(
         id=ids[0],
         present=not timeline.rows().is_empty(),
@@ -85,7 +86,7 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
         labels=tuple(
             _state(timeline, c.name) for c in columns if c.role == "label" and c.name in tasks
         ),
-        history=tuple(sorted(entries, key=lambda entry: int(entry.version[1:]))),
+        history=tuple(sorted(entries, key=lambda entry: numbers[entry.version])),
     )
 
 
@@ -104,7 +105,9 @@ def _with_names(timeline: Timeline, aliases: Mapping[str, str]) -> Timeline:
 
 
 def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: Any) -> Entry:
-    commit = timeline.commits[line[DEPTH] - 1]
+    commit = (
+        timeline.ancestry[line[RANK] - 1] if RANK in line else timeline.commits[line[DEPTH] - 1]
+    )
     given: dict[str, Any] = {"time": commit.record.time, "column": None, "old": None, "new": None}
     credit: dict[str, Any] = {name: line.get(name) for name in ("annotator", "guideline", "reason")}
     return Entry(commit.version, kind=kind, **(given | credit | details))
@@ -183,7 +186,7 @@ def _state(timeline: Timeline, task: str) -> LabelState:
         tuple(line["annotators"] or ()),
         line["guideline"],
         line["reason"],
-        f"v{line[DEPTH]}",
+        timeline.commits[line[DEPTH] - 1].version,
     )
 
 

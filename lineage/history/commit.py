@@ -17,7 +17,7 @@ from lineage.history.saving import save
 from lineage.history.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import ANNOTATOR_KINDS, column_key
-from lineage.model.records import Stamp
+from lineage.model.records import Record, Stamp
 from lineage.model.results import CommitResult, FileReading
 from lineage.store.catalog import Catalog, Commit
 from lineage.store.transaction import Transaction, checked_name, checked_text
@@ -34,7 +34,7 @@ class Committing:
         self.options, self.settings = options, _checked(settings)
         self._read_for: object = None
         self._intake: Intake | None = None
-        self._base_depth: int | None = None
+        self._base: str | None = None
 
     def __call__(self, transaction: Transaction) -> CommitResult:
         catalog = transaction.catalog
@@ -55,20 +55,25 @@ class Committing:
             self._read_for = reading
         if self._intake.rows.is_empty() and not (timeline.commits or catalog.commits):
             raise InputError(f"{self._intake.files[0].table.name} has no rows")
-        if self.settings.base is not None and self._base_depth is None:
-            self._base_depth = catalog.resolve(self.settings.base).depth
+        if self.settings.base is not None and self._base is None:
+            self._base = catalog.resolve(self.settings.base).id
+        base = None if self._base is None else catalog.resolve(self._base)
         with progress.step("Comparing"):
-            intake, kinds = without_erased(self._intake, timeline), catalog.annotator_kinds
-            return intake, plan(timeline, intake, self.settings, stamp, self._base_depth, kinds)
+            intake, kinds = without_erased(self._intake, catalog, timeline), catalog.annotator_kinds
+            return intake, plan(timeline, intake, self.settings, stamp, base, kinds)
 
 
-def publish(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> CommitResult:
-    """Make `outcome` the next version, unless it holds nothing."""
+def publish(
+    transaction: Transaction, timeline: Timeline, outcome: Outcome, *also: Record
+) -> CommitResult:
+    """Make `outcome` the next version, unless it holds nothing, and add `also` either way."""
     head, body, dry_run = timeline.head, outcome.body, transaction.dry_run
     if outcome.is_empty:
+        if also:
+            transaction.publish(*also)
         return CommitResult(None, None, head.dataset_hash, head.rows, dry_run=dry_run)
     commit = prepared(transaction, timeline, outcome)
-    transaction.publish(commit.record)
+    transaction.publish(commit.record, *also)
     return CommitResult(
         version=commit.version,
         commit=None if dry_run else commit.id,

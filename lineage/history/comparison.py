@@ -58,7 +58,7 @@ def _compare_versions(
 
         filters = replace(filters, among=ids_in_either(catalog, old, new, where))
     names = (old.version, new.version)
-    return compare(catalog.commits, old.depth, new.depth, filters, names, catalog.aliases)
+    return compare(old, new, filters, names, catalog.aliases)
 
 
 def hash_of(catalog: Catalog, source: Any, options: ReadOptions) -> HashResult:

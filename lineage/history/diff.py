@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, reading_store, trusted
+from lineage.history.sql.layout import Layout
 from lineage.history.sql.quoting import literal
 from lineage.model.records import Counts
-from lineage.store.catalog import Commit
+from lineage.store.commits import Commit, shared_depth
 
 if TYPE_CHECKING:
     import polars as pl
@@ -104,19 +105,20 @@ class Diff:
 
 
 def compare(
-    commits: Sequence[Commit],
-    start: int,
-    end: int,
+    old: Commit,
+    new: Commit,
     filters: Filters,
     names: tuple[str, str],
     aliases: Mapping[str, str],
     committed: int | None = None,
     warnings: Sequence[str] = (),
 ) -> Diff:
-    """From depth `start` to `end`. Commits past depth `committed` stand for files, not versions."""
-    commits = commits[: max(start, end)]
+    """Commits past depth `committed` stand for files, not versions."""
+    shorter, longer = sorted((old, new), key=lambda commit: commit.depth)
+    layout = Layout(longer.line, [shorter])
+    commits, start, end = layout.commits, layout.lines[old.id], layout.lines[new.id]
     committed = len(commits) if committed is None else committed
-    since = min(start, end)
+    since = shared_depth(old.line, new.line)
     connection = trusted(commits, {"rows": since, "labels": since, "events": len(commits)}, aliases)
     filters = replace(filters, annotators=[aliases.get(name, name) for name in filters.annotators])
     if filters.among is not None:

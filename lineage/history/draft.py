@@ -41,12 +41,8 @@ class Draft:
 
 def pending(events: pl.DataFrame, timeline: Timeline, stamp: Stamp) -> pl.DataFrame:
     """Events that are yet to be committed, in the shape that `Timeline.events` gives."""
-    return events.with_columns(
-        pl.lit(timeline.head.depth + 1, pl.Int32).alias(DEPTH),
-        timeline.voter,
-        commit=pl.lit(""),
-        time=pl.col("labelled_at").fill_null(stamp.time.replace(tzinfo=None)),
-    )
+    events = events.with_columns(pl.lit(timeline.head.depth + 1, pl.Int32).alias(DEPTH))
+    return timeline.placed(events, pl.repeat("", events.height, eager=True), stamp.time)
 
 
 def marking(events: pl.DataFrame, kind: str, stamp: Stamp, reason: str | None) -> pl.DataFrame:

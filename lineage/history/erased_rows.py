@@ -9,14 +9,15 @@ from lineage.history.intake import Intake
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.frames import is_among, without
 from lineage.model.hashing import NO_TEXT
+from lineage.store.catalog import Catalog
 
 
-def without_erased(intake: Intake, timeline: Timeline) -> Intake:
+def without_erased(intake: Intake, catalog: Catalog, timeline: Timeline) -> Intake:
     """An old file still has them, and may have lost or changed their ids."""
     erased = timeline.erased
     if erased.is_empty():
         return intake
-    has_erased_text = pl.col("text_hash").is_in(_erased_texts(timeline).implode())
+    has_erased_text = pl.col("text_hash").is_in(_erased_texts(catalog).implode())
     copies = without(intake.rows, erased).filter(has_erased_text)
     edits = copies.join(timeline.rows(copies["id"]), on="id", how="semi")
     if edits.height:
@@ -42,8 +43,9 @@ def without_erased(intake: Intake, timeline: Timeline) -> Intake:
     )
 
 
-def _erased_texts(timeline: Timeline) -> pl.Series:
+def _erased_texts(catalog: Catalog) -> pl.Series:
     """The hashes of the erased rows' texts, but for those that another row has had as well."""
+    timeline = Timeline(tuple(catalog.all_commits.values()))
     lines = timeline.lines("rows", timeline.erased, columns=["text_hash"])
     hashes = lines.filter(pl.col("text_hash") != NO_TEXT)["text_hash"].unique()
     is_erased = pl.col("text_hash").is_in(hashes.implode())

@@ -12,7 +12,7 @@ from lineage.history.draft import clearing, pending
 from lineage.history.intake import Settings
 from lineage.history.new_votes import new_votes, not_withdrawn
 from lineage.history.timeline import Timeline
-from lineage.model.columns import DEPTH, AnnotatorKind, Task
+from lineage.model.columns import RANK, AnnotatorKind, Task
 from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without
 from lineage.model.hashing import NO_TEXT
 from lineage.model.records import Stamp
@@ -163,7 +163,7 @@ class EventPlan:
         if given.is_empty():
             return given["id"]
         history = rules.live(self._history(given["id"]))
-        last = history.filter(pl.col(DEPTH) == pl.col(DEPTH).max().over("id"))
+        last = history.filter(pl.col(RANK) == pl.col(RANK).max().over("id"))
         return said(given).join(said(last), on=["id", "said"])["id"]
 
     def _new_gold(self, given: pl.DataFrame) -> pl.DataFrame:
@@ -175,7 +175,7 @@ class EventPlan:
         )
 
     def _without_withdrawn(self, given: pl.DataFrame) -> pl.DataFrame:
-        if not any(c.record.body["operation"] == "withdraw" for c in self.timeline.commits):
+        if not any(c.record.body["operation"] == "withdraw" for c in self.timeline.ancestry):
             return given
         votes = given.filter(_kind == "vote").with_columns(self.timeline.voter)
         withdrawn = rules.withdrawn(self._history(votes["id"]))

@@ -9,7 +9,8 @@ from pathlib import Path
 from lineage.errors import ConflictError, InputError, NotFoundError, listed, quoted
 from lineage.model.records import Record, StoredFile
 from lineage.store import manifests
-from lineage.store.catalog import Catalog, first_uses, path_of
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit, first_uses, path_of
 from lineage.store.transaction import Transaction, checked_name
 
 MAX_DOCUMENT_BYTES = 100_000_000
@@ -27,12 +28,11 @@ class Guideline:
     message: str | None
 
 
-def listing(catalog: Catalog, depth: int | None = None) -> tuple[Guideline, ...]:
+def listing(catalog: Catalog, at: Commit | None = None) -> tuple[Guideline, ...]:
     catalog.require_store()
-    in_use = first_uses(catalog.commits[:depth])
-    reverted = [
-        name for commit in catalog.commits[:depth] for name in commit.record.body["guidelines"]
-    ]
+    line = catalog.commits if at is None else at.line
+    in_use = first_uses(line)
+    reverted = [name for commit in line for name in commit.record.body["guidelines"]]
     records = _records(catalog)
     return tuple(
         _guideline(name, rank if name in in_use else None, in_use.get(name), records.get(name))
@@ -50,7 +50,10 @@ def _guideline(
 
 
 def _records(catalog: Catalog) -> dict[str, Record]:
-    return {record.body["name"]: record for record in catalog.records("guideline")}
+    """A document never changes, so where two clones each gave one the earlier holds."""
+    records = catalog.records("guideline")
+    documents = {record.body["name"]: record for record in reversed(records) if record.files}
+    return {record.body["name"]: record for record in records} | documents
 
 
 def named(catalog: Catalog, name: str) -> Guideline:
@@ -98,7 +101,7 @@ def document_of(catalog: Catalog, name: str) -> bytes | None:
     if record is None or not record.files:
         return None
     data = path_of(catalog.path, record.files[0]).read_bytes()
-    if hashlib.sha256(data).hexdigest() != record.files[0].sha256:
+    if not record.files[0].is_of(data):
         raise manifests.damaged(record.files[0].path, "does not match its SHA-256")
     return data
 

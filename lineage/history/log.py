@@ -14,7 +14,7 @@ from lineage.store.erasures import KIND as ERASURE
 
 @dataclass(frozen=True)
 class Version:
-    """`counts` compares it with the version before. `reverts` names the versions that it undid.
+    """`counts` compares it with the first of its `parents`. `reverts` names what it undid.
 
     `operation` is the command that made it, with its `settings`. `lock_override` is the reason for
     which it changed locked rows.
@@ -33,6 +33,7 @@ class Version:
     counts: Counts
     sources: tuple[SourceFile, ...]
     reverts: tuple[str, ...]
+    parents: tuple[str, ...]
     operation: str
     settings: Mapping[str, Any]
     lock_override: str | None
@@ -92,9 +93,8 @@ def version_of(catalog: Catalog, commit: Commit) -> Version:
         votes=body.events.get("vote", 0),
         counts=body.counts,
         sources=body.sources,
-        reverts=tuple(c.version for c in catalog.commits if c.id in body.reverts)
-        if body.reverts
-        else (),
+        reverts=tuple(catalog.all_commits[id].version for id in body.reverts),
+        parents=tuple(parent.version for parent in commit.parents),
         operation=body.operation,
         settings=body.settings,
         lock_override=body.lock_override,
@@ -114,7 +114,7 @@ def erasures(catalog: Catalog) -> list[RecordedErasure]:
 def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
     from lineage.history.timeline import Timeline
 
-    timeline, body = Timeline(catalog.commits[: commit.depth]), commit.body
+    timeline, body = Timeline(commit.line), commit.body
     tasks = []
     for column in body.columns:
         if column.role != "label":

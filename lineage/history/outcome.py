@@ -16,6 +16,7 @@ from lineage.model.columns import Column
 from lineage.model.frames import aligned, is_among, union
 from lineage.model.records import CommitBody, Counts, Stamp
 from lineage.model.tables import conform
+from lineage.store.commits import Commit
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,22 @@ class Outcome:
     revision: Revision
     events: pl.DataFrame
     labels: pl.DataFrame
+    parents: tuple[Commit, ...]
 
     def made_by(self, operation: str, **body: Any) -> "Outcome":
         return replace(self, body=replace(self.body, operation=operation, **body))
 
     @property
     def is_empty(self) -> bool:
-        return not (self.revision.rows.height or self.events.height or self.labels.height)
+        lines = self.revision.rows.height + self.events.height + self.labels.height
+        return not lines and len(self.parents) < 2
 
 
 def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     changed = draft.revision.rows
+    if timeline.new_aliases is not None and timeline.commits:
+        timeline = replace(timeline, loaded={})
+        draft = replace(draft, recount=pl.concat([draft.recount, _renamed_voters_rows(timeline)]))
     ids = union(changed["id"], [draft.events["id"], draft.recount])
     timeline = timeline.narrowed(ids)
     head = timeline.head
@@ -63,9 +69,12 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     labels = pl.concat([conform(pl.DataFrame(), "labels"), *lines])
     total = int(head.dataset_hash, 16) - hash_sum(old, old_labels) + hash_sum(new, new_labels)
     counts = _counts(changed, labels)
+    own_kinds = all_events["kind"].filter(all_events["origin_commit"].is_null())
+    parents = (*timeline.commits[-1:], *([timeline.merging] if timeline.merging else []))
     body = CommitBody(
-        parents=tuple(commit.id for commit in timeline.commits[-1:]),
+        parents=tuple(commit.id for commit in parents),
         depth=head.depth + 1,
+        generation=len(timeline.ancestry) + 1,
         dataset_hash=hashing.dataset_hash(total),
         rows=head.rows + counts.added - counts.removed,
         next_position=max([head.next_position, *(changed["position"].top_k(1).drop_nulls() + 1)]),
@@ -74,10 +83,19 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
         counts=counts,
         aliases=timeline.new_aliases,
         guideline_order=draft.guideline_order,
-        events=dict(sorted(all_events["kind"].value_counts().iter_rows())),
+        events=dict(sorted(own_kinds.value_counts().iter_rows())),
         guidelines=_used(draft.guidelines, all_events, changed),
     )
-    return Outcome(body, draft.revision, all_events, labels)
+    return Outcome(body, draft.revision, all_events, labels, parents)
+
+
+def _renamed_voters_rows(timeline: Timeline) -> pl.Series:
+    """Aliases hold on every branch, and each counts its votes again with its next commit."""
+    old, new = replace(timeline, new_aliases=None).aliases, timeline.aliases
+    renamed = [name for name in {*old, *new} if old.get(name) != new.get(name)]
+    events = timeline.lines("events", columns=("id", "kind", "annotator"))
+    votes = events.filter(pl.col("annotator").is_in(renamed), kind="vote")
+    return votes["id"].unique(maintain_order=True)
 
 
 def hash_sum(rows: pl.DataFrame, labels: Mapping[str, pl.Series]) -> int:
@@ -91,9 +109,10 @@ def hash_sum(rows: pl.DataFrame, labels: Mapping[str, pl.Series]) -> int:
 def _stored_events(events: pl.DataFrame, changed: pl.Series) -> pl.DataFrame:
     """Numbered, and without the text hashes that this commit's `rows` already holds."""
     in_rows = pl.lit(True) if events["id"].equals(changed) else is_among(changed)
+    is_own_text = pl.col("old_text") | pl.col("origin_commit").is_not_null()
     return events.with_columns(
         seq=pl.int_range(pl.len()),
-        text_hash=pl.when(~in_rows | pl.col("old_text")).then("text_hash"),
+        text_hash=pl.when(~in_rows | is_own_text).then("text_hash"),
     )
 
 

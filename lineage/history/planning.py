@@ -15,6 +15,7 @@ from lineage.history.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, keys_of
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
+from lineage.store.commits import Commit
 
 _NO_LABELS = pl.DataFrame(
     schema={"id": pl.String, "record": pl.Int64}
@@ -38,12 +39,12 @@ def plan(
     intake: Intake,
     settings: Settings,
     stamp: Stamp,
-    base_depth: int | None = None,
+    base_commit: Commit | None = None,
     annotator_kinds: Mapping[str, AnnotatorKind] | None = None,
 ) -> Plan:
     if not settings.snapshot and intake.rows.height < timeline.head.rows / 4:
         timeline = timeline.narrowed(intake.rows["id"])
-    base = None if base_depth is None else timeline.until(base_depth)
+    base = None if base_commit is None else timeline.back_to(base_commit)
     columns = _columns(timeline, intake, settings)
     row_plan = RowPlan(timeline, base, intake, settings, columns, stamp.author)
     revision, rows = row_plan.run()

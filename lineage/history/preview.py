@@ -71,7 +71,7 @@ def _earlier_readings(
         return {(c.key, c.role, tasks.get(c.key)) for c in columns if c.key in keys}
 
     tried = [reading(catalog.commits[-1].body.columns, catalog.tasks)]
-    for commit in reversed(catalog.commits):
+    for commit in reversed(catalog.versions):
         columns = commit.body.columns
         tasks = {column_key(task.name): task for task in commit.body.tasks}
         if {column.key for column in columns} == keys and reading(columns, tasks) not in tried:
@@ -91,33 +91,29 @@ def diff_files(
     Against another file, both are whole datasets.
     """
     version = next((side for side in sides if isinstance(side, Commit)), None)
-    commits = list(catalog.commits[: version.depth] if version else ())
-    committed, depths, names, warnings = len(commits), [], [], []
+    line = version.line if version else ()
+    compared, names, warnings = list[Commit](), [], []
     if version is None:
         settings = replace(settings, snapshot=True)
 
     def run(transaction: Transaction) -> Diff:
         for side in sides:
             if isinstance(side, Commit):
-                depths.append(side.depth)
+                compared.append(side)
                 names.append(side.version)
                 continue
+            timeline = Timeline(compared[0].line if compared else line)
+            if version is None or version in catalog.commits[-1:]:
+                timeline = timeline.with_aliases(catalog.aliases)
             intake, planned = Committing([side], options, settings).plan(
-                catalog, Timeline(commits).with_aliases(catalog.aliases), transaction.stamp
+                catalog, timeline, transaction.stamp
             )
-            commits.append(save(transaction, planned.outcome))
-            depths.append(len(commits))
+            compared.append(save(transaction, planned.outcome))
             names.append(intake.files[0].table.name)
             warnings.extend(planned.warnings)
+        old, new = compared
         return compare(
-            commits,
-            depths[0],
-            depths[1],
-            filters,
-            (names[0], names[1]),
-            catalog.aliases,
-            committed,
-            warnings,
+            old, new, filters, (names[0], names[1]), catalog.aliases, len(line), warnings
         )
 
     with tempfile.TemporaryDirectory(prefix="lineage-") as scratch:

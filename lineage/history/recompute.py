@@ -1,6 +1,6 @@
 """The deep check: every hash from the cells, and every label from the events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -19,39 +19,40 @@ from lineage.store.integrity import Problem
 
 
 def recompute(catalog: Catalog) -> Iterator[Problem]:
-    timeline = Timeline(catalog.commits).narrowed(None)
-    attribute_keys = {key for c in catalog.commits for key in keys_of(c.body.columns, "attribute")}
-    attributes = timeline.lines("attributes", keys=sorted(attribute_keys))
-    timeline = Timeline(timeline.commits, {**timeline.loaded, "attributes": attributes})
     paths = {r.id: manifests.path_of(m.number) for m in catalog.manifests for r in m.records}
-    total, rows, erased = 0, 0, timeline.erased.implode()
-    with progress.step("Recomputing hashes", len(catalog.commits)) as advance:
-        for commit in catalog.commits:
-            after = timeline.until(commit.depth)
-            own = (
-                lines.filter(pl.col(DEPTH) == commit.depth)["id"] for lines in after.loaded.values()
-            )
-            ids = pl.concat(own).unique()
-            after = Timeline(
-                after.commits, {table: after.lines(table, ids) for table in after.loaded}
-            )
-            before = after.until(commit.depth - 1)
-            for table, problem in (
-                *_check_contents(before, after, ids.filter(~ids.is_in(erased))),
-                *_check_labels(before, after, ids),
-            ):
-                files = [file.path for file in commit.record.files if file.table == table]
-                yield Problem(
-                    ", ".join(files) or paths[commit.id], f"{problem} in {commit.version}"
-                )
-            total += _sum(after, ids) - _sum(before, ids)
-            rows += after.rows().height - before.rows().height
-            if (hashing.dataset_hash(total), rows) != (commit.body.dataset_hash, commit.body.rows):
-                yield Problem(
-                    paths[commit.id], f"gives {commit.version} a hash that its rows do not have"
-                )
-                total, rows = int(commit.body.dataset_hash, 16), commit.body.rows
-            advance(1)
+    waiting = dict(catalog.all_commits)
+    with progress.step("Recomputing hashes", len(waiting)) as advance:
+        while waiting:
+            timeline = _loaded(next(reversed(waiting.values())).line)
+            for commit in (each for each in timeline.commits if waiting.pop(each.id, None)):
+                for table, problem in _check(timeline.until(commit.depth)):
+                    files = [file.path for file in commit.record.files if file.table == table]
+                    yield Problem(
+                        ", ".join(files) or paths[commit.id], f"{problem} in {commit.version}"
+                    )
+                advance(1)
+
+
+def _loaded(line: Sequence[Commit]) -> Timeline:
+    timeline = Timeline(line).narrowed(None)
+    keys = {key for commit in line for key in keys_of(commit.body.columns, "attribute")}
+    attributes = timeline.lines("attributes", keys=sorted(keys))
+    return Timeline(line, {**timeline.loaded, "attributes": attributes})
+
+
+def _check(timeline: Timeline) -> Iterator[tuple[TableName | None, str]]:
+    """What is wrong with the last commit, and in which table."""
+    body = timeline.head
+    own = (lines.filter(pl.col(DEPTH) == body.depth)["id"] for lines in timeline.loaded.values())
+    ids = pl.concat(own).unique()
+    after = Timeline(timeline.commits, {t: timeline.lines(t, ids) for t in timeline.loaded})
+    before = after.until(body.depth - 1)
+    yield from _check_contents(before, after, without(ids.to_frame(), timeline.erased)["id"])
+    yield from _check_labels(before, after, ids)
+    total = int(before.head.dataset_hash, 16) + _sum(after, ids) - _sum(before, ids)
+    rows = before.head.rows + after.rows().height - before.rows().height
+    if (hashing.dataset_hash(total), rows) != (body.dataset_hash, body.rows):
+        yield None, "holds a hash that the rows do not have"
 
 
 def unerased(catalog: Catalog) -> Iterator[Problem]:

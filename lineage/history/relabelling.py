@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.history import rules
 from lineage.history.draft import Draft, clearing, pending
-from lineage.history.timeline import Timeline
+from lineage.history.timeline import Timeline, in_event_order
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among, is_among
 from lineage.model.records import Stamp
@@ -65,7 +65,9 @@ class Relabelling:
     def _states(self, rows: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
         history = self.timeline.events(rows["id"]).filter(pl.col("task") == self.task.name)
         everything = pl.concat([history, pending(events, self.timeline, self.stamp)])
-        return label_states(rules.resolve(everything, self.task, self.guidelines), rows)
+        return label_states(
+            rules.resolve(in_event_order(everything), self.task, self.guidelines), rows
+        )
 
     def _lines(
         self, before: pl.DataFrame, states: pl.DataFrame, events: pl.DataFrame

@@ -11,43 +11,54 @@ from lineage.history.commit import publish
 from lineage.history.draft import Draft, marking
 from lineage.history.outcome import settle
 from lineage.history.revision import Revision, any_differs, differs, overlaid, revision
-from lineage.history.timeline import Timeline, reading_store
-from lineage.model.columns import DEPTH, Column, keys_of
+from lineage.history.timeline import Timeline, touched_apart
+from lineage.model.columns import Column, keys_of
 from lineage.model.frames import aligned, among, is_among, without
 from lineage.model.hashing import text_hashes
 from lineage.model.records import Stamp
 from lineage.model.results import CommitResult
 from lineage.model.tables import TableName
+from lineage.store.commits import Commit, shared_depth
 from lineage.store.transaction import Transaction, checked_text
 
 
-def revert(transaction: Transaction, first: int, last: int, reason: str | None) -> CommitResult:
-    """Undo the commits at depths `first` to `last`. Cells changed again since are left alone."""
-    reason = checked_text(reason, "the reason")
-    timeline = Timeline.of(transaction.catalog)
-    undone = timeline.commits[first - 1 : last]
-    if first == last and undone[0].body.operation == "alias":
-        raise UsageError(
-            f"{undone[0].version} recounted votes for an alias, which a revert does not take back",
-            "Use `lineage annotators alias --delete ALIAS`.",
-        )
-    if first == last and undone[0].body.operation == "erase":
-        raise UsageError(f"{undone[0].version} erased rows, and nothing can bring them back")
-    touched = [
-        timeline.until(last).scan(t, since=first - 1).select("id") for t in ("rows", "events")
-    ]
-    with reading_store():
-        ids = pl.concat(touched).unique(maintain_order=True).collect()["id"]
+def revert(transaction: Transaction, commit_id: str, to: bool, reason: str | None) -> CommitResult:
+    """Undo a commit, or with `to` everything after it. Cells changed again since are left alone."""
+    reason, catalog = checked_text(reason, "the reason"), transaction.catalog
+    timeline, commit = Timeline.of(catalog), catalog.resolve(commit_id)
+    _check(commit, catalog.commits[-1], to)
+    before = commit if to else next(iter(commit.parents), None)
+    after = catalog.commits[-1] if to else commit
+    ends = Timeline(before.line if before else ()), Timeline(after.line)
+    ids = touched_apart(*ends, "rows", "events")
     erased = among(ids.to_frame(), timeline.erased)["id"].sort()
     ids = without(ids.to_frame(), erased)["id"]
     now = timeline.narrowed(ids)
-    undoing = _Undoing(now.until(first - 1), now.until(last), now, ids, transaction.stamp, reason)
+    then = now.back_to(before) if before else now.until(0)
+    undoing = _Undoing(then, now.back_to(after), now, ids, transaction.stamp, reason)
     outcome = settle(now, undoing.draft(transaction), transaction.stamp)
-    result = publish(transaction, now, outcome.made_by("revert", reverts=[c.id for c in undone]))
+    undone = [c.id for c in after.versions if not (before and c.id in before.made_of)]
+    result = publish(transaction, now, outcome.made_by("revert", reverts=undone))
     warnings = list(undoing.warnings())
     if len(erased):
         warnings.append(f"Erased rows stay erased: {listed(erased, len(erased))}.")
     return replace(result, warnings=tuple(warnings))
+
+
+def _check(commit: Commit, head: Commit, to: bool) -> None:
+    if commit.id not in head.made_of:
+        raise UsageError(f"{commit.version} is not a version of this branch")
+    if commit.body.operation == "alias" and not to:
+        raise UsageError(
+            f"{commit.version} recounted votes for an alias, which a revert does not take back",
+            "Use `lineage annotators alias --delete ALIAS`.",
+        )
+    if commit.body.operation == "erase" and not to:
+        raise UsageError(f"{commit.version} erased rows, and nothing can bring them back")
+
+
+def _ids_of(timeline: Timeline) -> list[str]:
+    return [commit.id for commit in timeline.ancestry]
 
 
 @dataclass
@@ -71,10 +82,7 @@ class _Undoing:
         ):
             if len(ids := pl.concat([self.ids.clear(), *found]).unique().sort()):
                 yield f"{counted(len(ids), 'row')} {what}: {listed(ids, len(ids))}."
-        if (
-            len(self.after.commits) == len(self.now.commits)
-            and self.before.aliases != self.now.aliases
-        ):
+        if self.after.head == self.now.head and self.before.aliases != self.now.aliases:
             yield "Annotators' aliases have changed since, and stay as they are now."
 
     def draft(self, transaction: Transaction) -> Draft:
@@ -87,7 +95,9 @@ class _Undoing:
         optional = (made.keys() - then.keys()) | (made.keys() & then.keys() - current.keys())
         rows, texts, readded = self._rows(columns)
         used = {
-            ("text", key) for role, key in optional if role == "text" and self._uses(key, texts)
+            ("text", key)
+            for role, key in optional
+            if role == "text" and self.now.has_text(key, texts)
         }
         events = without(
             self._retractions(rows.rows.filter(pl.col("change") == "removed")["id"]), readded
@@ -109,7 +119,8 @@ class _Undoing:
 
     def _guideline_order(self) -> tuple[str, ...]:
         """Without the guidelines that only the undone commits used."""
-        later = self.now.commits[len(self.after.commits) :]
+        known = set(_ids_of(self.after))
+        later = [commit for commit in self.now.ancestry if commit.id not in known]
         if not later:
             return tuple(self.before.guidelines)
         used = {n for c in later for n in (*c.body.guidelines, *(c.body.guideline_order or ()))}
@@ -119,10 +130,7 @@ class _Undoing:
 
     def _rows(self, columns: Sequence[Column]) -> tuple[Revision, pl.DataFrame, pl.Series]:
         """The revision, its texts, and the rows whose removal a later commit has undone already."""
-        lines = self.after.lines("rows", columns=["id"])
-        ids = lines.filter(pl.col(DEPTH) > len(self.before.commits))["id"].unique(
-            maintain_order=True
-        )
+        ids = among(touched_apart(self.before, self.after, "rows").to_frame(), self.ids)["id"]
         then, made, old = (aligned(ids, t.rows()) for t in (self.before, self.after, self.now))
         was, became, present = (rows["position"].is_not_null() for rows in (then, made, old))
         flips = (was != became) & (present == became)
@@ -146,8 +154,12 @@ class _Undoing:
         text_keys = keys_of(columns, "text")
         old_texts, texts = undone("texts", text_keys)
         stays = present ^ flips
+        position = then["position"]
+        if shared_depth(self.before.commits, self.now.commits) < len(self.before.commits):
+            # Another line's positions mean other rows on this one.
+            position = self.now.head.next_position + (stays & ~present).cum_sum().cast(pl.Int64) - 1
         new = ids.to_frame().with_columns(
-            position=pl.when(stays).then(old["position"].fill_null(then["position"])),
+            position=pl.when(stays).then(old["position"].fill_null(position)),
             text_hash=pl.when(stays).then(text_hashes(texts, text_keys)),
             annotator=pl.lit(self.stamp.author),
             reason=pl.lit(self.reason),
@@ -156,15 +168,6 @@ class _Undoing:
         attributes = undone("attributes", keys_of(columns, "attribute"))
         return revision(old, new, *attributes, lambda: texts.iter_slices(32_768)), texts, readded
 
-    def _uses(self, key: str, texts: pl.DataFrame) -> bool:
-        """Whether any row will have a cell in this text column."""
-        lines = self.now.scan("texts", [key]).select("id", filled=pl.col(key).is_not_null())
-        with reading_store():
-            stored = lines.unique("id", keep="last").filter("filled").collect()
-        return bool(
-            without(stored, texts["id"]).height or (key in texts.columns and texts[key].count())
-        )
-
     def _retractions(self, removed: pl.Series) -> pl.DataFrame:
         """Events that make those which the undone commits touched as live as they were before.
 
@@ -172,14 +175,13 @@ class _Undoing:
         """
         key = ["commit", "seq"]
         events = self.now.events(self.ids)
-        depth = pl.col(DEPTH)
-        in_range = depth <= len(self.after.commits)
-        undone = events.filter(depth > len(self.before.commits), in_range | is_among(removed))
+        earlier, in_range = (pl.col("commit").is_in(_ids_of(t)) for t in (self.before, self.after))
+        undone = events.filter(~earlier, in_range | is_among(removed))
         targets = undone.select(
             commit=pl.coalesce("target_commit", "commit"), seq=pl.coalesce("target_seq", "seq")
         )
         touched = events.join(targets, on=key, how="semi", maintain_order="left")
-        was_live = rules.live(events.filter(depth <= len(self.before.commits)))
+        was_live = rules.live(events.filter(earlier))
         is_live = rules.live(events)
         # Only undoing the withdrawal itself brings a withdrawn vote back.
         withdrawn_since = rules.withdrawn(events.filter(~in_range | (pl.col("kind") == "vote")))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from lineage.model import numbers
-from lineage.model.columns import DEPTH, Task
+from lineage.model.columns import RANK, Task
 from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without
 from lineage.model.hashing import NO_TEXT, vote_hashes
 
@@ -108,7 +108,7 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
     if adjudications.height:
         adjudications = _after(adjudications, sets.filter("snapshot"))
     if not are_distinct(sets["id"]):
-        sets = sets.filter(pl.col(DEPTH) == pl.col(DEPTH).max().over("id"))
+        sets = sets.filter(pl.col(RANK) == pl.col(RANK).max().over("id"))
     if votes.is_empty() and adjudications.is_empty():
         return _Standing(sets, votes, adjudications, events.clear())
 
@@ -195,7 +195,7 @@ def _plurality(votes: pl.DataFrame) -> pl.DataFrame:
     support = pl.col("support")
     votes = votes.with_columns(
         support=pl.len().over("id", "label"),
-        newest=pl.col(DEPTH) == pl.col(DEPTH).max().over("id"),
+        newest=pl.col(RANK) == pl.col(RANK).max().over("id"),
     )
     leaders = (
         votes.filter(support == support.max().over("id"))

@@ -7,6 +7,7 @@ from dataclasses import asdict
 import polars as pl
 
 from lineage.history.outcome import Outcome
+from lineage.history.scrubbing import without_reasons
 from lineage.model import progress
 from lineage.model.records import Record, StoredFile
 from lineage.model.tables import TableName
@@ -24,13 +25,14 @@ def save(transaction: Transaction, outcome: Outcome) -> Commit:
     if not transaction.dry_run:
         with progress.step("Writing") as advance, ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
             for table, part in _parts(outcome):
+                part = without_reasons(part, table, transaction.catalog.erased_ids)
                 if len(writes) >= _PARTS_AT_ONCE:
                     writes[-_PARTS_AT_ONCE].result()
                 writes.append(pool.submit(transaction.write_table, table, part))
                 advance(part.height)
     files = tuple(write.result() for write in writes)
     record = Record.new("commit", transaction.stamp, asdict(outcome.body), files)
-    return Commit(record, transaction.store.path)
+    return Commit(record, transaction.store.path, outcome.parents, transaction.catalog.erased_ids)
 
 
 def _parts(outcome: Outcome) -> Iterator[tuple[TableName, pl.DataFrame]]:

@@ -1,7 +1,6 @@
 """Rewriting the files that hold an erased row's texts, attributes or reasons."""
 
-import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +13,7 @@ from lineage.store.catalog import Catalog, path_of
 from lineage.store.transaction import Transaction
 
 # These lose the row's lines. Any other table keeps them, for the hashes, and loses only reasons.
-_CONTENT_TABLES = ("texts", "attributes", "checks")
+_CONTENT_TABLES = ("texts", "attributes", "checks", "masks")
 _REASONS = ("reason", "retraction_reason")
 
 
@@ -36,7 +35,7 @@ def scrub(
             advance(1)
     # Whoever is still writing one of these will lose the race to this record, and start again.
     strays = set(transaction.strays(catalog)) - catalog.erasures.discarded
-    discarded = sorted(path for path in strays if _may_hold(catalog.path / path, ids))
+    discarded = tainted(strays, lambda path: (catalog.path / path).read_bytes(), ids)
     new = sorted(ids - catalog.erased_ids)
     if not (new or rewritten or discarded):
         return None
@@ -52,7 +51,7 @@ def unscrubbed(catalog: Catalog, ids: Collection[str]) -> dict[str, StoredFile]:
         return {
             original: file
             for original, file in files.items()
-            if ids and _holds(path_of(catalog.path, file), ids)
+            if ids and _holds(file.table, path_of(catalog.path, file), ids)
         }
 
 
@@ -66,25 +65,29 @@ def _originals(catalog: Catalog) -> Iterable[StoredFile]:
             yield from record.files
 
 
-def _holds(path: Path, ids: Collection[str]) -> bool:
-    lines = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+def _holds(table: str, file: Path | bytes, ids: Collection[str]) -> bool:
+    lines = pl.scan_parquet(file, glob=False, hive_partitioning=False)
     names = lines.collect_schema().names()
-    erasable = [name for name in names if _is_erasable(path.parent.name, name)]
+    erasable = [name for name in names if _is_erasable(table, name)]
     if "id" not in names or not erasable:
         return False
     lines = lines.filter(pl.col("id").is_in(list(ids)))
     return any(cells.count() for cells in lines.collect() if cells.name in erasable)
 
 
-def _may_hold(path: Path, ids: Collection[str]) -> bool:
-    if path.parent.name == "documents":
-        return False
-    try:
-        return _holds(path, ids)
-    except FileNotFoundError:
-        return False
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        return True  # half a file, which nobody can search
+def tainted(paths: Iterable[str], read: Callable[[str], bytes], ids: Collection[str]) -> list[str]:
+    """Which of these files, that no record names, may hold something of these rows."""
+
+    def may_hold(path: str) -> bool:
+        table = path.partition("/")[0]
+        try:
+            return table not in ("documents", manifests.FOLDER) and _holds(table, read(path), ids)
+        except FileNotFoundError:
+            return False
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return True  # half a file, which nobody can search
+
+    return sorted(filter(may_hold, paths))
 
 
 def _is_erasable(table: str, column: str) -> bool:
@@ -94,10 +97,17 @@ def _is_erasable(table: str, column: str) -> bool:
 def _scrubbed(folder: Path, file: StoredFile, ids: Collection[str]) -> pl.DataFrame:
     data = path_of(folder, file).read_bytes()
     # A new digest would otherwise vouch for old damage.
-    if hashlib.sha256(data).hexdigest() != file.sha256:
+    if not file.is_of(data):
         raise manifests.damaged(file.path, "does not match its SHA-256")
-    lines, stays = pl.read_parquet(data), ~pl.col("id").is_in(list(ids))
+    lines = pl.read_parquet(data)
     if file.table in _CONTENT_TABLES:
-        return lines.filter(stays)
+        return lines.filter(~pl.col("id").is_in(list(ids)))
+    return without_reasons(lines, file.table, ids)
+
+
+def without_reasons(lines: pl.DataFrame, table: str, ids: Collection[str]) -> pl.DataFrame:
+    if not ids or table in _CONTENT_TABLES:
+        return lines
+    stays = ~pl.col("id").is_in(list(ids))
     reasons = (name for name in _REASONS if name in lines.columns)
     return lines.with_columns(pl.when(stays).then(name).alias(name) for name in reasons)

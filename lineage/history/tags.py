@@ -22,16 +22,19 @@ def listing(catalog: Catalog) -> tuple[Tag, ...]:
     messages = {record.body["name"]: record.message for record in catalog.records("tag")}
     return tuple(
         Tag(name, commit.version, commit.id, messages[name])
-        for commit in catalog.commits
+        for commit in catalog.all_commits.values()
         for name in catalog.tags_of(commit)
     )
 
 
 def add(transaction: Transaction, name: str, version: str, force: bool) -> Tag:
     catalog, name = transaction.catalog, checked_name(name, "a tag")
-    if re.fullmatch(r"v[0-9]+|head|.*~.*|-.*", name, re.IGNORECASE):
+    if (
+        re.fullmatch(r"(.+:)?v[0-9]+|head|.*~.*|-.*", name, re.IGNORECASE)
+        or name in catalog.head_ids
+    ):
         raise UsageError(
-            f"{quoted(name)} cannot be a tag, because it would read as a version or an option",
+            f"{quoted(name)} cannot be a tag, because it would read as a version, branch or option",
             "Choose a name such as submission-1.",
         )
     commit, current = catalog.resolve(version), catalog.tags.get(name)

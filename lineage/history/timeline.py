@@ -6,15 +6,18 @@ A commit holds only the lines that it changed, so the state at its end is each k
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
 
 import polars as pl
 
-from lineage.model.columns import DEPTH
-from lineage.model.frames import among, is_among, last_per_id
+from lineage.model.columns import DEPTH, RANK
+from lineage.model.frames import among, is_among, last_per_id, without
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName, frame_schema
 from lineage.store import manifests
-from lineage.store.catalog import Catalog, Commit, file_groups, first_uses
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit, file_groups, first_uses, in_order, shared_depth
 
 _NAME_LENGTH = 40
 _NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
@@ -22,16 +25,17 @@ _NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
 
 @dataclass(frozen=True)
 class Timeline:
-    """`commits` runs from v1. Tables in `loaded` are answered from memory.
+    """`commits` is a line from v1. Tables in `loaded` are answered from memory.
 
     `new_aliases` are the annotators' aliases, if they have changed since the last commit.
-    The rows in `hidden` are left out of every table.
+    The rows in `hidden` are left out of every table. `merging` is the next commit's second parent.
     """
 
     commits: Sequence[Commit] = ()
     loaded: Mapping[TableName, pl.DataFrame] = field(default_factory=dict)
     new_aliases: Mapping[str, str] | None = None
     hidden: frozenset[str] = frozenset()
+    merging: Commit | None = None
 
     @classmethod
     def of(cls, catalog: Catalog) -> "Timeline":
@@ -41,7 +45,7 @@ class Timeline:
     @classmethod
     def at(cls, catalog: Catalog, commit: Commit) -> "Timeline":
         """The history up to `commit` as users read it: without the rows erased since."""
-        return cls(catalog.commits[: commit.depth], hidden=catalog.erased_ids)
+        return cls(commit.line, hidden=catalog.erased_ids)
 
     def with_aliases(self, aliases: Mapping[str, str]) -> "Timeline":
         unchanged = replace(self, new_aliases=None)
@@ -73,6 +77,12 @@ class Timeline:
             for table, lines in self.loaded.items()
         }
         return Timeline(self.commits[:depth], loaded, hidden=self.hidden)
+
+    def back_to(self, commit: Commit) -> "Timeline":
+        """The timeline of another version, which keeps what was read if that is on this line."""
+        if shared_depth(self.commits, commit.line) == commit.depth:
+            return self.until(commit.depth)
+        return Timeline(commit.line, hidden=self.hidden)
 
     def narrowed(self, ids: pl.Series | None) -> "Timeline":
         """A timeline that has read these rows' history once, and is to be asked about no others."""
@@ -139,6 +149,14 @@ class Timeline:
         """The texts or attributes of those of `ids` that ever had any."""
         return _latest(self.lines(table, ids if keys else ids.clear(), keys)).select("id", *keys)
 
+    def has_text(self, key: str, edits: pl.DataFrame) -> bool:
+        """Whether any row has a cell in this text column, once `edits` replace their rows'."""
+        lines = self.scan("texts", [key]).select("id", filled=pl.col(key).is_not_null())
+        with reading_store():
+            stored = lines.unique("id", keep="last").filter("filled").collect()
+        edited = key in edits.columns and edits[key].count()
+        return bool(edited or without(stored, edits["id"]).height)
+
     def labels(
         self, task: str, ids: pl.Series | None = None, columns: Sequence[str] | None = None
     ) -> pl.DataFrame:
@@ -146,25 +164,56 @@ class Timeline:
         lines = self.lines("labels", ids, columns=wanted)
         return _latest(lines.filter(pl.col("task") == task).drop("task"))
 
+    @cached_property
+    def ancestry(self) -> list[Commit]:
+        """Every commit whose events it holds, in the order of those."""
+        heads = [*self.commits[-1:], *([self.merging] if self.merging else [])]
+        return in_order(commit for head in heads for commit in head.versions)
+
     def events(self, ids: pl.Series | None) -> pl.DataFrame:
-        """Events in their one order, with their `voter`, `commit`, `text_hash` and `time`."""
+        """Events in their one order, with `text_hash` and what `placed` adds."""
         events = self.lines("events", ids)
         # An event names no text where its own commit's line in `rows` does.
         texts = self.lines("rows", ids, columns=("id", "text_hash"))
         events = events.join(texts, on=["id", DEPTH], how="left", maintain_order="left")
-        commits = pl.DataFrame(
-            [(c.id, c.record.time.replace(tzinfo=None)) for c in self.commits],
-            schema={"commit": pl.String, "time": pl.Datetime("us")},
-            orient="row",
+        events = events.with_columns(pl.coalesce("text_hash", "text_hash_right"))
+        commits = pl.Series([commit.id for commit in self.commits], dtype=pl.String)
+        return self.placed(events.drop("text_hash_right"), commits[events[DEPTH] - 1])
+
+    def placed(
+        self, events: pl.DataFrame, stored_in: pl.Series, pending: datetime | None = None
+    ) -> pl.DataFrame:
+        """Adds `voter`, `time`, and the `commit`, `seq` and `RANK` that they were first given.
+
+        Events stored in "" belong to the next commit, whose time is `pending`.
+        """
+        known = [*((c.id, c.record.time) for c in self.ancestry), ("", pending)]
+        times = pl.Series([time and time.replace(tzinfo=None) for _, time in known])
+        commit, rank = stored_in, events[DEPTH]
+        if len(self.ancestry) > len(self.commits):
+            commit = events["origin_commit"].fill_null(stored_in)
+            ranks = {id: rank for rank, (id, _) in enumerate(known, 1)}
+            rank = commit.replace_strict(ranks, return_dtype=pl.Int32).cast(pl.Int32)
+        events = events.with_columns(
+            self.voter,
+            rank.alias(RANK),
+            commit=commit,
+            seq=pl.coalesce("origin_seq", "seq"),
+            time=pl.col("labelled_at").fill_null(times.cast(pl.Datetime("us"))[rank - 1]),
         )
-        return (
-            events.with_columns(self.voter)
-            .hstack(commits[events[DEPTH] - 1])
-            .with_columns(
-                pl.coalesce("text_hash", "text_hash_right"), time=pl.coalesce("labelled_at", "time")
-            )
-            .drop("text_hash_right")
-        )
+        return in_event_order(events)
+
+
+def in_event_order(events: pl.DataFrame) -> pl.DataFrame:
+    return events if events[RANK].is_sorted() else events.sort(RANK, maintain_order=True)
+
+
+def touched_apart(one: Timeline, other: Timeline, *tables: TableName) -> pl.Series:
+    """The rows that have lines in these tables after the two timelines part."""
+    since = shared_depth(one.commits, other.commits)
+    scans = (each.scan(t, since=since).select("id") for each in (one, other) for t in tables)
+    with reading_store():
+        return pl.concat(scans).unique(maintain_order=True).collect()["id"]
 
 
 def _latest(lines: pl.DataFrame) -> pl.DataFrame:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lineage.errors import DamagedStoreError
+from lineage.model.records import CommitBody
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.integrity import Problem, check_files
 from lineage.store.store import Store
 
@@ -34,8 +36,8 @@ def verify(store: Store, deep: bool) -> Verification:
         catalog = store.catalog()
         undeleted = [path.relative_to(store.path).as_posix() for path in store.undeleted(catalog)]
         try:
-            versions = len(catalog.commits)
-            problems = list(_structure(catalog))
+            versions = len(catalog.all_commits)
+            problems = list(structure(catalog))
             if deep and not problems:
                 from lineage.history.recompute import recompute, unerased
 
@@ -45,15 +47,18 @@ def verify(store: Store, deep: bool) -> Verification:
     return Verification(not problems, deep, files, versions, tuple(problems), tuple(undeleted))
 
 
-def _structure(catalog: Catalog) -> Iterator[Problem]:
-    depths: dict[str, int] = {}
+def structure(catalog: Catalog) -> Iterator[Problem]:
+    commits = catalog.all_commits
     for manifest in catalog.manifests:
         path = manifests.path_of(manifest.number)
-        for record in (each for each in manifest.records if each.kind == "commit"):
-            parents = record.body["parents"]
-            depths[record.id] = 1 + max((depths.get(parent, -1) for parent in parents), default=0)
-            if depths[record.id] != record.body["depth"] or not depths.keys() >= set(parents):
+        for record in manifest.records:
+            if record.id in commits and not _follows(commits[record.id]):
                 yield Problem(path, "holds a commit that does not follow from its parents")
-        named = [*manifest.heads.values(), *(each.body.get("commit") for each in manifest.records)]
-        if not depths.keys() >= set(named) - {None}:
-            yield Problem(path, "names a commit that the store lacks")
+            if (named := record.body.get("commit")) and named not in commits:
+                yield Problem(path, "names a commit that the store lacks")
+
+
+def _follows(commit: Commit) -> bool:
+    first = commit.parents[0].body if commit.parents else CommitBody()
+    generation = len(commit.versions) if len(commit.parents) > 1 else first.generation + 1
+    return (commit.body.depth, commit.body.generation) == (first.depth + 1, generation)

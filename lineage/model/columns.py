@@ -16,6 +16,7 @@ ANNOTATOR_KINDS: tuple[AnnotatorKind, ...] = get_args(AnnotatorKind)
 # Working columns that travel beside a user's own. No key holds a space, so they never collide.
 LINE = "file line"
 DEPTH = "commit depth"
+RANK = "commit rank"
 
 
 def column_key(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import hashlib
 import json
 from collections.abc import Mapping
@@ -23,6 +24,9 @@ class StoredFile:
     @property
     def table(self) -> str:
         return self.path.partition("/")[0]
+
+    def is_of(self, data: builtins.bytes) -> bool:
+        return hashlib.sha256(data).hexdigest() == self.sha256
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,7 @@ class CommitBody:
 
     parents: tuple[str, ...] = ()
     depth: int = 0
+    generation: int = 0
     operation: str = "commit"
     dataset_hash: str = "0" * 32
     rows: int = 0
@@ -137,6 +142,7 @@ class CommitBody:
         return cls(
             parents=tuple(data["parents"]),
             depth=data["depth"],
+            generation=data.get("generation") or data["depth"],
             operation=data["operation"],
             dataset_hash=data["dataset_hash"],
             rows=data["rows"],

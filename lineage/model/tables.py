@@ -44,6 +44,8 @@ TABLES: dict[TableName, dict[str, str]] = {
         "target_seq": "BIGINT",
         "withdrawn": "BOOLEAN",
         "basis": "BLOB",
+        "origin_commit": "VARCHAR",
+        "origin_seq": "BIGINT",
     },
     "labels": {
         "id": "VARCHAR",

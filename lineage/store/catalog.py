@@ -1,98 +1,35 @@
-"""What a store's manifests add up to: its versions and their names, tasks and guidelines."""
+"""What a store's manifests add up to: its branches, versions and their names, and its tasks."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from lineage.errors import LineageError, NotFoundError, listed, quoted
+from lineage.errors import NotFoundError, listed, quoted
+from lineage.model.aliases import with_alias
 from lineage.model.columns import AnnotatorKind, Task, column_key
-from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
+from lineage.model.records import Record, StoredFile, task_from_json
+from lineage.store import manifests
+from lineage.store.commits import Commit as Commit
+from lineage.store.commits import first_uses as first_uses
+from lineage.store.commits import order_of
+from lineage.store.commits import path_of as path_of
 from lineage.store.erasures import KIND as ERASURE
 from lineage.store.erasures import Erasures
 from lineage.store.manifests import FOLDER, Heads, Manifest, damaged
 
-BRANCH = "main"
+MAIN = "main"
 MIN_ID_PREFIX = 4
-_LARGE_COMMIT_BYTES = 1_000_000
-
-
-@dataclass(frozen=True)
-class Commit:
-    """A commit record, the store folder that holds its files, and the rows erased from them."""
-
-    record: Record
-    folder: Path
-    erased_ids: frozenset[str] = field(default=frozenset(), repr=False)
-
-    @cached_property
-    def body(self) -> CommitBody:
-        return CommitBody.from_json(self.record.body)
-
-    @property
-    def id(self) -> str:
-        return self.record.id
-
-    @property
-    def depth(self) -> int:
-        return int(self.record.body["depth"])
-
-    @property
-    def version(self) -> str:
-        return f"v{self.depth}"
-
-    def paths(self, table: str) -> list[Path]:
-        return [path_of(self.folder, file) for file in self.record.files if file.table == table]
-
-
-def first_uses(commits: Sequence[Commit]) -> dict[str, str]:
-    """The guidelines in their order, each with the version that first used it."""
-    order: dict[str, str] = {}
-    for commit in commits:
-        body = commit.record.body
-        # A revert restates the order, so that a mistaken use leaves no trace in it.
-        restated = body.get("guideline_order")
-        names = [*order, *body["guidelines"]] if restated is None else restated
-        order = {name: order.get(name, commit.version) for name in names}
-    return order
-
-
-def file_groups(commits: Sequence[Commit], table: str, since: int) -> Iterator[dict[str, int]]:
-    """A table's files after the first `since` commits, in groups that are quick to scan.
-
-    Each comes with its commit's place in `commits`, which along one line of history is its depth.
-    Every scan has a fixed cost, and within one each line costs a look-up of its depth. So a large
-    commit is a group of its own, and a run of small ones is one group.
-    """
-    small: dict[str, int] = {}
-    for depth, commit in enumerate(commits[since:], since + 1):
-        own = dict.fromkeys(map(str, commit.paths(table)), depth)
-        if sum(file.bytes for file in commit.record.files) < _LARGE_COMMIT_BYTES:
-            small |= own
-        else:
-            yield from filter(None, (small, own))
-            small = {}
-    if small:
-        yield small
-
-
-def path_of(folder: Path, file: StoredFile) -> Path:
-    """Where `file` is, once it is seen to be there and of the right size."""
-    path = folder / file.path
-    try:
-        size = path.stat().st_size
-    except FileNotFoundError:
-        raise damaged(file.path, "is missing, unless an erasure replaced it just now") from None
-    if size != file.bytes:
-        raise damaged(file.path, f"has {size:,} bytes instead of {file.bytes:,}")
-    return path
 
 
 @dataclass(frozen=True)
 class Catalog:
+    """It is seen from one branch: `chosen_branch`, or else the one last switched to."""
+
     path: Path
     manifests: tuple[Manifest, ...] = ()
+    chosen_branch: str | None = None
 
     @cached_property
     def published(self) -> dict[str, Record]:
@@ -116,29 +53,80 @@ class Catalog:
         """Every file that the store must hold, besides its manifests."""
         return [file for r in self.published.values() for file in self.erasures.applied(r).files]
 
+    def discarded_paths(self) -> frozenset[str]:
+        """Where erased content was, and no file may be."""
+        discarded = self.erasures.discarded
+        return discarded and discarded - {file.path for file in self.files()}
+
+    def unnamed(self, paths: Iterable[str]) -> list[str]:
+        """Those that no record names: a killed writer's files, or a running one's."""
+        named = {file.path for record in self.published.values() for file in record.files}
+        return sorted(path for path in paths if manifests.is_file_path(path) and path not in named)
+
+    def next_manifest(self, records: Sequence[Record], heads: Heads) -> tuple[str, bytes]:
+        """The path and bytes that publish one more write."""
+        number, previous = (
+            len(self.manifests) + 1,
+            self.manifests[-1].seal if self.manifests else None,
+        )
+        return manifests.path_of(number), manifests.encode(number, previous, heads, records)
+
     def with_write(self, records: Sequence[Record], heads: Heads) -> "Catalog":
         """What this would be after one more write."""
         manifest = Manifest(len(self.manifests) + 1, "", None, heads, tuple(records))
-        return Catalog(self.path, (*self.manifests, manifest))
+        return replace(self, manifests=(*self.manifests, manifest))
+
+    @cached_property
+    def switched_to(self) -> str:
+        return next((str(r.body["branch"]) for r in reversed(self.records("switch"))), MAIN)
+
+    @property
+    def branch(self) -> str:
+        return self.chosen_branch or self.switched_to
+
+    @cached_property
+    def head_ids(self) -> dict[str, str]:
+        """Each branch's newest commit. `origin/main` is a remote's branch, as last seen."""
+        heads = {name: id for manifest in self.manifests for name, id in manifest.heads.items()}
+        return {name: id for name, id in sorted(heads.items()) if id is not None}
+
+    @cached_property
+    def all_commits(self) -> dict[str, Commit]:
+        """Those of every branch, by id, each after its parents."""
+        commits: dict[str, Commit] = {}
+        names: dict[str, str] = {}
+        try:
+            for record in sorted(self.records("commit"), key=order_of):
+                parents = tuple(commits[id] for id in record.body["parents"])
+                commits[record.id] = Commit(record, self.path, parents, self.erased_ids, names)
+            heads = {name: commits[id] for name, id in self.head_ids.items()}
+        except KeyError as error:
+            raise damaged(FOLDER, f"lacks commit {error.args[0][:12]}") from None
+        for branch in sorted(heads, key=lambda name: (name != self.branch, "/" in name)):
+            prefix = "" if branch == self.branch else f"{branch}:"
+            for number, commit in enumerate(heads[branch].versions, 1):
+                names.setdefault(commit.id, f"{prefix}v{number}")
+        names |= {id: id[:12] for id in commits.keys() - names.keys()}
+        return commits
+
+    def head_of(self, branch: str) -> Commit | None:
+        return self.all_commits.get(self.head_ids.get(branch, ""))
 
     @cached_property
     def commits(self) -> tuple[Commit, ...]:
-        """The branch's commits, oldest first: `commits[0]` is v1."""
-        by_id = {record.id: record for record in self.records("commit")}
-        heads = [head for manifest in self.manifests if (head := manifest.heads.get(BRANCH))]
-        chain: list[Commit] = []
-        next_ids = heads[-1:]
-        while next_ids:
-            if next_ids[0] not in by_id:
-                raise damaged(FOLDER, f"lacks commit {next_ids[0][:12]}")
-            chain.append(Commit(by_id.pop(next_ids[0]), self.path, self.erased_ids))
-            next_ids = chain[-1].record.body["parents"]
-            if len(next_ids) > 1:
-                raise LineageError(
-                    "this store holds a merge, which a newer release made",
-                    "Upgrade lineage-text to open it.",
-                )
-        return tuple(reversed(chain))
+        """The line that the next commit builds on."""
+        if (head := self.head_of(self.branch)) is None and self.branch != MAIN:
+            raise self.no_branch(self.branch)
+        return head.line if head else ()
+
+    @property
+    def versions(self) -> tuple[Commit, ...]:
+        """The branch's versions from v1: its line, and the commits that it has merged."""
+        return self.commits[-1].versions if self.commits else ()
+
+    def no_branch(self, name: str) -> NotFoundError:
+        known = listed(self.head_ids, most=12) or "none yet"
+        return NotFoundError(f"there is no branch {quoted(name)}", f"The store has: {known}.")
 
     @cached_property
     def tags(self) -> dict[str, str]:
@@ -160,29 +148,31 @@ class Catalog:
     def annotator_kinds(self) -> dict[str, AnnotatorKind]:
         """The kind last stated for each annotator. Anyone else is a person."""
         undone: set[str] = set()
-        for commit in reversed(self.commits):
+        for commit in reversed(self.versions):
             undone.update(() if commit.id in undone else commit.record.body["reverts"])
-        stated = (c.record.body["annotator_kinds"] for c in self.commits if c.id not in undone)
+        stated = (c.record.body["annotator_kinds"] for c in self.versions if c.id not in undone)
         return {name: kind for kinds in stated for name, kind in kinds.items()}
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        """The name that each alias stands for. Records state all of them at once, or none."""
-        records = reversed(self.published.values())
-        stated = (r.body["aliases"] for r in records if r.kind in ("aliases", "commit"))
-        return next((aliases for aliases in stated if aliases is not None), {})
+        """The name that each alias stands for, on every branch."""
+        aliases: dict[str, str] = {}
+        for record in self.records("aliases"):
+            for alias, name in record.body["changes"]:
+                aliases = with_alias(aliases, alias, name)
+        return aliases
 
     @cached_property
     def column_names(self) -> dict[str, list[tuple[str, ...]]]:
         """For each role or column, the file columns that have filled it, the newest first."""
         known: dict[str, dict[tuple[str, ...], None]] = {}
-        for commit in reversed(self.commits):
+        for commit in reversed(self.versions):
             for target, keys in commit.record.body["column_names"].items():
                 known.setdefault(target, {})[tuple(keys)] = None
         return {target: list(keys) for target, keys in known.items()}
 
     def versions_with(self, dataset_hash: str) -> tuple[str, ...]:
-        return tuple(c.version for c in self.commits if c.body.dataset_hash == dataset_hash)
+        return tuple(c.version for c in self.versions if c.body.dataset_hash == dataset_hash)
 
     def task_named(self, name: str) -> Task:
         if column_key(name) not in self.tasks:
@@ -198,7 +188,7 @@ class Catalog:
             )
 
     def resolve(self, name: str) -> Commit:
-        """The commit that a version number, tag, id prefix, `HEAD` or `NAME~N` stands for."""
+        """The commit that a version, tag, branch, id prefix, `HEAD` or `NAME~N` stands for."""
         self.require_store()
         if not self.commits:
             raise NotFoundError("the store has no versions yet", "`lineage commit FILE` makes v1.")
@@ -214,16 +204,19 @@ class Catalog:
 
     def find(self, name: str) -> Commit | None:
         start, tilde, steps = str(name).partition("~")
-        if not re.fullmatch(r"[0-9]{0,9}", steps):
+        commit = self._named(start)
+        if commit is None or not re.fullmatch(r"[0-9]{0,9}", steps):
             return None
-        depth = self._depth_of(start) - (int(steps or 1) if tilde else 0)
-        return self.commits[depth - 1] if depth > 0 else None
+        back = int(steps or 1) if tilde else 0
+        return commit.line[-1 - back] if back < commit.depth else None
 
-    def _depth_of(self, name: str) -> int:
+    def _named(self, name: str) -> Commit | None:
         if name.upper() == "HEAD":
-            return len(self.commits)
-        if re.fullmatch(r"[vV][0-9]{1,9}", name):
-            return int(name[1:]) if int(name[1:]) <= len(self.commits) else 0
-        prefix = self.tags.get(name, name.lower())
-        matches = [commit for commit in self.commits if commit.id.startswith(prefix)]
-        return matches[0].depth if len(matches) == 1 and len(prefix) >= MIN_ID_PREFIX else 0
+            return self.commits[-1] if self.commits else None
+        numbered = re.fullmatch(r"(?:(.+):)?[vV]([0-9]{1,9})", name)
+        if numbered and (head := self.head_of(numbered[1] or self.branch)):
+            number = int(numbered[2])
+            return head.versions[number - 1] if 0 < number <= len(head.versions) else None
+        prefix = self.tags.get(name) or self.head_ids.get(name) or name.lower()
+        matches = [commit for id, commit in self.all_commits.items() if id.startswith(prefix)]
+        return matches[0] if len(matches) == 1 and len(prefix) >= MIN_ID_PREFIX else None

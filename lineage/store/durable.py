@@ -17,7 +17,7 @@ def write_new(path: Path, data: bytes | memoryview) -> None:
 
 def put_if_absent(path: Path, data: bytes) -> bool:
     """Make `path` appear whole with `data`; false if another writer got there first."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    temporary = path.with_name(f"{uuid.uuid4().hex}.tmp")
     try:
         write_new(temporary, data)
         try:
@@ -28,6 +28,17 @@ def put_if_absent(path: Path, data: bytes) -> bool:
                 return False
         sync_folder(path.parent)
         return True
+    finally:
+        remove(temporary)
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Put `data` whole in place of a file that is damaged, or that nothing refers to."""
+    temporary = path.with_name(f"{uuid.uuid4().hex}.tmp")
+    try:
+        write_new(temporary, data)
+        temporary.replace(path)
+        sync_folder(path.parent)
     finally:
         remove(temporary)
 

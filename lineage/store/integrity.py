@@ -44,13 +44,13 @@ def check_files(store: Store) -> tuple[int, list[Problem]]:
         files = [file for file in files if (store.path / file.path).exists()]
     with progress.step("Checking files", sum(file.bytes for file in files)) as advance:
         for file in files:
-            if problem := _file_problem(store, file):
+            if problem := file_problem(store, file):
                 problems.append(Problem(file.path, problem))
             advance(file.bytes)
     return count + len(files), problems
 
 
-def _file_problem(store: Store, file: StoredFile) -> str | None:
+def file_problem(store: Store, file: StoredFile) -> str | None:
     try:
         with (store.path / file.path).open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from lineage.errors import DamagedStoreError, LineageError
@@ -11,7 +11,7 @@ from lineage.model.records import Record
 
 FORMAT = 1
 FOLDER = "manifests"
-NAME = re.compile(r"[0-9]{8,}\.json")
+_NAME = re.compile(r"[0-9]{8,}\.json")
 _FILE_PATH = re.compile(r"[a-z]+/[0-9a-f]{32}(\.[a-z0-9]+)?")
 
 Heads = Mapping[str, str | None]
@@ -78,6 +78,11 @@ def decode(number: int, data: bytes) -> Manifest:
     except (ValueError, LookupError, TypeError, RecursionError):
         pass
     raise damaged(path_of(number), "is not what was written")
+
+
+def highest_number(names: Iterable[str]) -> int:
+    """Of the manifests among these file names. A listing may skip one that appears meanwhile."""
+    return max((int(name[:-5]) for name in names if _NAME.fullmatch(name)), default=0)
 
 
 def is_file_path(path: str) -> bool:

@@ -17,6 +17,7 @@ class Store:
     """The folder need not exist: the first write makes it."""
 
     path: Path
+    branch: str | None = None
 
     @classmethod
     def locate(cls, folder: str | os.PathLike[str] | None = None) -> Self:
@@ -30,10 +31,8 @@ class Store:
         return cls(next(found, here) / FOLDER)
 
     def manifest_count(self) -> int:
-        """The highest number published. A listing may skip files that appear while it runs."""
         folder = self.path / manifests.FOLDER
-        names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
-        return max((int(name[:-5]) for name in names if manifests.NAME.fullmatch(name)), default=0)
+        return manifests.highest_number(os.listdir(folder) if folder.is_dir() else ())  # noqa: PTH208
 
     def manifest(self, number: int) -> manifests.Manifest:
         try:
@@ -43,18 +42,14 @@ class Store:
 
     def undeleted(self, catalog: Catalog) -> list[Path]:
         """The files with erased content that are still there."""
-        if not (discarded := catalog.erasures.discarded):
-            return []
-        doomed = sorted(discarded - {file.path for file in catalog.files()})
-        return [self.path / path for path in doomed if (self.path / path).exists()]
+        paths = (self.path / path for path in sorted(catalog.discarded_paths()))
+        return [path for path in paths if path.exists()]
 
-    def unlisted(self, catalog: Catalog) -> list[str]:
-        """The files that no record names: a killed writer's, or a running one's."""
-        listed = {file.path for record in catalog.published.values() for file in record.files}
-        paths = (f"{path.parent.name}/{path.name}" for path in self.path.glob("*/*"))
-        return sorted(path for path in paths if manifests.is_file_path(path) and path not in listed)
+    def paths(self) -> list[str]:
+        """Whatever is in its folders, as records would name it."""
+        return [f"{path.parent.name}/{path.name}" for path in self.path.glob("*/*")]
 
     def catalog(self) -> Catalog:
         """Everything published so far. It never changes afterwards, so readers need no lock."""
         numbers = range(1, self.manifest_count() + 1)
-        return Catalog(self.path, tuple(self.manifest(number) for number in numbers))
+        return Catalog(self.path, tuple(self.manifest(number) for number in numbers), self.branch)

@@ -9,14 +9,15 @@ import os
 import random
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
 from lineage.errors import ConflictError, DamagedStoreError, UsageError, quoted
 from lineage.model.records import Record, Stamp, StoredFile
 from lineage.store import durable, manifests
-from lineage.store.catalog import BRANCH, Catalog
+from lineage.store.catalog import Catalog
 from lineage.store.store import CACHE, Store
 
 if TYPE_CHECKING:
@@ -52,11 +53,15 @@ class Transaction:
         self.catalog = store.catalog()
         self.dry_run = dry_run
         self.override_lock = override_lock
-        # A slow clock must not put this record before those it follows.
-        earlier = (r.time + timedelta(microseconds=1) for r in self.catalog.published.values())
-        self.stamp = Stamp(max([datetime.now(UTC), *earlier]), author, message)
+        self.stamp = Stamp(datetime.now(UTC), author, message)
+        self.follow(self.catalog.published.values())
         self._unpublished: list[str] = []
         self._newest = self.catalog
+
+    def follow(self, records: Iterable[Record]) -> None:
+        """A slow clock must not put what is written here before these."""
+        times = (record.time + timedelta(microseconds=1) for record in records)
+        self.stamp = replace(self.stamp, time=max([self.stamp.time, *times]))
 
     def write_table(self, table: str, frame: pl.DataFrame) -> StoredFile:
         buffer = io.BytesIO()
@@ -76,15 +81,13 @@ class Transaction:
         """Add all of `records` or none. By default a commit among them moves the branch."""
         if self.dry_run:
             return
-        for folder in {file.table for record in records for file in record.files}:
+        for folder in {path.partition("/")[0] for path in self._unpublished}:
             durable.sync_folder(self.store.path / folder)
-        published = self.catalog.manifests
-        number, previous = len(published) + 1, published[-1].seal if published else None
         if heads is None:
             commits = [record.id for record in records if record.kind == "commit"]
-            heads = {BRANCH: commits[-1]} if commits else {}
-        data = manifests.encode(number, previous, heads, records)
-        path = self.store.path / manifests.path_of(number)
+            heads = {self.catalog.branch: commits[-1]} if commits else {}
+        name, data = self.catalog.next_manifest(records, heads)
+        path = self.store.path / name
         try:
             if not durable.put_if_absent(path, data):
                 raise _LostRaceError
@@ -101,7 +104,7 @@ class Transaction:
 
     def strays(self, catalog: Catalog) -> list[str]:
         """Other writers' files that no record of `catalog` names."""
-        return [path for path in self.store.unlisted(catalog) if path not in self._unpublished]
+        return catalog.unnamed(set(self.store.paths()) - set(self._unpublished))
 
     def finish_erasures(self) -> None:
         """Delete what erasures have replaced. Every write does, in case one was cut short."""
@@ -132,6 +135,8 @@ def transact(
     override_lock = checked_text(override_lock, "the reason for overriding a lock")
     for attempt in range(_ATTEMPTS):
         transaction = Transaction(store, author, message, dry_run, override_lock)
+        # A write that starts again stays on its branch, though someone switches meanwhile.
+        store = replace(store, branch=transaction.catalog.branch)
         try:
             result = write(transaction)
             transaction.finish_erasures()

@@ -7,7 +7,7 @@ from collections import Counter
 import polars as pl
 import pytest
 
-from lineage.store import catalog
+from lineage.store import commits
 from tests.plain_model import ABSTAIN, Model
 
 IDS = ["1", "2", "007", "a b", "行", "6", "7", "8"]
@@ -52,7 +52,7 @@ def as_table(lines):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_store_agrees_with_model(repo, seed, monkeypatch):
     # These commits take 5 to 15 kB, so this mixes the two ways in which files are scanned.
-    monkeypatch.setattr(catalog, "_LARGE_COMMIT_BYTES", 10_000)
+    monkeypatch.setattr(commits, "_LARGE_COMMIT_BYTES", 10_000)
     rng, model = random.Random(seed), Model()
     repo.init(abstain=ABSTAIN)
     first = [{"id": "1", "text": "good", "label": "pos", "annotator": "bot"}]

@@ -53,6 +53,8 @@ def print_version(version: Version) -> None:
 def _operation_in_words(version: Version) -> str:
     if version.reverts:
         return f"reverts {', '.join(version.reverts)}"
+    if len(version.parents) > 1:
+        return f"merges {version.parents[1]} into {version.parents[0]}"
     settings = ", ".join(
         f"{name} {' and '.join(map(str, value)) if isinstance(value, list) else value}"
         for name, value in version.settings.items()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lineage.history.sql.connection import CELL_TABLES, columns_ever
+from lineage.history.sql.layout import Line
 from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH
 from lineage.store.catalog import Commit
@@ -12,73 +13,75 @@ _DEPTH = name(DEPTH)
 # What `differences` gives, as users see it.
 IS_CHANGE = "change NOT IN ('reverted', 'confirmed')"
 CHANGE_COLUMNS = """id, change, "column", old, new,
-    array_to_string(annotators, ', ') AS annotator, guideline, reason, 'v' || depth AS version"""
+    array_to_string(annotators, ', ') AS annotator, guideline, reason, _version(depth) AS version"""
 # Shorter ids first, so that 2 comes before 10.
 CHANGE_ORDER = 'length(id), id, change, "column"'
 
 
-def differences(commits: Sequence[Commit], start: int | str, end: int | str) -> str:
+def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
     """A line for each changed cell or row, and for each that was reverted or only confirmed.
 
-    A step is one commit's change to one cell or row. `steps` lists each one's credit, for filters.
+    A step is one commit's change to one cell or row. The way from `start` undoes its own commits
+    and then goes forward through those of `end`. `steps` lists each one's credit, for filters.
     """
-    low, high = f"least({start}, {end})", f"greatest({start}, {end})"
-    in_range = f"{_DEPTH} > {low} AND {_DEPTH} <= {high}"
+    in_range = f"""{_DEPTH} > least({start.fork}, {end.fork})
+        AND {_DEPTH} <= greatest({start.top}, {end.top}) AND ({start.holds()}) != ({end.holds()})"""
+    placed = f"""{_DEPTH} AS depth, {end.holds()} AS forward, if(forward, depth, -depth) AS turn"""
     first_task = literal(next(iter(columns_ever(commits, "label").values()), ""))
     return f"""
     WITH row_lines AS (
         SELECT id, change, text_edited, attributes_edited, [annotator] AS annotators,
-            guideline, reason, NULL::TIMESTAMP AS labelled_at, {_DEPTH} AS depth
+            guideline, reason, NULL::TIMESTAMP AS labelled_at, {placed}
         FROM _rows WHERE {in_range}
     ), label_lines AS (
         SELECT id, task, old_label, label, confirmed, annotators, guideline,
-            coalesce(retraction_reason, reason) AS reason, labelled_at, {_DEPTH} AS depth
+            coalesce(retraction_reason, reason) AS reason, labelled_at, {placed}
         FROM _labels WHERE {in_range}
     ), ends AS (
-        SELECT id, arg_min(change, depth) != 'added' AS was,
-            arg_max(change, depth) != 'removed' AS stays,
+        SELECT id, arg_min(change != if(forward, 'added', 'removed'), turn) AS was,
+            arg_max(change != if(forward, 'removed', 'added'), turn) AS stays,
             bool_or(text_edited OR change != 'edited') AS texts,
             bool_or(attributes_edited OR change != 'edited') AS attributes
         FROM row_lines GROUP BY id
     ), steps AS (
         SELECT id, 'row' AS role, NULL::VARCHAR AS "column", NULL::VARCHAR AS old,
-            NULL::VARCHAR AS new, annotators, guideline, reason, labelled_at, depth
+            NULL::VARCHAR AS new, annotators, guideline, reason, labelled_at, depth, turn
         FROM row_lines WHERE change != 'edited'
         UNION ALL
         SELECT id, 'label', task, old_label, label, annotators, guideline, reason,
-            labelled_at, depth
+            labelled_at, depth, turn
         FROM label_lines WHERE old_label IS DISTINCT FROM label
-        {_cell_steps(commits, high)}
+        {_cell_steps(commits, start, end)}
     ), placed AS (
         -- All the steps of a row that came or went make one line, which shows its first task.
         SELECT steps.*, coalesce(was, true) AS was, coalesce(stays, true) AS stays,
-            coalesce(was AND stays, true) AS by_cell, 2 * depth + (role = 'label')::INT AS recency
+            coalesce(was AND stays, true) AS by_cell,
+            (turn > 0)::INT * {2 * len(commits) + 2} + 2 * depth + (role = 'label')::INT AS recency,
+            if(turn > 0, old, new) AS left_behind, if(turn > 0, new, old) AS reached
         FROM steps LEFT JOIN ends USING (id)
     ), netted AS (
         SELECT id, was, stays, if(by_cell, role, 'row') AS unit,
             if(by_cell, "column", NULL) AS cell,
-            arg_min_null(old, depth) FILTER (by_cell OR "column" = {first_task}) AS first_old,
-            arg_max_null(new, depth) FILTER (by_cell OR "column" = {first_task}) AS last_new,
+            arg_min_null(left_behind, turn) FILTER (by_cell OR "column" = {first_task}) AS old,
+            arg_max_null(reached, turn) FILTER (by_cell OR "column" = {first_task}) AS new,
             arg_max_null(annotators, recency) AS last_annotators,
             arg_max_null(guideline, recency) AS last_guideline,
             arg_max_null(reason, recency) AS last_reason,
             arg_max_null(labelled_at, recency) AS last_labelled_at,
-            max(depth) AS last_depth,
+            arg_max(depth, recency) AS last_depth,
             list({{'annotators': annotators, 'guideline': guideline}}) AS steps
         FROM placed GROUP BY id, was, stays, unit, cell
     ), judged AS (
         SELECT id, unit,
             CASE
-                WHEN was != stays THEN if(stays = ({start} < {end}), 'added', 'removed')
-                WHEN unit = 'row' OR {_comparable("first_old")} IS NOT DISTINCT FROM
-                    {_comparable("last_new")} THEN 'reverted'
+                WHEN was != stays THEN if(stays, 'added', 'removed')
+                WHEN unit = 'row' OR {_comparable("old")} IS NOT DISTINCT FROM
+                    {_comparable("new")} THEN 'reverted'
                 WHEN unit = 'label' THEN 'relabelled'
                 WHEN unit = 'text' THEN 'text_edited'
                 ELSE 'attributes_edited'
             END AS change,
-            cell AS "column",
-            if({start} < {end}, first_old, last_new) AS old,
-            if({start} < {end}, last_new, first_old) AS new,
+            cell AS "column", old, new,
             last_annotators AS annotators, last_guideline AS guideline, last_reason AS reason,
             last_labelled_at AS labelled_at, last_depth AS depth, steps
         FROM netted
@@ -93,7 +96,7 @@ def differences(commits: Sequence[Commit], start: int | str, end: int | str) -> 
     WHERE confirmed AND id NOT IN (SELECT id FROM steps WHERE role != 'attribute')"""
 
 
-def _cell_steps(commits: Sequence[Commit], high: str) -> str:
+def _cell_steps(commits: Sequence[Commit], start: Line, end: Line) -> str:
     """Old texts and attributes are not stored beside the new, so a row's lines are paired up."""
     parts = []
     for table, role in CELL_TABLES.items():
@@ -103,18 +106,20 @@ def _cell_steps(commits: Sequence[Commit], high: str) -> str:
         cells = ", ".join(name(key) for key in columns)
         parts.append(f"""
         UNION ALL
-        SELECT id, '{role}', "column", old, new, annotators, guideline, reason, labelled_at, depth
+        SELECT id, '{role}', "column", old, new, annotators, guideline, reason, labelled_at, depth,
+            turn
         FROM (
-            SELECT *, lag(new) OVER (PARTITION BY id, "column" ORDER BY depth) AS old
+            SELECT *, lag(new) OVER (PARTITION BY id, "column", forward ORDER BY depth) AS old
             FROM (
-                SELECT id, depth, unnest([{names}]) AS "column", unnest(cells) AS new
+                SELECT id, depth, forward, unnest([{names}]) AS "column", unnest(cells) AS new
                 FROM (
                     SELECT id, {_DEPTH} AS depth, [{cells}] AS cells FROM _{table} AS line
-                    WHERE {_DEPTH} <= {high}
+                    WHERE {_DEPTH} <= greatest({start.top}, {end.top})
                         AND line.id IN (SELECT id FROM ends WHERE was AND stays AND {table})
-                )
+                ) JOIN (SELECT DISTINCT id, forward FROM row_lines) USING (id)
+                WHERE if(forward, {end.holds("depth")}, {start.holds("depth")})
             )
-        ) JOIN row_lines USING (id, depth)
+        ) JOIN row_lines USING (id, depth, forward)
         WHERE {_comparable("old")} IS DISTINCT FROM {_comparable("new")}""")
     return "".join(parts)
 

@@ -1,7 +1,7 @@
 """In-memory DuckDB connections on which each stored table is a view: `_rows`, `_texts`, and so on.
 
-Each view has every line that the commits wrote, with the commit's `DEPTH`. `_erased` lists the
-ids of the erased rows.
+Each view has every line that the commits wrote, with the commit's place as its `DEPTH`.
+`_version(place)` names a commit, and `_erased` lists the ids of the erased rows.
 """
 
 import glob
@@ -18,7 +18,7 @@ from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH, Column, Role
 from lineage.model.tables import TABLES, TableName, column_types
 from lineage.store import manifests
-from lineage.store.catalog import Commit, file_groups
+from lineage.store.commits import Commit, file_groups
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -109,7 +109,9 @@ def sandboxed(commits: Sequence[Commit], aliases: Mapping[str, str]) -> Connecti
     connection = _connect(commits)
     for table, types in _table_types(commits).items():
         files = [
-            (os.fspath(path), commit.depth) for commit in commits for path in commit.paths(table)
+            (os.fspath(path), place)
+            for place, commit in enumerate(commits, 1)
+            for path in commit.paths(table)
         ]
         fields = [(column, arrow_types[kind]) for column, kind in types.items()]
         dataset = ds.FileSystemDataset.from_paths(
@@ -164,6 +166,8 @@ def _query_error(error: Exception) -> LineageError:
 def _connect(commits: Sequence[Commit]) -> Connection:
     connection = duckdb.connect(config=_SETTINGS)
     connection.execute("SET enable_progress_bar = false")
+    versions = ", ".join(literal(commit.version) for commit in commits)
+    connection.execute(f"CREATE MACRO _version(place) AS ([{versions}]::VARCHAR[])[place]")
     connection.execute("CREATE TABLE _erased (id VARCHAR)")
     if commits and (erased := commits[0].erased_ids):
         ids = literal(json.dumps(sorted(erased)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lineage.history.sql.connection import CELL_TABLES
+from lineage.history.sql.layout import Line
 from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH, Column
 from lineage.model.tables import TableName
@@ -11,27 +12,28 @@ _SQL_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "float": "DOUBLE"}
 _DEPTH = name(DEPTH)
 
 
-def latest(table: TableName, depth: int | str, condition: str = "true") -> str:
-    """Each id's last line up to `depth`. Only the lines after v1, which are few, are grouped."""
+def latest(table: TableName, at: int | Line, condition: str = "true") -> str:
+    """Each id's last line at a depth. Only the lines after v1, which are few, are grouped."""
+    line = at if isinstance(at, Line) else Line(at, at)
     return f"""(
         SELECT line.* FROM _{table} AS line
         LEFT JOIN (
             SELECT id, max({_DEPTH}) AS newest FROM _{table}
-            WHERE {_DEPTH} > 1 AND {_DEPTH} <= {depth} AND {condition} GROUP BY id
+            WHERE {_DEPTH} > 1 AND {line.holds()} AND {condition} GROUP BY id
         ) AS later ON line.id = later.id
-        WHERE line.{_DEPTH} <= {depth} AND {condition}
+        WHERE {line.holds(f"line.{_DEPTH}")} AND {condition}
             AND line.{_DEPTH} >= coalesce(later.newest, 0)
     )"""
 
 
-def present_rows(depth: int | str) -> str:
+def present_rows(depth: int | Line) -> str:
     return f"""(
         SELECT id, position FROM {latest("rows", depth)} ANTI JOIN _erased USING (id)
         WHERE change != 'removed'
     )"""
 
 
-def dataset(columns: Sequence[Column], depth: int | str, typed: bool = True) -> str:
+def dataset(columns: Sequence[Column], depth: int | Line, typed: bool = True) -> str:
     """One line a row, in the order in which rows were added."""
     joins, cells = [], ["present.id"]
     for table, role in CELL_TABLES.items():

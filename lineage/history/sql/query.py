@@ -89,7 +89,7 @@ def ids_in_either(catalog: Catalog, one: Commit, other: Commit, where: str) -> p
         ]
         # The condition may name a column that the earlier version lacks, and then misses it.
         with suppress(duckdb.BinderException):
-            before = connection.sql(f"FROM dataset_at('{early.version}')")
+            before = connection.sql(f"FROM dataset_at('{early.id}')")
             found.append(before.filter(where).project("id").pl())
         return pl.concat(found)
 

@@ -1,0 +1,142 @@
+"""Commits, how they descend from one another, and where their files are."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from lineage.model.records import CommitBody, Record, StoredFile
+from lineage.store.manifests import damaged
+
+_LARGE_COMMIT_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A commit record, the store folder that holds its files, and the rows erased from them.
+
+    `names` has each commit's version, as the branch in use numbers them.
+    """
+
+    record: Record
+    folder: Path
+    parents: tuple["Commit", ...] = field(default=(), repr=False, compare=False)
+    erased_ids: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    names: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    @cached_property
+    def body(self) -> CommitBody:
+        return CommitBody.from_json(self.record.body)
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def depth(self) -> int:
+        """The length of its `line`."""
+        return int(self.record.body["depth"])
+
+    @property
+    def version(self) -> str:
+        return self.names.get(self.id) or f"v{order_of(self.record)[0]}"
+
+    @cached_property
+    def line(self) -> tuple["Commit", ...]:
+        """Its first parents from v1 on, and itself. Their tables add up to its state."""
+        line = [self]
+        while line[-1].parents:
+            line.append(line[-1].parents[0])
+        return tuple(reversed(line))
+
+    @cached_property
+    def versions(self) -> tuple["Commit", ...]:
+        """Itself and every commit that it is made of, as a branch at it numbers them.
+
+        What a merge brings in is numbered just before it, so its first parent's numbers stay.
+        """
+        found: dict[str, Commit] = {}
+        for commit in self.line:
+            merged: dict[str, Commit] = {}
+            waiting = list(commit.parents[1:])
+            while waiting:
+                if (each := waiting.pop()).id not in found and each.id not in merged:
+                    merged[each.id] = each
+                    waiting += each.parents
+            found |= {each.id: each for each in (*in_order(merged.values()), commit)}
+        return tuple(found.values())
+
+    @cached_property
+    def made_of(self) -> frozenset[str]:
+        """The ids of its `versions`."""
+        return frozenset(commit.id for commit in self.versions)
+
+    def paths(self, table: str) -> list[Path]:
+        return [path_of(self.folder, file) for file in self.record.files if file.table == table]
+
+
+def order_of(record: Record) -> tuple[int, datetime, str]:
+    """Sorts commits the same way in every copy of a store, each after its parents."""
+    return record.body.get("generation") or record.body["depth"], record.time, record.id
+
+
+def in_order(commits: Iterable[Commit]) -> list[Commit]:
+    """Each of them once."""
+    distinct = {commit.id: commit for commit in commits}
+    return sorted(distinct.values(), key=lambda commit: order_of(commit.record))
+
+
+def shared_depth(one: Sequence[Commit], other: Sequence[Commit]) -> int:
+    """How far two lines run together."""
+    return sum(a.id == b.id for a, b in zip(one, other, strict=False))
+
+
+def merge_bases(one: Commit, other: Commit) -> list[Commit]:
+    """The newest commits that both are made of: several, after merges in both directions."""
+    shared = [commit for commit in one.versions if commit.id in other.made_of]
+    older = {parent.id for commit in shared for parent in commit.parents}
+    return in_order(commit for commit in shared if commit.id not in older)
+
+
+def first_uses(commits: Sequence[Commit]) -> dict[str, str]:
+    """The guidelines in their order, each with the version that first used it."""
+    order: dict[str, str] = {}
+    for commit in commits:
+        body = commit.record.body
+        # A revert restates the order, so that a mistaken use leaves no trace in it.
+        restated = body.get("guideline_order")
+        names = [*order, *body["guidelines"]] if restated is None else restated
+        order = {name: order.get(name, commit.version) for name in names}
+    return order
+
+
+def file_groups(commits: Sequence[Commit], table: str, since: int) -> Iterator[dict[str, int]]:
+    """A table's files after the first `since` commits, in groups that are quick to scan.
+
+    Each comes with its commit's place in `commits`, which along one line of history is its depth.
+    Every scan has a fixed cost, and within one each line costs a look-up of its depth. So a large
+    commit is a group of its own, and a run of small ones is one group.
+    """
+    small: dict[str, int] = {}
+    for depth, commit in enumerate(commits[since:], since + 1):
+        own = dict.fromkeys(map(str, commit.paths(table)), depth)
+        if sum(file.bytes for file in commit.record.files) < _LARGE_COMMIT_BYTES:
+            small |= own
+        else:
+            yield from filter(None, (small, own))
+            small = {}
+    if small:
+        yield small
+
+
+def path_of(folder: Path, file: StoredFile) -> Path:
+    """Where `file` is, once it is seen to be there and of the right size."""
+    path = folder / file.path
+    try:
+        size = path.stat().st_size
+    except FileNotFoundError:
+        raise damaged(file.path, "is missing, unless an erasure replaced it just now") from None
+    if size != file.bytes:
+        raise damaged(file.path, f"has {size:,} bytes instead of {file.bytes:,}")
+    return path

@@ -1,0 +1,1 @@
+"""Sharing a store through a folder or a bucket, which holds the same layout."""

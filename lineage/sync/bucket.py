@@ -1,0 +1,81 @@
+"""A remote in S3-compatible storage. Its conditional put is all the locking there is."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from lineage.errors import RemoteError
+from lineage.sync.remotes import Remote
+
+try:
+    from obstore import exceptions
+    from obstore.store import S3Store
+except ImportError:
+    raise RemoteError(
+        "a remote in S3 needs obstore", "Install it with: pip install 'lineage-text[s3]'"
+    ) from None
+
+_ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
+_KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY", "AWS_CONTAINER", "AWS_SKIP_SIGNATURE")
+
+
+class Bucket:
+    def __init__(self, remote: Remote) -> None:
+        self._url = remote.url
+        endpoint = next(filter(None, [remote.endpoint, *map(os.getenv, _ENDPOINT_VARIABLES)]), "")
+        # obstore would go on to ask a cloud machine's own service, which has no key for it.
+        if endpoint and not any(name.startswith(_KEY_VARIABLES) for name in os.environ):
+            raise RemoteError(
+                f"there is no key for {endpoint}",
+                "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+            )
+        with self._reaching():
+            self._store = S3Store.from_url(
+                remote.url,
+                config={"endpoint": endpoint} if endpoint else {},
+                client_options={
+                    "allow_http": endpoint.startswith("http://"),
+                    "timeout": timedelta(minutes=10),
+                },
+                retry_config={"max_retries": 4},
+            )
+
+    def sizes(self) -> dict[str, int]:
+        with self._reaching():
+            return {each["path"]: each["size"] for page in self._store.list() for each in page}
+
+    def read(self, path: str) -> bytes:
+        with self._reaching(FileNotFoundError):
+            return bytes(self._store.get(path).bytes())
+
+    def write(self, path: str, data: bytes) -> None:
+        # The parts of an interrupted multipart upload would outlast an erasure, unseen.
+        with self._reaching():
+            self._store.put(path, data, use_multipart=False)
+
+    def put_if_absent(self, path: str, data: bytes) -> bool:
+        try:
+            with self._reaching(exceptions.AlreadyExistsError):
+                self._store.put(path, data, mode="create")
+        except exceptions.AlreadyExistsError:
+            # A put that was retried collides with itself.
+            return self.read(path) == data
+        return True
+
+    def delete(self, paths: list[str]) -> None:
+        if paths:
+            with self._reaching():
+                self._store.delete(paths)
+
+    @contextmanager
+    def _reaching(self, *expected: type[Exception]) -> Iterator[None]:
+        try:
+            yield
+        except expected:
+            raise
+        except (exceptions.BaseError, OSError, ValueError) as error:
+            raise RemoteError(
+                f"{self._url} cannot be used: {str(error).splitlines()[0]}",
+                "Check the bucket, the endpoint, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+            ) from None

@@ -1,0 +1,128 @@
+"""Sending a branch to a remote: its files first, and then one manifest."""
+
+from dataclasses import dataclass
+
+from lineage.errors import ConflictError, counted
+from lineage.history.scrubbing import tainted
+from lineage.model.records import Record, StoredFile
+from lineage.store import erasures, manifests
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit, path_of
+from lineage.store.transaction import Transaction
+from lineage.sync.fetch import require_related
+from lineage.sync.remote_store import RemoteStore, lacking, total_bytes, transfer
+from lineage.sync.remotes import Remote
+
+_ATTEMPTS = 100
+
+
+@dataclass(frozen=True)
+class Push:
+    """The remote's `branch` is now at `commit`. `versions` are those that it lacked.
+
+    `records` counts what else went with them: tags, guidelines, models, erasures and so on.
+    """
+
+    remote: str
+    branch: str
+    commit: str
+    versions: tuple[str, ...]
+    records: int
+    files: int
+    bytes: int
+    dry_run: bool
+
+
+def push(catalog: Catalog, remote: Remote, dry_run: bool) -> Push:
+    head, sent = catalog.resolve("HEAD"), list[StoredFile]()
+    for _ in range(_ATTEMPTS):
+        there = RemoteStore(remote)
+        require_related(catalog, there)
+        _require_their_erasures(catalog, there, sent)
+        target = _new_head(catalog, head, there)
+        records = _records(catalog, head, there)
+        heads = {} if there.heads.get(catalog.branch) == target else {catalog.branch: target}
+        after, sizes = there.catalog.with_write(records, heads), there.storage.sizes()
+        here = set(catalog.files())
+        files = [f for f in after.files() if sizes.get(f.path) != f.bytes and f in here]
+        sent += files
+        if not dry_run:
+            _upload(catalog, there, files)
+            if any(record.kind == erasures.KIND for record in records):
+                _delete_tainted(there, after, sizes)
+            manifest = there.catalog.next_manifest(records, heads)
+            if (records or heads) and not there.storage.put_if_absent(*manifest):
+                continue
+            there.storage.delete(sorted(after.discarded_paths() & sizes.keys()))
+        commits = [record.id for record in records if record.kind == "commit"]
+        versions = tuple(commit.version for commit in head.versions if commit.id in commits)
+        others = len(records) - len(commits)
+        return Push(
+            remote.name,
+            catalog.branch,
+            target,
+            versions,
+            others,
+            len(sent),
+            total_bytes(sent),
+            dry_run,
+        )
+    raise ConflictError(f"others pushed first {_ATTEMPTS} times in a row", "Try again.")
+
+
+def note_head(transaction: Transaction, pushed: Push) -> None:
+    name, catalog = f"{pushed.remote}/{pushed.branch}", transaction.catalog
+    if pushed.commit in catalog.all_commits and catalog.head_ids.get(name) != pushed.commit:
+        transaction.publish(heads={name: pushed.commit})
+
+
+def _require_their_erasures(catalog: Catalog, there: RemoteStore, sent: list[StoredFile]) -> None:
+    """Only a pull makes an erasure hold for the files that its maker had not seen."""
+    theirs, ours = lacking(there.catalog, catalog), lacking(catalog, there.catalog)
+    if any(record.kind == erasures.KIND for record in theirs):
+        _delete_tainted(there, there.catalog, {file.path: file.bytes for file in sent})
+        raise _pull_first(f"{there.remote.name} has erased rows that this store still holds")
+    if any(r.kind == erasures.KIND for r in ours) and any(record.files for record in theirs):
+        raise _pull_first(f"{there.remote.name} has files that your erasure has not been through")
+
+
+def _new_head(catalog: Catalog, head: Commit, there: RemoteStore) -> str:
+    """A branch only ever grows along its line, so no version that was pushed changes its number."""
+    theirs = there.catalog.head_of(catalog.branch)
+    if theirs is None or theirs.id in (commit.id for commit in head.line):
+        return head.id
+    if head.id in theirs.made_of:
+        return theirs.id
+    name = f"{there.remote.name}'s {catalog.branch}"
+    if new := len(theirs.made_of - head.made_of):
+        raise _pull_first(f"{name} has {counted(new, 'version')} that yours lacks")
+    raise _pull_first(f"{name} numbers its versions otherwise than yours")
+
+
+def _pull_first(problem: str) -> ConflictError:
+    return ConflictError(
+        f"{problem}, so nothing was pushed", "Run `lineage pull`, then push again."
+    )
+
+
+def _records(catalog: Catalog, head: Commit, there: RemoteStore) -> list[Record]:
+    """Another branch's commits stay behind, with the tags, checks and models that name them."""
+    behind = catalog.all_commits.keys() - head.made_of - there.catalog.all_commits.keys()
+    records = lacking(catalog, there.catalog)
+    return [r for r in records if r.id not in behind and r.body.get("commit") not in behind]
+
+
+def _upload(catalog: Catalog, there: RemoteStore, files: list[StoredFile]) -> None:
+    def upload(file: StoredFile) -> None:
+        data = path_of(catalog.path, file).read_bytes()
+        if not file.is_of(data):
+            raise manifests.damaged(file.path, "does not match its SHA-256")
+        there.storage.write(file.path, data)
+
+    transfer("Sending files", files, upload)
+
+
+def _delete_tainted(there: RemoteStore, catalog: Catalog, sizes: dict[str, int]) -> None:
+    """An interrupted push leaves files that no record names, and so no erasure has rewritten."""
+    strays = catalog.unnamed(sizes)
+    there.storage.delete(tainted(strays, there.storage.read, catalog.erased_ids))

@@ -1,0 +1,100 @@
+"""A remote as it is at one moment. Nothing in it is believed before it is checked."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from lineage.errors import DamagedStoreError, RemoteError
+from lineage.history import branches
+from lineage.history.verify import structure
+from lineage.model import progress
+from lineage.model.records import Record, StoredFile
+from lineage.store import manifests
+from lineage.store.catalog import Catalog
+from lineage.store.commits import order_of
+from lineage.sync.remotes import Remote
+from lineage.sync.storage import storage_of
+
+# What one copy of a store keeps to itself.
+_LOCAL_KINDS = ("switch", "remote", "token")
+_FILES_AT_ONCE, _MANIFESTS_AT_ONCE = 4, 16
+
+
+class RemoteStore:
+    def __init__(self, remote: Remote) -> None:
+        self.remote, self.storage = remote, storage_of(remote)
+        # Every file that a manifest in this listing names was there before that manifest.
+        names = (path.removeprefix(f"{manifests.FOLDER}/") for path in self.storage.sizes())
+        numbers = range(1, manifests.highest_number(names) + 1)
+        try:
+            with ThreadPoolExecutor(_MANIFESTS_AT_ONCE) as pool:
+                self.catalog = Catalog(Path(), tuple(pool.map(self._manifest, numbers)))
+            _check(self.catalog)
+        except DamagedStoreError as error:
+            raise self.damaged(error.message.partition(": ")[2]) from None
+        except (LookupError, TypeError, ValueError, AttributeError):
+            raise self.damaged("a manifest holds a record that is not well formed") from None
+
+    @property
+    def heads(self) -> dict[str, str]:
+        return {name: id for name, id in self.catalog.head_ids.items() if branches.is_name(name)}
+
+    def read(self, file: StoredFile) -> bytes:
+        try:
+            data = self.storage.read(file.path)
+        except FileNotFoundError:
+            raise self.damaged(
+                f"{file.path} is missing, unless an erasure replaced it just now"
+            ) from None
+        if not file.is_of(data):
+            raise self.damaged(f"{file.path} does not match its SHA-256")
+        return data
+
+    def damaged(self, problem: str) -> RemoteError:
+        return RemoteError(
+            f"the remote {self.remote.name} ({self.remote.url}) is damaged: {problem}",
+            "Your store is as it was. A push from a sound clone restores a missing file.",
+        )
+
+    def _manifest(self, number: int) -> manifests.Manifest:
+        try:
+            return manifests.decode(number, self.storage.read(manifests.path_of(number)))
+        except FileNotFoundError:
+            raise manifests.damaged(manifests.path_of(number), "is missing") from None
+
+
+def _check(catalog: Catalog) -> None:
+    if not all(record.has_own_id() for record in catalog.published.values()):
+        raise manifests.damaged("a manifest", "holds a record that does not match its id")
+    for problem in structure(catalog):
+        raise manifests.damaged(problem.file, problem.problem)
+    _ = catalog.tags, catalog.aliases, catalog.tasks, catalog.files()
+
+
+def lacking(source: Catalog, target: Catalog) -> list[Record]:
+    """The records that may travel and that `target` lacks. Commits come first, parents first."""
+    records = [
+        record
+        for id, record in source.published.items()
+        if id not in target.published and record.kind not in _LOCAL_KINDS
+    ]
+    commits = sorted((record for record in records if record.kind == "commit"), key=order_of)
+    return [*commits, *(record for record in records if record.kind != "commit")]
+
+
+def transfer(title: str, files: Sequence[StoredFile], move: Callable[[StoredFile], None]) -> None:
+    def moved(file: StoredFile) -> int:
+        move(file)
+        return file.bytes
+
+    with progress.step(title, total_bytes(files)) as advance:
+        pool = ThreadPoolExecutor(_FILES_AT_ONCE)
+        try:
+            for size in pool.map(moved, files):
+                advance(size)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def total_bytes(files: Iterable[StoredFile]) -> int:
+    return sum(file.bytes for file in files)

@@ -1,0 +1,63 @@
+"""The few things that a remote must be able to do, and a folder that does them."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from lineage.errors import RemoteError
+from lineage.store import durable
+from lineage.store.store import Store
+from lineage.sync.remotes import Remote
+
+
+class Storage(Protocol):
+    """Paths are relative to the store. A file appears whole or not at all."""
+
+    def sizes(self) -> dict[str, int]:
+        """Every file's size, by path."""
+
+    def read(self, path: str) -> bytes:
+        """Raises FileNotFoundError if there is none."""
+
+    def write(self, path: str, data: bytes) -> None: ...
+
+    def put_if_absent(self, path: str, data: bytes) -> bool: ...
+
+    def delete(self, paths: list[str]) -> None: ...
+
+
+def storage_of(remote: Remote) -> Storage:
+    if remote.url.startswith("s3://"):
+        from lineage.sync.bucket import Bucket
+
+        return Bucket(remote)
+    return Folder(Path(remote.url))
+
+
+class Folder:
+    """It may be a store that someone works in, since that has no checked-out files to outdate."""
+
+    def __init__(self, path: Path) -> None:
+        # Were it made here, a share that is not mounted would take the push to the local disk.
+        if not path.parent.is_dir():
+            raise RemoteError(f"there is no folder {path.parent}", "Check that it is mounted.")
+        self._root = Store.locate(path).path
+
+    def sizes(self) -> dict[str, int]:
+        sizes = {}
+        for path in self._root.glob("*/*"):
+            with suppress(FileNotFoundError):
+                sizes[f"{path.parent.name}/{path.name}"] = path.stat().st_size
+        return sizes
+
+    def read(self, path: str) -> bytes:
+        return (self._root / path).read_bytes()
+
+    def write(self, path: str, data: bytes) -> None:
+        durable.replace(self._root / path, data)
+
+    def put_if_absent(self, path: str, data: bytes) -> bool:
+        return durable.put_if_absent(self._root / path, data)
+
+    def delete(self, paths: list[str]) -> None:
+        durable.remove_for_good([self._root / path for path in paths])

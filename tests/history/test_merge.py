@@ -1,0 +1,173 @@
+import polars as pl
+import pytest
+
+import lineage
+from tests.support import files_in
+
+VOTES = "id,annotator,label"
+
+
+@pytest.fixture
+def sides(repo, commit):
+    """sides(ours, theirs) commits these lines on main and on `other`, and leaves main in use."""
+    commit("id,text,note,label", "1,one,x,pos", "2,two,y,pos", "3,three,z,", guideline="g1")
+    repo.branch("other")
+
+    def on_both(ours, theirs, our_options=(), their_options=()):
+        commit(*ours, **dict(our_options))
+        repo.switch("other")
+        commit(*theirs, **dict(their_options))
+        repo.switch("main")
+
+    yield on_both
+    assert repo.verify(deep=True).problems == ()
+
+
+def cell(repo, id, column="label", version="HEAD"):
+    return repo.read(version).filter(id=id)[column].item()
+
+
+def test_a_branch_leaves_main_alone_and_merges_without_a_commit(repo, commit, cli):
+    commit("id,text,label", "1,one,pos")
+    cli.json("switch --create try", schema="branch")
+    made = commit("id,label", "1,neg")
+    cli("switch main")
+    assert (cell(repo, "1"), cell(repo, "1", version="try")) == ("pos", "neg")
+    assert repo.show("try").version == repo.show("try:v2").version == "try:v2"
+    listed = cli.json("branch", schema="branches")
+    assert [(b["name"], b["current"], b["ahead"]) for b in listed] == [
+        ("main", True, 0),
+        ("try", False, 1),
+    ]
+    assert lineage.open(repo.path, branch="try").log()[0].version == "v2"
+    cli("branch try --delete", code=4)
+    merged = cli.json("merge try")
+    assert (merged["version"], merged["commit"], merged["fast_forward"]) == (
+        "v2",
+        made.commit,
+        True,
+    )
+    assert cli.json("merge try")["version"] is None
+    cli("branch try --delete")
+    for bad in ("branch v3", "branch a/b", "branch main --delete"):
+        cli(bad, code=2)
+    cli("switch nope", code=1)
+
+
+def test_votes_are_united_and_keep_their_annotators(repo, sides):
+    sides([VOTES, "3,a,pos"], [VOTES, "3,b,neg", "3,c,neg"], their_options={"reason": "why"})
+    merged = repo.merge("other")
+    assert (merged.version, merged.counts.relabelled, merged.votes) == ("v4", 1, 2)
+    assert [(v.version, v.parents) for v in repo.log()[:2]] == [
+        ("v4", ("v2", "v3")),
+        ("v3", ("v1",)),
+    ]
+    votes = [(e.version, e.annotator) for e in repo.blame("3").history if e.kind == "vote"]
+    assert votes == [("v2", "a"), ("v3", "b"), ("v3", "c")]
+    assert repo.sql("SELECT version, annotator FROM votes").rows() == votes
+    assert repo.diff("v2", "v4").changes["annotator", "reason"].rows() == [("b, c", "why")]
+
+
+def test_a_text_edit_a_relabel_and_new_rows_and_columns_all_survive(repo, sides):
+    sides(["id,text", "1,uno", "4,four"], ["id,text,label,lang", "1,,neg,en", "5,five,pos,"])
+    repo.merge("other")
+    assert repo.read().rows() == [
+        ("1", "uno", "x", "neg", "en"),
+        ("2", "two", "y", "pos", None),
+        ("3", "three", "z", None, None),
+        ("4", "four", None, None, None),
+        ("5", "five", None, "pos", None),
+    ]
+    assert repo.blame("1").labels[0].stale
+
+
+def test_a_merged_version_can_still_be_read_compared_and_reverted(repo, sides):
+    sides(["id,text,label", "1,uno,neg"], ["id,text,label", "1,eins,", "2,,neg", "4,four,"])
+    repo.merge("other", prefer="ours")
+    assert cell(repo, "1", "text", "v3") == "eins"
+    assert repo.sql("SELECT text FROM dataset_at('v3') WHERE id = '1'").item() == "eins"
+    assert repo.sql("SELECT text FROM dataset_at('v3~1') WHERE id = '1'").item() == "one"
+    across = repo.diff("v2", "other").changes
+    assert across["id", "change", "old", "new"].rows() == [
+        ("1", "relabelled", "neg", "pos"),
+        ("1", "text_edited", "uno", "eins"),
+        ("2", "relabelled", "pos", "neg"),
+        ("4", "added", None, None),
+    ]
+    assert repo.sql("FROM changes('v2', 'other:v2')").equals(across)
+    assert repo.revert("v3").dataset_hash == repo.hash("v2").dataset_hash
+    assert repo.revert("v3", to=True).dataset_hash == repo.hash("v3").dataset_hash
+
+
+def test_conflicts_exit_4_and_go_to_a_sheet_that_settles_them(repo, sides, cli):
+    sides(
+        ["id,note,label", "1,ours,neg", "2,,neg"],
+        ["id,note,label", "1,theirs,neu", "2,,neu"],
+        their_options={"adjudicate": True, "annotator": "ann2"},
+    )
+    before = files_in(repo.path)
+    assert len(cli.json("merge other", code=4, schema="conflicts")["conflicts"]) == 3
+    sheet = pl.read_csv("conflicts.csv", infer_schema=False)
+    assert sheet.row(0)[:7] == ("1", "label", "pos", "neg", "neu", "lead", "ann2")
+    sheet.with_columns(keep=pl.Series(["Ours ", "theirs", None])).write_csv("half.csv")
+    assert "1 conflict" in cli("merge other --settle half.csv -o rest.xlsx", code=4).stderr
+    sheet.with_columns(keep=pl.lit("our")).write_csv("typo.csv")
+    assert "line 2" in cli("merge other --settle typo.csv", code=1).stderr
+    assert files_in(repo.path) == before
+
+    assert cli.json("merge other --settle half.csv --theirs")["conflicts"] == 3
+    assert repo.read()["note", "label"].rows()[:2] == [("theirs", "neg"), ("y", "neu")]
+    assert [repo.blame(id).labels[0].annotators for id in "12"] == [("lead",), ("ann2",)]
+
+
+@pytest.mark.parametrize(("prefer", "label"), [("ours", None), ("theirs", "neg")])
+def test_a_removal_against_a_decision_is_a_conflict_but_not_against_votes(
+    repo, sides, prefer, label
+):
+    sides(["id,text,note", "3,three,z"], ["id,annotator,label", "1,a,neg"], {"snapshot": True})
+    lineage.open(repo.path, branch="other").commit(pl.DataFrame({"id": ["2"], "label": ["neg"]}))
+    with pytest.raises(lineage.MergeConflictError) as raised:
+        repo.merge("other")
+    assert raised.value.conflicts["id", "ours", "theirs"].rows() == [("2", "removed", "kept")]
+    repo.merge("other", prefer=prefer)
+    assert repo.sql("SELECT id, label FROM row_status WHERE id != '3'").rows() == [
+        ("2", label)
+    ] * bool(label)
+
+
+def test_opposite_settlements_conflict_again_instead_of_cancelling(repo, sides):
+    sides(["id,note,label", "1,a,neg"], ["id,note,label", "1,b,neu"])
+    lineage.open(repo.path, branch="other").merge("main", prefer="ours")
+    repo.merge("other~1", prefer="ours")
+    with pytest.raises(lineage.MergeConflictError, match="2 conflicts"):
+        repo.merge("other")
+    repo.merge("other", prefer="theirs")
+    assert repo.read().row(0) == ("1", "one", "b", "neu")
+
+
+def test_the_guideline_used_later_wins_whichever_way_it_is_merged(repo, sides):
+    sides([VOTES, "3,a,pos", "3,b,pos"], [VOTES, "3,c,neg"], {"guideline": "x"}, {"guideline": "b"})
+    other = lineage.open(repo.path, branch="other")
+    assert other.merge("main").dataset_hash == repo.merge("other~1").dataset_hash
+    assert cell(repo, "3") == "neg"
+    assert [each.name for each in other.guidelines()] == ["g1", "x", "b"]
+
+
+def test_votes_that_replace_the_other_sides_correction_draw_a_warning(repo, sides):
+    sides(["id,label", "1,neg"], [VOTES, "1,a,neu"])
+    assert "replace the other's correction: '1'" in repo.merge("other").warnings[0]
+
+
+def test_withdrawals_aliases_locks_and_erasures_hold_across_branches(repo, sides, commit):
+    sides(["id,note", "2,test"], [VOTES, "3,17,pos", "3,a,pos", "3,b,neg", "2,spam,neg", "1,a,neg"])
+    other = lineage.open(repo.path, branch="other")
+    repo.alias({"17": "a"})
+    assert other.withdraw("spam", reason="random").tied == 1
+    repo.lock("x", column="note")
+    with pytest.raises(lineage.LockedError):
+        repo.merge("other")
+    assert repo.erase("1", reason="asked", override_lock="asked").versions[-1] == "other:v3"
+    assert "1" not in other.read()["id"] and other.hash(other.read()).versions
+    repo.merge("other")
+    assert commit(VOTES, "2,spam,neg").version is None
+    assert repo.read()["id", "label"].rows() == [("2", "pos"), ("3", None)]

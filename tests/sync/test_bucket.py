@@ -1,0 +1,110 @@
+"""S3 remotes, against servers that these tests start on 127.0.0.1."""
+
+import os
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import boto3
+import polars as pl
+import pytest
+from moto.server import ThreadedMotoServer
+
+import lineage
+
+KEY, SECRET = "dummy-key", "dummy-secret"
+MINIO = os.environ.get("LINEAGE_TEST_MINIO")
+
+
+@pytest.fixture(autouse=True)
+def dummy_keys(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_") or "proxy" in name.lower()]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
+def with_bucket(port):
+    endpoint = f"http://127.0.0.1:{port}"
+    client = boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1")
+    client.create_bucket(Bucket="team")
+    return endpoint, client
+
+
+@pytest.fixture
+def moto(dummy_keys):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield with_bucket(server.get_host_and_port()[1])
+    server.stop()
+
+
+@pytest.fixture
+def minio(dummy_keys, tmp_path):
+    if not MINIO:
+        pytest.skip("no MinIO server: see docs/development.md")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {"MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, "HOME": str(tmp_path)}
+    settings |= {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}
+    command = [MINIO, "server", "--quiet", "--address", f"127.0.0.1:{port}", tmp_path / "minio"]
+    with subprocess.Popen(command, env=settings) as server:
+        try:
+            for _ in range(300):
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.1)
+            yield with_bucket(port)
+        finally:
+            server.kill()
+
+
+def test_push_clone_pull_and_erase(repo, commit, cli, moto, relabel, monkeypatch):
+    endpoint, client = moto
+    commit("id,text,label", "1,one,pos", "2,Secret street,pos")
+    cli(f"remote add origin s3://team/data/reviews --endpoint {endpoint}")
+    cli("push")
+    cli(f"clone s3://team/data/reviews second --endpoint {endpoint}")
+    second = lineage.open("second")
+    relabel(second, "1", "neg")
+    second.push()
+    repo.erase("2", reason="asked")
+    cli("push", code=4)
+    cli("pull")
+    cli("push")
+    assert second.pull().dataset_hash == repo.hash().dataset_hash
+    assert second.verify(deep=True).ok
+    texts = client.list_objects_v2(Bucket="team", Prefix="data/reviews/texts/")["Contents"]
+    bodies = (client.get_object(Bucket="team", Key=each["Key"])["Body"].read() for each in texts)
+    assert not any("Secret" in str(pl.read_parquet(body).to_dicts()) for body in bodies)
+
+    assert "cannot be used" in cli(f"clone s3://none/x third --endpoint {endpoint}", code=1).stderr
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    assert "AWS_ACCESS_KEY_ID" in cli("pull", code=1).stderr
+
+
+def test_racing_pushes_all_land(repo, commit, minio, relabel):
+    endpoint, _ = minio
+    commit("id,label", "1,pos")
+    repo.add_remote("origin", "s3://team/reviews", endpoint=endpoint)
+    repo.push()
+    clones = [lineage.clone("s3://team/reviews", f"c{n}", endpoint=endpoint) for n in range(4)]
+
+    def won(clone):
+        with suppress(lineage.ConflictError):
+            return clone.push()
+
+    for number, clone in enumerate(clones):
+        relabel(clone, "1", "neg", annotator=f"ann{number}")
+    with ThreadPoolExecutor(len(clones)) as pool:
+        while clones:
+            results = list(pool.map(won, clones))
+            assert sum(map(bool, results)) == 1
+            clones = [clone for clone, result in zip(clones, results, strict=True) if not result]
+            list(pool.map(lineage.Repository.pull, clones))
+    repo.pull()
+    assert repo.sql("SELECT agreeing FROM row_status").item() == 4
+    assert repo.verify(deep=True).ok
