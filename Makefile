@@ -32,7 +32,7 @@ $(WORKLOADS)/%: | .venv/.installed
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(INSTALL) ".[dev,audit,s3,semantic,cluster]"
+	$(INSTALL) ".[dev,audit,s3,semantic,server,cluster]"
 	touch $@
 
 .venv/.installed-bench: .venv/.installed

@@ -12,6 +12,7 @@ from lineage.errors import (
     LockedError,
     MergeConflictError,
     NotFoundError,
+    OutdatedError,
     RemoteError,
     UsageError,
 )
@@ -47,6 +48,7 @@ __all__ = [
     "LockedError",
     "MergeConflictError",
     "NotFoundError",
+    "OutdatedError",
     "RemoteError",
     "Repository",
     "ShortcutReport",

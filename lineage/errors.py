@@ -44,6 +44,14 @@ class ConflictError(LineageError):
     """The write would overwrite something that the store already holds."""
 
 
+class OutdatedError(ConflictError):
+    """The rows `ids` have changed since the writer last saw them."""
+
+    def __init__(self, message: str, hint: str, ids: tuple[str, ...]) -> None:
+        super().__init__(message, hint)
+        self.ids = ids
+
+
 class MergeConflictError(ConflictError):
     """Two sides changed the same cells. `conflicts` is a sheet of them, with `keep` to fill in."""
 

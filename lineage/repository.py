@@ -11,6 +11,7 @@ from lineage.api.agreement import Agreeing
 from lineage.api.auditing import Auditing
 from lineage.api.base import Data, StrPath, as_texts
 from lineage.api.branching import Branching
+from lineage.api.browsing import Browsing
 from lineage.api.cards import Cards
 from lineage.api.erasing import Erasing
 from lineage.api.evaluating import Evaluating
@@ -24,6 +25,7 @@ from lineage.api.sharing import Sharing
 from lineage.api.shortcuts import Shortcuts
 from lineage.api.splitting import Splitting
 from lineage.api.statistics import Statistics
+from lineage.api.tokens import Tokens
 from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ class Repository(
     Agreeing,
     Auditing,
     Branching,
+    Browsing,
     Cards,
     Erasing,
     Evaluating,
@@ -60,6 +63,7 @@ class Repository(
     Shortcuts,
     Splitting,
     Statistics,
+    Tokens,
 ):
     """One dataset's history. Get one from `lineage.open`."""
 
@@ -92,11 +96,16 @@ class Repository(
         confirm: bool = False,
         update_text: bool = False,
         base: str | None = None,
+        unchanged_since: str | None = None,
         override_lock: str | None = None,
         dry_run: bool = False,
         **reading: Unpack[ReadOptions],
     ) -> CommitResult:
-        """Record files or tables as the next version, if they hold anything new."""
+        """Record files or tables as the next version, if they hold anything new.
+
+        If any of their rows has changed after the version `unchanged_since`, nothing is written,
+        and `OutdatedError` names those rows.
+        """
         from lineage.history.commit import Committing
         from lineage.history.intake import Settings
 
@@ -110,6 +119,7 @@ class Repository(
             confirm=confirm,
             update_text=update_text,
             base=base,
+            unchanged_since=unchanged_since,
         )
         committing = Committing(_flat(data), checked(reading), settings)
         return self._write(committing, message, dry_run, override_lock)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from lineage.cli import options, output, progress
-from lineage.errors import ConflictError, LineageError, LockedError, MergeConflictError, UsageError
+from lineage.errors import ConflictError, LineageError, LockedError, UsageError
 
 # Listed here, so that neither `--help` nor one command has to import the others.
 SECTIONS = {
@@ -54,6 +54,8 @@ SECTIONS = {
         "branch": "Start a branch, or list them",
         "switch": "Move to another branch",
         "merge": "Bring another branch's work into this one",
+        "serve": "Open the store as web pages and an HTTP API",
+        "token": "Let a teammate or a program into the service",
         "remote": "Name a shared folder or bucket",
         "clone": "Copy a remote's store",
         "push": "Send this branch to a remote",
@@ -66,7 +68,7 @@ SECTIONS = {
         "verify": "Check that the store is undamaged",
     },
 }
-_EXIT_CODES = {UsageError: 2, LockedError: 3, ConflictError: 4, MergeConflictError: 4}
+_EXIT_CODES = {UsageError: 2, LockedError: 3, ConflictError: 4}
 
 
 class _Lineage(click.Group):
@@ -92,7 +94,7 @@ class _Lineage(click.Group):
             raise  # click ends quietly, as a command in a pipeline should
         except LineageError as error:
             output.error(error.message, error.hint)
-            ctx.exit(_EXIT_CODES.get(type(error), 1))
+            ctx.exit(next((n for kind, n in _EXIT_CODES.items() if isinstance(error, kind)), 1))
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             output.error(f"{place}{error.strerror or error}")

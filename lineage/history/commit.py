@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from lineage.errors import InputError, UsageError, quoted
+import polars as pl
+
+from lineage.errors import InputError, OutdatedError, UsageError, counted, listed, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records import Records
@@ -14,9 +16,10 @@ from lineage.history.intake import Intake, Settings, known_to, take_in
 from lineage.history.outcome import Outcome
 from lineage.history.planning import Plan, plan
 from lineage.history.saving import save
-from lineage.history.timeline import Timeline
+from lineage.history.timeline import Timeline, touched_apart
 from lineage.model import progress
 from lineage.model.columns import ANNOTATOR_KINDS, column_key
+from lineage.model.frames import among
 from lineage.model.records import Record, Stamp
 from lineage.model.results import CommitResult, FileReading
 from lineage.store.catalog import Catalog, Commit
@@ -34,7 +37,7 @@ class Committing:
         self.options, self.settings = options, _checked(settings)
         self._read_for: object = None
         self._intake: Intake | None = None
-        self._base: str | None = None
+        self._commit_ids: dict[str, str] = {}
 
     def __call__(self, transaction: Transaction) -> CommitResult:
         catalog = transaction.catalog
@@ -55,12 +58,30 @@ class Committing:
             self._read_for = reading
         if self._intake.rows.is_empty() and not (timeline.commits or catalog.commits):
             raise InputError(f"{self._intake.files[0].table.name} has no rows")
-        if self.settings.base is not None and self._base is None:
-            self._base = catalog.resolve(self.settings.base).id
-        base = None if self._base is None else catalog.resolve(self._base)
+        base = self._commit(catalog, self.settings.base)
+        if seen := self._commit(catalog, self.settings.unchanged_since):
+            _require_unchanged(
+                timeline, seen, None if self.settings.snapshot else self._intake.rows
+            )
         with progress.step("Comparing"):
             intake, kinds = without_erased(self._intake, catalog, timeline), catalog.annotator_kinds
             return intake, plan(timeline, intake, self.settings, stamp, base, kinds)
+
+    def _commit(self, catalog: Catalog, name: str | None) -> Commit | None:
+        """What a name meant at the first attempt: HEAD moves when another writer wins."""
+        if name is None:
+            return None
+        return catalog.resolve(self._commit_ids.setdefault(name, catalog.resolve(name).id))
+
+
+def _require_unchanged(timeline: Timeline, seen: Commit, rows: pl.DataFrame | None) -> None:
+    ids = touched_apart(Timeline(seen.line), timeline, "rows", "events", "labels").sort()
+    if len(ids := ids if rows is None else among(ids.to_frame(), rows["id"])["id"]):
+        raise OutdatedError(
+            f"{counted(len(ids), 'row')} changed after {seen.version}: {listed(ids, len(ids))}",
+            "Nothing was written. Look at them again, or leave them out.",
+            tuple(ids),
+        )
 
 
 def publish(

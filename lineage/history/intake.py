@@ -33,6 +33,7 @@ class Settings:
     confirm: bool = False
     update_text: bool = False
     base: str | None = None
+    unchanged_since: str | None = None
 
 
 @dataclass

@@ -223,3 +223,14 @@ def test_a_spans_quoted_words_never_become_part_of_a_class(commit):
     span = '"[{""start"":0,""end"":3,""label"":""PER"",""text"":""Ann""}]"'
     with pytest.raises(lineage.InputError, match="'none' is not a list of spans"):
         commit("id,text,label", f"1,Ann left,{span}", "2,it rained,none")
+
+
+def test_a_write_from_an_outdated_view_of_its_rows_is_refused(repo, commit, cli):
+    commit("id,label", "1,pos", "2,pos")
+    commit("id,annotator,label", "1,a,pos")
+    assert commit("id,label", "2,neg", unchanged_since="v1").version == "v3"
+    with pytest.raises(lineage.OutdatedError) as raised:
+        commit("id,label", "1,neg", "3,neg", unchanged_since="v1")
+    assert raised.value.ids == ("1",)
+    cli("commit round.csv --unchanged-since v2 --snapshot", code=4)
+    assert len(repo.log()) == 3

@@ -18,6 +18,9 @@ from lineage.model.columns import ANNOTATOR_KINDS
 @click.option("--confirm", is_flag=True, help="Record unchanged labels too, as rechecked.")
 @click.option("--update-text", is_flag=True, help="Accept edited texts from a file of votes.")
 @click.option("--base", metavar="VERSION", help="Apply only what differs from this version.")
+@click.option(
+    "--unchanged-since", metavar="VERSION", help="Stop if any of the rows has changed since."
+)
 @options.committing
 @options.reading
 @options.common
