@@ -1,0 +1,5 @@
+"""The pages, one file each."""
+
+from fastapi import APIRouter
+
+router = APIRouter(include_in_schema=False)
