@@ -147,15 +147,21 @@ def test_the_model_reads_any_script_and_lets_no_copy_vouch_for_another(tmp_path,
     assert repo.audit(threshold=0).accuracy > reports[0].accuracy
 
 
-def test_a_class_that_is_one_chain_of_near_duplicates_is_not_doubted(repo, monkeypatch):
+def test_a_class_that_is_one_chain_of_near_duplicates_is_not_doubted(repo):
     templates = {"late": "where is my parcel {}", "broken": "item {} came in pieces"}
     rows = [(text.format(n * 7919), label) for label, text in templates.items() for n in range(40)]
     repo.commit(pl.DataFrame(rows, ["text", "label"], orient="row"))
-    monkeypatch.setattr(text_model, "_FEWEST_CHARACTERS", 1)
-    monkeypatch.setattr(text_model, "_MOST_WORK", 1)
     report = repo.audit()
     assert (report.rows, report.suspect_count, report.accuracy) == (80, 0, 1)
     assert "Chains of near-duplicates" in report.warnings[0]
+
+
+def test_a_sample_smaller_than_a_fold_still_judges_every_row(repo, monkeypatch):
+    repo.commit(scripts())
+    monkeypatch.setattr(text_model, "_MOST_CHARACTERS", 1)
+    monkeypatch.setattr(text_model, "_SAMPLED_OF_EACH_CLASS", 6)
+    report = repo.audit(threshold=0)
+    assert (report.rows, report.accuracy) == (90, 1)
 
 
 def test_pairs_are_judged_by_how_their_texts_compare(repo):

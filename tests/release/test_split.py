@@ -187,4 +187,5 @@ def test_settings_that_make_no_sense(repo, commit):
         repo.split(folds=2, group_by="user")
     with pytest.raises(InputError, match="2 rows cannot fill 3 folds"):
         repo.split(folds=3)
-    assert repo.split(folds=2).assigned == 2
+    assert repo.split(folds=np.int64(2), threshold=0).assigned == 2
+    assert repo.split(folds=2, threshold=0.0, task="Label").version is None

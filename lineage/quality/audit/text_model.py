@@ -65,7 +65,9 @@ def _sample(labels: Array, lengths: Array) -> Array:
     budget = np.clip(_MOST_WORK / (labels.max() + 1), _FEWEST_CHARACTERS, _MOST_CHARACTERS)
     sizes = np.bincount(labels)
     wanted = np.maximum(sizes * budget / lengths.sum(), _SAMPLED_OF_EACH_CLASS)
-    order = np.lexsort((np.random.PCG64(0).random_raw(len(labels)), labels))
+    # A stream of its own: the draws that made the folds would put the whole sample in one.
+    draws = np.random.PCG64(0).jumped().random_raw(len(labels))
+    order = np.lexsort((draws, labels))
     place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return np.sort(order[place_in_class < wanted[labels[order]]])
 

@@ -25,9 +25,9 @@ def described(shares: Mapping[str, float], sides: Array, is_new: Array) -> tuple
 
 
 def unevenness(
-    settings: SplitSettings, shares: Mapping[str, float], sides: Array, strata: Array, largest: int
+    settings: SplitSettings, shares: Mapping[str, float], sides: Array, strata: Array, units: Array
 ) -> Iterator[str]:
-    """`largest` is the size of the largest unit."""
+    """`units` has the size of each unit of new rows."""
     targets, placed = np.array(list(shares.values())), sides != FREE
     held = np.zeros((strata.max() + 1, len(targets)))
     np.add.at(held, (strata[placed], sides[placed]), 1)
@@ -45,7 +45,7 @@ def unevenness(
         faults.append(f"in {uneven:,} of {present:,} classes a side is far from its share")
     if not faults:
         return
-    yield f"The split is uneven: {', and '.join(faults)}. " + _cause(settings, largest, len(sides))
+    yield f"The split is uneven: {', and '.join(faults)}. " + _cause(settings, units, len(sides))
 
 
 def _misses(held: Array, targets: Array, tolerance: float) -> Array:
@@ -54,11 +54,12 @@ def _misses(held: Array, targets: Array, tolerance: float) -> Array:
     return np.where(misses > np.maximum(tolerance * ideal, _FEW_ROWS), misses, 0)
 
 
-def _cause(settings: SplitSettings, largest: int, rows: int) -> str:
-    if largest <= _FEW_ROWS:
-        return "Rows that already had a value stay where they are."
+def _cause(settings: SplitSettings, units: Array, rows: int) -> str:
+    largest = int(units.max())
+    if units.sum() < rows and largest < _OF_ALL_ROWS * rows:
+        return "Older rows stay where they are, and a locked side takes no new ones."
     joiners = "Chains of duplicates" if settings.group_by is None else "Groups and duplicates"
     cause = f"{joiners} hold as many as {counted(largest, 'row')} ({largest / rows:.1%}) together."
-    if settings.threshold == 0:
+    if settings.threshold == 0 or settings.group_by is not None:
         return cause
     return f"{cause} A lower --threshold makes shorter chains; --redo applies it."

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from numbers import Integral
 from typing import Any
 
 from lineage.errors import ConflictError, UsageError, listed, quoted
@@ -40,14 +41,14 @@ def checked_settings(given: Mapping[str, Any]) -> SplitSettings:
     folds, test = settings.folds, settings.test
     if (folds is None) == (test is None):
         raise UsageError("a split needs either --folds K or --test SHARE, and not both")
-    if folds is not None and not (isinstance(folds, int) and 2 <= folds <= MAX_FOLDS):
+    if folds is not None and not (isinstance(folds, Integral) and 2 <= folds <= MAX_FOLDS):
         raise UsageError(f"--folds must be a whole number from 2 to {MAX_FOLDS:,}, not {folds}")
     if test is not None and not 0 < test < 1:
         raise UsageError(f"--test must be above 0 and below 1, not {test:g}", "A fifth is 0.2.")
-    if not (isinstance(settings.seed, int) and 0 <= settings.seed < 2**53):
+    if not (isinstance(settings.seed, Integral) and 0 <= settings.seed < 2**53):
         raise UsageError(f"the seed must be a whole number from 0 to 2^53, not {settings.seed}")
     check_threshold(settings.threshold)
-    return settings
+    return replace(settings, folds=folds and int(folds), seed=int(settings.seed))
 
 
 def remembered(catalog: Catalog, column: str) -> tuple[str, SplitSettings] | None:
@@ -70,7 +71,10 @@ def continued(version: str, earlier: SplitSettings, given: Mapping[str, Any]) ->
     """`earlier` fills in what is not given, and must agree with what is."""
     for name, value in given.items():
         was = getattr(earlier, name)
-        if name != "filtered" and column_key(str(value)) != column_key(str(was)):
+        is_same = (
+            column_key(value) == column_key(was or "") if isinstance(value, str) else value == was
+        )
+        if name != "filtered" and not is_same:
             flag = "--" + name.replace("_", "-")
             made = f"without {flag}" if was is None else f"with {flag} {was}"
             raise ConflictError(

@@ -69,7 +69,7 @@ class Splitting:
         largest, held_back = int(sizes.max(initial=0)), assignments[settings.column].null_count()
         warnings = [*duplicates.warnings, *_tie_warnings(settings, rows.ids, ties, sides)]
         if is_new.any():
-            warnings += balance.unevenness(settings, shares, sides, strata, largest)
+            warnings += balance.unevenness(settings, shares, sides, strata, sizes)
         warnings += self._column_warnings(settings, earlier, rows, bool(is_new.any()))
         return Split(
             **vars(replace(result, warnings=tuple(warnings))),
@@ -200,8 +200,11 @@ def _too_few(settings: SplitSettings, rows: int, units: int) -> InputError:
     wanted = "train and test" if settings.folds is None else f"{settings.folds} folds"
     if units == rows:
         return InputError(f"{counted(rows, 'row')} cannot fill {wanted}")
-    joiners = "duplicates" if settings.group_by is None else "groups and duplicates"
+    joiners = "duplicates"
+    hint = "A lower --threshold makes shorter chains of near-duplicates; 0 joins only equal texts."
+    if settings.group_by is not None:
+        joiners, hint = "groups and duplicates", f"Group by a column with more values. {hint}"
     return InputError(
         f"{joiners} join the {rows:,} rows into {counted(units, 'cluster')}, too few for {wanted}",
-        "A lower --threshold makes shorter chains of near-duplicates; 0 joins only equal texts.",
+        hint,
     )
