@@ -1,0 +1,82 @@
+"""Who is asking, and the store as they see it."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Query
+from starlette.requests import Request
+
+import lineage
+from lineage.repository import Repository
+from lineage.server.problems import RefusedError
+from lineage.server.settings import settings_of
+
+
+@dataclass(frozen=True)
+class Identity:
+    """`name` is the token's, and None where the store has no tokens."""
+
+    name: str | None
+    may_write: bool
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request's view of the store. `branch` is None unless the request names one."""
+
+    repository: Repository
+    name: str | None
+    may_write: bool
+    branch: str | None
+
+    def commit_of(self, version: str) -> str:
+        """A version's commit id. `diff`, `hash` and others would take a bare name for a file's."""
+        versions = self.repository.log(at=version) or [self.repository.show(version)]
+        return versions[0].commit
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share a host's cookies among its ports, and each port may serve another store."""
+    return f"lineage_{request.scope['server'][1]}"
+
+
+def identify(request: Request) -> Identity:
+    settings = settings_of(request)
+    repository = lineage.open(settings.store)
+    # Revoked tokens count here, so that revoking the last one does not let everybody in.
+    if not (settings.exposed or repository.tokens()):
+        return Identity(None, may_write=True)
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        secret = request.cookies.get(cookie_name(request), "")
+    if (token := repository.authenticate(secret)) is None:
+        raise RefusedError(
+            401,
+            "the token is unknown or revoked" if secret else "this service asks for a token",
+            "`lineage token add NAME` makes one. Send it as `Authorization: Bearer TOKEN`.",
+        )
+    return Identity(token.name, token.access == "write")
+
+
+async def _visit(
+    request: Request,
+    branch: Annotated[str | None, Query(description="Default: the store's own.")] = None,
+) -> Visit:
+    settings, branch = settings_of(request), branch or None
+    who: Identity = request.state.identity
+    repository = lineage.open(settings.store, author=who.name or settings.author, branch=branch)
+    return Visit(repository, who.name, who.may_write, branch)
+
+
+Reading = Annotated[Visit, Depends(_visit)]
+
+
+async def _writing(visit: Reading) -> Visit:
+    if not visit.may_write:
+        raise RefusedError(
+            403, "this token can only read", "`lineage token add NAME --write` makes one to write."
+        )
+    return visit
+
+
+Writing = Annotated[Visit, Depends(_writing)]

@@ -1,0 +1,92 @@
+"""Tokens for the web service. `schemas/v1/records/token.json` describes the record."""
+
+import hashlib
+import hmac
+import secrets
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from lineage.errors import ConflictError, NotFoundError, listed, quoted
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog
+from lineage.store.transaction import Transaction, checked_name
+
+KIND = "token"
+# Lets people and secret scanners tell what they have found.
+_PREFIX = "lineage_"
+
+
+@dataclass(frozen=True)
+class Token:
+    """`name` signs what the token writes. `time` and `author` are of its making or revoking."""
+
+    name: str
+    access: Literal["read", "write"]
+    revoked: bool
+    time: datetime
+    author: str
+    message: str | None
+
+
+@dataclass(frozen=True)
+class NewToken(Token):
+    """`secret` is known only now, and is None after a dry run."""
+
+    secret: str | None = field(repr=False)
+
+
+def listing(catalog: Catalog) -> list[Token]:
+    catalog.require_store()
+    return [_token(record) for record in _latest(catalog)]
+
+
+def holder_of(catalog: Catalog, secret: str) -> Token | None:
+    digest = _digest(secret)
+    matches = (r for r in _latest(catalog) if hmac.compare_digest(r.body["sha256"] or "", digest))
+    return next(map(_token, matches), None)
+
+
+def add(transaction: Transaction, name: str, write: bool) -> NewToken:
+    name = checked_name(name, "a token")
+    if name in _in_force(transaction.catalog):
+        raise ConflictError(
+            f"{quoted(name)} has a token already",
+            "To replace it, revoke it first with `lineage token revoke`.",
+        )
+    secret = _PREFIX + secrets.token_hex(24)
+    body = {"name": name, "access": "write" if write else "read", "sha256": _digest(secret)}
+    record = Record.new(KIND, transaction.stamp, body)
+    transaction.publish(record)
+    return NewToken(**vars(_token(record)), secret=None if transaction.dry_run else secret)
+
+
+def revoke(transaction: Transaction, name: str) -> Token:
+    known = _in_force(transaction.catalog)
+    if (token := known.get(name.strip())) is None:
+        raise NotFoundError(
+            f"{quoted(name)} has no token", f"These have one: {listed(known) or 'nobody'}."
+        )
+    body = {"name": token.name, "access": token.access, "sha256": None}
+    record = Record.new(KIND, transaction.stamp, body)
+    transaction.publish(record)
+    return _token(record)
+
+
+def _in_force(catalog: Catalog) -> dict[str, Token]:
+    return {token.name: token for token in listing(catalog) if not token.revoked}
+
+
+def _latest(catalog: Catalog) -> list[Record]:
+    latest = {record.body["name"]: record for record in catalog.records(KIND)}
+    return [latest[name] for name in sorted(latest)]
+
+
+def _token(record: Record) -> Token:
+    name, access, digest = (record.body[key] for key in ("name", "access", "sha256"))
+    return Token(name, access, digest is None, record.time, record.author, record.message)
+
+
+def _digest(secret: str) -> str:
+    """192 random bits cannot be guessed, so they need neither salt nor a slow hash."""
+    return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()
