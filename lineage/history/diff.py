@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from lineage.history.sql import changes
@@ -13,6 +14,7 @@ from lineage.history.sql.connection import Connection, reading_store, trusted
 from lineage.history.sql.layout import Layout
 from lineage.history.sql.quoting import literal
 from lineage.model.records import Counts
+from lineage.model.tables import TableName
 from lineage.store.commits import Commit, shared_depth
 
 if TYPE_CHECKING:
@@ -21,13 +23,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Filters:
-    """A change passes if any one of its steps has one of the guidelines and of the annotators."""
+    """A change passes if any one of its steps has one of the guidelines and of the annotators.
+
+    `labels` keep the changes from or to one of them, and `kinds` those so named.
+    """
 
     guidelines: Sequence[str] = ()
     annotators: Sequence[str] = ()
     ids: Sequence[str] = ()
     task: str | None = None
     among: pl.DataFrame | None = None
+    labels: Sequence[str] = ()
+    kinds: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,8 @@ class Diff:
     lines: int
     warnings: tuple[str, ...]
     _connection: Connection = field(repr=False, compare=False)
-    _times: dict[str, datetime] = field(repr=False, compare=False)
+    _source: Differences = field(repr=False, compare=False)
+    _lock: Lock = field(default_factory=Lock, repr=False, compare=False)
 
     @cached_property
     def changes(self) -> pl.DataFrame:
@@ -89,17 +97,19 @@ class Diff:
         ).pl()
         return lines
 
-    def head(self, limit: int | None = 20) -> list[Change]:
+    def head(self, limit: int | None = 20, *, offset: int = 0) -> list[Change]:
         """The first changes: relabelled rows, then edited texts, then the rest."""
-        lines = self._connection.sql(f"""
-            SELECT {changes.CHANGE_COLUMNS}, labelled_at FROM changed
-            ORDER BY change != 'relabelled', change != 'text_edited', change,
-            {changes.CHANGE_ORDER} {"" if limit is None else f"LIMIT {int(limit)}"}""")
-        return [self._change(*line) for line in lines.fetchall()]
+        with self._lock:
+            lines = self._connection.sql(f"""
+                SELECT {changes.CHANGE_COLUMNS}, labelled_at FROM changed
+                ORDER BY change != 'relabelled', change != 'text_edited', change,
+                {changes.CHANGE_ORDER} {"" if limit is None else f"LIMIT {int(limit)}"}
+                OFFSET {int(offset)}""").fetchall()
+        return [self._change(*line) for line in lines]
 
     def _change(self, *line: Any) -> Change:
         *cells, version, labelled_at = line
-        time = labelled_at.replace(tzinfo=UTC) if labelled_at else self._times.get(version)
+        time = labelled_at.replace(tzinfo=UTC) if labelled_at else self._source.times.get(version)
         fields: list[Any] = [*cells, version, time]
         return Change(*fields)
 
@@ -114,23 +124,63 @@ def compare(
     warnings: Sequence[str] = (),
 ) -> Diff:
     """Commits past depth `committed` stand for files, not versions."""
-    shorter, longer = sorted((old, new), key=lambda commit: commit.depth)
-    layout = Layout(longer.line, [shorter])
-    commits, start, end = layout.commits, layout.lines[old.id], layout.lines[new.id]
-    committed = len(commits) if committed is None else committed
-    since = shared_depth(old.line, new.line)
-    connection = trusted(commits, {"rows": since, "labels": since, "events": len(commits)}, aliases)
-    filters = replace(filters, annotators=[aliases.get(name, name) for name in filters.annotators])
-    if filters.among is not None:
-        connection.register("among", filters.among.to_arrow())
-    with reading_store():
-        connection.execute(f"""
-            CREATE TABLE found AS
-            SELECT * EXCLUDE (steps) REPLACE (if(depth > {committed}, NULL, depth) AS depth)
-            FROM ({changes.differences(commits, start, end)}) WHERE {_condition(filters)};
-            CREATE VIEW changed AS FROM found WHERE {changes.IS_CHANGE};
-            CREATE VIEW lines AS SELECT {changes.CHANGE_COLUMNS} FROM changed""")
+    return Differences(old, new, aliases, committed, kept=False).filtered(filters, names, warnings)
 
+
+class Differences:
+    """All that differs between two commits. If it is `kept`, each filter starts from the result."""
+
+    def __init__(
+        self,
+        old: Commit,
+        new: Commit,
+        aliases: Mapping[str, str],
+        committed: int | None = None,
+        kept: bool = True,
+    ) -> None:
+        shorter, longer = sorted((old, new), key=lambda commit: commit.depth)
+        layout = Layout(longer.line, [shorter])
+        commits, start, end = layout.commits, layout.lines[old.id], layout.lines[new.id]
+        committed = len(commits) if committed is None else committed
+        since = shared_depth(old.line, new.line)
+        unread: dict[TableName, int] = {"rows": since, "labels": since, "events": len(commits)}
+        self._connection, self._aliases = trusted(commits, unread, aliases), aliases
+        self.times = {commit.version: commit.record.time for commit in commits}
+        self._has_sets = any(task.kind == "set" for task in longer.body.tasks)
+        self._source = f"""(
+            SELECT * REPLACE (if(depth > {committed}, NULL, depth) AS depth)
+            FROM ({changes.differences(commits, start, end)}))"""
+        if kept:
+            with reading_store():
+                self._connection.execute(f"CREATE TABLE differences AS FROM {self._source}")
+            self._source = "differences"
+
+    def filtered(
+        self, filters: Filters, names: tuple[str, str], warnings: Sequence[str] = ()
+    ) -> Diff:
+        # A cursor has temporary tables of its own, and may be used beside other threads' cursors.
+        connection = self._connection.cursor()
+        annotators = [self._aliases.get(name, name) for name in filters.annotators]
+        condition = _condition(replace(filters, annotators=annotators), self._has_sets)
+        if filters.among is not None:
+            connection.register("among", filters.among.to_arrow())
+        with reading_store():
+            connection.execute(f"""
+                SET enable_progress_bar = false;
+                CREATE TEMP TABLE found AS
+                SELECT * EXCLUDE (steps) FROM {self._source} WHERE {condition};
+                CREATE TEMP VIEW changed AS FROM found WHERE {changes.IS_CHANGE};
+                CREATE TEMP VIEW lines AS SELECT {changes.CHANGE_COLUMNS} FROM changed""")
+        return _summary(connection, filters, names, warnings, self)
+
+
+def _summary(
+    connection: Connection,
+    filters: Filters,
+    names: tuple[str, str],
+    warnings: Sequence[str],
+    source: Differences,
+) -> Diff:
     def fetch(query: str) -> list[Any]:
         return connection.sql(query).fetchall()
 
@@ -161,11 +211,11 @@ def compare(
         lines=fetch("SELECT count(*) FROM changed")[0][0],
         warnings=tuple(warnings),
         _connection=connection,
-        _times={commit.version: commit.record.time for commit in commits},
+        _source=source,
     )
 
 
-def _condition(filters: Filters) -> str:
+def _condition(filters: Filters, has_sets: bool) -> str:
     def listed(values: Sequence[str]) -> str:
         return f"[{', '.join(literal(value.strip()) for value in values)}]"
 
@@ -180,6 +230,15 @@ def _condition(filters: Filters) -> str:
         conditions.append(f"id IN (SELECT unnest({listed(filters.ids)}))")
     if filters.among is not None:
         conditions.append("id IN (SELECT id FROM among)")
+    if filters.kinds:
+        conditions.append(f"list_contains({listed(filters.kinds)}, change)")
+    if filters.labels:
+        sides = "[old, new]"
+        if has_sets:
+            sides += " || coalesce(TRY_CAST(TRY_CAST(old AS JSON) AS VARCHAR[]), [])"
+            sides += " || coalesce(TRY_CAST(TRY_CAST(new AS JSON) AS VARCHAR[]), [])"
+        conditions.append("change NOT IN ('text_edited', 'attributes_edited')")
+        conditions.append(f"list_has_any({listed(filters.labels)}, {sides})")
     if filters.task is not None:
         is_label = "change IN ('relabelled', 'confirmed', 'reverted')"
         conditions.append(f'(NOT {is_label} OR "column" = {literal(filters.task)})')

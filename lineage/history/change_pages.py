@@ -1,0 +1,80 @@
+"""The changes between two versions, a page at a time and with their rows' texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from lineage.errors import UsageError, listed, quoted
+from lineage.history import guidelines
+from lineage.history.diff import Change, Diff, Differences, Filters, Group, Transition
+from lineage.history.memo import Memo
+from lineage.history.paging import Texts, start_of, texts_of
+from lineage.model.records import Counts
+from lineage.store.catalog import Catalog, Commit
+
+KINDS = ("relabelled", "text_edited", "attributes_edited", "added", "removed")
+
+_differences = Memo[Differences](4)
+_diffs = Memo[Diff](8)
+
+
+@dataclass(frozen=True)
+class RowChange(Change):
+    """`texts` are the last that the row had."""
+
+    texts: Texts
+
+
+@dataclass(frozen=True)
+class ChangePage:
+    """`changes` start at `offset` among the `total` that pass the filters. The rest is of all."""
+
+    old: str
+    new: str
+    counts: Counts
+    by_guideline: tuple[Group, ...]
+    by_annotator: tuple[Group, ...]
+    transitions: tuple[Transition, ...]
+    total: int
+    offset: int
+    changes: tuple[RowChange, ...]
+
+
+def find_changes(
+    catalog: Catalog, old: Commit, new: Commit, filters: Filters, offset: int, limit: int
+) -> ChangePage:
+    start_of(offset, limit, 0)
+    for name in filters.guidelines:
+        guidelines.named(catalog, name)
+    if unknown := [kind for kind in filters.kinds if kind not in KINDS]:
+        raise UsageError(
+            f"there is no kind of change {quoted(unknown[0])}", f"Use one of: {listed(KINDS)}."
+        )
+    if filters.task is not None:
+        filters = replace(filters, task=catalog.task_named(filters.task).name)
+    names = (old.version, new.version)
+    pair = (old.id, new.id, catalog.branch, names)
+
+    def filtered() -> Diff:
+        every = _differences.get(catalog, pair, lambda: Differences(old, new, catalog.aliases))
+        return every.filtered(filters, names)
+
+    diff = _diffs.get(catalog, (pair, filters), filtered)
+    changes = diff.head(limit, offset=start_of(offset, limit, diff.lines))
+    texts = _texts(catalog, (new, old), [change.id for change in changes])
+    return ChangePage(
+        *names,
+        counts=diff.counts,
+        by_guideline=diff.by_guideline,
+        by_annotator=diff.by_annotator,
+        transitions=diff.transitions,
+        total=diff.lines,
+        offset=offset,
+        changes=tuple(RowChange(**vars(each), texts=texts.get(each.id, {})) for each in changes),
+    )
+
+
+def _texts(catalog: Catalog, commits: Sequence[Commit], ids: Sequence[str]) -> dict[str, Texts]:
+    texts: dict[str, Texts] = {}
+    for commit in commits:
+        texts |= texts_of(catalog, commit, [id for id in ids if id not in texts])
+    return texts

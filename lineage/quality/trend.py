@@ -1,0 +1,119 @@
+"""Class balance and agreement, version by version along a branch's own line."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from lineage.history.memo import Memo
+from lineage.history.paging import classes_in
+from lineage.history.timeline import Timeline, reading_store
+from lineage.model.columns import DEPTH, Task, column_key, keys_of
+from lineage.store.catalog import Catalog, Commit
+
+# Agreement is measured afresh at each version, so a long or large history is measured at intervals.
+_MOST_MEASURED, _FEWEST_MEASURED, _VOTES_TO_READ = 64, 8, 4_000_000
+
+
+@dataclass(frozen=True)
+class Balance:
+    """`labelled` rows have a label. `classes` counts them by class, unless labels are numbers or
+    spans; a row with a set of classes counts for each."""
+
+    version: str
+    labelled: int
+    classes: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """As `agreement` gives it, on the `rows` that have two votes or more."""
+
+    version: str
+    rows: int
+    alpha: float | None
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Oldest first. `agreement` has versions that changed the votes: some of them, if many did."""
+
+    task: str
+    balance: tuple[Balance, ...]
+    agreement: tuple[Agreement, ...]
+
+
+# What a commit adds to each class's rows; None stands for all labelled rows.
+_Steps = Mapping[int, Mapping[str | None, int]]
+_Measured = tuple[int, float | None, tuple[float, float] | None]
+_steps = Memo[_Steps](8)
+_measured = Memo[_Measured](4096)
+
+
+def trend(catalog: Catalog, commit: Commit, task: Task, with_agreement: bool) -> Trend:
+    steps = _steps.get(catalog, (commit.id, task), lambda: _steps_of(catalog, commit, task))
+    balance, rows = [], Counter[str | None]()
+    for each in commit.line:
+        rows.update(steps.get(each.depth, {}))
+        classes = {name: n for name, n in rows.items() if n and name is not None}
+        balance.append(Balance(each.version, rows[None], classes))
+    agreement = [
+        Agreement(
+            each.version,
+            *_measured.get(catalog, (each.id, task), partial(_measure, catalog, each, task)),
+        )
+        for each in (_to_measure(commit.line, task) if with_agreement else ())
+    ]
+    return Trend(task.name, tuple(balance), tuple(agreement))
+
+
+def _steps_of(catalog: Catalog, commit: Commit, task: Task) -> _Steps:
+    lines = Timeline.at(catalog, commit).scan("labels").filter(pl.col("task") == task.name)
+    with reading_store():
+        moves = lines.group_by(DEPTH, "old_label", "label").len().collect()
+    steps: dict[int, Counter[str | None]] = defaultdict(Counter)
+    for side, sign in (("label", 1), ("old_label", -1)):
+        labelled = moves.drop_nulls(side).select(DEPTH, "len", name=classes_in(pl.col(side), task))
+        parts = [labelled.with_columns(name=pl.lit(None, pl.String))]
+        if task.kind not in ("number", "spans"):
+            parts.append(labelled.explode("name").drop_nulls("name"))
+        for depth, name, rows in pl.concat(parts).group_by(DEPTH, "name").sum().sort("name").rows():
+            steps[depth][name] += sign * rows
+    return steps
+
+
+def _to_measure(line: Sequence[Commit], task: Task) -> list[Commit]:
+    """The stride is a power of two, so that a new version leaves most of the choice as it was."""
+    changing, votes = [], 0
+    for commit in line:
+        body = commit.body
+        votes += body.events.get("vote", 0)
+        if merges := len(commit.parents) > 1:
+            votes = sum(each.body.events.get("vote", 0) for each in commit.versions)
+        recounts = any(body.events.get(kind) for kind in ("vote", "retract", "restore"))
+        moves_rows = body.counts.removed or body.counts.added or body.aliases is not None
+        has_task = column_key(task.name) in keys_of(body.columns, "label")
+        if votes and has_task and (recounts or moves_rows or merges):
+            changing.append(commit)
+    most, stride = min(_MOST_MEASURED, max(_FEWEST_MEASURED, _VOTES_TO_READ // max(1, votes))), 1
+    while len(changing) > most * stride:
+        stride *= 2
+    return [*changing[:-1:stride], *changing[-1:]]
+
+
+def _measure(catalog: Catalog, commit: Commit, task: Task) -> _Measured:
+    from lineage.history.votes import Votes
+    from lineage.quality.agreement.electorate import BY_PERSON, answers, people_overlap
+    from lineage.quality.agreement.figures import Panel
+    from lineage.quality.agreement.scale import scale_of
+
+    votes = answers(Votes(catalog, commit, task).latest, task)
+    scale = scale_of(task, votes["label"], ordinal=False)
+    panel = Panel(votes.filter(BY_PERSON) if people_overlap(votes) else votes, task, scale)
+    alpha = panel.alpha
+    return (
+        (len(panel.ids), alpha.value, alpha.interval()) if alpha else (len(panel.ids), None, None)
+    )

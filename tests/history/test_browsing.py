@@ -1,0 +1,119 @@
+"""Pages of rows and changes, and figures over time."""
+
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+
+import lineage
+from lineage.errors import NotFoundError, UsageError
+from lineage.history import memo
+
+
+@pytest.fixture
+def small(repo, commit):
+    commit("id,text,label", "1,Good (very) day,pos", "2,ΚΑΛΗ μέρα,pos", "3,bad day,neg", "10,x.y,")
+    commit("id,text,label", "1,Good (very) day,neg", "2,ΚΑΛΗ μέρα,neu", "3,bad night,neg")
+    return repo
+
+
+def ids(page):
+    return [each.id for each in getattr(page, "rows", None) or getattr(page, "changes", ())]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, ["1", "2", "3", "10"]),
+        ({"search": "DAY"}, ["1"]),
+        ({"search": "day", "version": "v1"}, ["1", "3"]),
+        ({"search": " day  (VERY "}, ["1"]),
+        ({"search": "καλη"}, ["2"]),
+        ({"search": "."}, ["10"]),
+        ({"search": "1"}, ["1", "10"]),
+        ({"label": "neg", "search": "bad"}, ["3"]),
+        ({"status": "unlabelled"}, ["10"]),
+    ],
+)
+def test_rows(small, options, expected):
+    page = small.rows(**options)
+    assert (ids(page), page.total) == (expected, len(expected))
+
+
+def test_a_page_has_its_texts_and_the_whole_total(small):
+    page = small.rows(offset=2, limit=1)
+    assert (page.total, page.rows[0].texts, page.rows[0].label) == (4, {"text": "bad night"}, "neg")
+    assert small.rows(offset=10**30).rows == small.changes("v1", offset=10**30).changes == ()
+    for bad in ({"offset": -1}, {"limit": 10**6}, {"status": "x"}, {"search": "a" * 501}):
+        with pytest.raises(UsageError):
+            small.rows(**bad)
+
+
+def test_rows_without_texts_or_labels(repo, commit, tmp_path):
+    commit("id,annotator,label", "a1,ann1,x", "b1,ann1,y")
+    assert ids(repo.rows(search="B")) == ["b1"]
+    bare = lineage.open(tmp_path / "bare")
+    bare.commit(pl.DataFrame({"id": ["1"], "text": ["a"]}))
+    assert (bare.rows().task, bare.rows().rows[0].status, bare.tasks()) == (None, "unlabelled", [])
+
+
+def test_changes(small):
+    page = small.changes("v1", "v2")
+    assert (ids(page), page.counts) == (["1", "2", "3"], small.diff("v1", "v2").counts)
+    assert ids(small.changes("v1", label="neu")) == ["2"]
+    assert ids(small.changes("v1", label="pos", offset=1)) == ["2"]
+    assert ids(small.changes("v1", label="bad day")) == []
+    assert small.changes("v1", change="text_edited").changes[0].texts == {"text": "bad night"}
+    with ThreadPoolExecutor(4) as pool:
+        pages = pool.map(lambda n: ids(small.changes("v1", offset=n % 3, limit=1)), range(12))
+    assert list(pages) == [["1"], ["2"], ["3"]] * 4
+
+
+def test_a_file_is_no_version(small):
+    with pytest.raises(NotFoundError, match="no version"):
+        small.changes("v1", "round.csv")
+
+
+def test_sets_count_and_match_by_member(repo):
+    repo.init(kind="set")
+    repo.commit(pl.DataFrame({"id": ["1", "2"], "label": ['["a","b"]', '["b"]']}))
+    repo.commit(pl.DataFrame({"id": ["1", "2"], "label": ['["b"]', "[]"]}))
+    assert ids(repo.rows("v1", label="a")) == ids(repo.changes("v1", label="a")) == ["1"]
+    assert [(b.labelled, b.classes) for b in repo.trend().balance] == [
+        (2, {"a": 1, "b": 2}),
+        (2, {"b": 1}),
+    ]
+
+
+def test_an_erasure_empties_the_memos(small):
+    assert small.changes("v1", "v2", change="text_edited").changes[0].new == "bad night"
+    assert ids(small.rows("v2", search="night")) == ["3"]
+    small.erase("3", reason="asked")
+    assert ids(small.rows("v2", search="night")) == []
+    assert all(key[1] for each in memo._memos for key in each._values if key[0] == small.path)
+    assert "night" not in repr(small.changes("v1", "v2"))
+
+
+def test_trend_is_each_version_measured_alone(repo):
+    draw = random.Random(3)
+
+    def vote(on, names):
+        votes = [(str(n), name, draw.choice("aab")) for n in range(12) for name in names]
+        on.commit(pl.DataFrame(votes, ["id", "annotator", "label"], orient="row"))
+
+    vote(repo, ["ann1", "ann2"])
+    repo.branch("other")
+    vote(lineage.open(repo.path, branch="other"), ["ann3"])
+    vote(repo, ["ann4"])
+    repo.merge("other")
+    repo.withdraw("ann1", reason="guessing")
+    repo.commit(pl.DataFrame({"id": ["1", "2", "3"], "label": ["c", "a", "a"]}), snapshot=True)
+    repo.revert()
+    trend = repo.trend()
+    assert len(trend.balance) == len(trend.agreement) == 6
+    for balance, agreement in zip(trend.balance, trend.agreement, strict=True):
+        labels = Counter(row.label for row in repo.rows(balance.version).rows if row.label)
+        assert (balance.classes, balance.labelled) == (labels, labels.total())
+        assert agreement.alpha == pytest.approx(repo.agreement(agreement.version).alpha)
