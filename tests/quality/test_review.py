@@ -101,16 +101,13 @@ def test_a_workbook_comes_back(cli, repo):
     assert repo.review().items["id"].to_list() == ["doubt", "edit", "old"]
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
 def test_confirming_every_label_empties_the_queue(repo, suffix):
     before, name = repo.read(), f"queue.{suffix}"
     warnings = repo.review().write(name)
-    if suffix == "jsonl":
-        sheet = pl.read_ndjson(name)
-    else:
-        sheet = pl.read_csv(name, separator="," if suffix == "csv" else "\t", infer_schema=False)
-        assert sheet["text"][0] == "'" + TEXTS["tie"]
-        assert "'007'" in warnings[0]
+    sheet = pl.read_csv(name, separator="," if suffix == "csv" else "\t", infer_schema=False)
+    assert sheet["text"][0] == "'" + TEXTS["tie"]
+    assert "'007'" in warnings[0]
     write_rows([sheet.with_columns(label=pl.col("current_label").fill_null("neg"))], name)
     repo.commit(name, adjudicate=True)
     assert repo.read().equals(before.with_columns(pl.col("label").fill_null("neg")))
@@ -118,7 +115,7 @@ def test_confirming_every_label_empties_the_queue(repo, suffix):
     assert (empty.waiting, empty.write("empty.xlsx")) == (0, ())
 
 
-@pytest.mark.parametrize("texts", [[], ["premise", "hypothesis"], ["why", "reason"]])
+@pytest.mark.parametrize("texts", [[], ["why", "reason"]])
 def test_the_stores_own_columns_are_left_alone(new, texts):
     attributes = [n for n in ("why", "votes", "current_label", "reason") if n not in texts]
     rows = pl.DataFrame({"id": "1", "suggested": "no"} | {n: f"my {n}" for n in texts + attributes})

@@ -115,12 +115,14 @@ def test_new_rows_follow_old_ones_and_bridges_are_reported(repo):
 
 def test_settings_are_remembered_and_never_silently_changed(cli, repo):
     repo.commit(unlike(50))
-    first = cli.json("split --test 20% --seed 3 -o sides.csv")
+    first = cli.json("split --test 20% --seed 3 --threshold 0 -o sides.csv")
     assert [side["rows"] for side in first["sides"]] == [40, 10]
     assert pl.read_csv("sides.csv").columns == ["id", "split", "cluster", "bridge"]
     assert "with --seed 3, not with --seed 4" in cli("split --test 0.2 --seed 4", code=4).stderr
     assert "fold rows share" in " ".join(
-        cli(["split", "--folds", "4", "--where", "split = 'train'"]).stdout.split()
+        cli(
+            ["split", "--folds", "4", "--threshold", "0", "--where", "split = 'train'"]
+        ).stdout.split()
     )
     counts = repo.read().group_by("fold", "label").len()
     assert sorted(counts["len"]) == [2] * 5 + [8] * 5
@@ -129,9 +131,9 @@ def test_settings_are_remembered_and_never_silently_changed(cli, repo):
         repo.split(folds=4)
 
     before = values(repo, "split")
-    assert repo.split(test=0.5, redo=True, dry_run=True).sides[1].rows == 25
+    assert repo.split(test=0.5, threshold=0, redo=True, dry_run=True).sides[1].rows == 25
     assert values(repo, "split") == before
-    repo.split(test=0.5, redo=True)
+    repo.split(test=0.5, threshold=0, redo=True)
     repo.revert("HEAD")
     assert repo.split(test=0.2).settings.seed == 3
 
@@ -145,7 +147,7 @@ def test_a_column_that_the_user_brought_is_respected(repo):
     with pytest.raises(ConflictError, match="not 5 folds"):
         repo.split(folds=5)
     repo.commit(unlike(13, 8), rows(twin=unlike(8)["text"][7]))
-    assert [(s.value, s.new) for s in repo.split(test=0.2).sides] == [
+    assert [(s.value, s.new) for s in repo.split(test=0.2, threshold=0).sides] == [
         ("train", 10),
         ("test", 3),
         ("dev", 1),
@@ -155,10 +157,10 @@ def test_a_column_that_the_user_brought_is_respected(repo):
 def test_a_locked_side_takes_no_rows(repo, monkeypatch):
     monkeypatch.setattr(whole_tables, "_FEW_ROWS", 0)
     repo.commit(unlike(20))
-    repo.split(test=0.25)
+    repo.split(test=0.25, threshold=0)
     repo.lock("test")
     with pytest.raises(LockedError):
-        repo.split(test=0.25, seed=1, redo=True)
+        repo.split(test=0.25, seed=1, threshold=0, redo=True)
     leaked = repo.read().filter(split="test")["text"][0]
     repo.commit(unlike(10, 20), rows(twin=leaked))
     result = repo.split(test=0.25)

@@ -35,9 +35,7 @@ class Rows:
         self, catalog: Catalog, settings: SplitSettings, where: str | None, redo: bool
     ) -> None:
         head, self._key = catalog.commits[-1], settings.column
-        self._timeline = for_many(
-            Timeline.of(catalog), head.body.rows, "rows", "labels", "events", "attributes"
-        )
+        self._timeline = for_many(Timeline.of(catalog), head.body.rows, "attributes")
         self._columns = list(head.body.columns)
         if self._key not in keys_of(self._columns, "attribute"):
             self._columns.append(Column(self._key, "attribute"))
@@ -101,5 +99,7 @@ class Rows:
                 ),
                 conform(pl.DataFrame(), "events"),
             )
-            outcome = settle(self._timeline, draft, transaction.stamp)
+            # Read only now, so that they take no memory from the search.
+            timeline = for_many(self._timeline, old.height, "rows", "labels", "events")
+            outcome = settle(timeline, draft, transaction.stamp)
         return publish(transaction, self._timeline, outcome.made_by(OPERATION, settings=settings))
