@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +49,14 @@ def floor(v1_csv: Path, repeats: int = 3) -> tuple[float, int]:
         target = Path(folder) / "floor.parquet"
         runs = [run([sys.executable, "-c", _FLOOR, v1_csv, target]) for _ in range(repeats)]
         return statistics.median(each.seconds for each in runs), target.stat().st_size
+
+
+def print_medians(repeats: Sequence[Mapping[str, Run]], floor_seconds: float) -> None:
+    print("| Command | Floors | Seconds | Peak memory |\n|---|--:|--:|--:|")
+    for name in repeats[0]:
+        median = statistics.median(runs[name].seconds for runs in repeats)
+        peak = max(runs[name].peak_bytes for runs in repeats)
+        print(f"| {name} | {median / floor_seconds:.2f} | {median:.2f} | {peak / 1e6:,.0f} MB |")
 
 
 def folder_bytes(folder: Path) -> int:

@@ -6,11 +6,10 @@ python -m benchmarks.rounds FOLDER
 import argparse
 import json
 import shutil
-import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import LINEAGE, Run, floor, folder_bytes, run
+from benchmarks.measure import LINEAGE, Run, floor, folder_bytes, print_medians, run
 
 
 def once(workload: Path, folder: Path) -> tuple[dict[str, Run], tuple[int, int]]:
@@ -53,11 +52,7 @@ def main() -> None:
             repeats.append(runs)
 
     print(f"One floor: {seconds:.2f} s, {floor_bytes / 1e6:.0f} MB.\n")
-    print("| Command | Floors | Seconds | Peak memory |\n|---|--:|--:|--:|")
-    for name in repeats[0]:
-        median = statistics.median(runs[name].seconds for runs in repeats)
-        peak = max(runs[name].peak_bytes for runs in repeats)
-        print(f"| {name} | {median / seconds:.2f} | {median:.2f} | {peak / 1e6:,.0f} MB |")
+    print_medians(repeats, seconds)
     print(f"\nThe first version takes {first / 1e6:.0f} MB, {first / floor_bytes:.2f} × the floor.")
     print(f"The second adds {second / 1e6:.2f} MB.")
 
