@@ -1,8 +1,8 @@
 """A coefficient 1 - observed / expected disagreement, and its interval.
 
 Rows are the sample, and the annotators are fixed. The standard error comes from each row's
-influence (the delta method), so nothing is drawn at random. The interval is made for the
-logarithm of the ratio, which keeps it below 1 and lets it reach further down than up.
+influence (the delta method), so nothing is drawn at random. The interval is made on Fisher's z
+scale, which keeps it below 1 and lets it reach further down than up.
 """
 
 import math
@@ -53,11 +53,11 @@ def interval(
         return None
     if value > 1 - TINY:
         return without_disagreement(rows, chance, miss)
-    if variance < TINY**2:
+    if variance < TINY**2 or value < TINY - 1:
         return None
     error = math.sqrt(variance * rows / (rows - 1))
-    reach = math.exp(min(50, stdtrit(rows - 1, 1 - miss / 2) * error / (1 - value)))
-    return max(min(-1.0, value), 1 - (1 - value) * reach), 1 - (1 - value) / reach
+    reach = stdtrit(rows - 1, 1 - miss / 2) * error / (1 - value**2)
+    return math.tanh(math.atanh(value) - reach), math.tanh(math.atanh(value) + reach)
 
 
 def without_disagreement(rows: int, chance: float, miss: float = MISS) -> Interval:

@@ -54,6 +54,11 @@ def measure_agreement(
     figures = panel.figures()
     said += remarks.on_figures(figures, task.kind in ("class", "ordinal"))
     pairs, is_cut = pairs_of(everyone.ballots, task.kind, everyone.used_scale)
+    if ordinal and task.kind == "class" and task.labels:
+        said.append(
+            "The scale is the order in which the labels were declared. If that is not from low to "
+            "high, declare them again with `lineage init --kind ordinal --labels`."
+        )
     if is_cut:
         said.append(
             f"Only the {len(pairs):,} pairs of busy annotators that share most rows are listed. "

@@ -6,7 +6,7 @@ from lineage.errors import counted, listed, quoted
 from lineage.quality.annotators.results import Annotator, Flag, Lean, ModelComparison
 
 _FLAGS: dict[Flag, str] = {
-    "random": "Answering no better than at random",
+    "random": "Answering at random, or hardly better",
     "constant": "Nearly always giving the same answer",
     "contrary": "Answering by a pattern at odds with the rest, as if labels were mixed up",
 }
@@ -38,7 +38,7 @@ def on_leans(annotators: Sequence[Annotator], by: str | None) -> Iterator[str]:
     within.sort(key=lambda found: (found[1].elsewhere or 0) - found[1].interval[0])
     for each, lean in within[:_MOST]:
         value = "empty" if lean.group is None else quoted(lean.group)
-        rest = "" if lean.elsewhere is None else f" ({100 * lean.elsewhere:+.0f} points elsewhere)"
+        rest = "" if lean.elsewhere is None else f" (elsewhere the gap is {lean.elsewhere:+z.0%})"
         yield f"Where {by} is {value}, {quoted(each.annotator)} {_leans(lean)}{rest}."
     if by is not None and not within:
         yield f"Nobody clearly leans to a class within a value of {by}."
