@@ -94,7 +94,7 @@ def rows_of(
     if where is not None:
         ids = selected_ids(catalog, commit, Selection(where=where, ids=ids))
     chosen = None if ids is None else ids.to_frame("id")
-    connection = trusted(catalog.commits[: commit.depth])
+    connection = trusted(commit.line)
     with connection, progress.step("Reading rows", commit.body.rows) as advance, reading_store():
         for batch in query.batches(connection.sql(dataset(columns, commit.depth, typed))):
             yield (
@@ -168,7 +168,7 @@ def export(
 def _described(
     catalog: Catalog, commit: Commit, columns: list[Column], tasks: list[Task]
 ) -> Dataset:
-    timeline = Timeline(catalog.commits[: commit.depth])
+    timeline = Timeline(commit.line)
     choices = {task.name: _choices(catalog.task_named(task.name), timeline) for task in tasks}
     texts = [column.name for column in columns if column.role == "text"]
     attributes = [column.name for column in columns if column.role == "attribute"]

@@ -3,7 +3,7 @@
 It says where each mask stood, so that a commit can work out what annotators were shown.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -76,7 +76,7 @@ def record(transaction: Transaction, commit: Commit, done: MaskedRows) -> None:
 
 def maskings(catalog: Catalog, commit: Commit) -> list[Masking]:
     """Those of `commit` and of the versions before it, oldest first."""
-    versions = {each.id: each.version for each in catalog.commits[: commit.depth]}
+    versions = {each.id: each.version for each in commit.versions}
     return [
         Masking(
             versions[each.body["commit"]],
@@ -91,15 +91,32 @@ def maskings(catalog: Catalog, commit: Commit) -> list[Masking]:
     ]
 
 
-def marks_of(timeline: Timeline) -> pl.DataFrame:
-    """Every mask in an export of these commits, with the `export`'s number and its `DEPTH`."""
-    parts = [MARKS.to_frame().with_columns(export=0, **{DEPTH: 0})]
-    if timeline.commits and (timeline.commits[0].folder / TABLE).is_dir():
-        catalog = Store(timeline.commits[0].folder).catalog()
-        depths = {commit.id: commit.depth for commit in timeline.commits}
-        parts += [
-            table_of(catalog, each).with_columns(export=number, **{DEPTH: depth})
-            for number, each in enumerate(catalog.records(KIND))
-            if (depth := depths.get(each.body["commit"]))
-        ]
-    return pl.concat(parts)
+@dataclass(frozen=True)
+class Shown:
+    """All the masks that exports showed. `kinds` has those of rows that were erased since, too.
+
+    `lines` has the marks, with their `export`'s number and `DEPTH`, by the timeline that holds
+    their cells: an export of one branch may well be committed to another.
+    """
+
+    kinds: Sequence[str] = ()
+    lines: Sequence[tuple[Timeline, pl.DataFrame]] = ()
+
+
+def masks_shown(timeline: Timeline) -> Shown:
+    if not (timeline.commits and (timeline.commits[0].folder / TABLE).is_dir()):
+        return Shown()
+    catalog = Store(timeline.commits[0].folder).catalog()
+    own, lines = {commit.id for commit in timeline.commits}, dict[str | None, list[pl.DataFrame]]()
+    records = catalog.records(KIND)
+    for number, each in enumerate(records):
+        if commit := catalog.all_commits.get(each.body["commit"]):
+            marks = table_of(catalog, each).with_columns(export=number, **{DEPTH: commit.depth})
+            lines.setdefault(None if commit.id in own else commit.id, []).append(marks)
+    return Shown(
+        sorted({mask["name"] for each in records for mask in each.body["masks"] if mask["count"]}),
+        [
+            (timeline if id is None else Timeline(catalog.all_commits[id].line), pl.concat(parts))
+            for id, parts in lines.items()
+        ],
+    )

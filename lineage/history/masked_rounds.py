@@ -12,7 +12,7 @@ from lineage.formats.records import Records
 from lineage.formats.spool import Spool
 from lineage.formats.table import with_all
 from lineage.history.masked_cells import MaskedCell, exported_cells, gist, trace_of
-from lineage.history.masked_exports import BUILT_IN, marks_of
+from lineage.history.masked_exports import BUILT_IN, MARKS, Shown, masks_shown
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, LINE, keys_of
 from lineage.model.frames import aligned, among
@@ -23,7 +23,7 @@ _BUILT_IN_MASK = rf"\[(?:{'|'.join(BUILT_IN)})\]"
 
 @dataclass
 class Masks:
-    """The masks in exports of `timeline`.
+    """The masks in the store's exports, for a commit that builds on `timeline`.
 
     `kept` collects the rows that `unmasked` found masked. In those `edited`, the file differs from
     the export by more than a tool's damage; in those `outdated`, the stored text does.
@@ -35,17 +35,27 @@ class Masks:
     outdated: set[str] = field(default_factory=set)
 
     @cached_property
+    def _shown(self) -> Shown:
+        return masks_shown(self.timeline)
+
+    @cached_property
     def marks(self) -> pl.DataFrame:
-        return marks_of(self.timeline)
+        return pl.concat(
+            [MARKS.to_frame(), *(m.select(MARKS.names()) for _, m in self._shown.lines)]
+        )
 
     @cached_property
     def trace(self) -> str:
         """A pattern that every masked cell matches."""
-        kinds = self.marks["kind"].unique().sort().to_list()
+        kinds = self._shown.kinds
         return f"{_BUILT_IN_MASK}|{trace_of(kinds)}" if kinds else _BUILT_IN_MASK
 
     def exported(self, table: TableName, key: str, ids: pl.Series) -> dict[str, list[MaskedCell]]:
-        return exported_cells(self.timeline, among(self.marks, ids), table, key)
+        found: dict[str, list[MaskedCell]] = {}
+        for line, marks in self._shown.lines:
+            for id, cells in exported_cells(line, among(marks, ids), table, key).items():
+                found.setdefault(id, []).extend(cells)
+        return found
 
     def unmasked(self, table: TableName, given: pl.DataFrame) -> pl.DataFrame:
         """`given`, with the stored cell in the place of each masked one."""
@@ -79,7 +89,7 @@ class Masks:
         if not is_masked(shown, stored, exported):
             return False
         self.kept.add(id)
-        if (cell := copy_shown(shown, exported)) is None:
+        if (cell := copy_shown(shown, stored, exported)) is None:
             self.edited.add(id)
         elif table == "texts" and cell.original != stored:
             self.outdated.add(id)
@@ -90,7 +100,7 @@ class Masks:
         found = pl.DataFrame(schema={"text_hash": pl.Binary, "row": pl.String})
         keys = [file.roles.columns[key].key for key in file.roles.keys("text")]
         keys = [key for key in keys if key in keys_of(self.timeline.head.columns, "text")]
-        if not keys or self.marks.is_empty():
+        if not (keys and self._shown.kinds):
             return found
         lines = file.lines.with_columns(record=pl.int_range(file.start, file.start + pl.len()))
         lines = lines.filter(pl.col("id").is_null() | pl.col("tool_id").is_not_null())
@@ -104,7 +114,7 @@ class Masks:
             return found
         exact, loose = self._rows_by_text(keys)
         rows = [exact.get(row) or loose.get(_gists(row), set()) for row in shown.iter_rows()]
-        names = "|".join(self.marks["kind"].unique().sort())
+        names = "|".join(self._shown.kinds)
         masks = shown.select(pl.coalesce(pl.all().str.extract(rf"(?i)\[(?:{names})\]", 0)))
         is_lost = masks.to_series().is_not_null() & pl.Series([not each for each in rows])
         if len(lost := is_lost.arg_true()):
@@ -121,8 +131,12 @@ class Masks:
         """The rows by their masked texts, and by the gists of those."""
         exact: dict[tuple[str | None, ...], set[str]] = {}
         loose: dict[tuple[str | None, ...], set[str]] = {}
-        for marks in self.marks.filter(pl.col("column").is_in(keys)).partition_by("export"):
-            then = self.timeline.until(marks[DEPTH][0])
+        exports = (
+            (line.until(marks[DEPTH][0]), marks)
+            for line, every in self._shown.lines
+            for marks in every.filter(pl.col("column").is_in(keys)).partition_by("export")
+        )
+        for then, marks in exports:
             masked = [exported_cells(then, marks, "texts", key) for key in keys]
             for id, *cells in then.cells("texts", marks["id"].unique(), keys).iter_rows():
                 row = tuple(
@@ -147,8 +161,9 @@ def is_masked(shown: str, stored: str | None, exported: Sequence[MaskedCell]) ->
     return gained(_BUILT_IN_MASK) > 0 and (gained("[@＠]") < 0 or gained(r"\d") <= -4)
 
 
-def copy_shown(shown: str, exported: Sequence[MaskedCell]) -> MaskedCell | None:
+def copy_shown(shown: str, stored: str | None, exported: Sequence[MaskedCell]) -> MaskedCell | None:
     """The exported cell that `shown` is, but for a tool's damage."""
+    exported = sorted(exported, key=lambda cell: cell.original != stored)
     exact = next((cell for cell in exported if cell.masked == shown), None)
     return exact or next((cell for cell in exported if gist(cell.masked) == gist(shown)), None)
 

@@ -65,7 +65,7 @@ def masked_views(
         cells: list[MaskedCell | None] = []
         for text, present, copies in zip(row, now, exported, strict=True):
             masked = text is not None and is_masked(text, present, copies.get(id, ()))
-            cell = copy_shown(text, copies.get(id, ())) if masked else None
+            cell = copy_shown(text, present, copies.get(id, ())) if masked else None
             if masked and (cell is None or present not in (None, cell.original)):
                 why = "is not what this store exported" if cell is None else "was edited since"
                 raise InputError(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, path_of
+from lineage.store.catalog import Catalog, Commit, path_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -56,12 +56,16 @@ class Model:
     warnings: tuple[str, ...] = ()
 
 
+def commit_of(catalog: Catalog, record: Record) -> Commit:
+    return catalog.all_commits[record.body["commit"]]
+
+
 def model_of(catalog: Catalog, record: Record) -> Model:
     body = record.body
     return Model(
         name=body["name"],
         id=record.id,
-        version=catalog.resolve(body["commit"]).version,
+        version=commit_of(catalog, record).version,
         commit=body["commit"],
         dataset_hash=body["dataset_hash"],
         task=body["task"],
@@ -79,7 +83,8 @@ def model_of(catalog: Catalog, record: Record) -> Model:
 
 def model_records(catalog: Catalog) -> dict[str, Record]:
     """Each name's newest record, oldest first."""
-    newest = {record.body["name"]: record for record in catalog.records(KIND)}
+    known = (r for r in catalog.records(KIND) if r.body["commit"] in catalog.all_commits)
+    newest = {record.body["name"]: record for record in known}
     return dict(sorted(newest.items(), key=lambda item: item[1].time))
 
 

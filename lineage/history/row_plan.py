@@ -82,7 +82,7 @@ class RowPlan:
         masks.unmasked("attributes", among(self.intake.attributes, back["id"]))
         if gone := sorted(masks.kept):
             self.notes.append(
-                f"{counted(len(gone), 'row')} removed since the masked export will stay removed: "
+                f"Left out {counted(len(gone), 'masked row')} that this version no longer has: "
                 f"{listed(gone)}."
             )
         return without(rows, pl.Series(gone, dtype=pl.String))

@@ -40,6 +40,7 @@ def croissant(card: Card, location: str | None) -> str:
             "Croissant describes a file, and none is named",
             f"Export {version.version}, and give that file to `card` as `data`.",
         )
+    number = re.search(r"v([0-9]+)$", version.version)
     part = "" if data.whole else "Drawn from "
     document = {
         "@context": _CONTEXT,
@@ -48,7 +49,7 @@ def croissant(card: Card, location: str | None) -> str:
         "name": card.name[:255],
         "description": f"{part}{card.name} {version.version}, which has "
         f"{counted(card.rows, 'row')} and the dataset hash {version.dataset_hash}.",
-        "version": f"{version.version[1:]}.0.0",
+        "version": f"{number[1]}.0.0" if number else version.commit[:12],
         "dateCreated": card.created.date().isoformat(),
         "dateModified": version.time.date().isoformat(),
         **({"license": card.license} if card.license else {}),

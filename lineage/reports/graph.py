@@ -59,4 +59,5 @@ def _escaped(text: str) -> str:
         is_plain = not character.isascii() and character.isprintable() and character not in "¶ß°"
         return character if is_plain else f"#{ord(character)};"
 
-    return _MEANINGFUL.sub(code, text)
+    # Mermaid 11 reads $$ as mathematics and \n as a break even once they are escaped.
+    return _MEANINGFUL.sub(code, re.sub(r"(\$(?=\$)|\\(?=n))", "\\1\u2060", text))

@@ -38,23 +38,25 @@ class Box:
 
 def graph_page(graph: Graph) -> str:
     nodes = {node.id: node for node in graph.nodes}
-    files, uses = defaultdict(list), defaultdict(list)
+    files, uses, parents = defaultdict(list), defaultdict(list), defaultdict(list)
     for edge in graph.edges:
         if nodes[edge.source].kind == "file":
             files[edge.target].append(nodes[edge.source])
         elif nodes[edge.target].kind != "version":
             uses[edge.source].append(nodes[edge.target])
-    boxes, arrows, top, previous = list[Box](), [], 1, None
+        else:
+            parents[edge.target].append(edge.source)
+    boxes, arrows, top, drawn = list[Box](), [], 1, dict[str, Box]()
     for node in (node for node in graph.nodes if node.kind == "version"):
         (version,) = _stacked([node], "version", top)
         before, after = _stacked(files[node.id], "file", top), _stacked(uses[node.id], "use", top)
         arrows += [_curve(box, version) for box in before] + [_curve(version, box) for box in after]
-        if previous is not None:
-            middle = version.x + version.width // 2
-            arrows.append(f"M{middle} {previous.y + previous.height}V{version.y}")
+        previous = next(reversed(drawn), None)
+        arrows += [_descent(drawn[id], version, id == previous) for id in parents[node.id]]
+        drawn[node.id] = version
         band = [*before, version, *after]
         boxes += band
-        top, previous = max(box.y + box.height for box in band) + _BAND_GAP, version
+        top = max(box.y + box.height for box in band) + _BAND_GAP
     size = {"width": _WIDTH, "height": top, "line": _LINE, "padding": _PADDING}
     return render("graph.html", graph=graph, boxes=boxes, arrows=arrows, **size)
 
@@ -76,6 +78,14 @@ def _fitted(text: str, room: int) -> str:
         if used > room:
             return text[: index - 1] + "…"
     return text
+
+
+def _descent(parent: Box, child: Box, is_next: bool) -> str:
+    """Straight down, or round the versions of another branch that stand between them."""
+    x, y = parent.x + parent.width, parent.y + parent.height
+    if is_next:
+        return f"M{x - parent.width // 2} {y}V{child.y}"
+    return f"M{x} {y - 10}h18V{child.y - 14}h-48V{child.y}"
 
 
 def _curve(source: Box, target: Box) -> str:

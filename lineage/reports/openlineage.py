@@ -44,11 +44,10 @@ class _Run:
 
 def event_lines(graph: Graph) -> str:
     """A START and a COMPLETE event for each version, model, check and audit, in order of time."""
-    runs, parent = [], None
+    runs = []
     for commit, uses in graph._history:
-        runs += [_committing(graph.name, commit, parent)]
+        runs += [_committing(graph.name, commit)]
         runs += [_using(graph.name, commit, use) for use in uses]
-        parent = commit
     events = (e for run in sorted(runs, key=lambda r: r.time) for e in _events(graph.name, run))
     return "".join(json.dumps(event) + "\n" for event in events)
 
@@ -76,13 +75,13 @@ def _events(name: str, run: _Run) -> Iterator[Json]:
         }
 
 
-def _committing(name: str, commit: Commit, parent: Commit | None) -> _Run:
+def _committing(name: str, commit: Commit) -> _Run:
     record, body = commit.record, commit.body
     tags = {"version": commit.version, "commit": commit.id, "author": record.author}
     tags |= {"guidelines": ", ".join(body.guidelines)}
     counts = {change: rows for change, rows in vars(body.counts).items() if rows}
     inputs = [_file(source.name, source.sha256) for source in body.sources]
-    inputs += [_dataset(name, parent)] if parent else []
+    inputs += [_dataset(name, parent) for parent in commit.parents]
     statistics = _facets(outputStatistics={"rowCount": body.rows})
     made = _dataset(name, commit) | {"outputFacets": statistics}
     return _Run(

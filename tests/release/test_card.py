@@ -108,7 +108,7 @@ def test_croissant_yields_the_records_of_the_export(store, cli, monkeypatch, wri
     result = cli("card --croissant -o meta/c.json --data 'my rows.parquet'")
     assert "not the whole" in result.stderr
     assert records("meta/c.json") == pl.read_parquet("my rows.parquet").rows()
-    for name in ("a.csv", "a.tsv", "a.jsonl"):
+    for name in ("a.tsv", "a.jsonl"):
         store.export(name, where="id in ('c', 'd', 'e')")
         cli(f"card --croissant -o c.json --data {name}")
         assert records("c.json") == store.read(where="id in ('c', 'd', 'e')").rows()

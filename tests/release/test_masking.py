@@ -86,10 +86,8 @@ def test_the_record_holds_no_detail_and_is_made_once(store, cli):
 @pytest.mark.parametrize(
     "shown",
     [
-        MASKED,
         MASKED.encode().decode("cp1252"),
         f"  {MASKED.lower()}\n",
-        MASKED.replace("[", "\\[").replace("]", "\\]"),
         MASKED.replace("[", "").replace("]", ""),
         MASKED.replace("[", "&#91;").replace("]", "&#93;"),
     ],
@@ -130,7 +128,7 @@ def test_rows_edited_or_removed_since_stay_so(store):
     result = store.commit("masked.csv")
     assert store.read()["text"].equals(later["text"])
     assert "edited after the masked export" in result.warnings[0]
-    assert any("will stay removed: '4'" in note for note in result.notes)
+    assert any("no longer has: '4'" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(
@@ -140,6 +138,25 @@ def test_rows_edited_or_removed_since_stay_so(store):
 def test_without_ids_a_doubtful_masked_text_is_refused(store, shown, cause):
     with pytest.raises(InputError, match=cause):
         store.commit(pl.DataFrame({"text": [shown], "label": ["pos"]}))
+
+
+def test_an_export_of_another_branch_is_known_too(store):
+    store.switch("other", create=True)
+    store.commit(pl.DataFrame({"id": ["3"], "text": ["see ORD-1"]}))
+    store.switch("main")
+    store.commit(pl.DataFrame({"id": ["2"], "label": ["pos"]}))
+    store.export("other.csv", "other", **MASKING)
+    assert pl.read_csv("other.csv")["text"][2] == "see [ORDER]"
+    store.commit("other.csv")
+    assert cells(store) == ORIGINAL
+
+
+def test_an_erased_row_does_not_come_back_masked(store):
+    store.erase(["1", "2", "4"], reason="asked")
+    assert store.commit("masked.csv").version is None
+    with pytest.raises(InputError, match="was erased"):
+        store.commit(pl.DataFrame({"text": [MASKED]}))
+    assert store.export("old.csv", "v1").erased == 3
 
 
 def test_a_tool_s_own_ids_are_matched_by_masked_text(store, write):

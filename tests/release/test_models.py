@@ -9,6 +9,7 @@ import pytest
 import lineage
 from lineage.errors import ConflictError, InputError, UsageError
 from lineage.history.recorded_models import models_using
+from lineage.reports.graph import render_graph
 from tests.support import check_schema, files_in
 
 TEXTS = ["alpha alpha", "the second", "drei drei drei", "quatre", "number five", "sixth", "seven"]
@@ -157,3 +158,20 @@ def test_impact(store, cli):
     store.add_model("new")
     assert store.impact("new").train.affected == 1
     assert "comes after v1" in cli("model impact new --at v1", code=2).stderr
+
+
+def test_a_model_of_a_merged_branch(store):
+    store.switch("other", create=True)
+    store.commit(pl.DataFrame({"id": ["2"], "label": ["neg"]}))
+    store.add_model("m")
+    store.switch("main")
+    store.commit(pl.DataFrame({"id": ["3"], "label": ["neg"]}))
+    assert (store.model("m").version, store.impact("m").train.relabelled) == ("other:v2", 2)
+    store.merge("other")
+    assert store.impact("m").changes["id"].to_list() == ["3"]
+    graph = store.graph()
+    names = {node.id: node.name for node in graph.nodes if node.kind != "file"}
+    edges = {(names[e.source], names[e.target]) for e in graph.edges if e.source in names}
+    assert edges == {("v1", "v2"), ("v1", "v3"), ("v3", "m"), ("v2", "v4"), ("v3", "v4")}
+    assert render_graph(graph, "html").count("marker-end") == len(graph.edges)
+    assert [model.name for model in store.card().models] == ["m"]

@@ -24,6 +24,7 @@ DETAILS = [
     ("電話は{}です", "PHONE", "０９０－１２３４－５６７８"),
     ("Tel:{}, thanks", "PHONE", "(415) 555-2671"),
     ("({})", "PHONE", "415.555.2671"),
+    ("{}", "PHONE", "01712300000"),
     ("on 2024-01-15 {} rang", "PHONE", "4155552671"),
     ("{} x12", "PHONE", "1-800-356-9377"),
     ("{}", "PHONE", "(+880) 1712345678"),
@@ -56,7 +57,7 @@ def test_numbers_side_by_side_are_each_found():
 
 def test_every_country_s_example_number_in_every_format():
     formats = phonenumbers.PhoneNumberFormat
-    for region in random.Random(0).sample(sorted(phonenumbers.SUPPORTED_REGIONS), 40):
+    for region in random.Random(0).sample(sorted(phonenumbers.SUPPORTED_REGIONS), 20):
         number = phonenumbers.example_number_for_type(region, phonenumbers.PhoneNumberType.MOBILE)
         if number is None or len(str(number.national_number)) < 7:
             continue

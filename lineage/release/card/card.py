@@ -38,7 +38,7 @@ def card(
 ) -> Card:
     name, license = dataset_name(catalog, name), license and checked_name(license, "a licence")
     file = None if data is None else data_file(catalog, commit, data)
-    columns, history = commit.body.columns, catalog.commits[: commit.depth]
+    columns, history = commit.body.columns, commit.versions
     tasks = [task_of(catalog, commit, c.name) for c in columns if c.role == "label"]
     figures = [stats(catalog, commit, task.name) for task in tasks] or [stats(catalog, commit)]
     sheets = [task_sheet(catalog, commit, *each) for each in zip(tasks, figures, strict=False)]
@@ -53,7 +53,7 @@ def card(
         lengths=figures[0].lengths,
         tasks=tuple(sheets),
         splits=tuple(_parts(catalog, commit)),
-        guidelines=tuple(each for each in guidelines.listing(catalog, commit.depth) if each.rank),
+        guidelines=tuple(each for each in guidelines.listing(catalog, commit) if each.rank),
         audits=tuple(audit_of(r, c) for c in history for r in audit_records(catalog, c)),
         checks=tuple(check_of(r, c) for c in history for r in check_records(catalog, c)),
         maskings=tuple(maskings(catalog, commit)),

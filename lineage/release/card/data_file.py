@@ -40,7 +40,10 @@ def data_file(catalog: Catalog, commit: Commit, path: Path) -> DataFile:
         columns.append(ColumnInfo(name, role, types.get(name, stored)))
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    whole = keys == {"id", *known} and commit.version in hash_file(catalog, path, {}).versions
+    whole = (
+        keys == {"id", *known}
+        and hash_file(catalog, path, {}).dataset_hash == commit.body.dataset_hash
+    )
     return DataFile(path.name, format, digest, path.stat().st_size, tuple(columns), whole, path)
 
 

@@ -55,7 +55,7 @@ def dataset_name(catalog: Catalog, name: str | None) -> str:
 
 def graph(catalog: Catalog, at: Commit, name: str | None) -> Graph:
     models, nodes, edges, history = listing(catalog), dict[str, Node](), [], []
-    for commit in catalog.commits[: at.depth]:
+    for commit in at.versions:
         uses: tuple[Use, ...] = (
             *(check_of(record, commit) for record in check_records(catalog, commit)),
             *(audit_of(record, commit) for record in audit_records(catalog, commit)),

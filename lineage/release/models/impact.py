@@ -9,10 +9,11 @@ import polars as pl
 from lineage.errors import UsageError, quoted
 from lineage.history import recorded_checks
 from lineage.history.diff import Filters, compare
-from lineage.history.recorded_models import record_named, table_of
+from lineage.history.recorded_models import commit_of, record_named, table_of
 from lineage.history.timeline import Timeline
 from lineage.model.frames import among, without
 from lineage.store.catalog import Catalog, Commit
+from lineage.store.commits import in_order
 
 CHANGES = ("relabelled", "text_edited", "removed", "erased", "leaked")
 _CREDIT = ("annotator", "guideline", "reason", "version")
@@ -67,8 +68,8 @@ class Impact:
 
 def impact(catalog: Catalog, name: str, at: Commit) -> Impact:
     record = record_named(catalog, name)
-    start, used = catalog.resolve(record.body["commit"]), table_of(catalog, record)
-    if at.depth < start.depth:
+    start, used = commit_of(catalog, record), table_of(catalog, record)
+    if at.id != start.id and at.id in start.made_of:
         raise UsageError(
             f"{quoted(name)} saw {start.version}, which comes after {at.version}",
             "Give --at a later version, or leave it out.",
@@ -110,10 +111,10 @@ def _affected(lines: pl.DataFrame, rows: int) -> Affected:
 def _edits(
     catalog: Catalog, start: Commit, at: Commit, ids: pl.Series, task: str | None
 ) -> pl.DataFrame:
-    if at.depth == start.depth:
+    if at.id == start.id:
         return _LINES.to_frame()
     filters, names = Filters(task=task, among=ids.to_frame()), (start.version, at.version)
-    lines = compare(catalog.commits, start.depth, at.depth, filters, names, catalog.aliases).changes
+    lines = compare(start, at, filters, names, catalog.aliases).changes
     # A task that came later is nothing that the model could have learnt.
     tasks = [column.name for column in start.body.columns if column.role == "label"]
     is_seen = (pl.col("change") != "relabelled") | pl.col("column").is_in(tasks)
@@ -122,7 +123,7 @@ def _edits(
 
 def _erased(catalog: Catalog, ids: pl.Series) -> pl.DataFrame:
     """An erasure reaches every version, and so counts whichever is asked about."""
-    versions = {commit.record.time: commit.version for commit in catalog.commits}
+    versions = {commit.record.time: commit.version for commit in catalog.all_commits.values()}
     lines: list[tuple[Any, ...]] = [
         (id, "erased", record.author, record.body["reason"], versions.get(record.time))
         for record in catalog.records("erasure")
@@ -134,7 +135,7 @@ def _erased(catalog: Catalog, ids: pl.Series) -> pl.DataFrame:
 
 def _leaks(catalog: Catalog, start: Commit, at: Commit, ids: pl.Series) -> Iterator[pl.DataFrame]:
     """A check of any version speaks for the rows whose text is the one that the model saw."""
-    for commit in catalog.commits[: at.depth]:
+    for commit in in_order([*start.versions, *at.versions]):
         for record in recorded_checks.check_records(catalog, commit):
             found = among(table_of(catalog, record), ids)
             checked, seen = (Timeline.at(catalog, c).rows(found["id"]) for c in (commit, start))
