@@ -1,5 +1,8 @@
 """The service, put together."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -8,28 +11,57 @@ from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse
 from starlette.staticfiles import StaticFiles
 
-from lineage.server import api, signing_in
+from lineage.errors import LineageError
+from lineage.history.memo import forget_erased
+from lineage.server import api, pages, signing_in
 from lineage.server.guards import STATIC, Guards
 from lineage.server.problems import response_for
+from lineage.server.queries import Queries
 from lineage.server.settings import API, Settings
+from lineage.store.store import Store
+
+_WATCH_SECONDS = 1
 
 
 def create_app(settings: Settings) -> FastAPI:
-    # FastAPI's own pages about the API load their scripts from a CDN.
-    app = FastAPI(title="lineage", openapi_url=f"{API}/openapi.json", docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="lineage",
+        summary="Version control for labelled text",
+        version="1",
+        openapi_url=f"{API}/openapi.json",
+        # FastAPI's own pages about the API load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_lifespan,
+    )
     app.state.settings = settings
-    app.state.error_page = lambda _, problem: PlainTextResponse(problem.message, problem.status)
+    app.state.queries = Queries(settings.limits)
+    app.state.upload_turns = asyncio.Semaphore(settings.limits.uploads_at_once)
+    app.state.error_page = getattr(
+        pages, "error_page", lambda _, problem: PlainTextResponse(problem.message, problem.status)
+    )
     app.add_middleware(Guards)
     # `Guards` catches every other kind.
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, response_for)
     app.include_router(api.router, prefix=API)
     app.include_router(signing_in.router, include_in_schema=False)
-    if (Path(__file__).parent / "pages/__init__.py").exists():
-        from lineage.server import pages
-
-        app.state.error_page = getattr(pages, "error_page", app.state.error_page)
-        app.include_router(pages.router, include_in_schema=False)
-    static = StaticFiles(directory=Path(__file__).parent / "pages/static", check_dir=False)
-    app.mount(STATIC.rstrip("/"), static)
+    app.include_router(pages.router, include_in_schema=False)
+    app.mount(STATIC.rstrip("/"), StaticFiles(directory=Path(pages.__file__).parent / "static"))
+    app.openapi_schema = api.corrected(app.openapi())
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    watching = asyncio.create_task(_forget_erased(Store(app.state.settings.store)))
+    yield
+    watching.cancel()
+
+
+async def _forget_erased(store: Store) -> None:
+    """No request is answered from before an erasure. This clears the memory if none comes."""
+    while True:
+        await asyncio.sleep(_WATCH_SECONDS)
+        with suppress(LineageError, OSError):
+            await asyncio.to_thread(lambda: forget_erased(store.catalog()))

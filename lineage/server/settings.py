@@ -16,7 +16,7 @@ class Limits:
     body_bytes: int = 10 * MB
     upload_bytes: int = 200 * MB
     unpacked_bytes: int = 500 * MB
-    page_items: int = 1000
+    uploads_at_once: int = 2
     sql_seconds: float = 30
     sql_memory_bytes: int = 2000 * MB
     sql_rows: int = 10_000

@@ -1,0 +1,91 @@
+"""Decisions and votes, sent as JSON."""
+
+from typing import Annotated
+
+import polars as pl
+from fastapi import APIRouter
+from pydantic import Field
+
+from lineage.errors import NotFoundError, UsageError, listed, quoted
+from lineage.model.columns import AnnotatorKind, Task, column_key
+from lineage.model.results import CommitResult
+from lineage.repository import Repository
+from lineage.server.access import Writing
+from lineage.server.api.arguments import Body, Given, OverrideLock, Reason, Text
+from lineage.server.api.shapes import Result, gives
+
+router = APIRouter()
+
+# The store remembers which column held reasons, so this must be one that no user's file has.
+_REASONS = "lineage_reason"
+_Filled = Annotated[Text, Field(pattern=r"\S")]
+_SINCE = "The version that the sender saw. If any of these rows changed after it, this is a 409."
+
+
+class Label(Body):
+    """`label` is text, as everywhere: a set or spans as their JSON, a number as its digits."""
+
+    id: _Filled
+    label: _Filled
+    reason: Given = None
+
+
+class Labels(Body):
+    labels: list[Label] = Field(min_length=1)
+    task: Given = None
+    annotator: Given = Field(None, description="Default: the token's name.")
+    guideline: Given = None
+    reason: Reason = None
+    message: Given = None
+    override_lock: OverrideLock = None
+    dry_run: bool = False
+
+
+class Decisions(Labels):
+    unchanged_since: Text = Field(description=_SINCE)
+
+
+class Votes(Labels):
+    annotator_kind: AnnotatorKind | None = None
+    unchanged_since: Given = Field(None, description=_SINCE)
+
+
+@router.post("/decisions", **gives(CommitResult, 409, 413, 423))
+def decisions(visit: Writing, body: Decisions) -> Result:
+    """Adjudicate rows, all in one version."""
+    return Result(_commit(visit.repository, body, body.annotator))
+
+
+@router.post("/votes", **gives(CommitResult, 409, 413, 423))
+def votes(visit: Writing, body: Votes) -> Result:
+    """Record one annotator's votes, all in one version."""
+    if (annotator := body.annotator or visit.name) is None:
+        raise UsageError("nothing says whose votes these are", "Give `annotator`.")
+    return Result(_commit(visit.repository, body, annotator))
+
+
+def _commit(repository: Repository, body: Decisions | Votes, annotator: str | None) -> CommitResult:
+    task = _task(repository, body.task)
+    cells = [(each.id, each.label, each.reason) for each in body.labels]
+    return repository.commit(
+        pl.DataFrame(cells, dict.fromkeys(("id", task, _REASONS), pl.String), orient="row"),
+        id="id",
+        label=task,
+        task=task,
+        reason_column=_REASONS,
+        adjudicate=isinstance(body, Decisions),
+        annotator=annotator,
+        **body.model_dump(exclude={"labels", "task", "annotator"}),
+    )
+
+
+def _task(repository: Repository, name: str | None) -> str:
+    """`commit` would take a misspelt task for a new one."""
+    known = {column_key(task.name): task.name for task in repository.tasks() or [Task()]}
+    key = next(iter(known)) if name is None and len(known) == 1 else column_key(name or Task().name)
+    if key in known:
+        return known[key]
+    hint = f"The store has labels for: {listed(known.values())}."
+    if name is None:
+        raise UsageError("there are several tasks, so give `task`", hint)
+    raise NotFoundError(f"there is no task {quoted(name)}", hint)

@@ -1,0 +1,127 @@
+"""Committing a file, or seeing what it would change."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, cast
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+
+from lineage.formats.options import ReadOptions
+from lineage.history.diff import Change, Group, Transition
+from lineage.model.columns import AnnotatorKind
+from lineage.model.records import Counts
+from lineage.model.results import CommitResult
+from lineage.repository import Repository
+from lineage.server.access import Writing
+from lineage.server.api.arguments import Given, OverrideLock, Reason, Several
+from lineage.server.api.shapes import Result, gives
+from lineage.server.receiving import Upload, received, require_within
+from lineage.server.settings import settings_of
+
+router = APIRouter()
+
+_CHANGES_SHOWN = 100
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+class Options(BaseModel):
+    """Those of `lineage commit`."""
+
+    name: str = Field(description="The file's name, which tells its format and is recorded.")
+    dry_run: bool = False
+    message: Given = None
+    guideline: Given = None
+    annotator: Given = None
+    annotator_kind: AnnotatorKind | None = None
+    reason: Reason = None
+    snapshot: bool = False
+    adjudicate: bool = False
+    confirm: bool = False
+    update_text: bool = False
+    base: Given = None
+    unchanged_since: Given = Field(None, description="The `parent` that a dry run gave.")
+    override_lock: OverrideLock = None
+    id: Several = []
+    text: Several = []
+    label: Several = []
+    attribute: Several = []
+    ignore: Several = []
+    vote_columns: Several = []
+    task: Given = None
+    annotator_column: Given = None
+    guideline_column: Given = None
+    reason_column: Given = None
+    time_column: Given = None
+    label_separator: Given = None
+    with_predictions: bool | None = None
+    day_first: bool | None = None
+    format: Given = None
+    sheet: Given = None
+    encoding: Given = None
+    delimiter: Given = None
+    quotes: bool | None = None
+    # FastAPI reads a model from the query only if no other parameter is there.
+    branch: Given = Field(None, description="Default: the store's own.")
+
+
+@dataclass(frozen=True)
+class Preview:
+    """As `diff --json`. `changes` are the first of `lines`."""
+
+    counts: Counts
+    by_guideline: tuple[Group, ...]
+    by_annotator: tuple[Group, ...]
+    transitions: tuple[Transition, ...]
+    lines: int
+    changes: list[Change]
+
+
+@dataclass(frozen=True)
+class UploadResult(CommitResult):
+    """As `commit --json`. `parent` was the newest commit when the file was read.
+
+    Only a dry run that has a parent and something new has a `preview`.
+    """
+
+    parent: str | None = None
+    preview: Preview | None = None
+
+
+@router.post(
+    "/commit",
+    **gives(UploadResult, 409, 413, 423),
+    openapi_extra={"requestBody": {"required": True, "content": _FILE}},
+)
+async def commit(request: Request, visit: Writing, options: Annotated[Options, Query()]) -> Result:
+    """Commit the file that is the request's body. With `dry_run`, preview it."""
+    most = settings_of(request).limits.unpacked_bytes
+    async with (
+        received(request.stream(), options.name, options.encoding) as upload,
+        request.app.state.upload_turns,
+    ):
+        await run_in_threadpool(require_within, upload, most)
+        return Result(await run_in_threadpool(_commit, visit.repository, upload, options))
+
+
+def _commit(repository: Repository, upload: Upload, options: Options) -> UploadResult:
+    given: dict[str, Any] = options.model_dump(exclude={"name", "branch"}, exclude_defaults=True)
+    parent = next((version.commit for version in repository.log()), None)
+    result, preview = repository.commit(upload, **given), None
+    if options.dry_run and parent and result.version:
+        reading = {key: value for key, value in given.items() if key in ReadOptions.__annotations__}
+        diff = repository.diff(
+            parent,
+            upload,
+            guideline=options.guideline,
+            annotator=options.annotator,
+            snapshot=options.snapshot,
+            adjudicate=options.adjudicate,
+            update_text=options.update_text,
+            base=options.base,
+            **cast(ReadOptions, reading),
+        )
+        summary = (diff.counts, diff.by_guideline, diff.by_annotator, diff.transitions, diff.lines)
+        preview = Preview(*summary, diff.head(_CHANGES_SHOWN))
+    return UploadResult(**vars(result), parent=parent, preview=preview)

@@ -1,0 +1,106 @@
+"""Running each query in a process of its own, which is watched from outside.
+
+DuckDB's `memory_limit` does not cap a process, and not every query can be interrupted.
+"""
+
+import json
+import math
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO
+
+from lineage.server import query_process
+from lineage.server.problems import RefusedError
+from lineage.server.query_process import REFUSED, Job
+from lineage.server.settings import MB, Limits
+
+_WATCH_SECONDS = 0.01
+_WAY_OUT = "Ask for less, or run it with `lineage sql` where the store is."
+# All that Python needs of the environment, which may hold keys.
+_INHERITED = ("PATH", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
+
+
+class Queries:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._turns = threading.BoundedSemaphore(limits.sql_at_once)
+
+    def run(self, job: Job, most_bytes: int) -> IO[bytes]:
+        """The answer, in a file that has no name and is gone once it is closed."""
+        # Waiting would hold one of the threads that pages need.
+        if not self._turns.acquire(blocking=False):
+            raise RefusedError(429, "too many queries are running", "Try again in a moment.")
+        try:
+            with ExitStack() as unless_done:
+                file = unless_done.enter_context(tempfile.TemporaryFile())
+                self._run(job, file, most_bytes)
+                unless_done.pop_all()
+                return file
+        finally:
+            self._turns.release()
+
+    def _run(self, job: Job, file: IO[bytes], most_bytes: int) -> None:
+        seconds = str(math.ceil(self._limits.sql_seconds) + 5)
+        with (
+            tempfile.TemporaryDirectory(prefix="lineage-") as scratch,
+            tempfile.TemporaryFile() as given,
+        ):
+            given.write(json.dumps(vars(job)).encode())
+            given.seek(0)
+            with subprocess.Popen(
+                [sys.executable, "-m", query_process.__name__, seconds],
+                stdin=given,
+                stdout=file,
+                stderr=subprocess.DEVNULL,
+                cwd=scratch,
+                env=_environment(scratch),
+            ) as process:
+                try:
+                    self._watch(process, file, most_bytes)
+                finally:
+                    process.kill()
+        file.seek(0)
+        if process.returncode == REFUSED:
+            status, message, hint = json.load(file)
+            raise RefusedError(status, message, hint or (_WAY_OUT if status == 422 else None))
+        if process.returncode:
+            raise RefusedError(422, "the query's process ended without an answer", _WAY_OUT)
+
+    def _watch(self, process: "subprocess.Popen[bytes]", file: IO[bytes], most_bytes: int) -> None:
+        limits, start = self._limits, time.monotonic()
+        while True:
+            has_ended, excess = process.poll() is not None, None
+            if os.fstat(file.fileno()).st_size > most_bytes:
+                excess = f"gives more than {most_bytes / MB:g} MB"
+            elif has_ended:
+                return
+            elif time.monotonic() - start > limits.sql_seconds:
+                excess = f"takes longer than {limits.sql_seconds:g} seconds"
+            elif _resident_bytes(process.pid) > limits.sql_memory_bytes:
+                excess = f"needs more than {limits.sql_memory_bytes / MB:,.0f} MB of memory"
+            if excess:
+                raise RefusedError(422, f"the query {excess}", _WAY_OUT)
+            time.sleep(_WATCH_SECONDS)
+
+
+def _environment(scratch: str) -> dict[str, str]:
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    imports = os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path if folder)
+    return inherited | {"PYTHONPATH": imports, "TMPDIR": scratch, "HOME": scratch}
+
+
+def _resident_bytes(pid: int) -> int:
+    """Limits on address space are no use here: the libraries reserve far more than they touch."""
+    with suppress(OSError, ValueError):
+        if sys.platform == "linux":
+            return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * mmap.PAGESIZE
+        asked = subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True)
+        return int(asked.stdout) * 1024
+    return 0
