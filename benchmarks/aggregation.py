@@ -46,8 +46,8 @@ def commands(rounds: Path, data: Path | None, parts: list[str]) -> None:
                 sampling = json.loads(run.output)["sampling"]
                 r_hat = f"{sampling['r_hat']:.4f}" if sampling else ""
                 print(
-                    f"| {name} | `aggregate {words}` | {run.seconds:.1f} | {run.seconds / floor:.1f} "
-                    f"| {run.peak_bytes / 1e9:.2f} GB | {r_hat} |",
+                    f"| {name} | `aggregate {words}` | {run.seconds:.1f} "
+                    f"| {run.seconds / floor:.1f} | {run.peak_bytes / 1e9:.2f} GB | {r_hat} |",
                     flush=True,
                 )
 

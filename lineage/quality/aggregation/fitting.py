@@ -19,7 +19,10 @@ _MONTE_CARLO_ERRORS = 4
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`winner` is each row's class, or -1 for a tie. A plain count has no `posteriors`."""
+    """`winner` is each row's class, or -1 for a tie. A plain count has no `posteriors`.
+
+    `undefined` says why it is a plain count, if the method failed to be more.
+    """
 
     winner: Codes
     confidence: Floats
@@ -30,6 +33,7 @@ class Fit:
     log_likelihood: float | None = None
     converged: bool = True
     sampling: Sampling | None = None
+    undefined: str | None = None
 
 
 def fitted(ballots: Ballots, settings: Settings) -> Fit:
@@ -62,7 +66,11 @@ def fitted(ballots: Ballots, settings: Settings) -> Fit:
     from lineage.quality.methods import minimax  # scipy.optimize is slow to import
 
     found = minimax.fit(ballots, settings.ordinal)
-    return Fit(*_won(found.posteriors), confusion=found.confusion, converged=found.converged)
+    if found.collapsed:
+        reason = "each annotator has too few votes to outweigh minimax's penalty"
+        return Fit(*majority.winners(ballots), undefined=reason)
+    won = _won(found.posteriors, minimax.PRECISION)
+    return Fit(*won, confusion=found.confusion, converged=found.converged)
 
 
 def is_reportable(ballots: Ballots) -> bool:

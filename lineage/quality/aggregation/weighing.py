@@ -26,6 +26,7 @@ from lineage.store.transaction import Transaction
 
 T = TypeVar("T")
 
+_COUNTING = Settings("majority", ordinal=False, bayesian=None)
 _DECIDED = pl.col("status").is_in(["adjudicated", "contested"])
 
 
@@ -67,7 +68,7 @@ def aggregate(
     undefined = _undefined(task, votes, where)
     if asked.method == "majority" and votes.height:
         undefined = None
-    settings = asked if undefined is None else Settings("majority", False, None)
+    settings = asked if undefined is None else _COUNTING
 
     decided = present.filter(_DECIDED).select("id", "label")
     gold = without(gold, decided["id"]).filter(pl.col("label").ne_missing(task.abstain))
@@ -79,6 +80,8 @@ def aggregate(
         settings = replace(settings, ordinal=settings.method == "minimax")
     ballots = Ballots.of(votes, anchors, order)
     fit = fitted(ballots, settings)
+    if fit.undefined is not None:
+        undefined, settings = fit.undefined, _COUNTING
 
     present = aligned(ballots.ids, present)
     labels = pl.DataFrame(

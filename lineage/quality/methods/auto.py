@@ -50,7 +50,7 @@ def fit(given: Ballots) -> Auto:
     ballots = _pooled(given) if is_pooled else given
     answers = ballots.answers
     posteriors = teaching = vote_shares(ballots)
-    hierarchy = Hierarchy(len(ballots.annotators), classes, _accuracy(ballots))
+    hierarchy = Hierarchy(len(ballots.annotators), classes, len(ballots.row), _accuracy(ballots))
     with progress.step("Weighing the votes") as advance:
         for step in range(_MOST_STEPS):
             counts = answers.as_matrices(answers.given.T @ teaching)

@@ -57,7 +57,7 @@ class _Walk:
 
         def log_likelihood(skill: Floats) -> Floats:
             if_right: Floats = -np.log1p((classes - 1) * np.exp(-skill))
-            return if_right - wrong * skill
+            return if_right - np.where(wrong, skill, 0)
 
         skill = self._skill(self._abilities, self._easiness)
         now = log_likelihood(skill)

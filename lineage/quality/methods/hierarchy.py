@@ -29,13 +29,19 @@ _VARIANCE_WEIGHT = 4
 class Hierarchy:
     """`rates` is annotators by true classes by labels. `accuracy` is a guess at the crowd's."""
 
-    def __init__(self, annotators: int, classes: int, accuracy: float) -> None:
+    def __init__(self, annotators: int, classes: int, votes: int, accuracy: float) -> None:
         self._diagonal = np.eye(classes) - 1 / classes
         self._usual_skill = np.log((classes - 1) * accuracy / (1 - accuracy))
         self._crowd = self._usual_skill * self._diagonal
         self._own = np.zeros((annotators, classes, classes))
-        self._variances = np.full(4, _VARIANCE)
-        self._crowd_variance = _VARIANCE
+        # A term with far less than a vote to go on would only let a row confirm its own class.
+        lean_ceiling, quirk_ceiling = votes / annotators / np.array([classes, classes**2])
+        self._crowd_ceiling = votes / classes**2
+        # Unbounded, ability and sharpness could cancel out and leave the crowd's cells magnified.
+        skill_ceiling = max(1, (self._usual_skill / 2) ** 2)
+        self._ceilings = np.array([skill_ceiling, skill_ceiling, lean_ceiling, quirk_ceiling])
+        self._variances = np.minimum(_VARIANCE, self._ceilings)
+        self._crowd_variance = min(_VARIANCE, self._crowd_ceiling)
         self.rates = shares_of(self._crowd + self._own)
 
     def update(self, counts: Floats) -> None:
@@ -67,7 +73,8 @@ class Hierarchy:
         left_to_quirks = 1 - learnt.sum(axis=1) / (classes * (classes - 1))
         learnt_quirks = quirk_variance * information.traces() @ left_to_quirks
         squares = np.append(_by_kind(terms**2), np.sum(quirks**2))
-        self._variances = _variance(squares, np.append(_by_kind(learnt), learnt_quirks))
+        parameters = np.append(_by_kind(learnt), learnt_quirks)
+        self._variances = _variance(squares, parameters, self._ceilings)
 
     def _patterns(self) -> Floats:
         """What ability and sharpness multiply, at one size. The crowd's own lean is left out."""
@@ -86,13 +93,15 @@ class Hierarchy:
         shift: Floats = np.clip((score - departures / variance) * doubt, -1, 1)
         self._crowd += shift - shift.mean(axis=1, keepdims=True)
         learnt = np.sum(1 - doubt / variance) * (1 - 1 / len(diagonal))
-        self._crowd_variance = float(_variance(np.sum((departures + shift) ** 2), learnt))
+        squares = np.sum((departures + shift) ** 2)
+        self._crowd_variance = float(_variance(squares, learnt, self._crowd_ceiling))
         return shift
 
 
-def _variance(squares: ArrayLike, parameters: ArrayLike) -> Floats:
+def _variance(squares: ArrayLike, parameters: ArrayLike, ceiling: ArrayLike) -> Floats:
     believed = _VARIANCE_WEIGHT * _VARIANCE
-    return np.asarray(np.add(squares, believed) / np.add(parameters, _VARIANCE_WEIGHT))
+    estimate = np.add(squares, believed) / np.add(parameters, _VARIANCE_WEIGHT)
+    return np.asarray(np.minimum(estimate, ceiling))
 
 
 @dataclass(frozen=True)

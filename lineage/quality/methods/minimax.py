@@ -23,6 +23,8 @@ from lineage.model import progress
 from lineage.quality.methods.ballots import Ballots, Floats
 from lineage.quality.methods.posteriors import normalized, shares_of, vote_shares
 
+# How close the optimizer brings a posterior.
+PRECISION = 1e-3
 _PENALTY = 0.25
 _FIRST_STEPS, _MOST_STEPS = 10, 500
 # The optimizer keeps some twenty copies of the rows' tables.
@@ -31,11 +33,15 @@ _ROW_COPIES = 4
 
 @dataclass(frozen=True, eq=False)
 class Minimax:
-    """`confusion` is each annotator's on a row that has no confusions of its own."""
+    """`confusion` is each annotator's on a row that has no confusions of its own.
+
+    If `collapsed`, the penalty has won: the tables are zero, and the posteriors only noise.
+    """
 
     posteriors: Floats
     confusion: Floats
     converged: bool
+    collapsed: bool
 
 
 def fit(ballots: Ballots, ordinal: bool = False) -> Minimax:
@@ -60,7 +66,9 @@ def fit(ballots: Ballots, ordinal: bool = False) -> Minimax:
             point = found.x
     tables = model.tables(point)
     posteriors, _ = normalized(ballots, model.likelihoods(tables)[0])
-    return Minimax(posteriors, shares_of(tables[:annotators]), found.nit < _MOST_STEPS)
+    gaps = np.ptp(posteriors[ballots.anchor < 0], axis=1)
+    collapsed = bool(len(gaps) and gaps.max() < 20 * PRECISION)
+    return Minimax(posteriors, shares_of(tables[:annotators]), found.nit < _MOST_STEPS, collapsed)
 
 
 class _Model:
