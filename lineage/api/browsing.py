@@ -10,6 +10,7 @@ from lineage.formats.options import Names
 if TYPE_CHECKING:
     from lineage.history.change_pages import ChangePage
     from lineage.history.check_matches import MatchPage
+    from lineage.history.log import ColumnInfo
     from lineage.history.recorded_checks import Check
     from lineage.history.search import RowPage
     from lineage.model.columns import Task
@@ -72,6 +73,12 @@ class Browsing(Base):
 
         catalog, commit = self._at(version)
         return trend(catalog, commit, task_of(catalog, commit, task), agreement)
+
+    def columns(self, version: str = "HEAD") -> list[ColumnInfo]:
+        """A version's columns as `show` gives them, without reading any row."""
+        from lineage.history.log import ColumnInfo
+
+        return [ColumnInfo(c.name, c.role, c.value_type) for c in self._at(version)[1].body.columns]
 
     def tasks(self, version: str = "HEAD") -> list[Task]:
         """Those that a version has labels for, as they are now declared."""

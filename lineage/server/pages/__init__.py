@@ -1,5 +1,28 @@
-"""The pages, one file each."""
+"""The pages, one file each. They read through the Python API; their scripts write through /api."""
 
 from fastapi import APIRouter
 
+from lineage.server.pages import (
+    annotators,
+    checks,
+    diff,
+    graph,
+    guidelines,
+    history,
+    login,
+    review,
+    row,
+    rows,
+    sql,
+    upload,
+)
+from lineage.server.pages.rendering import error_page
+
+__all__ = ["error_page", "router"]
+
 router = APIRouter(include_in_schema=False)
+for _page in (
+    *(history, diff, rows, row, review, upload),
+    *(guidelines, annotators, checks, graph, sql, login),
+):
+    router.include_router(_page.router)

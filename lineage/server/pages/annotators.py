@@ -1,0 +1,42 @@
+"""How good each annotator is, and how far they agree: the two reports, within the site."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from fastapi import APIRouter
+from starlette.responses import HTMLResponse
+
+import lineage
+from lineage.model.columns import Task
+from lineage.server.pages.embedding import Embedded, embedded
+from lineage.server.pages.frame import Page
+
+router = APIRouter()
+
+View = Literal["each", "agreement", "guidelines"]
+
+
+@router.get("/annotators")
+def annotators(page: Page, view: View = "each", whole: bool = False) -> HTMLResponse:
+    if page.head is None:
+        return page.nothing_yet()
+    has_votes, report = any(version.votes for version in page.versions), None
+    if whole and has_votes and page.task:
+        aliases = tuple(page.repository.aliases().items())
+        where = (page.repository.path, page.head.name, page.head.commit)
+        report = _report(*where, page.task, view, aliases)
+    return page.show("annotators.html", view=view, has_votes=has_votes, report=report)
+
+
+@lru_cache(8)
+def _report(store: Path, branch: str, commit: str, task: Task, view: View, _: object) -> Embedded:
+    """Neither report holds a text, so an erasure leaves nothing to forget."""
+    from lineage.reports.agreement import agreement_page
+    from lineage.reports.annotators import annotators_page
+
+    repository = lineage.open(store, branch=branch)
+    if view == "each":
+        return embedded(annotators_page(repository.annotators(commit, task=task.name)))
+    by = "guideline" if view == "guidelines" else None
+    return embedded(agreement_page(repository.agreement(commit, task=task.name, by=by)))

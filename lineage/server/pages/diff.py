@@ -1,0 +1,56 @@
+"""What changed between two versions."""
+
+from fastapi import APIRouter
+from starlette.responses import HTMLResponse
+
+from lineage.server.pages.frame import PAGE_SIZE, Frame, Offset, Page
+
+router = APIRouter()
+
+# With more changed rows than this, the page comes first and the changes after it.
+_QUICK = 100_000
+
+
+@router.get("/diff")
+def diff(
+    page: Page,
+    old: str = "",
+    new: str = "",
+    guideline: str = "",
+    annotator: str = "",
+    label: str = "",
+    change: str = "",
+    offset: Offset = 0,
+    whole: bool = False,
+) -> HTMLResponse:
+    if not page.versions:
+        return page.nothing_yet()
+    newest = page.versions[0]
+    new = new or newest.version
+    if not old:
+        parents = page.versions_up_to(new)[0].parents
+        old = parents[0] if parents else new
+    filters = {"guideline": guideline, "annotator": annotator, "label": label, "change": change}
+    found = None
+    if whole or _rows_between(page, old, new) <= _QUICK:
+        found = page.repository.changes(
+            old,
+            new,
+            **{name: value or None for name, value in filters.items()},
+            task=page.task.name if page.task and len(page.tasks) > 1 else None,
+            offset=offset,
+            limit=PAGE_SIZE,
+        )
+    guidelines = page.repository.guidelines()
+    return page.show(
+        "diff.html", old=old, new=new, filters=filters, found=found, guidelines=guidelines
+    )
+
+
+def _rows_between(page: Frame, old: str, new: str) -> int:
+    """About how many rows the versions between the two have changed."""
+    one, other = (
+        {each.commit: sum(vars(each.counts).values()) + each.votes for each in versions}
+        for versions in (page.versions_up_to(old), page.versions_up_to(new))
+    )
+    return sum((one | other)[commit] for commit in one.keys() ^ other.keys())

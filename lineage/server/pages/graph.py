@@ -1,0 +1,17 @@
+"""The lineage graph: the report, within the site."""
+
+from fastapi import APIRouter
+from starlette.responses import HTMLResponse
+
+from lineage.reports.graph import render_graph
+from lineage.server.pages.embedding import embedded
+from lineage.server.pages.frame import Page
+
+router = APIRouter()
+
+
+@router.get("/graph")
+def graph(page: Page) -> HTMLResponse:
+    if page.head is None:
+        return page.nothing_yet()
+    return page.show("graph.html", report=embedded(render_graph(page.repository.graph(), "html")))

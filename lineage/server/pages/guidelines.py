@@ -1,0 +1,46 @@
+"""Guidelines, their documents, and how two of them differ."""
+
+from urllib.parse import quote
+
+from fastapi import APIRouter
+from starlette.responses import HTMLResponse, Response
+
+from lineage.errors import NotFoundError, quoted
+from lineage.history.guidelines import as_text
+from lineage.reports.word_marks import word_marks
+from lineage.server.pages.frame import Page
+
+router = APIRouter()
+
+_LONGEST_SHOWN = 500_000
+
+
+@router.get("/guidelines")
+def guidelines(page: Page, name: str = "", against: str = "") -> HTMLResponse:
+    if page.head is None:
+        return page.nothing_yet()
+    every = page.repository.guidelines()
+    in_use = [each for each in every if each.rank] or every
+    chosen = page.repository.guideline(name) if name else next(reversed(in_use), None)
+    document = page.repository.guideline_document(chosen.name) if chosen else None
+    is_short = document is not None and len(document) <= _LONGEST_SHOWN
+    text = as_text(document) if is_short else None
+    marks = None
+    if against and text is not None:
+        other = page.repository.guideline_document(against) or b""
+        if other and len(other) <= _LONGEST_SHOWN and (old := as_text(other)) is not None:
+            marks = word_marks(old.replace("\r\n", "\n"), text.replace("\r\n", "\n"))
+    return page.show(
+        "guidelines.html", every=every, chosen=chosen, text=text, against=against, marks=marks
+    )
+
+
+@router.get("/guidelines/document")
+def document(page: Page, name: str) -> Response:
+    """Always as a download, because a document may be a page with scripts of its own."""
+    data = page.repository.guideline_document(name)
+    if data is None:
+        raise NotFoundError(f"the guideline {quoted(name)} has no document")
+    file = quote(page.repository.guideline(name).file or name, safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{file}"}
+    return Response(data, media_type="application/octet-stream", headers=headers)

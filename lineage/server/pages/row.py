@@ -1,0 +1,22 @@
+"""One row's whole story."""
+
+from itertools import groupby
+
+from fastapi import APIRouter
+from starlette.responses import HTMLResponse
+
+from lineage.server.pages.frame import Page
+
+router = APIRouter()
+
+
+@router.get("/row")
+def row(page: Page, id: str, at: str = "") -> HTMLResponse:
+    if page.head is None:
+        return page.nothing_yet()
+    story = page.repository.blame(id, at=at or page.head.commit)
+    columns = page.repository.columns(at or page.head.commit)
+    texts = [column.name for column in columns if column.role == "text"]
+    steps = [(name, list(run)) for name, run in groupby(story.history, lambda e: e.version)]
+    versions = {each.version: each for each in page.versions}
+    return page.show("row.html", story=story, texts=texts, steps=steps, versions=versions, at=at)

@@ -1,0 +1,66 @@
+// Building elements, and calling the API. Values only ever become text nodes, never markup.
+
+export const byId = (id) => document.getElementById(id);
+export const counted = (number, noun) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+// make("td.number", {title: "..."}, child, ...): the properties are optional.
+export function make(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  if (children[0]?.constructor === Object) Object.assign(element, children.shift());
+  element.append(...children.filter((child) => child !== null && child !== undefined));
+  return element;
+}
+
+export const label = (value, kind = "new") =>
+  value === null ? make("span.label.none", "no label") : make(`bdi.label.${kind}`, { title: value }, value);
+
+export function table(heads, lines) {
+  const cell = (value) => make("td", make("div.text.excerpt", { dir: "auto" }, value));
+  return make(
+    "table.list",
+    make("thead", make("tr", ...heads.map((head) => make("th", make("bdi.short", head))))),
+    make("tbody", ...lines.map((line) => make("tr", ...line.map(cell)))),
+  );
+}
+
+// An address on the branch in view and, unless it is the API's, on its task.
+export function address(path, parameters = {}) {
+  const here = new URLSearchParams(location.search);
+  const task = path.startsWith("/api/") ? null : here.get("task");
+  const given = Object.entries({ branch: here.get("branch"), task, ...parameters });
+  return `${path}?${new URLSearchParams(given.filter(([, value]) => value))}`;
+}
+
+// Throws the API's problem: an Error with its status, error, hint and ids.
+export async function call(path, { parameters, json, body } = {}) {
+  const request = json
+    ? { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(json) }
+    : body && { method: "POST", body };
+  const response = await fetch(address(`/api/v1${path}`, parameters), request).catch(() => {
+    throw Object.assign(new Error("the service did not answer"), { hint: "Check that it is running." });
+  });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({ message: `the service answered ${response.status}` }));
+  throw Object.assign(new Error(), problem);
+}
+
+export const ask = async (path, request) => (await call(path, request)).json();
+
+export function notice(problem) {
+  if (problem.status === 401) {
+    const href = address("/login", { next: location.pathname + location.search });
+    return make("p.notice.bad", "You are signed out. ", make("a", { href }, "Sign in again"));
+  }
+  const message = problem.message.replace(/^./, (first) => first.toUpperCase());
+  return make("p.notice.bad.text", message, problem.hint && make("small", problem.hint));
+}
+
+export function committed(version, what) {
+  const link = version === "v1"
+    ? make("a", { href: address("/rows") }, "See its rows")
+    : make("a", { href: address("/diff", { new: version }) }, "See what changed");
+  return make("p.notice.good", `Committed ${what} as ${version}. `, link);
+}

@@ -1,0 +1,79 @@
+"""The library's names and users' texts, as the pages put them."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from lineage.reports.word_marks import Mark, shortened, word_marks
+
+CHANGES = {
+    "relabelled": "relabelled",
+    "added": "added",
+    "removed": "removed",
+    "text_edited": "text edited",
+    "attributes_edited": "attributes edited",
+    "reverted": "changed and changed back",
+    "confirmed": "confirmed",
+}
+STATUSES = {
+    "unlabelled": "Nobody has labelled it.",
+    "set": "The label was given directly, without votes.",
+    "voted": "The label has most votes.",
+    "tied": "No label has most votes.",
+    "consensus": "The label comes from weighing the votes.",
+    "adjudicated": "Somebody decided it.",
+    "contested": "A later label disagrees with the decision.",
+}
+CAUSES = {
+    "tied": "tied",
+    "contested": "contested",
+    "suspect": "suspected by an audit",
+    "stale": "text edited since",
+    "older_guideline": "under an older guideline",
+}
+EVENTS = {
+    "added": "Row added",
+    "removed": "Row removed",
+    "text_edited": "Text edited",
+    "attributes_edited": "Attribute edited",
+    "relabelled": "Label became",
+    "set": "Label set",
+    "vote": "Vote",
+    "consensus": "Consensus",
+    "adjudication": "Decision",
+    "retract": "Taken back",
+    "restore": "Restored",
+    "gold": "Known answer",
+}
+_EXCERPT, _LEAD_IN = 320, 80
+
+
+def sentence(message: str) -> str:
+    """An error's message, which is written to follow "error:"."""
+    return message[:1].upper() + message[1:] + ("" if message.endswith((".", "?")) else ".")
+
+
+def label(value: str) -> str:
+    """A set without its JSON."""
+    try:
+        members = json.loads(value) if value.startswith("[") else None
+    except (ValueError, RecursionError):
+        return value
+    if isinstance(members, list) and all(isinstance(each, str) for each in members):
+        return "{" + ", ".join(members) + "}"
+    return value
+
+
+def edit(old: str | None, new: str | None) -> Iterator[Mark]:
+    return shortened(word_marks(old or "", new or ""), _LEAD_IN)
+
+
+def excerpt(text: str, search: str = "") -> list[tuple[bool, str]]:
+    """Part of a text from near the first word sought, in pieces that are such a word or not."""
+    words = sorted(search.split(), key=len, reverse=True)
+    sought = re.compile(f"({'|'.join(map(re.escape, words)) or '(?!)'})", re.IGNORECASE)
+    first = sought.search(text)
+    start = max(0, first.start() - _LEAD_IN) if first and first.end() > _EXCERPT else 0
+    end = start + _EXCERPT
+    part = ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
+    return [(number % 2 == 1, piece) for number, piece in enumerate(sought.split(part))]
