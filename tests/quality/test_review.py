@@ -73,8 +73,10 @@ def test_every_cause_in_order_with_every_vote(cli, repo, monkeypatch):
 
 
 def test_a_recorded_suspect_stands_while_its_label_does(repo):
+    repo.switch("side", create=True)
     repo.commit(table("id,label", "fine,neg"))
-    assert repo.review().counts["suspect"] == 1
+    repo.switch("main")
+    assert repo.review(at="side").counts["suspect"] == 1
     repo.commit(table("id,label", "doubt,neg"))
     assert repo.review().counts["suspect"] == 0
 

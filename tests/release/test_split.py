@@ -169,6 +169,18 @@ def test_a_locked_side_takes_no_rows(repo, monkeypatch):
     assert values(repo, "split")["twin"] == "test"
 
 
+def test_settings_outlive_a_merge_of_rows_that_have_no_value(repo):
+    repo.commit(unlike(6))
+    repo.branch("more")
+    repo.split(folds=2, seed=7, threshold=0)
+    repo.switch("more")
+    repo.commit(unlike(2, 6))
+    repo.switch("main")
+    repo.merge("more")
+    result = repo.split(folds=2)
+    assert (result.settings.seed, result.assigned) == (7, 2)
+
+
 def test_a_giant_cluster_is_reported(repo):
     repo.commit(rows(**{f"t{n}": f"order number {n} is late" for n in range(40)}))
     with pytest.raises(InputError, match="into 1 cluster"):

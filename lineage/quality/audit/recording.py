@@ -50,14 +50,12 @@ def standing_suspects(
 
     With it, the suspects that still have the label and the text that it doubted.
     """
-    for audited in reversed(catalog.commits[: commit.depth]):
+    for audited in reversed(commit.versions):
         for last in _of_task(catalog, audited, task)[-1:]:
             suspects = _suspects(catalog, last)
             ids = suspects["id"]
             now = for_many(Timeline.at(catalog, commit), len(ids), "rows", "labels")
-            texts = [
-                aligned(ids, t.rows(ids))["text_hash"] for t in (now, now.until(audited.depth))
-            ]
+            texts = [aligned(ids, t.rows(ids))["text_hash"] for t in (now, now.back_to(audited))]
             labels = aligned(ids, now.labels(task, ids, ["label"]))["label"]
             unchanged = (texts[0] == texts[1]) & (labels == suspects["label"])
             return audit_of(last, audited), suspects.filter(unchanged)

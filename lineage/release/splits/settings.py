@@ -9,7 +9,7 @@ from lineage.errors import ConflictError, UsageError, listed, quoted
 from lineage.leakage.results import LeakSettings
 from lineage.model.columns import column_key
 from lineage.release.splits.duplicates import check_threshold
-from lineage.store.catalog import Catalog
+from lineage.store.catalog import Catalog, Commit
 
 OPERATION = "split"
 MAX_FOLDS = 1000
@@ -54,17 +54,22 @@ def checked_settings(given: Mapping[str, Any]) -> SplitSettings:
 def remembered(catalog: Catalog, column: str) -> tuple[str, SplitSettings] | None:
     """The version and settings of the last split that wrote what is now in this column."""
     undone: set[str] = set()
-    for commit in reversed(catalog.commits):
+    for commit in reversed(catalog.versions):
         body = commit.body
         if commit.id in undone:
             continue
         undone.update(body.reverts)
-        if not body.reverts and not any(c.key == column and c.filled for c in body.columns):
+        had_values = any(_has_values(parent, column) for parent in commit.parents)
+        if had_values and not (body.reverts or _has_values(commit, column)):
             return None
         if body.operation == OPERATION and body.settings["column"] == column:
             stated = {each.name: body.settings[each.name] for each in fields(SplitSettings)}
             return commit.version, SplitSettings(**stated)
     return None
+
+
+def _has_values(commit: Commit, column: str) -> bool:
+    return any(each.key == column and each.filled for each in commit.body.columns)
 
 
 def continued(version: str, earlier: SplitSettings, given: Mapping[str, Any]) -> SplitSettings:
