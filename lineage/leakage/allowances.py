@@ -30,7 +30,7 @@ class Allowance:
 # Short texts get the most: buckets serve them worst, and a sieve best.
 # A corpus of one block is done in seconds either way, so it can be searched more lavishly.
 _ONLY_BLOCK = Allowance(8, 40, 2, looking=1.5, verifying=1.5, widening=20, sampling=0.5)
-_ONE_OF_MANY = Allowance(2, 40, 0.3, looking=0.3, verifying=0.6, widening=15, sampling=0.01)
+_ONE_OF_MANY = Allowance(2, 40, 0.3, looking=0.05, verifying=0.6, widening=15, sampling=0.01)
 # Real near pairs are made of common grams, and are harder to find than any that can be planted.
 # So shelves on which a sample shows misses are searched again.
 _AGAIN = (

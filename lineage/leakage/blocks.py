@@ -8,7 +8,7 @@ import polars as pl
 BLOCK_BYTES = 32_000_000
 # Every block costs a pass over the rows, so all are larger but the first, which lets a corpus of
 # moderate size use two cores.
-_GROWTH = 3.25
+_GROWTH = 2.625
 # What a row costs beside its text, so that a block of very short texts is no larger in memory.
 _ROW_BYTES = 40
 

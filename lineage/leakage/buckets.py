@@ -20,9 +20,10 @@ from lineage.leakage.symbols import Symbols
 from lineage.leakage.texts import Texts
 
 _GROWTH = 4
-_LEAST_BUDGET, _AMPLE_BUDGET, _MOST_BUDGET = 36, 128, 2000
+_LEAST_BUDGET, _AMPLE_BUDGET, _MOST_BUDGET = 16, 128, 2000
 _LEAST_VERIFIED, _MOST_VERIFIED = 2, 32
-_FAMILIAR, _LEAST_FAMILIARITY = 0.8, 0.1
+_CHARACTERS_AN_ENTRY = 24
+_FAMILIAR = 0.7
 # How far beyond the threshold a miss still earns another round, in each round. It narrows, or a
 # template that sets every pair just beyond the threshold would have them all compared.
 _NEAR_MISS = (0.12, 0.08, 0.04, 0.02)
@@ -49,16 +50,21 @@ class _Side:
     def begin(self, allowance: Allowance) -> None:
         """Share out the first round's time."""
         count = len(self.texts) + len(self.others)
-        budget = allowance.looking / self.seconds_per_entry / count
-        budget = min(max(budget, _LEAST_BUDGET), _MOST_BUDGET)
-        # A heavily edited text has few grams left that its original has, and may need them all.
-        self.budgets = (budget / self._familiarity.clip(_LEAST_FAMILIARITY, 1)).astype(np.int64)
-        verified = allowance.verifying / self.seconds_per_pair.mean() / count
-        self.verified = int(np.clip(verified, _LEAST_VERIFIED, _MOST_VERIFIED))
+        budget = min(allowance.looking / self.seconds_per_entry / count, _MOST_BUDGET)
         self.rounds_left = np.ones(len(self.texts), np.int8)
-        if not self.is_rows and budget < _AMPLE_BUDGET:
+        if budget < _AMPLE_BUDGET and self.is_rows:
+            budget = np.clip(budget * count / len(self.texts), _LEAST_BUDGET, _AMPLE_BUDGET)
+        elif budget < _AMPLE_BUDGET:
             # Two familiar texts would each look for the other in the same few rare buckets.
             self.rounds_left[self._familiarity > _FAMILIAR] = 0
+        # A heavily edited text has few grams left that its original has, and may need them all.
+        familiarity = self._familiarity.clip(0.2, 1)
+        least = np.clip(self.texts.lengths // _CHARACTERS_AN_ENTRY, _LEAST_BUDGET, _AMPLE_BUDGET)
+        budgets = np.maximum(budget, least) / familiarity
+        budgets = np.maximum(budgets, _LEAST_BUDGET / familiarity**2.4)
+        self.budgets = budgets.astype(np.int64)
+        verified = allowance.verifying / self.seconds_per_pair.mean() / count
+        self.verified = int(np.clip(verified, _LEAST_VERIFIED, _MOST_VERIFIED))
 
     def keys(self, places: Array, other_places: Array) -> Array:
         rows, others = (places, other_places) if self.is_rows else (other_places, places)
@@ -94,7 +100,7 @@ class BucketSearch:
         while self._round(number) and not self._findings.is_crowded:
             number += 1
             for side in (self._rows, self._others):
-                side.budgets *= _GROWTH
+                side.budgets = np.maximum(side.budgets * _GROWTH, _AMPLE_BUDGET)
                 side.verified *= _GROWTH
 
     def _round(self, number: int) -> bool:

@@ -11,6 +11,10 @@ from lineage.leakage.symbols import GAP, SYMBOLS_AT_ONCE, Symbols
 _LEAST_SHARE_KEPT = 1 / 6
 _ENTRIES_AT_ONCE = 500_000
 _NEIGHBOURS = 200
+# Some grams are also indexed with the eight symbols after them. Two texts made of common phrases
+# may share no rare gram, but then they share long runs, and those are rare.
+_SHARE_LENGTHENED = 1 / 6
+_HASH, _IS_LONG = np.uint64(0xFFFFFFFE << 32), np.uint64(1 << 32)
 
 
 @dataclass(frozen=True)
@@ -39,29 +43,34 @@ class GramIndex:
         self._characters_per_symbol = (lengths / np.maximum(sizes - GAP, 1)).astype(np.float32)
         self._offset_bits = 32 - len(sizes).bit_length()
         self._bits_lost = max(0, int(sizes.max()).bit_length() + 1 - self._offset_bits)
-        self.counts = np.empty(len(sizes), np.int64)
-        entries, filled = np.empty(len(symbols.stream), np.uint64), 0
+        self.counts, self._plain_counts = np.empty((2, len(sizes)), np.int64)
+        # Memory that is never written to costs nothing.
+        entries, filled = np.empty(2 * len(symbols.stream), np.uint64), 0
         for texts in portions(sizes, SYMBOLS_AT_ONCE):
-            hashes, places, self.counts[texts] = self._kept_grams(symbols, texts)
-            np.add(hashes, places.view(np.uint64), out=entries[filled : filled + len(hashes)])
-            filled += len(hashes)
+            for hashes, places in self._kept_grams(symbols.part(texts), texts):
+                np.add(hashes, places.view(np.uint64), out=entries[filled : filled + len(hashes)])
+                filled += len(hashes)
         self.entries = entries[:filled]
         self.entries.sort()
         hashes = self.entries.view(np.uint32)[1::2]
         starts = run_starts(hashes)
         self.hashes, self.edges = hashes[starts], np.append(starts, filled).astype(np.int32)
 
-    def _kept_grams(self, symbols: Symbols, texts: slice) -> tuple[Array, Array, Array]:
-        """Their hashes, their places, and how many each of the texts has."""
-        part = symbols.part(texts)
-        places, starts = _sampled_places(part, self.scheme), part.starts
-        hashes, counts = part.hashes(self.scheme.gram, places), np.diff(places.searchsorted(starts))
-        hashes &= np.uint64(0xFFFFFFFF_00000000)
+    def _kept_grams(self, part: Symbols, texts: slice) -> list[tuple[Array, Array]]:
+        """The hashes and places of the plain grams of some texts, and of the long ones."""
+        places, gram = _sampled_places(part, self.scheme), self.scheme.gram
+        hashes, edges = part.hashes(gram, places), places.searchsorted(part.starts)
+        lengthened = np.flatnonzero(hashes < np.uint64(_SHARE_LENGTHENED * 2**64))
+        long_hashes = part.continued(hashes.take(lengthened), places.take(lengthened) + gram)
+        self._plain_counts[texts] = counts = np.diff(edges)
+        self.counts[texts] = counts + np.diff(lengthened.searchsorted(edges))
+
         if self._bits_lost:
             places >>= self._bits_lost
         origins = np.arange(texts.start, texts.stop) << self._offset_bits
-        places += np.repeat(origins - (starts[:-1] >> self._bits_lost), counts)
-        return hashes, places, counts
+        places += np.repeat(origins - (part.starts[:-1] >> self._bits_lost), counts)
+        hashes &= _HASH
+        return [(hashes, places), (long_hashes & _HASH | _IS_LONG, places.take(lengthened))]
 
     def owners(self, entries: Array) -> Array:
         owners: Array = (entries.view(np.int64) & 0xFFFFFFFF) >> self._offset_bits
@@ -81,18 +90,18 @@ class GramIndex:
         return shared, numbers.take(shared)
 
     def familiarity(self, shared: Array) -> Array:
-        """How much of each text is in `shared` buckets, beside texts of its length.
+        """How many of each text's plain grams are in `shared` buckets, beside texts of its length.
 
         Edits lower it, since they make grams that nobody else has.
         """
-        is_own = np.ones(len(self.hashes), bool)
+        is_own = self.hashes & 1 == 0
         is_own[shared] = False
         own, strange = np.flatnonzero(is_own), np.zeros(len(self.counts), np.int64)
         starts, sizes = self.edges.take(own), np.diff(self.edges).take(own)
         for some in portions(sizes, _ENTRIES_AT_ONCE):
             entries = self.entries.take(ranges(starts[some], sizes[some]))
             strange += np.bincount(self.owners(entries), minlength=len(strange))
-        shares = 1 - strange / np.maximum(self.counts, 1)
+        shares = 1 - strange / np.maximum(self._plain_counts, 1)
         sums, places = np.cumsum(np.append(0, shares)), np.arange(len(shares))
         firsts = np.maximum(places - _NEIGHBOURS, 0)
         lasts = np.minimum(places + _NEIGHBOURS, len(shares))

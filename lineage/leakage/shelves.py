@@ -20,7 +20,7 @@ _SCHEMES = {
     1: Scheme(gram=3, stretch=1, grams_kept=160, sketch=SketchShape(2, bits=256)),
     20: Scheme(gram=4, stretch=2, grams_kept=160, sketch=SketchShape(2, bits=512)),
     64: Scheme(gram=6, stretch=6, grams_kept=100, sketch=SketchShape(3, bits=1024)),
-    140: Scheme(gram=8, stretch=3, grams_kept=115, sketch=SketchShape(3, bits=1024, parts=2)),
+    140: Scheme(gram=8, stretch=4, grams_kept=115, sketch=SketchShape(3, bits=1024, parts=2)),
     800: Scheme(gram=8, stretch=3, grams_kept=180, sketch=SketchShape(5, bits=8192, parts=4)),
     8000: Scheme(gram=8, stretch=3, grams_kept=180, sketch=SketchShape(7, bits=65536, parts=4)),
 }

@@ -5,6 +5,7 @@ gram of so many symbols is about as rare in Bengali as in English, which is not 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -54,10 +55,19 @@ class Symbols:
 
     def hashes(self, gram: int, places: Array) -> Array:
         """The grams at some places in a part, hashed into the high bits of 64."""
-        hashes: Array = np.ndarray(self.starts[-1], "<u8", self.stream, 0, (1,)).take(places)
         # Shifting the multiplier pushes the bytes after the gram out of the product.
-        hashes *= _MIXER << np.uint64(64 - 8 * gram)
+        hashes: Array = self._words.take(places) * (_MIXER << np.uint64(64 - 8 * gram))
         return hashes
+
+    def continued(self, hashes: Array, places: Array) -> Array:
+        """The hashes of some grams together with the eight symbols at some places."""
+        longer: Array = (self._words.take(places) ^ hashes ^ hashes >> np.uint64(32)) * _MIXER
+        return longer
+
+    @cached_property
+    def _words(self) -> Array:
+        """The eight symbols from each place."""
+        return np.ndarray(self.starts[-1], "<u8", self.stream, 0, (1,)).copy()
 
 
 def _without_scripts(texts: pl.Series, ends: Array) -> tuple[Array, Array]:

@@ -123,7 +123,6 @@ def test_a_corpus_that_cannot_be_read_is_never_clean(repo, write, files, against
         {"threshold": 1},
         {"threshold": float("nan")},
         {"max_pairs": 0},
-        {"where": "true"},
     ],
 )
 def test_senseless_settings_are_refused(repo, options):

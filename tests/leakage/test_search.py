@@ -215,3 +215,17 @@ def test_short_texts_are_compared_whole_long_before_others_are(repo, monkeypatch
         report = repo.leak(table(rows), against=table(corpus))
         assert listed_pairs(report) == plain_pairs(rows, corpus)
         assert report.exhaustive == is_exhaustive
+
+
+def test_texts_that_share_only_common_phrases_meet_by_their_long_runs(repo, monkeypatch):
+    monkeypatch.setattr(allowances, "_ONLY_BLOCK", allowances.Allowance(verifying=0.1))
+    monkeypatch.setattr(allowances, "_AGAIN", ())
+    writer = Writer(13)
+    writer.words = writer.words[:25]
+    corpus, chance = writer.texts(3000, (50,)), writer.chance
+    rows = [
+        " ".join(writer.text(1) if chance.random() < 0.1 else word for word in text.split())
+        for text in corpus[:1000]
+    ]
+    pairs = repo.leak(table(rows), against=table(corpus), exhaustive=False).pairs
+    assert (pairs["id"] == pairs["corpus_id"]).sum() >= 990
