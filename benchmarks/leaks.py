@@ -1,10 +1,13 @@
 """Time `lineage leak` with its default options, beside MinHash libraries.
 
-    python -m benchmarks.leaks ROUNDS FOLDER... [--peers rensa:default ...] [--doubled]
+    python -m benchmarks.leaks ROUNDS FOLDER... [--peers rensa:default ...] [--limit 60] [--doubled]
 
 ROUNDS is the `rounds` workload, for the floor. Each FOLDER has rows.csv and corpus.csv. What should
 be found is its planted.csv, or else whatever `--exhaustive` finds; lineage is then forced through
 its buckets.
+
+A peer indexes all the rows, and is then cut off after --limit seconds of the corpus. Its share of
+the pairs is then that of the part it reached, and its time for the whole is projected.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import csv
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import measure
@@ -24,10 +28,38 @@ def pairs_in(path: Path) -> set[tuple[str, str]]:
         return {(line["id"], line["corpus_id"]) for line in csv.DictReader(file)}
 
 
-def results(
-    folder: Path, peers: list[str], doubled: bool, target: Path
-) -> Iterator[tuple[str, float, measure.Run]]:
-    """Each tool's name, the share of the pairs that it found, and its run."""
+@dataclass(frozen=True)
+class Result:
+    """`seconds` are for the whole corpus, and projected if the run `reached` only a share of it."""
+
+    tool: str
+    found: str
+    seconds: float
+    run: measure.Run
+    reached: float = 1
+
+
+def share_found(expected: set[tuple[str, str]], target: Path) -> str:
+    return f"{len(expected & pairs_in(target)) / len(expected):.2%}" if expected else "none to find"
+
+
+def peer_result(
+    peer: str, folder: Path, limit: float, expected: set[tuple[str, str]], target: Path
+) -> Result:
+    script = [sys.executable, "-m", "benchmarks.minhash", *peer.split(":")]
+    run = measure.run([*script, folder / "rows.csv", folder / "corpus.csv", target, limit])
+    reached, streaming = map(float, run.output.split())
+    wanted, passed, total = {corpus_id for _, corpus_id in expected}, set(), 0
+    with (folder / "corpus.csv").open(newline="", encoding="utf-8") as file:
+        for total, line in enumerate(csv.DictReader(file), 1):
+            if total <= reached and line["id"] in wanted:
+                passed.add(line["id"])
+    found = share_found({pair for pair in expected if pair[1] in passed}, target)
+    seconds = run.seconds + streaming * (total / reached - 1)
+    return Result(peer.replace(":", ", "), found, seconds, run, reached / total)
+
+
+def results(folder: Path, arguments: argparse.Namespace, target: Path) -> Iterator[Result]:
     rows, corpus, planted = (folder / f"{name}.csv" for name in ("rows", "corpus", "planted"))
     leak = [*measure.LINEAGE, "leak", rows, "--against", corpus, "-o", target]
     if planted.exists():
@@ -35,17 +67,16 @@ def results(
     else:
         run = measure.run([*leak, "--exhaustive"])
         expected = pairs_in(target)
-        yield "lineage --exhaustive", 1.0, run
+        yield Result("lineage --exhaustive", share_found(expected, target), run.seconds, run)
         leak.append("--no-exhaustive")
     commands = {"lineage": leak}
-    if doubled:
+    if arguments.doubled:
         commands["lineage, corpus twice"] = [*leak, "--against", corpus]
-    for peer in peers:
-        script = [sys.executable, "-m", "benchmarks.minhash", *peer.split(":")]
-        commands[peer.replace(":", ", ")] = [*script, rows, corpus, target]
     for name, command in commands.items():
         run = measure.run(command)
-        yield name, len(expected & pairs_in(target)) / len(expected), run
+        yield Result(name, share_found(expected, target), run.seconds, run)
+    for peer in arguments.peers:
+        yield peer_result(peer, folder, arguments.limit, expected, target)
 
 
 def main() -> None:
@@ -53,18 +84,20 @@ def main() -> None:
     parser.add_argument("rounds", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all")
+    parser.add_argument("--limit", type=float, default=60, help="a peer's seconds for the corpus")
     parser.add_argument("--doubled", action="store_true", help="also give the corpus twice")
     arguments = parser.parse_args()
     floor, _ = measure.floor(arguments.rounds / "v1.csv")
     print(f"One floor is {floor:.2f} s.\n")
-    print("| Work | Tool | Pairs found | Seconds | Floors | Memory |\n|---|---|---|---|---|---|")
+    print("| Work | Tool | Pairs found | Seconds | Floors | Memory | |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for folder in arguments.folders:
-            target = Path(scratch) / "pairs.csv"
-            for name, found, run in results(folder, arguments.peers, arguments.doubled, target):
+            for each in results(folder, arguments, Path(scratch) / "pairs.csv"):
+                cut = f"cut off after {each.run.seconds:.0f} s, at {each.reached:.1%} of the corpus"
                 print(
-                    f"| {folder.name} | {name} | {found:.2%} | {run.seconds:.1f} "
-                    f"| {run.seconds / floor:.1f} | {run.peak_bytes / 1e9:.2f} GB |",
+                    f"| {folder.name} | {each.tool} | {each.found} | {each.seconds:.1f} "
+                    f"| {each.seconds / floor:.1f} | {each.run.peak_bytes / 1e9:.2f} GB "
+                    f"| {f'{cut}; time projected' if each.reached < 1 else ''} |",
                     flush=True,
                 )
 

@@ -1,13 +1,15 @@
 """The peers: MinHash candidates from rensa or datasketch, verified with rapidfuzz.
 
-    python -m benchmarks.minhash rensa|datasketch default|tuned ROWS.csv CORPUS.csv PAIRS.csv
+    python -m benchmarks.minhash PEER default|tuned ROWS.csv CORPUS.csv PAIRS.csv SECONDS
 
 `default` is each library's documented use: sets of words, at rensa's 0.8 in 8 bands
 and datasketch's of 0.9. `tuned` is character 5-grams in 42 bands of 3. The rows are indexed and the
-corpus streams past them, as in lineage.
+corpus streams past them, as in lineage, for SECONDS at most. It prints how many of the corpus's
+records it reached, and in how many seconds.
 """
 
 import sys
+import time
 import unicodedata
 from collections.abc import Callable, Iterable
 
@@ -15,7 +17,7 @@ import polars as pl
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-_BATCH = 2000
+_BATCH = 500
 _GRAM, _BANDS, _BAND_SIZE = 5, 42, 3
 Query = Callable[[list[list[str]]], Iterable[list[int]]]
 
@@ -52,11 +54,12 @@ def normalized(text: str | None) -> str:
     return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())
 
 
-def main(peer: str, setting: str, rows_csv: str, corpus_csv: str, target: str) -> None:
+def main(peer: str, setting: str, rows_csv: str, corpus_csv: str, target: str, limit: str) -> None:
     tuned, rows = setting == "tuned", pl.read_csv(rows_csv, infer_schema=False)
     ids, texts, pairs = rows["id"].to_list(), list(map(normalized, rows["text"])), []
     build = {"rensa": rensa_index, "datasketch": datasketch_index}[peer]
     query = build((tokens(text, tuned) for text in texts), tuned)
+    start, reached = time.perf_counter(), 0
     for batch in pl.scan_csv(corpus_csv, infer_schema=False).collect_batches(chunk_size=_BATCH):
         others = list(map(normalized, batch["text"]))
         found = query([tokens(text, tuned) for text in others])
@@ -70,6 +73,10 @@ def main(peer: str, setting: str, rows_csv: str, corpus_csv: str, target: str) -
         )
         near = (pair for pair, d in zip(candidates, distances, strict=True) if d < 0.3)
         pairs += [(ids[row], batch["id"][other]) for row, other in near]
+        reached += batch.height
+        if time.perf_counter() - start > float(limit):
+            break
+    print(reached, time.perf_counter() - start)
     pl.DataFrame(pairs, {"id": pl.String, "corpus_id": pl.String}, orient="row").write_csv(target)
 
 
