@@ -15,6 +15,7 @@ from lineage.history.erased_rows import without_erased
 from lineage.history.intake import Intake, Settings, known_to, take_in
 from lineage.history.outcome import Outcome
 from lineage.history.planning import Plan, plan
+from lineage.history.review_sheets import only_decided
 from lineage.history.saving import save
 from lineage.history.timeline import Timeline, touched_apart
 from lineage.model import progress
@@ -65,6 +66,7 @@ class Committing:
             )
         with progress.step("Comparing"):
             intake, kinds = without_erased(self._intake, catalog, timeline), catalog.annotator_kinds
+            intake = only_decided(intake, timeline, self.settings)
             return intake, plan(timeline, intake, self.settings, stamp, base, kinds)
 
     def _commit(self, catalog: Catalog, name: str | None) -> Commit | None:

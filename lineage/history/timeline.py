@@ -20,6 +20,8 @@ from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit, file_groups, first_uses, in_order, shared_depth
 
 _NAME_LENGTH = 40
+# A filter skips more of a file than a join, but hashes its ids again for every row group.
+_FEW_IDS = 10_000
 _NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
 
 
@@ -100,7 +102,9 @@ class Timeline:
             lines = self.loaded[table] if ids is None else among(self.loaded[table], ids)
             return lines if columns is None else lines.select(*columns, DEPTH)
         scan = self.scan(table, keys)
-        if ids is not None:
+        if ids is not None and len(ids) > _FEW_IDS:
+            scan = scan.join(ids.to_frame("id").lazy(), on="id", how="semi", maintain_order="left")
+        elif ids is not None:
             scan = scan.filter(is_among(ids)) if len(ids) and self.commits else scan.clear()
         with reading_store():
             return (scan if columns is None else scan.select(*columns, DEPTH)).collect()

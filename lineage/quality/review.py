@@ -11,7 +11,6 @@ from lineage.history import rules
 from lineage.history.recorded_audits import RecordedAudit
 from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline, reading_store
-from lineage.history.whole_tables import for_many
 from lineage.model.columns import DEPTH, Task, keys_of
 from lineage.model.frames import aligned, among
 from lineage.quality.audit.audit import labels_in_order
@@ -144,7 +143,6 @@ def _waiting(states: pl.DataFrame, suspects: pl.DataFrame, older: list[str]) -> 
 
 def _described(waiting: pl.DataFrame, timeline: Timeline, task: Task) -> pl.DataFrame:
     ids, columns = waiting["id"], [c for c in timeline.head.columns if c.role == "text"]
-    timeline = for_many(timeline, len(ids), "texts", "events", "rows")
     cells = aligned(ids, timeline.cells("texts", ids, keys_of(columns, "text")))
     texts = pl.DataFrame({column.name: cells[column.key] for column in columns})
     why = pl.concat_list(pl.when(cause).then(pl.lit(cause)) for cause in CAUSES).list.drop_nulls()

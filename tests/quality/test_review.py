@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.errors import ConflictError
+from lineage.errors import ConflictError, InputError, UsageError
 from lineage.formats.writers import write_rows
-from lineage.history import whole_tables
+from lineage.history import timeline
 
 TEXTS = {
     "tie": '=HYPERLINK("x")',
@@ -63,7 +63,7 @@ def test_every_cause_in_order_with_every_vote(cli, repo, monkeypatch):
         ("old", "older guideline", "ann1: neg (g1)", "neg", None, None, None),
     ]
     assert repo.review(CHANCES).items.equals(queue.items)
-    monkeypatch.setattr(whole_tables, "_FEW_ROWS", 0)
+    monkeypatch.setattr(timeline, "_FEW_IDS", 0)
     assert repo.review().items.equals(queue.items)
     assert repo.review(at="v1").waiting == 0
     assert repo.review(where="id LIKE '%d%'").items["id"].to_list() == ["doubt", "edit", "old"]
@@ -139,6 +139,18 @@ def test_columns_that_once_had_a_role_are_not_reused(new):
     sheet = new.review().sheet.with_columns(label=pl.lit("a"), reason=pl.lit("clear"))
     assert new.commit(sheet, adjudicate=True).votes == 0
     assert new.sql("SELECT status, reason FROM row_status").rows() == [("adjudicated", "clear")]
+
+
+def test_a_sheet_adds_no_row_and_no_attribute(repo):
+    sheet = repo.review().sheet.with_columns(pl.col("id").replace("007", "7"))
+    repo.commit(repo.read().filter(pl.col("id") != "old"), snapshot=True)
+    with pytest.raises(UsageError, match="is a review sheet"):
+        repo.commit(sheet)
+    with pytest.raises(InputError, match="no row '7', 'old'"):
+        repo.commit(sheet.with_columns(label=pl.lit("neg")), adjudicate=True)
+    filled = sheet.with_columns(label=pl.when(id="tie").then(pl.lit("neg")))
+    counts = repo.commit(filled, adjudicate=True).counts
+    assert (counts.added, counts.relabelled) == (0, 1)
 
 
 def test_another_tasks_guideline_outdates_nothing(new):

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 import lineage
 from lineage.errors import ConflictError, InputError, LockedError, NotFoundError, UsageError
-from lineage.history import whole_tables
+from lineage.history import timeline
 from lineage.release.splits import dealing, duplicates
 from lineage.release.splits.dealing import FREE, dealt
 from lineage.release.splits.strata import strata_of
@@ -155,7 +155,7 @@ def test_a_column_that_the_user_brought_is_respected(repo):
 
 
 def test_a_locked_side_takes_no_rows(repo, monkeypatch):
-    monkeypatch.setattr(whole_tables, "_FEW_ROWS", 0)
+    monkeypatch.setattr(timeline, "_FEW_IDS", 0)
     repo.commit(unlike(20))
     repo.split(test=0.25, threshold=0)
     repo.lock("test")

@@ -12,7 +12,6 @@ from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline
-from lineage.history.whole_tables import for_many
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, among
 from lineage.quality.audit import sources
@@ -142,7 +141,6 @@ def _ranked(
     values, rows = predicted.values[suspect], predicted.rows.filter(suspect)
     own = values[np.arange(len(values)), labels[suspect]]
     keys = keys_of(timeline.head.columns, "text")
-    timeline = for_many(timeline, rows.height, "texts")
     texts = aligned(rows["id"], timeline.cells("texts", rows["id"], keys))
     joined = pl.concat_str(keys, separator="\n", ignore_nulls=True) if keys else pl.lit("")
     return (

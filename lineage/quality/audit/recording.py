@@ -7,7 +7,6 @@ import polars as pl
 from lineage.errors import InputError
 from lineage.history.recorded_audits import KIND, TABLE, RecordedAudit, audit_of, audit_records
 from lineage.history.timeline import Timeline, reading_store
-from lineage.history.whole_tables import for_many
 from lineage.model.frames import aligned
 from lineage.model.records import Record
 from lineage.quality.audit.results import SUSPECT, AuditReport
@@ -54,7 +53,7 @@ def standing_suspects(
         for last in _of_task(catalog, audited, task)[-1:]:
             suspects = _suspects(catalog, last)
             ids = suspects["id"]
-            now = for_many(Timeline.at(catalog, commit), len(ids), "rows", "labels")
+            now = Timeline.at(catalog, commit)
             texts = [aligned(ids, t.rows(ids))["text_hash"] for t in (now, now.back_to(audited))]
             labels = aligned(ids, now.labels(task, ids, ["label"]))["label"]
             unchanged = (texts[0] == texts[1]) & (labels == suspects["label"])

@@ -15,7 +15,6 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.probabilities import read_probabilities
 from lineage.history.recorded_audits import ProbabilitySource
 from lineage.history.timeline import Timeline
-from lineage.history.whole_tables import for_many
 from lineage.model.columns import keys_of
 from lineage.model.frames import aligned
 from lineage.quality.audit.confident_learning import Array
@@ -99,7 +98,6 @@ def from_model(
         raise InputError("the rows have no texts to learn the labels from", _OWN_MODEL)
     rare = _rare_classes(rows)
     _require_feasible(rows.height, rows["label"].n_unique() - len(rare))
-    timeline = for_many(timeline, rows.height, "texts")
     texts = aligned(rows["id"], timeline.cells("texts", rows["id"], keys)).drop("id")
     is_filled = pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)
     usable, warnings = texts.select(is_filled).to_series(), []

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from lineage.history.timeline import Timeline
-from lineage.history.whole_tables import for_many
 from lineage.leakage import workers
 from lineage.leakage.arrays import Array
 from lineage.leakage.distinct_texts import DistinctTexts
@@ -106,5 +105,5 @@ def _joined_texts(catalog: Catalog, commit: Commit, ids: pl.Series) -> pl.Series
     if len(keys) > 1:  # in the order in which `dupes` joins them
         names = version_input(commit.version, catalog, commit, {}, ()).columns["text"]
         keys = [column_key(name) for name in names]
-    timeline = for_many(Timeline.at(catalog, commit), len(ids), "texts")
+    timeline = Timeline.at(catalog, commit)
     return joined_text(aligned(ids, timeline.cells("texts", ids, keys)), keys)

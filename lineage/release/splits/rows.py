@@ -14,7 +14,6 @@ from lineage.history.outcome import settle
 from lineage.history.revision import revision
 from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline
-from lineage.history.whole_tables import for_many
 from lineage.model import progress
 from lineage.model.columns import Column, TaskKind, column_key, keys_of
 from lineage.model.frames import aligned
@@ -35,7 +34,7 @@ class Rows:
         self, catalog: Catalog, settings: SplitSettings, where: str | None, redo: bool
     ) -> None:
         head, self._key = catalog.commits[-1], settings.column
-        self._timeline = for_many(Timeline.of(catalog), head.body.rows, "attributes")
+        self._timeline = Timeline.of(catalog)
         self._columns = list(head.body.columns)
         if self._key not in keys_of(self._columns, "attribute"):
             self._columns.append(Column(self._key, "attribute"))
@@ -76,8 +75,7 @@ class Rows:
         if column.role == "label":
             cells = aligned(ids, self._timeline.labels(column.name, columns=["label"]))["label"]
         elif column.role == "text":
-            timeline = for_many(self._timeline, len(ids), "texts")
-            cells = aligned(ids, timeline.cells("texts", ids, [key]))[key]
+            cells = aligned(ids, self._timeline.cells("texts", ids, [key]))[key]
         else:
             cells = self._attributes[key]
         return trimmed(cells.gather(self._places))
@@ -99,7 +97,5 @@ class Rows:
                 ),
                 conform(pl.DataFrame(), "events"),
             )
-            # Read only now, so that they take no memory from the search.
-            timeline = for_many(self._timeline, old.height, "rows", "labels", "events")
-            outcome = settle(timeline, draft, transaction.stamp)
+            outcome = settle(self._timeline, draft, transaction.stamp)
         return publish(transaction, self._timeline, outcome.made_by(OPERATION, settings=settings))

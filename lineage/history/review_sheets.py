@@ -1,0 +1,39 @@
+"""A sheet that `review` wrote says nothing but its decisions."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, listed
+from lineage.formats.records import Records
+from lineage.formats.usual_names import REVIEW_OWN, REVIEW_PREFIX
+from lineage.history.intake import Intake, Settings
+from lineage.history.timeline import Timeline
+from lineage.model.frames import is_among, without
+
+
+def only_decided(intake: Intake, timeline: Timeline, settings: Settings) -> Intake:
+    """Without the rows left empty, which may since have been removed or had their ids damaged."""
+    sheets = [file for file in intake.files if timeline.commits and _is_sheet(file, timeline)]
+    for sheet in sheets:
+        if settings.snapshot or not sheet.of_votes:
+            raise UsageError(
+                f"{sheet.table.name} is a review sheet",
+                "Commit it with --adjudicate, or as votes with --annotator, and no --snapshot.",
+            )
+    if len(sheets) < len(intake.files):
+        return intake
+    decided = is_among(pl.concat(lines["id"] for lines in intake.labels.values()))
+    rows = intake.rows.filter(decided)
+    if (gone := without(rows, timeline.rows(rows["id"])["id"])).height:
+        raise InputError(
+            f"{intake.place(gone['record'][0])}: the store has no row "
+            f"{listed(gone['id'], gone.height)}",
+            "Correct an id that a spreadsheet changed, or clear the decision on a removed row.",
+        )
+    return replace(intake, rows=rows, attributes=intake.attributes.filter(decided))
+
+
+def _is_sheet(file: Records, timeline: Timeline) -> bool:
+    new = set(file.table.columns) - {column.key for column in timeline.head.columns}
+    return set(REVIEW_OWN) <= {key.replace(REVIEW_PREFIX, "") for key in new}
