@@ -225,7 +225,7 @@ def test_carcinoma(repo, cli, real_data):
         mean = confusion[each["annotator"]][each["true"]][each["said"]]
         assert each["low"] < each["mean"] == mean < each["high"]
 
-    able = repo.aggregate(method="glad", bayesian=True)
+    able = repo.aggregate(method="glad", bayesian=True, draws=1000)
     ranked = [each.annotator for each in sorted(able.annotators, key=lambda each: each.ability)]
     assert (set(ranked[:2]), ranked[-1]) == ({"D", "F"}, "G")
     assert able.sampling.r_hat < 1.01

@@ -149,9 +149,9 @@ def test_diagnostics_of_chains_whose_behaviour_is_known():
         {"annotators": 40, "classes": 2, "imbalance": 3},
         {"annotators": 40, "classes": 5, "ordinal": True},
         {"annotators": 40, "classes": 4, "votes_a_row": 10, "shared_errors": 0.4},
-        {"annotators": 3000, "classes": 30, "skill": 4.2},
+        {"annotators": 60, "classes": 20, "skill": 4},
     ],
-    ids=["sparse", "spammers", "imbalance", "ordinal", "shared errors", "shared matrices"],
+    ids=["sparse", "spammers", "imbalance", "ordinal", "shared errors", "many classes"],
 )
 def test_auto_is_accurate_and_honest_on_simulated_crowds(shape):
     ballots, truth = with_truth(*crowd(1000, **shape))
@@ -167,6 +167,14 @@ def test_auto_is_not_sure_of_classes_that_it_has_hardly_seen():
     ballots, truth = with_truth(*crowd(150, 5, 60, 4, skill=4.5))
     sure, wrong = sure_and_wrong(auto.fit(ballots).posteriors, truth)
     assert wrong <= 0.04 * sure
+
+
+def test_auto_settles_when_a_few_groups_share_large_matrices(monkeypatch):
+    monkeypatch.setattr(auto, "_MOST_RATES", 1)
+    ballots, truth = with_truth(*crowd(750, 450, 150, 4, skill=5.6))
+    fit = auto.fit(ballots)
+    assert fit.converged and fit.confusion is None
+    assert accuracy(fit.posteriors, truth) > accuracy(vote_shares(ballots), truth) + 0.05
 
 
 def test_tables_past_the_limit_are_refused_before_they_are_made():
