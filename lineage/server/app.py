@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -23,8 +24,14 @@ from lineage.store.store import Store
 _WATCH_SECONDS = 1
 
 
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        self.openapi_schema = self.openapi_schema or api.corrected(super().openapi())
+        return self.openapi_schema
+
+
 def create_app(settings: Settings) -> FastAPI:
-    app = FastAPI(
+    app = _App(
         title="lineage",
         summary="Version control for labelled text",
         version="1",
@@ -48,7 +55,6 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(signing_in.router, include_in_schema=False)
     app.include_router(pages.router, include_in_schema=False)
     app.mount(STATIC.rstrip("/"), StaticFiles(directory=Path(pages.__file__).parent / "static"))
-    app.openapi_schema = api.corrected(app.openapi())
     return app
 
 

@@ -9,7 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lineage.errors import quoted
+from lineage.errors import DamagedStoreError, quoted
 from lineage.server.access import identify
 from lineage.server.problems import RefusedError, response_for
 from lineage.server.settings import API, MB, settings_of
@@ -53,7 +53,13 @@ class Guards:
             _check_site(request)
             if not (is_static or scope["path"] in _OPEN_PATHS):
                 request.state.identity = await run_in_threadpool(identify, request)
-            await self.app(scope, _limited(request, receive), send_with_headers)
+            try:
+                await self.app(dict(scope), _limited(request, receive), send_with_headers)
+            except (DamagedStoreError, FileNotFoundError):
+                # An erasure may have replaced the files that were being read.
+                if started or request.method != "GET":
+                    raise
+                await self.app(scope, receive, send_with_headers)
         except (asyncio.CancelledError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:  # a panic in polars is no Exception

@@ -1,10 +1,16 @@
+import shutil
 import threading
 from contextlib import ExitStack, contextmanager
 
 import httpx
+import polars as pl
 import pytest
 
+import lineage
 from lineage.server.running import Service
+from tests.support import ROOT
+
+ODD_IDS = ["..", "a/b//c", "?#&=+%2F", "'; --", '<"\\>', "日本 😀"]
 
 
 @contextmanager
@@ -36,3 +42,31 @@ def serve_module():
     """The same, for a store that a whole module shares."""
     with ExitStack() as stack:
         yield lambda repository, **options: stack.enter_context(serving(repository, **options))
+
+
+@pytest.fixture(scope="session")
+def _reviews(tmp_path_factory):
+    examples, repository = (
+        ROOT / "examples",
+        lineage.open(tmp_path_factory.mktemp("reviews"), author="lead"),
+    )
+    repository.init(labels=["pos", "neg", "neu"])
+    repository.add_guideline("g1", examples / "guidelines/g1.md")
+    repository.commit(examples / "reviews.csv", examples / "round1.csv", guideline="g1")
+    repository.commit(examples / "round2.csv", guideline="g2")
+    odd = pl.DataFrame({"id": ODD_IDS, "text": "=1+1", "label": "neu", "split": "test"})
+    repository.commit(odd)
+    repository.record_check(repository.leak(against=examples / "corpus.csv"))
+    return repository
+
+
+@pytest.fixture(scope="session")
+def copy_of_reviews(_reviews, tmp_path_factory):
+    """Gives a store of its own: two rounds of votes, then the rows `ODD_IDS`, and a leak check."""
+
+    def copy():
+        folder = tmp_path_factory.mktemp("reviews")
+        shutil.copytree(_reviews.path, folder / ".lineage")
+        return lineage.open(folder, author="lead")
+
+    return copy

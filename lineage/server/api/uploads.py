@@ -1,20 +1,19 @@
 """Committing a file, or seeing what it would change."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from lineage.formats.options import ReadOptions
+from lineage.api.previewing import Previewing
 from lineage.history.diff import Change, Group, Transition
 from lineage.model.columns import AnnotatorKind
 from lineage.model.records import Counts
 from lineage.model.results import CommitResult
-from lineage.repository import Repository
-from lineage.server.access import Writing
+from lineage.server.access import Visit, Writing
 from lineage.server.api.arguments import Given, OverrideLock, Reason, Several
 from lineage.server.api.shapes import Result, gives
 from lineage.server.receiving import Upload, received, require_within
@@ -23,6 +22,7 @@ from lineage.server.settings import settings_of
 router = APIRouter()
 
 _CHANGES_SHOWN = 100
+_OF_THE_WRITE = {"message", "dry_run", "override_lock", "unchanged_since"}
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
@@ -102,26 +102,17 @@ async def commit(request: Request, visit: Writing, options: Annotated[Options, Q
         request.app.state.upload_turns,
     ):
         await run_in_threadpool(require_within, upload, most)
-        return Result(await run_in_threadpool(_commit, visit.repository, upload, options))
+        return Result(await run_in_threadpool(_commit, visit, upload, options))
 
 
-def _commit(repository: Repository, upload: Upload, options: Options) -> UploadResult:
-    given: dict[str, Any] = options.model_dump(exclude={"name", "branch"}, exclude_defaults=True)
+def _commit(visit: Visit, upload: Upload, options: Options) -> UploadResult:
+    repository = visit.repository
+    given = options.model_dump(exclude={"name", "branch", *_OF_THE_WRITE}, exclude_defaults=True)
     parent = next((version.commit for version in repository.log()), None)
-    result, preview = repository.commit(upload, **given), None
+    result = repository.commit(upload, **given, **options.model_dump(include=_OF_THE_WRITE))
+    preview = None
     if options.dry_run and parent and result.version:
-        reading = {key: value for key, value in given.items() if key in ReadOptions.__annotations__}
-        diff = repository.diff(
-            parent,
-            upload,
-            guideline=options.guideline,
-            annotator=options.annotator,
-            snapshot=options.snapshot,
-            adjudicate=options.adjudicate,
-            update_text=options.update_text,
-            base=options.base,
-            **cast(ReadOptions, reading),
-        )
+        diff = Previewing(repository.path, branch=visit.branch).preview(upload, at=parent, **given)
         summary = (diff.counts, diff.by_guideline, diff.by_annotator, diff.transitions, diff.lines)
         preview = Preview(*summary, diff.head(_CHANGES_SHOWN))
     return UploadResult(**vars(result), parent=parent, preview=preview)
