@@ -13,7 +13,7 @@ from starlette.responses import PlainTextResponse
 from starlette.staticfiles import StaticFiles
 
 from lineage.errors import LineageError
-from lineage.history.memo import forget_erased
+from lineage.history.memo import Memo
 from lineage.server import api, pages, signing_in
 from lineage.server.guards import STATIC, Guards
 from lineage.server.problems import response_for
@@ -22,6 +22,8 @@ from lineage.server.settings import API, Settings
 from lineage.store.store import Store
 
 _WATCH_SECONDS = 1
+# Every memo forgets a store as soon as any one of them is shown an erasure there.
+_lookout = Memo[None](1)
 
 
 class _App(FastAPI):
@@ -70,4 +72,4 @@ async def _forget_erased(store: Store) -> None:
     while True:
         await asyncio.sleep(_WATCH_SECONDS)
         with suppress(LineageError, OSError):
-            await asyncio.to_thread(lambda: forget_erased(store.catalog()))
+            await asyncio.to_thread(lambda: _lookout.get(store.catalog(), None, lambda: None))

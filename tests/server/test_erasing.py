@@ -16,7 +16,8 @@ def store(copy_of_reviews):
 
 def test_nothing_in_memory_outlives_an_erasure(serve, store, monkeypatch):
     def kept():
-        return [key for each in memo._memos for key in list(each._values) if key[0] == store.path]
+        memos = (each for each in memo._memos if each is not app._lookout)
+        return [key for each in memos for key in list(each._values) if key[0] == store.path]
 
     monkeypatch.setattr(app, "_WATCH_SECONDS", 0.02)
     client = serve(store)
