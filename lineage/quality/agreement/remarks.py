@@ -9,6 +9,7 @@ from lineage.quality.agreement.results import Difference, Figures, Group
 _RELIABLE, _TENTATIVE = 0.8, 0.667
 _DOMINANT = 0.7
 _LOW_KAPPA = 0.6
+_WORTH_A_RULE = 0.02
 _GROUPS_REMARKED = 5
 
 
@@ -44,8 +45,8 @@ def on_figures(figures: Figures, has_one_class_a_row: bool) -> Iterator[str]:
         use = "drawing even tentative conclusions from" if high < _TENTATIVE else "relying on"
         yield f"Alpha is below {bar}, the usual bar for {use} one annotator's labels."
     step = "See who differs with `lineage annotators`."
-    if figures.confusions and len(figures.classes) > 2:
-        worst = figures.confusions[0]
+    worst = figures.confusions[0] if figures.confusions else None
+    if worst and worst.share >= _WORTH_A_RULE and len(figures.classes) > 2:
         step = (
             f"Start with {quoted(worst.a)} against {quoted(worst.b)} in the guideline: "
             f"{worst.share:.0%} of the disagreement, on {counted(worst.rows, 'row')}. {step}"
