@@ -13,8 +13,10 @@ from lineage.store.catalog import Catalog, Commit
 
 KINDS = ("relabelled", "text_edited", "attributes_edited", "added", "removed")
 
-_differences = Memo[Differences](4)
-_diffs = Memo[Diff](8)
+# Weighed in lines, with a share for the connection that each holds.
+_MOST_LINES, _CONNECTION = 2_000_000, 100_000
+_differences = Memo[Differences](_MOST_LINES, lambda every: every.lines + _CONNECTION)
+_diffs = Memo[tuple[Diff, int]](_MOST_LINES, lambda kept: kept[1] + _CONNECTION)
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,13 @@ def find_changes(
     if filters.task is not None:
         filters = replace(filters, task=catalog.task_named(filters.task).name)
     names = (old.version, new.version)
-    pair = (old.id, new.id, catalog.branch, names)
+    pair = (old.id, new.id, catalog.branch, names, tuple(catalog.aliases.items()))
 
-    def filtered() -> Diff:
+    def filtered() -> tuple[Diff, int]:
         every = _differences.get(catalog, pair, lambda: Differences(old, new, catalog.aliases))
-        return every.filtered(filters, names)
+        return every.filtered(filters, names), every.lines
 
-    diff = _diffs.get(catalog, (pair, filters), filtered)
+    diff, _ = _diffs.get(catalog, (pair, filters), filtered)
     changes = diff.head(limit, offset=start_of(offset, limit, diff.lines))
     texts = _texts(catalog, (new, old), [change.id for change in changes])
     return ChangePage(
@@ -76,5 +78,6 @@ def find_changes(
 def _texts(catalog: Catalog, commits: Sequence[Commit], ids: Sequence[str]) -> dict[str, Texts]:
     texts: dict[str, Texts] = {}
     for commit in commits:
-        texts |= texts_of(catalog, commit, [id for id in ids if id not in texts])
+        if lacking := [id for id in ids if id not in texts]:
+            texts |= texts_of(catalog, commit, lacking)
     return texts

@@ -150,10 +150,12 @@ class Differences:
         self._source = f"""(
             SELECT * REPLACE (if(depth > {committed}, NULL, depth) AS depth)
             FROM ({changes.differences(commits, start, end)}))"""
+        self.lines = 0
         if kept:
             with reading_store():
                 self._connection.execute(f"CREATE TABLE differences AS FROM {self._source}")
             self._source = "differences"
+            self.lines = self._connection.sql("SELECT count(*) FROM differences").fetchall()[0][0]
 
     def filtered(
         self, filters: Filters, names: tuple[str, str], warnings: Sequence[str] = ()

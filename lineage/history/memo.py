@@ -8,50 +8,73 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from lineage.store.catalog import Catalog
-from lineage.store.erasures import KIND as ERASURE
 
 T = TypeVar("T")
-_Key = tuple[Path, frozenset[str], Hashable]
+# A store, its erased ids and the files discarded for them, and the caller's key.
+_Erased = tuple[frozenset[str], frozenset[str]]
+_Key = tuple[Path, _Erased, Hashable]
 
 _lock = threading.Lock()
 _memos: list["Memo[Any]"] = []
+_last_seen: dict[Path, _Erased] = {}
 
 
 class Memo(Generic[T]):
-    """The `most` values last used, in memory only. Threads that want one value compute it once.
+    """The values last used, in memory only, up to a total `weight` of `most`.
 
-    Every memo drops a store's values as soon as any of them sees a new erasure there.
+    Threads that want one value compute it once. Every memo drops a store's values as soon as any
+    of them sees a new erasure there.
     """
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, most: int, weight: Callable[[T], int] = lambda _: 1) -> None:
+        self._most, self._weight, self._total = most, weight, 0
         self._values: OrderedDict[_Key, Future[T]] = OrderedDict()
+        self._weights: dict[_Key, int] = {}
         _memos.append(self)
 
     def get(self, catalog: Catalog, key: Hashable, compute: Callable[[], T]) -> T:
-        """`key` names commits by id. The annotators' aliases are added to it."""
-        whole = (catalog.path, forget_erased(catalog), (key, tuple(catalog.aliases.items())))
-        mine = Future[T]()
+        """`key` names commits by id, and has whatever else the value depends on."""
         with _lock:
-            future = self._values.setdefault(whole, mine)
+            whole = (catalog.path, _erased(catalog), key)
+            future = self._values.get(whole)
+            if is_mine := future is None:
+                future = self._values[whole] = Future()
             self._values.move_to_end(whole)
-            if len(self._values) > self._most:
-                self._values.popitem(last=False)
-        if future is mine:
-            try:
-                mine.set_result(compute())
-            except BaseException as error:
-                with _lock:
-                    self._values.pop(whole, None)
-                mine.set_exception(error)
+        assert future is not None
+        if is_mine:
+            self._fill(whole, future, compute)
         return future.result()
 
+    def _fill(self, key: _Key, future: Future[T], compute: Callable[[], T]) -> None:
+        try:
+            value = compute()
+        except BaseException as error:
+            future.set_exception(error)
+            with _lock:
+                self._drop(key)
+            return
+        future.set_result(value)
+        with _lock:
+            if self._values.get(key) is future:
+                self._weights[key] = min(self._most, self._weight(value))
+                self._total += self._weights[key]
+                self._values.move_to_end(key)
+            while self._total > self._most:
+                self._drop(next(iter(self._values)))
 
-def forget_erased(catalog: Catalog) -> frozenset[str]:
-    """Drop what was computed before the store's erasures, whose ids it returns."""
-    erasures = frozenset(record.id for record in catalog.records(ERASURE))
-    with _lock:
-        for memo in _memos if erasures else ():
-            for key in [k for k in memo._values if k[0] == catalog.path and k[1] < erasures]:
-                del memo._values[key]
-    return erasures
+    def _drop(self, key: _Key) -> None:
+        self._values.pop(key, None)
+        self._total -= self._weights.pop(key, 0)
+
+
+def _erased(catalog: Catalog) -> _Erased:
+    """A catalog from before an erasure may still be in use, so this is also a part of each key."""
+    erased = (catalog.erased_ids, catalog.erasures.discarded)
+    seen = _last_seen.setdefault(catalog.path, erased)
+    if seen == erased:
+        return seen
+    _last_seen[catalog.path] = erased
+    for memo in _memos:
+        for key in [key for key in memo._values if key[0] == catalog.path]:
+            memo._drop(key)
+    return erased

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from lineage.errors import UsageError
-from lineage.history.timeline import Timeline
+from lineage.history.row_index import narrowed
 from lineage.model.columns import Task
 from lineage.store.catalog import Catalog, Commit
 
@@ -22,8 +22,8 @@ def start_of(offset: int, limit: int, total: int) -> int:
 def texts_of(catalog: Catalog, commit: Commit, ids: Sequence[str]) -> dict[str, Texts]:
     """The last texts that each of these rows had, by column. An erased row has none."""
     names = {column.key: column.name for column in commit.body.columns if column.role == "text"}
-    wanted = pl.Series("id", list(dict.fromkeys(ids)), pl.String)
-    cells = Timeline.at(catalog, commit).cells("texts", wanted, list(names))
+    wanted = pl.Series("id", list(set(ids) - catalog.erased_ids), pl.String)
+    cells = narrowed(catalog, commit, wanted, "texts").cells("texts", wanted, list(names))
     return {id: dict(zip(names.values(), texts, strict=True)) for id, *texts in cells.iter_rows()}
 
 

@@ -1,6 +1,6 @@
 """Class balance and agreement, version by version along a branch's own line."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -47,34 +47,40 @@ class Trend:
 
 
 # What a commit adds to each class's rows; None stands for all labelled rows.
-_Steps = Mapping[int, Mapping[str | None, int]]
+_Step = Counter[str | None]
 _Measured = tuple[int, float | None, tuple[float, float] | None]
-_steps = Memo[_Steps](8)
+_steps = Memo[_Step](2_000_000, lambda step: len(step) + 10)
 _measured = Memo[_Measured](4096)
 
 
 def trend(catalog: Catalog, commit: Commit, task: Task, with_agreement: bool) -> Trend:
-    steps = _steps.get(catalog, (commit.id, task), lambda: _steps_of(catalog, commit, task))
+    read: dict[int, _Step] = {}
+
+    def step_of(each: Commit) -> _Step:
+        """The first commit that is new to the memo reads those after it too."""
+        if each.depth not in read:
+            read.update(_steps_from(catalog, commit, task, each.depth))
+        return read[each.depth]
+
     balance, rows = [], Counter[str | None]()
     for each in commit.line:
-        rows.update(steps.get(each.depth, {}))
+        rows.update(_steps.get(catalog, (each.id, task), partial(step_of, each)))
         classes = {name: n for name, n in rows.items() if n and name is not None}
         balance.append(Balance(each.version, rows[None], classes))
-    agreement = [
-        Agreement(
-            each.version,
-            *_measured.get(catalog, (each.id, task), partial(_measure, catalog, each, task)),
-        )
-        for each in (_to_measure(commit.line, task) if with_agreement else ())
-    ]
+    agreement = []
+    for each in _to_measure(commit.line, task) if with_agreement else ():
+        key = (each.id, task, tuple(catalog.aliases.items()))
+        figures = _measured.get(catalog, key, partial(_measure, catalog, each, task))
+        agreement.append(Agreement(each.version, *figures))
     return Trend(task.name, tuple(balance), tuple(agreement))
 
 
-def _steps_of(catalog: Catalog, commit: Commit, task: Task) -> _Steps:
-    lines = Timeline.at(catalog, commit).scan("labels").filter(pl.col("task") == task.name)
+def _steps_from(catalog: Catalog, commit: Commit, task: Task, first: int) -> dict[int, _Step]:
+    lines = Timeline.at(catalog, commit).scan("labels", since=first - 1)
+    lines = lines.filter(pl.col("task") == task.name)
     with reading_store():
         moves = lines.group_by(DEPTH, "old_label", "label").len().collect()
-    steps: dict[int, Counter[str | None]] = defaultdict(Counter)
+    steps = {depth: _Step() for depth in range(first, commit.depth + 1)}
     for side, sign in (("label", 1), ("old_label", -1)):
         labelled = moves.drop_nulls(side).select(DEPTH, "len", name=classes_in(pl.col(side), task))
         parts = [labelled.with_columns(name=pl.lit(None, pl.String))]

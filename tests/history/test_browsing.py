@@ -9,7 +9,9 @@ import pytest
 
 import lineage
 from lineage.errors import NotFoundError, UsageError
-from lineage.history import memo
+from lineage.history import memo, row_index
+from lineage.history.timeline import Timeline
+from lineage.model.tables import TABLES
 
 
 @pytest.fixture
@@ -92,7 +94,7 @@ def test_an_erasure_empties_the_memos(small):
     assert ids(small.rows("v2", search="night")) == ["3"]
     small.erase("3", reason="asked")
     assert ids(small.rows("v2", search="night")) == []
-    assert all(key[1] for each in memo._memos for key in each._values if key[0] == small.path)
+    assert all(key[1][0] for each in memo._memos for key in each._values if key[0] == small.path)
     assert "night" not in repr(small.changes("v1", "v2"))
 
 
@@ -117,3 +119,24 @@ def test_trend_is_each_version_measured_alone(repo):
         labels = Counter(row.label for row in repo.rows(balance.version).rows if row.label)
         assert (balance.classes, balance.labelled) == (labels, labels.total())
         assert agreement.alpha == pytest.approx(repo.agreement(agreement.version).alpha)
+
+
+def test_the_index_reads_what_a_scan_reads(small, commit, monkeypatch):
+    monkeypatch.setattr(row_index, "_BLOCK", 2)
+    commit("id,text,lang,label", "10,x.z,el,pos", "11,new,en,neg")
+    catalog, head = small._at("HEAD")
+    for wanted in (["10"], ["11", "1", "3", "absent"], []):
+        wanted = pl.Series("id", wanted, pl.String)
+        indexed = row_index.narrowed(catalog, head, wanted, *TABLES)
+        for table in TABLES:
+            keys = {"texts": ["text"], "attributes": ["lang"]}.get(table, [])
+            assert indexed.lines(table).equals(Timeline(head.line).lines(table, wanted, keys))
+
+
+def test_a_memo_keeps_to_its_weight_and_keeps_no_failure(small):
+    kept, catalog = memo.Memo(5, len), small._catalog()
+    assert [kept.get(catalog, n, lambda: "ab") for n in (1, 2, 1, 3)] == ["ab"] * 4
+    assert [kept.get(catalog, n, lambda: "") for n in (1, 2, 3)] == ["ab", "", "ab"]
+    with pytest.raises(ZeroDivisionError):
+        kept.get(catalog, 4, lambda: 1 / 0)
+    assert kept.get(catalog, 4, lambda: "c") == "c"
