@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
+import polars as pl
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse
 
-from lineage.quality.agreement.electorate import as_people_count
+from lineage.quality.audit.audit import labels_in_order
 from lineage.server.pages.frame import Page
 
 router = APIRouter()
@@ -24,7 +25,7 @@ def review(page: Page, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _ROWS
     labels = list(task.labels)
     if not labels and task.kind in ("class", "ordinal", "set"):
         voted = (v["label"] for item in items for v in item["votes"] if task.kind != "set")
-        labels = sorted({*page.classes, *filter(None, voted)}, key=as_people_count)
+        labels = labels_in_order(task, pl.Series([*page.classes, *voted], dtype=pl.String))
     for_script = {
         "batch": [page.versions[-1].commit, page.head.name, task.name, page.visit.name],
         "commit": page.head.commit,

@@ -47,6 +47,7 @@ export function finder(queue, choose) {
     list.replaceChildren(...options);
     if (!found.length) list.append(make("li.quiet", input.value ? "No label is like that" : input.placeholder));
     list.hidden = false;
+    list.scrollIntoView({ block: "nearest" });
     input.ariaExpanded = true;
     input.setAttribute("aria-activedescendant", options[active]?.id ?? "");
   }

@@ -4,7 +4,7 @@ import { byId, committed, counted, label, make, notice, table } from "./common.j
 import { drawConflicts } from "./conflicts.js";
 import { finder } from "./finder.js";
 
-const KEYS = "1234567890";
+const [DIGITS, LETTERS] = ["1234567890", "asdfghqwet"];
 const queue = JSON.parse(byId("review").dataset.queue);
 const { rows } = queue;
 const batch = new Batch(queue, draw);
@@ -12,7 +12,7 @@ const [desk, reason, finish, dialog, outcome] = ["desk", "reason", "finish", "co
 const cards = document.querySelectorAll("#desk article");
 const entries = document.querySelectorAll("#queue button");
 // With few classes each keeps its key on every row. Otherwise the keys go to the row's own labels.
-const hasFixedKeys = ["class", "ordinal"].includes(queue.kind) && queue.labels.length <= KEYS.length;
+const hasFixedKeys = ["class", "ordinal"].includes(queue.kind) && queue.labels.length <= DIGITS.length;
 const undoable = [];
 const reasons = new Map();
 let place = Math.max(0, rows.findIndex(({ id }) => !batch.decisions.has(id)));
@@ -22,6 +22,14 @@ function choices() {
   const { id, votes, known } = rows[place];
   const labels = new Set([...votes, ...known, batch.decisions.get(id)?.label]);
   return [...labels].filter((each) => each && each !== queue.abstain);
+}
+
+// A digit never stands for another digit: the label 0 has the key 0, and then the rest get letters.
+function keyed() {
+  const isDigit = (value) => /^[0-9]$/.test(value);
+  const labels = choices();
+  const spare = [...(queue.labels.some(isDigit) || labels.some((each) => /^-?[0-9]/.test(each)) ? LETTERS : DIGITS)];
+  return labels.map((value) => ({ value, key: isDigit(value) ? value : spare.shift() }));
 }
 
 function draw() {
@@ -43,12 +51,12 @@ function drawDesk() {
     entries[number].ariaCurrent = number === place ? "true" : null;
     entries[number].lastChild.replaceChildren(decision ? label(decision.label) : "");
   });
-  byId("choices").replaceChildren(...choices().map((value, number) => {
+  byId("choices").replaceChildren(...keyed().map(({ value, key }) => {
     const backing = votes.filter((vote) => vote === value).length;
     return make(
       "button",
       { ariaPressed: mine?.label === value, title: value, onclick: () => decide(value) },
-      KEYS[number] && make("kbd", KEYS[number]),
+      key && make("kbd", key.toUpperCase()),
       make("bdi.short", value),
       backing ? make("small", counted(backing, "vote")) : null,
     );
@@ -65,10 +73,11 @@ function go(to, ...words) {
   draw();
   byId("said").replaceChildren(...words);
   desk.focus({ preventScroll: true });
+  if (desk.getBoundingClientRect().top < 0) desk.scrollIntoView();
 }
 
 function decide(value) {
-  if (!queue.mayWrite || value === undefined) return;
+  if (!queue.mayWrite) return;
   const { id } = rows[place];
   undoable.push([place, batch.decisions.get(id)]);
   batch.decide(id, value, reason.value.trim());
@@ -117,9 +126,10 @@ function onKey(event) {
   const key = event.key.toLowerCase();
   const step = { arrowleft: -1, k: -1, arrowright: 1, j: 1 }[key];
   const control = byId({ c: "finish", u: "undo", r: "reason", "/": "find" }[key]);
+  const chosen = desk && keyed().find((each) => each.key === key);
   if (desk && step) go(place + step);
   else if (event.repeat) return;
-  else if (desk && KEYS.includes(key)) decide(choices()[KEYS.indexOf(key)]);
+  else if (chosen) decide(chosen.value);
   else if (control) control.matches("input") ? control.focus() : control.click();
   else return;
   event.preventDefault();

@@ -61,7 +61,6 @@ function show(result, name) {
   byId("lines").hidden = !lines;
   commit.hidden = !result.version;
   preview.hidden = false;
-  preview.scrollIntoView({ block: "nearest" });
 }
 
 function cells({ id, change, old, new: now, annotator, reason }) {
@@ -91,9 +90,10 @@ if (form) {
   const affectsPreview = (event) => event.target.name !== "message";
   form.oninput = (event) => affectsPreview(event) && forget();
   form.onchange = (event) => affectsPreview(event) && look();
-  form.onsubmit = (event) => {
+  form.onsubmit = async (event) => {
     event.preventDefault();
-    look();
+    await look();
+    preview.scrollIntoView({ block: "nearest" });
   };
   commit.onclick = save;
   drop.ondragover = drop.ondragleave = drop.ondrop = (event) => {
