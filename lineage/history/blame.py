@@ -9,10 +9,13 @@ import polars as pl
 
 from lineage.errors import NotFoundError, quoted
 from lineage.history import rules
+from lineage.history.row_index import narrowed
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, RANK, Role
 from lineage.model.tables import TableName
 from lineage.store.catalog import Catalog, Commit
+
+_CREDITED: tuple[TableName, ...] = ("rows", "labels", "events")
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ class Story:
 
 def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> Story:
     ids = pl.Series("id", [row_id.strip()])
-    timeline = _with_names(Timeline(commit.line).narrowed(ids), catalog.aliases)
+    timeline = narrowed(catalog, commit, ids, *_CREDITED, "texts", "attributes")
+    timeline = _with_names(timeline, catalog.aliases)
     rows = {line[DEPTH]: line for line in timeline.lines("rows").iter_rows(named=True)}
     if not rows:
         raise NotFoundError(f"there is no row {quoted(row_id)} in {commit.version} or before it")
@@ -97,11 +101,11 @@ def _with_names(timeline: Timeline, aliases: Mapping[str, str]) -> Timeline:
     several = (
         pl.col("annotators").list.eval(pl.element().replace(aliases)).list.unique().list.sort()
     )
-    loaded = {
-        table: lines.with_columns(several if table == "labels" else one)
-        for table, lines in timeline.loaded.items()
+    named = {
+        table: timeline.loaded[table].with_columns(several if table == "labels" else one)
+        for table in _CREDITED
     }
-    return Timeline(timeline.commits, loaded, new_aliases={})
+    return Timeline(timeline.commits, {**timeline.loaded, **named}, new_aliases={})
 
 
 def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: Any) -> Entry:

@@ -1,7 +1,9 @@
 """A store's folder: finding it, and reading its manifests."""
 
 import os
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +12,8 @@ from lineage.store.catalog import Catalog
 
 FOLDER = ".lineage"
 CACHE = "cache"
+# A file that changes twice within one step of its file system's clock keeps its times.
+_CLOCK_STEP_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -51,5 +55,42 @@ class Store:
 
     def catalog(self) -> Catalog:
         """Everything published so far. It never changes afterwards, so readers need no lock."""
+        before = _last_read(self.path)
         numbers = range(1, self.manifest_count() + 1)
-        return Catalog(self.path, tuple(self.manifest(number) for number in numbers), self.branch)
+        read = tuple(self._read(number, before.manifests.get(number)) for number in numbers)
+        before.manifests = dict(zip(numbers, read, strict=True))
+        catalog = Catalog(self.path, tuple(manifest for _, manifest in read), self.branch)
+        # The same object again, so that what it has worked out need not be worked out anew.
+        last = before.catalog
+        before.catalog = catalog = last if last is not None and last == catalog else catalog
+        return catalog
+
+    def _read(self, number: int, before: "_Decoded | None") -> "_Decoded":
+        """A manifest is decoded again only if its file may have changed."""
+        try:
+            facts = os.stat(f"{self.path}/{manifests.path_of(number)}")  # noqa: PTH116
+        except FileNotFoundError:
+            return None, self.manifest(number)
+        mark = (facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+        if before is not None and before[0] == mark:
+            return before
+        is_settled = time.time() - max(facts.st_mtime, facts.st_ctime) > _CLOCK_STEP_SECONDS
+        manifest = self.manifest(number)
+        is_same = before is not None and before[1].seal == manifest.seal
+        return (mark if is_settled else None), (before[1] if before and is_same else manifest)
+
+
+_Decoded = tuple[tuple[int, ...] | None, manifests.Manifest]
+
+
+@dataclass
+class _LastRead:
+    """Manifests hold no text of any row, so an erasure need not reach these."""
+
+    manifests: dict[int, _Decoded] = field(default_factory=dict)
+    catalog: Catalog | None = None
+
+
+@lru_cache(maxsize=8)
+def _last_read(path: Path) -> _LastRead:
+    return _LastRead()
