@@ -9,7 +9,6 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.responses import PlainTextResponse
 from starlette.staticfiles import StaticFiles
 
 from lineage.errors import LineageError
@@ -41,14 +40,13 @@ def create_app(settings: Settings) -> FastAPI:
         # FastAPI's own pages about the API load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
+        redirect_slashes=False,
         lifespan=_lifespan,
     )
     app.state.settings = settings
     app.state.queries = Queries(settings.limits)
     app.state.upload_turns = asyncio.Semaphore(settings.limits.uploads_at_once)
-    app.state.error_page = getattr(
-        pages, "error_page", lambda _, problem: PlainTextResponse(problem.message, problem.status)
-    )
+    app.state.error_page = pages.error_page
     app.add_middleware(Guards)
     # `Guards` catches every other kind.
     for kind in (HTTPException, RequestValidationError):

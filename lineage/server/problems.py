@@ -92,7 +92,10 @@ def problem_of(error: BaseException, store: str) -> Problem:
         return problem(status, error.message, error.hint)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"][1:] or first["loc"]))
+        if first["type"] == "json_invalid" or first["loc"] == ("body",):
+            hint = "Send one, with `Content-Type: application/json`."
+            return problem(400, "the body is not a JSON object", hint)
+        place = ".".join(map(str, first["loc"][1:]))
         return problem(400, f"{quoted(place)}: {first['msg']}")
     if isinstance(error, HTTPException):
         if isinstance(error.__cause__, RefusedError):  # FastAPI wraps what reading a body raises

@@ -3,6 +3,7 @@
 import contextvars
 import errno
 import ipaddress
+import re
 import socket
 from collections.abc import Sequence
 
@@ -38,7 +39,7 @@ class Service:
                 "Make one for each person with `lineage token add NAME`, or keep to 127.0.0.1.",
             )
         names = (host, socket.gethostname(), *allowed_hosts) if exposed else ()
-        hosts = frozenset(name.lower() for name in names)
+        hosts = frozenset(map(_bare_name, names)) - {""}
         app = create_app(Settings(repository.path, author, hosts, exposed, limits or Limits()))
         self._server = uvicorn.Server(
             # No log of requests, whose addresses hold ids and searches that `erase` cannot reach.
@@ -68,6 +69,11 @@ class Service:
 
     def stop(self) -> None:
         self._server.should_exit = True
+
+
+def _bare_name(name: str) -> str:
+    """People also give it with a port, or as a whole address."""
+    return re.split(r"[:/]", name.lower().rpartition("://")[2])[0].removesuffix(".")
 
 
 def _is_loopback(host: str) -> bool:

@@ -24,7 +24,7 @@ def open_client(serve_module, copy_of_reviews):
 def guarded(serve_module, copy_of_reviews):
     store = copy_of_reviews()
     store.add_token("lead")
-    return store, serve_module(store, allowed_hosts=["Labels.example"])
+    return store, serve_module(store, allowed_hosts=["https://Labels.example:8443/"])
 
 
 @pytest.mark.parametrize(

@@ -197,3 +197,10 @@ def test_what_is_or_unpacks_too_large_is_refused(upload, name, content):
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.xlsx", "a.json", "a.exe"])
 def test_a_bad_file_goes_by_its_own_name(upload, name):
     assert name in upload(b'{"\xff', 400, name=name)["message"]
+
+
+@pytest.mark.parametrize(
+    "option", [{"encoding": "utf-7"}, {"encoding": "\0"}, {"task": " "}, {"task": "^a$"}]
+)
+def test_options_that_no_file_could_need_are_refused(upload, option):
+    upload("id,label,text\nr01,neg,+2AA-\n", 400, **option)
