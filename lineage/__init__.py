@@ -19,19 +19,44 @@ from lineage.errors import (
 
 if TYPE_CHECKING:
     from lineage.history.blame import Story
+    from lineage.history.branches import Branch
     from lineage.history.diff import Diff
     from lineage.history.erasure import Erasure
     from lineage.history.log import Version, VersionDetails
+    from lineage.history.merging.merge import Merge
     from lineage.history.recorded_checks import Check
+    from lineage.history.recorded_models import Model
     from lineage.history.verify import Verification
     from lineage.history.withdrawal import Withdrawal
     from lineage.leakage.results import DupesReport, LeakReport
     from lineage.leakage.shortcuts import ShortcutReport
     from lineage.model.records import Counts
     from lineage.model.results import CommitResult, ExportResult, HashResult
+    from lineage.quality.aggregation.results import Aggregation
+    from lineage.quality.agreement.results import AgreementReport
+    from lineage.quality.annotators.results import AnnotatorsReport
+    from lineage.quality.audit.results import AuditReport
+    from lineage.quality.review import ReviewQueue
+    from lineage.release.card.results import Card
+    from lineage.release.evaluation.results import Evaluation
+    from lineage.release.models.graph import Graph
+    from lineage.release.models.impact import Impact
+    from lineage.release.pii.scan import PiiReport
+    from lineage.release.splits.results import Split
+    from lineage.release.stats.results import Stats
+    from lineage.reports.card import render_card
+    from lineage.reports.graph import render_graph
     from lineage.repository import Repository
+    from lineage.sync.pull import Pull
+    from lineage.sync.push import Push
 
 __all__ = [
+    "Aggregation",
+    "AgreementReport",
+    "AnnotatorsReport",
+    "AuditReport",
+    "Branch",
+    "Card",
     "Check",
     "CommitResult",
     "ConflictError",
@@ -40,18 +65,29 @@ __all__ = [
     "Diff",
     "DupesReport",
     "Erasure",
+    "Evaluation",
     "ExportResult",
+    "Graph",
     "HashResult",
+    "Impact",
     "InputError",
     "LeakReport",
     "LineageError",
     "LockedError",
+    "Merge",
     "MergeConflictError",
+    "Model",
     "NotFoundError",
     "OutdatedError",
+    "PiiReport",
+    "Pull",
+    "Push",
     "RemoteError",
     "Repository",
+    "ReviewQueue",
     "ShortcutReport",
+    "Split",
+    "Stats",
     "Story",
     "UsageError",
     "Verification",
@@ -60,26 +96,47 @@ __all__ = [
     "Withdrawal",
     "clone",
     "open",
+    "render_card",
+    "render_graph",
 ]
 
 # Imported on first use, because DuckDB and polars take longer to load than `lineage log` to run.
 _HOMES = {
+    "Aggregation": "quality.aggregation.results",
+    "AgreementReport": "quality.agreement.results",
+    "AnnotatorsReport": "quality.annotators.results",
+    "AuditReport": "quality.audit.results",
+    "Branch": "history.branches",
+    "Card": "release.card.results",
     "Check": "history.recorded_checks",
     "CommitResult": "model.results",
     "Counts": "model.records",
     "Diff": "history.diff",
     "DupesReport": "leakage.results",
     "Erasure": "history.erasure",
+    "Evaluation": "release.evaluation.results",
     "ExportResult": "model.results",
+    "Graph": "release.models.graph",
     "HashResult": "model.results",
+    "Impact": "release.models.impact",
     "LeakReport": "leakage.results",
+    "Merge": "history.merging.merge",
+    "Model": "history.recorded_models",
+    "PiiReport": "release.pii.scan",
+    "Pull": "sync.pull",
+    "Push": "sync.push",
     "Repository": "repository",
+    "ReviewQueue": "quality.review",
     "ShortcutReport": "leakage.shortcuts",
+    "Split": "release.splits.results",
+    "Stats": "release.stats.results",
     "Story": "history.blame",
     "Verification": "history.verify",
     "Version": "history.log",
     "VersionDetails": "history.log",
     "Withdrawal": "history.withdrawal",
+    "render_card": "reports.card",
+    "render_graph": "reports.graph",
 }
 
 

@@ -30,7 +30,9 @@ class Erasing(Base):
         from lineage.history.erasure import erase
 
         names = as_texts(ids)
-        return self._write(lambda t: erase(t, names, reason), message, dry_run, override_lock)
+        return self._write(
+            lambda t: erase(t, names, reason), message or reason, dry_run, override_lock
+        )
 
     def erasures(self) -> list[RecordedErasure]:
         """Who erased which rows, when and why; the oldest first."""

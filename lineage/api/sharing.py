@@ -80,17 +80,20 @@ class Sharing(Base):
         override_lock: str | None,
         dry_run: bool,
     ) -> Pull:
+        from lineage.history.erasure import remove_erased
         from lineage.history.merging.conflicts import Conflicts
         from lineage.sync.fetch import fetch
         from lineage.sync.pull import pull
         from lineage.sync.remote_store import RemoteStore
 
         there = RemoteStore(remote)
-        # Two writes, so that an erasure takes hold even where the merge stops at a conflict.
+        # Apart, so that an erasure takes hold even where the merge stops at a conflict.
         fetched = self._write(lambda t: fetch(t, there), None, dry_run)
-        return self._write(
+        pulled = self._write(
             lambda t: pull(t, remote.name, fetched, Conflicts("theirs", *settling)),
             message,
             dry_run,
             override_lock,
         )
+        self._write(remove_erased, "Erased on another clone", dry_run)
+        return pulled

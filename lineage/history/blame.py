@@ -70,7 +70,11 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
     rows = {line[DEPTH]: line for line in timeline.lines("rows").iter_rows(named=True)}
     if not rows:
         raise NotFoundError(f"there is no row {quoted(row_id)} in {commit.version} or before it")
-    tasks = [catalog.task_named(task).name] if task else [each.name for each in commit.body.tasks]
+    tasks = (
+        [catalog.task_named(task, commit).name]
+        if task
+        else [each.name for each in commit.body.tasks]
+    )
     cells: dict[str, str | None] = {}
     entries = [
         _entry(timeline, line, line["change"])

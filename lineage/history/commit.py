@@ -10,7 +10,7 @@ from lineage.errors import InputError, OutdatedError, UsageError, counted, liste
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records import Records
-from lineage.history import advice, locks
+from lineage.history import advice, lock_checks
 from lineage.history.erased_rows import without_erased
 from lineage.history.intake import Intake, Settings, known_to, take_in
 from lineage.history.outcome import Outcome
@@ -19,7 +19,7 @@ from lineage.history.review_sheets import only_decided
 from lineage.history.saving import save
 from lineage.history.timeline import Timeline, touched_apart
 from lineage.model import progress
-from lineage.model.columns import ANNOTATOR_KINDS, column_key
+from lineage.model.columns import ANNOTATOR_KINDS
 from lineage.model.frames import among
 from lineage.model.records import Record, Stamp
 from lineage.model.results import CommitResult, FileReading
@@ -52,7 +52,7 @@ class Committing:
 
     def plan(self, catalog: Catalog, timeline: Timeline, stamp: Stamp) -> tuple[Intake, Plan]:
         known = known_to(catalog, timeline)
-        tasks = {column_key(task.name): task for task in timeline.head.tasks} | catalog.tasks
+        tasks = catalog.tasks_at(timeline.commits[-1]) if timeline.commits else catalog.tasks
         reading = ([(c.key, c.role) for c in known.columns], tasks)
         if self._intake is None or reading != self._read_for:
             self._intake = take_in(self.inputs, self.options, self.settings, known, tasks, timeline)
@@ -111,7 +111,7 @@ def publish(
 
 def prepared(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> Commit:
     """The commit, written but not yet published, if the locks allow it."""
-    if locks.overridden(transaction, timeline, outcome):
+    if lock_checks.overridden(transaction, timeline, outcome):
         body = replace(outcome.body, lock_override=transaction.override_lock)
         outcome = replace(outcome, body=body)
     return save(transaction, outcome)

@@ -52,7 +52,7 @@ def _compare_versions(
     for name in filters.guidelines:
         guidelines.named(catalog, name)
     if filters.task is not None:
-        filters = replace(filters, task=catalog.task_named(filters.task).name)
+        filters = replace(filters, task=catalog.task_named(filters.task, new).name)
     if where is not None:
         from lineage.history.sql.query import ids_in_either
 

@@ -1,7 +1,7 @@
 """Erasing rows from every version: the one exception to a store that only grows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -15,6 +15,8 @@ from lineage.history.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH
 from lineage.model.frames import is_among
 from lineage.model.hashing import NO_TEXT
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction, checked_text
 
@@ -52,7 +54,7 @@ def erase(transaction: Transaction, names: Sequence[str], reason: str | None) ->
             f"no version has ever had the row {listed(unknown)}", "Nothing was erased."
         )
 
-    removals = _removals(transaction, ids, reason)
+    removals = _removals(transaction, ids, behind=True)
     commit = removals.get(catalog.branch)
     erasure = scrub(transaction, catalog, given, reason)
     result = Erasure(
@@ -63,32 +65,53 @@ def erase(transaction: Transaction, names: Sequence[str], reason: str | None) ->
         versions=tuple(_versions_having(everywhere, lines)),
         models=tuple(models_using(catalog, ids)),
         files=len(erasure.body["rewritten"] + erasure.body["discarded"]) if erasure else 0,
-        warnings=tuple(_copies(everywhere, lines)),
+        warnings=tuple(copies(catalog, ids)),
         dry_run=transaction.dry_run,
     )
     # Before, so that no kill leaves it behind; after, for what was cached meanwhile.
     transaction.clear_cache()
-    records = {each.id: each.record for each in removals.values()}
-    if records or erasure:
-        heads = {branch: each.id for branch, each in removals.items()}
-        transaction.publish(*records.values(), *([erasure] if erasure else []), heads=heads)
+    _publish(transaction, removals, *filter(None, [erasure]))
     transaction.clear_cache()
     return result
 
 
-def _removals(transaction: Transaction, ids: pl.Series, reason: str) -> dict[str, Commit]:
-    """A commit for each branch that has one of the rows. Branches at one commit stay together."""
-    made: dict[str, Commit | None] = {}
-    heads = {name: id for name, id in transaction.catalog.head_ids.items() if "/" not in name}
-    for branch, head in heads.items():
-        if head not in made:
-            catalog = replace(transaction.catalog, chosen_branch=branch)
-            timeline = Timeline.of(catalog).narrowed(ids)
-            draft = removal(timeline, catalog.tasks, ids, transaction.stamp.author, reason)
-            outcome = settle(timeline, draft, transaction.stamp).made_by("erase")
-            removes = outcome.body.counts.removed
-            made[head] = prepared(transaction, timeline, outcome) if removes else None
-    return {branch: commit for branch, head in heads.items() if (commit := made[head])}
+def remove_erased(transaction: Transaction) -> None:
+    """An erasure from another clone has not removed its rows from this one's branches."""
+    if ids := transaction.catalog.erased_ids:
+        _publish(transaction, _removals(transaction, pl.Series("id", sorted(ids)), behind=False))
+
+
+def _publish(transaction: Transaction, removals: dict[str, Commit], *erasure: Record) -> None:
+    if records := [*{each.id: each.record for each in removals.values()}.values(), *erasure]:
+        transaction.publish(*records, heads={name: each.id for name, each in removals.items()})
+
+
+def _removals(transaction: Transaction, ids: pl.Series, behind: bool) -> dict[str, Commit]:
+    """A commit for each branch that has one of the rows. Branches at one commit stay together.
+
+    Those that are only `behind` a remote's may be left out, to catch up with it instead.
+    """
+    catalog, stamp = transaction.catalog, transaction.stamp
+    seen = catalog.remote_head_ids
+    ahead = {
+        (name.partition("/")[2], id)
+        for name, head in seen.items()
+        for id in catalog.all_commits[head].made_of - {head}
+    }
+    heads = {
+        n: id
+        for n, id in catalog.head_ids.items()
+        if n not in seen and (behind or (n, id) not in ahead)
+    }
+    made: dict[str, Commit] = {}
+    for head in (catalog.all_commits[id] for id in set(heads.values())):
+        timeline = Timeline(head.line).with_aliases(catalog.aliases).narrowed(ids)
+        if timeline.rows().height:
+            draft = removal(timeline, catalog.tasks_at(head), ids, stamp.author, None)
+            made[head.id] = prepared(
+                transaction, timeline, settle(timeline, draft, stamp).made_by("erase")
+            )
+    return {branch: made[head] for branch, head in heads.items() if head in made}
 
 
 def _versions_having(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
@@ -101,7 +124,10 @@ def _versions_having(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
             yield commit.version
 
 
-def _copies(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
+def copies(catalog: Catalog, ids: pl.Series) -> Iterator[str]:
+    """Warns of other rows with a text of these."""
+    timeline = Timeline(tuple(catalog.all_commits.values()))
+    lines = timeline.lines("rows", ids, columns=("id", "text_hash"))
     texts = lines.filter(pl.col("text_hash") != NO_TEXT)["text_hash"]
     others = timeline.scan("rows").filter(
         pl.col("text_hash").is_in(texts.implode()),
@@ -111,6 +137,6 @@ def _copies(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
         ids = others.select("id").collect()["id"].unique().sort()
     if len(ids):
         yield (
-            f"The same text stands, or once stood, in {counted(len(ids), 'other row')}: "
+            f"An erased text also stands, or once stood, in {counted(len(ids), 'other row')}: "
             f"{listed(ids, len(ids), most=20)}. It stays there unless you erase those too."
         )

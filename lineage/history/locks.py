@@ -5,11 +5,9 @@ from datetime import datetime
 
 import polars as pl
 
-from lineage.errors import LockedError, NotFoundError, UsageError, counted, listed, quoted
-from lineage.history.outcome import Outcome
+from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.history.timeline import Timeline
 from lineage.model.columns import column_key, keys_of
-from lineage.model.frames import among
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction
@@ -30,8 +28,12 @@ class Lock:
 
 
 def listing(catalog: Catalog) -> list[Lock]:
+    return [_lock_of(record) for record in in_force(catalog)]
+
+
+def in_force(catalog: Catalog) -> list[Record]:
     latest = {(r.body["column"], r.body["value"]): r for r in catalog.records(KIND)}
-    return [_lock_of(record) for _, record in sorted(latest.items()) if record.body["locked"]]
+    return [record for _, record in sorted(latest.items()) if record.body["locked"]]
 
 
 def lock(transaction: Transaction, value: str, column: str | None) -> Lock:
@@ -49,31 +51,6 @@ def unlock(transaction: Transaction, value: str, column: str | None) -> Lock:
     if not held:
         raise NotFoundError(f"{quoted(value)} is not locked", "`lineage lock` lists the locks.")
     return _publish(transaction, _only(held, value), value, locked=False)
-
-
-def overridden(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> bool:
-    """Whether `outcome` changes locked rows, which is an error unless the writer said why.
-
-    A row that joins or leaves a split changes it. A vote that leaves the label as it is does not.
-    """
-    locks = listing(transaction.catalog)
-    if not locks:
-        return False
-    relabelled = outcome.labels.filter(pl.col("label").ne_missing(pl.col("old_label")))
-    ids = pl.concat([outcome.revision.rows["id"], relabelled["id"]])
-    before = timeline.cells("attributes", ids, sorted({each.column for each in locks}))
-    cells = pl.concat([before, among(outcome.revision.attributes, ids)], how="diagonal")
-    for each in locks:
-        changed = cells.filter(pl.col(each.column) == each.value)["id"].unique().sort()
-        if len(changed) and transaction.override_lock is not None:
-            return True
-        if len(changed):
-            raise LockedError(
-                f"this would change {counted(len(changed), 'row')} of the locked {each.column} "
-                f"{quoted(each.value)}: {listed(changed, len(changed))}",
-                "Nothing was written. Leave those rows out, or pass --override-lock REASON.",
-            )
-    return False
 
 
 def _column_holding(catalog: Catalog, value: str, column: str | None) -> str:
@@ -105,7 +82,8 @@ def _only(columns: list[str], value: str) -> str:
 
 
 def _publish(transaction: Transaction, column: str, value: str, locked: bool) -> Lock:
-    body = {"column": column, "value": value, "locked": locked}
+    at = transaction.catalog.resolve("HEAD").id
+    body = {"column": column, "value": value, "locked": locked, "at": at}
     record = Record.new(KIND, transaction.stamp, body)
     transaction.publish(record)
     return _lock_of(record)

@@ -12,7 +12,7 @@ from lineage.history.relabelling import Relabelling
 from lineage.history.revision import Revision
 from lineage.history.timeline import Timeline
 from lineage.model import hashing, numbers
-from lineage.model.columns import Column
+from lineage.model.columns import Column, Task, column_key
 from lineage.model.frames import aligned, is_among, union
 from lineage.model.records import CommitBody, Counts, Stamp
 from lineage.model.tables import conform
@@ -40,9 +40,9 @@ class Outcome:
 
 def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     changed = draft.revision.rows
-    if timeline.new_aliases is not None and timeline.commits:
+    if len(recount := _counted_otherwise(timeline, draft.tasks)):
         timeline = replace(timeline, loaded={})
-        draft = replace(draft, recount=pl.concat([draft.recount, _renamed_voters_rows(timeline)]))
+        draft = replace(draft, recount=pl.concat([draft.recount, recount]))
     ids = union(changed["id"], [draft.events["id"], draft.recount])
     timeline = timeline.narrowed(ids)
     head = timeline.head
@@ -89,13 +89,19 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     return Outcome(body, draft.revision, all_events, labels, parents)
 
 
-def _renamed_voters_rows(timeline: Timeline) -> pl.Series:
-    """Aliases hold on every branch, and each counts its votes again with its next commit."""
+def _counted_otherwise(timeline: Timeline, tasks: Mapping[str, Task]) -> pl.Series:
+    """Aliases and abstaining labels hold on every branch, so each recounts with its next commit."""
     old, new = replace(timeline, new_aliases=None).aliases, timeline.aliases
     renamed = [name for name in {*old, *new} if old.get(name) != new.get(name)]
-    events = timeline.lines("events", columns=("id", "kind", "annotator"))
-    votes = events.filter(pl.col("annotator").is_in(renamed), kind="vote")
-    return votes["id"].unique(maintain_order=True)
+    pairs = ((was, tasks.get(column_key(was.name), was)) for was in timeline.head.tasks)
+    labels = [t.abstain for was, now in pairs if was.abstain != now.abstain for t in (was, now)]
+    if not (renamed or labels):
+        return pl.Series("id", dtype=pl.String)
+    events = Timeline(timeline.commits).lines("events", columns=("id", "label", "annotator"))
+    affected = pl.col("annotator").is_in(renamed) | pl.col("label").is_in(
+        list(filter(None, labels))
+    )
+    return events.filter(affected)["id"].unique(maintain_order=True)
 
 
 def hash_sum(rows: pl.DataFrame, labels: Mapping[str, pl.Series]) -> int:

@@ -13,7 +13,7 @@ from lineage.model.tables import conform
 
 
 def removal(
-    timeline: Timeline, tasks: Mapping[str, Task], ids: pl.Series, author: str, reason: str
+    timeline: Timeline, tasks: Mapping[str, Task], ids: pl.Series, author: str, reason: str | None
 ) -> Draft:
     """Of those of `ids` that are present."""
     old = timeline.rows(ids).sort("position")
@@ -22,7 +22,7 @@ def removal(
         position=pl.lit(None, pl.Int64),
         text_hash=pl.lit(None, pl.Binary),
         annotator=pl.lit(author),
-        reason=pl.lit(reason),
+        reason=pl.lit(reason, pl.String),
     )
     lost = aligned(old["id"], timeline.cells("attributes", old["id"], keys))
     return Draft(

@@ -100,7 +100,8 @@ class _Undoing:
             if role == "text" and self.now.has_text(key, texts)
         }
         events = without(
-            self._retractions(rows.rows.filter(pl.col("change") == "removed")["id"]), readded
+            self._retractions(*(rows.rows.filter(change=c)["id"] for c in ("removed", "added"))),
+            readded,
         )
         tasks = transaction.catalog.tasks
         labelled = {("label", key) for key in tasks} - (blank | current).keys()
@@ -168,15 +169,18 @@ class _Undoing:
         attributes = undone("attributes", keys_of(columns, "attribute"))
         return revision(old, new, *attributes, lambda: texts.iter_slices(32_768)), texts, readded
 
-    def _retractions(self, removed: pl.Series) -> pl.DataFrame:
+    def _retractions(self, removed: pl.Series, added: pl.Series) -> pl.DataFrame:
         """Events that make those which the undone commits touched as live as they were before.
 
-        A row that goes loses its later events too, so that they can be committed again.
+        A row that goes loses its later events too, so that they can be committed again. One that
+        returns loses the clearing with which a merge carried out its removal.
         """
         key = ["commit", "seq"]
         events = self.now.events(self.ids)
         earlier, in_range = (pl.col("commit").is_in(_ids_of(t)) for t in (self.before, self.after))
-        undone = events.filter(~earlier, in_range | is_among(removed))
+        merges = [commit.id for commit in self.now.ancestry if len(commit.parents) > 1]
+        cleared = is_among(added) & pl.col("commit").is_in(merges) & pl.col("snapshot")
+        undone = events.filter(~earlier, in_range | is_among(removed) | cleared)
         targets = undone.select(
             commit=pl.coalesce("target_commit", "commit"), seq=pl.coalesce("target_seq", "seq")
         )

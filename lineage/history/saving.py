@@ -7,7 +7,7 @@ from dataclasses import asdict
 import polars as pl
 
 from lineage.history.outcome import Outcome
-from lineage.history.scrubbing import without_reasons
+from lineage.history.scrubbing import without_erased_cells
 from lineage.model import progress
 from lineage.model.records import Record, StoredFile
 from lineage.model.tables import TableName
@@ -25,7 +25,7 @@ def save(transaction: Transaction, outcome: Outcome) -> Commit:
     if not transaction.dry_run:
         with progress.step("Writing") as advance, ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
             for table, part in _parts(outcome):
-                part = without_reasons(part, table, transaction.catalog.erased_ids)
+                part = without_erased_cells(part, table, transaction.catalog.erased_ids)
                 if len(writes) >= _PARTS_AT_ONCE:
                     writes[-_PARTS_AT_ONCE].result()
                 writes.append(pool.submit(transaction.write_table, table, part))

@@ -46,23 +46,14 @@ def scrub(
 def unscrubbed(catalog: Catalog, ids: Collection[str]) -> dict[str, StoredFile]:
     """The files that hold something of these rows, by their original paths."""
     current = catalog.erasures.current
-    files = {file.path: current.get(file.path, file) for file in _originals(catalog)}
+    tables = (r for r in catalog.published.values() if r.kind not in ("guideline", erasures.KIND))
+    files = {f.path: current.get(f.path, f) for record in tables for f in record.files}
     with reading_store():
         return {
             original: file
             for original, file in files.items()
             if ids and _holds(file.table, path_of(catalog.path, file), ids)
         }
-
-
-def _originals(catalog: Catalog) -> Iterable[StoredFile]:
-    """The commit that removes an erased row holds nothing of it but the erasure's own reason."""
-    for record in catalog.published.values():
-        if (
-            record.kind not in ("guideline", erasures.KIND)
-            and record.body.get("operation") != "erase"
-        ):
-            yield from record.files
 
 
 def _holds(table: str, file: Path | bytes, ids: Collection[str]) -> bool:
@@ -99,15 +90,14 @@ def _scrubbed(folder: Path, file: StoredFile, ids: Collection[str]) -> pl.DataFr
     # A new digest would otherwise vouch for old damage.
     if not file.is_of(data):
         raise manifests.damaged(file.path, "does not match its SHA-256")
-    lines = pl.read_parquet(data)
-    if file.table in _CONTENT_TABLES:
-        return lines.filter(~pl.col("id").is_in(list(ids)))
-    return without_reasons(lines, file.table, ids)
+    return without_erased_cells(pl.read_parquet(data), file.table, ids)
 
 
-def without_reasons(lines: pl.DataFrame, table: str, ids: Collection[str]) -> pl.DataFrame:
-    if not ids or table in _CONTENT_TABLES:
+def without_erased_cells(lines: pl.DataFrame, table: str, ids: Collection[str]) -> pl.DataFrame:
+    if not ids:
         return lines
     stays = ~pl.col("id").is_in(list(ids))
+    if table in _CONTENT_TABLES:
+        return lines.filter(stays)
     reasons = (name for name in _REASONS if name in lines.columns)
     return lines.with_columns(pl.when(stays).then(name).alias(name) for name in reasons)

@@ -12,17 +12,17 @@ def task_of(catalog: Catalog, commit: Commit, name: str | None) -> Task:
     """The task named, else the only one, else `label`; with its labels as now declared."""
     keys = keys_of(commit.body.columns, "label")
     if name is not None:
-        task = catalog.task_named(name)
+        task = catalog.task_named(name, commit)
         if column_key(task.name) not in keys:
             raise NotFoundError(f"{commit.version} has no task {quoted(name)}")
         return task
     if not keys:
         raise InputError(f"{commit.version} has no labels", "Commit some, or name another version.")
-    usual = column_key(Task().name)
+    usual, tasks = column_key(Task().name), catalog.tasks_at(commit)
     if len(keys) > 1 and usual not in keys:
-        names = listed(catalog.tasks[key].name for key in keys)
+        names = listed(tasks[key].name for key in keys)
         raise UsageError(f"{commit.version} has several tasks: {names}", "Say which with --task.")
-    return catalog.tasks[usual if usual in keys else keys[0]]
+    return tasks[usual if usual in keys else keys[0]]
 
 
 def ids_where(catalog: Catalog, commit: Commit, where: str | None) -> pl.Series:

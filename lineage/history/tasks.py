@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.errors import ConflictError, UsageError, listed, quoted
 from lineage.history.timeline import Timeline
-from lineage.model.columns import TASK_KINDS, Task, TaskKind, column_key
+from lineage.model.columns import TASK_KINDS, Task, TaskKind, are_alike, column_key
 from lineage.model.labels import folded
 from lineage.model.records import Record
 from lineage.store.transaction import Transaction, checked_name
@@ -45,7 +45,8 @@ def declare(
     _check(task)
     if old is not None:
         _check_against_history(old, task, timeline)
-    if task != old:
+    # A declaration from another clone may be on record, though it does not fit these labels.
+    if task != old or task != catalog.tasks_at(None).get(key, task):
         transaction.publish(Record.new("task", transaction.stamp, asdict(task)))
     return task
 
@@ -65,7 +66,7 @@ def _check_against_history(old: Task, new: Task, timeline: Timeline) -> None:
     """A declaration may not change what the events already stored mean."""
     events = timeline.lines("events", columns=("task", "label"))
     used = events.filter(pl.col("task") == old.name)["label"].drop_nulls().unique()
-    if len(used) and old.kind != new.kind and {old.kind, new.kind} != {"class", "ordinal"}:
+    if len(used) and not are_alike(old.kind, new.kind):
         raise ConflictError(
             f"the task {quoted(old.name)} already has labels of the kind {old.kind}",
             "Declare a new task for the other kind, with --task.",

@@ -48,14 +48,12 @@ def of_version(
     batches = export.rows_of(catalog, commit, columns, where, typed=False)
     rows = _measured((batch.rename(names) for batch in batches), columns)
 
-    events = Timeline(catalog.commits[: commit.depth]).lines(
-        "events", columns=("id", "task", "labelled_at")
-    )
+    events = Timeline(commit.line).lines("events", columns=("id", "task", "labelled_at"))
     timed = events.filter(pl.col("task") == task.name).drop_nulls("labelled_at")
     if timed.height:
         latest = aligned(rows["id"], timed.group_by("id").agg(pl.max("labelled_at")))
         rows = rows.with_columns(latest["labelled_at"].alias(_TIME))
-    if any(each.body.events.get("vote") for each in catalog.commits[: commit.depth]):
+    if any(each.body.events.get("vote") for each in commit.versions):
         # All who voted, since who agreed with the label would depend on the label.
         voters = pl.col("annotator").sort().str.join("\n")
         panels = Votes(catalog, commit, task).latest.group_by("id").agg(voters)

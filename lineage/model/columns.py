@@ -55,5 +55,10 @@ class Task:
     abstain: str | None = None
 
 
+def are_alike(one: TaskKind, other: TaskKind) -> bool:
+    """Whether stored labels mean the same under either kind."""
+    return one == other or {one, other} == {"class", "ordinal"}
+
+
 def keys_of(columns: Iterable[Column], role: Role) -> list[str]:
     return [column.key for column in columns if column.role == role]

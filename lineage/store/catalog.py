@@ -8,8 +8,8 @@ from pathlib import Path
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.model.aliases import with_alias
-from lineage.model.columns import AnnotatorKind, Task, column_key
-from lineage.model.records import Record, StoredFile, task_from_json
+from lineage.model.columns import AnnotatorKind, Task, are_alike, column_key
+from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
 from lineage.store import manifests
 from lineage.store.commits import Commit as Commit
 from lineage.store.commits import first_uses as first_uses
@@ -90,6 +90,10 @@ class Catalog:
         heads = {name: id for manifest in self.manifests for name, id in manifest.heads.items()}
         return {name: id for name, id in sorted(heads.items()) if id is not None}
 
+    @property
+    def remote_head_ids(self) -> dict[str, str]:
+        return {name: id for name, id in self.head_ids.items() if "/" in name}
+
     @cached_property
     def all_commits(self) -> dict[str, Commit]:
         """Those of every branch, by id, each after its parents."""
@@ -140,9 +144,20 @@ class Catalog:
     @cached_property
     def tasks(self) -> dict[str, Task]:
         """The tasks that the next commit works with, by column key."""
-        used = self.commits[-1].body.tasks if self.commits else ()
-        declared = [task_from_json(record.body) for record in self.records("task")]
-        return {column_key(task.name): task for task in (*used, *declared)}
+        return self.tasks_at(self.commits[-1] if self.commits else None)
+
+    def tasks_at(self, commit: Commit | None) -> dict[str, Task]:
+        """Each task as last declared. That may have been on another clone, so one that `commit`
+        has labels for keeps its spelling, and its kind unless the two are alike."""
+        body = commit.body if commit else CommitBody()
+        tasks = {column_key(task.name): task for task in body.tasks}
+        labelled = {c.key for c in body.columns if c.role == "label" and c.filled}
+        declared = (task_from_json(record.body) for record in self.records("task"))
+        for key, task in {column_key(task.name): task for task in declared}.items():
+            used = tasks.get(key, task)
+            if key not in labelled or are_alike(used.kind, task.kind):
+                tasks[key] = replace(task, name=used.name)
+        return tasks
 
     @cached_property
     def annotator_kinds(self) -> dict[str, AnnotatorKind]:
@@ -174,11 +189,12 @@ class Catalog:
     def versions_with(self, dataset_hash: str) -> tuple[str, ...]:
         return tuple(c.version for c in self.versions if c.body.dataset_hash == dataset_hash)
 
-    def task_named(self, name: str) -> Task:
-        if column_key(name) not in self.tasks:
-            known = listed(task.name for task in self.tasks.values()) or "none yet"
+    def task_named(self, name: str, at: Commit | None = None) -> Task:
+        tasks = self.tasks if at is None else self.tasks | self.tasks_at(at)
+        if column_key(name) not in tasks:
+            known = listed(task.name for task in tasks.values()) or "none yet"
             raise NotFoundError(f"there is no task {quoted(name)}", f"The store has: {known}.")
-        return self.tasks[column_key(name)]
+        return tasks[column_key(name)]
 
     def require_store(self) -> None:
         if not self.manifests:

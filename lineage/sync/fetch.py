@@ -1,10 +1,15 @@
 """Taking in all that a remote has and this store lacks, without moving a branch of its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from lineage.errors import ConflictError, NotFoundError, quoted
+import polars as pl
+
+from lineage.errors import ConflictError, NotFoundError, listed, quoted
+from lineage.history.erasure import copies
 from lineage.history.scrubbing import scrub
+from lineage.history.timeline import Timeline
+from lineage.model.columns import DEPTH, keys_of
 from lineage.model.records import Record, StoredFile
 from lineage.store import durable, erasures
 from lineage.store.catalog import Catalog
@@ -52,13 +57,19 @@ def fetch(transaction: Transaction, there: RemoteStore) -> Fetched:
     transfer(
         "Fetching files", files, lambda f: durable.replace(catalog.path / f.path, there.read(f))
     )
+    _require_tables(after, files, there)
     if after.erased_ids and any(r.files or r.kind == erasures.KIND for r in records):
         # Each side may have files that the other's erasures never saw.
         transaction.follow(records)
+        texts = _edited_apart(after, records, lacking(catalog, there.catalog))
         records += filter(None, [scrub(transaction, after, (), None)])
+        warnings = (*fetched.warnings, *texts, *copies(after, pl.Series(sorted(after.erased_ids))))
+        fetched = replace(fetched, warnings=warnings)
     if erased:
         transaction.clear_cache()
     records += remotes.record_of(transaction, there.remote)
+    if fetched.is_first and catalog.branch not in there.heads:
+        records.append(Record.new("switch", transaction.stamp, {"branch": min(there.heads)}))
     if records or heads:
         transaction.publish(*records, heads=heads)
     return fetched
@@ -66,7 +77,7 @@ def fetch(transaction: Transaction, there: RemoteStore) -> Fetched:
 
 def require_related(catalog: Catalog, there: RemoteStore) -> None:
     ours, theirs = catalog.all_commits, there.catalog.all_commits
-    if not (ours or theirs):
+    if not (ours or there.heads):
         raise NotFoundError(f"there is no store with versions at {there.remote.url}")
     if ours and theirs and not ours.keys() & theirs.keys():
         raise ConflictError(
@@ -81,6 +92,30 @@ def _missing(transaction: Transaction, after: Catalog, there: RemoteStore) -> li
     if taken := sorted(new.keys() & here.keys()):
         raise there.damaged(f"{taken[0]} is the name of another file here")
     return [file for file in new.values() if file_problem(transaction.store, file)]
+
+
+def _require_tables(after: Catalog, files: Sequence[StoredFile], there: RemoteStore) -> None:
+    """A digest says only that a file is what its writer meant, and a record is kept for good."""
+    for file in (file for file in files if file.table != "documents"):
+        try:
+            is_table = "id" in pl.read_parquet_schema((after.path / file.path).read_bytes())
+        except pl.exceptions.PolarsError:
+            is_table = False
+        if not is_table:
+            raise there.damaged(f"{file.path} is not a table")
+
+
+def _edited_apart(after: Catalog, *sides: Sequence[Record]) -> list[str]:
+    """An id means one row in every clone, so an erasure also takes what the other side gave it."""
+    commits = [after.all_commits[r.id] for side in sides for r in side if r.kind == "commit"]
+    keys = sorted({key for commit in commits for key in keys_of(commit.body.columns, "text")})
+    timeline = Timeline(commits)
+    texts = timeline.lines("texts", timeline.erased, keys).drop(DEPTH)
+    ids = (
+        texts.filter(pl.any_horizontal(False, pl.exclude("id").is_not_null()))["id"].unique().sort()
+    )
+    lost = f"Erased too: the text that one side had meanwhile given {listed(ids, len(ids))}."
+    return [lost] if len(ids) else []
 
 
 def _clashes(catalog: Catalog, there: RemoteStore, arrived: Sequence[Record]) -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from lineage.errors import ConflictError, counted
+from lineage.errors import ConflictError, LockedError, RemoteError, counted
+from lineage.history import lock_checks, locks
 from lineage.history.scrubbing import tainted
 from lineage.model.records import Record, StoredFile
 from lineage.store import erasures, manifests
@@ -38,8 +39,10 @@ def push(catalog: Catalog, remote: Remote, dry_run: bool) -> Push:
     for _ in range(_ATTEMPTS):
         there = RemoteStore(remote)
         require_related(catalog, there)
+        _require_the_same_place(catalog, there)
         _require_their_erasures(catalog, there, sent)
         target = _new_head(catalog, head, there)
+        _require_locks_kept(catalog, head, there)
         records = _records(catalog, head, there)
         heads = {} if there.heads.get(catalog.branch) == target else {catalog.branch: target}
         after, sizes = there.catalog.with_write(records, heads), there.storage.sizes()
@@ -84,6 +87,25 @@ def _require_their_erasures(catalog: Catalog, there: RemoteStore, sent: list[Sto
         raise _pull_first(f"{there.remote.name} has erased rows that this store still holds")
     if any(r.kind == erasures.KIND for r in ours) and any(record.files for record in theirs):
         raise _pull_first(f"{there.remote.name} has files that your erasure has not been through")
+
+
+def _require_locks_kept(catalog: Catalog, head: Commit, there: RemoteStore) -> None:
+    theirs = [r for r in lacking(there.catalog, catalog) if r.kind == locks.KIND]
+    known = frozenset(there.catalog.all_commits)
+    if problem := next(lock_checks.breaches(catalog.with_write(theirs, {}), head, known), None):
+        raise LockedError(
+            f"{problem}, so nothing was pushed", "Run `lineage pull --override-lock REASON` first."
+        )
+
+
+def _require_the_same_place(catalog: Catalog, there: RemoteStore) -> None:
+    """A share that is not mounted looks like an empty folder."""
+    name = there.remote.name
+    if not there.heads and any(each.startswith(f"{name}/") for each in catalog.remote_head_ids):
+        raise RemoteError(
+            f"{there.remote.url} is empty, though it held this store before",
+            f"Check that it is mounted. To fill it afresh, remove {name} and add it again.",
+        )
 
 
 def _new_head(catalog: Catalog, head: Commit, there: RemoteStore) -> str:

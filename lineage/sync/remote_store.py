@@ -6,12 +6,12 @@ from pathlib import Path
 
 from lineage.errors import DamagedStoreError, RemoteError
 from lineage.history import branches
-from lineage.history.verify import structure
 from lineage.model import progress
 from lineage.model.records import Record, StoredFile
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
 from lineage.store.commits import order_of
+from lineage.sync.record_checks import check_records
 from lineage.sync.remotes import Remote
 from lineage.sync.storage import storage_of
 
@@ -29,11 +29,9 @@ class RemoteStore:
         try:
             with ThreadPoolExecutor(_MANIFESTS_AT_ONCE) as pool:
                 self.catalog = Catalog(Path(), tuple(pool.map(self._manifest, numbers)))
-            _check(self.catalog)
+            check_records(self.catalog)
         except DamagedStoreError as error:
             raise self.damaged(error.message.partition(": ")[2]) from None
-        except (LookupError, TypeError, ValueError, AttributeError):
-            raise self.damaged("a manifest holds a record that is not well formed") from None
 
     @property
     def heads(self) -> dict[str, str]:
@@ -53,7 +51,7 @@ class RemoteStore:
     def damaged(self, problem: str) -> RemoteError:
         return RemoteError(
             f"the remote {self.remote.name} ({self.remote.url}) is damaged: {problem}",
-            "Your store is as it was. A push from a sound clone restores a missing file.",
+            "A push from a sound clone restores a file that is missing, so delete a damaged one.",
         )
 
     def _manifest(self, number: int) -> manifests.Manifest:
@@ -61,14 +59,6 @@ class RemoteStore:
             return manifests.decode(number, self.storage.read(manifests.path_of(number)))
         except FileNotFoundError:
             raise manifests.damaged(manifests.path_of(number), "is missing") from None
-
-
-def _check(catalog: Catalog) -> None:
-    if not all(record.has_own_id() for record in catalog.published.values()):
-        raise manifests.damaged("a manifest", "holds a record that does not match its id")
-    for problem in structure(catalog):
-        raise manifests.damaged(problem.file, problem.problem)
-    _ = catalog.tags, catalog.aliases, catalog.tasks, catalog.files()
 
 
 def lacking(source: Catalog, target: Catalog) -> list[Record]:

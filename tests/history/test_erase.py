@@ -69,9 +69,7 @@ def test_nothing_of_the_row_stays_and_old_versions_verify(history, cli):
     assert history.show("v4").erased == 1
     assert history.blame("3").labels[0].reason == "kept"
     assert "(erased)" in cli("blame 2").stdout
-    assert history.diff("v6", "v7").changes["change", "reason"].rows() == [
-        ("removed", "on request")
-    ]
+    assert (history.log()[0].counts.removed, history.log()[0].message) == (1, "on request")
     (listed,) = cli.json("erase --list", schema="erasures")
     assert (listed["ids"], listed["reason"], listed["author"]) == (["2"], "on request", "lead")
 
@@ -200,3 +198,12 @@ def test_a_commit_that_an_erasure_overtakes_starts_again(history, commit, monkey
     assert (result.version, result.counts.added) == ("v8", 1)
     assert secrets_in(history.path) == set()
     assert history.verify(deep=True).ok
+
+
+def test_a_row_that_an_earlier_erasure_recounted_loses_its_reasons(repo, commit):
+    commit("id,annotator,label,reason", "1,a,pos,", f"2,17,pos,{SECRETS[3]}", "2,a,pos,")
+    repo.branch("other")
+    repo.alias({"17": "a"})
+    repo.erase("1", reason="first")
+    repo.erase("2", reason="second")
+    assert secrets_in(repo.path) == set()

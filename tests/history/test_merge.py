@@ -171,3 +171,69 @@ def test_withdrawals_aliases_locks_and_erasures_hold_across_branches(repo, sides
     repo.merge("other")
     assert commit(VOTES, "2,spam,neg").version is None
     assert repo.read()["id", "label"].rows() == [("2", "pos"), ("3", None)]
+
+
+TIMED = "id,annotator,label,time"
+
+
+def test_one_export_committed_on_both_sides_counts_once(repo, sides, commit):
+    export = [TIMED, "3,a,neg,2025-01-01", "3,b,neg,2025-01-01", "2,spam,neg,2025-01-01"]
+    commit(*export, guideline="g1")
+    repo.withdraw("spam", reason="random")
+    newer = "3,c,pos,2025-02-01"
+    other = lineage.open(repo.path, branch="other")
+    for filler in "abc":  # so that its copies come later in the order of events
+        other.commit(pl.DataFrame({"id": ["1"], "note": [filler]}))
+    sides([TIMED, newer], [*export, newer], {"guideline": "g2"}, {"guideline": "g2"})
+    repo.merge("other")
+    assert repo.read()["label"].to_list() == ["pos", "pos", "pos"]
+    assert repo.sql("SELECT annotator, guideline FROM votes").rows() == [
+        ("a", "g1"),
+        ("b", "g1"),
+        ("c", "g2"),
+    ]
+
+
+def test_what_a_merge_brought_in_is_not_called_reverted(repo, sides):
+    sides(["id,label", "1,neg"], ["id,label", "2,neg"])
+    repo.merge("other")
+    assert repo.diff("v3", "v4").counts == lineage.Counts(relabelled=1)
+
+
+def test_reverting_a_merged_removal_brings_the_label_back(repo, sides, commit):
+    commit("id,text,note,label", "2,two,y,pos", "3,three,z,", snapshot=True)
+    other = lineage.open(repo.path, branch="other")
+    for annotator in "ab":
+        other.commit(pl.DataFrame({"id": ["1"], "label": ["neg"]}), annotator=annotator)
+    repo.merge("other")
+    repo.revert("v2")
+    assert cell(repo, "1") == "neg"
+
+
+def test_a_task_that_both_sides_started_is_one_task(repo, sides):
+    sides(["id,Topic", "1,a"], ["id,topic", "2,b"], {"task": "Topic"}, {"task": "topic"})
+    repo.merge("other")
+    assert repo.read()["Topic"].to_list() == ["a", "b", None]
+
+
+def test_a_declaration_does_not_misread_another_branchs_labels(repo, sides):
+    sides(
+        ["id,note", "1,q"],
+        ["id,annotator,label,score", "3,a,unsure,high"],
+        (),
+        {"label": ["label", "score"]},
+    )
+    repo.init("score", kind="number")
+    repo.init(abstain="unsure")
+    assert repo.stats("other", task="score").version == "other:v2"
+    other = lineage.open(repo.path, branch="other")
+    other.commit(pl.DataFrame({"id": ["3"], "note": ["edited"]}))
+    assert other.read().row(2)[-2:] == (None, "high")
+    repo.merge("other")
+    assert repo.read().row(2)[-2:] == (None, "high")
+
+
+def test_a_leak_on_a_branch_removes_no_other_text_from_main(repo, sides):
+    sides(["id,text", "1,innocent"], ["id,text", "1,leaked text"])
+    report = repo.leak("other", against=pl.DataFrame({"text": ["leaked text"]}))
+    assert repo.remove_leaked(report).version is None

@@ -190,6 +190,11 @@ def test_nothing_from_a_remote_reaches_outside_the_store(team, tmp_path, write):
         Record.new("check", stamp, {}, (file,)),
         Record.new("commit", stamp, {"depth": "x"}),
         Record.new("erasure", stamp, {}),
+        Record.new("lock", stamp, {"locked": True}),
+        Record.new("task", stamp, {"name": "x", "kind": "?", "labels": [], "abstain": None}),
+        Record.new(
+            "tag", Stamp(commit.time.replace(year=9999), "x"), {"name": "t", "commit": None}
+        ),
         replace(commit, id="0" * 64),
     ):
         publish(record)
@@ -215,3 +220,52 @@ def test_mistakes_are_named(team, cli, write):
     assert "mounted" in cli("clone not/mounted new", code=1).stderr
     for url in ("https://example.org/data", "s3://key:secret@bucket/data"):
         cli(f"remote add second {url}", code=2)
+
+
+def test_a_lock_holds_against_a_clone_that_had_not_seen_it(team, relabel, cli):
+    first, second, _ = team
+    second.commit(pl.DataFrame({"id": ["1"], "split": ["test"]}))
+    second.push()
+    first.pull()
+    second.lock("test")
+    second.push()
+    relabel(first, "1", "neg")
+    assert "v3 changes 1 row" in cli("push", code=3).stderr
+    cli("pull", code=3)
+    cli("push", code=3)
+    cli("pull --override-lock typo")
+    relabel(second, "2", "neg")
+    relabel(first, "1", "neu", override_lock="another typo")
+    second.push()
+    cli("pull")
+    cli("push")
+    assert [v.lock_override for v in first.log() if v.lock_override] == ["another typo", "typo"]
+
+
+def test_a_pulled_erasure_reaches_every_branch_and_names_copies(team):
+    first, second, _ = team
+    second.commit(pl.DataFrame({"id": ["2", "77"], "text": ["Edited", "Secret street"]}))
+    second.branch("private")
+    first.switch("cleanup", create=True)
+    first.erase("2", reason="asked")
+    first.push()
+    edited, copied = second.pull().warnings
+    assert "'2'" in edited and "'77'" in copied
+    for branch in ("main", "private"):
+        assert second.hash(second.read(branch)).dataset_hash == second.hash(branch).dataset_hash
+    assert second.verify(deep=True).ok
+
+
+def test_an_emptied_remote_is_not_filled_afresh(team):
+    first, _, shared = team
+    shared.rename(shared.parent / "unmounted")
+    with pytest.raises(lineage.RemoteError, match="mounted"):
+        first.push()
+
+
+def test_a_clone_starts_on_a_branch_that_the_remote_has(repo, commit):
+    commit("id,label", "1,pos")
+    repo.switch("only", create=True)
+    repo.add_remote("origin", "shared")
+    repo.push()
+    assert lineage.clone("shared", "second").read().rows() == [("1", "pos")]

@@ -32,7 +32,8 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
       lineage blame r07
     """
     output.check_target(target, as_json)
-    story = options.repository().blame(row_id, at=at, task=task)
+    repository = options.repository()
+    story = repository.blame(row_id, at=at, task=task)
     if target is not None:
         output.write_rows([as_table(story)], target)
     if as_json:
@@ -46,12 +47,11 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
             output.line(f"  {name}: {output.clipped(cell, 2000)}")
     for state in story.labels:
         output.line(f"  {state.task}: {_state_in_words(state)}")
+    times = {each.version: each.time for each in repository.log(at=at)}
     for version, group in groupby(story.history, lambda entry: entry.version):
-        entries = list(group)
-        committed = max(entry.time for entry in entries)
-        output.heading(f"{version}  {output.moment(committed)}")
-        for entry in entries:
-            output.styled(_sentence(entry, committed, name_task=len(story.labels) > 1))
+        output.heading(f"{version}  {output.moment(times[version])}")
+        for entry in group:
+            output.styled(_sentence(entry, times[version], name_task=len(story.labels) > 1))
 
 
 def _state_in_words(state: LabelState) -> str:

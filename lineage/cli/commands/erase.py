@@ -47,7 +47,9 @@ def command(
             output.line(line)
     output.warnings(result.warnings)
     if result.ids and not dry_run:
-        output.note("Exports, backups and the files that you committed still hold them.")
+        output.note("Exports, backups and the files that you committed still hold what was erased.")
+        if repository.remotes():
+            output.note("So do the remotes until you push, and each clone until it pulls.")
 
 
 def _confirm() -> None:

@@ -11,6 +11,7 @@ from lineage.history.draft import marking
 from lineage.history.merging.conflicts import Conflicts
 from lineage.history.merging.rows import MergedRows
 from lineage.history.merging.sides import EVENT, Parent, Sides, is_decision
+from lineage.history.new_votes import SAME_VOTE
 from lineage.history.timeline import Timeline, in_event_order
 from lineage.model.columns import RANK
 from lineage.model.frames import among, without
@@ -35,7 +36,7 @@ def merge_events(
     winners = pl.concat(
         [rows.rescued.join(tasks, how="cross"), *_settled(sides, rows, conflicts)], how="diagonal"
     )
-    events = [conform(copies, "events")]
+    events = [conform(copies, "events"), *_repeated_votes(sides, united, stamp)]
     for parent, won in ((first, ~pl.col("by_second")), (second, pl.col("by_second"))):
         # The winner's decisions stand just as they do on its side. Everyone's votes stay.
         cells = winners.filter(won)
@@ -47,6 +48,25 @@ def merge_events(
             marking(back, "restore", stamp, _SETTLED),
         ]
     return pl.concat(events)
+
+
+def _repeated_votes(sides: Sides, united: pl.DataFrame, stamp: Stamp) -> Iterator[pl.DataFrame]:
+    """Both sides may have committed one export. As on one branch, its votes are recorded once, and
+    those that either side withdrew stay withdrawn."""
+    votes = united.filter(kind="vote")
+    for parent, other in ((sides.first, sides.second), (sides.second, sides.first)):
+        own = votes.join(parent.own_events, on=EVENT, how="semi")
+        withdrawn = rules.withdrawn(other.events)
+        again = own.join(withdrawn, on=["task", *SAME_VOTE], how="semi", nulls_equal=True)
+        yield marking(again, "retract", stamp, "withdrawn before").with_columns(withdrawn=True)
+        votes = votes.join(again, on=EVENT, how="anti", maintain_order="left")
+    timed = votes.filter(pl.col("labelled_at").is_not_null())
+    later = timed.filter(~pl.struct("task", *SAME_VOTE).is_first_distinct())
+    # Where one side already holds a vote twice, it was confirmed or cleared in between.
+    for parent, other in ((sides.first, sides.second), (sides.second, sides.first)):
+        copies = later.join(parent.own_events, on=EVENT, how="semi")
+        copies = copies.join(other.own_events, on=["task", *SAME_VOTE], how="semi")
+        yield marking(copies, "retract", stamp, "recorded on both sides of a merge")
 
 
 def _settled(sides: Sides, rows: MergedRows, conflicts: Conflicts) -> Iterator[pl.DataFrame]:
@@ -92,18 +112,25 @@ def guideline_order(timeline: Timeline, sides: Sides) -> tuple[str, ...]:
 
 
 def overturned(sides: Sides, merged: pl.DataFrame) -> Iterator[str]:
-    """Warns where one side's votes replace a correction that their annotators had not seen."""
+    """Warns where votes and a set label, each given without sight of the other, disagree."""
     lines = [sides.first.timeline.lines("labels"), merged]
-    columns = (*_CELL, "label", "status")
-    after = pl.concat(each.select(columns) for each in lines).unique(_CELL, keep="last")
-    voted = after.filter(pl.col("status").is_in(["voted", "tied"]))
-    found = []
-    for parent in (sides.first, sides.second):
-        before = parent.timeline.lines("labels").unique(_CELL, keep="last").filter(status="set")
-        pairs = before.join(parent.decided, on=_CELL).join(voted, on=_CELL)
-        found.append(pairs.filter(pl.col("label").ne_missing(pl.col("label_right")))["id"])
-    if len(ids := pl.concat(found).unique().sort()):
-        yield (
-            f"In {counted(len(ids), 'row')}, one side's votes replace the other's correction: "
-            f"{listed(ids, len(ids))}. A label given with --adjudicate holds."
+    after = pl.concat(each.select(*_CELL, "label") for each in lines).unique(_CELL, keep="last")
+    found: dict[str, list[pl.Series]] = {"set": [], "voted": []}
+    for one, other in ((sides.first, sides.second), (sides.second, sides.first)):
+        setting, voting = (
+            p.timeline.lines("labels").unique(_CELL, keep="last") for p in (one, other)
         )
+        setting = setting.filter(status="set").join(one.decided, on=_CELL)
+        voting = voting.filter(pl.col("status").is_in(["voted", "tied"]))
+        voting = voting.join(other.own_events.filter(kind="vote"), on=_CELL, how="semi")
+        for lost, states, rivals in (("set", setting, voting), ("voted", voting, setting)):
+            pairs = states.join(rivals, on=_CELL, how="semi").join(after, on=_CELL)
+            found[lost].append(
+                pairs.filter(pl.col("label").ne_missing(pl.col("label_right")))["id"]
+            )
+    for lost, what in (
+        ("set", "one side's votes replace the other's correction"),
+        ("voted", "one side's correction replaces the other's votes"),
+    ):
+        if len(ids := pl.concat(found[lost]).unique().sort()):
+            yield f"In {counted(len(ids), 'row')}, {what}: {listed(ids, len(ids))}."

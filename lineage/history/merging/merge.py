@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import polars as pl
+
 from lineage.errors import ConflictError, quoted
-from lineage.history import locks
+from lineage.history import lock_checks
 from lineage.history.commit import prepared
 from lineage.history.diff import Filters, compare
 from lineage.history.draft import Draft
@@ -15,9 +17,10 @@ from lineage.history.merging.sides import Parent, Sides
 from lineage.history.outcome import Outcome, settle
 from lineage.history.timeline import Timeline, touched_apart
 from lineage.model import progress
-from lineage.model.columns import Column, Task, column_key
+from lineage.model.columns import Column, Task, are_alike, column_key
 from lineage.model.records import CommitBody, Counts, Stamp
 from lineage.model.results import CommitResult
+from lineage.model.tables import TableName
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit, merge_bases, shared_depth
 from lineage.store.transaction import Transaction
@@ -46,11 +49,10 @@ def merge(transaction: Transaction, ours: Commit, theirs: Commit, conflicts: Con
     """The side that is `conflicts.first` keeps its version numbers."""
     first, second = (ours, theirs) if conflicts.first == "ours" else (theirs, ours)
     extends_first = shared_depth(first.line, second.line) == first.depth
-    # Only a new commit is checked against the locks.
-    unchecked = second is theirs and locks.listing(transaction.catalog)
     if second.id in first.made_of:
         return _moved(transaction, ours, first)
-    if extends_first and not unchecked:
+    # Only a new commit can record why a lock was overridden.
+    if extends_first and not any(lock_checks.breaches(transaction.catalog, second, first.made_of)):
         return _moved(transaction, ours, second)
 
     with progress.step("Merging"):
@@ -92,33 +94,36 @@ def _moved(transaction: Transaction, old: Commit, new: Commit) -> Merge:
 def _joined(
     catalog: Catalog, first: Commit, second: Commit, conflicts: Conflicts, stamp: Stamp
 ) -> tuple[Timeline, Outcome, tuple[str, ...]]:
-    tasks = _tasks(catalog, first.body, second.body)
+    tasks = _tasks(catalog, first, second)
     one, other = Timeline(first.line), Timeline(second.line)
     ids = touched_apart(one, other, "rows", "events")
     bases = [Timeline(commit.line) for commit in merge_bases(first, second)] or [Timeline()]
     sides = Sides(
         Parent(one.narrowed(ids), ids, second.made_of),
-        Parent(other.narrowed(ids), ids, first.made_of),
+        Parent(_with_task_names(other.narrowed(ids), tasks), ids, first.made_of),
         bases,
     )
     timeline = replace(one, merging=second).with_aliases(catalog.aliases)
-    columns = _columns(first.body, second.body)
+    columns = _columns(first.body, second.body, tasks)
     rows = merge_rows(sides, columns, conflicts)
     events = labels.merge_events(timeline, sides, rows, conflicts, stamp)
     conflicts.settled()
 
     order = labels.guideline_order(timeline, sides)
-    draft = Draft(columns, tasks, rows.revision, events, order, _dropped(sides, rows))
+    draft = Draft(
+        columns, tasks, rows.revision, events, order, _dropped(sides, rows), guideline_order=order
+    )
     if [name for name in order if name in one.guidelines] != one.guidelines:
         draft = replace(draft, recount=one.lines("events", columns=["id"])["id"].unique())
-    outcome = settle(timeline, replace(draft, guideline_order=order), stamp).made_by("merge")
+    outcome = settle(timeline, draft, stamp).made_by("merge")
     return timeline, outcome, tuple(labels.overturned(sides, outcome.labels))
 
 
-def _columns(first: CommitBody, second: CommitBody) -> list[Column]:
+def _columns(first: CommitBody, second: CommitBody, tasks: Mapping[str, Task]) -> list[Column]:
     known = {(column.role, column.key) for column in first.columns}
-    new = (Column(c.name, c.role) for c in second.columns if (c.role, c.key) not in known)
-    return [*first.columns, *new]
+    new = (column for column in second.columns if (column.role, column.key) not in known)
+    named = (Column(tasks[c.key].name if c.role == "label" else c.name, c.role) for c in new)
+    return [*first.columns, *named]
 
 
 def _dropped(sides: Sides, rows: MergedRows) -> frozenset[tuple[str, str]]:
@@ -134,20 +139,28 @@ def _dropped(sides: Sides, rows: MergedRows) -> frozenset[tuple[str, str]]:
     )
 
 
-def _tasks(catalog: Catalog, *heads: CommitBody) -> Mapping[str, Task]:
-    tasks = dict(catalog.tasks)
-    for head in heads:
-        in_use = {
-            column.name for column in head.columns if column.role == "label" and column.filled
-        }
-        for own in head.tasks:
-            task = tasks.setdefault(column_key(own.name), own)
-            alike = task.kind == own.kind or {task.kind, own.kind} == {"class", "ordinal"}
-            if own.name in in_use and not (alike and task.name == own.name):
-                raise ConflictError(
-                    f"one side has the {own.kind} task {quoted(own.name)}, and the other the "
-                    f"{task.kind} task {quoted(task.name)}",
-                    "Their labels cannot be counted together. Export one side's rows, and commit "
-                    "them on the other.",
-                )
-    return tasks
+def _tasks(catalog: Catalog, first: Commit, second: Commit) -> dict[str, Task]:
+    ours, theirs = catalog.tasks_at(first), catalog.tasks_at(second)
+    used = [{c.key for c in each.body.columns if c.filled} for each in (first, second)]
+    for key in ours.keys() & theirs.keys() & used[1]:
+        if are_alike(ours[key].kind, theirs[key].kind):
+            continue
+        if key in used[0]:
+            raise ConflictError(
+                f"the task {quoted(ours[key].name)} has {ours[key].kind} labels on one side, and "
+                f"{theirs[key].kind} labels on the other",
+                "They cannot be counted together. Export one side's, and revert their commit.",
+            )
+        ours[key] = replace(theirs[key], name=ours[key].name)
+    return theirs | ours
+
+
+def _with_task_names(timeline: Timeline, tasks: Mapping[str, Task]) -> Timeline:
+    """Two clones may each have started one task, as `Topic` and as `topic`."""
+    task = pl.col("task").replace(
+        {t.name: tasks[column_key(t.name)].name for t in timeline.head.tasks}
+    )
+    renamed: dict[TableName, pl.DataFrame] = {
+        table: timeline.loaded[table].with_columns(task) for table in ("events", "labels")
+    }
+    return replace(timeline, loaded={**timeline.loaded, **renamed})

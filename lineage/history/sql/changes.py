@@ -68,11 +68,11 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
             arg_max_null(guideline, recency) AS last_guideline,
             arg_max_null(reason, recency) AS last_reason,
             arg_max_null(labelled_at, recency) AS last_labelled_at,
-            arg_max(depth, recency) AS last_depth,
+            arg_max(depth, recency) AS last_depth, min(turn) < 0 AND max(turn) > 0 AS on_both_lines,
             list({{'annotators': annotators, 'guideline': guideline}}) AS steps
         FROM placed GROUP BY id, was, stays, unit, cell
     ), judged AS (
-        SELECT id, unit,
+        SELECT id, unit, on_both_lines,
             CASE
                 WHEN was != stays THEN if(stays, 'added', 'removed')
                 WHEN unit = 'row' OR {_comparable("old")} IS NOT DISTINCT FROM
@@ -86,14 +86,17 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
             last_labelled_at AS labelled_at, last_depth AS depth, steps
         FROM netted
     )
-    SELECT * EXCLUDE (unit) FROM judged
-    WHERE change != 'reverted' OR unit = 'label'
-        OR id NOT IN (SELECT id FROM judged WHERE change != 'reverted')
+    SELECT * EXCLUDE (unit, on_both_lines) FROM judged
+    -- The same change on two lines, as before and in a merge, was never undone.
+    WHERE change != 'reverted' OR NOT on_both_lines AND (
+        unit = 'label' OR id NOT IN (SELECT id FROM judged WHERE change != 'reverted')
+    )
     UNION ALL
     SELECT id, 'confirmed', task, label, label, annotators, guideline, reason, labelled_at, depth,
         [{{'annotators': annotators, 'guideline': guideline}}]
     FROM label_lines
-    WHERE confirmed AND id NOT IN (SELECT id FROM steps WHERE role != 'attribute')"""
+    WHERE confirmed AND id NOT IN (SELECT id FROM steps WHERE role != 'attribute')
+    QUALIFY count(DISTINCT forward) OVER (PARTITION BY id, task) = 1"""
 
 
 def _cell_steps(commits: Sequence[Commit], start: Line, end: Line) -> str:

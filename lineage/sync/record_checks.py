@@ -1,0 +1,56 @@
+"""Checking a remote's records. One that was taken in could never be taken out again."""
+
+from datetime import UTC, datetime, timedelta
+
+from lineage.history import guidelines, locks, log, masked_exports, recorded_audits, recorded_models
+from lineage.history.recorded_checks import check_of
+from lineage.history.verify import structure
+from lineage.model.columns import TASK_KINDS
+from lineage.store import manifests
+from lineage.store.catalog import Catalog
+
+# Each record is written after the last, so one from the far future would leave no time to write in.
+_MOST_AHEAD = timedelta(days=366)
+
+
+def check_records(catalog: Catalog) -> None:
+    if not all(record.has_own_id() for record in catalog.published.values()):
+        raise manifests.damaged("a manifest", "holds a record that does not match its id")
+    try:
+        for problem in structure(catalog):
+            raise manifests.damaged(problem.file, problem.problem)
+        sound = not catalog.manifests or _reads_soundly(catalog)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        sound = False
+    if not sound:
+        raise manifests.damaged("a manifest", "holds a record that is not well formed")
+
+
+def _reads_soundly(catalog: Catalog) -> bool:
+    """Each kind is read as the commands will read it."""
+    commits = catalog.all_commits
+    for commit in commits.values():
+        log.version_of(catalog, commit)
+    for kind, read in (("check", check_of), (recorded_audits.KIND, recorded_audits.audit_of)):
+        for record in catalog.records(kind):
+            read(record, commits[record.body["commit"]])
+    for head in catalog.head_ids.values():
+        masked_exports.maskings(catalog, commits[head])
+    catalog.files()
+    log.erasures(catalog)
+    tasks = [*catalog.tasks_at(None).values(), *(t for c in commits.values() for t in c.body.tasks)]
+    names = [
+        *catalog.erased_ids,
+        *catalog.tags,
+        *(name for pair in catalog.aliases.items() for name in pair),
+        *(each.name for each in guidelines.listing(catalog)),
+        *(each.name for each in recorded_models.listing(catalog)),
+        *(r.body[key] for r in locks.in_force(catalog) for key in ("column", "value", "at")),
+        *(label for task in tasks for label in task.labels),
+    ]
+    latest = datetime.now(UTC) + _MOST_AHEAD
+    return (
+        all(isinstance(name, str) for name in names)
+        and all(task.kind in TASK_KINDS for task in tasks)
+        and all(record.time < latest for record in catalog.published.values())
+    )
