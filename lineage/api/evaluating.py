@@ -19,13 +19,13 @@ class Evaluating(Base):
     def evaluate(
         self,
         predictions: Data,
-        version: str = "HEAD",
         *,
+        at: str = "HEAD",
         where: str | None = None,
         by: Names = (),
         score: str | None = None,
         positive: str | int | None = None,
-        threshold: float | None = None,
+        cutoff: float | None = None,
         compare: Data | None = None,
         leaks: Data | None = None,
         noise: float | None = None,
@@ -46,8 +46,8 @@ class Evaluating(Base):
         if unused := sorted(set(checked(reading)) - _READING):
             raise UsageError(f"predictions are read without the option {unused[0]}")
         return evaluate(
-            *self._at(version),
+            *self._at(at),
             predictions,
-            Reading(reading, score, None if positive is None else str(positive), threshold),
+            Reading(reading, score, None if positive is None else str(positive), cutoff),
             Settings(reading.get("task"), where, names(by), compare, leaks, noise, resamples, seed),
         )

@@ -84,7 +84,7 @@ def _print_metrics(result: Evaluation) -> None:
     if result.labels_as == "fractions":
         output.line("Labels are fractions: class 1 has those of 0.5 and more.")
     if result.positive is not None:
-        start = "" if result.threshold is None else f", predicted from {result.threshold:g}"
+        start = "" if result.cutoff is None else f", predicted from {result.cutoff:g}"
         output.line(f"Scores speak for the class {quoted(result.positive)}{start}.")
     output.line()
     lines = [(n, _figure(x), _span(result.intervals.get(n))) for n, x in result.metrics.items()]

@@ -9,7 +9,7 @@ from datetime import datetime
 
 import polars as pl
 
-from lineage.history.recorded_models import table_of
+from lineage.history.record_tables import table_of
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH
 from lineage.model.records import Record

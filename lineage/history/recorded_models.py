@@ -8,8 +8,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from lineage.errors import NotFoundError, listed, quoted
+from lineage.history.record_tables import table_of
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, Commit, path_of
+from lineage.store.catalog import Catalog, Commit
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,16 +101,6 @@ def record_named(catalog: Catalog, name: str) -> Record:
         hint = f"The store has: {listed(records, most=12) or 'none yet'}."
         raise NotFoundError(f"there is no model {quoted(name)}", hint)
     return records[name]
-
-
-def table_of(catalog: Catalog, record: Record) -> pl.DataFrame:
-    """The one Parquet file of a model or a check."""
-    import polars as pl
-
-    from lineage.history.timeline import reading_store
-
-    with reading_store():
-        return pl.read_parquet(path_of(catalog.path, record.files[0]).read_bytes())
 
 
 def models_using(catalog: Catalog, ids: pl.Series) -> list[str]:

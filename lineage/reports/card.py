@@ -11,7 +11,7 @@ import jinja2
 import yaml
 
 from lineage.errors import UsageError, counted, quoted
-from lineage.release.card.results import Card
+from lineage.release.card.results import Card, TaskSheet
 
 _MOST_LINES = 200
 _MOST_ANNOTATORS = 20
@@ -70,7 +70,10 @@ def _escaped(value: object) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
-        return f"{value:,.3f}".rstrip("0").rstrip(".")
+        # A recall of 0.9996 is not 1, nor a label of 0.0004 nothing.
+        if round(value, 3) in (0, 1) and round(value, 9) not in (0, 1):
+            return f"{value:.9f}".rstrip("0")
+        return f"{round(value, 3) + 0.0:,.3f}".rstrip("0").rstrip(".")
     text = _INVISIBLE.sub(lambda match: repr(match[0])[1:-1], "" if value is None else str(value))
     return _MEANINGFUL.sub(r"\\\g<0>", text)
 
@@ -88,7 +91,9 @@ def _front_matter(card: Card, location: str | None) -> dict[str, Any]:
         "task_categories": sorted(
             {_CATEGORIES.get(task.kind, "text-classification") for task in card.tasks}
         ),
-        "task_ids": sorted({_TASK_IDS[task.kind] for task in card.tasks if task.kind in _TASK_IDS}),
+        "task_ids": sorted(
+            {_TASK_IDS[kind] for kind in map(_kind, card.tasks) if kind in _TASK_IDS}
+        ),
         "size_categories": [_size(card.rows)],
         "configs": location and [{"config_name": "default", "data_files": glob.escape(location)}],
         "lineage": {
@@ -97,11 +102,18 @@ def _front_matter(card: Card, location: str | None) -> dict[str, Any]:
             "dataset_hash": card.version.dataset_hash,
             "rows": card.rows,
             "labels": {
-                t.name: [each.label for each in t.classes[:_MOST_LINES]] for t in card.tasks
+                t.name: [each.label for each in t.classes[:_MOST_LINES]]
+                for t in card.tasks
+                if _kind(t) != "number"
             },
         },
     }
     return {key: value for key, value in facts.items() if value}
+
+
+def _kind(task: TaskSheet) -> str:
+    """A task of numbers need not have been declared as one."""
+    return "number" if task.labels_as in ("fractions", "numbers") else task.kind
 
 
 def _size(rows: int) -> str:

@@ -1,4 +1,5 @@
 import html
+import json
 import re
 from pathlib import Path
 
@@ -88,6 +89,15 @@ def test_every_kind_of_task(repo, cli):
         *("spans", "number", "set")
     ]
     assert "run from 3 to 4.5" in Path("README.md").read_text(encoding="utf-8")
+
+
+def test_fractions_are_not_called_classes(repo, commit, cli):
+    commit("id,text,target", "1,a,0.0004", "2,b,0.7")
+    text = cli("card").stdout
+    assert "text-scoring" in text and "multi-class" not in text
+    assert "from 0.0004 to 0.7" in text and "class 1 has those of 0.5" in text
+    cli("card -o about.jsonld")
+    assert json.loads(Path("about.jsonld").read_text(encoding="utf-8"))["@type"] == "sc:Dataset"
 
 
 def records(path):

@@ -59,6 +59,10 @@ def run(repo, write):
         ("spam", "label,score", "1,0.9 0,0.1 1,0.6 1,0.7", 0.75),
         ("spam", "label,score", "1,0.9 0,0.9 1,0.6 1,0.7", 0.75),
         ("spam", "label,p_0,p_1", "1,.1,.9 0,.9,.1 1,.4,.6 0,.3,.7", 0.75),
+        ("spam", "label,prob_0,prob_1", "1,.1,.9 0,.9,.1 1,.4,.6 0,.3,.7", 0.75),
+        ("spam", "0", "0.9 0.1 0.6 0.7", 0.75),
+        ("spam", "target,oof_pred", "1,0.9 0,0.1 1,0.6 0,0.7", 0.75),
+        ("kind", "junk_score", "0.1 0.9 0.4 0.3", 0.75),
         ("mood", "label", "POS NEG POS POS", None),
         ("mood", "score", "90% 10% 60% 70%", 0.75),
         ("kind", "p_junk", "0.1 0.9 0.4 0.3", 0.75),
@@ -105,13 +109,27 @@ def test_the_class_of_a_score_is_stated_and_can_be_set(run):
         run("score", ".9", positive="yes please")
 
 
+@pytest.mark.parametrize(("no", "yes"), [("non-hateful", "hateful"), ("Not toxic", "toxic")])
+def test_ranks_speak_for_the_class_that_the_other_denies(tmp_path, no, yes):
+    repo, ids = lineage.open(tmp_path / "other" / ".lineage"), list(range(20))
+    repo.commit(pl.DataFrame({"id": ids, "label": [no, yes] * 10}))
+    result = repo.evaluate(pl.DataFrame({"id": ids, "prediction": ids}), resamples=0)
+    assert (result.positive, result.metrics) == (yes, {"auc": 0.55})
+
+
+def test_an_estimate_may_round_to_a_grade_that_no_row_has(run, commit):
+    commit("id,grade", "03,2")
+    table = run("prediction", "0.2 2.4 2.9 3.6", "grade").table
+    assert table["prediction"].to_list() == ["1", "2", "3", "4"]
+
+
 def test_a_grade_beyond_the_scale_is_not_rounded_to_a_right_one(run):
     assert run("score", "1 2 3 5", "grade").metrics["accuracy"] == 0.75
 
 
-def test_logits_need_a_threshold_for_accuracy(run):
+def test_logits_need_a_cutoff_for_accuracy(run):
     assert run("score", "3 -2 1 2").metrics == {"auc": 0.75}
-    assert run("score", "3 -2 1 2", threshold=0).metrics["accuracy"] == 0.75
+    assert run("score", "3 -2 1 2", cutoff=0).metrics["accuracy"] == 0.75
 
 
 def test_missing_extra_repeated_and_empty_ids(cli, write):
@@ -150,6 +168,7 @@ def test_folds(run):
     assert run("fold,prediction", "1,1 2,0 1,1 2,1").ok
     wrong = run("fold,prediction", "0,1 1,0 1,1 1,1")
     assert (wrong.ok, wrong.check.wrong_fold.examples) == (False, ("03",))
+    assert run("kfold,prediction", "0,1 1,0 1,1 1,1").check == wrong.check
 
 
 def test_a_second_file_must_cover_the_same_rows(run):
@@ -161,7 +180,10 @@ def test_a_second_file_must_cover_the_same_rows(run):
 def test_leaked_rows(repo, run, cli, write, commit):
     write("web.csv", "id,text\nw1,the first of the texts\nw2,something else again\n")
     assert run("label", "1 0 1 1").leaks is None
+    repo.switch("side", create=True)
+    commit("id,mood", "06,neg")
     cli("leak --against web.csv --task spam --record -o pairs.csv")
+    repo.switch("main")
     for source in (None, "pairs.csv"):
         leaks = run("label", "1 0 1 1", leaks=source).leaks
         assert (leaks.leaked.rows, leaks.without_leaked.metrics["accuracy"]) == (2, 0.5)
@@ -169,7 +191,7 @@ def test_leaked_rows(repo, run, cli, write, commit):
     result = run("label", "1 0 1 1")
     assert result.table.filter("leaked")["id"].to_list() == ["01"]
     assert result.leaks.unchecked_rows == 1
-    assert run("label", "1 0 1 1", version="v1").leaks.leaked.rows == 2
+    assert run("label", "1 0 1 1", at="v1").leaks.leaked.rows == 2
     with pytest.raises(lineage.InputError, match="not a list of leaked rows"):
         run("label", "1 0 1 1", leaks="web.csv")
 

@@ -162,13 +162,14 @@ def test_impact(store, cli):
 
 def test_a_model_of_a_merged_branch(store):
     store.switch("other", create=True)
-    store.commit(pl.DataFrame({"id": ["2"], "label": ["neg"]}))
+    store.commit(pl.DataFrame({"id": ["2"], "label": ["neg"]}), annotator="ann1")
     store.add_model("m")
     store.switch("main")
     store.commit(pl.DataFrame({"id": ["3"], "label": ["neg"]}))
     assert (store.model("m").version, store.impact("m").train.relabelled) == ("other:v2", 2)
     store.merge("other")
     assert store.impact("m").changes["id"].to_list() == ["3"]
+    assert store.stats().votes.count == 1
     graph = store.graph()
     names = {node.id: node.name for node in graph.nodes if node.kind != "file"}
     edges = {(names[e.source], names[e.target]) for e in graph.edges if e.source in names}

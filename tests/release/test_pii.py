@@ -22,6 +22,8 @@ DETAILS = [
     ("ফোন {}-এ করুন", "PHONE", "০১৭১২-৩৪৫৬৭৮"),
     ("ফোন {}।", "PHONE", "+৮৮০ ১৭১২ ৩৪৫৬৭৮"),
     ("電話は{}です", "PHONE", "０９０－１２３４－５６７８"),
+    ("電話{}", "PHONE", "０９０ー１２３４ー５６７８"),
+    ("{} from abroad", "PHONE", "00880 1712 345678"),
     ("Tel:{}, thanks", "PHONE", "(415) 555-2671"),
     ("({})", "PHONE", "415.555.2671"),
     ("{}", "PHONE", "01712300000"),
@@ -47,6 +49,16 @@ DETAILS = [
 def test_each_detail_is_found_with_its_offsets():
     texts = [None, "", *(frame.format(value) for frame, _, value in DETAILS)]
     assert found(texts, ["BD", "jp", "US"]) == [(kind, value) for _, kind, value in DETAILS]
+
+
+def test_without_a_region_the_usual_shapes_count_and_the_rest_draw_a_warning():
+    texts = pl.Series([frame.format(value) for frame, _, value in DETAILS])
+    finder = Finder((), {})
+    missed = set(range(len(texts))) - set(finder.find(texts)["index"])
+    assert [DETAILS[index][2] for index in missed] == ["4155552671"]
+    finder = Finder(["GB"], {})
+    assert finder.find(pl.Series(["(415) 555-2671", "+44 20 7946 0958"])).height == 1
+    assert "Passed over 1 run" in next(finder.warnings())
 
 
 def test_numbers_side_by_side_are_each_found():
@@ -76,7 +88,8 @@ def test_other_numbers_are_left_alone():
         "std::vector, x[2000::2], face::add, aa:bb:cc:dd:ee:ff, logo@2x.png, @ann1, 3@4.50",
         "550e8400-e29b-41d4-a716-446655440000 and A4155552671",
     ]
-    assert found(texts, ["US", "GB", "BD", "DE"]) == []
+    assert found(texts, ["US", "GB", "BD", "DE"]) == found(texts) == []
+    assert found(["ISBN 0-306-40615-2, ids 000012345678 and 0012345678, 02134-1234"]) == []
 
 
 def test_public_data_raises_no_alarm(repo, real_data):
@@ -116,7 +129,7 @@ def test_bad_options(regions, patterns, cause):
 def test_the_command_on_a_file_and_a_version(cli, write):
     write(
         "a.csv",
-        "id,text,contact,label\n1,ring 01712345678,x@example.com,pos\n"
+        "id,text,contact,label\n1,ring 01712345678 or 13812345678,x@example.com,pos\n"
         "b@example.com,fine,,neg\n3,é +8801712345678,,neg\n",
     )
     of_file = cli.json("pii a.csv --region BD")
@@ -127,7 +140,7 @@ def test_the_command_on_a_file_and_a_version(cli, write):
         (1, "text", "PHONE", 5, 16, "01712345678"),
         (3, "text", "PHONE", 2, 16, "+8801712345678"),
     ]
-    assert "Ids are never masked" in of_file["warnings"][0]
+    assert "Ids are never masked" in of_file["warnings"][-1]
     result = cli("pii --where \"label = 'pos'\"")
     assert "v1, 1 row: personal details in 1" in result.stdout
     assert "cannot find: names" in result.stdout

@@ -108,6 +108,12 @@ def test_a_row_with_two_identities_is_shared_between_them(repo, commit):
     assert rows["weight"].to_list() == approx([2 / 3, 1 / 3 + 1, 1])
 
 
+def test_two_spellings_of_a_class_are_weighed_as_one(repo, commit):
+    commit("id,text,label", "1,a,1", "2,b,1.0", "3,c,1", "4,d,0")
+    repo.export("w.csv", weights=True)
+    assert pl.read_csv("w.csv")["weight"].to_list() == pytest.approx([2 / 3] * 3 + [2])
+
+
 def test_numbers_have_no_classes_to_balance(store, rows):
     with pytest.raises(lineage.UsageError, match="no classes"):
         weighted(store, rows, "amount", [])

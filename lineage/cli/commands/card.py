@@ -17,7 +17,7 @@ _USUAL_DATA = "data.parquet"
 @documents.name
 @click.option("--license", metavar="NAME", help="The licence, such as cc-by-4.0.")
 @click.option("--data", metavar="FILE", help="The export that is published with it.")
-@click.option("--croissant", is_flag=True, help="Write Croissant JSON-LD in place of Markdown.")
+@click.option("--croissant", is_flag=True, help="Write Croissant JSON-LD, as -o FILE.json does.")
 @options.common
 def command(
     version: str | None,
@@ -39,6 +39,7 @@ def command(
     from lineage.reports.card import render_card
 
     output.refuse_overwriting([target], [data])
+    croissant = croissant or Path(target or "-").suffix.lower() in (".json", ".jsonld")
     version = options.one_version(version, at)
     repository = options.repository()
     card_of = partial(repository.card, name=name, license=license)

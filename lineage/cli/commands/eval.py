@@ -13,7 +13,7 @@ from lineage.cli.scores import print_evaluation
 @subgroups.by
 @click.option("--positive", metavar="CLASS", help="The class that a score speaks for.")
 @click.option(
-    "--threshold", type=float, metavar="SCORE", help="From where a score predicts it. Default: 0.5."
+    "--cutoff", type=float, metavar="SCORE", help="From where a score predicts it. Default: 0.5."
 )
 @click.option("--compare", metavar="FILE", help="A second model's predictions, for a paired test.")
 @click.option(
@@ -50,7 +50,7 @@ def command(predictions: str, at: str, target: str | None, as_json: bool, **give
     """
     output.check_target(target, as_json)
     output.refuse_overwriting([target], [predictions, given["compare"], given["leaks"]])
-    result = options.repository().evaluate(predictions, at, **options.read_options(given))
+    result = options.repository().evaluate(predictions, at=at, **options.read_options(given))
     if as_json:
         output.print_json(result)
     elif target != "-":

@@ -32,6 +32,7 @@ def task_sheet(catalog: Catalog, commit: Commit, task: Task, stats: Stats) -> Ta
     return TaskSheet(
         name=task.name,
         kind=task.kind,
+        labels_as=stats.labels_as,
         labelled=stats.labelled,
         classes=stats.classes,
         values=stats.values,

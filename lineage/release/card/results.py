@@ -14,6 +14,7 @@ from lineage.history.recorded_checks import Check
 from lineage.history.recorded_models import Model
 from lineage.model.columns import TaskKind
 from lineage.release.stats.results import ClassCount, Spread
+from lineage.release.stats.scales import LabelsAs
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class TaskSheet:
 
     name: str
     kind: TaskKind
+    labels_as: LabelsAs | None
     labelled: int
     classes: tuple[ClassCount, ...]
     values: Spread | None

@@ -1,25 +1,27 @@
 """A version's labels, as predictions are held against them."""
 
+import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from lineage.errors import UsageError, listed, quoted
-from lineage.model import numbers
 from lineage.model.columns import Task
-from lineage.model.labels import folded
 from lineage.release.stats.scales import (
     NEGATIVE,
     POSITIVE,
     LabelsAs,
+    alike,
     as_numbers,
     classes_of,
     in_order,
     labels_as,
+    respellings,
 )
 
-# Negative, then positive. Only these say by themselves which class a score is for.
+# Negative, then positive. Only these, and `X` beside `not X`, say which class a score is for.
 _USUAL_PAIRS = (
     ("0", "1"),
     ("-1", "1"),
@@ -27,7 +29,9 @@ _USUAL_PAIRS = (
     ("no", "yes"),
     ("neg", "pos"),
     ("negative", "positive"),
+    ("ham", "spam"),
 )
+_NEGATION = re.compile(r"(?:non|not|no)[ _-]?(.+)")
 _TRUTHS = {"false": "0", "true": "1"}
 
 
@@ -57,7 +61,21 @@ class Answers:
     @property
     def usual_positive(self) -> str | None:
         spelled = dict(zip(alike(self.classes), self.classes, strict=True))
-        return next((spelled[pair[1]] for pair in _USUAL_PAIRS if set(pair) == set(spelled)), None)
+        negated = [(name, found[1]) for name in spelled if (found := _NEGATION.fullmatch(name))]
+        pairs = (pair for pair in (*_USUAL_PAIRS, *negated) if set(pair) == set(spelled))
+        return next((spelled[positive] for _, positive in pairs), None)
+
+    @property
+    def grades(self) -> list[str]:
+        """Numbered classes, with the steps between them that no row happens to have."""
+        values = as_numbers(pl.Series(self.classes))
+        if self.task.labels or (values != values.round()).any():
+            return list(self.classes)
+        held = sorted(int(value) for value in values)
+        step = math.gcd(*(value - held[0] for value in held)) or 1
+        if (held[-1] - held[0]) // step >= 2 * len(held):  # codes, rather than a scale
+            return list(self.classes)
+        return [*self.classes, *(str(n) for n in range(held[0], held[-1], step) if n not in held)]
 
     def spelling(self, names: Sequence[str]) -> dict[str, str]:
         """The class that each name is, of those that are one."""
@@ -78,13 +96,6 @@ class Answers:
         )
 
 
-def alike(names: Sequence[str]) -> list[str]:
-    """Equal for `POS` and `pos`, and for `1`, `1.0` and `1.000e+00`; but not for `01` and `1`."""
-    plain = folded(pl.Series(names, dtype=pl.String))
-    decimals = numbers.canonical(plain.set(~plain.str.contains(".", literal=True), None))
-    return decimals.fill_null(plain).to_list()
-
-
 def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> Answers:
     kind, rows = labels_as(task, labels), pl.DataFrame({"id": ids, "label": labels})
     if kind in ("numbers", "fractions"):
@@ -102,9 +113,7 @@ def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> Answers:
     names = in_order(used, task.labels)
     if kind != "classes":
         return Answers(task, kind, rows, names, used)
-    first = dict(zip(reversed(alike(names)), reversed(names), strict=True))
-    merged = {n: first[key] for n, key in zip(names, alike(names), strict=True) if n != first[key]}
-    warnings = []
+    merged, warnings = respellings(names), []
     if merged:
         rows = rows.with_columns(pl.col("label").replace(merged))
         warnings.append(f"The labels {listed(merged)} are scored as {listed(merged.values())}.")

@@ -12,12 +12,14 @@ from lineage.errors import InputError, quoted
 from lineage.formats.probabilities import numbers_in
 from lineage.formats.record_lines import trimmed
 from lineage.model.frames import aligned
-from lineage.release.evaluation.answers import Answers, alike
+from lineage.release.evaluation.answers import Answers
 from lineage.release.evaluation.prediction_file import PredictionFile
-from lineage.release.stats.scales import HALF, as_numbers
+from lineage.release.stats.scales import HALF, alike, as_numbers
 
 # More different values than this are no classes, and a few of them show what they are.
 _MOST_VALUES = 20_000
+# Beside two classes, more whole numbers than this are ranks or percentages.
+_MOST_STRAYS = 10
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,12 @@ def _holds_scores(cells: pl.Series, answers: Answers, positive: str | None) -> b
     if 2 * numbers.count() <= len(others):
         return False
     names_no_class = len(others) == len(values)
-    return (names_no_class and positive is not None) or bool((numbers != numbers.round()).any())
+    are_ranks = answers.are_binary and len(others) > _MOST_STRAYS
+    return (
+        are_ranks
+        or (names_no_class and positive is not None)
+        or bool((numbers != numbers.round()).any())
+    )
 
 
 def _copies_answers(file: PredictionFile, key: str, answers: Answers) -> bool:

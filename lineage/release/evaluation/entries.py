@@ -9,8 +9,9 @@ from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.model.results import FileReading
 from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.column_names import FOLD
 from lineage.release.evaluation.guesses import Guesses
-from lineage.release.evaluation.prediction_file import FOLD, read_file
+from lineage.release.evaluation.prediction_file import read_file
 from lineage.release.evaluation.submission import Scope, Submission, checked
 
 
@@ -21,7 +22,7 @@ class Reading:
     options: ReadOptions
     score: str | None = None
     positive: str | None = None
-    threshold: float | None = None
+    cutoff: float | None = None
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Entry:
     scored: pl.Series
     rows: pl.DataFrame
     positive: str | None = None
-    threshold: float | None = None
+    cutoff: float | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -58,7 +59,7 @@ def entered(
     submission = checked(file, filled, scope, first.submission if first else None)
     scored = submission.lines.is_not_null() & scope.rows["labelled"]
     roles = {"id": tuple(map(file.name_of, file.id_keys))}
-    roles |= {} if submission.folds is None else {FOLD: (file.name_of(FOLD),)}
+    roles |= {} if file.fold is None else {FOLD: (file.name_of(file.fold),)}
     notes = (*file.table.notes, *submission.notes)
     warnings = (*file.table.warnings, *submission.warnings)
     if answers is None or not filled.any():
@@ -67,7 +68,7 @@ def entered(
 
     positive = None if reading.positive is None else answers.class_named(reading.positive)
     separator = reading.options.get("label_separator")
-    guesses = Guesses(file.only(filled), answers, positive, reading.threshold, separator).read()
+    guesses = Guesses(file.only(filled), answers, positive, reading.cutoff, separator).read()
     places = (filled.cum_sum().cast(pl.Int64) - 1).gather(submission.lines)
     columns = {name: column.gather(places) for name, column in guesses.columns.items()}
     return Entry(
@@ -76,7 +77,7 @@ def entered(
         scored,
         answers.rows.with_columns(**columns),
         guesses.positive if "score" in columns else None,
-        guesses.threshold_used,
+        guesses.cutoff_used,
         (*notes, *guesses.notes),
         (*warnings, *guesses.warnings),
     )

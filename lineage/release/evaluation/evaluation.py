@@ -17,10 +17,10 @@ from lineage.model.columns import keys_of
 from lineage.release.evaluation import bootstrap, leaked, scores
 from lineage.release.evaluation.answers import Answers, answers_of
 from lineage.release.evaluation.auc import BIAS_AUCS
+from lineage.release.evaluation.column_names import FOLD
 from lineage.release.evaluation.entries import Entry, Reading, entered
 from lineage.release.evaluation.metrics import Scorer
 from lineage.release.evaluation.noise import under_noise
-from lineage.release.evaluation.prediction_file import FOLD
 from lineage.release.evaluation.results import Comparison, Evaluation, LeakScores, PowerMeans
 from lineage.release.evaluation.submission import SPLIT, Scope
 from lineage.release.stats.cells import cells_of, columns_named, labels_of
@@ -104,8 +104,8 @@ def _check_numbers(reading: Reading, settings: Settings) -> None:
         raise UsageError(f"--resamples must be from 0 to {bootstrap.MOST_RESAMPLES:,}")
     if settings.seed < 0:
         raise UsageError("--seed must not be negative")
-    if not math.isfinite(reading.threshold or 0):
-        raise UsageError("--threshold must be a finite number")
+    if not math.isfinite(reading.cutoff or 0):
+        raise UsageError("--cutoff must be a finite number")
 
 
 def _read_version(catalog: Catalog, commit: Commit, settings: Settings) -> _Version:
@@ -166,7 +166,7 @@ def _scored(
         result,
         rows=count,
         positive=entry.positive,
-        threshold=entry.threshold,
+        cutoff=entry.cutoff,
         metrics=overall.metrics,
         undefined=overall.undefined,
         intervals=scores.intervals({n: samples[n] for n in overall.metrics if n in samples}),

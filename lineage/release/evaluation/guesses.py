@@ -32,11 +32,11 @@ class Guesses:
     file: PredictionFile
     answers: Answers
     positive: str | None
-    threshold: float | None
+    cutoff: float | None
     separator: str | None = None
     columns: dict[str, pl.Series] = field(default_factory=dict)
     roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    threshold_used: float | None = None
+    cutoff_used: float | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -49,9 +49,9 @@ class Guesses:
             self._take_probabilities(dict(self.file.columns.classes))
         elif roles.score:
             self._take_scores(roles.score, roles.is_confidence)
-        if self.threshold is not None and self.threshold_used is None:
+        if self.cutoff is not None and self.cutoff_used is None:
             raise UsageError(
-                f"{self.file.table.name} has no scores that --threshold could turn into classes",
+                f"{self.file.table.name} has no scores that --cutoff could turn into classes",
                 "It is for a score and two classes, or for a probability for each member of a set.",
             )
         return self
@@ -181,16 +181,16 @@ class Guesses:
         self.columns["estimate"] = estimates
         if "prediction" in self.columns:
             return
-        names = pl.Series(self.answers.classes)
+        names = pl.Series(self.answers.grades)
         scale = pl.DataFrame({"name": names, "at": as_numbers(names)}).sort("at")
         halfway = ((scale["at"] + scale["at"].shift(-1)) / 2).drop_nulls()
         self.columns["prediction"] = scale["name"].gather(halfway.search_sorted(estimates, "right"))
-        self.notes.append(f"{self._name(key)} is rounded to the nearest class.")
+        self.notes.append(f"{self._name(key)} is rounded to the nearest grade.")
 
     def _rank_by(self, scores: pl.Series) -> None:
         """For two classes."""
         self.columns["score"] = scores
-        if "prediction" in self.columns and self.threshold is None:
+        if "prediction" in self.columns and self.cutoff is None:
             return
         if (least := self._least(scores)) is not None:
             others = [name for name in self.answers.classes if name != self.positive]
@@ -199,10 +199,10 @@ class Guesses:
 
     def _least(self, *scores: pl.Series) -> float | None:
         """The score from which a class is predicted, if that is known."""
-        if self.threshold is None and not all(are_within(each, 0) for each in scores):
+        if self.cutoff is None and not all(are_within(each, 0) for each in scores):
             self.notes.append(
-                "The scores are not between 0 and 1, so accuracy and F1 need --threshold."
+                "The scores are not between 0 and 1, so accuracy and F1 need --cutoff."
             )
             return None
-        self.threshold_used = HALF if self.threshold is None else self.threshold
-        return self.threshold_used
+        self.cutoff_used = HALF if self.cutoff is None else self.cutoff
+        return self.cutoff_used

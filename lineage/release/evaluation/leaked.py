@@ -1,7 +1,6 @@
 """Which rows leaked, by the store's recorded checks or by a file that `leak -o` wrote."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import polars as pl
@@ -9,10 +8,8 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.probabilities import ids_in
 from lineage.formats.readers import open_table
-from lineage.history.recorded_checks import KIND, TABLE
-from lineage.history.timeline import Timeline, reading_store
-from lineage.model.frames import aligned
-from lineage.store.catalog import Catalog, Commit, path_of
+from lineage.release.known_leaks import known_leaks
+from lineage.store.catalog import Catalog, Commit
 
 
 @dataclass(frozen=True)
@@ -43,25 +40,11 @@ def by_file(data: Any, ids: pl.Series, everyone: pl.Series) -> Leaked:
 
 
 def by_checks(catalog: Catalog, commit: Commit, ids: pl.Series) -> Leaked | None:
-    """A check of any version speaks for the rows whose text is still the one that it saw."""
-    commits = {each.id: each for each in catalog.commits}
-    records = [record for record in catalog.records(KIND) if record.body["commit"] in commits]
-    if not records:
+    checks = list(known_leaks(catalog, commit, ids))
+    if not checks:
         return None
-
-    @cache
-    def texts(commit_id: str) -> pl.Series:
-        return aligned(ids, Timeline.at(catalog, commits[commit_id]).rows())["text_hash"]
-
-    leaked = checked = pl.repeat(False, len(ids), eager=True)
-    for record in records:
-        same_text = (texts(record.body["commit"]) == texts(commit.id)).fill_null(False)
-        for file in (file for file in record.files if file.table == TABLE):
-            path = path_of(catalog.path, file)
-            with reading_store():
-                found = pl.read_parquet(path, columns=["id"], glob=False, hive_partitioning=False)
-            leaked = leaked | (same_text & ids.is_in(found["id"].implode()))
-        if not record.body["filtered"]:
-            checked = checked | same_text
-    source = counted(len(records), "recorded check")
-    return Leaked(source, leaked, int((~checked & ~leaked).sum()))
+    leaked = checked = ids.is_in(pl.concat(each.matches["id"] for each in checks).implode())
+    for each in checks:
+        if not each.record.body["filtered"]:
+            checked = checked | each.same_text
+    return Leaked(counted(len(checks), "recorded check"), leaked, int((~checked).sum()))

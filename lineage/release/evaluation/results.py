@@ -147,7 +147,7 @@ class Evaluation:
     """`metrics` are over the `rows` that have a label and one prediction, even if a check failed.
 
     `ok` says that every check passed. `positive` is the class that scores speak for, and
-    `threshold` the score from which it was taken as predicted.
+    `cutoff` the score from which it was taken as predicted.
     """
 
     ok: bool
@@ -159,7 +159,7 @@ class Evaluation:
     check: SubmissionCheck
     rows: int = 0
     positive: str | None = None
-    threshold: float | None = None
+    cutoff: float | None = None
     metrics: Metrics = field(default_factory=dict)
     undefined: Mapping[str, str] = field(default_factory=dict)
     intervals: Mapping[str, Interval] = field(default_factory=dict)

@@ -9,7 +9,8 @@ from lineage.errors import counted, quoted
 from lineage.formats.record_lines import trimmed
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.labels import folded
-from lineage.release.evaluation.prediction_file import FOLD, PredictionFile
+from lineage.release.evaluation.column_names import FOLD
+from lineage.release.evaluation.prediction_file import PredictionFile
 from lineage.release.evaluation.results import Fault, SubmissionCheck
 
 SPLIT = "split"
@@ -73,8 +74,8 @@ def checked(
 
     warnings = list(_respelled_ids(missing, extra))
     folds = wrong_fold = None
-    if FOLD in file.cells.columns and FOLD not in file.columns.keys:
-        folds = folded(trimmed(file.cells[FOLD])).gather(line)
+    if file.fold is not None:
+        folds = folded(trimmed(file.cells[file.fold])).gather(line)
         if FOLD in rows.columns:
             wrong_fold = _wrong_folds(
                 rows.with_columns(stated=folds).filter(line.is_not_null()), notes

@@ -1,19 +1,17 @@
 """What has become of the rows that a model was trained and tested on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.history import recorded_checks
 from lineage.history.diff import Filters, compare
-from lineage.history.recorded_models import commit_of, record_named, table_of
-from lineage.history.timeline import Timeline
+from lineage.history.record_tables import table_of
+from lineage.history.recorded_models import commit_of, record_named
 from lineage.model.frames import among, without
+from lineage.release.known_leaks import KnownLeaks, known_leaks
 from lineage.store.catalog import Catalog, Commit
-from lineage.store.commits import in_order
 
 CHANGES = ("relabelled", "text_edited", "removed", "erased", "leaked")
 _CREDIT = ("annotator", "guideline", "reason", "version")
@@ -76,7 +74,7 @@ def impact(catalog: Catalog, name: str, at: Commit) -> Impact:
         )
     erased = _erased(catalog, used["id"])
     standing = without(used, erased["id"])["id"]
-    leaks = list(_leaks(catalog, start, at, standing))
+    leaks = [_leaked(each) for each in known_leaks(catalog, start, standing)]
     edits = _edits(catalog, start, at, standing, record.body["task"])
     lines = pl.concat([_LINES.to_frame(), edits, erased, *leaks], how="diagonal")
     # A later check that finds the same again is no news.
@@ -133,19 +131,13 @@ def _erased(catalog: Catalog, ids: pl.Series) -> pl.DataFrame:
     return among(pl.DataFrame(lines, schema, orient="row"), ids)
 
 
-def _leaks(catalog: Catalog, start: Commit, at: Commit, ids: pl.Series) -> Iterator[pl.DataFrame]:
-    """A check of any version speaks for the rows whose text is the one that the model saw."""
-    for commit in in_order([*start.versions, *at.versions]):
-        for record in recorded_checks.check_records(catalog, commit):
-            found = among(table_of(catalog, record), ids)
-            checked, seen = (Timeline.at(catalog, c).rows(found["id"]) for c in (commit, start))
-            same = checked.join(seen, on=["id", "text_hash"])["id"]
-            yield among(found, same).select(
-                "id",
-                "corpus",
-                "corpus_id",
-                change=pl.lit("leaked"),
-                annotator=pl.lit(record.author),
-                reason=pl.col("kind") + " match",
-                version=pl.lit(commit.version),
-            )
+def _leaked(check: KnownLeaks) -> pl.DataFrame:
+    return check.matches.select(
+        "id",
+        "corpus",
+        "corpus_id",
+        change=pl.lit("leaked"),
+        annotator=pl.lit(check.record.author),
+        reason=pl.col("kind") + " match",
+        version=pl.lit(check.version),
+    )

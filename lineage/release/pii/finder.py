@@ -45,7 +45,7 @@ class Finder:
         if self._national:
             yield (
                 f"Passed over {counted(self._national, 'run')} of digits that may be phone numbers "
-                "without a country code. Name their country with --region, as in --region US."
+                "without a country code. Name each of their countries, as in --region US,BD."
             )
         if self._telling_ids:
             yield (
@@ -56,10 +56,12 @@ class Finder:
     def _parts(self, texts: pl.Series) -> Iterator[pl.DataFrame]:
         plain = folded(texts)
         runs = matches(plain, numbers.RUN)
+        doubtful = runs.filter(pl.col("found").str.contains(numbers.MAY_BE_NATIONAL))
         if not self.regions:
-            self._national += int(runs["found"].str.contains(numbers.NATIONAL_LOOK).sum())
-            runs = runs.filter(pl.col("found").str.contains(numbers.INTERNATIONAL_OR_LONG))
-        yield _numbers(runs, self.regions)
+            runs = runs.filter(pl.col("found").str.contains(numbers.WITHOUT_REGION))
+        found = _numbers(runs, self.regions)
+        self._national += doubtful.join(found, on=["index", *_CANDIDATE], how="anti").height
+        yield found
         yield addresses.emails(plain).with_columns(kind=pl.lit("EMAIL"))
         for find in (addresses.ipv4_addresses, addresses.ipv6_addresses):
             yield find(plain).with_columns(kind=pl.lit("IP_ADDRESS"))

@@ -8,7 +8,7 @@ import polars as pl
 
 CONTEXT = 16
 # Digits of other scripts, full-width ASCII, and the spaces and dashes that numbers are set with.
-_FOLDABLE = r"[[\p{Nd}\p{Zs}\uff01-\uff5e\u2010-\u2015\u2212]--\p{ASCII}]"
+_FOLDABLE = r"[[\p{Nd}\p{Zs}\uff01-\uff5e\u2010-\u2015\u2212\u30fc\uff70\u200b]--\p{ASCII}]"
 
 
 def matches(texts: pl.Series, pattern: str) -> pl.DataFrame:
@@ -45,7 +45,8 @@ def folded(texts: pl.Series) -> pl.Series:
 @cache
 def _foldings() -> dict[str, str]:
     foldings = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
-    foldings |= dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    foldings |= dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u30fc\uff70", "-")
+    foldings["\u200b"] = " "
     for character in map(chr, range(0x80, min(sys.maxunicode, 0x1FFFF))):
         if character.isdecimal():
             foldings[character] = str(int(character))

@@ -11,11 +11,17 @@ from phonenumbers import Leniency, ValidationResult
 # Seven digits or more, with whatever people write between them.
 RUN = r"\(?(?:\+ ?)?\(?[0-9](?:[ .()/-]{0,3}[0-9]){6,}"
 # Without a region, only these runs can hold anything.
-INTERNATIONAL_OR_LONG = r"\+|(?:[0-9][ -]?){13}"
-NATIONAL_LOOK = (
-    r"^(?:\(?0[1-9](?:[ .()-]{0,2}[0-9]){7,10}|\(?[0-9]{3}[) .-]+[0-9]{3}[ .-][0-9]{4})$"
+WITHOUT_REGION = (
+    r"\+|(?:[0-9][ -]?){13}|(?:^|[^0-9])0(?:[ .()-]{0,2}[0-9]){9}|[0-9]{3}[ .-][0-9]{4}"
 )
+# A run that is no number so far, but might be one in some region.
+MAY_BE_NATIONAL = r"^\(?[0-9]{2}(?:[ ()-]{0,2}[0-9]){7,11}$"
 
+# Without a region, the shape must do: 0 and nine or ten digits, or North America's groups.
+_USUAL_SHAPE = re.compile(
+    r"\(?0[1-9](?:[ .()-]{0,2}\d){8,9}"
+    r"|(?:1[ .-]?)?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}"
+)
 _MOST_DIGITS = 19
 _MOST_GROUPS = 6
 _CARD = re.compile(r"\d{13,19}|\d{4}([ -]{1,3})(\d{4}\1\d{4}\1\d{1,4}(\1\d{3})?|\d{6}\1\d{4,5})")
@@ -81,7 +87,9 @@ def _best(readings: list[str], regions: Sequence[str], run: str) -> tuple[str, s
                 possible = possible or (text, "PHONE")
         elif _is_card(text):
             return text, "CARD"
-        elif regions and _is_national(text, regions, alone=text in (run, run.lstrip("("))):
+        elif _is_dialled_abroad(text) or _is_national(
+            text, regions, text in (run, run.lstrip("("))
+        ):
             return text, "PHONE"
     return possible
 
@@ -97,6 +105,14 @@ def _has_right_length(number: phonenumbers.PhoneNumber) -> bool:
     return phonenumbers.is_possible_number_with_reason(number) == ValidationResult.IS_POSSIBLE
 
 
+def _is_dialled_abroad(text: str) -> bool:
+    """With 00 in the place of +. Ids are padded with zeros too, so it must be long and valid."""
+    if not re.fullmatch(r"00[1-9](?:[ .()-]{0,2}\d){10,}", text):
+        return False
+    number = _parsed(f"+{text[2:]}")
+    return number is not None and phonenumbers.is_valid_number(number)
+
+
 def _is_national(text: str, regions: Sequence[str], alone: bool) -> bool:
     if _NO_PHONE.search(text):
         return False
@@ -104,6 +120,9 @@ def _is_national(text: str, regions: Sequence[str], alone: bool) -> bool:
     groups = [len(group) for group in re.findall(r"\d+", text)]
     if len(groups) > _MOST_GROUPS or groups.count(1) > 2:
         return False
+    if not regions:
+        # An ISBN begins or ends with a lone digit.
+        return bool(_USUAL_SHAPE.fullmatch(text)) and groups[-1] > 1
     trusted = len(groups) <= (3 if alone else 1) or text.lstrip("(").startswith("0")
     leniency = Leniency.VALID if trusted else Leniency.EXACT_GROUPING
     return any(

@@ -97,7 +97,7 @@ def _state(catalog: Catalog, commit: Commit, task: Task | None, ids: pl.Series) 
     votes = pl.DataFrame(schema={"id": pl.String, "votes": pl.UInt32})
     if task is not None:
         labels = timeline.labels(task.name, columns=list(_STATE))
-        if any(each.body.events.get("vote") for each in timeline.commits):
+        if any(each.body.events.get("vote") for each in commit.versions):
             votes = Votes(catalog, commit, task).latest.group_by("id").len("votes")
     return (
         aligned(ids, labels)

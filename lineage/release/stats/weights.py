@@ -9,7 +9,7 @@ from lineage.history.selection import ids_where
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, is_among
 from lineage.release.stats.cells import cells_of, columns_named, labels_of
-from lineage.release.stats.scales import classes_of, labels_as
+from lineage.release.stats.scales import classes_of, labels_as, respellings
 from lineage.release.stats.subgroups import groupings
 from lineage.store.catalog import Catalog, Commit
 
@@ -33,6 +33,8 @@ def balancing_weights(
             f"the task {quoted(task.name)} has {kind}, and so no classes to balance",
             "Name the attribute whose subgroups are to be balanced.",
         )
+    if kind == "classes":
+        labels = labels.replace(respellings(labels.drop_nulls().unique().to_list()))
     columns = [column for column in columns_named(commit, by) if column.name != task.name]
     grouped = list(groupings(cells_of(catalog, commit, everyone, columns)).values())
     values = {f"value {n}": cells for n, cells in enumerate(grouped) if cells.dtype != pl.Boolean}
