@@ -182,7 +182,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--requests", type=int, default=100, help="of each kind of page")
-    parser.add_argument("--writes", type=int, default=5, help="votes and decisions of each writer")
+    parser.add_argument("--writes", type=int, default=3, help="votes and decisions of each writer")
     parser.add_argument("--keep", type=Path, help="keep the built store here, and reuse it")
     arguments = parser.parse_args()
     unit, _ = floor(arguments.folder / "v1.csv")

@@ -18,6 +18,7 @@ from lineage.server.guards import STATIC, Guards
 from lineage.server.problems import response_for
 from lineage.server.queries import Queries
 from lineage.server.settings import API, Settings
+from lineage.server.turns import Turns
 from lineage.store.store import Store
 
 _WATCH_SECONDS = 1
@@ -45,7 +46,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.settings = settings
     app.state.queries = Queries(settings.limits)
-    app.state.upload_turns = asyncio.Semaphore(settings.limits.uploads_at_once)
+    app.state.turns = Turns(settings.limits)
     app.state.error_page = pages.error_page
     app.add_middleware(Guards)
     # `Guards` catches every other kind.

@@ -13,6 +13,7 @@ from lineage.errors import DamagedStoreError, quoted
 from lineage.server.access import identify
 from lineage.server.problems import RefusedError, response_for
 from lineage.server.settings import API, MB, settings_of
+from lineage.server.turns import turns_of
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -53,13 +54,17 @@ class Guards:
             _check_site(request)
             if not (is_static or scope["path"] in _OPEN_PATHS):
                 request.state.identity = await run_in_threadpool(identify, request)
-            try:
-                await self.app(dict(scope), _limited(request, receive), send_with_headers)
-            except (DamagedStoreError, FileNotFoundError):
-                # An erasure may have replaced the files that were being read.
-                if started or request.method != "GET":
-                    raise
-                await self.app(scope, receive, send_with_headers)
+            limited = _limited(request, receive)
+            if is_static or request.method != "GET":
+                return await self.app(scope, limited, send_with_headers)
+            async with turns_of(request).read():
+                try:
+                    await self.app(dict(scope), limited, send_with_headers)
+                except (DamagedStoreError, FileNotFoundError):
+                    # An erasure may have replaced the files that were being read.
+                    if started:
+                        raise
+                    await self.app(scope, limited, send_with_headers)
         except (asyncio.CancelledError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:  # a panic in polars is no Exception

@@ -74,7 +74,7 @@ def _type_of(kind: pl.DataType) -> str:
     if kind.is_numeric():
         return "integer" if kind.is_integer() else "number"
     if kind.is_nested():
-        return "object" if kind == pl.Struct else "array"
+        return "array" if kind in (pl.List, pl.Array) else "object"
     return "boolean" if kind == pl.Boolean else "string"
 
 
@@ -100,7 +100,6 @@ def _confine(seconds: int) -> None:
 
         signal.alarm(seconds)  # ends it even if the service that watches it is killed
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        os.nice(10)
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ from typing import Annotated
 import polars as pl
 from fastapi import APIRouter
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.model.columns import AnnotatorKind, Task, column_key
@@ -13,6 +15,7 @@ from lineage.repository import Repository
 from lineage.server.access import Writing
 from lineage.server.api.arguments import Body, Given, OverrideLock, Reason, Text
 from lineage.server.api.shapes import Result, gives
+from lineage.server.turns import turns_of
 
 router = APIRouter()
 
@@ -51,17 +54,19 @@ class Votes(Labels):
 
 
 @router.post("/decisions", **gives(CommitResult, 409, 413, 423))
-def decisions(visit: Writing, body: Decisions) -> Result:
+async def decisions(request: Request, visit: Writing, body: Decisions) -> Result:
     """Adjudicate rows, all in one version."""
-    return Result(_commit(visit.repository, body, body.annotator))
+    async with turns_of(request).labels:
+        return Result(await run_in_threadpool(_commit, visit.repository, body, body.annotator))
 
 
 @router.post("/votes", **gives(CommitResult, 409, 413, 423))
-def votes(visit: Writing, body: Votes) -> Result:
+async def votes(request: Request, visit: Writing, body: Votes) -> Result:
     """Record one annotator's votes, all in one version."""
     if (annotator := body.annotator or visit.name) is None:
         raise UsageError("nothing says whose votes these are", "Give `annotator`.")
-    return Result(_commit(visit.repository, body, annotator))
+    async with turns_of(request).labels:
+        return Result(await run_in_threadpool(_commit, visit.repository, body, annotator))
 
 
 def _commit(repository: Repository, body: Decisions | Votes, annotator: str | None) -> CommitResult:

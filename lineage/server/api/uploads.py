@@ -19,6 +19,7 @@ from lineage.server.api.arguments import Given, OverrideLock, Reason, Several
 from lineage.server.api.shapes import Result, gives
 from lineage.server.receiving import Upload, received, require_within
 from lineage.server.settings import settings_of
+from lineage.server.turns import turns_of
 from lineage.store.transaction import checked_name
 
 router = APIRouter()
@@ -101,7 +102,7 @@ async def commit(request: Request, visit: Writing, options: Annotated[Options, Q
     most = settings_of(request).limits.unpacked_bytes
     async with (
         received(request.stream(), options.name, options.encoding) as upload,
-        request.app.state.upload_turns,
+        turns_of(request).upload,
     ):
         await run_in_threadpool(require_within, upload, most)
         return Result(await run_in_threadpool(_commit, visit, upload, options))

@@ -1,0 +1,38 @@
+"""Taking turns, so that a crowd of readers does not starve a writer of the interpreter."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+
+from starlette.requests import Request
+
+from lineage.server.settings import Limits
+
+# After this a read goes on without its turn, so that a few slow ones cannot hold up the others.
+_TURN_SECONDS = 1
+
+
+class Turns:
+    """Nothing rests on these but speed and memory: the store itself keeps writers apart.
+
+    Batches of labels go one at a time, because of writers that race, all but one start again.
+    """
+
+    def __init__(self, limits: Limits) -> None:
+        self.upload = asyncio.Semaphore(limits.uploads_at_once)
+        self.labels = asyncio.Lock()
+        self._reads = asyncio.Semaphore(min(4, max(2, os.cpu_count() or 1)))
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[None]:
+        with ExitStack() as turn:
+            await self._reads.acquire()
+            turn.callback(self._reads.release)
+            turn.callback(asyncio.get_running_loop().call_later(_TURN_SECONDS, turn.close).cancel)
+            yield
+
+
+def turns_of(request: Request) -> Turns:
+    turns: Turns = request.app.state.turns
+    return turns
