@@ -84,7 +84,7 @@ class Browsing(Base):
         """Those that a version has labels for, as they are now declared."""
         catalog, commit = self._at(version)
         columns = (column for column in commit.body.columns if column.role == "label")
-        return [catalog.task_named(column.name) for column in columns]
+        return [catalog.task_named(column.name, commit) for column in columns]
 
     def checks(self) -> list[Check]:
         """The recorded leak checks of the branch's versions, the newest first."""

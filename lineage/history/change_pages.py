@@ -52,7 +52,7 @@ def find_changes(
             f"there is no kind of change {quoted(unknown[0])}", f"Use one of: {listed(KINDS)}."
         )
     if filters.task is not None:
-        filters = replace(filters, task=catalog.task_named(filters.task).name)
+        filters = replace(filters, task=catalog.task_named(filters.task, new).name)
     names = (old.version, new.version)
     pair = (old.id, new.id, catalog.branch, names, tuple(catalog.aliases.items()))
 

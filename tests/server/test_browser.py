@@ -104,6 +104,23 @@ def test_a_digit_is_its_own_key(page, repo):
     expect(page.locator("#queue .label")).to_have_text(["1", "-1"])
 
 
+def test_a_set_is_typed_and_a_locked_row_is_left_out(page, repo):
+    page.refusals = [423]
+    repo.init(kind="set")
+    repo.commit(table("id text split", ("a", "one", "train"), ("b", "two", "test")))
+    repo.commit(votes(*((id, name, f'["{name}"]') for id in "ab" for name in ("news", "sport"))))
+    repo.lock("test")
+    open_review(page)
+    press(page, "/")
+    page.keyboard.type("spo, ne")
+    press(page, "Enter", "1", "c", "Enter")
+    expect(page.get_by_label("Reason to change locked rows")).to_be_visible()
+    page.get_by_role("button", name="Leave out").last.click()
+    page.get_by_role("button", name="Commit", exact=True).click()
+    expect(page.locator("#outcome")).to_contain_text("Committed 1 decision")
+    assert decided(repo) == {"a": '["news","sport"]'}
+
+
 def test_an_upload_is_previewed_and_then_committed(page, repo, write):
     page.refusals = [400, 409]
     repo.commit(table("id text label", (1, "one", "pos"), (2, "two", "pos")))

@@ -142,6 +142,8 @@ def test_a_store_as_it_grows(serve, repo):
     repo.init("score", kind="number")
     repo.commit(table("id topic score", ("r7", "news", "1.5")), label=["topic", "score"])
     assert "news" in Read(client, "/", task="topic").text
+    assert Read(client, "/diff").rows == ["r7", "r7"]
+    assert Read(client, "/diff", task="topic").rows == ["r7"]
     assert "numbers, not classes" in Read(client, "/", task="score").text
     assert Read(client, "/rows", task="score", at="v1", search="secret 59").rows == ["r59"]
 

@@ -37,7 +37,7 @@ def diff(
             old,
             new,
             **{name: value or None for name, value in filters.items()},
-            task=page.task.name if page.task and len(page.tasks) > 1 else None,
+            task=page.asked_task,
             offset=offset,
             limit=PAGE_SIZE,
         )

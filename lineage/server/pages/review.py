@@ -6,6 +6,7 @@ import polars as pl
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse
 
+from lineage.history.paging import classes_in
 from lineage.quality.audit.audit import labels_in_order
 from lineage.server.pages.frame import Page
 
@@ -24,7 +25,8 @@ def review(page: Page, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _ROWS
     items = queue.items.to_dicts()
     labels = list(task.labels)
     if not labels and task.kind in ("class", "ordinal", "set"):
-        voted = (v["label"] for item in items for v in item["votes"] if task.kind != "set")
+        given = queue.items["votes"].explode().struct.field("label").to_frame()
+        voted = given.select(classes_in(pl.col("label"), task).explode()).to_series()
         labels = labels_in_order(task, pl.Series([*page.classes, *voted], dtype=pl.String))
     for_script = {
         "batch": [page.versions[-1].commit, page.head.name, task.name, page.visit.name],
@@ -38,8 +40,10 @@ def review(page: Page, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _ROWS
         "rows": [
             {
                 "id": item["id"],
-                "known": [item["label"], item["suggested"]],
+                "known": [item["label"], item["suggested"], *(v["label"] for v in item["votes"])],
                 "votes": [vote["label"] for vote in item["votes"] if vote["kind"] == "vote"],
+                # A tally across guidelines would count votes that the label rules do not.
+                "isTallied": len({vote["guideline"] for vote in item["votes"]}) == 1,
             }
             for item in items
         ],

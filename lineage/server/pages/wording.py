@@ -18,7 +18,7 @@ CHANGES = {
 STATUSES = {
     "unlabelled": "Nobody has labelled it.",
     "set": "The label was given directly, without votes.",
-    "voted": "The label has most votes.",
+    "voted": "The label comes from the votes.",
     "tied": "No label has most votes.",
     "consensus": "The label comes from weighing the votes.",
     "adjudicated": "Somebody decided it.",

@@ -1,5 +1,5 @@
 // Choosing one of many labels by typing part of it.
-import { byId, make } from "./common.js";
+import { byId, inWords, make } from "./common.js";
 
 const SHOWN = 8;
 const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
@@ -20,11 +20,13 @@ function offers({ kind, labels, declared }, typed) {
   if (kind === "set") {
     const members = typed.split(",").map((part) => part.trim()).filter(Boolean);
     const last = members.pop();
-    const before = members.map((part) => offers({ labels, declared }, part)[0]?.value);
+    const before = members.map((part) => offers({ labels, declared }, part)[0]);
     if (before.includes(undefined)) return [];
     const set = (...values) => JSON.stringify([...new Set(values)].sort());
     if (last === undefined) return [{ value: set() }];
-    return offers({ labels, declared }, last).map((offer) => ({ ...offer, value: set(...before, offer.value) }));
+    return offers({ labels, declared }, last)
+      .map((offer) => [...before, offer])
+      .map((all) => ({ value: set(...all.map((each) => each.value)), isNew: all.some((each) => each.isNew) }));
   }
   const found = matching(labels, typed).slice(0, SHOWN).map((value) => ({ value }));
   return typed && !declared && !labels.includes(typed) ? [...found, { value: typed, isNew: true }] : found;
@@ -41,7 +43,7 @@ export function finder(queue, choose) {
         "li",
         { id: `found-${place}`, role: "option", ariaSelected: place === active, onclick: () => choose(value) },
         isNew ? "A new label: " : null,
-        make("bdi", value),
+        make("bdi", inWords(value)),
       ),
     );
     list.replaceChildren(...options);

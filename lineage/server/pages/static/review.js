@@ -1,6 +1,6 @@
 // The review desk: one row at a time, a key for each label.
 import { Batch } from "./batch.js";
-import { byId, committed, counted, label, make, notice, table } from "./common.js";
+import { byId, committed, counted, inWords, label, make, notice, table } from "./common.js";
 import { drawConflicts } from "./conflicts.js";
 import { finder } from "./finder.js";
 
@@ -43,7 +43,7 @@ function draw() {
 }
 
 function drawDesk() {
-  const { id, votes } = rows[place];
+  const { id, votes, isTallied } = rows[place];
   const mine = batch.decisions.get(id);
   rows.forEach((row, number) => {
     const decision = batch.decisions.get(row.id);
@@ -52,12 +52,12 @@ function drawDesk() {
     entries[number].lastChild.replaceChildren(decision ? label(decision.label) : "");
   });
   byId("choices").replaceChildren(...keyed().map(({ value, key }) => {
-    const backing = votes.filter((vote) => vote === value).length;
+    const backing = isTallied && votes.filter((vote) => vote === value).length;
     return make(
       "button",
       { ariaPressed: mine?.label === value, title: value, onclick: () => decide(value) },
       key && make("kbd", key.toUpperCase()),
-      make("bdi.short", value),
+      make("bdi.short", inWords(value)),
       backing ? make("small", counted(backing, "vote")) : null,
     );
   }));
@@ -93,9 +93,21 @@ function undo() {
   go(at, "Undone");
 }
 
+function drawBatch() {
+  const remover = (id) => make("button.small", { type: "button", onclick: () => leaveOut(id) }, "Leave out");
+  const lines = batch.ready.map(([id, decision]) => [id, label(decision.label), decision.reason, remover(id)]);
+  byId("batch").replaceChildren(table(["Row", "Decision", "Reason", ""], lines));
+}
+
+function leaveOut(id) {
+  batch.put(id, undefined);
+  draw();
+  drawBatch();
+  if (!batch.ready.length) dialog.close();
+}
+
 function openDialog() {
-  const lines = batch.ready.map(([id, decision]) => [id, label(decision.label), decision.reason]);
-  byId("batch").replaceChildren(table(["Row", "Decision", "Reason"], lines));
+  drawBatch();
   byId("refusal").replaceChildren();
   dialog.showModal();
 }
@@ -111,7 +123,10 @@ async function commit(event) {
   } catch (problem) {
     // The new page shows those rows as they are now.
     if (problem.error === "outdated") return location.reload();
-    if (problem.status === 423) byId("unlock").hidden = false;
+    if (problem.status === 423) {
+      byId("unlock").hidden = false;
+      problem.hint = "Nothing was committed. Leave those rows out, or give a reason to change them.";
+    }
     byId("refusal").replaceChildren(notice(problem));
     for (const button of buttons) button.disabled = false;
   }
@@ -123,7 +138,8 @@ function onKey(event) {
     if (event.key === "Escape" || (event.key === "Enter" && event.target === reason)) desk.focus();
     return;
   }
-  const key = event.key.toLowerCase();
+  // On a keyboard for another script, the keys go by their places.
+  const key = (/^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
   const step = { arrowleft: -1, k: -1, arrowright: 1, j: 1 }[key];
   const control = byId({ c: "finish", u: "undo", r: "reason", "/": "find" }[key]);
   const chosen = desk && keyed().find((each) => each.key === key);
