@@ -142,7 +142,7 @@ class CommitBody:
         return cls(
             parents=tuple(data["parents"]),
             depth=data["depth"],
-            generation=data.get("generation") or data["depth"],
+            generation=data["generation"],
             operation=data["operation"],
             dataset_hash=data["dataset_hash"],
             rows=data["rows"],
@@ -158,8 +158,8 @@ class CommitBody:
             reverts=tuple(data["reverts"]),
             aliases=data["aliases"],
             guideline_order=None if order is None else tuple(order),
-            settings=data.get("settings", {}),
-            lock_override=data.get("lock_override"),
+            settings=data["settings"],
+            lock_override=data["lock_override"],
         )
 
 

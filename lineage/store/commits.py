@@ -78,7 +78,7 @@ class Commit:
 
 def order_of(record: Record) -> tuple[int, datetime, str]:
     """Sorts commits the same way in every copy of a store, each after its parents."""
-    return record.body.get("generation") or record.body["depth"], record.time, record.id
+    return record.body["generation"], record.time, record.id
 
 
 def in_order(commits: Iterable[Commit]) -> list[Commit]:

@@ -64,12 +64,7 @@ def decode(number: int, data: bytes) -> Manifest:
         content = json.loads(data)
         if content["format"] > FORMAT:
             raise NewerFormatError(content["format"], sealed)
-        records = tuple(
-            map(
-                Record.from_json,
-                content["records"] if "records" in content else [content["record"]],
-            )
-        )
+        records = tuple(map(Record.from_json, content["records"]))
         contained = all(is_file_path(f.path) for record in records for f in record.files)
         if sealed and contained and content["number"] == number:
             return Manifest(

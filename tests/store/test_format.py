@@ -43,12 +43,19 @@ def test_a_frozen_store_opens_whole_and_takes_a_commit(frozen, tmp_path, write):
     repo = lineage.open(tmp_path)
     expected = json.loads((frozen / "expected.json").read_text(encoding="utf-8"))
     assert repo.verify(deep=True).ok
+    check_against_schemas(repo.path)
+    named = [*repo.branches(), *repo.models(), *repo.remotes()]
+    assert [each.name for each in named] == ["main", "trial", "m1", "origin"]
+    assert (repo.locks()[0].value, repo.erasures()[0].ids) == ("test", ("7",))
     for version, known in expected["versions"].items():
         assert repo.hash(version).dataset_hash == known["dataset_hash"]
         assert repo.read(version).to_dicts() == known["rows"]
     for query, rows in expected["queries"].items():
         assert [list(row) for row in repo.sql(query).rows()] == rows
     assert (
-        repo.commit(write("next.csv", "id,mood\n1,neg\n"), adjudicate=True).counts.relabelled == 1
+        repo.commit(
+            write("next.csv", "id,mood\n1,neg\n"), adjudicate=True, override_lock="test"
+        ).counts.relabelled
+        == 1
     )
     assert repo.verify(deep=True).ok
