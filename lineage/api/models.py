@@ -64,12 +64,12 @@ class Models(Base):
         catalog = self._catalog()
         return model_of(catalog, record_named(catalog, name))
 
-    def impact(self, model: str, *, at: str = "HEAD") -> Impact:
+    def impact(self, name: str, *, at: str = "HEAD") -> Impact:
         """A model's rows that were since relabelled, edited, removed, erased or found leaked."""
         from lineage.release.models.impact import impact
 
         catalog, commit = self._at(at)
-        return impact(catalog, model, commit)
+        return impact(catalog, name, commit)
 
     def graph(self, *, at: str = "HEAD", name: str | None = None) -> Graph:
         """Files, versions, models and checks. `name` is the dataset's, by default its folder's."""

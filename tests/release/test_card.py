@@ -56,12 +56,12 @@ def test_the_facts(store, card):
     assert (task.agreement.raw, task.agreement.voters) == (pytest.approx(2 / 3), "people")
     assert [(p.value, p.rows, p.locked) for p in card.splits] == [("test", 1, 1), ("train", 4, 0)]
     assert (card.checks[0].matched_rows, card.maskings[0].masks["EMAIL"]) == (1, 1)
-    assert (card.rows, card.erased_rows, card.erasures) == (5, 0, 1)
+    assert (card.rows, card.erased, card.erased_in_store) == (5, 0, 1)
     assert "Licence" not in card.open_questions
     assert "Labels without an annotator" in card.open_questions
 
     first = store.card("v1")
-    assert (first.rows, first.erased_rows, first.tasks, first.checks) == (5, 1, (), ())
+    assert (first.rows, first.erased, first.tasks, first.checks) == (5, 1, (), ())
     assert "no longer hash" in render_card(first)
 
 

@@ -92,7 +92,7 @@ class DataFile:
 
 @dataclass(frozen=True)
 class Card:
-    """`rows` leaves out the version's `erased_rows`. `erasures` counts all the store's erased rows.
+    """`rows` leaves out those of the version that were `erased`, of all the `erased_in_store`.
 
     Checks, audits, masked exports and models are those of the version and the ones before it.
     """
@@ -110,8 +110,8 @@ class Card:
     audits: tuple[RecordedAudit, ...]
     checks: tuple[Check, ...]
     maskings: tuple[Masking, ...]
-    erased_rows: int
-    erasures: int
+    erased: int
+    erased_in_store: int
     models: tuple[Model, ...]
     data: DataFile | None
     open_questions: Mapping[str, str]

@@ -19,11 +19,11 @@ _WHOSE = r"((y|oof|val|valid|test|model)_)?"
 _PREDICTION = rf"{_WHOSE}(oof|hat|preds?|predicted|predictions?)(_(label|class|score|target))?"
 _PROBABILITY = r"(probs?|probas?|probability)"
 _SCORE = rf"{_WHOSE}((pred|predicted)_{_PROBABILITY}|{_PROBABILITY}|score)"
-# Around a class's name, besides nothing and `PREFIX`.
+# Around a class's name, besides `PREFIX`.
 _AFFIXES = (
     *((f"{word}_", "") for word in ("prob", "proba", "probability", "pred", "oof", "score")),
     *(("", f"_{word}") for word in ("prob", "proba", "probability", "pred", "score")),
-    *((start, "") for start in ("p", "prob", "class_")),
+    *((start, "") for start in ("p", "prob", "class_", "")),
 )
 
 
