@@ -8,7 +8,7 @@ from lineage.server.pages.frame import PAGE_SIZE, Frame, Offset, Page
 router = APIRouter()
 
 # With more changed rows than this, the page comes first and the changes after it.
-_QUICK = 100_000
+_QUICK = 30_000
 
 
 @router.get("/diff")
