@@ -107,8 +107,13 @@ def first_uses(commits: Sequence[Commit]) -> dict[str, str]:
         # A revert restates the order, so that a mistaken use leaves no trace in it.
         restated = body.get("guideline_order")
         names = [*order, *body["guidelines"]] if restated is None else restated
-        order = {name: order.get(name, commit.version) for name in names}
+        order = {name: order.get(name) or _first_to_use(name, commit).version for name in names}
     return order
+
+
+def _first_to_use(guideline: str, commit: Commit) -> Commit:
+    merged = commit.versions if len(commit.parents) > 1 else ()
+    return next((each for each in merged if guideline in each.record.body["guidelines"]), commit)
 
 
 def file_groups(commits: Sequence[Commit], table: str, since: int) -> Iterator[dict[str, int]]:

@@ -150,7 +150,8 @@ def test_the_guideline_used_later_wins_whichever_way_it_is_merged(repo, sides):
     other = lineage.open(repo.path, branch="other")
     assert other.merge("main").dataset_hash == repo.merge("other~1").dataset_hash
     assert cell(repo, "3") == "neg"
-    assert [each.name for each in other.guidelines()] == ["g1", "x", "b"]
+    first_uses = [(each.name, each.first_version) for each in other.guidelines()]
+    assert first_uses == [("g1", "v1"), ("x", "v3"), ("b", "v2")]
 
 
 def test_votes_that_replace_the_other_sides_correction_draw_a_warning(repo, sides):
