@@ -13,7 +13,7 @@ from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, keys_of
 from lineage.model.frames import aligned, among
-from lineage.quality.audit.audit import labels_in_order
+from lineage.model.ordering import in_order
 from lineage.quality.audit.recording import standing_suspects
 from lineage.quality.audit.results import SUSPECT, AuditReport
 from lineage.quality.review_sheet import ReviewSheet
@@ -90,7 +90,7 @@ def review(
     choices = []
     if task.kind in ("class", "ordinal"):
         voted = items["votes"].explode().struct.field("label")
-        choices = labels_in_order(task, pl.concat([states["label"], voted]))
+        choices = in_order(pl.concat([states["label"], voted]).drop_nulls().unique(), task.labels)
     warnings = () if audited is None else audited.warnings
     if audited is not None and audited.undefined:
         warnings += (f"There are no suspects, because {audited.undefined}.",)

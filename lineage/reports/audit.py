@@ -9,7 +9,7 @@ _SUSPECTS_SHOWN = 500
 
 def audit_page(report: AuditReport, limit: int | None = None) -> str:
     """`limit` is the most suspects to show."""
-    names = [each.name for each in report.classes]
+    names = [each.label for each in report.classes]
     suspects = report.suspects_with_texts.head(_SUSPECTS_SHOWN if limit is None else limit)
     return render(
         "audit.html",

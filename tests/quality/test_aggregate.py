@@ -4,6 +4,7 @@ import pytest
 import lineage
 from benchmarks.crowds import crowd
 from lineage.errors import InputError, UsageError
+from lineage.history import consensus
 from lineage.quality.aggregation import weighing
 from tests.support import files_in
 
@@ -93,6 +94,25 @@ def test_commit_makes_a_version_that_names_the_method(repo, cli, commit):
     assert cli.json("aggregate --method glad --commit")["version"] is None
     assert "latest version" in cli("aggregate --commit --at v3", code=2).stderr
     assert repo.aggregate("v1").adjudicated == 0
+
+
+def test_a_commit_in_parts_is_the_same_commit(repo, monkeypatch):
+    repo.commit(VOTES)
+    whole = repo.aggregate(commit=True, dry_run=True).committed
+    monkeypatch.setattr(consensus, "_SMALLEST_PART", 1)
+    parts = repo.aggregate(commit=True).committed
+    assert (parts.dataset_hash, parts.counts) == (whole.dataset_hash, whole.counts)
+    assert repo.read()["label"].dtype.is_integer()
+    assert repo.verify(deep=True).ok
+    assert repo.revert().dataset_hash == repo.hash("v1").dataset_hash
+
+
+def test_minimax_keeps_a_dominant_class_whole(repo, real_data):
+    repo.commit(pl.read_csv(real_data / "votes" / "convabuse.csv").filter(pl.col("id") < 600))
+    result = repo.aggregate(method="minimax")
+    assert result.classes == ("-3", "-2", "-1", "0", "1")
+    assert result.changed + result.tied < 0.05 * result.rows
+    assert "One class dominates" in result.notes[0]
 
 
 def test_a_commit_that_loses_a_race_fits_again(repo, vote, commit, monkeypatch):
@@ -223,7 +243,7 @@ def test_carcinoma(repo, cli, real_data):
     assert sampled["sampling"]["r_hat"] < 1.01 and sampled["sampling"]["ess"] > 400
     for each in sampled["sampling"]["parameters"][2:]:
         mean = confusion[each["annotator"]][each["true"]][each["said"]]
-        assert each["low"] < each["mean"] == mean < each["high"]
+        assert each["interval"][0] < each["mean"] == mean < each["interval"][1]
 
     able = repo.aggregate(method="glad", bayesian=True, draws=1000)
     ranked = [each.annotator for each in sorted(able.annotators, key=lambda each: each.ability)]

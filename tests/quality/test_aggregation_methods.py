@@ -163,6 +163,14 @@ def test_auto_is_accurate_and_honest_on_simulated_crowds(shape):
     assert wrong <= 0.02 * sure
 
 
+def test_auto_keeps_a_dominant_class_whole_where_errors_are_shared(real_data):
+    files = (real_data / "crowd" / f"face{end}.csv" for end in ("", ".gold"))
+    votes, gold = (pl.read_csv(file, infer_schema=False) for file in files)
+    kept = gold.filter((pl.col("label") == "0") | (pl.int_range(pl.len()).over("label") < 15))
+    ballots, truth = with_truth(votes.join(kept, on="id", how="semi"), gold)
+    assert accuracy(auto.fit(ballots).posteriors, truth) > 0.65
+
+
 def test_auto_is_not_sure_of_classes_that_it_has_hardly_seen():
     ballots, truth = with_truth(*crowd(150, 5, 60, 4, skill=4.5))
     sure, wrong = sure_and_wrong(auto.fit(ballots).posteriors, truth)
@@ -183,7 +191,7 @@ def test_tables_past_the_limit_are_refused_before_they_are_made():
     for method in (auto, dawid_skene, glad, minimax):
         with pytest.raises(InputError, match="the limit is"):
             method.fit(ballots)
-    assert majority.winners(ballots)[0].tolist() == list(range(6000))
+    assert ballots.classes.gather(majority.winners(ballots)[0]).equals(ballots.ids)
 
 
 def test_auto_on_the_public_crowds(real_data):

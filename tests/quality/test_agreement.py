@@ -10,6 +10,7 @@ from lineage.model.columns import Task
 from lineage.quality.agreement import pairs
 from lineage.quality.agreement.figures import Panel
 from lineage.quality.agreement.groups import compared
+from lineage.quality.agreement.scale import scale_of
 from tests.quality.panels import panel
 
 HEADER = "id,annotator,label"
@@ -64,6 +65,27 @@ def test_words_need_a_declared_order(repo, commit):
     assert repo.agreement().pairs[0].linear == approx(2 / 3)
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "1 star,2 stars,10 stars",
+        "level-1,level-2,level-10",
+        "at -1,at 0,at +8",
+        "1 - poor,2,10. fine",
+    ],
+)
+def test_numbered_labels_stand_at_their_numbers(labels):
+    scale = scale_of(Task(), pl.Series(labels.split(",")), ordinal=True)
+    assert scale.labels.to_list() == labels.split(",")
+    assert scale.steps == approx([0, 1 / 9, 1])
+
+
+@pytest.mark.parametrize("labels", ["1 week,2 days", "1-month,2-day", "1k,2M", "a1,A1", "1,n/a"])
+def test_other_numbers_in_labels_give_no_order(labels):
+    with pytest.raises(InputError, match="declares no order"):
+        scale_of(Task(), pl.Series(labels.split(",")), ordinal=True)
+
+
 def test_spans_get_f1_and_no_kappa(repo):
     first, second = ({"start": n, "end": n + 2, "label": name} for n, name in ((0, "A"), (3, "B")))
     labels = [json.dumps(each) for each in ([first, second], [first], [], [])]
@@ -77,7 +99,7 @@ def test_spans_get_f1_and_no_kappa(repo):
 
 def test_a_dominant_class_is_remarked_on(repo):
     repo.commit(panel(0, 300, [0.5] * 3, shares=(0.95, 0.05)).drop("truth"))
-    assert "one class dominates: '0'" in repo.agreement().remarks[0]
+    assert "one class dominates: '0'" in repo.agreement().notes[0]
 
 
 def test_did_the_new_guideline_help(cli, repo):
@@ -119,7 +141,7 @@ def test_past_the_limit_the_largest_pairs_are_listed(repo, monkeypatch):
     monkeypatch.setattr(pairs, "_MOST_PAIRS", 3)
     cut = repo.agreement()
     assert (cut.pairs, cut.alpha) == (whole.pairs[:3], whole.alpha)
-    assert "Only the 3 pairs" in cut.remarks[-1]
+    assert "Only the 3 pairs" in cut.notes[-1]
 
 
 def test_row_order_changes_nothing():

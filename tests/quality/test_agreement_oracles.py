@@ -49,10 +49,18 @@ def test_published_ordinal_alphas(repo, real_data):
     assert report.alpha == report.alphas["ordinal"]
 
 
+def test_repeat_votes_of_unequal_raters_on_a_negative_scale(repo, real_data):
+    path = real_data / "votes/convabuse.csv"
+    repo.commit(path)
+    latest = pl.read_csv(path).unique(["id", "annotator"], keep="last")
+    wide = latest.pivot("annotator", index="id", values="label").drop("id").to_numpy().T
+    for level, alpha in repo.agreement(ordinal=True).alphas.items():
+        assert alpha == approx(krippendorff.alpha(wide, level_of_measurement=level))
+
+
 def test_published_weighted_kappas(repo, real_data):
     repo.commit(real_data / "votes/stuart1953_vision.csv")
-    repo.init(kind="ordinal", labels=["1st grade", "2nd grade", "3rd grade", "4th Grade"])
-    (pair,) = repo.agreement().pairs
+    (pair,) = repo.agreement(ordinal=True).pairs
     assert (pair.kappa, pair.linear, pair.quadratic) == published((0.5954, 0.6524, 0.7023))
     assert pair.intervals["kappa"] == published((0.5811, 0.6097))
 

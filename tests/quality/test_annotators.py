@@ -45,7 +45,7 @@ def test_hundreds_of_honest_annotators_raise_no_alarm(assess, shares):
 def test_of_two_who_disagree_only_gold_tells_who_is_at_fault(repo, assess):
     votes = panel(2, 400, [0, 0.9])
     assert flags(assess(votes)) == {}
-    assert "cannot say who is at fault" in repo.annotators().remarks[0]
+    assert "cannot say who is at fault" in repo.annotators().notes[0]
     gold = votes.select("id", label="truth").unique().filter(ROW < 200)
     assert flags(assess(votes, gold=gold)) == {"ann0": "random"}
 

@@ -128,7 +128,7 @@ def _print_sampling(sampling: Sampling, lines: int) -> None:
                 each.annotator,
                 each.true,
                 f"{each.mean:.2f}",
-                f"{each.low:.2f} to {each.high:.2f}",
+                f"{each.interval[0]:.2f} to {each.interval[1]:.2f}",
                 f"{each.r_hat:.3f}",
                 round(each.ess),
             )

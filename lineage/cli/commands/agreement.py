@@ -74,7 +74,7 @@ def _print_report(report: AgreementReport, limit: int) -> None:
         _print_pairs(report, limit)
     else:
         _print_groups(report, limit)
-    print_remarks(report.remarks)
+    print_remarks(report.notes)
 
 
 def _print_totals(report: AgreementReport) -> None:

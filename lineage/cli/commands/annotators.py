@@ -116,7 +116,7 @@ def _print_report(report: AnnotatorsReport, limit: int) -> None:
         limit,
         "line",
     )
-    print_remarks(report.remarks)
+    print_remarks(report.notes)
 
 
 def _cells(each: Annotator) -> tuple[object, ...]:

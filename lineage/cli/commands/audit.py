@@ -95,7 +95,7 @@ def _print_report(report: AuditReport, limit: int | None) -> None:
 def _print_classes(report: AuditReport) -> None:
     def mixups(label: int) -> str:
         others = [(-line[label], n) for n, line in enumerate(report.joint) if n != label]
-        worst = [(-rows, report.classes[n].name) for rows, n in sorted(others) if rows]
+        worst = [(-rows, report.classes[n].label) for rows, n in sorted(others) if rows]
         most = _MIXUPS_SHOWN if len(report.classes) <= _CLASSES_SHOWN else 1
         return ", ".join(f"{output.clipped(name, 40)} ({rows:,})" for rows, name in worst[:most])
 
@@ -105,7 +105,7 @@ def _print_classes(report: AuditReport) -> None:
     output.sparse_table(
         ("label", "rows", "threshold", "suspects", "noise", "probably"),
         (
-            (c.name, c.rows, f"{c.threshold:9.3f}", c.suspects, f"{c.noise_rate:5.1%}", mixups(n))
+            (c.label, c.rows, f"{c.threshold:9.3f}", c.suspects, f"{c.noise_rate:5.1%}", mixups(n))
             for n, c in used[:_CLASSES_SHOWN]
         ),
     )

@@ -70,7 +70,7 @@ def fitted(ballots: Ballots, settings: Settings) -> Fit:
         reason = "each annotator has too few votes to outweigh minimax's penalty"
         return Fit(*majority.winners(ballots), undefined=reason)
     won = _won(found.posteriors, minimax.PRECISION)
-    return Fit(*won, confusion=found.confusion, converged=found.converged)
+    return Fit(*won, found.priors, found.confusion, converged=found.converged)
 
 
 def is_reportable(ballots: Ballots) -> bool:
@@ -117,8 +117,8 @@ def _sampled(ballots: Ballots, method: str, how: Chains) -> Fit:
         r_hat=float(sample.r_hat.max()),
         ess=float(sample.ess.min()),
         parameters=tuple(
-            SampledParameter(*name, *line)
-            for name, line in zip(names, figures.tolist(), strict=True)
+            SampledParameter(*name, mean, (low, high), r_hat, ess)
+            for name, (mean, low, high, r_hat, ess) in zip(names, figures.tolist(), strict=True)
         ),
     )
     return Fit(

@@ -28,7 +28,7 @@ class FittedAnnotator:
 class SampledParameter:
     """A class's prior, an annotator's ability, or a cell of their confusion matrix.
 
-    `low` and `high` bound its central 95% credible interval.
+    `interval` is its central 95% credible interval.
     """
 
     kind: str
@@ -36,8 +36,7 @@ class SampledParameter:
     true: str | None
     said: str | None
     mean: float
-    low: float
-    high: float
+    interval: tuple[float, float]
     r_hat: float
     ess: float
 

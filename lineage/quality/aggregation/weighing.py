@@ -120,7 +120,7 @@ def aggregate(
         annotators=tuple(_annotators(ballots, fit)),
         sampling=fit.sampling,
         committed=None,
-        notes=tuple(_notes(task, asked, settings, ballots, has_columns)),
+        notes=tuple(_notes(task, asked, settings, ballots, fit, has_columns)),
         warnings=() if fit.converged else (_unconverged(fit),),
         _labels=labels[by_id],
         _posteriors=_columns(ballots, fit, by_id) if has_columns else None,
@@ -167,12 +167,14 @@ def _columns(ballots: Ballots, fit: Fit, order: Codes) -> Callable[[], pl.DataFr
 
 
 def _notes(
-    task: Task, asked: Settings, used: Settings, ballots: Ballots, has_columns: bool
+    task: Task, asked: Settings, used: Settings, ballots: Ballots, fit: Fit, has_columns: bool
 ) -> Iterator[str]:
     if task.kind == "set":
         yield "Each whole set counts as one class."
     if asked.ordinal and task.kind != "number" and asked.method != "minimax":
         yield "Of the methods, only minimax uses the order of the labels."
+    if used.method == "minimax" and fit.priors is not None:
+        yield "One class dominates, so minimax took the classes' shares from the votes."
     if not has_columns and task.kind != "spans":
         yield f"With {counted(len(ballots.classes), 'label')}, the p_ columns are left out."
     if used.method not in ("majority", "glad") and not is_reportable(ballots):

@@ -1,13 +1,12 @@
 """Whose votes are compared, and in which groups."""
 
-import re
-
 import polars as pl
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned, are_distinct
+from lineage.model.ordering import as_people_count
 from lineage.store.catalog import Catalog, Commit
 
 GUIDELINE = "guideline"
@@ -51,8 +50,3 @@ def grouped(
         order = sorted(values.drop_nulls().unique(), key=as_people_count)
     used = set(values.unique())
     return votes.with_columns(group=values), [each for each in (None, *order) if each in used]
-
-
-def as_people_count(name: str) -> tuple[str, str]:
-    """A key that sorts ann2 before ann10."""
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name

@@ -85,5 +85,5 @@ def measure_agreement(
         pairs=tuple(pairs),
         by=by,
         groups=tuple(groups),
-        remarks=tuple(said),
+        notes=tuple(said),
     )

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array, triu
 
 from lineage.model import progress
 from lineage.model.columns import TaskKind
+from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import cohen
-from lineage.quality.agreement.electorate import as_people_count
 from lineage.quality.agreement.results import OrdinalPair, Pair, Table
 from lineage.quality.agreement.scale import Scale
 from lineage.quality.methods.ballots import Ballots, Codes

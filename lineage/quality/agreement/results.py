@@ -108,7 +108,7 @@ class AgreementReport(Figures):
     pairs: tuple[Pair, ...]
     by: str | None
     groups: tuple[Group, ...]
-    remarks: tuple[str, ...]
+    notes: tuple[str, ...]
 
     @property
     def table(self) -> pl.DataFrame:

@@ -10,6 +10,11 @@ from lineage.model import numbers
 from lineage.model.columns import Task
 from lineage.quality.methods.ballots import Floats
 
+# "1 - poor", "2. fair", "3 (good)"; but not "1-5" or "2-day".
+_NUMBERED_ITEM = r"^([-+]?[0-9]{1,9})(?: ?[-–.:=)] +| \()\p{L}"
+# The hyphen of "level-2" is no minus sign.
+_ONE_NUMBER = r"^(?<before>[^0-9]*?)(?<number>(?:\B[-+])?[0-9]{1,9})(?<after>[^0-9]*)$"
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -42,6 +47,8 @@ def scale_of(task: Task, used: pl.Series, ordinal: bool) -> Scale | None:
     used = used.unique().sort()
     labels = pl.Series("label", task.labels, pl.String) if task.labels else used
     values = numbers.canonical(labels).cast(pl.Float64)
+    if values.has_nulls() and not task.labels:
+        values = _numbering(labels, otherwise=values)
     if task.labels and used.is_in(labels.implode()).all():
         steps = _unit(np.arange(len(labels), dtype=np.float64))
         return Scale(labels, steps, steps if values.has_nulls() else _unit(values.to_numpy()))
@@ -56,6 +63,18 @@ def scale_of(task: Task, used: pl.Series, ordinal: bool) -> Scale | None:
     order = np.argsort(values.to_numpy(), kind="stable")
     ascending = _unit(values.to_numpy()[order])
     return Scale(labels.gather(order), ascending, ascending)
+
+
+def _numbering(labels: pl.Series, otherwise: pl.Series) -> pl.Series:
+    """The numbers of items in a list, or of labels that differ in nothing else, as "1st grade" and
+    "2nd grade" do. Not of "1 week" and "2 days"."""
+    found = labels.str.extract(_NUMBERED_ITEM).cast(pl.Float64).fill_null(otherwise)
+    if found.has_nulls():
+        parts = labels.str.to_lowercase().str.extract_groups(_ONE_NUMBER).struct.unnest()
+        after = parts["after"].str.replace(r"^(st|nd|rd|th)\b", "").str.replace(r"(\w\w)s$", "${1}")
+        if parts["before"].n_unique() == after.n_unique() == 1:
+            found = parts["number"].cast(pl.Float64)
+    return found if found.drop_nulls().n_unique() == len(labels) else otherwise
 
 
 def _unit(values: Floats) -> Floats:

@@ -13,6 +13,7 @@ from lineage.history.selection import task_of
 from lineage.history.votes import Votes
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned
+from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import electorate
 from lineage.quality.agreement.figures import why_no_overlap
 from lineage.quality.annotators import remarks
@@ -97,7 +98,7 @@ def assess_annotators(
         models=tuple(models),
         undefined=undefined,
         read=tuple(gold.read),
-        remarks=tuple(said),
+        notes=tuple(said),
         warnings=tuple(gold.warnings),
         _classes=tuple(ballots.classes),
         _difficulty=difficulties(ballots, fit),
@@ -189,4 +190,4 @@ def _with_leans(
 def _concern(each: Annotator) -> tuple[object, ...]:
     """By the top of the interval, so that a few unlucky votes do not put someone first."""
     best_case = round(each.interval[1], 6) if each.interval else math.inf
-    return not each.flag, best_case, -each.votes, electorate.as_people_count(each.annotator)
+    return not each.flag, best_case, -each.votes, as_people_count(each.annotator)

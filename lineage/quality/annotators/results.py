@@ -105,7 +105,7 @@ class AnnotatorsReport:
     models: tuple[ModelComparison, ...]
     undefined: str | None
     read: tuple[FileReading, ...]
-    remarks: tuple[str, ...]
+    notes: tuple[str, ...]
     warnings: tuple[str, ...]
     _classes: tuple[str, ...] = field(repr=False)
     _difficulty: pl.DataFrame = field(repr=False, compare=False)

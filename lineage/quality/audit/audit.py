@@ -14,6 +14,7 @@ from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, among
+from lineage.model.ordering import in_order
 from lineage.quality.audit import sources
 from lineage.quality.audit.confident_learning import METHODS, Array, Method, find_noise
 from lineage.quality.audit.results import SUSPECT, AuditedClass, AuditReport
@@ -75,9 +76,7 @@ def audit(
 
 def labels_in_order(task: Task, labels: pl.Series) -> list[str]:
     """The declared labels, and then the others in use: numbers by value, and the rest by name."""
-    used = labels.drop_nulls().unique().to_frame("label")
-    ordered = used.sort(pl.col("label").cast(pl.Float64, strict=False), "label", nulls_last=True)
-    return list(dict.fromkeys([*task.labels, *ordered["label"]]))
+    return in_order(labels.drop_nulls().unique(), task.labels)
 
 
 def _require_classes(task: Task, method: str) -> None:

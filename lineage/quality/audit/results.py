@@ -18,7 +18,7 @@ class AuditedClass:
     That and `threshold` are None for a class without rows.
     """
 
-    name: str
+    label: str
     rows: int
     threshold: float | None
     suspects: int

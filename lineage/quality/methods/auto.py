@@ -3,8 +3,10 @@
     P(row's class is k | its votes)  is proportional to  p[k] * prod over its votes of e[j, k, l]
 
 as in Dawid and Skene (1979), but EM takes e from `hierarchy.py`, which estimates from the votes how
-far annotators differ. Where errors correlate, e is learnt from tempered posteriors, and
-`calibration.py` gives the final ones. Nothing is set per dataset.
+far annotators differ. Nothing is set per dataset.
+
+`calibration.py` tempers the final posteriors only. Were e learnt from tempered ones, every step
+would hand rows of a common class to the rare ones, until these meant the same as it does.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +17,7 @@ import polars as pl
 from lineage.errors import InputError
 from lineage.model import progress
 from lineage.quality.methods.ballots import Ballots, Floats, sums
-from lineage.quality.methods.calibration import calibrated, error_correlation, tempered
+from lineage.quality.methods.calibration import calibrated
 from lineage.quality.methods.hierarchy import Hierarchy
 from lineage.quality.methods.posteriors import log, normalized, vote_shares
 
@@ -49,22 +51,20 @@ def fit(given: Ballots) -> Auto:
     is_pooled = annotators > _FEWEST_GROUPS and annotators * classes**2 > _MOST_RATES
     ballots = _pooled(given) if is_pooled else given
     answers = ballots.answers
-    posteriors = teaching = vote_shares(ballots)
+    posteriors = vote_shares(ballots)
     hierarchy = Hierarchy(len(ballots.annotators), classes, len(ballots.row), _accuracy(ballots))
     with progress.step("Weighing the votes") as advance:
         for step in range(_MOST_STEPS):
-            counts = answers.as_matrices(answers.given.T @ teaching)
+            counts = answers.as_matrices(answers.given.T @ posteriors)
             for _ in range(1 if step else 3):
                 hierarchy.update(counts)
             priors = (np.einsum("ik->k", posteriors) + 1) / (rows + classes)
             log_joint = answers.given @ log(answers.picked(hierarchy.rates)) + log(priors)
             before, (posteriors, _) = posteriors, normalized(ballots, log_joint)
-            correlation = error_correlation(ballots, posteriors, hierarchy.rates)
-            teaching = tempered(ballots, log_joint, correlation) if correlation > 0 else posteriors
             advance(1)
             if converged := bool(np.abs(posteriors - before).sum() < _MOVE_A_ROW * rows):
                 break
-    posteriors = calibrated(ballots, log_joint, correlation)
+    posteriors = calibrated(ballots, log_joint, hierarchy.rates)
     return Auto(posteriors, priors, None if is_pooled else hierarchy.rates, converged)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lineage.errors import InputError
+from lineage.model.ordering import in_order
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]
@@ -48,7 +49,7 @@ class Ballots:
         known = votes.select("id", "label").clear() if anchors is None else anchors
         known = known.select("id", "label").drop_nulls().filter(pl.col("id").is_in(ids.implode()))
         used = set(votes["label"].unique()) | set(known["label"].unique())
-        names = [*(name for name in order if name in used), *sorted(used.difference(order))]
+        names = in_order(used, (name for name in order if name in used))
         classes = pl.Series("label", names, pl.String)
 
         by_row = np.argsort(row * len(annotators) + annotator)

@@ -19,21 +19,19 @@ _HIDDEN_CORRELATION = 4
 _UNSEEN_ERRORS = 0.1
 
 
-def tempered(ballots: Ballots, log_joint: Floats, correlation: float) -> Floats:
-    """The posteriors, from log P(a row's class and its votes)."""
-    design_effect = 1 + (ballots.votes_a_row[:, None] - 1) * np.clip(correlation, 0, 1)
-    return normalized(ballots, log_joint / design_effect)[0]
-
-
-def calibrated(ballots: Ballots, log_joint: Floats, correlation: float) -> Floats:
+def calibrated(ballots: Ballots, log_joint: Floats, rates: Floats) -> Floats:
+    """The posteriors, from log P(a row's class and its votes) and the annotators' matrices."""
     classes = len(ballots.classes)
-    posteriors = tempered(ballots, log_joint, _HIDDEN_CORRELATION * correlation)
+    measured = _error_correlation(ballots, normalized(ballots, log_joint)[0], rates)
+    correlation = np.clip(_HIDDEN_CORRELATION * measured, 0, 1)
+    design_effect = 1 + (ballots.votes_a_row[:, None] - 1) * correlation
+    posteriors, _ = normalized(ballots, log_joint / design_effect)
     doubts = 1 - posteriors.max(axis=1)[ballots.anchor < 0]
     flattening = _UNSEEN_ERRORS * doubts.sum() / max(len(doubts), 1) * classes / (classes - 1)
     return anchored(ballots, (1 - flattening) * posteriors + flattening / classes)
 
 
-def error_correlation(ballots: Ballots, posteriors: Floats, rates: Floats) -> float:
+def _error_correlation(ballots: Ballots, posteriors: Floats, rates: Floats) -> float:
     """Of being right, between two votes on one row, beyond what their annotators' rates explain."""
     answers = ballots.answers
     right = answers.label[:, None] == np.arange(len(ballots.classes))

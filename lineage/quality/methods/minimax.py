@@ -6,6 +6,10 @@ The fit maximizes  log P(votes) - a/2 * |s|^2 - b/2 * |t|^2,  with every class a
 a = K^2 / 4, and b = a * (votes an annotator) / (votes a row). The paper chooses the 1/4 by
 cross-validation, and climbs by turns; here it is fixed, and L-BFGS climbs.
 
+Where one class dominates, equally likely classes can be had only by sharing its rows out among the
+others. That shows in unanimous rows losing their label, and the fit is then made again with the
+classes as likely as they are among the votes.
+
 In the ordinal form a table's cell is a sum over the K - 1 cuts of the scale. Each cut has four
 parameters, for k and l each being below it or not, so neighbouring classes are confused most.
 
@@ -21,7 +25,7 @@ from scipy.sparse import csr_array
 
 from lineage.model import progress
 from lineage.quality.methods.ballots import Ballots, Floats
-from lineage.quality.methods.posteriors import normalized, shares_of, vote_shares
+from lineage.quality.methods.posteriors import log, normalized, shares_of, vote_shares
 
 # How close the optimizer brings a posterior.
 PRECISION = 1e-3
@@ -29,6 +33,7 @@ _PENALTY = 0.25
 _FIRST_STEPS, _MOST_STEPS = 10, 500
 # The optimizer keeps some twenty copies of the rows' tables.
 _ROW_COPIES = 4
+_MOST_OVERTURNED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +41,11 @@ class Minimax:
     """`confusion` is each annotator's on a row that has no confusions of its own.
 
     If `collapsed`, the penalty has won: the tables are zero, and the posteriors only noise.
+    `priors` is None if every class was taken to be as likely.
     """
 
     posteriors: Floats
+    priors: Floats | None
     confusion: Floats
     converged: bool
     collapsed: bool
@@ -49,7 +56,22 @@ def fit(ballots: Ballots, ordinal: bool = False) -> Minimax:
     rows, annotators, classes = ballots.shape
     lines = max(len(ballots.row), _ROW_COPIES * (rows + annotators), 4 * classes**2 * ordinal)
     ballots.check_size(lines * classes, "lines of minimax's tables")
-    model = _Model(ballots, ordinal)
+    even = _fit(ballots, ordinal, None)
+    if even.collapsed or not _overturns_unanimous_rows(ballots, even.posteriors):
+        return even
+    return _fit(ballots, ordinal, vote_shares(ballots).mean(axis=0))
+
+
+def _overturns_unanimous_rows(ballots: Ballots, posteriors: Floats) -> bool:
+    votes = ballots.votes_a_row[:, None]
+    unanimous = (ballots.tallies == votes) & (votes > 1) & (ballots.anchor < 0)[:, None]
+    best_other = np.where(unanimous, 0, posteriors).max(axis=1, keepdims=True)
+    lost = unanimous & (posteriors < best_other + PRECISION)
+    return bool(lost.sum() > _MOST_OVERTURNED * unanimous.sum())
+
+
+def _fit(ballots: Ballots, ordinal: bool, priors: Floats | None) -> Minimax:
+    model = _Model(ballots, ordinal, priors)
     point = np.zeros(model.scales.size)
     with progress.step("Fitting minimax entropy") as advance:
         # At zero every class explains the votes alike, so the first climb is led by their shares.
@@ -68,14 +90,16 @@ def fit(ballots: Ballots, ordinal: bool = False) -> Minimax:
     posteriors, _ = normalized(ballots, model.likelihoods(tables)[0])
     gaps = np.ptp(posteriors[ballots.anchor < 0], axis=1)
     collapsed = bool(len(gaps) and gaps.max() < 20 * PRECISION)
-    return Minimax(posteriors, shares_of(tables[:annotators]), found.nit < _MOST_STEPS, collapsed)
+    confusion = shares_of(tables[: len(ballots.annotators)])
+    return Minimax(posteriors, priors, confusion, found.nit < _MOST_STEPS, collapsed)
 
 
 class _Model:
     """A point holds a line of parameters for each annotator and then for each row."""
 
-    def __init__(self, ballots: Ballots, ordinal: bool) -> None:
+    def __init__(self, ballots: Ballots, ordinal: bool, priors: Floats | None = None) -> None:
         rows, annotators, classes = ballots.shape
+        self._log_priors = np.zeros(classes) if priors is None else log(priors)
         self._ballots, self._classes, self._votes = ballots, classes, np.arange(len(ballots.row))
         self._cuts = _cuts(classes) if ordinal else None
         owners = np.column_stack([ballots.annotator, annotators + ballots.row]).ravel()
@@ -95,13 +119,13 @@ class _Model:
         return cells.reshape(-1, self._classes, self._classes)
 
     def likelihoods(self, tables: Floats) -> tuple[Floats, Floats]:
-        """log P(a row's votes | class), and votes by classes by labels: P(label | class)."""
+        """log P(a row's class and its votes), and votes by classes by labels: P(label | class)."""
         rates = (self._owners @ tables.reshape(len(tables), -1)).reshape(-1, *tables.shape[1:])
         said = rates[self._votes, :, self._ballots.label]
         np.exp(np.minimum(rates, 500, out=rates), out=rates)
         totals = np.einsum("vkl->vk", rates)
         rates /= totals[:, :, None]
-        return self._rows @ (said - np.log(totals)), rates
+        return self._rows @ (said - np.log(totals)) + self._log_priors, rates
 
     def loss(self, point: Floats, leading: Floats | None) -> tuple[float, Floats]:
         """With its gradient. `leading` are posteriors to hold fixed."""
