@@ -23,14 +23,18 @@ class Block:
     is_only: bool
 
 
-def in_blocks(batches: Iterable[pl.DataFrame]) -> Iterator[Block]:
+def sizes_of(texts: pl.Series) -> pl.Series:
+    return texts.str.len_bytes().cast(pl.Int64) + _ROW_BYTES
+
+
+def in_blocks(batches: Iterable[pl.DataFrame], growth: float = _GROWTH) -> Iterator[Block]:
     """Cuts depend on the texts alone, so a corpus gives the same result in any format."""
     held: list[pl.DataFrame] = []
     number = first = size = 0
     for batch in batches:
         while batch.height:
-            sizes = batch["text"].str.len_bytes().cast(pl.Int64) + _ROW_BYTES
-            limit = BLOCK_BYTES * (_GROWTH if number else 1)
+            sizes = sizes_of(batch["text"])
+            limit = BLOCK_BYTES * (growth if number else 1)
             fitting = int((sizes.cum_sum() - sizes + size < limit).sum())
             held.append(batch.head(fitting))
             size += int(sizes.head(fitting).sum())

@@ -80,7 +80,7 @@ class ContainedRows:
         return kept
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Searcher:
     matcher: ContainedMatcher
 

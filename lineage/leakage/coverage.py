@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lineage.leakage.arrays import Array
 from lineage.leakage.distinct_texts import DistinctTexts
 from lineage.leakage.near import NearPairs
 from lineage.leakage.recall import FEWEST_SAMPLED_PAIRS, Tally, lower_recall
@@ -21,8 +22,8 @@ class Coverage:
         self.contained = Tally()
         self.truncated = False
 
-    def add(self, block: NearPairs) -> None:
-        np.minimum(self._nearest, block.nearest, out=self._nearest)
+    def add(self, block: NearPairs, rows: Array | slice = slice(None)) -> None:
+        self._nearest[rows] = np.minimum(self._nearest[rows], block.nearest)
         self._nearest_is_exact &= block.nearest_is_exact
         self._exhaustive &= block.exhaustive
         self._planted += block.planted

@@ -81,7 +81,7 @@ def cluster(address: str) -> Iterator[Workers]:
             f"no Dask scheduler answers at {quoted(address)}: {error}",
             "Give the address that `dask scheduler` prints, such as tcp://host:8786.",
         ) from None
-    shared: dict[int, Any] = {}
+    shared: dict[Searcher[Any], Any] = {}
 
     def submit(function: Callable[..., Any], *arguments: Any) -> Any:
         # Not scatter: what it sends is lost with its worker, and a task's arguments are not.
@@ -90,10 +90,11 @@ def cluster(address: str) -> Iterator[Workers]:
             return client.submit(function, *arguments, key=f"lineage-{uuid.uuid4().hex}")
 
     def start(searcher: Searcher[T], block: Block) -> Callable[[], T]:
-        if id(searcher) not in shared:
-            shared[id(searcher)] = submit(_itself, searcher)
+        if searcher not in shared:
+            shared.clear()
+            shared[searcher] = submit(_itself, searcher)
         texts = block.rows["text"]
-        future = submit(_search, shared[id(searcher)], texts, block.number, block.is_only)
+        future = submit(_search, shared[searcher], texts, block.number, block.is_only)
         return lambda: _result(client, future)
 
     with client:

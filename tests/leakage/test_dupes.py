@@ -20,7 +20,7 @@ def listed(report):
 
 @pytest.mark.parametrize("exhaustive", [True, False])
 def test_each_pair_once_and_no_group_chains(repo, monkeypatch, exhaustive):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 8_000)
     texts = families(1)
     expected = {(a, b) for a, b in plain_pairs(texts, texts, raw=True) if int(a) > int(b)}
     report = repo.dupes(table(texts), raw=True, exhaustive=exhaustive)
