@@ -163,12 +163,10 @@ def test_auto_is_accurate_and_honest_on_simulated_crowds(shape):
     assert wrong <= 0.02 * sure
 
 
-def test_auto_keeps_a_dominant_class_whole_where_errors_are_shared(real_data):
-    files = (real_data / "crowd" / f"face{end}.csv" for end in ("", ".gold"))
-    votes, gold = (pl.read_csv(file, infer_schema=False) for file in files)
-    kept = gold.filter((pl.col("label") == "0") | (pl.int_range(pl.len()).over("label") < 15))
-    ballots, truth = with_truth(votes.join(kept, on="id", how="semi"), gold)
-    assert accuracy(auto.fit(ballots).posteriors, truth) > 0.65
+def test_shared_errors_do_not_drain_a_dominant_class():
+    """Learning from tempered posteriors gives 0.79."""
+    ballots, truth = with_truth(*crowd(1000, 40, 2, 10, shared_errors=0.4, imbalance=3))
+    assert accuracy(auto.fit(ballots).posteriors, truth) > 0.84
 
 
 def test_auto_is_not_sure_of_classes_that_it_has_hardly_seen():
