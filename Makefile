@@ -21,6 +21,9 @@ bench: .venv/.installed-bench $(WORKLOADS)/rounds $(WORKLOADS)/essays $(WORKLOAD
 	$(BIN)/python -m benchmarks.rounds $(WORKLOADS)/rounds
 	$(BIN)/python -m benchmarks.label_studio $(WORKLOADS)/rounds
 	$(BIN)/python -m benchmarks.leaks $(addprefix $(WORKLOADS)/,rounds essays comments) --peers
+	for name in aggregation agreement evaluation splits teamwork service; do \
+		$(BIN)/python -m benchmarks.$$name $(WORKLOADS)/rounds || exit 1; \
+	done
 
 $(WORKLOADS)/%: | .venv/.installed
 	$(BIN)/python -m benchmarks.workloads $* $@.partial
@@ -36,5 +39,5 @@ $(WORKLOADS)/%: | .venv/.installed
 	touch $@
 
 .venv/.installed-bench: .venv/.installed
-	$(INSTALL) ".[bench]"
+	$(INSTALL) ".[bench,server]"
 	touch $@

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lineage.errors import UsageError, quoted
-from lineage.model.columns import Column, Role, column_key
+from lineage.model.columns import Column, Role, column_key, is_pattern
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Known:
 
     def column(self, name: str, role: Role) -> Column:
         """The store's column of this name and role, or a new one."""
-        if column_key(name) == "id":
+        if column_key(name) in ("id", "") or is_pattern(column_key(name)):
             raise UsageError(f"a {role} column cannot be named {quoted(name)}")
         known = self.named(column_key(name))
         return known if known is not None and known.role == role else Column(name, role)

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -17,6 +17,8 @@ from lineage.errors import InputError, UsageError, quoted
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd")
+# Python's codecs for other purposes, which can give half a character or take quadratic time.
+_NOT_OF_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 
 class Source:
@@ -99,8 +101,8 @@ class Source:
 
 
 def _codec(encoding: str) -> str:
-    try:
+    with suppress(LookupError, ValueError):
         "".encode(encoding)
-    except LookupError:
-        raise UsageError(f"there is no encoding {quoted(encoding)}") from None
-    return codecs.lookup(encoding).name.removesuffix("-sig")
+        if (name := codecs.lookup(encoding).name) not in _NOT_OF_FILES:
+            return name.removesuffix("-sig")
+    raise UsageError(f"there is no encoding {quoted(encoding)}", "Try utf-8, cp1252 or utf-16.")

@@ -8,7 +8,7 @@ import polars as pl
 
 from lineage.errors import InputError, quoted
 from lineage.formats.layout import Layout
-from lineage.model.columns import LINE, column_key
+from lineage.model.columns import LINE, column_key, is_pattern
 
 MAX_COLUMNS = 10_000
 MAX_CELL_CHARACTERS = 64_000_000
@@ -51,8 +51,7 @@ def keyed(names: Sequence[str], source: str) -> dict[str, str]:
                 f"{source} has two columns named {quoted(name.strip())}",
                 "Rename one. Case and spaces do not tell columns apart.",
             )
-        # polars would read these names as patterns, and DuckDB ends a name at a NUL.
-        if key == "*" or (key.startswith("^") and key.endswith("$")) or "\0" in key:
+        if is_pattern(key):
             hint = "If the file is UTF-16, pass --encoding utf-16." if "\0" in key else "Rename it."
             raise InputError(f"{source}: a column cannot be named {quoted(name)}", hint)
         columns[key] = name.strip()

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.errors import ConflictError, UsageError, listed, quoted
 from lineage.history.timeline import Timeline
-from lineage.model.columns import TASK_KINDS, Task, TaskKind, are_alike, column_key
+from lineage.model.columns import TASK_KINDS, Task, TaskKind, are_alike, column_key, is_pattern
 from lineage.model.labels import folded
 from lineage.model.records import Record
 from lineage.store.transaction import Transaction, checked_name
@@ -24,8 +24,8 @@ def declare(
     catalog, name = transaction.catalog, checked_name(name, "a task")
     key, timeline = column_key(name), Timeline(catalog.commits)
     if (
-        key in ("id", "*")
-        or key.startswith("^")
+        key == "id"
+        or is_pattern(key)
         or any(c.key == key and c.role != "label" for c in timeline.head.columns)
     ):
         raise UsageError(

@@ -24,6 +24,11 @@ def column_key(name: str) -> str:
     return "_".join(unicodedata.normalize("NFC", name).lower().split())
 
 
+def is_pattern(key: str) -> bool:
+    """polars would read such a name as a pattern, and DuckDB ends a name at a NUL."""
+    return key == "*" or (key.startswith("^") and key.endswith("$")) or "\0" in key
+
+
 @dataclass(frozen=True)
 class Column:
     """A column of one version, with how many of its cells are filled and are exact numbers."""

@@ -3,6 +3,7 @@ from datetime import datetime
 import polars as pl
 import pytest
 
+import lineage
 from lineage.formats.times import parse_times
 
 
@@ -137,3 +138,11 @@ def test_day_and_month_are_never_guessed(cli, write, refused, events):
     assert "line 3" in refused(mixed)
     cli("commit a.csv --month-first")
     assert events("month(labelled_at)") == [(3,), (5,)]
+
+
+@pytest.mark.parametrize(
+    "option", [{"task": " "}, {"task": "^a$"}, {"encoding": "utf-7"}, {"encoding": "undefined"}]
+)
+def test_an_unusable_task_or_encoding_is_a_usage_error(commit, option):
+    with pytest.raises(lineage.UsageError):
+        commit("id,text,label", "1,a,pos", **option)
