@@ -36,12 +36,21 @@ def examples(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True, ignore=lambda *_: [".lineage"])
 
 
+@pytest.fixture(scope="module")
+def first_demo(tmp_path_factory):
+    """The demo is run once, and each later test gets a copy of its store."""
+    return {"store": tmp_path_factory.mktemp("demo") / ".lineage"}
+
+
 @pytest.fixture
-def demo(cli, examples):
-    script = (ROOT / "examples/demo.sh").read_text()
-    return [
-        cli(shlex.split(line)).stdout for line in re.findall(r"^run (.*)", script, re.MULTILINE)
-    ]
+def demo(cli, examples, first_demo):
+    if "output" in first_demo:
+        shutil.copytree(first_demo["store"], ".lineage")
+    else:
+        lines = re.findall(r"^run (.*)", (ROOT / "examples/demo.sh").read_text(), re.MULTILINE)
+        first_demo["output"] = [cli(shlex.split(line)).stdout for line in lines]
+        shutil.copytree(".lineage", first_demo["store"])
+    return first_demo["output"]
 
 
 def test_readme(cli, examples):
