@@ -6,6 +6,7 @@ from lineage.cli import output
 from lineage.errors import counted
 from lineage.model.records import Counts
 from lineage.model.results import CommitResult, FileReading
+from lineage.store.catalog import MAIN
 
 
 def counts_in_words(counts: Counts) -> str:
@@ -34,6 +35,7 @@ def print_commit(result: CommitResult, store: Path, as_json: bool, nothing: str)
                 if result.commit
                 else f"Would commit {result.version}"
             )
+            made += "" if result.branch == MAIN else f" on {result.branch}"
             votes = f", {counted(result.votes, 'new vote')}" if result.votes else ""
             output.line(f"{made}: {counts_in_words(result.counts)}{votes}", bold=True)
             output.line(f"{counted(result.rows, 'row')}, hash {result.dataset_hash}")

@@ -91,10 +91,13 @@ def publish(
 ) -> CommitResult:
     """Make `outcome` the next version, unless it holds nothing, and add `also` either way."""
     head, body, dry_run = timeline.head, outcome.body, transaction.dry_run
+    branch = transaction.catalog.branch
     if outcome.is_empty:
         if also:
             transaction.publish(*also)
-        return CommitResult(None, None, head.dataset_hash, head.rows, dry_run=dry_run)
+        return CommitResult(
+            None, None, head.dataset_hash, head.rows, dry_run=dry_run, branch=branch
+        )
     commit = prepared(transaction, timeline, outcome)
     transaction.publish(commit.record, *also)
     return CommitResult(
@@ -106,6 +109,7 @@ def publish(
         counts=body.counts,
         created_store=not (dry_run or transaction.catalog.manifests),
         dry_run=dry_run,
+        branch=branch,
     )
 
 

@@ -30,6 +30,7 @@ class CommitResult:
     warnings: tuple[str, ...] = ()
     created_store: bool = False
     dry_run: bool = False
+    branch: str = "main"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ class Pull(Merge):
     """
 
     remote: str
-    branch: str
     versions: tuple[str, ...]
     files: int
     bytes: int
@@ -37,9 +36,15 @@ def pull(transaction: Transaction, remote: str, fetched: Fetched, conflicts: Con
     else:
         result = merge(transaction, ours, theirs, conflicts)
     return Pull(
-        **vars(replace(result, notes=notes, warnings=fetched.warnings + result.warnings)),
+        **vars(
+            replace(
+                result,
+                branch=catalog.branch,
+                notes=notes,
+                warnings=fetched.warnings + result.warnings,
+            )
+        ),
         remote=remote,
-        branch=catalog.branch,
         versions=tuple(
             f"v{n}" for n, each in enumerate(theirs.versions, 1) if each.id not in known
         ),

@@ -66,7 +66,14 @@ def merge(transaction: Transaction, ours: Commit, theirs: Commit, conflicts: Con
 def _moved(transaction: Transaction, old: Commit, new: Commit) -> Merge:
     body, catalog = new.body, transaction.catalog
     if new.id == old.id:
-        return Merge(None, None, body.dataset_hash, body.rows, dry_run=transaction.dry_run)
+        return Merge(
+            None,
+            None,
+            body.dataset_hash,
+            body.rows,
+            dry_run=transaction.dry_run,
+            branch=catalog.branch,
+        )
     exists = new.id in catalog.all_commits
     counts: Counts = body.counts
     if old not in new.parents[:1] and (exists or not transaction.dry_run):
@@ -82,6 +89,7 @@ def _moved(transaction: Transaction, old: Commit, new: Commit) -> Merge:
         votes=sum(commit.body.events.get("vote", 0) for commit in arrived),
         counts=counts,
         dry_run=transaction.dry_run,
+        branch=catalog.branch,
         fast_forward=exists,
         renumbered=tuple(
             Renumbered(c.id, c.version, names[c.id])
