@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from lineage.api.base import Base, as_texts
-from lineage.formats.options import Names
+from lineage.api.base import Base, Data, as_texts
+from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
     from lineage.history.change_pages import ChangePage
     from lineage.history.check_matches import MatchPage
+    from lineage.history.diff import Diff
     from lineage.history.log import ColumnInfo
     from lineage.history.recorded_checks import Check
     from lineage.history.search import RowPage
-    from lineage.model.columns import Task
+    from lineage.model.columns import AnnotatorKind, Task
     from lineage.quality.trend import Trend
 
 
@@ -63,6 +64,46 @@ class Browsing(Base):
         filters = Filters(guidelines, annotators, task=task, labels=labels, kinds=kinds)
         catalog, start = self._at(old)
         return find_changes(catalog, start, catalog.resolve(new), filters, offset, limit)
+
+    def preview(
+        self,
+        data: Data,
+        *,
+        at: str = "HEAD",
+        guideline: str | None = None,
+        annotator: str | None = None,
+        annotator_kind: AnnotatorKind | None = None,
+        reason: str | None = None,
+        snapshot: bool = False,
+        adjudicate: bool = False,
+        confirm: bool = False,
+        update_text: bool = False,
+        base: str | None = None,
+        unchanged_since: str | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> Diff:
+        """All that `commit` would change with these options, on top of the version `at`.
+
+        `diff` takes only some of them, and its `guideline` and `annotator` also filter.
+        """
+        from lineage.history.diff import Filters
+        from lineage.history.intake import Settings
+        from lineage.history.preview import diff_files
+
+        settings = Settings(
+            guideline,
+            annotator,
+            annotator_kind,
+            reason,
+            snapshot=snapshot,
+            adjudicate=adjudicate,
+            confirm=confirm,
+            update_text=update_text,
+            base=base,
+            unchanged_since=unchanged_since,
+        )
+        catalog, commit = self._at(at)
+        return diff_files(catalog, (commit, data), checked(reading), settings, Filters())
 
     def trend(
         self, version: str = "HEAD", *, task: str | None = None, agreement: bool = True

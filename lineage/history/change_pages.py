@@ -54,7 +54,9 @@ def find_changes(
     if filters.task is not None:
         filters = replace(filters, task=catalog.task_named(filters.task, new).name)
     names = (old.version, new.version)
-    pair = (old.id, new.id, catalog.branch, names, tuple(catalog.aliases.items()))
+    # A merge or a switch renames versions, and each change names its own.
+    between = tuple(each.version for each in (*old.line, *new.line))
+    pair = (old.id, new.id, between, tuple(catalog.aliases.items()))
 
     def filtered() -> tuple[Diff, int]:
         every = _differences.get(catalog, pair, lambda: Differences(old, new, catalog.aliases))

@@ -25,9 +25,21 @@ class Visit:
     """One request's view of the store. `branch` is None unless the request names one."""
 
     repository: Repository
-    name: str | None
-    may_write: bool
+    who: Identity
     branch: str | None
+
+    @property
+    def name(self) -> str | None:
+        return self.who.name
+
+    @property
+    def is_remote(self) -> bool:
+        """The next pull would drop whatever was committed to a branch such as `origin/main`."""
+        return "/" in (self.branch or "")
+
+    @property
+    def may_write(self) -> bool:
+        return self.who.may_write and not self.is_remote
 
     def commit_of(self, version: str) -> str:
         """A version's commit id. `diff`, `hash` and others would take a bare name for a file's."""
@@ -65,16 +77,20 @@ async def _visit(
     settings, branch = settings_of(request), branch or None
     who: Identity = request.state.identity
     repository = lineage.open(settings.store, author=who.name or settings.author, branch=branch)
-    return Visit(repository, who.name, who.may_write, branch)
+    return Visit(repository, who, branch)
 
 
 Reading = Annotated[Visit, Depends(_visit)]
 
 
 async def _writing(visit: Reading) -> Visit:
-    if not visit.may_write:
+    if not visit.who.may_write:
         raise RefusedError(
             403, "this token can only read", "`lineage token add NAME --write` makes one to write."
+        )
+    if visit.is_remote:
+        raise RefusedError(
+            403, "a remote's branch moves only by a pull", "Write to one of the store's own."
         )
     return visit
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 REFUSED = 3
+_TO_SAVE = "To keep a result, download it. To change the store, upload a file."
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,8 @@ def main() -> None:
             if isinstance(error, NotFoundError)
             else 500
         )
-        refusal = (status, error.message, error.hint)
+        is_for_commands = "-o FILE" in (error.hint or "")
+        refusal = (status, error.message, _TO_SAVE if is_for_commands else error.hint)
     except BaseException as error:  # a value that Python or polars has no type for
         refusal = (400, f"the query's result cannot be read: {error}", "Cast it to VARCHAR.")
     file.seek(0)

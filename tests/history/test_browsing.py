@@ -1,6 +1,8 @@
 """Pages of rows and changes, and figures over time."""
 
+import inspect
 import random
+import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,10 +16,22 @@ from lineage.history.timeline import Timeline
 from lineage.model.tables import TABLES
 
 
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    repo, file = lineage.open(folder, author="lead"), folder / "round.csv"
+    for lines in (
+        "1,Good (very) day,pos\n2,ΚΑΛΗ μέρα,pos\n3,bad day,neg\n10,x.y,\n",
+        "1,Good (very) day,neg\n2,ΚΑΛΗ μέρα,neu\n3,bad night,neg\n",
+    ):
+        file.write_text(f"id,text,label\n{lines}", encoding="utf-8")
+        repo.commit(file)
+    return folder
+
+
 @pytest.fixture
-def small(repo, commit):
-    commit("id,text,label", "1,Good (very) day,pos", "2,ΚΑΛΗ μέρα,pos", "3,bad day,neg", "10,x.y,")
-    commit("id,text,label", "1,Good (very) day,neg", "2,ΚΑΛΗ μέρα,neu", "3,bad night,neg")
+def small(built, repo, tmp_path):
+    shutil.copytree(built, tmp_path, dirs_exist_ok=True)
     return repo
 
 
@@ -71,6 +85,29 @@ def test_changes(small):
     with ThreadPoolExecutor(4) as pool:
         pages = pool.map(lambda n: ids(small.changes("v1", offset=n % 3, limit=1)), range(12))
     assert list(pages) == [["1"], ["2"], ["3"]] * 4
+
+
+def test_a_preview_takes_the_options_of_commit(small):
+    commit, preview = (set(inspect.signature(f).parameters) for f in (small.commit, small.preview))
+    assert commit ^ preview == {"at", "message", "dry_run", "override_lock"}
+    file = pl.DataFrame({"key": ["1"], "label": ["neu"]})
+    diff = small.preview(file, at="v1", id="key", guideline="g", annotator="ann1", reason="why")
+    line = diff.changes["old", "new", "guideline", "annotator", "reason"].rows()
+    assert (line, len(small.log())) == ([("pos", "neu", "g", "ann1", "why")], 2)
+
+
+def test_changes_go_by_their_versions_present_names(small):
+    small.branch("other")
+    other = lineage.open(small.path, branch="other")
+    for id in "13":
+        other.commit(pl.DataFrame({"id": [id], "label": ["new"]}))
+
+    def versions():
+        return [change.version for change in small.changes("v2", "other").changes]
+
+    assert versions() == ["other:v3", "other:v4"]
+    small.merge("other:v3")
+    assert versions() == ["v3", "other:v4"]
 
 
 def test_a_file_is_no_version(small):

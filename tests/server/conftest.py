@@ -1,6 +1,7 @@
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import httpx
 import polars as pl
@@ -23,25 +24,42 @@ def serving(repository, **options):
         with httpx.Client(
             base_url=service.url, trust_env=False, verify=False, timeout=120
         ) as client:
-            client.url = service.url
+            client.url, client.state = service.url, service._server.config.app.state
             yield client
     finally:
         service.stop()
         thread.join()
 
 
+@pytest.fixture(scope="session")
+def _lent():
+    """A new service takes half a second to answer, so one without options is used again."""
+    idle = []
+
+    @contextmanager
+    def lent(repository):
+        client = idle.pop() if idle else running.enter_context(serving(repository))
+        client.state.settings = replace(client.state.settings, store=repository.path)
+        yield client
+        client.cookies.clear()
+        idle.append(client)
+
+    with ExitStack() as running:
+        yield lambda store, **options: serving(store, **options) if options else lent(store)
+
+
 @pytest.fixture
-def serve():
+def serve(_lent):
     """serve(repository, **options of Service) runs a service until the test ends."""
     with ExitStack() as stack:
-        yield lambda repository, **options: stack.enter_context(serving(repository, **options))
+        yield lambda repository, **options: stack.enter_context(_lent(repository, **options))
 
 
 @pytest.fixture(scope="module")
-def serve_module():
+def serve_module(_lent):
     """The same, for a store that a whole module shares."""
     with ExitStack() as stack:
-        yield lambda repository, **options: stack.enter_context(serving(repository, **options))
+        yield lambda repository, **options: stack.enter_context(_lent(repository, **options))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The pages in Chromium. A script error or a breach of the security policy fails any test."""
 
+import os
 import shutil
 
 import pytest
@@ -16,23 +17,26 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all the tests, because a new one costs more than a test does."""
     with playwright.sync_playwright() as driver:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE)]
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=flags)
+        tab = driver.chromium.launch(executable_path=CHROMIUM, args=flags).new_page()
+        tab.on("console", lambda said: said.type == "error" and tab.errors.append(said.text))
+        tab.on("pageerror", lambda error: tab.errors.append(str(error)))
+        yield tab
 
 
 @pytest.fixture
-def page(browser, serve, repo):
+def page(tab, serve, repo):
     """`page.refusals` are the statuses of the requests that the test expects to fail."""
     repo.init()
-    with browser.new_context(base_url=serve(repo).url) as context:
-        page, errors = context.new_page(), []
-        page.refusals = []
-        page.on("console", lambda said: said.type == "error" and errors.append(said.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        yield page
-    assert [e for e in errors if not any(f"status of {n}" in e for n in page.refusals)] == []
+    url, tab.errors, tab.refusals = serve(repo).url, [], []
+    tab.visit = lambda address: tab.goto(url + address)
+    yield tab
+    tab.evaluate("localStorage.clear()")
+    tab.context.clear_cookies()
+    assert [e for e in tab.errors if not any(f"status of {n}" in e for n in tab.refusals)] == []
 
 
 def tie(repo, *ids):
@@ -46,7 +50,7 @@ def press(page, *keys):
 
 
 def open_review(page):
-    page.goto("/review")
+    page.visit("/review")
     expect(page.locator("#choices button").first).to_be_attached()
 
 
@@ -82,16 +86,19 @@ def test_a_batch_is_decided_by_keys_and_survives_a_reload_and_a_colleague(page, 
     assert page.evaluate("localStorage.length") == 0
 
 
-def test_one_of_many_labels_is_found_by_typing(page, repo):
+def test_one_of_many_labels_is_typed_and_goes_to_the_branch_in_view(page, repo):
     repo.init(labels=["pos", "neg", *(f"card_topic_{n}" for n in range(75))])
     tie(repo, "007", ODD)
     open_review(page)
+    repo.switch("trial", create=True)
     press(page, "/")
     page.keyboard.type("no such")
     press(page, "Enter", "Escape", "/")
     page.keyboard.type("Topic 6")
     press(page, "ArrowDown", "Enter", "2", "c", "Enter")
     expect(page.get_by_text("Nothing needs a decision")).to_be_visible()
+    assert decided(repo) == {}
+    repo.switch("main")
     assert decided(repo) == {"007": "card_topic_16", ODD: "neg"}
 
 
@@ -123,12 +130,18 @@ def test_a_set_is_typed_and_a_locked_row_is_left_out(page, repo):
 
 def test_an_upload_is_previewed_and_then_committed(page, repo, write):
     page.refusals = [400, 409]
-    repo.commit(table("id text label", (1, "one", "pos"), (2, "two", "pos")))
-    page.goto("/upload")
-    page.get_by_label("Choose a file").set_input_files(write("bad.csv", 'id,label\n1,"neg\n'))
+    page.visit("/upload")
+    page.get_by_label("Choose a file").set_input_files(bad := write("bad.csv", 'id,label\n1,"a\n'))
     expect(page.locator("#outcome .bad")).to_contain_text("ad.csv")
+    os.utime(bad, (1e9, 1e9))
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#outcome .bad")).to_contain_text("Choose it again")
+
     page.get_by_label("Guideline").fill("g2")
     page.get_by_label("Choose a file").set_input_files(write("round.csv", "id,label\n1,<b>\n"))
+    expect(page.locator("#preview")).to_contain_text("would make v1")
+    repo.commit(table("id text label", (1, "one", "pos"), (2, "two", "pos")))
+    page.get_by_role("button", name="Commit").click()
     expect(page.locator("#lines")).to_contain_text("relabelledpos<b>")
     assert len(repo.log()) == 1
 
@@ -144,7 +157,7 @@ def test_a_reader_signs_in_and_can_query_but_not_decide(page, repo):
     page.refusals = [401]
     tie(repo, "a")
     secret = repo.add_token("ann1").secret
-    page.goto("/review")
+    page.visit("/review")
     for token in ("wrong", secret):
         page.get_by_label("Your token").fill(token)
         with page.expect_navigation():
@@ -153,7 +166,7 @@ def test_a_reader_signs_in_and_can_query_but_not_decide(page, repo):
     press(page, "1")
     assert page.evaluate("localStorage.length") == 0
 
-    page.goto("/sql")
+    page.visit("/sql")
     page.get_by_label("Query").fill("SELECT 9007199254740993 AS n, '<b>' || id AS t FROM dataset")
     press(page, "Control+Enter")
     expect(page.locator("#result tbody")).to_have_text("9007199254740993<b>a")
@@ -167,7 +180,7 @@ def test_odd_values_fit_a_phone_and_every_control_has_a_name(page, repo, tmp_pat
     page.set_viewport_size({"width": 380, "height": 700})
     others = ("/diff?old=v1", "/row?id=long", "/rows", "/review", "/guidelines", "/checks")
     for address in ("/", *others, "/upload", "/graph", "/annotators?view=agreement"):
-        page.goto(address)
+        page.visit(address)
         expect(page.locator("[data-later], #problem")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 380, address
         fields = page.locator("input:visible, select:visible")

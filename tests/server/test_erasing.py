@@ -20,7 +20,7 @@ def test_nothing_in_memory_outlives_an_erasure(serve, store, monkeypatch):
         return [key for each in memos for key in list(each._values) if key[0] == store.path]
 
     monkeypatch.setattr(app, "_WATCH_SECONDS", 0.02)
-    client = serve(store)
+    client = serve(store, author="lead")  # a service of its own, which watches this store
     assert "kettle" in client.get("/api/v1/rows?search=kettle").text and kept()
     store.erase("r01", reason="asked")
     deadline = time.monotonic() + 30

@@ -50,6 +50,7 @@ def test_a_query_cannot_read_a_file(client, write):
     path = write("private.csv", "a\nhidden\n")
     response = client.post("/api/v1/sql", json={"query": f"FROM read_csv('{path}')"})
     assert response.status_code == 400 and "nothing else" in response.json()["message"]
+    assert "download" in response.json()["hint"]
 
 
 def test_a_query_cannot_write_a_file(job, tmp_path):

@@ -123,6 +123,24 @@ def test_what_writes_nothing(send, branch, labels, more, code):
     assert files_in(branch.path) == before
 
 
+def test_a_remotes_branch_is_only_read(serve, repo, tmp_path):
+    repo.commit(ROUND)
+    repo.add_remote("origin", str(tmp_path / "shared"))
+    repo.push()
+    client, before, there = serve(repo), files_in(repo.path), "branch=origin/main"
+    body = {"labels": [{"id": "r01", "label": "pos"}], "annotator": "a", "unchanged_since": "v1"}
+    for route in ("decisions?", "votes?", "commit?name=a.csv&"):
+        assert client.post(f"/api/v1/{route}{there}", json=body).status_code == 403
+    assert files_in(repo.path) == before
+    for page in ("review", "upload"):
+        assert "This branch is a remote" in client.get(f"/{page}?{there}").text
+
+
+def test_a_form_is_not_taken_for_its_file(client):
+    response = client.post("/api/v1/commit", params={"name": "a.csv"}, files={"a": "id\nr01\n"})
+    assert (response.status_code, "not a form" in response.text) == (400, True)
+
+
 def test_half_a_character_is_refused(client, branch):
     body = '{"labels": [{"id": "r01", "label": "neg", "reason": "\\ud800"}]}'
     json = {"Content-Type": "application/json"}

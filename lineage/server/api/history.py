@@ -50,7 +50,7 @@ class GuidelineDocument(Guideline):
 @router.get("/me", **gives(Caller))
 def me(visit: Reading) -> Result:
     """Who the service takes the caller for."""
-    return Result(Caller(visit.name, "write" if visit.may_write else "read"))
+    return Result(Caller(visit.name, "write" if visit.who.may_write else "read"))
 
 
 @router.get("/log", **gives(VersionPage))

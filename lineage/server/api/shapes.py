@@ -20,7 +20,7 @@ _NAMES = {Group: "AgreementGroup"}
 _FAILURES = {
     400: "The request, its file or its query cannot be read as it is.",
     401: "The token is missing, unknown or revoked.",
-    403: "The token can only read, or the request comes from another site.",
+    403: "The token or the branch is only for reading, or the request comes from another site.",
     404: "There is no such branch, version, row, task, guideline or check.",
     409: "The rows in `ids` changed after `unchanged_since`. Nothing was written.",
     413: "The request is over a limit of size.",

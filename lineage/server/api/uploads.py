@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from lineage.api.previewing import Previewing
+from lineage.errors import UsageError
 from lineage.formats.table import keyed
 from lineage.history.diff import Change, Group, Transition
 from lineage.model.columns import AnnotatorKind
@@ -99,6 +99,10 @@ class UploadResult(CommitResult):
 )
 async def commit(request: Request, visit: Writing, options: Annotated[Options, Query()]) -> Result:
     """Commit the file that is the request's body. With `dry_run`, preview it."""
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise UsageError(
+            "the body must be the file itself, not a form", "With curl: --data-binary."
+        )
     most = settings_of(request).limits.unpacked_bytes
     async with (
         received(request.stream(), options.name, options.encoding) as upload,
@@ -117,7 +121,7 @@ def _commit(visit: Visit, upload: Upload, options: Options) -> UploadResult:
     result = repository.commit(upload, **given, **options.model_dump(include=_OF_THE_WRITE))
     preview = None
     if options.dry_run and parent and result.version:
-        diff = Previewing(repository.path, branch=visit.branch).preview(upload, at=parent, **given)
+        diff = repository.preview(upload, at=parent, **given)
         summary = (diff.counts, diff.by_guideline, diff.by_annotator, diff.transitions, diff.lines)
         preview = Preview(*summary, diff.head(_CHANGES_SHOWN))
     return UploadResult(**vars(result), parent=parent, preview=preview)

@@ -38,10 +38,11 @@ export function table(heads, lines) {
 }
 
 // An address on the branch in view and, unless it is the API's, on its task.
+// The branch is always named, because `lineage switch` may have moved the store on since.
 export function address(path, parameters = {}) {
-  const here = new URLSearchParams(location.search);
-  const task = path.startsWith("/api/") ? null : here.get("task");
-  const given = Object.entries({ branch: here.get("branch"), task, ...parameters });
+  const { branch } = document.querySelector(".site").dataset;
+  const task = path.startsWith("/api/") ? null : new URLSearchParams(location.search).get("task");
+  const given = Object.entries({ branch, task, ...parameters });
   return `${path}?${new URLSearchParams(given.filter(([, value]) => value))}`;
 }
 

@@ -1,6 +1,6 @@
 // The review desk: one row at a time, a key for each label.
 import { Batch } from "./batch.js";
-import { byId, committed, counted, inWords, label, make, notice, table } from "./common.js";
+import { address, byId, committed, counted, inWords, label, make, notice, table } from "./common.js";
 import { drawConflicts } from "./conflicts.js";
 import { finder } from "./finder.js";
 
@@ -112,17 +112,21 @@ function openDialog() {
   dialog.showModal();
 }
 
+function reload(news) {
+  history.replaceState(news, "", address("/review", Object.fromEntries(new URLSearchParams(location.search))));
+  location.reload();
+}
+
 async function commit(event) {
   event.preventDefault();
   const buttons = dialog.querySelectorAll("button");
   for (const button of buttons) button.disabled = true;
   try {
     const options = Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value));
-    history.replaceState(await batch.commit(options), "");
-    location.reload();
+    reload(await batch.commit(options));
   } catch (problem) {
     // The new page shows those rows as they are now.
-    if (problem.error === "outdated") return location.reload();
+    if (problem.error === "outdated") return reload(null);
     if (problem.status === 423) {
       byId("unlock").hidden = false;
       problem.hint = "Nothing was committed. Leave those rows out, or give a reason to change them.";

@@ -17,6 +17,16 @@ function forget() {
   outcome.replaceChildren();
 }
 
+// A browser will not send a file that was saved again after it was chosen.
+async function send(body, parameters) {
+  await body.slice(0, 1).arrayBuffer().catch(() => {
+    form.elements.file.value = "";
+    preview.hidden = true;
+    throw Object.assign(new Error("the file has changed or moved since you chose it"), { hint: "Choose it again." });
+  });
+  return ask("/commit", { body, parameters });
+}
+
 async function look(...said) {
   forget();
   const sent = (latest = request());
@@ -27,7 +37,7 @@ async function look(...said) {
     if (sent.body.size > most) {
       throw new Error(`this file is over the limit of ${most / 1e6} MB. Split it, or use \`lineage commit\`.`);
     }
-    const result = await ask("/commit", { ...sent, parameters: { ...sent.parameters, dry_run: true } });
+    const result = await send(sent.body, { ...sent.parameters, dry_run: true });
     if (latest !== sent) return;
     previewed = { ...sent, parent: result.parent };
     outcome.replaceChildren(...said);
@@ -73,13 +83,16 @@ async function save() {
   const message = form.elements.message.value;
   commit.disabled = true;
   try {
-    const result = await ask("/commit", { body, parameters: { ...parameters, message, unchanged_since: parent } });
+    // A preview of the first version has no parent to hold the commit to.
+    if (!parent && (await ask("/log")).total) throw { error: "outdated", ids: [] };
+    const result = await send(body, { ...parameters, message, unchanged_since: parent });
     form.reset();
     forget();
     outcome.append(result.version ? committed(result.version, body.name) : make("p.notice", "Nothing in it was new."));
   } catch (problem) {
+    const what = problem.ids?.length ? `${counted(problem.ids.length, "row")} of these` : "the dataset";
     if (problem.error !== "outdated") outcome.replaceChildren(notice(problem));
-    else await look(make("p.notice", `Somebody changed ${counted(problem.ids.length, "row")} of these after your preview, so nothing was saved. Here it is again.`));
+    else await look(make("p.notice", `Somebody changed ${what} after your preview, so nothing was saved. Here it is again.`));
   }
   commit.disabled = false;
   outcome.scrollIntoView({ block: "nearest" });
