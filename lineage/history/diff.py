@@ -166,10 +166,11 @@ class Differences:
         condition = _condition(replace(filters, annotators=annotators), self._has_sets)
         if filters.among is not None:
             connection.register("among", filters.among.to_arrow())
+        is_whole = self._source == "differences" and condition == "true"
         with reading_store():
             connection.execute(f"""
                 SET enable_progress_bar = false;
-                CREATE TEMP TABLE found AS
+                CREATE TEMP {"VIEW" if is_whole else "TABLE"} found AS
                 SELECT * EXCLUDE (steps) FROM {self._source} WHERE {condition};
                 CREATE TEMP VIEW changed AS FROM found WHERE {changes.IS_CHANGE};
                 CREATE TEMP VIEW lines AS SELECT {changes.CHANGE_COLUMNS} FROM changed""")

@@ -28,6 +28,9 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
         AND {_DEPTH} <= greatest({start.top}, {end.top}) AND ({start.holds()}) != ({end.holds()})"""
     placed = f"""{_DEPTH} AS depth, {end.holds()} AS forward, if(forward, depth, -depth) AS turn"""
     first_task = literal(next(iter(columns_ever(commits, "label").values()), ""))
+    # Between two versions of one line every step goes the same way, and the window is slow.
+    on_one_line = start.fork == start.top and end.fork == end.top
+    one_way = "QUALIFY count(DISTINCT forward) OVER (PARTITION BY id, task) = 1"
     return f"""
     WITH row_lines AS (
         SELECT id, change, text_edited, attributes_edited, [annotator] AS annotators,
@@ -96,7 +99,7 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
         [{{'annotators': annotators, 'guideline': guideline}}]
     FROM label_lines
     WHERE confirmed AND id NOT IN (SELECT id FROM steps WHERE role != 'attribute')
-    QUALIFY count(DISTINCT forward) OVER (PARTITION BY id, task) = 1"""
+    {"" if on_one_line else one_way}"""
 
 
 def _cell_steps(commits: Sequence[Commit], start: Line, end: Line) -> str:
