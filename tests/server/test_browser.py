@@ -170,6 +170,8 @@ def test_a_reader_signs_in_and_can_query_but_not_decide(page, repo):
     page.get_by_label("Query").fill("SELECT 9007199254740993 AS n, '<b>' || id AS t FROM dataset")
     press(page, "Control+Enter")
     expect(page.locator("#result tbody")).to_have_text("9007199254740993<b>a")
+    expect(page.get_by_label("Format")).to_have_value("xlsx")
+    page.get_by_label("Format").select_option("csv")
     with page.expect_download() as saving:
         page.get_by_role("button", name="Download").click()
     assert saving.value.path().read_text("utf-8-sig").split() == ["n,t", "9007199254740993,<b>a"]
