@@ -188,16 +188,13 @@ def _summary(
         return connection.sql(query).fetchall()
 
     def groups(name: str) -> tuple[Group, ...]:
-        counts: dict[str | None, dict[str | None, int]] = {}
-        for each, change, rows in fetch(f"""
-            SELECT name, change, count(DISTINCT id)
-            FROM (SELECT id, change, {name} AS name FROM changed)
-            GROUP BY GROUPING SETS ((name), (name, change))"""):
-            counts.setdefault(each, {})[change] = rows
-        found = (
-            Group(each, n.pop(None), Counts(**{str(k): v for k, v in n.items()}))
-            for each, n in counts.items()
-        )
+        kinds = Counts.__annotations__
+        lines = fetch(f"""
+            SELECT name, count(*), {", ".join(f"count_if({kind})" for kind in kinds)} FROM (
+                SELECT name, {", ".join(f"bool_or(change = '{kind}') AS {kind}" for kind in kinds)}
+                FROM (SELECT id, change, {name} AS name FROM changed) GROUP BY name, id
+            ) GROUP BY name""")
+        found = (Group(each, rows, Counts(*counts)) for each, rows, *counts in lines)
         return tuple(sorted(found, key=lambda group: (-group.rows, group.name or "")))
 
     transitions = fetch("""
@@ -222,13 +219,19 @@ def _condition(filters: Filters, has_sets: bool) -> str:
     def listed(values: Sequence[str]) -> str:
         return f"[{', '.join(literal(value.strip()) for value in values)}]"
 
-    step, conditions = [], ["true"]
-    if filters.guidelines:
-        step.append(f"list_contains({listed(filters.guidelines)}, step.guideline)")
-    if filters.annotators:
-        step.append(f"list_has_any({listed(filters.annotators)}, step.annotators)")
-    if step:
-        conditions.append(f"len(list_filter(steps, lambda step: {' AND '.join(step)})) > 0")
+    def credited(of: str) -> str:
+        tests = []
+        if filters.guidelines:
+            tests.append(f"list_contains({listed(filters.guidelines)}, {of}guideline)")
+        if filters.annotators:
+            names = (literal(name.strip()) for name in filters.annotators)
+            tests.append(f"({' OR '.join(f'list_contains({of}annotators, {n})' for n in names)})")
+        return " AND ".join(tests)
+
+    conditions = ["true"]
+    if filters.guidelines or filters.annotators:
+        any_step = f"len(list_filter(steps, lambda step: {credited('step.')})) > 0"
+        conditions.append(f"if(steps IS NULL, {credited('')}, {any_step})")
     if filters.ids:
         conditions.append(f"id IN (SELECT unnest({listed(filters.ids)}))")
     if filters.among is not None:

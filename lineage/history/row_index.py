@@ -52,7 +52,7 @@ def _lines(
     files = ((c.depth, file) for c in line for file in c.record.files if file.table == table)
     for depth, file in files if len(ids) else ():
         index = _indexes.get(catalog, file.path, partial(_index_of, catalog, file))
-        found = np.flatnonzero(index == wanted[0] if len(ids) == 1 else np.isin(index, wanted))
+        found = _places(index, wanted)
         for block in sorted(set((found // _BLOCK).tolist())):
             places = found[found // _BLOCK == block]
             # Texts are slow to unpack, and a page wants them from all over the store.
@@ -64,6 +64,13 @@ def _lines(
                 start = int(places[0])
                 lines = _read(catalog, file, start, int(places[-1]) - start + 1)
             yield depth, lines[places - start]
+
+
+def _places(index: Hashes, wanted: Hashes) -> NDArray[np.intp]:
+    if len(wanted) == 1:
+        return np.flatnonzero(index == wanted[0])
+    # numpy's `isin` would pass over the index once for each row of a page.
+    return pl.Series(index).is_in(wanted.tolist()).arg_true().to_numpy().astype(np.intp)
 
 
 def _hashed(ids: pl.Series) -> Hashes:

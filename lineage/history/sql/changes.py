@@ -23,6 +23,7 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
 
     A step is one commit's change to one cell or row. The way from `start` undoes its own commits
     and then goes forward through those of `end`. `steps` lists each one's credit, for filters.
+    Such lists are slow to make, so it is null for a row with one step, whose line has that credit.
     """
     in_range = f"""{_DEPTH} > least({start.fork}, {end.fork})
         AND {_DEPTH} <= greatest({start.top}, {end.top}) AND ({start.holds()}) != ({end.holds()})"""
@@ -72,7 +73,8 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
             arg_max_null(reason, recency) AS last_reason,
             arg_max_null(labelled_at, recency) AS last_labelled_at,
             arg_max(depth, recency) AS last_depth, min(turn) < 0 AND max(turn) > 0 AS on_both_lines,
-            list({{'annotators': annotators, 'guideline': guideline}}) AS steps
+            list({{'annotators': annotators, 'guideline': guideline}})
+                FILTER (id IN (SELECT id FROM steps GROUP BY id HAVING count(*) > 1)) AS steps
         FROM placed GROUP BY id, was, stays, unit, cell
     ), judged AS (
         SELECT id, unit, on_both_lines,
@@ -96,7 +98,7 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
     )
     UNION ALL
     SELECT id, 'confirmed', task, label, label, annotators, guideline, reason, labelled_at, depth,
-        [{{'annotators': annotators, 'guideline': guideline}}]
+        NULL
     FROM label_lines
     WHERE confirmed AND id NOT IN (SELECT id FROM steps WHERE role != 'attribute')
     {"" if on_one_line else one_way}"""
