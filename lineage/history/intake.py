@@ -1,6 +1,5 @@
 """The files of one commit, read and checked against each other: what they ask the store to hold."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +16,7 @@ from lineage.history.damage import spreadsheet_damage
 from lineage.history.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
 from lineage.model.frames import among
+from lineage.model.ordering import as_people_count
 from lineage.store.catalog import Catalog
 
 
@@ -65,7 +65,7 @@ class Intake:
             pl.col("guideline").fill_null(pl.lit(default, pl.String))
         )
         first = dict(named.drop_nulls("guideline").group_by("guideline").min().iter_rows())
-        names = sorted(first, key=lambda name: re.sub("[0-9]+", lambda m: m[0].zfill(20), name))
+        names = sorted(first, key=as_people_count)
         return names if None in first.values() else sorted(names, key=first.__getitem__)
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from lineage.errors import UsageError, listed, quoted
 from lineage.model.columns import Task
+from lineage.model.ordering import in_order
 from lineage.release.stats.scales import (
     NEGATIVE,
     POSITIVE,
@@ -16,7 +17,6 @@ from lineage.release.stats.scales import (
     alike,
     as_numbers,
     classes_of,
-    in_order,
     labels_as,
     respellings,
 )

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from lineage.leakage.arrays import Array
+from lineage.model.ordering import in_order
 from lineage.release.evaluation.answers import Answers
 from lineage.release.evaluation.auc import BIAS_AUCS, Ranking, below, dense_ranks, power_mean
 from lineage.release.evaluation.guesses import OF_CLASS
-from lineage.release.stats.scales import as_numbers, classes_of, in_order
+from lineage.release.stats.scales import as_numbers, classes_of
 
 # What is undefined is NaN. A subgroup's figure is an array, with a place for each subgroup.
 Figures = dict[str, Array]

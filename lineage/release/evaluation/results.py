@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
@@ -11,8 +12,7 @@ from lineage.release.stats.scales import LabelsAs
 Metrics = Mapping[str, float]
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(NamedTuple):
     """95% of the resamples' figures lie within it."""
 
     low: float

@@ -1,6 +1,6 @@
 """What a task's labels are to a statistic: classes, shares of raters, numbers, sets or spans."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import polars as pl
@@ -72,10 +72,3 @@ def classes_of(labels: pl.Series, kind: LabelsAs) -> pl.DataFrame:
     members = pl.col("class").str.json_decode(pl.List(pl.String if kind == "sets" else _SPAN))
     rows = rows.with_columns(members).explode("class").drop_nulls()
     return rows if kind == "sets" else rows.unnest("class").rename({"label": "class"})
-
-
-def in_order(names: Iterable[str], first: Iterable[str] = ()) -> list[str]:
-    """`first` as they stand, and then the other names: numbers by value, the rest by alphabet."""
-    frame = pl.DataFrame({"name": list(names)}, schema={"name": pl.String})
-    by_value = frame.sort(as_numbers(frame["name"]), "name", nulls_last=True)
-    return list(dict.fromkeys([*first, *by_value["name"]]))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.release.stats.scales import HALF, as_numbers, in_order
+from lineage.model.ordering import in_order
+from lineage.release.stats.scales import HALF, as_numbers
 
 MOST_SUBGROUPS = 1_000
 _TRUTHS = {"true": "1", "false": "0"}

@@ -11,9 +11,10 @@ from lineage.history.votes import Votes
 from lineage.model import progress
 from lineage.model.columns import Task, column_key, keys_of
 from lineage.model.frames import aligned
+from lineage.model.ordering import in_order
 from lineage.release.stats.cells import cells_of, columns_named
 from lineage.release.stats.results import ClassCount, Spread, Stats, SubgroupSummary, Summary
-from lineage.release.stats.scales import NEGATIVE, POSITIVE, LabelsAs, classes_of, in_order
+from lineage.release.stats.scales import NEGATIVE, POSITIVE, LabelsAs, classes_of
 from lineage.release.stats.scales import labels_as as kind_of_labels
 from lineage.release.stats.subgroups import groupings, subgroups
 from lineage.store.catalog import Catalog, Commit
