@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from lineage.api.base import Base, Data
 from lineage.formats.options import ReadOptions, checked
-from lineage.store.catalog import Commit
+from lineage.store.commits import Commit
 
 if TYPE_CHECKING:
     from lineage.leakage.shortcuts import ShortcutReport

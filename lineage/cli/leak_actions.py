@@ -15,7 +15,7 @@ from lineage.cli import options, output
 from lineage.cli.summaries import print_commit
 from lineage.errors import counted
 from lineage.history.naming import version_or_data
-from lineage.store.catalog import Commit
+from lineage.store.commits import Commit
 from lineage.store.store import Store
 
 if TYPE_CHECKING:

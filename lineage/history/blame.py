@@ -13,7 +13,8 @@ from lineage.history.row_index import narrowed
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, RANK, Role
 from lineage.model.tables import TableName
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _CREDITED: tuple[TableName, ...] = ("rows", "labels", "events")
 

@@ -9,7 +9,8 @@ from lineage.history.diff import Change, Diff, Differences, Filters, Group, Tran
 from lineage.history.memo import Memo
 from lineage.history.paging import Texts, start_of, texts_of
 from lineage.model.records import Counts
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 KINDS = ("relabelled", "text_edited", "attributes_edited", "added", "removed")
 

@@ -23,7 +23,8 @@ from lineage.model.columns import ANNOTATOR_KINDS
 from lineage.model.frames import among
 from lineage.model.records import Record, Stamp
 from lineage.model.results import CommitResult, FileReading
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction, checked_name, checked_text
 
 
@@ -91,6 +92,7 @@ def publish(
 ) -> CommitResult:
     """Make `outcome` the next version, unless it holds nothing, and add `also` either way."""
     head, body, dry_run = timeline.head, outcome.body, transaction.dry_run
+    transaction.require_own_branch()
     branch = transaction.catalog.branch
     if outcome.is_empty:
         if also:

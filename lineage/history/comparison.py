@@ -9,7 +9,8 @@ from lineage.history import guidelines
 from lineage.history.diff import Diff, Filters, compare
 from lineage.history.naming import version_or_data
 from lineage.model.results import HashResult
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 def compare_sides(

@@ -20,7 +20,8 @@ from lineage.history.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.results import ExportResult
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 FORMATS = (*WRITERS, *TOOL_WRITERS, "huggingface")
 # The others keep every cell exactly as it is stored, as text.

@@ -8,7 +8,8 @@ from typing import Any
 from lineage.history.recorded_checks import Check, check_of, check_records
 from lineage.model.columns import Role, Task, ValueType
 from lineage.model.records import Counts, SourceFile
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.erasures import KIND as ERASURE
 
 

@@ -13,7 +13,8 @@ from lineage.history.record_tables import table_of
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.store import Store
 from lineage.store.transaction import Transaction
 

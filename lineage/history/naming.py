@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from lineage.errors import NotFoundError, UsageError, quoted
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 def version_or_data(catalog: Catalog, given: Any) -> Commit | Any:

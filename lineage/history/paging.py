@@ -7,7 +7,8 @@ import polars as pl
 from lineage.errors import UsageError
 from lineage.history.row_index import narrowed
 from lineage.model.columns import Task
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 MOST_A_PAGE = 10_000
 Texts = dict[str, str | None]

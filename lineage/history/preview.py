@@ -21,7 +21,8 @@ from lineage.history.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.records import Stamp
 from lineage.model.results import HashResult
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.store import Store
 from lineage.store.transaction import Transaction, transact
 

@@ -14,7 +14,8 @@ from lineage.model.columns import DEPTH, column_key, keys_of
 from lineage.model.frames import aligned, without
 from lineage.model.tables import TableName, conform
 from lineage.store import manifests
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.integrity import Problem
 
 

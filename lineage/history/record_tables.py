@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, path_of
+from lineage.store.catalog import Catalog
+from lineage.store.commits import path_of
 
 if TYPE_CHECKING:
     import polars as pl

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 KIND = "audit"
 TABLE = "audits"

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 KIND = "check"
 TABLE = "checks"

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.history.record_tables import table_of
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 if TYPE_CHECKING:
     import polars as pl

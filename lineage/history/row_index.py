@@ -16,7 +16,8 @@ from lineage.model.columns import DEPTH, Role, keys_of
 from lineage.model.frames import among
 from lineage.model.records import StoredFile
 from lineage.model.tables import TableName, conform, frame_schema
-from lineage.store.catalog import Catalog, Commit, path_of
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit, path_of
 
 Hashes = NDArray[np.uint32]
 

@@ -11,7 +11,7 @@ from lineage.history.scrubbing import without_erased_cells
 from lineage.model import progress
 from lineage.model.records import Record, StoredFile
 from lineage.model.tables import TableName
-from lineage.store.catalog import Commit
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
 
 # Small enough to write from little memory, and to copy or rewrite one at a time.

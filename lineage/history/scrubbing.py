@@ -9,7 +9,8 @@ from lineage.history.timeline import reading_store
 from lineage.model import progress
 from lineage.model.records import Record, StoredFile
 from lineage.store import erasures, manifests
-from lineage.store.catalog import Catalog, path_of
+from lineage.store.catalog import Catalog
+from lineage.store.commits import path_of
 from lineage.store.transaction import Transaction
 
 # These lose the row's lines. Any other table keeps them, for the hashes, and loses only reasons.

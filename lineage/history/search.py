@@ -11,7 +11,8 @@ from lineage.history.selection import task_of
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, is_among, last_per_id
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 STATUSES = ("unlabelled", "set", "voted", "tied", "consensus", "adjudicated", "contested")
 MOST_CHARACTERS = 500

@@ -5,7 +5,8 @@ import polars as pl
 from lineage.errors import InputError, NotFoundError, UsageError, listed, quoted
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Task, column_key, keys_of
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 def task_of(catalog: Catalog, commit: Commit, name: str | None) -> Task:

@@ -9,7 +9,8 @@ from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, Task
 from lineage.model.frames import among, last_per_id
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 class Votes:

@@ -8,7 +8,8 @@ from lineage.errors import UsageError, quoted
 from lineage.history.recorded_checks import KIND, TABLE, Check, check_of, check_records
 from lineage.leakage.results import LeakReport
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
 
 _MATCH_COLUMNS = {

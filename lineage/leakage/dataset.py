@@ -16,7 +16,8 @@ from lineage.leakage.inputs import CHOSEN, UNTIDIED, Input, file_input, version_
 from lineage.model import progress
 from lineage.model.frames import are_distinct
 from lineage.model.results import FileReading
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 @dataclass(frozen=True)

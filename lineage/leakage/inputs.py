@@ -18,7 +18,8 @@ from lineage.leakage.hints import CORPUS, reworded, rewording
 from lineage.leakage.normalizing import joined_text
 from lineage.leakage.results import OTHER_TEXT
 from lineage.model.columns import LINE, column_key
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 UNTIDIED, CHOSEN = "untidied text", "is chosen"
 

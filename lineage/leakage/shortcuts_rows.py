@@ -24,7 +24,8 @@ from lineage.model.columns import LINE, Column, Task, column_key
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.labels import canonical_labels, inferred_kind
 from lineage.model.results import FileReading
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _TIME, _ANNOTATOR = "labelled time", "annotator column"
 

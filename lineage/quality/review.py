@@ -17,7 +17,8 @@ from lineage.model.ordering import in_order
 from lineage.quality.audit.recording import standing_suspects
 from lineage.quality.audit.results import SUSPECT, AuditReport
 from lineage.quality.review_sheet import ReviewSheet
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 # The most pressing first.
 CAUSES = ("tied", "contested", "suspect", "stale", "older_guideline")

@@ -16,7 +16,8 @@ from lineage.formats.record_lines import trimmed
 from lineage.formats.usual_names import DETAILS, REVIEW_OWN, REVIEW_PREFIX
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 # What a spreadsheet changes when it opens a CSV file: formulas, leading zeros and long numbers.
 _FRAGILE_ID = r"^([=+@]|-.*[^0-9]|0[0-9]+$|[0-9]{12,}$)"

@@ -11,7 +11,8 @@ from lineage.history.memo import Memo
 from lineage.history.paging import classes_in
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, column_key, keys_of
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 # Agreement is measured afresh at each version, so a long or large history is measured at intervals.
 _MOST_MEASURED, _FEWEST_MEASURED, _VOTES_TO_READ = 64, 8, 4_000_000

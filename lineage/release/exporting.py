@@ -15,7 +15,8 @@ from lineage.history.export import Selection, Transform, selected_columns, selec
 from lineage.history.selection import task_of
 from lineage.model.frames import aligned
 from lineage.model.results import ExportResult
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
 
 _WEIGHT = "weight"

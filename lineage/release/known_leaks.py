@@ -11,7 +11,8 @@ from lineage.history.recorded_checks import KIND
 from lineage.history.timeline import Timeline
 from lineage.model.frames import aligned, among
 from lineage.model.records import Record
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 @dataclass(frozen=True)

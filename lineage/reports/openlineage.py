@@ -11,7 +11,7 @@ from typing import Any
 from lineage.history.recorded_checks import Check
 from lineage.history.recorded_models import Model
 from lineage.release.models.graph import Graph, Use
-from lineage.store.catalog import Commit
+from lineage.store.commits import Commit
 
 Json = dict[str, Any]
 

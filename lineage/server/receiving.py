@@ -1,6 +1,5 @@
 """An uploaded file: on disk while its request lasts, and measured before it is parsed."""
 
-import codecs
 import io
 import re
 import tempfile
@@ -15,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError
 from lineage.formats.source import Source
 from lineage.server.problems import RefusedError
 from lineage.server.settings import MB
@@ -24,8 +23,6 @@ from lineage.store.transaction import checked_name
 _CHUNK = 1 << 20
 # What a cell costs at the least, once it is read.
 _CELL_BYTES = 8
-# Python's codecs for other purposes, which can give half a character or take quadratic time.
-_NOT_OF_FILES = ("idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7")
 
 
 class Upload(Source):
@@ -42,21 +39,12 @@ async def received(
     chunks: AsyncIterator[bytes], name: str, encoding: str | None
 ) -> AsyncIterator[Upload]:
     name = checked_name(re.split(r"[/\\]", name)[-1], "a file")
-    if encoding is not None and not _is_of_files(encoding):
-        raise UsageError(f"there is no encoding {quoted(encoding)}", "Try utf-8, cp1252 or utf-16.")
     with tempfile.TemporaryDirectory(prefix="lineage-") as folder:
         path = Path(folder) / "upload"
         with path.open("wb") as file:
             async for chunk in chunks:
                 file.write(chunk)
         yield Upload(path, name, encoding)
-
-
-def _is_of_files(encoding: str) -> bool:
-    try:
-        return codecs.lookup(encoding).name not in _NOT_OF_FILES
-    except (LookupError, ValueError):
-        return False
 
 
 def require_within(upload: Upload, most: int) -> None:

@@ -11,10 +11,7 @@ from lineage.model.aliases import with_alias
 from lineage.model.columns import AnnotatorKind, Task, are_alike, column_key
 from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
 from lineage.store import manifests
-from lineage.store.commits import Commit as Commit
-from lineage.store.commits import first_uses as first_uses
-from lineage.store.commits import order_of
-from lineage.store.commits import path_of as path_of
+from lineage.store.commits import Commit, order_of
 from lineage.store.erasures import KIND as ERASURE
 from lineage.store.erasures import Erasures
 from lineage.store.manifests import FOLDER, Heads, Manifest, damaged

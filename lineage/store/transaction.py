@@ -63,6 +63,13 @@ class Transaction:
         times = (record.time + timedelta(microseconds=1) for record in records)
         self.stamp = replace(self.stamp, time=max([self.stamp.time, *times]))
 
+    def require_own_branch(self) -> None:
+        if self.catalog.branch in self.catalog.remote_head_ids:
+            raise UsageError(
+                f"{quoted(self.catalog.branch)} is a remote's branch, which only a pull moves",
+                f"Write to {quoted(self.catalog.branch.partition('/')[2])}, and push that.",
+            )
+
     def write_table(self, table: str, frame: pl.DataFrame) -> StoredFile:
         buffer = io.BytesIO()
         frame.write_parquet(

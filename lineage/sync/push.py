@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lineage.errors import ConflictError, LockedError, RemoteError, counted
+from lineage.errors import ConflictError, LockedError, RemoteError, UsageError, counted, quoted
 from lineage.history import lock_checks, locks
 from lineage.history.scrubbing import tainted
 from lineage.model.records import Record, StoredFile
@@ -35,6 +35,8 @@ class Push:
 
 
 def push(catalog: Catalog, remote: Remote, dry_run: bool) -> Push:
+    if catalog.branch in catalog.remote_head_ids:
+        raise UsageError(f"{quoted(catalog.branch)} is a remote's branch, and cannot be pushed")
     head, sent = catalog.resolve("HEAD"), list[StoredFile]()
     for _ in range(_ATTEMPTS):
         there = RemoteStore(remote)

@@ -269,3 +269,11 @@ def test_a_clone_starts_on_a_branch_that_the_remote_has(repo, commit):
     repo.add_remote("origin", "shared")
     repo.push()
     assert lineage.clone("shared", "second").read().rows() == [("1", "pos")]
+
+
+def test_a_remotes_branch_is_only_read(team, relabel):
+    seen = lineage.open(team[0].path, branch="origin/main")
+    assert seen.read().height == 3
+    for write in (lambda: relabel(seen, "1", "neg"), lambda: seen.merge("main"), seen.push):
+        with pytest.raises(lineage.UsageError, match="remote's branch"):
+            write()

@@ -47,6 +47,7 @@ class Merge(CommitResult):
 
 def merge(transaction: Transaction, ours: Commit, theirs: Commit, conflicts: Conflicts) -> Merge:
     """The side that is `conflicts.first` keeps its version numbers."""
+    transaction.require_own_branch()
     first, second = (ours, theirs) if conflicts.first == "ours" else (theirs, ours)
     extends_first = shared_depth(first.line, second.line) == first.depth
     if second.id in first.made_of:

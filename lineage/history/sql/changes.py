@@ -6,7 +6,7 @@ from lineage.history.sql.connection import CELL_TABLES, columns_ever
 from lineage.history.sql.layout import Line
 from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH
-from lineage.store.catalog import Commit
+from lineage.store.commits import Commit
 
 _DEPTH = name(DEPTH)
 

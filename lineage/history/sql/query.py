@@ -11,7 +11,8 @@ from lineage.errors import InputError
 from lineage.history.sql import views
 from lineage.history.sql.connection import Connection, running_query
 from lineage.history.sql.quoting import name
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _BATCH_ROWS = 32_768
 _GIVE_ROWS = ("SELECT", "MULTI", "EXPLAIN", "PRAGMA", "CALL")

@@ -21,7 +21,8 @@ from lineage.quality.aggregation.settings import Settings
 from lineage.quality.agreement.scale import scale_of
 from lineage.quality.methods.ballots import MOST_CELLS, Ballots, Codes
 from lineage.quality.methods.posteriors import vote_shares
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
 
 T = TypeVar("T")

@@ -7,7 +7,8 @@ from lineage.history.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.ordering import as_people_count
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 GUIDELINE = "guideline"
 BY_PERSON = pl.col("annotator_kind") == "person"

@@ -21,7 +21,8 @@ from lineage.quality.agreement.groups import compared
 from lineage.quality.agreement.pairs import pairs_of
 from lineage.quality.agreement.results import AgreementReport, Group
 from lineage.quality.agreement.scale import scale_of
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 def measure_agreement(

@@ -27,7 +27,8 @@ from lineage.quality.annotators.others import Mask, reference
 from lineage.quality.annotators.results import Annotator, AnnotatorsReport
 from lineage.quality.methods import dawid_skene, glad
 from lineage.quality.methods.ballots import Ballots, Codes
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _MOST_CLASSES = 200
 

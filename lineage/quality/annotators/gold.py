@@ -15,7 +15,8 @@ from lineage.model.columns import Column, Task, column_key
 from lineage.model.frames import last_per_id
 from lineage.model.results import FileReading
 from lineage.quality.annotators.gold_file import read_gold, spelt_as_votes
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _NOBODY = pl.lit(None, pl.List(pl.String)).alias("deciders")
 

@@ -19,7 +19,8 @@ from lineage.quality.audit import sources
 from lineage.quality.audit.confident_learning import METHODS, Array, Method, find_noise
 from lineage.quality.audit.results import SUSPECT, AuditedClass, AuditReport
 from lineage.quality.audit.sources import FoldMaker, Predicted
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 MAX_CLASSES = 2000
 # A model that mends less than this share of a constant guess's mistakes has learned little.

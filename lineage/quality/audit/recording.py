@@ -10,7 +10,8 @@ from lineage.history.timeline import Timeline, reading_store
 from lineage.model.frames import aligned
 from lineage.model.records import Record
 from lineage.quality.audit.results import SUSPECT, AuditReport
-from lineage.store.catalog import Catalog, Commit, path_of
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit, path_of
 from lineage.store.transaction import Transaction
 
 

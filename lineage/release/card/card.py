@@ -18,7 +18,8 @@ from lineage.release.card.results import Card, Part, TaskSheet
 from lineage.release.models.graph import dataset_name
 from lineage.release.stats.cells import cells_of
 from lineage.release.stats.summary import stats
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import checked_name
 
 _QUESTIONS = {

@@ -11,7 +11,8 @@ from lineage.history.log import ColumnInfo
 from lineage.history.preview import hash_file
 from lineage.model.columns import ValueType, column_key
 from lineage.release.card.results import DataFile
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _FORMATS = ("parquet", "jsonl", "csv", "tsv")
 

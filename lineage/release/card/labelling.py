@@ -8,7 +8,8 @@ from lineage.model.columns import Task
 from lineage.model.frames import among, last_per_id
 from lineage.release.card.results import Agreement, Labeller, TaskSheet
 from lineage.release.stats.results import Stats
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _kind, _id = pl.col("kind"), pl.col("id")
 

@@ -25,7 +25,8 @@ from lineage.release.evaluation.results import Comparison, Evaluation, LeakScore
 from lineage.release.evaluation.submission import SPLIT, Scope
 from lineage.release.stats.cells import cells_of, columns_named, labels_of
 from lineage.release.stats.subgroups import Members, groupings, subgroups
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 # From so many rows without a mistake, and below this AUC, the file is likely misread.
 _TOO_GOOD, _BACKWARDS = 20, 0.4

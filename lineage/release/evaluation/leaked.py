@@ -9,7 +9,8 @@ from lineage.errors import InputError, counted, listed
 from lineage.formats.probabilities import ids_in
 from lineage.formats.readers import open_table
 from lineage.release.known_leaks import known_leaks
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from lineage.history.recorded_audits import RecordedAudit, audit_of, audit_recor
 from lineage.history.recorded_checks import Check, check_of, check_records
 from lineage.history.recorded_models import Model, listing
 from lineage.model.records import SourceFile
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import checked_name
 
 Use = Model | Check | RecordedAudit

@@ -11,7 +11,8 @@ from lineage.history.record_tables import table_of
 from lineage.history.recorded_models import commit_of, record_named
 from lineage.model.frames import among, without
 from lineage.release.known_leaks import KnownLeaks, known_leaks
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 CHANGES = ("relabelled", "text_edited", "removed", "erased", "leaked")
 _CREDIT = ("annotator", "guideline", "reason", "version")

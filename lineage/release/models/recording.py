@@ -13,7 +13,8 @@ from lineage.model.records import Record
 from lineage.release.models.metrics import Metrics
 from lineage.release.models.provenance import artifact_at, code_at
 from lineage.release.models.rows import Side, rows_used
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction, checked_name
 
 

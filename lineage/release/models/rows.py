@@ -14,7 +14,8 @@ from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline
 from lineage.model.columns import keys_of
 from lineage.model.frames import is_among, without
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _SPLIT = "split"
 

@@ -17,7 +17,8 @@ from lineage.history.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import LINE
 from lineage.release.pii.finder import Finder
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 CANNOT_FIND = (
     "names",

@@ -7,7 +7,8 @@ from lineage.errors import counted
 from lineage.leakage.arrays import Array
 from lineage.release.splits.dealing import FREE, dealt
 from lineage.release.splits.duplicates import find_duplicates
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _FOLDS = 5
 # A cluster with more of a class than this would leave too little of it to learn from.

@@ -18,7 +18,8 @@ from lineage.leakage.settings import check_settings
 from lineage.model import progress
 from lineage.model.columns import column_key, keys_of
 from lineage.model.frames import aligned
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 # The search holds no more pairs than this at once.
 _MAX_PAIRS = LeakSettings.max_pairs

@@ -9,7 +9,8 @@ from lineage.errors import ConflictError, UsageError, listed, quoted
 from lineage.leakage.results import LeakSettings
 from lineage.model.columns import column_key
 from lineage.release.splits.duplicates import check_threshold
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 OPERATION = "split"
 MAX_FOLDS = 1000

@@ -9,7 +9,8 @@ from lineage.history.timeline import Timeline, reading_store
 from lineage.model.columns import Column, column_key
 from lineage.model.frames import aligned, last_per_id
 from lineage.model.tables import TableName
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _TABLES: dict[str, TableName] = {"text": "texts", "attribute": "attributes"}
 

@@ -17,7 +17,8 @@ from lineage.release.stats.results import ClassCount, Spread, Stats, SubgroupSum
 from lineage.release.stats.scales import NEGATIVE, POSITIVE, LabelsAs, classes_of
 from lineage.release.stats.scales import labels_as as kind_of_labels
 from lineage.release.stats.subgroups import groupings, subgroups
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 _STATUSES = ("set", "voted", "consensus", "adjudicated", "contested", "tied", "unlabelled")
 _STATE = {"label": pl.String, "status": pl.String, "stale": pl.Boolean, "guideline": pl.String}

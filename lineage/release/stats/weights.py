@@ -11,7 +11,8 @@ from lineage.model.frames import aligned, is_among
 from lineage.release.stats.cells import cells_of, columns_named, labels_of
 from lineage.release.stats.scales import classes_of, labels_as, respellings
 from lineage.release.stats.subgroups import groupings
-from lineage.store.catalog import Catalog, Commit
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 
 
 def balancing_weights(

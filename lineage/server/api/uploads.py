@@ -9,7 +9,6 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from lineage.errors import UsageError
-from lineage.formats.table import keyed
 from lineage.history.diff import Change, Group, Transition
 from lineage.model.columns import AnnotatorKind
 from lineage.model.records import Counts
@@ -20,7 +19,6 @@ from lineage.server.api.shapes import Result, gives
 from lineage.server.receiving import Upload, received, require_within
 from lineage.server.settings import settings_of
 from lineage.server.turns import turns_of
-from lineage.store.transaction import checked_name
 
 router = APIRouter()
 
@@ -114,8 +112,6 @@ async def commit(request: Request, visit: Writing, options: Annotated[Options, Q
 
 def _commit(visit: Visit, upload: Upload, options: Options) -> UploadResult:
     repository = visit.repository
-    if options.task is not None:
-        keyed([checked_name(options.task, "a task")], "the store")  # it may become a column
     given = options.model_dump(exclude={"name", "branch", *_OF_THE_WRITE}, exclude_defaults=True)
     parent = next((version.commit for version in repository.log()), None)
     result = repository.commit(upload, **given, **options.model_dump(include=_OF_THE_WRITE))
