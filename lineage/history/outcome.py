@@ -44,8 +44,10 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
         timeline = replace(timeline, loaded={})
         draft = replace(draft, recount=pl.concat([draft.recount, recount]))
     ids = union(changed["id"], [draft.events["id"], draft.recount])
-    timeline = timeline.narrowed(ids)
     head = timeline.head
+    # Picking out most of the rows costs more than reading them all.
+    if len(ids) <= head.rows / 2:
+        timeline = timeline.narrowed(ids)
     old = aligned(ids, timeline.rows())
     new = pl.concat([changed.select(old.columns), old.slice(changed.height)])
     guidelines = draft.guideline_order
@@ -67,7 +69,9 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
 
     all_events = _stored_events(pl.concat([draft.events.clear(), *events]), changed["id"])
     labels = pl.concat([conform(pl.DataFrame(), "labels"), *lines])
-    total = int(head.dataset_hash, 16) - hash_sum(old, old_labels) + hash_sum(new, new_labels)
+    total = hash_sum(new, new_labels)
+    if old["content_hash"].count() < head.rows:  # the untouched rows' share
+        total += int(head.dataset_hash, 16) - hash_sum(old, old_labels)
     counts = _counts(changed, labels)
     own_kinds = all_events["kind"].filter(all_events["origin_commit"].is_null())
     parents = (*timeline.commits[-1:], *([timeline.merging] if timeline.merging else []))

@@ -117,14 +117,16 @@ def _cell_steps(commits: Sequence[Commit], start: Line, end: Line) -> str:
         SELECT id, '{role}', "column", old, new, annotators, guideline, reason, labelled_at, depth,
             turn
         FROM (
+            -- On its own, this reads no file at all when no row was edited.
+            WITH edited AS MATERIALIZED (
+                SELECT id, {_DEPTH} AS depth, [{cells}] AS cells FROM _{table} AS line
+                WHERE {_DEPTH} <= greatest({start.top}, {end.top})
+                    AND line.id IN (SELECT id FROM ends WHERE was AND stays AND {table})
+            )
             SELECT *, lag(new) OVER (PARTITION BY id, "column", forward ORDER BY depth) AS old
             FROM (
                 SELECT id, depth, forward, unnest([{names}]) AS "column", unnest(cells) AS new
-                FROM (
-                    SELECT id, {_DEPTH} AS depth, [{cells}] AS cells FROM _{table} AS line
-                    WHERE {_DEPTH} <= greatest({start.top}, {end.top})
-                        AND line.id IN (SELECT id FROM ends WHERE was AND stays AND {table})
-                ) JOIN (SELECT DISTINCT id, forward FROM row_lines) USING (id)
+                FROM edited JOIN (SELECT DISTINCT id, forward FROM row_lines) USING (id)
                 WHERE if(forward, {end.holds("depth")}, {start.holds("depth")})
             )
         ) JOIN row_lines USING (id, depth, forward)
