@@ -1,10 +1,10 @@
 """The changes between two versions, a page at a time and with their rows' texts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from lineage.errors import UsageError, listed, quoted
-from lineage.history import guidelines
+from lineage.history.comparison import checked_filters
 from lineage.history.diff import Change, Diff, Differences, Filters, Group, Transition
 from lineage.history.memo import Memo
 from lineage.history.paging import Texts, start_of, texts_of
@@ -46,14 +46,11 @@ def find_changes(
     catalog: Catalog, old: Commit, new: Commit, filters: Filters, offset: int, limit: int
 ) -> ChangePage:
     start_of(offset, limit, 0)
-    for name in filters.guidelines:
-        guidelines.named(catalog, name)
+    filters = checked_filters(catalog, new, filters)
     if unknown := [kind for kind in filters.kinds if kind not in KINDS]:
         raise UsageError(
             f"there is no kind of change {quoted(unknown[0])}", f"Use one of: {listed(KINDS)}."
         )
-    if filters.task is not None:
-        filters = replace(filters, task=catalog.task_named(filters.task, new).name)
     names = (old.version, new.version)
     # A merge or a switch renames versions, and each change names its own.
     between = tuple(each.version for each in (*old.line, *new.line))

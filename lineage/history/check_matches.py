@@ -6,10 +6,9 @@ import polars as pl
 
 from lineage.errors import NotFoundError, quoted
 from lineage.history.paging import Texts, start_of, texts_of
+from lineage.history.record_tables import table_of
 from lineage.history.recorded_checks import KIND, Check, check_of
-from lineage.history.timeline import reading_store
 from lineage.store.catalog import Catalog
-from lineage.store.commits import path_of
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,7 @@ def find_matches(catalog: Catalog, check: str, offset: int, limit: int) -> Match
     if record is None:
         raise NotFoundError(f"there is no leak check {quoted(check)}")
     commit = catalog.all_commits[record.body["commit"]]
-    with reading_store():
-        lines = pl.read_parquet(path_of(catalog.path, record.files[0]).read_bytes())
-    lines = lines.filter(~pl.col("id").is_in(list(catalog.erased_ids)))
+    lines = table_of(catalog, record).filter(~pl.col("id").is_in(list(catalog.erased_ids)))
     page = lines.sort("distance", "id", "corpus").slice(
         start_of(offset, limit, lines.height), limit
     )

@@ -47,13 +47,19 @@ def compare_sides(
     return diff_files(catalog, (old, new), options, settings, filters)
 
 
+def checked_filters(catalog: Catalog, new: Commit, filters: Filters) -> Filters:
+    """An unknown guideline or task is an error, and the task takes the store's spelling."""
+    for name in filters.guidelines:
+        guidelines.named(catalog, name)
+    if filters.task is None:
+        return filters
+    return replace(filters, task=catalog.task_named(filters.task, new).name)
+
+
 def _compare_versions(
     catalog: Catalog, old: Commit, new: Commit, filters: Filters, where: str | None
 ) -> Diff:
-    for name in filters.guidelines:
-        guidelines.named(catalog, name)
-    if filters.task is not None:
-        filters = replace(filters, task=catalog.task_named(filters.task, new).name)
+    filters = checked_filters(catalog, new, filters)
     if where is not None:
         from lineage.history.sql.query import ids_in_either
 

@@ -12,14 +12,13 @@ import polars as pl
 from lineage.history import rules
 from lineage.history.commit import publish
 from lineage.history.draft import Draft
-from lineage.history.outcome import Outcome, settle
+from lineage.history.outcome import Outcome, counted_otherwise, settle
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among
 from lineage.model.hashing import dataset_hash, vote_hashes
 from lineage.model.records import CommitBody, Counts
 from lineage.model.results import CommitResult
-from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction
 
 _SMALLEST_PART, _MOST_PARTS = 25_000, 4
@@ -41,7 +40,8 @@ def commit_consensus(
     timeline = Timeline.of(transaction.catalog)
     # The label rules hold several copies of the votes, so they get a part of the rows at a time.
     size = max(_SMALLEST_PART, math.ceil(labels.height / _MOST_PARTS))
-    if _recounts(timeline, transaction.catalog):
+    # Every part would make a pending recount again, and it must happen only once.
+    if len(counted_otherwise(timeline, transaction.catalog.tasks)):
         size = max(size, labels.height)
 
     def settled(part: pl.DataFrame, before: CommitBody) -> Outcome:
@@ -55,13 +55,6 @@ def commit_consensus(
         outcome = _joined(outcome, settled(part, outcome.body), timeline.head)
     described = {"task": task.name, "method": method, **settings}
     return publish(transaction, timeline, outcome.made_by("aggregate", settings=described))
-
-
-def _recounts(timeline: Timeline, catalog: Catalog) -> bool:
-    """A changed alias or abstaining label recounts other rows too, which must happen only once."""
-    old = [task.abstain for task in timeline.head.tasks]
-    new = [task.abstain for task in catalog.tasks.values()]
-    return timeline.new_aliases is not None or old != new
 
 
 def _events(

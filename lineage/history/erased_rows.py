@@ -45,7 +45,7 @@ def without_erased(intake: Intake, catalog: Catalog, timeline: Timeline) -> Inta
 
 def _erased_texts(catalog: Catalog) -> pl.Series:
     """The hashes of the erased rows' texts, but for those that another row has had as well."""
-    timeline = Timeline(tuple(catalog.all_commits.values()))
+    timeline = Timeline.of_every_branch(catalog)
     lines = timeline.lines("rows", timeline.erased, columns=["text_hash"])
     hashes = lines.filter(pl.col("text_hash") != NO_TEXT)["text_hash"].unique()
     is_erased = pl.col("text_hash").is_in(hashes.implode())

@@ -47,7 +47,7 @@ def erase(transaction: Transaction, names: Sequence[str], reason: str | None) ->
         raise UsageError("an erasure needs the ids of rows and a reason")
     given = sorted({checked_text(name, "an id") or "" for name in names})
     ids = pl.Series("id", given, dtype=pl.String)
-    everywhere = Timeline(tuple(catalog.all_commits.values()))
+    everywhere = Timeline.of_every_branch(catalog)
     lines = everywhere.lines("rows", ids)
     if unknown := sorted(set(given) - set(lines["id"]) - catalog.erased_ids):
         raise NotFoundError(
@@ -126,7 +126,7 @@ def _versions_having(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
 
 def copies(catalog: Catalog, ids: pl.Series) -> Iterator[str]:
     """Warns of other rows with a text of these."""
-    timeline = Timeline(tuple(catalog.all_commits.values()))
+    timeline = Timeline.of_every_branch(catalog)
     lines = timeline.lines("rows", ids, columns=("id", "text_hash"))
     texts = lines.filter(pl.col("text_hash") != NO_TEXT)["text_hash"]
     others = timeline.scan("rows").filter(

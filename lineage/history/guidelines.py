@@ -8,9 +8,8 @@ from pathlib import Path
 
 from lineage.errors import ConflictError, InputError, NotFoundError, listed, quoted
 from lineage.model.records import Record, StoredFile
-from lineage.store import manifests
 from lineage.store.catalog import Catalog
-from lineage.store.commits import Commit, first_uses, path_of
+from lineage.store.commits import Commit, checked_bytes, first_uses
 from lineage.store.transaction import Transaction, checked_name
 
 MAX_DOCUMENT_BYTES = 100_000_000
@@ -100,10 +99,7 @@ def document_of(catalog: Catalog, name: str) -> bytes | None:
     record = _records(catalog).get(name)
     if record is None or not record.files:
         return None
-    data = path_of(catalog.path, record.files[0]).read_bytes()
-    if not record.files[0].is_of(data):
-        raise manifests.damaged(record.files[0].path, "does not match its SHA-256")
-    return data
+    return checked_bytes(catalog.path, record.files[0])
 
 
 def as_text(data: bytes | None) -> str | None:

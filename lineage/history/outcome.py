@@ -40,7 +40,7 @@ class Outcome:
 
 def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     changed = draft.revision.rows
-    if len(recount := _counted_otherwise(timeline, draft.tasks)):
+    if len(recount := counted_otherwise(timeline, draft.tasks)):
         timeline = replace(timeline, loaded={})
         draft = replace(draft, recount=pl.concat([draft.recount, recount]))
     ids = union(changed["id"], [draft.events["id"], draft.recount])
@@ -93,7 +93,7 @@ def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
     return Outcome(body, draft.revision, all_events, labels, parents)
 
 
-def _counted_otherwise(timeline: Timeline, tasks: Mapping[str, Task]) -> pl.Series:
+def counted_otherwise(timeline: Timeline, tasks: Mapping[str, Task]) -> pl.Series:
     """Aliases and abstaining labels hold on every branch, so each recounts with its next commit."""
     old, new = replace(timeline, new_aliases=None).aliases, timeline.aliases
     renamed = [name for name in {*old, *new} if old.get(name) != new.get(name)]

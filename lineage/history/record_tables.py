@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def table_of(catalog: Catalog, record: Record) -> pl.DataFrame:
-    """The one Parquet file of a model, a check or a masked export."""
+    """The one Parquet file of a model, a check, an audit or a masked export."""
     import polars as pl
 
     from lineage.history.timeline import reading_store

@@ -10,7 +10,7 @@ from lineage.model import progress
 from lineage.model.records import Record, StoredFile
 from lineage.store import erasures, manifests
 from lineage.store.catalog import Catalog
-from lineage.store.commits import path_of
+from lineage.store.commits import checked_bytes, path_of
 from lineage.store.transaction import Transaction
 
 # These lose the row's lines. Any other table keeps them, for the hashes, and loses only reasons.
@@ -29,7 +29,10 @@ def scrub(
     found, files, rewritten = unscrubbed(catalog, ids), [], []
     with progress.step("Rewriting files", len(found)) as advance:
         for original, old in found.items():
-            files.append(transaction.write_table(old.table, _scrubbed(catalog.path, old, ids)))
+            # Checked, or a new digest would vouch for old damage.
+            lines = pl.read_parquet(checked_bytes(catalog.path, old))
+            lines = without_erased_cells(lines, old.table, ids)
+            files.append(transaction.write_table(old.table, lines))
             rewritten.append(
                 {"original": original, "old_sha256": old.sha256, "new": files[-1].path}
             )
@@ -84,14 +87,6 @@ def tainted(paths: Iterable[str], read: Callable[[str], bytes], ids: Collection[
 
 def _is_erasable(table: str, column: str) -> bool:
     return column != "id" if table in _CONTENT_TABLES else column in _REASONS
-
-
-def _scrubbed(folder: Path, file: StoredFile, ids: Collection[str]) -> pl.DataFrame:
-    data = path_of(folder, file).read_bytes()
-    # A new digest would otherwise vouch for old damage.
-    if not file.is_of(data):
-        raise manifests.damaged(file.path, "does not match its SHA-256")
-    return without_erased_cells(pl.read_parquet(data), file.table, ids)
 
 
 def without_erased_cells(lines: pl.DataFrame, table: str, ids: Collection[str]) -> pl.DataFrame:

@@ -49,6 +49,11 @@ class Timeline:
         """The history up to `commit` as users read it: without the rows erased since."""
         return cls(commit.line, hidden=catalog.erased_ids)
 
+    @classmethod
+    def of_every_branch(cls, catalog: Catalog) -> "Timeline":
+        """For `lines` and `scan` alone: its commits are not one line, so it has no state."""
+        return cls(tuple(catalog.all_commits.values()))
+
     def with_aliases(self, aliases: Mapping[str, str]) -> "Timeline":
         unchanged = replace(self, new_aliases=None)
         return unchanged if aliases == unchanged.aliases else replace(self, new_aliases=aliases)

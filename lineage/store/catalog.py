@@ -125,6 +125,14 @@ class Catalog:
         """The branch's versions from v1: its line, and the commits that it has merged."""
         return self.commits[-1].versions if self.commits else ()
 
+    @cached_property
+    def standing(self) -> tuple[Commit, ...]:
+        """Those of `versions` that are not undone. Undoing a revert brings back what it undid."""
+        undone: set[str] = set()
+        for commit in reversed(self.versions):
+            undone.update(() if commit.id in undone else commit.record.body["reverts"])
+        return tuple(commit for commit in self.versions if commit.id not in undone)
+
     def no_branch(self, name: str) -> NotFoundError:
         known = listed(self.head_ids, most=12) or "none yet"
         return NotFoundError(f"there is no branch {quoted(name)}", f"The store has: {known}.")
@@ -159,10 +167,7 @@ class Catalog:
     @cached_property
     def annotator_kinds(self) -> dict[str, AnnotatorKind]:
         """The kind last stated for each annotator. Anyone else is a person."""
-        undone: set[str] = set()
-        for commit in reversed(self.versions):
-            undone.update(() if commit.id in undone else commit.record.body["reverts"])
-        stated = (c.record.body["annotator_kinds"] for c in self.versions if c.id not in undone)
+        stated = (commit.record.body["annotator_kinds"] for commit in self.standing)
         return {name: kind for kinds in stated for name, kind in kinds.items()}
 
     @cached_property

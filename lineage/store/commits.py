@@ -145,3 +145,11 @@ def path_of(folder: Path, file: StoredFile) -> Path:
     if size != file.bytes:
         raise damaged(file.path, f"has {size:,} bytes instead of {file.bytes:,}")
     return path
+
+
+def checked_bytes(folder: Path, file: StoredFile) -> bytes:
+    """For a file that is passed on or rewritten, where damage would otherwise spread."""
+    data = path_of(folder, file).read_bytes()
+    if not file.is_of(data):
+        raise damaged(file.path, "does not match its SHA-256")
+    return data

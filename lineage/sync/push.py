@@ -6,9 +6,9 @@ from lineage.errors import ConflictError, LockedError, RemoteError, UsageError, 
 from lineage.history import lock_checks, locks
 from lineage.history.scrubbing import tainted
 from lineage.model.records import Record, StoredFile
-from lineage.store import erasures, manifests
+from lineage.store import erasures
 from lineage.store.catalog import Catalog
-from lineage.store.commits import Commit, path_of
+from lineage.store.commits import Commit, checked_bytes
 from lineage.store.transaction import Transaction
 from lineage.sync.fetch import require_related
 from lineage.sync.remote_store import RemoteStore, lacking, total_bytes, transfer
@@ -138,10 +138,7 @@ def _records(catalog: Catalog, head: Commit, there: RemoteStore) -> list[Record]
 
 def _upload(catalog: Catalog, there: RemoteStore, files: list[StoredFile]) -> None:
     def upload(file: StoredFile) -> None:
-        data = path_of(catalog.path, file).read_bytes()
-        if not file.is_of(data):
-            raise manifests.damaged(file.path, "does not match its SHA-256")
-        there.storage.write(file.path, data)
+        there.storage.write(file.path, checked_bytes(catalog.path, file))
 
     transfer("Sending files", files, upload)
 

@@ -5,13 +5,14 @@ from dataclasses import asdict, replace
 import polars as pl
 
 from lineage.errors import InputError
+from lineage.history.record_tables import table_of
 from lineage.history.recorded_audits import KIND, TABLE, RecordedAudit, audit_of, audit_records
-from lineage.history.timeline import Timeline, reading_store
+from lineage.history.timeline import Timeline
 from lineage.model.frames import aligned
 from lineage.model.records import Record
-from lineage.quality.audit.results import SUSPECT, AuditReport
+from lineage.quality.audit.results import AuditReport
 from lineage.store.catalog import Catalog
-from lineage.store.commits import Commit, path_of
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
 
 
@@ -35,7 +36,7 @@ def record_audit(
     }
     for last in _of_task(catalog, commit, report.task)[-1:]:
         is_repeat = last.body == body and transaction.stamp.message in (None, last.message)
-        if is_repeat and _suspects(catalog, last).equals(report.suspects):
+        if is_repeat and table_of(catalog, last).equals(report.suspects):
             return audit_of(last, commit)
     files = (transaction.write_table(TABLE, report.suspects),)
     made = Record.new(KIND, transaction.stamp, body, files)
@@ -52,7 +53,7 @@ def standing_suspects(
     """
     for audited in reversed(commit.versions):
         for last in _of_task(catalog, audited, task)[-1:]:
-            suspects = _suspects(catalog, last)
+            suspects = table_of(catalog, last)
             ids = suspects["id"]
             now = Timeline.at(catalog, commit)
             texts = [aligned(ids, t.rows(ids))["text_hash"] for t in (now, now.back_to(audited))]
@@ -64,10 +65,3 @@ def standing_suspects(
 
 def _of_task(catalog: Catalog, commit: Commit, task: str) -> list[Record]:
     return [record for record in audit_records(catalog, commit) if record.body["task"] == task]
-
-
-def _suspects(catalog: Catalog, record: Record) -> pl.DataFrame:
-    paths = [path_of(catalog.path, file) for file in record.files]
-    with reading_store():
-        parts = [pl.read_parquet(path.read_bytes(), columns=SUSPECT.names()) for path in paths]
-    return pl.concat([SUSPECT.to_frame(), *parts])

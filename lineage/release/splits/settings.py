@@ -54,12 +54,8 @@ def checked_settings(given: Mapping[str, Any]) -> SplitSettings:
 
 def remembered(catalog: Catalog, column: str) -> tuple[str, SplitSettings] | None:
     """The version and settings of the last split that wrote what is now in this column."""
-    undone: set[str] = set()
-    for commit in reversed(catalog.versions):
+    for commit in reversed(catalog.standing):
         body = commit.body
-        if commit.id in undone:
-            continue
-        undone.update(body.reverts)
         had_values = any(_has_values(parent, column) for parent in commit.parents)
         if had_values and not (body.reverts or _has_values(commit, column)):
             return None
