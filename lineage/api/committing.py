@@ -59,7 +59,7 @@ class Committing(Base):
         and `OutdatedError` names those rows.
         """
         from lineage.history import commit
-        from lineage.history.intake import Settings
+        from lineage.history.settings import Settings
 
         settings = Settings(
             guideline=guideline,
@@ -82,8 +82,8 @@ class Committing(Base):
         `diff` takes only some of them, and its `guideline` and `annotator` also filter.
         """
         from lineage.history.diff import Filters
-        from lineage.history.intake import Settings
         from lineage.history.preview import diff_files
+        from lineage.history.settings import Settings
 
         given = {f.name: options.pop(f.name) for f in fields(Settings) if f.name in options}
         reading = checked(cast(ReadOptions, options))

@@ -19,6 +19,7 @@ from lineage.formats.record_lines import ID, TEXT_HASH, joined_ids, lines_of, tr
 from lineage.formats.roles import Roles, assign_roles
 from lineage.formats.spool import Spool
 from lineage.formats.table import Table
+from lineage.formats.usual_names import ORIGIN
 from lineage.model import progress
 from lineage.model.columns import LINE, column_key
 from lineage.model.frames import are_distinct
@@ -46,6 +47,10 @@ class Records:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     start: int = 0
+    # Whose vote each line is, once options and the store have had their say.
+    voters: pl.Series | None = None
+    # Where each line was exported from, if the file says.
+    origins: pl.Series | None = None
 
     @property
     def has_own_ids(self) -> bool:
@@ -101,6 +106,11 @@ def read_records(
         [*table.warnings, *error_warnings(table, errors)],
         start,
     )
+    if ORIGIN in records.attributes:
+        records.origins = trimmed(records.attributes[ORIGIN])
+        records.ignore(ORIGIN)
+    elif table.origin:
+        records.origins = pl.repeat(table.origin, cells.height, eager=True)
     if not options.get("id"):
         _refuse_shared_ids(records, cells)
     records.warnings += doubts(records, known, options)

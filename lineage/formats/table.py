@@ -34,6 +34,8 @@ class Table:
     layout: Layout | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # Where a workbook that we exported came from.
+    origin: str | None = None
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"

@@ -8,6 +8,8 @@ from itertools import chain
 
 # Our id in exports to labelling tools, some of which overwrite `id` with their own.
 EXPORTED_ID = "lineage_id"
+# Where a review sheet's row came from, which is the base of its commit.
+ORIGIN = "lineage_base"
 IDS = (
     ("id",),
     ("essay_id", "comment_id", "text_id", "tweet_id", "review_id", "pair_id", "pairid", "textid"),

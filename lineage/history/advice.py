@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from lineage.errors import counted, listed
-from lineage.history.intake import Intake, Settings
+from lineage.history.intake import Intake
 from lineage.history.outcome import Outcome
+from lineage.history.settings import Settings
 from lineage.history.slips import slips
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, keys_of

@@ -12,11 +12,12 @@ from lineage.formats.readers import opened
 from lineage.formats.records import Records
 from lineage.history import advice, lock_checks
 from lineage.history.erased_rows import without_erased
-from lineage.history.intake import Intake, Settings, known_to, take_in
+from lineage.history.intake import Intake, known_to, take_in
 from lineage.history.outcome import Outcome
 from lineage.history.planning import Plan, plan
 from lineage.history.review_sheets import only_decided
 from lineage.history.saving import save
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline, touched_apart
 from lineage.model import progress
 from lineage.model.columns import ANNOTATOR_KINDS
@@ -63,7 +64,14 @@ class Committing:
         reading = ([(c.key, c.role) for c in known.columns], tasks)
         if self._intake is None or reading != self._read_for:
             self._intake = take_in(
-                self.inputs, self.options, self.settings, known, tasks, timeline, all_new
+                self.inputs,
+                self.options,
+                self.settings,
+                known,
+                tasks,
+                timeline,
+                catalog.annotator_kinds,
+                all_new,
             )
             self._read_for = reading
         if self._intake.rows.is_empty() and not (timeline.commits or catalog.commits):

@@ -38,8 +38,8 @@ def compare_sides(
     if where is not None:
         raise UsageError("--where needs two versions", "Commit the file, or filter with --id.")
 
-    from lineage.history.intake import Settings
     from lineage.history.preview import diff_files
+    from lineage.history.settings import Settings
 
     # The same options on `commit` would credit the file's labels so, and this is its preview.
     credit: dict[str, Any] = {"guideline": filters.guidelines, "annotator": filters.annotators}

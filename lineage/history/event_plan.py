@@ -9,8 +9,8 @@ import polars as pl
 from lineage.errors import counted, listed
 from lineage.history import rules
 from lineage.history.draft import clearing, pending
-from lineage.history.intake import Settings
 from lineage.history.new_votes import new_votes, not_withdrawn
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import RANK, AnnotatorKind, Task
 from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without

@@ -1,14 +1,18 @@
 """The labels that a commit's files give, task by task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
+from lineage.formats.options import ReadOptions
 from lineage.formats.records import Records
+from lineage.history.file_reading import columns_of
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
-from lineage.model.columns import Task, TaskKind
+from lineage.model.columns import AnnotatorKind, Task, TaskKind
 from lineage.model.labels import (
     SEPARATORS,
     BadLabelError,
@@ -21,6 +25,37 @@ from lineage.model.labels import (
 # Where the files of one commit suggest different kinds, the first of these wins.
 _KINDS: tuple[TaskKind, ...] = ("spans", "set", "number", "ordinal", "class")
 _SAMPLED_LABELS = 5000
+
+
+@dataclass
+class GivenLabels:
+    """By task key: every task of the commit, and the `label_lines` of those that the files fill."""
+
+    tasks: dict[str, Task]
+    labels: dict[str, pl.DataFrame] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def labels_of(
+    files: Sequence[Records],
+    options: ReadOptions,
+    settings: Settings,
+    tasks: Mapping[str, Task],
+    timeline: Timeline,
+    annotator_kinds: Mapping[str, AnnotatorKind],
+) -> GivenLabels:
+    given, separator = GivenLabels(dict(tasks)), options.get("label_separator")
+    columns = [column for column in columns_of(files) if column.role == "label"]
+    for column in columns:
+        key, task = column.key, tasks.get(column.key)
+        if separator is not None:
+            split_at(separator, files, key, task, len(columns) == 1)
+        if task is None:
+            task = given.tasks[key] = new_task(column.name, files, key, separator is not None)
+            given.warnings += kind_doubts(files, key, task)
+        given.labels[key] = label_lines(files, key, task, settings.adjudicate)
+        given.warnings += question_doubts(files, key, task, timeline)
+    return given
 
 
 def _columns(files: Sequence[Records], task_key: str) -> Iterator[tuple[Records, str]]:
@@ -113,7 +148,7 @@ def question_doubts(
 
 
 def label_lines(
-    files: Sequence[Records], task_key: str, task: Task, annotator: str | None, adjudicate: bool
+    files: Sequence[Records], task_key: str, task: Task, adjudicate: bool
 ) -> pl.DataFrame:
     """A task's `Intake.labels`, with each label's `cell` as the file has it."""
     parts = []
@@ -124,8 +159,7 @@ def label_lines(
         except BadLabelError as error:
             place = file.place((cells == error.label).arg_true()[0])
             raise InputError(f"{place}: {error.message}", error.hint) from None
-        default = annotator or (file.table.layout and file.table.layout.default_annotator)
-        who = pl.col("annotator").fill_null(pl.lit(default, pl.String))
+        who = pl.lit(file.voters)
         if key in file.roles.vote_columns:
             who = pl.lit(file.table.columns[key] or key)
         kind = pl.when(who.is_null()).then(pl.lit("set")).otherwise(pl.lit("vote"))

@@ -6,34 +6,19 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, listed, quoted
 from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.formats.records import Records, read_records
+from lineage.formats.records import Records
 from lineage.formats.spool import Spool
 from lineage.history import given_labels, repeats
-from lineage.history.damage import spreadsheet_damage
+from lineage.history.annotator_names import name_annotators
+from lineage.history.file_reading import columns_of, read_files
+from lineage.history.row_identity import identify_rows
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
-from lineage.model.frames import among
 from lineage.model.ordering import as_people_count
 from lineage.store.catalog import Catalog
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What a commit is told about its files, beyond how to read them."""
-
-    guideline: str | None = None
-    annotator: str | None = None
-    annotator_kind: AnnotatorKind | None = None
-    reason: str | None = None
-    snapshot: bool = False
-    adjudicate: bool = False
-    confirm: bool = False
-    update_text: bool = False
-    base: str | None = None
-    unchanged_since: str | None = None
 
 
 @dataclass
@@ -84,67 +69,29 @@ def take_in(
     known: Known,
     tasks: Mapping[str, Task],
     timeline: Timeline,
+    annotator_kinds: Mapping[str, AnnotatorKind],
     all_new: bool = False,
 ) -> Intake:
-    texts, files, columns = Spool(), list[Records](), dict[str, Column]()
+    texts = Spool()
     of_votes = settings.adjudicate or settings.annotator is not None
-    for data in inputs:
-        files.append(read_records(data, options, known, texts, of_votes, all_new))
-        _require_labels(files[-1])
-        found = [c for c in files[-1].roles.columns.values() if known.named(c.key) is None]
-        known = Known([*known.columns, *found], known.column_names, known.tasks)
-    warnings: list[str] = []
-    for number, file in enumerate(files):
-        warnings += [*file.warnings, *spreadsheet_damage(file, timeline)]
-        if not file.roles.id or file.lines["tool_id"].count():
-            from lineage.history.matching import find_rows
+    files = read_files(inputs, options, known, texts, of_votes, all_new)
+    warnings = [warning for file in files for warning in file.warnings]
+    warnings += identify_rows(files, texts, timeline)
+    columns = columns_of(files)
+    name_annotators(files, settings, timeline)
+    given = given_labels.labels_of(files, options, settings, tasks, timeline, annotator_kinds)
+    warnings += given.warnings
+    rows, attributes = repeats.one_line_an_id(files, keys_of(columns, "attribute"), texts, warnings)
+    text_keys = list(dict.fromkeys(keys_of([*known.columns, *columns], "text")))
+    labels = {}
+    for key, lines in given.labels.items():
+        if text_keys and given.tasks[key].kind == "spans":
+            from lineage.history.span_checks import spans_on_texts
 
-            warnings += find_rows(file, files[:number], texts, timeline)
-        warnings += repeats.drop_varying_attributes(file)
-        for column in file.roles.columns.values():
-            if columns.setdefault(column.key, column).role != column.role:
-                raise InputError(f"the files give the column {quoted(column.name)} two roles")
-
-    tasks, labels = dict(tasks), {}
-    task_keys, separator = keys_of(columns.values(), "label"), options.get("label_separator")
-    for key in task_keys:
-        if separator is not None:
-            given_labels.split_at(separator, files, key, tasks.get(key), len(task_keys) == 1)
-        if key not in tasks:
-            tasks[key] = given_labels.new_task(columns[key].name, files, key, separator is not None)
-            warnings += given_labels.kind_doubts(files, key, tasks[key])
-        labels[key] = given_labels.label_lines(
-            files, key, tasks[key], settings.annotator, settings.adjudicate
-        )
-        warnings += given_labels.question_doubts(files, key, tasks[key], timeline)
-    attribute_keys = keys_of(columns.values(), "attribute")
-    rows, attributes = repeats.one_line_an_id(files, attribute_keys, texts, warnings)
-    intake = Intake(files, list(columns.values()), tasks, texts, rows, attributes, labels, warnings)
-    _check_spans(intake, keys_of(known.columns, "text"), timeline, settings)
-    for key, lines in labels.items():
+            lines = spans_on_texts(
+                lines, given.tasks[key], files, rows, text_keys, texts, timeline, settings, warnings
+            )
         if rows.height < texts.height:
             lines = repeats.one_decision_an_id(files, lines, warnings)
         labels[key] = lines.drop("cell")
-    return intake
-
-
-def _check_spans(intake: Intake, keys: list[str], timeline: Timeline, settings: Settings) -> None:
-    for key, lines in intake.labels.items():
-        if keys and intake.tasks[key].kind == "spans":
-            from lineage.history.span_checks import checked_spans, final_texts
-
-            edits_text = settings.update_text or settings.snapshot
-            rows = among(intake.rows, lines["id"])
-            texts = final_texts(rows, keys, intake.texts, timeline, edits_text)
-            intake.labels[key] = checked_spans(
-                lines, intake.tasks[key], texts, timeline, intake.place, intake.warnings
-            )
-
-
-def _require_labels(file: Records) -> None:
-    if file.of_votes and not file.labels and file.table.layout is None:
-        raise InputError(
-            f"{file.table.name} has no label column, so it holds no votes or decisions",
-            f"Its columns are {listed(file.table.columns.values(), most=20)}. "
-            "Name one with --label.",
-        )
+    return Intake(files, columns, given.tasks, texts, rows, attributes, labels, warnings)

@@ -8,9 +8,10 @@ import polars as pl
 from lineage.errors import InputError, quoted
 from lineage.history.draft import Draft
 from lineage.history.event_plan import EventPlan
-from lineage.history.intake import Intake, Settings
+from lineage.history.intake import Intake
 from lineage.history.outcome import Outcome, settle
 from lineage.history.row_plan import RowPlan
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, keys_of
 from lineage.model.records import Stamp

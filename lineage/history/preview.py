@@ -14,9 +14,10 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table, opened
 from lineage.history.commit import Committing, reading_of
 from lineage.history.diff import Diff, Filters, compare
-from lineage.history.intake import Settings, known_to, take_in
+from lineage.history.intake import known_to, take_in
 from lineage.history.planning import plan
 from lineage.history.saving import save
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.records import Stamp
@@ -36,7 +37,9 @@ def hash_file(catalog: Catalog, data: Any, options: ReadOptions) -> HashResult:
     stamp = Stamp(datetime.now(UTC), "")
 
     def read_with(known: Known, tasks: Mapping[str, Task]) -> HashResult:
-        intake = take_in([data], options, Settings(), known, tasks, timeline)
+        intake = take_in(
+            [data], options, Settings(), known, tasks, timeline, catalog.annotator_kinds
+        )
         empty = Timeline().with_aliases(catalog.aliases)
         body = plan(empty, intake, Settings(), stamp, None, catalog.annotator_kinds).outcome.body
         versions = catalog.versions_with(body.dataset_hash)

@@ -7,7 +7,8 @@ import polars as pl
 from lineage.errors import InputError, UsageError, listed
 from lineage.formats.records import Records
 from lineage.formats.usual_names import REVIEW_OWN, REVIEW_PREFIX
-from lineage.history.intake import Intake, Settings
+from lineage.history.intake import Intake
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.frames import is_among, without
 

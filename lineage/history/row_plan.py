@@ -9,10 +9,12 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.spool import Packed
 from lineage.history import rules
-from lineage.history.intake import Intake, Settings
+from lineage.history.cell_damage import without_damage
+from lineage.history.intake import Intake
 from lineage.history.masked_rounds import Masks
 from lineage.history.new_votes import SAME_VOTE
 from lineage.history.revision import Revision, differs, overlaid, revision
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, Column, keys_of
 from lineage.model.frames import aligned, among, is_among, last_per_id, without
@@ -175,8 +177,7 @@ class RowPlan:
         suspects = suspects.sort("record")
         given = pl.concat([conform(pl.DataFrame(), "texts", keys), *self._given_texts(suspects)])
         given = self._masks.unmasked("texts", given)
-        if not (settings.snapshot and self.base is None):
-            given = self._merged("texts", given, keys)[1]
+        given = self._merged("texts", given, keys)[1]
         changes = text_hashes(given, keys) != suspects["stored_hash"]
         distrusted = suspects["of_votes"] & ~is_no_text(suspects["stored_hash"])
         if not (settings.update_text or settings.snapshot) and (changes & distrusted).any():
@@ -203,6 +204,8 @@ class RowPlan:
         ids = given["id"]
         current = aligned(ids, self.timeline.cells(table, ids, keys))
         base = None if self.base is None else aligned(ids, self.base.cells(table, ids, keys))
+
+        given = without_damage(given, current if base is None else base)
 
         def applies(key: str) -> pl.Series:
             stated = given[key].is_not_null() | self.settings.snapshot

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from lineage.errors import InputError, counted, quoted
+from lineage.formats.records import Records
 from lineage.formats.spool import Spool
+from lineage.history import repeats
 from lineage.history.masked_rounds import Masks, texts_at
 from lineage.history.masked_spans import MaskedView, masked_views
+from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Task
-from lineage.model.frames import aligned
+from lineage.model.frames import aligned, among
 from lineage.model.hashing import NO_TEXT
 from lineage.model.labels import Span, canonical_labels, spans_in, spans_label
 
@@ -23,6 +27,23 @@ class Texts:
     final: pl.DataFrame
     shown: Spool
     masks: Masks
+
+
+def spans_on_texts(
+    lines: pl.DataFrame,
+    task: Task,
+    files: Sequence[Records],
+    rows: pl.DataFrame,
+    keys: Sequence[str],
+    texts: Spool,
+    timeline: Timeline,
+    settings: Settings,
+    warnings: list[str],
+) -> pl.DataFrame:
+    """A task's label `lines`, with their offsets on the texts that their `rows` will have."""
+    edits_text = settings.update_text or settings.snapshot
+    final = final_texts(among(rows, lines["id"]), keys, texts, timeline, edits_text)
+    return checked_spans(lines, task, final, timeline, partial(repeats.place, files), warnings)
 
 
 def final_texts(

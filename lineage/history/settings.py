@@ -1,0 +1,21 @@
+"""The options of a commit."""
+
+from dataclasses import dataclass
+
+from lineage.model.columns import AnnotatorKind
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a commit is told about its files, beyond how to read them."""
+
+    guideline: str | None = None
+    annotator: str | None = None
+    annotator_kind: AnnotatorKind | None = None
+    reason: str | None = None
+    snapshot: bool = False
+    adjudicate: bool = False
+    confirm: bool = False
+    update_text: bool = False
+    base: str | None = None
+    unchanged_since: str | None = None
