@@ -37,6 +37,11 @@ class Outcome:
         return replace(self, body=replace(self.body, operation=operation, **body))
 
     @property
+    def format(self) -> int:
+        """The format that a reader must know to make the same labels of these tables."""
+        return 2 if self.events["predates"].count() else 1
+
+    @property
     def is_empty(self) -> bool:
         lines = self.revision.rows.height + self.events.height + self.labels.height
         return not lines and len(self.parents) < 2

@@ -119,9 +119,8 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
         return _Standing(sets, votes, adjudications, events.clear())
 
     votes = _after(votes, sets)
-    if sets["labelled_at"].count():
-        set_at = aligned(votes["id"], last_per_id(sets))["labelled_at"]
-        votes = votes.filter((votes["labelled_at"] >= set_at).fill_null(True))
+    if sets["labelled_at"].count() or votes["predates"].count():
+        votes = _cast_since(votes, sets)
     if task.abstain is not None:
         votes = _without_abstaining_votes(votes, task.abstain)
     by_person = pl.col("annotator_kind") == "person"
@@ -169,6 +168,13 @@ def _after(events: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
     """The events that come after their row's last mark."""
     last = aligned(events["id"], last_per_id(among(marks.select("id", "order"), events["id"])))
     return events.filter((events["order"] > last["order"]).fill_null(True))
+
+
+def _cast_since(votes: pl.DataFrame, sets: pl.DataFrame) -> pl.DataFrame:
+    """Without the votes that were committed after their row's last set, but cast before it."""
+    last = aligned(votes["id"], last_per_id(sets.select("id", "labelled_at", "commit")))
+    earlier = (votes["labelled_at"] < last["labelled_at"]) | (votes["predates"] == last["commit"])
+    return votes.filter(~earlier.fill_null(False))
 
 
 def _counted(votes: pl.DataFrame, guidelines: Sequence[str]) -> pl.DataFrame:

@@ -41,7 +41,10 @@ def save(transaction: Transaction, outcome: Outcome) -> Commit:
                 writes.append(pool.submit(write, table, part))
                 advance(len(part.ids if isinstance(part, Packed) else part))
     files = tuple(write.result() for write in writes)
-    record = Record.new("commit", transaction.stamp, asdict(outcome.body), files)
+    body = asdict(outcome.body)
+    if outcome.format > body.get("format", 1):
+        body["format"] = outcome.format
+    record = Record.new("commit", transaction.stamp, body, files)
     return Commit(record, transaction.store.path, outcome.parents, transaction.catalog.erased_ids)
 
 

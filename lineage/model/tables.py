@@ -46,6 +46,7 @@ TABLES: dict[TableName, dict[str, str]] = {
         "basis": "BLOB",
         "origin_commit": "VARCHAR",
         "origin_seq": "BIGINT",
+        "predates": "VARCHAR",
     },
     "labels": {
         "id": "VARCHAR",

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from lineage.errors import DamagedStoreError, LineageError
 from lineage.model.records import Record
 
-FORMAT = 1
+# The highest that this release reads.
+FORMAT = 2
 FOLDER = "manifests"
 _SEAL_LINE = b'{"sha256": "%s",\n'
 _NAME = re.compile(r"[0-9]{8,}\.json")
@@ -45,16 +46,27 @@ def path_of(number: int) -> str:
     return f"{FOLDER}/{number:08d}.json"
 
 
+def format_of(records: Iterable[Record]) -> int:
+    """The format that a reader must know. A record states one if older readers would misread it."""
+    return max((int(record.body.get("format", 1)) for record in records), default=1)
+
+
 def encode(number: int, previous: str | None, heads: Heads, records: Sequence[Record]) -> bytes:
     """`previous` is the seal of the manifest before."""
-    content = {
-        "format": FORMAT,
-        "number": number,
-        "previous": previous,
-        "heads": heads,
-        "records": [record.to_json() for record in records],
-    }
-    return sealed(json.dumps(content, indent=1).removeprefix("{\n").encode() + b"\n")
+    return sealed(opening(format_of(records), number, previous, heads) + ending(records))
+
+
+def opening(format: int, number: int, previous: str | None, heads: Heads) -> bytes:
+    """What stands between a manifest's seal and its records."""
+    return _members(format=format, number=number, previous=previous, heads=heads) + b",\n"
+
+
+def ending(records: Sequence[Record]) -> bytes:
+    return _members(records=[record.to_json() for record in records]) + b"\n}\n"
+
+
+def _members(**content: object) -> bytes:
+    return json.dumps(content, indent=1).removeprefix("{\n").removesuffix("\n}").encode()
 
 
 def sealed(body: bytes) -> bytes:

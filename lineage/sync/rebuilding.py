@@ -19,7 +19,6 @@ _MOST_ENCODED_BYTES, _MOST_HASHED_BYTES = 20_000_000, 3_000_000_000
 # Of 64. By chance, that many agree less than once in 10^40 tries.
 _AGREEING_DIGITS = 48
 _WRITTEN_BYTES = b"\n" + bytes(range(32, 127))
-_RECORDS = b'\n "records": '
 
 # Records, and the branches that may have moved with them.
 _Guess = tuple[Sequence[Record], Iterable[Heads]]
@@ -104,14 +103,11 @@ def _heads_in(remains: bytes) -> Iterator[Heads]:
 
 
 def _bodies(number: int, previous: str | None, guesses: Iterable[_Guess]) -> Iterator[bytes]:
-    def halves(heads: Heads, records: Sequence[Record]) -> list[bytes]:
-        _, body = manifests.parts_of(manifests.encode(number, previous, heads, records))
-        return body.split(_RECORDS)
-
     spent = 0
     for records, moves in guesses:
-        end = halves({}, records)[1]  # the slow half, so made once
-        yield from (halves(heads, ())[0] + _RECORDS + end for heads in moves)
+        # The slow half, so made once.
+        format, end = manifests.format_of(records), manifests.ending(records)
+        yield from (manifests.opening(format, number, previous, heads) + end for heads in moves)
         if (spent := spent + len(end)) > _MOST_ENCODED_BYTES:
             return
 

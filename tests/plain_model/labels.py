@@ -10,7 +10,10 @@ DECISIONS = ("set", "adjudication", "consensus")
 
 @dataclass(eq=False)
 class Event:
-    """One of the kinds `retract`, `withdraw` and `restore` is a mark on its `target`."""
+    """One of the kinds `retract`, `withdraw` and `restore` is a mark on its `target`.
+
+    A vote `predates` the version of a set that its annotator could not have seen.
+    """
 
     version: object
     id: str
@@ -25,6 +28,7 @@ class Event:
     old_text: bool = False
     basis: list | None = None
     target: "Event | None" = None
+    predates: object = None
 
     @property
     def when(self):
@@ -122,6 +126,7 @@ class Rules:
                 decision = None if event.snapshot else decision
             elif event.kind == "adjudication":
                 decision = event
+        votes = [v for v in votes if not (last_set and v.predates is last_set.version)]
         by_time = sorted(votes, key=lambda vote: vote.when)
         for n, vote in enumerate(by_time):
             if any(self.voter(v) == self.voter(vote) and v.label == ABSTAIN for v in by_time[n:]):

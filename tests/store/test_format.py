@@ -11,6 +11,8 @@ from lineage.store import parquet
 from tests.support import ROOT, SCHEMAS, check_schema
 
 FROZEN = sorted((ROOT / "tests/frozen").iterdir())
+# Files of format 1 lack these.
+LATER_COLUMNS = {"predates", "rules"}
 
 
 def check_against_schemas(store):
@@ -24,7 +26,8 @@ def check_against_schemas(store):
             relation = duckdb.read_parquet(str(path))
             found = dict(zip(relation.columns, map(str, relation.types), strict=True))
             own = found.keys() - expected.keys() if table in ("texts", "attributes") else ()
-            assert found == expected | dict.fromkeys(own, "VARCHAR")
+            lacking = {name: expected[name] for name in LATER_COLUMNS & expected.keys()}
+            assert lacking | found == expected | dict.fromkeys(own, "VARCHAR")
 
 
 @pytest.mark.parametrize("large_bytes", [0, parquet.LARGE_BYTES])

@@ -186,11 +186,11 @@ def test_a_resealed_manifest_breaks_the_chain(history):
 
 def test_a_store_from_a_newer_release_is_refused_untouched(cli, history, monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setattr(manifests, "FORMAT", 2)
+        patched.setattr(manifests, "format_of", lambda records: 3)
         history.tag("future")
     before = files_in(history.path)
     for command in ("log", "verify", "commit round.csv --confirm"):
-        assert "newer release (format 2" in cli(command, code=1).stderr
+        assert "newer release (format 3" in cli(command, code=1).stderr
     assert files_in(history.path) == before
 
 
