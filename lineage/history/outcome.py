@@ -39,7 +39,7 @@ class Outcome:
     @property
     def format(self) -> int:
         """The format that a reader must know to make the same labels of these tables."""
-        return 2 if self.events["predates"].count() else 1
+        return 2 if self.events["predates"].count() or self.labels["rules"].count() else 1
 
     @property
     def is_empty(self) -> bool:

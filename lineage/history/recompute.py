@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from lineage.history import rules
+from lineage.history import old_ties
 from lineage.history.outcome import hash_sum
 from lineage.history.relabelling import label_states
 from lineage.history.scrubbing import unscrubbed
@@ -108,10 +108,11 @@ def _check_labels(
     written = after.lines("labels").filter(pl.col(DEPTH) == after.head.depth)
     for task in after.head.tasks:
         of_task = pl.col("task") == task.name
-        expected = label_states(rules.resolve(events.filter(of_task), task, after.guidelines), rows)
         stored = aligned(ids, after.labels(task.name)).with_columns(
             pl.col("status").fill_null("unlabelled"), pl.col("stale").fill_null(False)
         )
+        outcome = old_ties.resolve_stored(events.filter(of_task), task, after.guidelines, stored)
+        expected = label_states(outcome, rows)
         lines = written.filter(of_task)
         earlier = aligned(lines["id"], before.labels(task.name))["label"]
         follows = expected["label", "status", "stale"].equals(stored["label", "status", "stale"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lineage.history import rules
+from lineage.history import old_ties, rules
 from lineage.history.draft import Draft, clearing, pending
 from lineage.history.timeline import Timeline, in_event_order
 from lineage.model.columns import Task
@@ -23,6 +23,7 @@ STATE = (
     "guideline",
     "reason",
     "labelled_at",
+    "rules",
 )
 
 
@@ -33,7 +34,7 @@ def label_states(outcome: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         pl.col("status").fill_null("unlabelled"),
         pl.col("votes", "agreeing").fill_null(0),
         stale=rules.is_stale(pl.col("label"), pl.col("text_hash"), pl.col("text")),
-    ).select("id", *STATE)
+    ).drop("text", "text_hash")
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,10 @@ class Relabelling:
     def _states(self, rows: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
         history = self.timeline.events(rows["id"]).filter(pl.col("task") == self.task.name)
         everything = pl.concat([history, pending(events, self.timeline, self.stamp)])
-        return label_states(
-            rules.resolve(in_event_order(everything), self.task, self.guidelines), rows
+        outcome = old_ties.resolve_next(
+            in_event_order(everything), self.task, self.guidelines, self.timeline
         )
+        return label_states(outcome, rows)
 
     def _lines(
         self, before: pl.DataFrame, states: pl.DataFrame, events: pl.DataFrame

@@ -31,16 +31,19 @@ _OUTCOME = {
 _kind, _label, _order = pl.col("kind"), pl.col("label"), pl.col("order")
 
 
-def resolve(events: pl.DataFrame, task: Task, guidelines: Sequence[str]) -> pl.DataFrame:
+def resolve(
+    events: pl.DataFrame, task: Task, guidelines: Sequence[str], format: int = 2
+) -> pl.DataFrame:
     """The label, status and credit of each row that `events` bear on, and the text they are about.
 
     `events` are one task's, as `Timeline.events` gives them; `guidelines` are oldest first.
+    `format` is the store format whose rules apply; see `old_ties`.
     """
     standing = _standing(events, task)
     outcome = _from_sets(standing.sets)
     if standing.votes.height:
         votes = _counted(standing.votes, guidelines)
-        voted = _mean(votes) if task.kind == "number" else _plurality(votes)
+        voted = _mean(votes) if task.kind == "number" else _plurality(votes, format)
         if standing.consensus.height:
             agreed = _from_consensus(standing.consensus, votes)
             voted = pl.concat([without(voted, agreed["id"]), agreed])
@@ -49,6 +52,10 @@ def resolve(events: pl.DataFrame, task: Task, guidelines: Sequence[str]) -> pl.D
         decided = _from_adjudications(standing)
         outcome = pl.concat([without(outcome, decided["id"]), decided])
     return outcome
+
+
+def no_outcome() -> pl.DataFrame:
+    return pl.DataFrame(schema=_OUTCOME)
 
 
 def counted_votes(events: pl.DataFrame, task: Task, guidelines: Sequence[str]) -> pl.DataFrame:
@@ -203,36 +210,29 @@ def _from_sets(sets: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _plurality(votes: pl.DataFrame) -> pl.DataFrame:
-    support = pl.col("support")
-    votes = votes.with_columns(
-        support=pl.len().over("id", "label"),
-        newest=pl.col(RANK) == pl.col(RANK).max().over("id"),
+def _plurality(votes: pl.DataFrame, format: int) -> pl.DataFrame:
+    """A tie gives no label. In format 1 it did, if the newest commit backed just one leader."""
+    votes = votes.with_columns(support=pl.len().over("id", "label"))
+    leading = votes.filter(pl.col("support") == pl.col("support").max().over("id"))
+    leaders = leading.select("id", "label").unique()
+    is_alone = pl.col("id").is_unique()
+    winners = leaders.filter(is_alone).with_columns(status=pl.lit("voted"))
+    if format == 1:
+        newest = votes.filter(pl.col(RANK) == pl.col(RANK).max().over("id"))
+        backed = leaders.filter(~is_alone).join(newest, on=["id", "label"], how="semi")
+        winners = pl.concat([winners, backed.filter(is_alone).with_columns(status=pl.lit("tied"))])
+    votes = votes.join(
+        winners.rename({"label": "winner"}), on="id", how="left", maintain_order="left"
     )
-    leaders = (
-        votes.filter(support == support.max().over("id"))
-        .group_by("id", "label")
-        .agg(backed=pl.col("newest").any())
-    )
-    winners = leaders.group_by("id").agg(
-        tied=pl.len() > 1,
-        backed=pl.col("backed").sum(),
-        only=_label.first(),
-        newly_backed=_label.filter("backed").first(),
-    )
-    winners = winners.select(
-        "id",
-        status=pl.when("tied").then(pl.lit("tied")).otherwise(pl.lit("voted")),
-        winner=pl.when(~pl.col("tied"))
-        .then("only")
-        .when(pl.col("backed") == 1)
-        .then("newly_backed"),
-    )
-    votes = votes.join(winners, on="id", maintain_order="left")
     agrees = _label.eq_missing(pl.col("winner"))
-    # A row left without a label is credited to those whose votes made it so.
-    credited = agrees | (pl.col("winner").is_null() & pl.col("newest"))
-    return _credit(votes.with_columns(agrees=agrees, credited=credited))
+    return _credit(
+        votes.with_columns(
+            pl.col("status").fill_null("tied"),
+            agrees=agrees,
+            # A row left without a label is credited to all whose votes are counted.
+            credited=agrees | pl.col("winner").is_null(),
+        )
+    )
 
 
 def _mean(votes: pl.DataFrame) -> pl.DataFrame:
@@ -299,7 +299,7 @@ def _from_adjudications(standing: _Standing) -> pl.DataFrame:
 
 def _outcome(frame: pl.DataFrame, **columns: pl.Expr) -> pl.DataFrame:
     if frame.is_empty():
-        return pl.DataFrame(schema=_OUTCOME)
+        return no_outcome()
     uncounted = {name: pl.lit(0) for name in ("votes", "agreeing") if name not in frame.columns}
     frame = frame.with_columns(**columns, **uncounted)
     return frame.select(pl.col(name).cast(kind) for name, kind in _OUTCOME.items())

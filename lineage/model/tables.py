@@ -63,6 +63,7 @@ TABLES: dict[TableName, dict[str, str]] = {
         "reason": "VARCHAR",
         "labelled_at": "TIMESTAMP",
         "retraction_reason": "VARCHAR",
+        "rules": "BIGINT",
     },
 }
 

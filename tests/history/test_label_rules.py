@@ -76,12 +76,12 @@ def test_an_abstention_is_stored_and_never_counted(repo, commit, state):
     assert repo.sql("SELECT count(*) FROM votes WHERE label = 'unsure'").item() == 4
 
 
-def test_a_tie_in_one_commit_leaves_no_label_but_a_later_correction_stands(repo, commit, state):
+def test_a_tie_leaves_no_label_in_one_commit_or_in_two(repo, commit, state):
     commit(VOTES, "1,a,pos", "1,b,neg", "2,a,pos")
     commit(VOTES, "2,b,neg")
-    assert [state("1"), state("2")] == [(None, "tied"), ("neg", "tied")]
+    assert [state("1"), state("2")] == [(None, "tied"), (None, "tied")]
     assert repo.diff("v1").changes["id", "old", "new", "annotator"].rows() == [
-        ("2", "pos", "neg", "b")
+        ("2", "pos", None, "a, b")
     ]
 
 

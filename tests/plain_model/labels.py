@@ -98,12 +98,8 @@ class Rules:
             if event.basis == basis_of(votes):
                 return Label(event.label, "consensus", text, len(votes), tally[event.label])
         leaders = {label for label, n in tally.items() if n == max(tally.values())}
-        status = "voted" if len(leaders) == 1 else "tied"
-        newest = [v for v in votes if v.version is max(votes, key=events.index).version]
-        if status == "tied":
-            leaders &= {vote.label for vote in newest}
-        label = leaders.pop() if len(leaders) == 1 else None
-        credited = [vote for vote in votes if vote.label == label] or newest
+        label, status = (leaders.pop(), "voted") if len(leaders) == 1 else (None, "tied")
+        credited = [vote for vote in votes if vote.label == label] or votes
         names = frozenset(vote.annotator for vote in credited)
         return Label(label, status, text, len(votes), tally[label], names)
 

@@ -10,7 +10,7 @@ import lineage
 from lineage.store import parquet
 from tests.support import ROOT, SCHEMAS, check_schema
 
-FROZEN = sorted((ROOT / "tests/frozen").iterdir())
+FROZEN = sorted((ROOT / "tests/frozen").glob("format-?"))
 # Files of format 1 lack these.
 LATER_COLUMNS = {"predates", "rules"}
 
