@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path
 from shutil import rmtree
 from typing import Any
@@ -11,14 +13,18 @@ from typing import Any
 import polars as pl
 import pyarrow
 
-from lineage.errors import InputError, UsageError
+from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.class_labels import UNLABELLED
 from lineage.formats.targets import outside_stores
 from lineage.formats.tool_writers import Dataset
+from lineage.model.columns import column_key
 
 _SPANS = pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String}))
 _SHARD = "data-00000-of-00001.arrow"
-_MOST_SPLITS = 20
+_MOST_SPLITS = 1000
+_NO_SPLIT = "unassigned"
+# Hugging Face's word for every split together, and Windows' names for devices.
+_RESERVED = ("all", "aux", "con", "nul", "prn")
 
 
 def write_huggingface(batches: Iterable[pl.DataFrame], folder: Path, data: Dataset) -> None:
@@ -33,7 +39,7 @@ def write_huggingface(batches: Iterable[pl.DataFrame], folder: Path, data: Datas
         for name, part in splits.items():
             _write_split(temporary / name, part, features)
         (temporary / "dataset_dict.json").write_text(json.dumps({"splits": list(splits)}))
-        (temporary / "README.md").write_text(_card(splits, data.version))
+        (temporary / "README.md").write_text(_card(splits, data.version), "utf-8")
         temporary.replace(target)
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror or error}") from None
@@ -65,14 +71,33 @@ def _encoded(rows: pl.DataFrame, data: Dataset) -> tuple[pl.DataFrame, dict[str,
 
 
 def _splits(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """By the column `split`, where each of its cells can name one."""
-    if rows.height and "split" in rows.columns:
-        names = rows["split"].cast(pl.String).unique(maintain_order=True)
-        usable = names.str.contains("^[A-Za-z][A-Za-z0-9_]{0,60}$").all(ignore_nulls=False)
-        folded = names.str.to_lowercase()
-        if usable and folded.n_unique() == len(names) <= _MOST_SPLITS and "all" not in folded:
-            return {name: rows.filter(pl.col("split") == name) for name in names}
-    return {"train": rows}
+    """A split for each value of the column `split`, and one for the rows that have none."""
+    column = next((name for name in rows.columns if column_key(name) == "split"), None)
+    if column is None or rows.is_empty():
+        return {"train": rows}
+    values = rows[column].cast(pl.String).unique(maintain_order=True)
+    if len(values) > _MOST_SPLITS:
+        raise UsageError(
+            f"the column {quoted(column)} has {len(values):,} values, and each would be a split",
+            f"Choose at most {_MOST_SPLITS:,} with --where, or export Parquet.",
+        )
+    parts = rows.partition_by(column, maintain_order=True)
+    return dict(zip(_split_names(values.to_list()), parts, strict=True))
+
+
+def _split_names(values: list[str | None]) -> list[str]:
+    """Names that Hugging Face takes, and that are different folders on every system."""
+    names, taken = {}, set(_RESERVED)
+    wanted = {
+        value: re.sub(r"\W+", "_", (value or "").strip())[:50] or _NO_SPLIT for value in values
+    }
+    # A value that is fit as it stands keeps its name, and `test` comes before `Test`.
+    for value in sorted(values, key=lambda v: (v != wanted[v], not wanted[v].islower(), v or "")):
+        numbered = (f"{wanted[value]}_{number}" for number in count(2))
+        free = (each for each in chain([wanted[value]], numbered) if each.casefold() not in taken)
+        names[value] = next(free)
+        taken.add(names[value].casefold())
+    return [names[value] for value in values]
 
 
 def _write_split(folder: Path, rows: pl.DataFrame, features: dict[str, Any]) -> None:
@@ -109,6 +134,6 @@ def _narrow(kind: Any) -> Any:
 
 
 def _card(splits: Iterable[str], version: str) -> str:
-    files = "".join(f'  - split: "{name}"\n    path: {name}/*.arrow\n' for name in splits)
+    files = "".join(f'  - split: "{name}"\n    path: "{name}/*.arrow"\n' for name in splits)
     header = f"---\nconfigs:\n- config_name: default\n  data_files:\n{files}---\n"
     return f"{header}\nVersion {version}, exported by lineage.\n"
