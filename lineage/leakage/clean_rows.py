@@ -1,20 +1,21 @@
 """Exporting the rows that a leak check looked at and did not match."""
 
 import os
-from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.copies import copy_records
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table
 from lineage.formats.record_lines import joined_ids
-from lineage.formats.writers import output_format, write_rows
+from lineage.formats.table import Table
+from lineage.formats.writers import output_format
 from lineage.history import export
 from lineage.leakage.checks import checked_commit
 from lineage.leakage.results import LeakReport
-from lineage.model.columns import column_key
+from lineage.model.columns import LINE, column_key
 from lineage.model.frames import aligned
 from lineage.store.catalog import Catalog
 
@@ -28,17 +29,20 @@ def export_version(catalog: Catalog, report: LeakReport, target: Target) -> int:
 
 
 def export_file(report: LeakReport, target: Target, data: Any, options: ReadOptions) -> int:
-    """Every column of the file's clean records, under the file's own names and as typed."""
+    """Every column of the file's clean records, under the file's own names and with their types."""
     if data is None:
         raise UsageError(
             f"the check was of {quoted(report.source)}, which the report does not hold",
             "Pass the same file or table as `source`.",
         )
-    return write_rows(_clean_records(report, data, options), target)
+    table, source = open_table(data, options)
+    lines = _clean_lines(report, table)
+    copy_records(data if source is None else source, options, table, lines, target)
+    return len(lines)
 
 
-def _clean_records(report: LeakReport, data: Any, options: ReadOptions) -> Iterator[pl.DataFrame]:
-    table, reading = open_table(data, options)[0], report.read[0]
+def _clean_lines(report: LeakReport, table: Table) -> pl.Series:
+    reading = report.read[0]
     if table.layout is not None:
         raise UsageError(
             f"{table.name} is a labelling tool's export, and a copy would lose most of its answers",
@@ -48,8 +52,7 @@ def _clean_records(report: LeakReport, data: Any, options: ReadOptions) -> Itera
     changed = InputError(f"{table.name} is not what was checked", "Check it again.")
     if not set(id_keys) <= table.columns.keys():
         raise changed
-    names = {key: name or key for key, name in table.columns.items()}
-    yield pl.DataFrame(schema=dict.fromkeys(names.values(), pl.String))
+    lines = [pl.Series(LINE, dtype=pl.Int64)]
     done, checked = 0, report.nearest.select("id", "matched")
     for batch in table.batches():
         # A file of votes gives one row many records. Without ids, each record is a row.
@@ -57,7 +60,8 @@ def _clean_records(report: LeakReport, data: Any, options: ReadOptions) -> Itera
         matched = aligned(joined_ids(batch, id_keys) if id_keys else numbers, checked)["matched"]
         if matched.has_nulls() and report.settings.where is None:
             raise changed
-        yield batch.filter(~matched.fill_null(True)).select(list(names)).rename(names)
+        lines.append(batch[LINE].filter(~matched.fill_null(True)))
         done += batch.height
     if done != reading.records:
         raise changed
+    return pl.concat(lines)

@@ -2,13 +2,16 @@
 
 import glob
 import os
+import re
 from pathlib import Path
 
 from lineage.errors import InputError, NotFoundError, counted, listed, quoted
 from lineage.formats.readers import SUFFIXES
+from lineage.formats.source import Source
 
 _COMPRESSED = (".gz", ".zst", ".zstd")
 _PACKED = (".xz", ".bz2", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")
+_UNREADABLE = (".arrow", ".avro", ".feather", ".orc", ".tfrecord", ".warc", ".wet")
 # What stands beside a dataset's files without being one of them.
 _NOTES = ("readme", "license", "licence", "dataset_info", "dataset_infos")
 
@@ -54,7 +57,12 @@ def files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
                     f"{Path(parent, name)} is packed in a way that cannot be read",
                     "Unpack it, or name the other files with a glob. gzip and zstd can be read.",
                 )
-            is_data = any_name or (plain.suffix != "" and plain.suffix in SUFFIXES)
+            if plain.suffix in _UNREADABLE and not any_name:
+                raise InputError(
+                    f"{Path(parent, name)} holds data in a format that cannot be read",
+                    "Convert it to Parquet or JSON Lines, or name the other files with a glob.",
+                )
+            is_data = any_name or plain.suffix in SUFFIXES or _holds_records(Path(parent, name))
             is_note = plain.stem in _NOTES and plain.suffix in ("", ".md", ".txt", ".json")
             (files if is_data and not is_note else others).append(Path(parent, name))
         seen.add(place)
@@ -66,3 +74,11 @@ def files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
     unread = listed(sorted(str(path.relative_to(folder)) for path in others))
     warning = f"{counted(len(others), 'file')} in {folder} did not look like data: {unread}"
     return sorted(files), [warning] if others else []
+
+
+def _holds_records(path: Path) -> bool:
+    """Whether a file without a suffix, such as Spark's `part-00000`, is JSON or Parquet."""
+    if not path.is_file() or (source := Source(path)).suffix or path.name.startswith("_"):
+        return False
+    with source.bytes() as stream:
+        return re.match(rb'PAR1|\s*(\[\s*)?\{\s*"', stream.read(64)) is not None
