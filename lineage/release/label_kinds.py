@@ -1,10 +1,12 @@
 """What a task's labels are to a statistic: classes, shares of raters, numbers, sets or spans."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import polars as pl
 
 from lineage.model.columns import Task
+from lineage.model.spellings import respellings
 
 LabelsAs = Literal["classes", "fractions", "numbers", "sets", "spans"]
 
@@ -39,6 +41,11 @@ def labels_as(task: Task, labels: pl.Series) -> LabelsAs:
     if within_one:
         return "fractions"
     return "numbers" if len(values) > _MOST_STEPS else "classes"
+
+
+def misspellings(task: Task, names: Sequence[str]) -> dict[str, str]:
+    """The names that only respell an earlier one. Declared classes are meant apart."""
+    return {name: to for name, to in respellings(names).items() if name not in task.labels}
 
 
 def classes_of(labels: pl.Series, kind: LabelsAs) -> pl.DataFrame:

@@ -10,7 +10,7 @@ import polars as pl
 from lineage.errors import UsageError, listed, quoted
 from lineage.model.columns import Task
 from lineage.model.ordering import in_order
-from lineage.model.spellings import alike, classes_meant, respellings
+from lineage.model.spellings import alike, classes_meant
 from lineage.release.label_kinds import (
     NEGATIVE,
     POSITIVE,
@@ -18,6 +18,7 @@ from lineage.release.label_kinds import (
     as_numbers,
     classes_of,
     labels_as,
+    misspellings,
 )
 
 # Negative, then positive. Only these, and `X` beside `not X`, say which class a score is for.
@@ -37,12 +38,14 @@ _NEGATION = re.compile(r"(?:non|not|no)[ _-]?(.+)")
 class Answers:
     """`rows` has id and `label`, which is a class for fractions, and for any numbers `value`.
 
-    `classes` are those declared or `used`. `places` puts each on its scale, if they have an order.
+    `stored` has the labels as the version does. `classes` are those declared or `used`. `places`
+    puts each on its scale, if they have an order.
     """
 
     task: Task
     kind: LabelsAs
     rows: pl.DataFrame
+    stored: pl.Series
     classes: Sequence[str] = ()
     used: Sequence[str] = ()
     places: Mapping[str, float] = field(default_factory=dict)
@@ -80,7 +83,8 @@ class Answers:
         return [*self.classes, *(str(n) for n in range(held[0], held[-1], step) if n not in held)]
 
     def spelling(self, names: Sequence[str]) -> dict[str, str]:
-        return classes_meant(names, self.classes)
+        exact = {name: name for name in set(names) & set(self.classes)}
+        return classes_meant(names, self.classes) | exact
 
     def class_named(self, name: str) -> str:
         if found := self.spelling([name.strip()]):
@@ -98,23 +102,23 @@ def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> Answers:
     if kind in ("numbers", "fractions"):
         rows = rows.with_columns(value=pl.col("label").cast(pl.Float64))
     if kind == "numbers":
-        return Answers(task, kind, rows)
+        return Answers(task, kind, rows, labels)
     if kind == "fractions":
         classes = classes_of(labels, kind)
         rows = rows.with_columns(label=labels.clone().scatter(classes["row"], classes["class"]))
-        return Answers(task, kind, rows, (NEGATIVE, POSITIVE), (NEGATIVE, POSITIVE))
+        return Answers(task, kind, rows, labels, (NEGATIVE, POSITIVE), (NEGATIVE, POSITIVE))
 
     used = in_order(classes_of(labels.unique(), kind)["class"].unique())
     names = in_order(used, task.labels)
     if kind != "classes":
-        return Answers(task, kind, rows, names, used)
-    merged, warnings = respellings(names), []
+        return Answers(task, kind, rows, labels, names, used)
+    merged, warnings = misspellings(task, names), []
     if merged:
         rows = rows.with_columns(pl.col("label").replace(merged))
         warnings.append(f"The labels {listed(merged)} are scored as {listed(merged.values())}.")
     names = _with_the_other([name for name in names if name not in merged])
     used = list(dict.fromkeys(merged.get(name, name) for name in used))
-    return Answers(task, kind, rows, names, used, _places(task, names), tuple(warnings))
+    return Answers(task, kind, rows, labels, names, used, _places(task, names), tuple(warnings))
 
 
 def _with_the_other(classes: list[str]) -> list[str]:

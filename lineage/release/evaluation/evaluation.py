@@ -19,8 +19,15 @@ from lineage.release.evaluation.comparison import compared
 from lineage.release.evaluation.entries import Entry, Reading, entered
 from lineage.release.evaluation.metrics import Scorer
 from lineage.release.evaluation.noise import under_noise
-from lineage.release.evaluation.results import Comparison, Evaluation, LeakScores, PowerMeans
+from lineage.release.evaluation.results import (
+    Comparison,
+    Evaluation,
+    FoldScore,
+    LeakScores,
+    PowerMeans,
+)
 from lineage.release.evaluation.version import Measured, read_version
+from lineage.release.scored_rows import rows_hash
 from lineage.release.subgroups import subgroups
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -117,13 +124,18 @@ def _scored(
         table = table.with_columns(score=rows["estimate"])
     if scorer.right is not None:
         table = table.with_columns(correct=scorer.right)
+    ids, stored = rows["id"], answers.stored.gather(own.places)
     folds = []
     if entry.submission.folds is not None:
         table = table.with_columns(entry.submission.folds.gather(own.places).alias(FOLD))
-        folds = subgroups({FOLD: table[FOLD]})
+        for each in subgroups({FOLD: table[FOLD]}):
+            score = scores.part_of(scorer, each.value or "none", each.rows)
+            digest = rows_hash(ids.gather(each.rows), stored.gather(each.rows))
+            folds.append(FoldScore(**vars(score), rows_hash=digest))
     return replace(
         result,
         rows=rows.height,
+        rows_hash=rows_hash(ids, stored),
         positive=entry.positive,
         cutoff=entry.cutoff,
         metrics=overall.metrics,
@@ -133,7 +145,7 @@ def _scored(
         confusion=scores.confusion(rows, scorer),
         subgroups=scores.subgroup_scores(own, answers, entry.positive),
         power_means=PowerMeans(*means) if "bias_score" in figures else None,
-        folds=tuple(scores.part_of(scorer, each.value or "none", each.rows) for each in folds),
+        folds=tuple(folds),
         leaks=_leak_scores(scorer, found) if found else None,
         _table=table.with_columns(leaked=found.rows) if found else table,
     )

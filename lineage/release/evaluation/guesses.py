@@ -9,6 +9,7 @@ from lineage.formats.probabilities import numbers_in, probabilities_in
 from lineage.formats.record_lines import trimmed
 from lineage.model.columns import LINE, Task
 from lineage.model.labels import BadLabelError, canonical_labels, split_labels
+from lineage.model.spellings import alike
 from lineage.release.evaluation.answers import Answers
 from lineage.release.evaluation.column_roles import are_within, column_roles
 from lineage.release.evaluation.member_lists import respelled, sets_of
@@ -81,6 +82,14 @@ class Guesses:
                 f"{self.file.table.name}: no prediction is a class of the task "
                 f"{quoted(answers.task.name)}; {self._name(key)} holds {listed(unknown)}",
                 f"{hint}.",
+            )
+        places = {str(place) for place in range(len(answers.classes))}
+        if unknown and set(alike(list(filter(None, names)))) == places:
+            raise InputError(
+                f"{self.file.table.name}: {self._name(key)} counts the classes from 0, "
+                f"but the task's are {listed(answers.classes, most=12)}",
+                f"Write them by name. If {listed(unknown)} is meant as it stands, declare it with "
+                "the others in `lineage init --labels`.",
             )
         if unknown:
             self.warnings.append(

@@ -8,6 +8,7 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.probabilities import ids_in
 from lineage.formats.readers import open_table
+from lineage.release.evaluation.submission import respelled_ids
 from lineage.release.known_leaks import known_leaks
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -34,6 +35,9 @@ def by_file(data: Any, ids: pl.Series, everyone: pl.Series) -> Leaked:
         )
     named = pl.concat([ids.clear(), *(ids_in(table, each, ["id"]) for each in table.batches())])
     unknown = named.filter(~named.is_in(everyone.implode())).unique().sort()
+    unnamed = ids.filter(~ids.is_in(named.implode()))
+    if cause := next(respelled_ids(unnamed, unknown), None):  # those rows would count as clean
+        raise InputError(f"{table.name} spells the ids of leaked rows in another way", cause)
     warning = f"{table.name} names {counted(len(unknown), 'id')} that the version lacks"
     warnings = (f"{warning}: {listed(unknown, len(unknown))}.",) if len(unknown) else ()
     return Leaked(table.name, ids.is_in(named.implode()), warnings=warnings)

@@ -75,6 +75,13 @@ class PartScore:
 
 
 @dataclass(frozen=True)
+class FoldScore(PartScore):
+    """One fold's rows. `rows_hash` tells them and their labels from any others."""
+
+    rows_hash: str
+
+
+@dataclass(frozen=True)
 class SubgroupScore(PartScore):
     """The rows with `value` in `column`, or that mention it, if it is an identity column."""
 
@@ -148,7 +155,8 @@ class Evaluation:
     """`metrics` are over the `rows` that have a label and one prediction, even if a check failed.
 
     `ok` says that every check passed. `positive` is the class that scores speak for, and
-    `cutoff` the score from which it was taken as predicted.
+    `cutoff` the score from which it was taken as predicted. `rows_hash` tells the scored rows
+    and their labels from any others.
     """
 
     ok: bool
@@ -159,6 +167,7 @@ class Evaluation:
     read: tuple[FileReading, ...]
     check: SubmissionCheck
     rows: int = 0
+    rows_hash: str | None = None
     positive: str | None = None
     cutoff: float | None = None
     metrics: Metrics = field(default_factory=dict)
@@ -170,7 +179,7 @@ class Evaluation:
     confusion: tuple[Confusion, ...] = ()
     subgroups: tuple[SubgroupScore, ...] = ()
     power_means: PowerMeans | None = None
-    folds: tuple[PartScore, ...] = ()
+    folds: tuple[FoldScore, ...] = ()
     leaks: LeakScores | None = None
     noise: Noise | None = None
     comparison: Comparison | None = None

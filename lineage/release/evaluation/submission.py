@@ -71,7 +71,7 @@ def checked(
     empty = rows["id"].filter(expected & ~filled.gather(line).fill_null(True))
     line = line.set(~expected | unusable.gather(line).fill_null(True), None)
 
-    warnings = list(_respelled_ids(missing, extra))
+    warnings = list(respelled_ids(missing, extra))
     folds = wrong_fold = None
     if file.fold is not None:
         folds = folded(trimmed(file.cells[file.fold])).gather(line)
@@ -130,7 +130,7 @@ def _wrong_folds(rows: pl.DataFrame, notes: list[str]) -> Fault:
     return _fault(wrong["id"])
 
 
-def _respelled_ids(missing: pl.Series, extra: pl.Series) -> Iterator[str]:
+def respelled_ids(missing: pl.Series, extra: pl.Series) -> Iterator[str]:
     """Programs that take ids for numbers write 007 as 7, and 7 as 7.0."""
 
     def plain(ids: pl.Series, name: str) -> pl.DataFrame:

@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +13,52 @@ from lineage.store.transaction import checked_name
 
 @dataclass(frozen=True)
 class Metrics:
-    """`dataset_hash` and `ok` are known where `eval` gave the figures."""
+    """Figures from one source. The other fields are known where `eval` gave them."""
 
-    values: Mapping[str, float] = field(default_factory=dict)
+    values: Mapping[str, float]
     dataset_hash: str | None = None
     ok: bool = True
+    task: str | None = None
+    rows: int | None = None
+    rows_hash: str | None = None
+    folds: "tuple[Metrics, ...]" = ()
 
 
-def metrics_of(*sources: Any) -> Metrics:
+def metrics_of(*sources: Any) -> list[Metrics]:
     """Each source is a mapping, an evaluation, or the path of a JSON file of either."""
+    given = (_read(Path(each)) if isinstance(each, str | Path) else each for each in sources)
+    return [_metrics(each) for each in given if each is not None]
+
+
+def together(sources: Iterable[Metrics]) -> dict[str, float]:
     values: dict[str, float] = {}
-    evaluation: Mapping[str, Any] = {}
-    for source in (each for each in sources if each is not None):
-        given = _read(Path(source)) if isinstance(source, str | Path) else source
-        given = given if isinstance(given, Mapping) else getattr(given, "__dict__", None)
-        if given is None:
-            raise UsageError("metrics are a mapping of numbers, or what `evaluate` returns")
-        if isinstance(given.get("metrics"), Mapping):
-            evaluation, given = given, given["metrics"]
-        for name, value in given.items():
-            name, number = checked_name(name, "a metric"), _number(name, value)
+    for source in sources:
+        for name, number in source.values.items():
             if values.setdefault(name, number) != number:
                 raise UsageError(f"the metric {quoted(name)} is given twice, with two values")
-    return Metrics(values, evaluation.get("dataset_hash"), evaluation.get("ok") is not False)
+    return values
+
+
+def _metrics(source: Any) -> Metrics:
+    given = source if isinstance(source, Mapping) else getattr(source, "__dict__", None)
+    if given is None:
+        raise UsageError("metrics are a mapping of numbers, or what `evaluate` returns")
+    if not isinstance(given.get("metrics"), Mapping):
+        return Metrics(_numbers(given))
+    folds = given.get("folds")
+    return Metrics(
+        _numbers(given["metrics"]),
+        given.get("dataset_hash"),
+        given.get("ok") is not False,
+        given.get("task"),
+        given.get("rows"),
+        given.get("rows_hash"),
+        tuple(map(_metrics, folds)) if given.get("rows_hash") and folds else (),
+    )
+
+
+def _numbers(given: Mapping[str, Any]) -> dict[str, float]:
+    return {checked_name(name, "a metric"): _number(name, value) for name, value in given.items()}
 
 
 def _read(path: Path) -> Mapping[str, Any]:

@@ -10,9 +10,10 @@ from lineage.history.record_tables import table_of
 from lineage.history.recorded_models import KIND, TABLE, Model, model_of, model_records
 from lineage.history.selection import task_of
 from lineage.model.records import Record
-from lineage.release.models.metrics import Metrics
+from lineage.release.models.metrics import Metrics, together
 from lineage.release.models.provenance import artifact_at, code_at
 from lineage.release.models.rows import Side, rows_used
+from lineage.release.models.tested_rows import of_test_rows, part_scored, require_task
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction, checked_name
@@ -28,7 +29,7 @@ class Recording:
         name: str,
         sides: tuple[Side, Side],
         options: ReadOptions,
-        metrics: Metrics,
+        metrics: list[Metrics],
         code: str | None,
         artifact: Path | None,
         force: bool,
@@ -36,8 +37,18 @@ class Recording:
         self._name, self._force = checked_name(name, "a model"), force
         task = options.get("task")
         task = None if task is None else task_of(catalog, commit, task).name
-        self._rows, warnings = rows_used(catalog, commit, sides, options)
-        self._warnings = (*warnings, *_doubts(catalog, commit, metrics))
+        train, test = sides
+        evaluations = [each for each in metrics if each.rows_hash]
+        for each in evaluations:
+            require_task(each, task)
+        if evaluations and test.where is None and test.ids is None:
+            test = replace(test, ids=part_scored(catalog, commit, evaluations[0]))
+        self._rows, warnings = rows_used(catalog, commit, (train, test), options)
+        if len(tested := self._rows.filter("test")["id"]):
+            metrics = [
+                of_test_rows(catalog, commit, m, tested) if m.rows_hash else m for m in metrics
+            ]
+        self._warnings = (*warnings, *(w for m in metrics for w in _doubts(catalog, commit, m)))
         revision = code_at(code)
         self._body = {
             "name": self._name,
@@ -47,7 +58,7 @@ class Recording:
             "train_rows": int(self._rows["train"].sum()),
             "test_rows": int(self._rows["test"].sum()),
             "overlap": self._rows.filter("train", "test").height,
-            "metrics": dict(metrics.values),
+            "metrics": together(metrics),
             "code": revision and asdict(revision),
             "artifact": artifact and asdict(artifact_at(artifact)),
         }

@@ -109,7 +109,8 @@ def _read_ids(
     catalog: Catalog, data: Any, everyone: pl.Series, options: ReadOptions
 ) -> tuple[pl.Series, str]:
     if isinstance(data, list | tuple | set | frozenset | range) or getattr(data, "ndim", 2) == 1:
-        data = pl.Series([str(each) for each in data], dtype=pl.String)
+        is_text = isinstance(data, pl.Series) and data.dtype == pl.String
+        data = pl.DataFrame({"id": data if is_text else list(map(str, data))}, {"id": pl.String})
     if isinstance(data, pl.Series):
         data = data.to_frame("id")
     table = open_table(data, options)[0]

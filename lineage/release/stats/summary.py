@@ -105,7 +105,9 @@ def _summary(
     labels, labelled = rows["label"], rows["label"].count()
     sizes = {c.name.removeprefix(_LENGTH): c for c in rows if c.name.startswith(_LENGTH)}
     members = classes_of(labels, kind or "classes")
-    in_class = _counts((members.unique() if kind == "spans" else members)["class"])
+    in_class = _counts(
+        (members.unique(["row", "class"]) if kind in ("sets", "spans") else members)["class"]
+    )
     statuses = _counts(rows["status"])
     return Summary(
         rows=rows.height,

@@ -9,8 +9,8 @@ from lineage.history.cells import cells_in, cells_of
 from lineage.history.selection import ids_where
 from lineage.model.columns import Column, Task
 from lineage.model.frames import aligned, is_among
-from lineage.model.spellings import respellings
-from lineage.release.label_kinds import classes_of, labels_as
+from lineage.model.ordering import in_order
+from lineage.release.label_kinds import classes_of, labels_as, misspellings
 from lineage.release.subgroups import columns_named, groupings
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -36,7 +36,9 @@ def balancing_weights(
             "Name the attribute whose subgroups are to be balanced.",
         )
     if kind == "classes":
-        labels = labels.replace(respellings(labels.drop_nulls().unique().to_list()))
+        labels = labels.replace(
+            misspellings(task, in_order(labels.drop_nulls().unique(), task.labels))
+        )
     columns = [column for column in columns_named(commit, by) if column.name != task.name]
     grouped = list(groupings(cells_of(catalog, commit, everyone, columns)).values())
     values = {f"value {n}": cells for n, cells in enumerate(grouped) if cells.dtype != pl.Boolean}
