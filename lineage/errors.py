@@ -1,5 +1,6 @@
 """Every failure that a user can cause or mend."""
 
+import sys
 from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -86,4 +87,19 @@ def counted(number: int, noun: str) -> str:
 
 
 def how_to_install(extra: str) -> str:
-    return f"Install the `{extra}` extra: pip install 'lineage-text[{extra}]'"
+    """A command that adds an extra's packages to the Python that is running.
+
+    It names them one by one, because the project itself is on no index.
+    """
+    from importlib import metadata, util
+
+    declared = (each.partition(";") for each in metadata.requires("lineage-text") or ())
+    needed = [
+        name for name, _, marker in declared if marker.replace('"', "'").endswith(f"'{extra}'")
+    ]
+    # Double quotes are the only ones that Windows' shell knows.
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    has_pip = util.find_spec("pip") is not None  # uv's environments have none
+    install = f"{python} -m pip install" if has_pip else f"uv pip install --python {python}"
+    packages = " ".join(f'"{name.strip()}"' for name in needed)
+    return f"Install the `{extra}` extra: {install} {packages}"

@@ -55,7 +55,7 @@ class Value(click.types.StringParamType):
         return [CompletionItem(w) for w in dict.fromkeys(words) if re.fullmatch(_PLAIN_WORD, w)]
 
 
-class _Share(click.ParamType[float]):
+class _Share(click.types.FloatParamType):
     name = "SHARE"
 
     def convert(

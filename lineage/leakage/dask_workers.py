@@ -30,7 +30,7 @@ def cluster(address: str) -> Iterator[Workers]:
     except ImportError:
         raise UsageError(
             "--cluster needs dask.distributed, which is not installed",
-            f"{how_to_install('cluster')}, here and throughout the cluster.",
+            f"The scheduler and every worker need it too. {how_to_install('cluster')}",
         ) from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -29,7 +29,6 @@ class Embedder:
     def __init__(self, model: str) -> None:
         _require_extra("onnxruntime", "tokenizers")
         import onnxruntime
-        import tokenizers
 
         self._name = model
         find = _finder(model)
@@ -46,11 +45,7 @@ class Embedder:
             self._first_token = bool(pooling.get("pooling_mode_cls_token"))
             most = _settings(find("sentence_bert_config.json")).get("max_seq_length")
             self._most_tokens = int(most or _MOST_TOKENS)
-            tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
-            self._pad = tokenizer.padding.pad_id if tokenizer.padding else 0
-            tokenizer.padding = None
-            tokenizer.truncation = tokenizers.Truncation(max_length=self._most_tokens)
-            self._tokenizer = tokenizer.compile()
+            self._tokenizer, self._pad = _tokenizer(vocabulary, self._most_tokens)
             options = onnxruntime.SessionOptions()
             options.log_severity_level = 4  # failures are raised, and need not be printed too
             self._session = onnxruntime.InferenceSession(
@@ -107,6 +102,21 @@ class Embedder:
                 f"the model {quoted(self._name)} cannot be used: {error}",
                 f"{_NEEDS}, whole, and made for sentence embeddings as {DEFAULT_MODEL} is.",
             ) from None
+
+
+def _tokenizer(vocabulary: Path, most_tokens: int) -> tuple[Any, int]:
+    """A tokenizer that cuts texts short and does not pad them, and the id to pad with."""
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+    padding = tokenizer.padding
+    if not hasattr(tokenizer, "compile"):  # before 1.0, which transformers still asks for
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(most_tokens)
+        return tokenizer, padding["pad_id"] if padding else 0
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(max_length=most_tokens)
+    return tokenizer.compile(), padding.pad_id if padding else 0
 
 
 def _require_extra(*modules: str) -> None:

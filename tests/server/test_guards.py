@@ -159,7 +159,7 @@ def test_what_keeps_it_from_starting(cli, repo, monkeypatch):
         port = taken.getsockname()[1]
         assert f"port {port} is in use" in cli(f"serve --port {port}", 1).stderr
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "lineage-text[server]" in cli("serve --port 0", 1).stderr
+    assert '"uvicorn>=' in cli("serve --port 0", 1).stderr
 
 
 def test_the_command_prints_its_address(cli, repo, monkeypatch):
