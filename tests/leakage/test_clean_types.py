@@ -24,7 +24,7 @@ TYPED = pyarrow.table(
         "meta": [{"n": 1}, None, {"n": 2}, {"n": None}],
         "seen": [datetime.datetime(2020, 1, 2, tzinfo=datetime.UTC), None, None, None],
         "price": [Decimal("1.50"), None, None, Decimal("2.00")],
-        "view": pyarrow.array(list("abcd"), pyarrow.string_view()),
+        "view": pyarrow.array(["a", None, "c", "d"], pyarrow.string_view()),
         "ok": [True, None, True, False],
         "shop": pyarrow.array(["", None, "n", "s"]).dictionary_encode(),
     },
