@@ -46,10 +46,24 @@ class HashResult:
 
 
 @dataclass(frozen=True)
+class WithoutLabel:
+    """The exported rows that have no label in a task: their votes are `tied`, or nothing counts."""
+
+    task: str
+    tied: int
+    unlabelled: int
+
+    @property
+    def rows(self) -> int:
+        return self.tied + self.unlabelled
+
+
+@dataclass(frozen=True)
 class ExportResult:
     """`dataset_hash` is the version's, and the file's too unless something was left out or changed.
 
     `erased` rows of the version are in no export. `masked` counts the masks of each kind.
+    `without_label` has each exported task in which a row has none, unless labels were left out.
     """
 
     version: str
@@ -58,3 +72,4 @@ class ExportResult:
     erased: int = 0
     masked: Mapping[str, int] | None = None
     warnings: tuple[str, ...] = ()
+    without_label: tuple[WithoutLabel, ...] = ()

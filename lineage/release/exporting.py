@@ -1,7 +1,10 @@
-"""An export with what only this layer can add to it: masks and weights."""
+"""An export with what only this layer can add to it: masks, weights, and a count of gaps."""
 
 import os
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import BinaryIO
@@ -13,12 +16,15 @@ from lineage.history import export as plain
 from lineage.history import masked_exports
 from lineage.history.export import Selection, Transform, selected_columns, selected_ids
 from lineage.history.selection import task_of
+from lineage.history.timeline import Timeline
+from lineage.model.columns import Column
 from lineage.model.frames import aligned
-from lineage.model.results import ExportResult
+from lineage.model.results import ExportResult, WithoutLabel
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
 
+Target = str | os.PathLike[str] | BinaryIO
 _WEIGHT = "weight"
 
 
@@ -40,36 +46,72 @@ class Extras:
 def export(
     catalog: Catalog,
     commit: Commit,
-    target: str | os.PathLike[str] | BinaryIO,
+    target: Target,
     selection: Selection,
     format: str | None,
     spreadsheet_safe: bool,
     extras: Extras,
     transact: Callable[[Callable[[Transaction], None]], None],
 ) -> ExportResult:
-    transforms = []
-    if extras.weights:
+    # Chosen once, so that all that is said of the rows is said of the same ones.
+    if extras.weights or selection.where is not None or selection.sample is not None:
         ids = selected_ids(catalog, commit, selection)
         selection = replace(selection, where=None, sample=None, ids=ids)
-        transforms.append(_weighing(catalog, commit, selection, extras.by, ids))
-    write = partial(plain.export, catalog, commit, target, selection, format, spreadsheet_safe)
-    if not extras.mask_pii:
-        return write(transforms)
-
-    from lineage.release.pii.finder import Finder
-    from lineage.release.pii.masking import masked_batches
-
-    finder, counts = Finder(extras.regions, extras.patterns), dict[str, int]()
+    transforms = [_weighing(catalog, commit, selection, extras.by, ids)] if extras.weights else []
+    write = partial(
+        plain.export,
+        catalog,
+        commit,
+        selection=selection,
+        format=format,
+        spreadsheet_safe=spreadsheet_safe,
+    )
     columns = selected_columns(catalog, commit, selection)
-    tasks = [task for task in commit.body.tasks if task.name in {c.name for c in columns}]
+    if extras.mask_pii:
+        from lineage.release.pii.finder import Finder
+        from lineage.release.pii.masking import masked_batches
 
-    def record(done: masked_exports.MaskedRows) -> None:
-        counts.update(done.counts)
-        transact(lambda transaction: masked_exports.record(transaction, commit, done))
+        finder, counts = Finder(extras.regions, extras.patterns), dict[str, int]()
+        tasks = [task for task in commit.body.tasks if task.name in {c.name for c in columns}]
 
-    masking = Transform(lambda rows: masked_batches(rows, columns, tasks, finder, record))
-    result = write([masking, *transforms])
-    return replace(result, masked=counts, warnings=tuple(finder.warnings()))
+        def record(done: masked_exports.MaskedRows) -> None:
+            counts.update(done.counts)
+            transact(lambda transaction: masked_exports.record(transaction, commit, done))
+
+        masking = Transform(lambda rows: masked_batches(rows, columns, tasks, finder, record))
+        with _held_back(target) as file:
+            result = write(file, transforms=[masking, *transforms])
+        result = replace(result, masked=counts, warnings=(*result.warnings, *finder.warnings()))
+    else:
+        result = write(target, transforms=transforms)
+    if not selection.labels:
+        return result
+    missing = _without_label(catalog, commit, columns, selection.ids, result.rows)
+    return replace(result, without_label=tuple(missing))
+
+
+@contextmanager
+def _held_back(target: Target) -> Iterator[Target]:
+    """A stream gets no row until the masks are on record, for its reader may stop at any."""
+    if isinstance(target, str | os.PathLike):
+        yield target
+        return
+    with tempfile.TemporaryFile() as whole:
+        yield whole
+        whole.seek(0)
+        shutil.copyfileobj(whole, target)
+
+
+def _without_label(
+    catalog: Catalog, commit: Commit, columns: Sequence[Column], ids: pl.Series | None, rows: int
+) -> Iterator[WithoutLabel]:
+    timeline = Timeline.at(catalog, commit)
+    for column in columns:
+        if column.role == "label" and column.filled < commit.body.rows:
+            states = timeline.labels(column.name, ids, ["label", "status"])
+            if missing := rows - states["label"].count():
+                tied = states.filter(pl.col("label").is_null(), status="tied").height
+                yield WithoutLabel(column.name, tied, missing - tied)
 
 
 def _weighing(

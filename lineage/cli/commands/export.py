@@ -1,3 +1,4 @@
+import shlex
 import sys
 from typing import Any
 
@@ -5,6 +6,7 @@ import click
 
 from lineage.cli import options, output, personal_details, values
 from lineage.errors import counted
+from lineage.model.results import WithoutLabel
 
 
 @click.command("export")
@@ -68,6 +70,8 @@ def command(
         output.print_json(result)
     elif not to_stdout:
         output.note(f"Wrote {counted(result.rows, 'row')} of {result.version} to {target}.")
+    for each in result.without_label:
+        output.note(_without_label(each))
     if result.erased:
         output.note(
             f"{result.version} had {counted(result.erased, 'row')} that no export holds, having "
@@ -77,3 +81,13 @@ def command(
         masks = ", ".join(f"{n:,} [{kind}]" for kind, n in result.masked.items() if n)
         output.note(f"Masked {masks or 'nothing'}. Names and the like are not found or masked.")
     output.warnings(result.warnings)
+
+
+def _without_label(found: WithoutLabel) -> str:
+    causes = {"tied": found.tied, "unlabelled": found.unlabelled}
+    why = ", ".join(f"{rows:,} {cause}" for cause, rows in causes.items() if rows)
+    has = "has" if found.rows == 1 else "have"
+    task = "" if found.task == "label" else f" for {found.task}"
+    review = "lineage review" + (task and f" --task {shlex.quote(found.task)}")
+    advice = f" `{review}` lists the ties to decide." if found.tied else ""
+    return f"{counted(found.rows, 'row')} {has} no label{task}: {why}.{advice}"
