@@ -60,7 +60,7 @@ class _Lineage(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with progress.shown():
+            with output.held(), progress.shown():
                 return super().invoke(ctx)
         except click.MissingParameter as error:
             if error.ctx is not None and error.ctx.parent is ctx:

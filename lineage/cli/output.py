@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -23,6 +27,46 @@ CHECK_FAILED = 3
 _UNLIMITED = 100_000
 # Columns up to this wide never wrap, and longer ones are given at least as much.
 _SHORT = 18
+# The texts that wait, and whether for stderr. Progress has a thread of its own, and never waits.
+_waiting: ContextVar[list[tuple[str, bool]] | None] = ContextVar("waiting", default=None)
+
+
+@contextmanager
+def held() -> Iterator[None]:
+    """Print only at the end, so that a command has made all its writes before it reports any."""
+    token = _waiting.set([])
+    try:
+        yield
+    finally:
+        try:
+            flush()
+        finally:
+            _waiting.reset(token)
+
+
+def flush() -> None:
+    """Print what is held, for a command that is about to wait for the user."""
+    waiting = _waiting.get() or []
+    texts, waiting[:] = list(waiting), []
+    for text, err in texts:
+        _print(text, err)
+
+
+def echo(text: str, err: bool = False) -> None:
+    """Print text that is `safe` already."""
+    if (waiting := _waiting.get()) is None:
+        _print(text, err)
+    else:
+        waiting.append((text, err))
+
+
+def _print(text: str, err: bool) -> None:
+    """A reader that has seen enough, such as `head`, neither stops the command nor fails it."""
+    try:
+        click.echo(text, err=err)
+    except BrokenPipeError:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
 
 
 def safe(value: object) -> str:
@@ -43,13 +87,16 @@ def moment(time: datetime) -> str:
 
 
 def line(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:
-    click.secho(safe(text), bold=bold or None, fg=colour)
+    echo(click.style(safe(text), bold=bold or None, fg=colour))
 
 
 def styled(text: Text) -> None:
     from rich.console import Console
 
-    Console(highlight=False).print(text, soft_wrap=True)
+    console = Console(highlight=False)
+    with console.capture() as captured:
+        console.print(text, soft_wrap=True, end="")
+    echo(captured.get())
 
 
 def heading(text: str) -> None:
@@ -68,16 +115,16 @@ def remarks(texts: Sequence[str]) -> None:
 
 
 def note(text: str) -> None:
-    click.echo(safe(text), err=True)
+    echo(safe(text), err=True)
 
 
 def warnings(texts: Iterable[str]) -> None:
     for text in texts:
-        click.echo(click.style("Warning: ", fg="yellow", bold=True) + safe(text), err=True)
+        echo(click.style("Warning: ", fg="yellow", bold=True) + safe(text), err=True)
 
 
 def error(message: str, hint: str | None = None) -> None:
-    click.echo(click.style("Error: ", fg="red", bold=True) + safe_lines(message), err=True)
+    echo(click.style("Error: ", fg="red", bold=True) + safe_lines(message), err=True)
     if hint:
         note(hint)
 
@@ -87,7 +134,7 @@ def print_json(value: object) -> None:
 
     from lineage.model.plain import plain
 
-    click.echo(json.dumps(value, ensure_ascii=False, default=plain, allow_nan=False))
+    echo(json.dumps(value, ensure_ascii=False, default=plain, allow_nan=False))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -130,7 +177,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     console = Console(width=width, highlight=False)
     with console.capture() as captured:
         console.print(grid)
-    click.echo("\n".join(each.rstrip() for each in captured.get().rstrip("\n").split("\n")))
+    echo("\n".join(each.rstrip() for each in captured.get().rstrip("\n").split("\n")))
 
 
 def sparse_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -77,10 +77,12 @@ def command(
         from lineage.reports.annotators import annotators_page
 
         files.write_document(annotators_page(report, limit), target, "the report")
-    elif target is not None:
-        files.write_rows([report.table], target)
+    elif target not in (None, "-"):
+        files.write_rows([report.table], str(target))
     if difficulty is not None:
         files.write_rows([report.difficulty], difficulty)
+    if target == "-":  # last, because rows are not held back until the writes are done
+        files.write_rows([report.table], target)
 
 
 command.add_command(alias)

@@ -68,6 +68,7 @@ def command(
 
 
 def _confirm() -> None:
+    output.flush()
     try:
         if click.confirm("This cannot be undone. Erase?", err=True):
             return

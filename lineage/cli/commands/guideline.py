@@ -88,7 +88,7 @@ def show(name: str, target: str | None, as_json: bool) -> None:
     elif as_json:
         output.print_json(described)
     elif text is not None:
-        click.echo(output.safe_lines(text.rstrip()))
+        output.echo(output.safe_lines(text.rstrip()))
     elif document is not None:
         output.line(f"The document {guideline.file} is not UTF-8 text; save it with -o FILE.")
     else:

@@ -75,12 +75,14 @@ def command(
         from lineage.reports.leak import leak_page
 
         files.write_document(leak_page(report, limit), target, "the report")
-    elif target is not None:
-        files.write_rows([report.pairs], target)
+    elif target not in (None, "-"):
+        files.write_rows([report.pairs], str(target))
     if actions.dry_run and target not in (None, "-"):
         output.note("-o is written in a dry run too, so that you can read the pairs before acting.")
     reading = {name: arguments.get(name) for name in ReadOptions.__annotations__}
     done = actions.run(repository, report, options.stated(reading), quiet)
+    if target == "-":  # last, because rows are not held back until the writes are done
+        files.write_rows([report.pairs], target)
     if as_json:
         output.print_json(matches.as_json(report, limit) | done)
     matches.exit_if_above(report, fail_above)

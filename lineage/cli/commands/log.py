@@ -36,7 +36,7 @@ def print_version(version: Version) -> None:
     tags = "".join(f" [{tag}]" for tag in version.tags)
     name = click.style(output.safe(version.version + tags), fg="yellow", bold=True)
     signed = f"{version.commit[:12]}  {output.moment(version.time)}  {version.author}"
-    click.echo(f"{name}  {output.safe(signed)}")
+    output.echo(f"{name}  {output.safe(signed)}")
     if version.message:
         for line in version.message.splitlines():
             output.line(f"    {line}")

@@ -58,5 +58,6 @@ def command(
         output.line(f"Serving {repository.path.parent} at {service.url}")
         who = "Sign in with a token" if service.needs_token else "Open to this machine's users"
         output.note(f"{who}. Ctrl-C stops it.")
+    output.flush()
     with suppress(KeyboardInterrupt):
         service.run()
