@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -24,7 +25,7 @@ class Base:
     def __init__(
         self, path: StrPath | None = None, *, author: str | None = None, branch: str | None = None
     ) -> None:
-        self._store = Store(Store.locate(path).path, branch)
+        self._store = replace(Store.locate(path), branch=branch)
         self._author = author
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ from lineage.formats.options import ReadOptions, checked
 
 if TYPE_CHECKING:
     from lineage.history.diff import Diff
+    from lineage.history.settings import Side
     from lineage.model.columns import AnnotatorKind, Task, TaskKind
     from lineage.model.results import CommitResult
 
@@ -48,6 +49,7 @@ class Committing(Base):
         confirm: bool = False,
         update_text: bool = False,
         base: str | None = None,
+        prefer: Side | None = None,
         unchanged_since: str | None = None,
         override_lock: str | None = None,
         dry_run: bool = False,
@@ -55,8 +57,9 @@ class Committing(Base):
     ) -> CommitResult:
         """Record files or tables as the next version, if they hold anything new.
 
-        If any of their rows has changed after the version `unchanged_since`, nothing is written,
-        and `OutdatedError` names those rows.
+        Of an edited export only the edits are applied. A cell that the store has changed too
+        raises `ConflictError`, unless `prefer` says which side wins. If any of the rows has
+        changed after the version `unchanged_since`, `OutdatedError` names those rows.
         """
         from lineage.history import commit
         from lineage.history.settings import Settings
@@ -71,9 +74,10 @@ class Committing(Base):
             confirm=confirm,
             update_text=update_text,
             base=base,
+            prefer=prefer,
             unchanged_since=unchanged_since,
         )
-        write = commit.Committing(_flat(data), checked(reading), settings)
+        write = commit.Committing(_flat(data), checked(reading), settings, self._store.is_above)
         return self._write(write, message, dry_run, override_lock)
 
     def preview(self, data: Data, *, at: str = "HEAD", **options: Any) -> Diff:

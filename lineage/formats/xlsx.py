@@ -28,6 +28,7 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.source import Source
 from lineage.formats.table import Table, batch_of, chunks, keyed, tidy
 from lineage.formats.xlsx_markup import MAX_SHEET_CELLS, Shown, markup_of
+from lineage.model.origin import SHEET as ORIGIN_SHEET
 
 _KEPT_DIGITS = 15
 
@@ -47,7 +48,10 @@ class _Sheet:
 
 def read_xlsx(source: Source, options: ReadOptions) -> Table:
     with source.bytes() as stream, _readable(source.name):
-        sheet, notes = _chosen(stream.read(), source.name, options)
+        content = stream.read()
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet, notes = _chosen(book, content, source.name, options)
+        origin = _origin(book, content)
     if sheet.uncomputed:
         raise InputError(
             f"{source.name}: the formula in {sheet.uncomputed} has never been calculated",
@@ -72,7 +76,15 @@ def read_xlsx(source: Source, options: ReadOptions) -> Table:
         "row",
         notes=notes,
         warnings=_merged_across(sheet, source.name),
+        origin=origin,
     )
+
+
+def _origin(book: CalamineWorkbook, content: bytes) -> str | None:
+    if ORIGIN_SHEET not in book.sheet_names or markup_of(content, ORIGIN_SHEET).corner_past_limit():
+        return None
+    sheet = book.get_sheet_by_name(ORIGIN_SHEET, load_merged_cells=False)
+    return next((str(row[0]) for row in sheet.to_python(nrows=1) if row), None)
 
 
 def _merged_across(sheet: _Sheet, file: str) -> tuple[str, ...]:
@@ -94,10 +106,12 @@ def _readable(file: str) -> AbstractContextManager[None]:
     return refusing((CalamineError,), f"{file} cannot be read as a spreadsheet", hint)
 
 
-def _chosen(content: bytes, file: str, options: ReadOptions) -> tuple[_Sheet, tuple[str, ...]]:
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+def _chosen(
+    book: CalamineWorkbook, content: bytes, file: str, options: ReadOptions
+) -> tuple[_Sheet, tuple[str, ...]]:
     expected = header.expected_names(options)
     names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    names = [name for name in names if name != ORIGIN_SHEET]
     if (wanted := options.get("sheet")) is not None:
         names = [name for name in book.sheet_names if name.lower() == wanted.lower()]
         if not names:

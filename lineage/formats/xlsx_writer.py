@@ -1,5 +1,6 @@
 """Writing a spreadsheet in which text is only ever text."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,12 +9,15 @@ from typing import Any, BinaryIO
 
 import polars as pl
 import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
 
 from lineage.errors import InputError, quoted
+from lineage.model.origin import SHEET as ORIGIN_SHEET
 
 MAX_ROWS, MAX_CELL_CHARACTERS = 1_048_575, 32_767
 _EXACT_BELOW = 10**15
 _WIDEST_COLUMN = 70
+_ESCAPED = re.compile("_(?=x[0-9a-fA-F]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _FORM_COLUMN, _ANSWER_COLUMN, _NOTE_COLUMN = 56, 14, 36
 
 
@@ -26,19 +30,35 @@ class Form:
     only_choices: bool
 
 
+class _Sheet(Worksheet):  # type: ignore[misc]
+    """xlsxwriter misses an escape that shares its underscore with another: `_x0041_x0042_`."""
+
+    @staticmethod
+    def _escape_control_characters(text: str) -> str:
+        if _is_markup(text):  # its runs are escaped already
+            return text
+        return _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
 @contextmanager
-def _workbook(file: BinaryIO) -> Iterator[Any]:
+def _workbook(file: BinaryIO, origin: str | None) -> Iterator[Any]:
+    """`origin` goes on a hidden sheet, which spreadsheets keep where they drop properties."""
     with (
         TemporaryDirectory(prefix="lineage-") as scratch,
         xlsxwriter.Workbook(
             file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         ) as book,
     ):
+        book.worksheet_class = _Sheet
         yield book
+        if origin is not None:
+            hidden = book.add_worksheet(ORIGIN_SHEET)
+            hidden.hide()
+            hidden.write_string(0, 0, origin)
 
 
-def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    with _workbook(file) as book:
+def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO, origin: str | None = None) -> None:
+    with _workbook(file, origin) as book:
         sheet, done = book.add_worksheet("rows"), 0
         # Formatted as text, a column also keeps 007 and 4.5 when someone retypes them.
         text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
@@ -61,11 +81,11 @@ def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
             done += batch.height
 
 
-def write_form(cells: pl.DataFrame, file: BinaryIO, form: Form) -> None:
+def write_form(cells: pl.DataFrame, file: BinaryIO, form: Form, origin: str) -> None:
     """Columns of text for someone to read and answer. A cell that is too long is cut."""
     cells = pl.DataFrame([column.str.head(MAX_CELL_CHARACTERS // 2) for column in cells])
     _refuse_too_much(cells, 0)
-    with _workbook(file) as book:
+    with _workbook(file, origin) as book:
         sheet = book.add_worksheet("review")
         look = {"num_format": "@", "text_wrap": True, "valign": "top", "border": 1}
         look |= {"border_color": "#D0D0D0"}
@@ -107,9 +127,14 @@ def _drop_down(book: Any, form: Form, style: Any) -> dict[str, object]:
     }
 
 
+def _is_markup(text: str) -> bool:
+    return text.startswith("<r>") and text.endswith("</r>")
+
+
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would pass it on as markup
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
+    if _is_markup(text):  # xlsxwriter would pass it on as such
+        runs = re.findall("[^_]+|_", text[2:])
+        sheet.write_rich_string(row, column, text[0], text[1], *runs, style)
     else:
         sheet.write_string(row, column, text, style)
 
@@ -124,9 +149,14 @@ def _refuse_too_much(batch: pl.DataFrame, done: int) -> None:
     if done + batch.height > MAX_ROWS:
         raise InputError(f"a sheet holds at most {MAX_ROWS:,} rows", hint)
     for column in batch.select(pl.col(pl.String)):
-        if len(long := (column.str.len_chars() > MAX_CELL_CHARACTERS).arg_true()):
+        # The limit is in UTF-16 units, of which an emoji takes two.
+        units = column.str.len_chars()
+        if (units > MAX_CELL_CHARACTERS // 2).any():
+            units += column.str.count_matches("[\U00010000-\U0010ffff]")
+        if len(long := (units > MAX_CELL_CHARACTERS).arg_true()):
             raise InputError(
                 f"{quoted(column.name)} in row {done + long[0] + 1:,} is longer than the "
-                f"{MAX_CELL_CHARACTERS:,} characters that a spreadsheet's cell holds",
+                f"{MAX_CELL_CHARACTERS:,} characters that a spreadsheet's cell holds, "
+                "where an emoji counts as two",
                 hint,
             )

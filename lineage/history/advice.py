@@ -10,11 +10,9 @@ from lineage.history.outcome import Outcome
 from lineage.history.settings import Settings
 from lineage.history.slips import slips
 from lineage.history.timeline import Timeline
-from lineage.model.columns import DEPTH, keys_of
+from lineage.model.columns import keys_of
 from lineage.model.frames import among
 from lineage.store.commits import Commit
-
-_label = pl.col("label")
 
 
 def notes(
@@ -47,9 +45,7 @@ def warnings(
         yield "No column was taken as the text. If one holds it, name it with --text."
     yield from slips(timeline, outcome)
     yield from _older_guideline(timeline, outcome)
-    if settings.base is None and timeline.commits:
-        yield from _returning(timeline, intake, settings, outcome)
-    yield from _overturning(timeline, outcome)
+    yield from _added_back(timeline, outcome)
 
 
 def _older_guideline(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
@@ -69,32 +65,6 @@ def _older_guideline(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
         )
 
 
-def _overturning(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
-    """Votes count from when they are committed, which can be long after they were cast."""
-    votes = outcome.events.filter(pl.col("kind") == "vote", pl.col("labelled_at").is_not_null())
-    if votes.is_empty() or not timeline.commits:
-        return
-    changed = outcome.labels.filter(_label.ne_missing(pl.col("old_label"))).select("id", "task")
-    cast = (
-        votes.join(changed, on=["id", "task"])
-        .group_by("id", "task")
-        .agg(pl.col("labelled_at").max())
-    )
-    lines = timeline.lines("labels", cast["id"], columns=("id", "task", "status", "old_label"))
-    corrections = (
-        lines.unique(["id", "task"], keep="last").filter(pl.col("status") == "set").drop_nulls()
-    )
-    times = pl.Series([commit.record.time.replace(tzinfo=None) for commit in timeline.commits])
-    late = corrections.with_columns(set_at=times[corrections[DEPTH] - 1]).join(
-        cast, on=["id", "task"]
-    )
-    if len(ids := late.filter(pl.col("labelled_at") < pl.col("set_at"))["id"].unique().sort()):
-        yield (
-            f"In {counted(len(ids), 'row')}, these votes replace a correction that was committed "
-            f"after they were cast: {listed(ids, len(ids))}. A label given with --adjudicate holds."
-        )
-
-
 def withdrawn_before(
     standing: Sequence[Commit], timeline: Timeline, outcome: Outcome
 ) -> Iterator[str]:
@@ -108,30 +78,13 @@ def withdrawn_before(
                 )
 
 
-def _returning(
-    timeline: Timeline, intake: Intake, settings: Settings, outcome: Outcome
-) -> Iterator[str]:
-    changed = outcome.labels.filter(_label != pl.col("old_label"))
-    # Votes and decisions often go back to a label. Only a whole dataset may be an edited export.
-    is_whole = keys_of(intake.columns, "text") and intake.rows.height >= timeline.head.rows / 2
-    if not (is_whole and (settings.annotator or settings.adjudicate)):
-        changed = changed.filter(pl.col("status") == "set")
-    changed = changed.select("id", "task", "label")
-    history = timeline.lines("labels", changed["id"], columns=("id", "task", "old_label"))
-    undone = changed.join(history.rename({"old_label": "label"}), on=["id", "task", "label"])
-    if undone.height:
-        ids = undone["id"].unique().sort()
-        changed_at = undone.group_by("id").agg(pl.col(DEPTH).max())[DEPTH].sort()[0]
-        held_in = timeline.commits[changed_at - 2].version
-        yield (
-            f"The label of {counted(len(ids), 'row')} returns to an earlier value: "
-            f"{listed(ids, len(ids))}. If the file is an edited export of an older version such as "
-            f"{held_in}, commit it with --base {held_in} to keep what has changed since."
-        )
+def _added_back(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
+    if not timeline.commits:
+        return
     added = outcome.revision.rows.filter(pl.col("change") == "added")["id"]
     back = among(added.to_frame(), timeline.lines("rows", added, columns=["id"])["id"])["id"]
     if len(back):
         yield (
             f"This adds back {counted(len(back), 'row')} that an earlier version removed: "
-            f"{listed(back, len(back))}. With --base, an old export leaves them out."
+            f"{listed(back, len(back))}."
         )

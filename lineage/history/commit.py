@@ -11,13 +11,17 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records import Records
 from lineage.history import advice, lock_checks
+from lineage.history.bases import base_of, origin_of
 from lineage.history.erased_rows import without_erased
 from lineage.history.intake import Intake, known_to, take_in
+from lineage.history.old_exports import refuse_undoing
+from lineage.history.other_datasets import refuse_unrelated
 from lineage.history.outcome import Outcome
+from lineage.history.own_commits import OwnCommits, described
 from lineage.history.planning import Plan, plan
-from lineage.history.review_sheets import only_decided
+from lineage.history.review_sheets import only_decided, refuse_replacing_decisions
 from lineage.history.saving import save
-from lineage.history.settings import Settings
+from lineage.history.settings import SIDES, Settings
 from lineage.history.timeline import Timeline, touched_apart
 from lineage.model import progress
 from lineage.model.columns import ANNOTATOR_KINDS
@@ -32,12 +36,19 @@ from lineage.store.transaction import Transaction, checked_name, checked_text
 class Committing:
     """A commit that can be tried more than once. It reads its files again only if it must."""
 
-    def __init__(self, inputs: Sequence[Any], options: ReadOptions, settings: Settings) -> None:
+    def __init__(
+        self,
+        inputs: Sequence[Any],
+        options: ReadOptions,
+        settings: Settings,
+        store_is_above: bool = False,
+    ) -> None:
         if not inputs:
             raise UsageError("there is no file to commit")
         # A pipe gives its bytes once, so each file is opened once.
         self.inputs = [opened(data, options) for data in inputs]
         self.options, self.settings = options, _checked(settings)
+        self.store_is_above = store_is_above
         self._read_for: object = None
         self._intake: Intake | None = None
         self._commit_ids: dict[str, str] = {}
@@ -45,7 +56,12 @@ class Committing:
     def __call__(self, transaction: Transaction) -> CommitResult:
         catalog = transaction.catalog
         all_new = not (catalog.all_commits or transaction.dry_run)
-        intake, planned = self.plan(catalog, Timeline.of(catalog), transaction.stamp, all_new)
+        timeline, stamp = Timeline.of(catalog), transaction.stamp
+        intake, planned = self.plan(catalog, timeline, stamp, all_new)
+        if not planned.has_base:
+            earlier = OwnCommits(catalog, timeline, intake, stamp.author, self.settings.annotator)
+            refuse_undoing(earlier, self.settings, planned.coverage, planned.outcome)
+            refuse_replacing_decisions(earlier, self.settings, planned.outcome)
         seen = (planned.timeline, intake, self.settings, planned.outcome)
         notes = (*planned.notes, *advice.notes(*seen))
         warnings = (*planned.warnings, *advice.warnings(*seen))
@@ -76,7 +92,8 @@ class Committing:
             self._read_for = reading
         if self._intake.rows.is_empty() and not (timeline.commits or catalog.commits):
             raise InputError(f"{self._intake.files[0].table.name} has no rows")
-        base = self._commit(catalog, self.settings.base)
+        if self.store_is_above:
+            refuse_unrelated(self._intake, timeline, catalog.path)
         if seen := self._commit(catalog, self.settings.unchanged_since):
             _require_unchanged(
                 timeline, seen, None if self.settings.snapshot else self._intake.rows
@@ -84,7 +101,15 @@ class Committing:
         with progress.step("Comparing"):
             intake, kinds = without_erased(self._intake, catalog, timeline), catalog.annotator_kinds
             intake = only_decided(intake, timeline, self.settings)
-            return intake, plan(timeline, intake, self.settings, stamp, base, kinds)
+            settings, stated = self.settings, self._commit(catalog, self.settings.base)
+            earlier = OwnCommits(catalog, timeline, intake, stamp.author, settings.annotator)
+            # A snapshot is meant whole, wherever it came from.
+            base = base_of(earlier, stated) if stated or not settings.snapshot else None
+            planned = plan(timeline, intake, settings, stamp, base, kinds)
+        files = [described(f, origin_of(f, stated), settings.annotator) for f in intake.files]
+        outcome = planned.outcome.made_by("commit", settings={"files": files})
+        notes = [*planned.notes, *(base.notes() if base else ())]
+        return intake, replace(planned, outcome=outcome, notes=notes)
 
     def _commit(self, catalog: Catalog, name: str | None) -> Commit | None:
         """What a name meant at the first attempt: HEAD moves when another writer wins."""
@@ -163,6 +188,8 @@ def _checked(settings: Settings) -> Settings:
             f"there is no kind of annotator {quoted(settings.annotator_kind)}",
             f"Use one of: {', '.join(ANNOTATOR_KINDS)}.",
         )
+    if settings.prefer not in (None, *SIDES):
+        raise UsageError(f"there is no side {quoted(settings.prefer)}", "Prefer file or store.")
     guideline, annotator = settings.guideline, settings.annotator
     return replace(
         settings,

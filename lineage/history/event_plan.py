@@ -6,10 +6,15 @@ from functools import cached_property
 
 import polars as pl
 
-from lineage.errors import counted, listed
+from lineage.errors import counted
 from lineage.history import rules
+from lineage.history.bases import Base
+from lineage.history.coverage import Coverage
 from lineage.history.draft import clearing, pending
-from lineage.history.new_votes import new_votes, not_withdrawn
+from lineage.history.edit_conflicts import Conflicts
+from lineage.history.label_edits import edited_labels
+from lineage.history.late_votes import with_predates
+from lineage.history.new_votes import new_votes, not_changed_since, not_withdrawn
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import RANK, AnnotatorKind, Task
@@ -29,7 +34,7 @@ class EventPlan:
     """
 
     timeline: Timeline
-    base: Timeline | None
+    base: Base | None
     task: Task
     given: pl.DataFrame
     rows: pl.DataFrame
@@ -38,17 +43,23 @@ class EventPlan:
     stamp: Stamp
     guidelines: Sequence[str]
     annotator_kinds: Mapping[str, AnnotatorKind]
+    coverage: Coverage
+    conflicts: Conflicts
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def run(self) -> pl.DataFrame:
         given = self.given.hstack(aligned(self.given["id"], self.rows).drop("id"))
-        given = self._differing_from_base(self._with_texts(given.drop_nulls("added")))
+        given = self._with_texts(given.drop_nulls("added"))
+        if self.base is not None:
+            known = (self.task.name, self._present, self.base, self.settings)
+            given = edited_labels(given, *known, self.conflicts, self.notes)
         gold, given = given.filter(_kind == "gold"), given.filter(_kind != "gold")
         given = self._without_withdrawn(given)
         votes = given.filter(_kind == "vote")
         decisions = self._new_decisions(given.filter(_kind != "vote"))
-        events = self._events(pl.concat([decisions, self._new_votes(votes), self._new_gold(gold)]))
+        news = (decisions, self._new_votes(votes), self._new_gold(gold))
+        events = self._events(pl.concat(news, how="diagonal"))
         if not self.settings.snapshot or not self.timeline.commits:
             return events
         outvoted = self._outvoted(given, events) if self.base is None else votes["id"].clear()
@@ -79,7 +90,8 @@ class EventPlan:
         seen, text = pl.col("seen"), pl.col("text_hash")
         given = given.with_columns(seen=self.line_texts[given["record"]])
         given = given.with_columns(shown=seen == text, old_text=False)
-        is_other = ~pl.col("shown") & (seen != NO_TEXT) & (_kind != "set")
+        is_other = ~pl.col("shown") & (seen != NO_TEXT)
+        is_other &= (_kind != "set") | (self.base is not None and not self.settings.snapshot)
         if len(ids := given.filter(is_other)["id"]):
             # A merged branch may have had a text that this line never did.
             earlier = Timeline(self.timeline.ancestry).lines(
@@ -114,29 +126,6 @@ class EventPlan:
         )
         return conform(events, "events")
 
-    def _differing_from_base(self, given: pl.DataFrame) -> pl.DataFrame:
-        if self.base is None:
-            return given
-        then = aligned(given["id"], self.base.labels(self.task.name, columns=["label"]))["label"]
-        now = aligned(given["id"], self._present)["label"]
-        edited = given["label"].ne_missing(then)
-        # A file that names its annotators is a list of their answers, not an edited export.
-        is_cell = (given["kind"] == "set") | given["annotator"].eq_missing(self.settings.annotator)
-        if skipped := (is_cell & ~edited & (given["kind"] != "set")).sum():
-            self.notes.append(
-                f"{counted(int(skipped), 'label')} equal to {self.settings.base}'s went "
-                "unrecorded, because of --base."
-            )
-        both = given["id"].filter(
-            is_cell & edited & now.ne_missing(then) & given["label"].ne_missing(now)
-        )
-        if len(both := both.unique(maintain_order=True)):
-            self.warnings.append(
-                f"{counted(len(both), 'label')} changed both in the file and in the store since "
-                f"{self.settings.base}, and the file's is recorded: {listed(both, len(both))}."
-            )
-        return given.filter(edited | ~is_cell)
-
     def _new_decisions(self, given: pl.DataFrame) -> pl.DataFrame:
         """The sets and adjudications that say something new."""
         if self.settings.confirm or given["added"].all():
@@ -156,7 +145,23 @@ class EventPlan:
         if self.settings.snapshot:
             may_repeat &= pl.col("present").is_null() | (_kind != "set")
         repeated = self._repeating_last_commit(among(new, new.filter(may_repeat)["id"]))
-        return without(new, repeated).select(given.columns)
+        return self._without_rechecks(without(new, repeated)).select(given.columns)
+
+    def _without_rechecks(self, new: pl.DataFrame) -> pl.DataFrame:
+        """In a copy of the dataset, a stale or tied label that was left alone was not rechecked."""
+        if self.base is not None or self.settings.snapshot:
+            return new
+        is_recheck = (_kind == "set") & _label.eq_missing(pl.col("present"))
+        is_recheck &= pl.col("id").is_unique()
+        rechecks, known = new.filter(is_recheck).height, new.filter(~pl.col("added")).height
+        untouched = self.coverage.rows - known
+        if not (rechecks and self.coverage.is_export(untouched, rechecks)):
+            return new
+        self.notes.append(
+            f"{counted(rechecks, 'label')} that the file only repeats will stay stale or tied; "
+            "--confirm records them as rechecked."
+        )
+        return new.filter(~is_recheck)
 
     def _repeating_last_commit(self, given: pl.DataFrame) -> pl.Series:
         def said(events: pl.DataFrame) -> pl.DataFrame:
@@ -190,8 +195,13 @@ class EventPlan:
             return given
         known = given if not self.settings.snapshot else given.filter(~pl.col("added"))
         votes = given.with_columns(self.timeline.voter, annotator_kind=self._annotator_kind())
-        stored = rules.live(self._history(known["id"])).filter(_kind == "vote")
-        return new_votes(votes, stored, self.settings.confirm, self.notes).drop("voter")
+        history, settings = rules.live(self._history(known["id"])), self.settings
+        if self.base is not None:
+            votes = not_changed_since(votes, history, self.base)
+        votes = new_votes(votes, history, settings.confirm, self.notes).drop("voter")
+        if settings.snapshot:
+            return votes
+        return with_predates(votes, history, self.base, settings.confirm, self.notes)
 
     def _emptied(self) -> pl.Series:
         """The rows to which a snapshot gives no label, though they have one."""
@@ -200,7 +210,13 @@ class EventPlan:
             return labelled_ids.clear()
         blank = without(self.rows, labelled_ids)["id"]
         if self.base is not None:
-            blank = self.base.labels(self.task.name, blank, ["label"]).drop_nulls()["id"]
+            then, now = self.base.labels(self.task.name, blank), aligned(blank, self._present)
+            shown, label = then["shown"], now["label"]
+            both = (shown != label).fill_null(False)
+            kept = self.conflicts.settle(
+                self.task.name, blank, shown.clear(len(blank)), label, both
+            )
+            blank = blank.filter(shown.is_not_null() & ~kept)
         # A tie that left no label is exported as an empty cell, and stays a tie.
         labelled = _label.is_not_null()
         return self._present.filter(is_among(blank), labelled)["id"]

@@ -1,6 +1,7 @@
 """A version's rows."""
 
 import os
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from lineage.history.selection import ids_where
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.ordering import in_order
+from lineage.model.origin import Origin
 from lineage.model.results import ExportResult
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -140,7 +142,13 @@ def export(
         added = [Column(name, "attribute") for each in transforms for name in each.adds]
         return _described(catalog, commit, [*columns, *added], tasks)
 
-    if format in WRITERS:
+    if format == "xlsx":
+        from lineage.formats.xlsx_writer import write_xlsx
+
+        origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
+        with opened_target(target) as file:
+            write_xlsx(batches(), file, origin.written(commit.version))
+    elif format in WRITERS:
         nested = [task.name for task in tasks if task.kind in ("set", "spans")]
         write_rows(batches(), target, format, nested)
     elif format in TOOL_WRITERS:

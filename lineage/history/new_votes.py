@@ -4,16 +4,20 @@ import polars as pl
 
 from lineage.errors import counted
 from lineage.history import rules
-from lineage.model.frames import among
+from lineage.history.bases import Base
+from lineage.model.columns import RANK
+from lineage.model.frames import last_per_id
 
 SAME_VOTE = ("id", "voter", "label", "labelled_at")
+_VOTER = ["id", "voter"]
 _is_timed = pl.col("labelled_at").is_not_null()
 
 
 def new_votes(
-    given: pl.DataFrame, stored: pl.DataFrame, confirm: bool, notes: list[str]
+    given: pl.DataFrame, history: pl.DataFrame, confirm: bool, notes: list[str]
 ) -> pl.DataFrame:
-    """Those of `given` to record. `stored` are the live votes on the same rows and task."""
+    """Those of `given` to record. `history` has the live events of the same rows and task."""
+    stored = history.filter(kind="vote")
     given = given.filter(~_is_timed | pl.struct(SAME_VOTE).is_last_distinct())
     timed, untimed = given.filter(_is_timed), given.filter(~_is_timed)
     if stored.is_empty():
@@ -30,7 +34,7 @@ def new_votes(
             f"{counted(outdated, 'vote')} will not count, being older than the same annotator's "
             "latest. A vote without a time takes that of its commit."
         )
-    changed = untimed if confirm else among(untimed, _with_a_changed_vote(untimed, latest))
+    changed = untimed if confirm else _recast(untimed, latest, history)
     if changed.height < untimed.height:
         notes.append(
             f"{counted(untimed.height - changed.height, 'vote')} only repeated the "
@@ -57,17 +61,38 @@ def not_withdrawn(
     return kept
 
 
-def _with_a_changed_vote(given: pl.DataFrame, latest: pl.DataFrame) -> pl.Series:
-    pairs = given.filter(pl.struct("id", "voter").is_last_distinct()).join(
-        latest, on=["id", "voter"], how="left", suffix="_stored"
+def not_changed_since(given: pl.DataFrame, history: pl.DataFrame, base: Base) -> pl.DataFrame:
+    """Without the votes that the base showed, where the annotator has voted again since."""
+    stored = history.filter(kind="vote")
+    later = base.unseen(stored)
+    then = rules.latest_votes(stored.join(later, on=rules.EVENT, how="anti"))
+    outdated = then.join(later, on=_VOTER, how="semi").with_columns(labelled_at=None)
+    same = outdated.select(SAME_VOTE).cast({"labelled_at": pl.Datetime("us")})
+    return given.join(same, on=SAME_VOTE, how="anti", nulls_equal=True, maintain_order="left")
+
+
+def _recast(given: pl.DataFrame, latest: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+    """The votes without times that are new, and those that were cast again beside them.
+
+    A cumulative sheet also repeats votes from before a decision or an edit of the text. To record
+    those again would overturn it.
+    """
+    decisions = history.filter(pl.col("kind").is_in(["set", "adjudication"]))
+    pairs = (
+        given.filter(pl.struct(_VOTER).is_last_distinct())
+        .join(latest, on=_VOTER, how="left", suffix="_stored")
+        .join(last_per_id(decisions).select("id", decided=RANK), on="id", how="left")
     )
-    return pairs.filter(
+    is_new = (
         pl.col("added")  # a row that is added again starts afresh
         | _differs("label")
         | _differs("annotator_kind")
         | (_differs("guideline") & pl.col("guideline").is_not_null())
         | (_differs("text_hash") & (pl.col("shown") | pl.col("text_edited")))
-    )["id"]
+    )
+    is_past = (pl.col("decided") > pl.col(RANK)).fill_null(False) | _differs("text_hash")
+    recast = pairs.filter(is_new | (is_new.any().over("id") & ~is_past))
+    return given.join(recast, on=_VOTER, how="semi", maintain_order="left")
 
 
 def _differs(name: str) -> pl.Expr:

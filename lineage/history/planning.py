@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from lineage.errors import InputError, quoted
+from lineage.history.bases import Base
+from lineage.history.coverage import Coverage
 from lineage.history.draft import Draft
+from lineage.history.edit_conflicts import Conflicts
 from lineage.history.event_plan import EventPlan
 from lineage.history.intake import Intake
 from lineage.history.outcome import Outcome, settle
@@ -16,7 +19,6 @@ from lineage.history.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, keys_of
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
-from lineage.store.commits import Commit
 
 LARGE_ROWS = 50_000
 _NO_LABELS = pl.DataFrame(
@@ -32,6 +34,8 @@ class Plan:
 
     timeline: Timeline
     outcome: Outcome
+    coverage: Coverage
+    has_base: bool
     notes: list[str]
     warnings: list[str]
 
@@ -41,18 +45,22 @@ def plan(
     intake: Intake,
     settings: Settings,
     stamp: Stamp,
-    base_commit: Commit | None = None,
+    base: Base | None = None,
     annotator_kinds: Mapping[str, AnnotatorKind] | None = None,
 ) -> Plan:
     named = intake.guidelines(settings.guideline)
     if settings.guideline is not None and settings.guideline not in named:
         named.append(settings.guideline)
     stated = _stated_kinds(intake, settings)
-    intake, timeline = _narrowed(intake, timeline, settings)
-    base = None if base_commit is None else timeline.back_to(base_commit)
+    all_rows, stored = intake.rows, timeline.head.rows
+    intake, timeline = _narrowed(intake, timeline, settings, base is not None)
+    base, conflicts = base and base.on(timeline), Conflicts(settings.prefer)
     columns = _columns(timeline, intake, settings)
-    row_plan = RowPlan(timeline, base, intake, settings, columns, stamp.author)
+    row_plan = RowPlan(timeline, base, intake, settings, columns, stamp.author, conflicts)
+    row_plan.set_aside = all_rows.height - intake.rows.height
     revision, rows = row_plan.run()
+    known = row_plan.set_aside + int((~rows["added"]).sum())
+    coverage = Coverage(known, stored, bool(keys_of(intake.columns, "text")))
 
     guidelines = list(dict.fromkeys([*timeline.guidelines, *named]))
     kinds = {**(annotator_kinds or {}), **stated}
@@ -69,11 +77,14 @@ def plan(
             stamp,
             guidelines,
             kinds,
+            coverage,
+            conflicts,
         )
         for key in keys_of(columns, "label")
         if key in intake.labels or settings.snapshot
     ]
     events = pl.concat([conform(pl.DataFrame(), "events"), *(each.run() for each in plans)])
+    both_changed = conflicts.warnings(base.name) if base else []
 
     given = {(column.role, column.key) for column in intake.columns}
     absent = {(column.role, column.key) for column in columns} - given
@@ -101,21 +112,26 @@ def plan(
     return Plan(
         timeline,
         replace(outcome, body=body),
+        coverage,
+        base is not None,
         [note for file in intake.files for note in file.notes]
         + row_plan.notes
         + [_of_task(note, each, plans) for each in plans for note in each.notes],
         intake.warnings
         + row_plan.warnings
+        + both_changed
         + [_of_task(w, each, plans) for each in plans for w in each.warnings],
     )
 
 
-def _narrowed(intake: Intake, timeline: Timeline, settings: Settings) -> tuple[Intake, Timeline]:
+def _narrowed(
+    intake: Intake, timeline: Timeline, settings: Settings, has_base: bool
+) -> tuple[Intake, Timeline]:
     """Both without the rows that cannot change, where finding those out saves time."""
     if not settings.snapshot and intake.rows.height < timeline.head.rows / 4:
         return intake, timeline.narrowed(intake.rows["id"])
     is_large = min(intake.rows.height, timeline.head.rows) >= LARGE_ROWS
-    if not is_large or settings.confirm or settings.base is not None:
+    if not is_large or settings.confirm or has_base:
         return intake, timeline
 
     from lineage.history.unchanged import without_unchanged

@@ -98,6 +98,8 @@ def diff_files(
     version = next((side for side in sides if isinstance(side, Commit)), None)
     line = version.line if version else ()
     compared, names, warnings = list[Commit](), [], []
+    # A conflict is shown as the change that it would be, with a warning.
+    settings = replace(settings, prefer=settings.prefer or "file")
     if version is None:
         settings = replace(settings, snapshot=True)
 

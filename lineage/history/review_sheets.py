@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, listed
+from lineage.errors import ConflictError, InputError, UsageError, listed
 from lineage.formats.records import Records
 from lineage.formats.usual_names import REVIEW_OWN, REVIEW_PREFIX
 from lineage.history.intake import Intake
+from lineage.history.outcome import Outcome
+from lineage.history.own_commits import OwnCommits
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
+from lineage.model.columns import DEPTH
 from lineage.model.frames import is_among, without
 
 
@@ -33,6 +36,26 @@ def only_decided(intake: Intake, timeline: Timeline, settings: Settings) -> Inta
             "Correct an id that a spreadsheet changed, or clear the decision on a removed row.",
         )
     return replace(intake, rows=rows, attributes=intake.attributes.filter(decided))
+
+
+def refuse_replacing_decisions(earlier: OwnCommits, settings: Settings, outcome: Outcome) -> None:
+    """For a sheet that has lost its origin. It lists no row that was decided when it was made."""
+    timeline, files = earlier.timeline, earlier.intake.files
+    if settings.prefer == "file" or not (timeline.commits and settings.adjudicate):
+        return
+    if not (sheets := [file for file in files if _is_sheet(file, timeline)]):
+        return
+    own = [commit.depth for sheet in sheets for commit in earlier.of(sheet, None)]
+    changed = outcome.labels.filter(pl.col("label") != pl.col("old_label"))
+    lines = timeline.lines("labels", changed["id"], columns=("id", "task", "status", "stale"))
+    decided = lines.unique(["id", "task"], keep="last").join(changed, on=["id", "task"], how="semi")
+    decided = decided.filter(~pl.col("stale"), ~pl.col(DEPTH).is_in(own), status="adjudicated")
+    if len(ids := decided["id"].sort()):
+        raise ConflictError(
+            f"{sheets[0].table.name} would replace decisions that were made after it was written: "
+            f"{listed(ids, len(ids))}",
+            "Nothing was written. Empty those cells to keep them, or pass --prefer file.",
+        )
 
 
 def _is_sheet(file: Records, timeline: Timeline) -> bool:

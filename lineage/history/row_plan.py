@@ -8,12 +8,13 @@ import polars as pl
 
 from lineage.errors import InputError, counted, listed
 from lineage.formats.spool import Packed
-from lineage.history import rules
+from lineage.history.bases import Base
 from lineage.history.cell_damage import without_damage
+from lineage.history.edit_conflicts import Conflicts
 from lineage.history.intake import Intake
 from lineage.history.masked_rounds import Masks
-from lineage.history.new_votes import SAME_VOTE
-from lineage.history.revision import Revision, differs, overlaid, revision
+from lineage.history.other_datasets import refuse_reused_ids
+from lineage.history.revision import Revision, any_differs, differs, overlaid, revision
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, Column, keys_of
@@ -25,14 +26,17 @@ from lineage.store.parquet import ROW_GROUP
 
 @dataclass
 class RowPlan:
-    """`base` is the version that the files were edited from, if one was named."""
+    """`base` is the version that the files were edited from, if that is known."""
 
     timeline: Timeline
-    base: Timeline | None
+    base: Base | None
     intake: Intake
     settings: Settings
     columns: list[Column]
     author: str
+    conflicts: Conflicts
+    # How many more rows the files have, which only repeat the store.
+    set_aside: int = 0
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -46,7 +50,7 @@ class RowPlan:
         old = aligned(rows["id"], stored)
         rows = rows.with_columns(old["position"], stored_hash=old["text_hash"])
         rows = rows.with_columns(added=old["position"].is_null())
-        rows = self._without_removed_with_old_votes(self._without_removed_since_base(rows))
+        rows = self._without_removed(rows)
         rows = self._without_removed_and_masked(rows)
         self._require_texts(rows.filter("added"))
 
@@ -111,34 +115,22 @@ class RowPlan:
                 "export, and write [removed] or the like for a detail that is to go."
             )
 
-    def _without_removed_since_base(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if self.base is None:
+    def _without_removed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Neither an edited export nor a late batch of votes undoes a removal."""
+        added, settings = rows.filter("added"), self.settings
+        if added.is_empty() or not self.timeline.commits:
             return rows
-        gone = self.base.rows(rows.filter("added")["id"])["id"].sort()
+        gone = added["id"].clear() if self.base is None else self.base.rows(added["id"])
+        if not (settings.snapshot or settings.update_text):
+            voted = added.filter("of_votes")["id"]
+            lines = last_per_id(self.timeline.lines("rows", voted, columns=["id"]))
+            # A file whose commit was reverted may be committed again.
+            reverts = [c.depth for c in self.timeline.commits if c.record.body["reverts"]]
+            gone = pl.concat([gone, lines.filter(~pl.col(DEPTH).is_in(reverts))["id"]]).unique()
         if len(gone):
             self.warnings.append(
-                f"{counted(len(gone), 'row')} removed since {self.settings.base} will stay "
-                f"removed: {listed(gone, len(gone))}."
-            )
-        return without(rows, gone)
-
-    def _without_removed_with_old_votes(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """A cumulative export still lists the votes on removed rows, and must not undo that."""
-        ids = rows.filter("added", "of_votes")["id"]
-        if ids.is_empty() or self.settings.snapshot or not self.timeline.commits:
-            return rows
-        events = self.timeline.events(ids)
-        stored = pl.concat([rules.live(events), rules.withdrawn(events)]).filter(kind="vote")
-        gone = stored["id"].unique().sort()
-        for key, labels in self.intake.labels.items():
-            given = among(labels, gone).filter(pl.col("kind") != "gold")
-            held = stored.filter(pl.col("task") == self.intake.tasks[key].name)
-            news = given.with_columns(self.timeline.voter).join(held, on=SAME_VOTE, how="anti")
-            gone = gone.filter(~gone.is_in(news["id"].implode()))
-        if len(gone):
-            self.notes.append(
-                f"The store already held the votes on {counted(len(gone), 'removed row')}, which "
-                f"will stay removed: {listed(gone, len(gone))}."
+                f"Left out {counted(len(gone), 'row')} that an earlier version removed: "
+                f"{listed(gone.sort(), len(gone))}. `lineage revert` undoes a removal."
             )
         return without(rows, gone)
 
@@ -177,8 +169,10 @@ class RowPlan:
         suspects = suspects.sort("record")
         given = pl.concat([conform(pl.DataFrame(), "texts", keys), *self._given_texts(suspects)])
         given = self._masks.unmasked("texts", given)
-        given = self._merged("texts", given, keys)[1]
+        stored, given = self._merged("texts", given, keys, suspects["of_votes"])
         changes = text_hashes(given, keys) != suspects["stored_hash"]
+        if not (settings.update_text or settings.snapshot):
+            self._refuse_reused_ids(known, suspects, given, stored, changes)
         distrusted = suspects["of_votes"] & ~is_no_text(suspects["stored_hash"])
         if not (settings.update_text or settings.snapshot) and (changes & distrusted).any():
             ids = suspects["id"].filter(changes & distrusted)
@@ -189,6 +183,28 @@ class RowPlan:
             changes &= ~distrusted
         return given.filter(changes)
 
+    def _refuse_reused_ids(
+        self,
+        known: pl.DataFrame,
+        suspects: pl.DataFrame,
+        given: pl.DataFrame,
+        stored: pl.DataFrame,
+        changes: pl.Series,
+    ) -> None:
+        # To fill an empty cell, or to show a text that the row once had, is no sign of that.
+        filled = stored.select(pl.all().is_not_null())
+        replaced = changes & any_differs(
+            stored, overlaid(stored, given, filled.__getitem__), stored.columns[1:]
+        )
+        if replaced.sum() < 2:
+            return
+        earlier = self.timeline.lines("rows", suspects["id"], columns=("id", "text_hash"))
+        had = suspects.join(earlier, on=["id", "text_hash"], how="semi")["id"]
+        replaced &= ~suspects["id"].is_in(had.implode())
+        compared = known.filter(pl.col("text_hash") != NO_TEXT).height + self.set_aside
+        rows, new, old = (frame.filter(replaced) for frame in (suspects, given, stored))
+        refuse_reused_ids(self.intake, rows, new, old, compared)
+
     def _given_texts(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """`rows` are in the order of their records."""
         done = 0
@@ -198,18 +214,27 @@ class RowPlan:
             done += batch.height
 
     def _merged(
-        self, table: TableName, given: pl.DataFrame, keys: list[str]
+        self,
+        table: TableName,
+        given: pl.DataFrame,
+        keys: list[str],
+        of_votes: pl.Series | None = None,
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows' cells now, and once the file's are applied."""
-        ids = given["id"]
+        ids, settings = given["id"], self.settings
         current = aligned(ids, self.timeline.cells(table, ids, keys))
-        base = None if self.base is None else aligned(ids, self.base.cells(table, ids, keys))
-
+        base = None if self.base is None else self.base.cells(table, ids, keys)
         given = without_damage(given, current if base is None else base)
 
         def applies(key: str) -> pl.Series:
-            stated = given[key].is_not_null() | self.settings.snapshot
-            return stated if base is None else stated & differs(given[key], base[key])
+            stated = given[key].is_not_null() | settings.snapshot
+            if base is None:
+                return stated
+            edited = stated & differs(given[key], base[key])
+            both = edited & differs(current[key], base[key]) & differs(given[key], current[key])
+            if of_votes is not None and not (settings.update_text or settings.snapshot):
+                both &= ~of_votes  # their texts are not applied
+            return edited & ~self.conflicts.settle(key, ids, given[key], current[key], both)
 
         return current, overlaid(current, given, applies)
 
@@ -217,7 +242,7 @@ class RowPlan:
         if not self.settings.snapshot:
             return stored.clear()
         absent = stored.filter(~pl.col("position").is_in(named_positions.drop_nulls().implode()))
-        return absent if self.base is None else among(absent, self.base.rows(absent["id"])["id"])
+        return absent if self.base is None else among(absent, self.base.rows(absent["id"]))
 
     def _revision(
         self, rows: pl.DataFrame, old: pl.DataFrame, edits: pl.DataFrame, removed: pl.DataFrame

@@ -1,8 +1,12 @@
 """The options of a commit."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from lineage.model.columns import AnnotatorKind
+
+Side = Literal["file", "store"]
+SIDES: tuple[Side, ...] = get_args(Side)
 
 
 @dataclass(frozen=True)
@@ -18,4 +22,5 @@ class Settings:
     confirm: bool = False
     update_text: bool = False
     base: str | None = None
+    prefer: Side | None = None
     unchanged_since: str | None = None

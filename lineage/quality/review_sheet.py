@@ -14,9 +14,10 @@ from lineage.formats import writers
 from lineage.formats.readers import open_table
 from lineage.formats.record_lines import trimmed
 from lineage.formats.targets import opened_target
-from lineage.formats.usual_names import DETAILS, REVIEW_OWN, REVIEW_PREFIX
+from lineage.formats.usual_names import DETAILS, ORIGIN, REVIEW_OWN, REVIEW_PREFIX
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among
+from lineage.model.origin import Origin
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -50,6 +51,10 @@ class ReviewSheet:
             names[own] = name
         return names
 
+    @property
+    def _origin(self) -> str:
+        return Origin(self.commit.id, blank=True).written(self.commit.version)
+
     def cells(self) -> pl.DataFrame:
         cause = pl.element().str.replace("_", " ", literal=True)
         own = self.items.select(
@@ -67,6 +72,7 @@ class ReviewSheet:
                 why,
                 *(texts.struct.unnest() if texts.dtype == pl.Struct else ()),
                 *shown,
+                empty.fill_null(self._origin).alias(ORIGIN),
                 empty.alias(self.task.name),
                 empty.alias(self._names["reason"]),
             ]
@@ -82,7 +88,7 @@ class ReviewSheet:
             choices = [label for label in self.choices if label != self.task.abstain]
             form = Form(cells.columns[-2:], choices, only_choices=bool(self.task.labels))
             with opened_target(target) as file:
-                write_form(cells, file, form)
+                write_form(cells.drop(ORIGIN), file, form, self._origin)
         elif format in ("csv", "tsv"):
             # An id must come back as it is, so it alone is never escaped.
             shown = writers.escaped(cells[:, 1:-2])

@@ -19,10 +19,14 @@ _CLOCK_STEP_SECONDS = 2
 
 @dataclass(frozen=True)
 class Store:
-    """The folder need not exist: the first write makes it."""
+    """The folder need not exist: the first write makes it.
+
+    `is_above` if nobody named it, and it was found above the working folder.
+    """
 
     path: Path
     branch: str | None = None
+    is_above: bool = False
 
     @classmethod
     def locate(cls, folder: str | os.PathLike[str] | None = None) -> Self:
@@ -33,7 +37,8 @@ class Store:
             return cls(path if is_store else path / FOLDER)
         here = Path.cwd()
         found = (place for place in (here, *here.parents) if (place / FOLDER).is_dir())
-        return cls(next(found, here) / FOLDER)
+        place = next(found, here)
+        return cls(place / FOLDER, is_above=place != here)
 
     def manifest_count(self) -> int:
         folder = self.path / manifests.FOLDER

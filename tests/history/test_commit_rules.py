@@ -58,8 +58,8 @@ def test_base_applies_only_what_the_file_changed(repo, commit):
         "id,text,label,split", "1,one!,neg,dev", "2,two,neg,train", "4,four,pos,dev", snapshot=True
     )
     old_export = (START[0], START[1], "2,two,neu,train", START[3])
-    careless = commit(*old_export, dry_run=True)
-    assert "--base v1" in careless.warnings[0]
+    with pytest.raises(lineage.ConflictError, match="--base v1"):
+        commit(*old_export)
     for snapshot in (False, True):
         assert commit(*old_export, base="v1", snapshot=snapshot, dry_run=True).counts == Counts(
             relabelled=1

@@ -91,7 +91,7 @@ def test_a_file_shows_what_committing_it_would_change(history, write):
         assert diff.counts == history.commit(file, snapshot=snapshot, dry_run=True).counts
         assert diff.changes["version"].null_count() == diff.lines
     assert history.diff(file, "v2").changes["id", "old", "new"].row(0) == ("1", "neu", "neg")
-    assert history.diff(history.read()).counts == Counts(confirmed=1)  # row 10 was stale
+    assert history.diff(history.read()).counts == Counts()  # row 10 stays stale
     assert files_in(history.path) == before
 
 

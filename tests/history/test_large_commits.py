@@ -4,6 +4,7 @@ import errno
 import gc
 import io
 import random
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -64,14 +65,22 @@ def history(seed, folder):
         rows[f"r{rng.randrange(70)}"] = {key: new() for key, new in cells.items()}
 
 
+def committed(repo, data, options):
+    """A random change may go back to an earlier value. Both stores must then refuse alike."""
+    try:
+        return repo.commit(data, **options)
+    except lineage.ConflictError as error:
+        return replace(repo.commit(data, **options, base="HEAD"), notes=(str(error),))
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_a_history_is_the_same_with_every_shortcut_as_with_none(seed, tmp_path, monkeypatch):
     plain, quick = (lineage.open(tmp_path / name, author="lead") for name in ("plain", "quick"))
     for data, options in history(seed, tmp_path):
-        expected = plain.commit(data, **options)
+        expected = committed(plain, data, options)
         with monkeypatch.context() as patch:
             take_every_shortcut(patch)
-            result = quick.commit(data, **options)
+            result = committed(quick, data, options)
         for name in ("dataset_hash", "rows", "counts", "notes", "warnings"):
             assert getattr(result, name) == getattr(expected, name)
     for query in QUERIES:

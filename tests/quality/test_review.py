@@ -55,7 +55,7 @@ def new(tmp_path):
 
 def test_every_cause_in_order_with_every_vote(cli, repo, monkeypatch):
     queue = repo.review()
-    assert queue.sheet.drop("text").rows() == [
+    assert queue.sheet.drop("text", "lineage_base").rows() == [
         ("tie", "tied", "ann1: pos (g2)\nann2: neg (g2)", None, None, None, None),
         ("007", "contested", "lead decided pos – irony\nann2: neg", "pos", None, None, None),
         ("doubt", "suspect", "ann1: pos (g2)", "pos", "neg", None, None),

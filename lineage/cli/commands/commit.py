@@ -4,6 +4,7 @@ import click
 
 from lineage.cli import options, values
 from lineage.cli.summaries import print_commit
+from lineage.history.settings import SIDES
 from lineage.model.columns import ANNOTATOR_KINDS
 
 
@@ -16,8 +17,9 @@ from lineage.model.columns import ANNOTATOR_KINDS
 @click.option("--snapshot", is_flag=True, help="Remove the rows, columns and labels not in FILE.")
 @click.option("--adjudicate", is_flag=True, help="Record the labels as final decisions.")
 @click.option("--confirm", is_flag=True, help="Record unchanged labels too, as rechecked.")
-@click.option("--update-text", is_flag=True, help="Accept edited texts from a file of votes.")
+@click.option("--update-text", is_flag=True, help="Accept rewritten texts, and those of votes.")
 @click.option("--base", type=values.VERSION, help="Apply only what differs from this version.")
+@click.option("--prefer", type=click.Choice(SIDES), help="The winner where both changed a cell.")
 @click.option(
     "--unchanged-since", type=values.VERSION, help="Stop if any of the rows has changed since."
 )

@@ -10,6 +10,7 @@ from starlette.requests import Request
 
 from lineage.errors import UsageError
 from lineage.history.diff import Change, Group, Transition
+from lineage.history.settings import Side
 from lineage.model.columns import AnnotatorKind
 from lineage.model.records import Counts
 from lineage.model.results import CommitResult
@@ -43,6 +44,7 @@ class Options(BaseModel):
     confirm: bool = False
     update_text: bool = False
     base: Given = None
+    prefer: Side | None = None
     unchanged_since: Given = Field(None, description="The `parent` that a dry run gave.")
     override_lock: OverrideLock = None
     id: Several = []

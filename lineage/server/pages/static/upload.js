@@ -45,7 +45,7 @@ async function look(...said) {
   } catch (problem) {
     if (latest !== sent) return;
     outcome.replaceChildren(notice(problem));
-    if ([400, 423].includes(problem.status)) byId("more").open = true;
+    if ([400, 409, 423].includes(problem.status)) byId("more").open = true;
     outcome.scrollIntoView({ block: "nearest" });
   }
 }

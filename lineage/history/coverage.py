@@ -1,0 +1,31 @@
+"""Telling a round, whose every line is meant, from a copy of the dataset with a few edits."""
+
+from dataclasses import dataclass
+
+# With fewer untouched rows than this, a small share of the dataset is a round.
+_MANY_ROWS, _FEW_ROWS = 20, 3
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """A commit's files name `rows` of the store's `stored`."""
+
+    rows: int
+    stored: int
+    shows_texts: bool
+
+    @property
+    def is_whole(self) -> bool:
+        return self.rows > max(1, self.stored / 2)
+
+    @property
+    def may_be_export(self) -> bool:
+        return self.is_export(self.rows)
+
+    def is_export(self, untouched: int, doubtful: int = 0) -> bool:
+        """`untouched` rows repeat the store, and `doubtful` ones would if the file is an export."""
+        mostly_repeats = untouched > 0 and (untouched + doubtful) * 2 > self.rows
+        if self.is_whole:
+            return self.shows_texts or mostly_repeats
+        enough = min(_MANY_ROWS, max(_FEW_ROWS, self.stored / 4))
+        return self.shows_texts and mostly_repeats and untouched >= enough
