@@ -1,5 +1,7 @@
 """Random files to commit, on so few rows and values that they keep meeting."""
 
+from pathlib import Path
+
 import polars as pl
 
 from tests.machine.driver import Given
@@ -10,6 +12,7 @@ TEXTS = ["good", "bad ", "খুব ভালো", 'two\nlines, "quoted"']
 LABELS = ["pos", "pos", "neg", "neg", "neu", ABSTAIN, None]
 ANNOTATORS = ["a", "b", "c", "bot"]
 NOTES = ["x", "x", "y", "z"]
+PREFERENCES = [None, None, "file", "store"]
 KINDS = ["rows", "rows", "labels", "votes", "votes", "timed", "bot", "decisions"]
 
 
@@ -26,8 +29,8 @@ def random_round(m, kind):
         "update_text": with_text and m.chance(0.15),
         "annotator_kind": rng.choice(["model", "model", "person"]) if kind == "bot" else None,
     }
-    if stored and kind in ("rows", "labels") and not options["snapshot"] and m.chance(0.2):
-        options["base"] = m.some_version()
+    if stored and kind != "bot" and not options["snapshot"] and m.chance(0.2):
+        options |= {"base": m.some_version(), "prefer": rng.choice(PREFERENCES)}
     pool = IDS if with_text else sorted(stored)
     least = len(pool) - 2 if options["snapshot"] or not stored else 1
     lines = []
@@ -48,6 +51,8 @@ def random_round(m, kind):
 
 
 def as_file(lines):
+    """Each has a name of its own, so that none is an earlier one edited."""
+    name = f"round{len(list(Path().glob('round*.csv')))}.csv"
     dated = [x | ({"time": f"2020-01-0{x['time']}"} if "time" in x else {}) for x in lines]
-    pl.DataFrame(dated, schema=dict.fromkeys(lines[0], pl.String)).write_csv("round.csv")
-    return Given("round.csv", lines)
+    pl.DataFrame(dated, schema=dict.fromkeys(lines[0], pl.String)).write_csv(name)
+    return Given(name, lines)

@@ -4,12 +4,13 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+import openpyxl
 import polars as pl
 
 import lineage
 from tests.machine import checks
 from tests.machine.driver import Clone, Given, files
-from tests.machine.rounds import ANNOTATORS, IDS, KINDS, NOTES, as_file, random_round
+from tests.machine.rounds import ANNOTATORS, IDS, KINDS, NOTES, PREFERENCES, as_file, random_round
 from tests.plain_model import sharing
 from tests.plain_model.stores import Record, Refused, Store, require
 
@@ -45,10 +46,75 @@ def _voters(m):
 
 @step
 def commit(m, kind=None):
+    if kind is None and m.store.head and m.chance(0.2):
+        edited_export(m)
+        return
     lines, options = random_round(m, kind or m.rng.choice(KINDS))
-    done = m.run("commit", as_file(lines), **options)
+    file = as_file(lines)
+    options = _as_advised(m, file, options)
+    done = m.run("commit", file, **options)
     if done and not options["confirm"] and m.chance(0.12):
-        assert m.run("commit", as_file(lines), **options).version is None
+        assert m.run("commit", file, **options).version is None
+
+
+def _as_advised(m, file, options):
+    """A random file may look like an old export, or like other rows. It is meant as it is."""
+    while m.store.head and not options.get("snapshot"):
+        named = {key: getattr(value, "commit", value) for key, value in options.items()}
+        try:
+            m.repo.commit(file.product, **named, dry_run=True)
+        except lineage.LineageError as error:
+            if "would undo" in error.message and not options.get("base"):
+                assert _goes_back(m.store.head, file.model)
+                options = options | {"base": m.store.head}
+                continue
+            if "--update-text" in error.hint and not options.get("update_text"):
+                options = options | {"update_text": True}
+                continue
+        break
+    return options
+
+
+def _goes_back(head, lines):
+    """Whether a file has a cell or a vote that the branch once had, and no longer has."""
+    tables = [{id: row | {"id": id} for id, row in v.table().items()} for v in head.line]
+    votes = {(head.rules.voter(e), e.id, e.label) for e in head.live() if e.kind == "vote"}
+    return any(
+        value == table[line["id"]].get(column) != tables[-1].get(line["id"], {}).get(column)
+        for line in lines
+        for column, value in line.items()
+        for table in tables
+        if value and line["id"] in table
+    ) or any(
+        (head.rules.aliases.get(x["annotator"], x["annotator"]), x["id"], x["label"]) in votes
+        for x in lines
+        if "annotator" in x
+    )
+
+
+def edited_export(m):
+    """Some version is exported, edited in a few cells, and committed with no base named."""
+    _present(m)
+    version = m.some_version([v for v in m.store.head.made_of if v.table(m.store.erased)])
+    name, blank = f"export{len(m.steps)}.xlsx", m.chance(0.3)
+    m.repo.export(name, version.commit, labels=not blank)
+    book = openpyxl.load_workbook(name)
+    header, *rows = book.active.iter_rows()
+    header = [cell.value for cell in header]
+    for row in m.rng.sample(rows, min(2, len(rows))):
+        column = m.rng.choice(
+            [name for name in ("text", "note", "label", "label") if name in header]
+        )
+        values = {"text": [f"{row[1].value}!"], "note": NOTES, "label": ["pos", "neg"]}
+        row[header.index(column)].value = m.rng.choice(values[column])
+    book.save(name)
+    lines = [dict(zip(header, (cell.value for cell in row), strict=True)) for row in rows]
+    options = {"prefer": m.rng.choice(PREFERENCES), "adjudicate": m.chance(0.3)}
+
+    def model(store, lines, **options):
+        return store.commit(lines, origin=version, blank=blank, **options)
+
+    m.run("commit", Given(name, lines), **options, model=model)
 
 
 @step

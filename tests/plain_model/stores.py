@@ -103,8 +103,10 @@ class Store:
         rows = (row for version in self.versions for row in version.rows.items())
         texts = {row["text"] for id, row in rows if id in self.erased}
         kept = [line for line in kept if line.get("text") not in texts]
-        require(all(x["id"] in new.rows or "text" in x for x in kept), "InputError")
-        Committing(new, **options).run(kept)
+        committing = Committing(new, **options)
+        committing.run(kept)
+        require(all(row["text"] for row in new.rows.values()), "InputError")
+        require(committing.prefer or not committing.conflicts, "ConflictError")
         return self._publish(new, override_lock)
 
     def revert(self, version=None, to=None, override_lock=None):
