@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lineage.release.evaluation.results import Evaluation
 
 _READING = {"id", "label", "task", "label_separator"}
-_READING |= {"format", "sheet", "encoding", "delimiter", "quotes"}
+_READING |= {"format", "sheet", "encoding", "delimiter", "quotes", "header"}
 
 
 class Evaluating(Base):

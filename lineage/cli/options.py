@@ -128,6 +128,11 @@ file_format = together(
     click.option("--encoding", metavar="NAME", help="The text encoding. Default: utf-8."),
     click.option("--delimiter", metavar="CHAR", help="What parts the cells, such as ; or tab."),
     click.option("--quotes/--no-quotes", default=None, help="Whether quote marks wrap cells."),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns. If not, they are 1, 2 and so on.",
+    ),
 )
 id_column = _column("id", "The id column; several are joined.", multiple=True)
 label_separator = click.option(

@@ -1,13 +1,22 @@
-"""Finding the header of a table that people may have put a title above."""
+"""Finding a table's header, which may have a title above it or be missing."""
 
+import re
 from collections.abc import Sequence
 
-from lineage.errors import counted, quoted
+from lineage.errors import InputError, counted, quoted
 from lineage.formats import usual_names
 from lineage.formats.options import ReadOptions, column_options
+from lineage.formats.prose import is_prose, is_sentence
+from lineage.formats.table import keyed
 from lineage.model.columns import column_key
 
 SEARCHED_ROWS = 20
+# How many rows a first row is compared with, to tell whether it is one of them.
+COMPARED_ROWS = 500
+
+_NUMBER = re.compile(r"[0-9a-f-]{12,}|-?[0-9]+(?:[.,][0-9]+)?")
+
+Rows = Sequence[Sequence[str]]
 
 
 def expected_names(options: ReadOptions) -> frozenset[str]:
@@ -43,3 +52,110 @@ def title_notes(name: str, rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
         return ()
     title = next(cell for cell in [*rows[0], "?"] if cell.strip())
     return (f"Skipped {counted(len(rows), 'line')} above the header of {name}: {quoted(title)}.",)
+
+
+def columns_of(name: str, rows: Rows, options: ReadOptions) -> dict[str, str]:
+    """`Table.columns`, from a table's first rows, which begin with its header if it has one.
+
+    Without a header the columns have no names, and their keys are their numbers.
+    """
+    if options.get("header") is False:
+        if len(names := _usual_names(rows)) > 1:
+            raise InputError(
+                f"{name} has a header, with {quoted(names[0])} and {quoted(names[1])}",
+                "Read it without --no-header, apart from the files that have none.",
+            )
+        return dict.fromkeys(keyed([str(n) for n in range(1, len(rows[0]) + 1)], name), "")
+    if options.get("header") is None and lacks_header(rows, options):
+        first = next(filter(str.strip, rows[0]))
+        raise InputError(
+            f"{name} has no header: its first row, which begins with {quoted(first)}, "
+            "is like the rows below it",
+            f"Put a row of names above it. Or pass --no-header, and name columns by number, as in "
+            f"{numbered_options(rows)}. If that row does name the columns, pass --header.",
+        )
+    return keyed(rows[0], name)
+
+
+def lacks_header(rows: Rows, options: ReadOptions) -> bool:
+    """Whether some cell of the first row is plainly a value, and none is plainly a name."""
+    first = [cell.strip() for cell in rows[0]]
+    # pandas and numpy number the columns that have no names.
+    is_numbered = [cell for cell in first if cell] == [str(n) for n in range(sum(map(bool, first)))]
+    if is_numbered or _usual_names(rows):
+        return False
+    below = _columns([rows[0], *(row for row in rows[1:] if list(row) != list(rows[0]))])
+    verdicts = {
+        _is_value(cell, column[1:]) for cell, column in zip(first, below, strict=True) if cell
+    }
+    named = {column_key(name) for name in column_options(options)}
+    # Where no label has stood twice yet, a phrase that an option names may well be a text.
+    is_too_soon = all(len(set(column)) * 4 > len(column) for column in below)
+    if is_too_soon and any(column_key(c[0]) in named and _is_phrase(c) for c in below):
+        verdicts.add(True)
+    return True in verdicts and False not in verdicts
+
+
+def numbered_options(rows: Rows) -> str:
+    """The options that the cells of a table without a header suggest."""
+    columns = {
+        str(number): filled
+        for number, cells in enumerate(_columns(rows), 1)
+        if (filled := [cell for cell in cells if cell])
+    }
+    text = max(
+        columns, key=lambda n: sum(len(c) + 9 * c.count(" ") for c in columns[n]), default="1"
+    )
+    others = {number: cells for number, cells in columns.items() if number != text}
+    labels = [number for number, cells in others.items() if len(set(cells)) < len(cells)]
+    has_ids = "1" in others and "1" not in labels and len(others) > 1
+    labels = labels or list(others)[has_ids:]
+    chosen = {"id": ["1"] * has_ids, "text": [text], "label": labels[:1]}
+    return " ".join(f"--{role} {number}" for role, each in chosen.items() for number in each)
+
+
+def _columns(rows: Rows) -> list[list[str]]:
+    width = len(rows[0])
+    return [[row[n].strip() for row in rows if len(row) >= width] for n in range(width)]
+
+
+def _usual_names(rows: Rows) -> list[str]:
+    """Those in the first row. One that stands again below is a label, such as `question`."""
+    others = [row for row in rows[1:] if list(row) != list(rows[0])]
+    return [
+        column[0]
+        for column in _columns([rows[0], *others])
+        if column_key(column[0]) in usual_names.ALL
+        and (column[0] not in column[1:] or column_key(column[0]) in ("id", "text", "label"))
+    ]
+
+
+def _is_value(cell: str, column: Sequence[str]) -> bool | None:
+    """Whether a column's first cell is one of its values or its name, if that can be told."""
+    below = [each for each in column if each]
+    if cell in below:
+        return True
+    if not below:
+        return True if is_sentence(cell) and not cell.endswith("?") else None
+    shapes = {_shape(each) for each in below}
+    if all(_NUMBER.search(each) for each in below) and not is_prose(below):
+        if _shape(cell) in shapes:
+            return True
+        if len(shapes) <= 2 and not (_NUMBER.search(cell) or is_sentence(cell)):
+            return False if len(below) > 1 or shapes == {"0"} else None
+    if is_sentence(cell):
+        # Above short answers, it is a survey's question.
+        return True if is_prose(below) else False if cell.endswith("?") else None
+    return None
+
+
+def _is_phrase(column: Sequence[str]) -> bool:
+    """Whether the first cell has several words, as do those below, and none that names use."""
+    words = usual_names.words_of(column[0].lower())
+    is_like_name = column[0].istitle() or words & usual_names.ALL
+    return len(column) > 1 and all(" " in cell for cell in column[:3]) and not is_like_name
+
+
+def _shape(cell: str) -> str:
+    """Equal for `q7` and `q12`, for any two numbers, and for any two long codes."""
+    return _NUMBER.sub("0", cell)

@@ -26,6 +26,7 @@ class ReadOptions(TypedDict, total=False):
     encoding: str | None
     delimiter: str | None
     quotes: bool | None
+    header: bool | None
 
 
 def checked(options: ReadOptions) -> ReadOptions:
@@ -35,10 +36,14 @@ def checked(options: ReadOptions) -> ReadOptions:
     return options
 
 
+def is_column_option(option: str) -> bool:
+    lists = ("id", "text", "label", "attribute", "ignore", "vote_columns")
+    return option in lists or option.endswith("_column")
+
+
 def column_options(options: ReadOptions) -> list[str]:
     """Every column that the options name."""
-    lists = ("id", "text", "label", "attribute", "ignore", "vote_columns")
-    values: list[Any] = [v for k, v in options.items() if k in lists or k.endswith("_column")]
+    values: list[Any] = [value for option, value in options.items() if is_column_option(option)]
     return [name for value in values for name in names(value)]
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, cast
 
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.scratch import writing_scratch
@@ -20,6 +20,9 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd")
 # Python's codecs for other purposes, which can give half a character or take quadratic time.
 _NOT_OF_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
+# Half a character, which no sound text holds, marks the bytes that cannot be decoded.
+_MARK, _UNDECODABLE = "lineage.mark", "\udcff"
+codecs.register_error(_MARK, lambda error: (_UNDECODABLE, cast(UnicodeDecodeError, error).end))
 
 
 class Source:
@@ -85,14 +88,11 @@ class Source:
             ) from None
 
     def _undecodable_line(self) -> str:
-        decoder = codecs.getincrementaldecoder(self.encoding)()
-        with self.bytes() as stream:
-            for number, line in enumerate(stream, 1):
-                try:
-                    decoder.decode(line)
-                except UnicodeError:
+        with self.bytes() as stream, suppress(UnicodeError):  # UTF-16 may lack its first mark
+            for number, line in enumerate(io.TextIOWrapper(stream, self.encoding, _MARK), 1):
+                if _UNDECODABLE in line:
                     return f", line {number}"
-        return ", at its end"
+        return ""
 
     def sha256(self) -> str | None:
         if self.path.is_dir():
