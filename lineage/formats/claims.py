@@ -1,12 +1,40 @@
 """Handing out a file's columns, each to one role, and naming the store columns that they fill."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import polars as pl
 
 from lineage.errors import InputError, UsageError, listed, quoted
 from lineage.formats.known import Known
 from lineage.formats.options import Names, names
 from lineage.formats.table import Table
 from lineage.model.columns import Column, Role, column_key
+
+SAMPLED_ROWS = 2000
+_FOR_SEVERAL = {"text": " Repeat it for a pair.", "label": " Repeat it for several tasks."}
+
+
+def key_of(table: Table, name: str) -> str | None:
+    """The column that an option means, if the table has it."""
+    key = column_key(name)
+    if key not in table.columns and table.layout:
+        key = table.layout.aliases.get(key, key)
+    return key if key in table.columns else None
+
+
+def its_columns(table: Table) -> str:
+    return f"Its columns are {listed((n or key for key, n in table.columns.items()), most=20)}."
+
+
+def no_column(table: Table, name: str, way_out: str = "") -> InputError:
+    hint = f"{its_columns(table)} {way_out}".strip()
+    return InputError(f"{table.name} has no column {quoted(name)}", hint)
+
+
+def is_numbered(table: Table, key: str) -> bool:
+    """Whether a column is known only by its place, in a file without a header."""
+    return not table.columns[key] and key.isdigit()
 
 
 class Claims:
@@ -17,22 +45,29 @@ class Claims:
         self.free = dict(table.columns)
         self.placed: dict[str, Column] = {}
 
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """The first rows, trimmed. They are read only where names leave a doubt."""
+        keys = list(self.table.columns)
+        rows = next((batch for batch in self.table.batches() if batch.height), None)
+        if rows is None:
+            return pl.DataFrame(schema=dict.fromkeys(keys, pl.String))
+        return rows.head(SAMPLED_ROWS).select(pl.col(keys).str.strip_chars().replace("", None))
+
+    def name(self, key: str) -> str:
+        """What the store would call a column."""
+        return f"column_{key}" if is_numbered(self.table, key) else self.table.columns[key] or key
+
     def take(self, keys: Iterable[str | None]) -> list[str]:
         """Those of `keys` that are still free."""
         return [key for key in list(keys) if key and self.free.pop(key, None) is not None]
 
     def given(self, value: Names | None) -> list[str]:
         """The columns that an option names."""
-        aliases = self.table.layout.aliases if self.table.layout else {}
         keys = []
         for name in names(value):
-            key = column_key(name)
-            key = key if key in self.table.columns else aliases.get(key, key)
-            if key not in self.table.columns:
-                raise InputError(
-                    f"{self.table.name} has no column {quoted(name)}",
-                    f"Its columns are {listed(self.table.columns.values(), most=20)}.",
-                )
+            if (key := key_of(self.table, name)) is None:
+                raise no_column(self.table, name)
             if key not in self.free:
                 raise UsageError(f"the column {quoted(name)} is given two roles")
             keys += self.take([key])
@@ -45,7 +80,8 @@ class Claims:
 
     def unknown(self, keys: Iterable[str]) -> list[str]:
         """Those of `keys` that are free and that the store has no column for."""
-        return [key for key in keys if key in self.free and self.known.named(key) is None]
+        free = (key for key in keys if key in self.free)
+        return [key for key in free if self.known.named(column_key(self.name(key))) is None]
 
     def usual(self, tiers: Sequence[Sequence[str]], what: str) -> list[str]:
         found = next(filter(None, map(self.unknown, tiers)), [])
@@ -56,8 +92,8 @@ class Claims:
         if len(keys) > 1:
             raise InputError(
                 f"{self.table.name} has more than one column that may be the {what}: "
-                f"{listed(self.table.columns[key] for key in keys)}",
-                f"Say which with --{what}.",
+                f"{listed(self.table.columns[key] or key for key in keys)}",
+                f"Say which with --{what}." + _FOR_SEVERAL.get(what, ""),
             )
 
     def has(self, role: Role) -> bool:
@@ -80,7 +116,7 @@ class Claims:
         keep_names = keep_names or len(keys) > 1 or self.has(role)
         for key in keys:
             if keep_names or self._stays_apart(key, role):
-                self.placed[key] = self.known.column(self.table.columns[key] or key, role)
+                self.placed[key] = self.known.column(self.name(key), role)
             else:
                 self.placed[key] = self.lone(key, role)
 
@@ -88,7 +124,7 @@ class Claims:
         """Whether a lone column keeps its name: the store knows it, or another in this file."""
         same_role = [column.key for column in self.known.with_role(role)]
         joins = any(other in self.free for other in same_role)
-        return key in same_role or (joins and not self.known.set_aside(role))
+        return column_key(self.name(key)) in same_role or (joins and not self.known.set_aside(role))
 
     def lone(self, key: str, role: Role) -> Column:
         """The store column that a file's only text or label column fills."""
@@ -98,9 +134,10 @@ class Claims:
         if len(same_role) == 1:
             return same_role[0]
         raise InputError(
-            f"{self.table.name}: the column {quoted(self.table.columns[key])} may be any of "
+            f"{self.table.name}: the column {quoted(self.name(key))} may be any of "
             f"the store's {listed(column.name for column in same_role)}",
-            "Say which with --task." if role == "label" else "Name it as the store does.",
+            ("Say which with --task" if role == "label" else "Rename it as the store does")
+            + ", or keep it apart with --attribute.",
         )
 
     def place_attributes(self, keys: Sequence[str]) -> None:
@@ -108,7 +145,7 @@ class Claims:
         taken = {"id", *(column.key for column in self.placed.values())}
         names_in_file = set(keys)
         for key in keys:
-            name = self.table.columns[key] or key
+            name = self.name(key)
             while (new := column_key(name)) in taken or (new != key and new in names_in_file):
                 name = f"file_{name}"
             taken.add(new)

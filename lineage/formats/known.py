@@ -2,18 +2,44 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
 
 from lineage.errors import UsageError, quoted
 from lineage.model.columns import Column, Role, Task, column_key, is_pattern
 
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Contents(Protocol):
+    """The cells of the dataset that a file is about to join, for where names leave a doubt.
+
+    Those of the commit's other files count too, if their column's name is surer than `beside`.
+    """
+
+    def cells(self, role: Role, beside: str, ids: "pl.Series") -> "pl.DataFrame":
+        """The `id` and `cell` of these rows' texts or labels."""
+
+    def classes(self, beside: str) -> "pl.Series":
+        """The distinct labels of every task."""
+
+    def stored_classes(self, task_key: str) -> "pl.Series":
+        """The distinct labels that the store holds for one task."""
+
+    def has_row(self, id: str) -> bool: ...
+
 
 @dataclass(frozen=True)
 class Known:
-    """A store's columns, with its declared tasks, and the file columns that filled them before."""
+    """A store's columns, with its declared tasks, and the file columns that filled them before.
+
+    Without `contents` a file is only being looked at, so no question about its columns stops that.
+    """
 
     columns: Sequence[Column] = ()
     column_names: Mapping[str, Sequence[tuple[str, ...]]] = field(default_factory=dict)
     tasks: Mapping[str, Task] = field(default_factory=dict)
+    contents: Contents | None = None
 
     def with_role(self, role: Role) -> list[Column]:
         return [column for column in self.columns if column.role == role]

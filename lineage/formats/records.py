@@ -1,5 +1,6 @@
 """A file as the records that it states: ids, texts, attributes, and labels with who gave them."""
 
+import shlex
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -8,15 +9,18 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, listed, quoted
+from lineage.errors import InputError, quoted
 from lineage.formats.ahead import read_ahead
+from lineage.formats.claims import its_columns
 from lineage.formats.doubts import doubts, error_cells, error_warnings
+from lineage.formats.gaps import Gaps
 from lineage.formats.known import Known
 from lineage.formats.layout import ANSWER_KIND
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
 from lineage.formats.record_lines import ID, TEXT_HASH, joined_ids, lines_of, trimmed
 from lineage.formats.roles import Roles, assign_roles
+from lineage.formats.source import Source
 from lineage.formats.spool import Spool
 from lineage.formats.table import Table
 from lineage.formats.usual_names import ORIGIN
@@ -66,7 +70,26 @@ class Records:
 
 
 def read_records(
-    data: Any,
+    data: Any, options: ReadOptions, known: Known, texts: Spool, of_votes: bool = False
+) -> Records:
+    table, source = open_file(data, options, known)
+    roles = assign_roles(table, options, known, of_votes)
+    return records_of(table, source, roles, options, known, texts, of_votes)
+
+
+def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Source | None]:
+    own_columns = [column.key for column in known.columns]
+    return open_answers(data, options, own_columns, known.span_task(options.get("task")))
+
+
+def holds_votes(table: Table, roles: Roles) -> bool:
+    return "annotator" in roles.details or bool(roles.vote_columns or table.layout)
+
+
+def records_of(
+    table: Table,
+    source: Source | None,
+    roles: Roles,
     options: ReadOptions,
     known: Known,
     texts: Spool,
@@ -74,24 +97,24 @@ def read_records(
     all_new: bool = False,
 ) -> Records:
     """`all_new` says that every row of the file is about to be stored."""
-    own_columns = [column.key for column in known.columns]
-    table, source = open_answers(data, options, own_columns, known.span_task(options.get("task")))
-    roles = assign_roles(table, options, known, of_votes)
     if not table.columns:
         raise InputError(f"{table.name} has no rows")
     if not roles.id and not roles.keys("text"):
         raise InputError(
             f"{table.name} has neither an id column nor a text column",
-            f"Its columns are {listed(table.columns.values(), most=20)}. "
-            "Name them with --id and --text.",
+            f"{its_columns(table)} Name them with --id and --text.",
         )
     start = texts.height
-    of_votes = of_votes or "annotator" in roles.details or bool(roles.vote_columns or table.layout)
+    of_votes = of_votes or holds_votes(table, roles)
     is_line_a_row = "annotator" not in roles.details and not table.layout
     packs = all_new and is_line_a_row and bool(roles.id and roles.keys("text"))
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(source.sha256) if source else None
         cells, errors = _read(table, roles, texts, packs)
+    gaps = Gaps(table, roles, known, cells)
+    gaps.settle_errors()
+    gaps.settle_na(of_votes)
+    cells = gaps.cells
     count = cells[LINE].n_unique() if table.layout else cells.height
     name = PurePath(table.name).name
     records = Records(
@@ -102,8 +125,8 @@ def read_records(
         lines_of(table, roles, cells, options.get("day_first")),
         {roles.columns[key].key: cells[key] for key in roles.keys("attribute")},
         {key: cells[key] for key in roles.keys("label")},
-        list(table.notes),
-        [*table.warnings, *error_warnings(table, errors)],
+        [*table.notes, *roles.notes, *gaps.notes],
+        [*table.warnings, *gaps.warnings, *error_warnings(table, errors)],
         start,
     )
     if ORIGIN in records.attributes:
@@ -132,10 +155,11 @@ def _read(
         others = [key for key in others if key not in roles.ignored]
     schema = {LINE: pl.Int64(), TEXT_HASH: pl.Binary()} | dict.fromkeys([ID, *others], pl.String())
     kept = {name: [pl.Series(name, dtype=kind)] for name, kind in schema.items()}
-    errors, read = list[pl.DataFrame](), [key for key in table.columns if key not in roles.ignored]
+    # Among labels and ids, `Gaps` settles them.
+    errors, read = list[pl.DataFrame](), [*text_keys, *roles.keys("attribute")]
     with progress.step(f"Reading {table.name}") as advance:
         for batch in read_ahead(parquet.in_parts(table.batches())):
-            errors += error_cells(batch, read)
+            errors += error_cells(batch, read) if read else ()
             text = batch.select(LINE, *(pl.col(key).alias(new) for key, new in text_keys.items()))
             ids = joined_ids(batch, roles.id) if roles.id else pl.lit(None, pl.String)
             batch = batch.with_columns(
@@ -169,8 +193,8 @@ def _refuse_shared_ids(records: Records, cells: pl.DataFrame) -> None:
         raise InputError(
             f"{records.table.place(shared[LINE][0])}: {quoted(name)} is "
             f"{quoted(shared['id'][0])} here and in an earlier task with another text",
-            f"Say which columns make the id with --id, or pass --attribute {name} to have rows "
-            "known by their text.",
+            f"Say which columns make the id with --id, or pass --attribute {shlex.quote(name)} "
+            "to have rows known by their text.",
         )
 
 
@@ -182,7 +206,7 @@ def _drop_what_is_no_attribute(records: Records, known: Known, asked: Iterable[s
         cells = records.attributes[column.key]
         if key in asked_keys:
             continue
-        if not header[key]:
+        if not (header[key] or records.roles.by_number):
             # Spreadsheets leave empty columns behind, and pandas writes its row numbers first.
             is_index = key == "column_1" and cells.str.contains("^[0-9]+$").all(ignore_nulls=False)
             if is_index or trimmed(cells).is_null().all():

@@ -1,15 +1,18 @@
 """Which of a file's columns is the id, a text, a label, and so on.
 
-Options decide first, then what the store already knows, then the usual names.
+Options decide first, then what the store already knows, then the usual names, and then the cells.
 """
 
 import difflib
 from dataclasses import dataclass, field
+from itertools import chain
+
+import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
-from lineage.formats import tool_roles
+from lineage.formats import likeness, tool_roles, vote_columns
 from lineage.formats import usual_names as usual
-from lineage.formats.claims import Claims
+from lineage.formats.claims import Claims, is_numbered
 from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.table import Table
@@ -24,6 +27,7 @@ class Roles:
 
     `details` maps annotator, guideline, reason and time to their columns. `vote_columns` each
     hold one annotator's votes. `has_tool_ids` if `id` is only a tool's number for the row.
+    `by_number` if the file has no header, so that its keys mean nothing in another.
     """
 
     id: list[str] = field(default_factory=list)
@@ -33,12 +37,17 @@ class Roles:
     ignored: list[str] = field(default_factory=list)
     has_tool_ids: bool = False
     of_tool: bool = False
+    by_number: bool = False
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def keys(self, role: Role) -> list[str]:
         return [key for key, column in self.columns.items() if column.role == role]
 
     def remembered(self) -> dict[str, tuple[str, ...]]:
         """What `Known.column_names` should say about this file from now on."""
+        if self.by_number:
+            return {}
         renamed = {
             f"{column.role}:{column.key}": (key,)
             for key, column in self.columns.items()
@@ -53,6 +62,7 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     """`of_votes` says that the labels are votes or adjudications, whatever columns the file has."""
     claims, task = Claims(table, known), options.get("task")
     roles = Roles(ignored=claims.given(options.get("ignore")), of_tool=table.layout is not None)
+    roles.by_number = any(is_numbered(table, key) for key in table.columns)
     attributes = claims.given(options.get("attribute"))
     roles.id = claims.given(options.get("id"))
     texts, labels = claims.given(options.get("text")), claims.given(options.get("label"))
@@ -72,7 +82,9 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     if table.layout is None:
         if not texts:
             claims.place(_other_halves(claims), "text")
-        _assign_plain(claims, roles, labels, task, of_votes)
+            if known.contents:
+                likeness.refuse_rivals(claims, "text")
+        attributes += _assign_plain(claims, roles, labels, task, of_votes)
     else:
         tool_roles.assign(claims, roles, table.layout, labels, task)
     claims.place_attributes([*attributes, *claims.free])
@@ -81,9 +93,10 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
 
 
 def _assign_plain(
-    claims: Claims, roles: Roles, labels: list[str], task: str | None, of_votes: bool
-) -> None:
-    known = claims.known
+    claims: Claims, roles: Roles, labels: list[str], task: str | None, is_one_voice: bool
+) -> list[str]:
+    """Returns the columns that turned out to be attributes, whatever their names."""
+    known, are_voters_given = claims.known, bool(roles.vote_columns)
     if task and not labels and not roles.vote_columns:
         labels = claims.take([column_key(task)]) or claims.remembered(f"label:{column_key(task)}")
         labels = labels or claims.take([k for k in usual.SURE_LABELS if k in claims.free][:1])
@@ -92,36 +105,75 @@ def _assign_plain(
     else:
         claims.place(labels, "label")
     claims.match_known("label", by_earlier_names=not labels)
+    if known.contents and not labels:
+        likeness.refuse_rivals(claims, "label")
+    _detail(claims, roles, "annotator")
     if not roles.vote_columns:
         voters = {key for keys in known.column_names.get("vote_columns", ()) for key in keys}
         found = claims.take(claims.unknown(key for key in claims.free if key in voters))
         # Beside someone's own labels or decisions, these only show the votes.
-        only_shown = claims.has("label") and (of_votes or bool(labels))
+        only_shown = claims.has("label") and (is_one_voice or bool(labels))
         (roles.ignored if only_shown else roles.vote_columns).extend(found)
+    has_label = claims.has("label") or bool(claims.unknown(chain(*usual.LABELS[:3])))
+    is_long = is_one_voice or "annotator" in roles.details
+    may_be_wide = known.contents and (roles.vote_columns or not (has_label or is_long))
+    may_have_more = may_be_wide and not are_voters_given
+    if may_have_more and (named := vote_columns.named_voters(claims, roles.vote_columns)):
+        roles.vote_columns += named
+        roles.notes += vote_columns.outcome_notes(claims)
 
-    for detail in ("annotator", "guideline", "reason", "time"):
-        of_votes = of_votes or "annotator" in roles.details or bool(roles.vote_columns)
-        names = usual.VOTE_TIMES if detail == "time" and of_votes else usual.DETAILS[detail]
-        if detail not in roles.details:
-            keys = claims.remembered(detail) or claims.take(claims.unknown(names)[:1])
-            if keys:
-                roles.details[detail] = keys[0]
+    of_votes = is_long or bool(roles.vote_columns)
+    _detail(claims, roles, "guideline")
+    _detail(claims, roles, "reason")
     roles.id = roles.id or _id(claims, roles, of_votes)
     if not claims.has("text"):
-        claims.place(_texts(claims), "text")
+        _place_texts(claims, roles, of_votes)
+    attributes = _times_of_rows(claims, roles) if of_votes else []
+    _detail(claims, roles, "time", usual.VOTE_TIMES if of_votes else ())
+
+    doubt = None
+    if may_be_wide:
+        doubt = vote_columns.doubt_about_voters(claims, roles.vote_columns, are_voters_given)
     if voters_given := roles.vote_columns:
         voted = known.column(task, "label") if task else claims.lone(voters_given[0], "label")
         claims.placed |= dict.fromkeys(voters_given, voted)
     elif not claims.has("label"):
-        tiers = usual.LABELS[:2] if known.with_role("label") else usual.LABELS
-        keys = claims.usual(tiers, "label")
-        claims.placed |= {
-            key: known.column(task, "label") if task else claims.lone(key, "label") for key in keys
-        }
+        for key in likeness.label_column(claims, roles.id, is_wanted=of_votes or bool(task)):
+            claims.placed[key] = known.column(task, "label") if task else claims.lone(key, "label")
+            doubt = None
+    roles.warnings += [doubt] if doubt else []
     if of_votes:
         roles.ignored += claims.take(claims.unknown(k for k in claims.free if k in usual.VOTE_OWN))
-    if not claims.has("label"):
+    if not (claims.has("label") or doubt):
         _refuse_misspelt_task(claims)
+    return attributes
+
+
+def _detail(claims: Claims, roles: Roles, detail: str, names: tuple[str, ...] = ()) -> None:
+    if detail not in roles.details:
+        keys = claims.remembered(detail)
+        for key in keys or claims.take(claims.unknown(names or usual.DETAILS[detail])[:1]):
+            roles.details[detail] = key
+
+
+def _times_of_rows(claims: Claims, roles: Roles) -> list[str]:
+    """Take the columns that say when a text was written, and not when a vote was cast."""
+    earlier = set(chain(*claims.known.column_names.get("time", ())))
+    keys = [key for key in claims.unknown(usual.ROW_TIMES) if key not in earlier]
+    if roles.vote_columns:
+        return claims.take(key for key in keys if key == "created_at")
+    row = roles.id or [key for key, column in claims.placed.items() if column.role == "text"]
+    if not (row and "annotator" in roles.details):
+        return []
+
+    def is_of_row(key: str) -> bool:
+        lines = claims.sample.drop_nulls(key)
+        counts = lines.group_by(row).agg(pl.col(roles.details["annotator"], key).n_unique())
+        shared = counts.filter(pl.col(roles.details["annotator"]) > 1)[key]
+        # One date for a whole round is common, and is the votes' own.
+        return bool((shared == 1).all()) and lines[key].n_unique() > len(shared) / 2 > 1
+
+    return claims.take(key for key in keys if is_of_row(key))
 
 
 def _id(claims: Claims, roles: Roles, of_votes: bool) -> list[str]:
@@ -134,11 +186,18 @@ def _id(claims: Claims, roles: Roles, of_votes: bool) -> list[str]:
     return claims.remembered("id") or claims.usual(tiers, "id")
 
 
-def _texts(claims: Claims) -> list[str]:
-    if claims.known.with_role("text"):
-        return claims.usual(usual.TEXTS[:2], "text")
+def _place_texts(claims: Claims, roles: Roles, of_votes: bool) -> None:
+    stored = {column.key: column for column in claims.known.with_role("text")}
     pair = next((pair for pair in usual.PAIRS if len(claims.unknown(pair)) == 2), None)
-    return claims.take(pair) if pair else claims.usual(usual.TEXTS, "text")
+    stored_pair = next((each for each in usual.PAIRS if set(each) == stored.keys()), None)
+    if pair and not stored:
+        claims.place(claims.take(pair), "text")
+    elif pair and stored_pair:
+        claims.placed |= dict(
+            zip(claims.take(pair), map(stored.__getitem__, stored_pair), strict=True)
+        )
+    else:
+        claims.place(likeness.text_column(claims, roles.id, of_votes), "text")
 
 
 def _other_halves(claims: Claims) -> list[str]:

@@ -1,9 +1,10 @@
 """The column names that need no option.
 
 Names come in tiers. The first tier that a file matches decides, and two matches in it are an error.
-A store that already has texts or labels trusts only the first two tiers of each.
+Beside other texts or labels only the first two tiers are sure; for the rest, see `likeness`.
 """
 
+import re
 from itertools import chain
 
 # Our id in exports to labelling tools, some of which overwrite `id` with their own.
@@ -24,6 +25,7 @@ TEXTS = (
     ("sentence", "content", "review", "review_text", "tweet", "body", "essay", "utterance"),
     ("question", "question_text", "message", "document", "comment"),
 )
+SURE_TEXTS = TEXTS[0] + TEXTS[1]
 PAIRS = (
     ("text_a", "text_b"),
     ("text", "text_b"),
@@ -35,6 +37,8 @@ PAIRS = (
     ("sentence_a", "sentence_b"),
     ("question1", "question2"),
     ("premise", "hypothesis"),
+    ("prompt", "completion"),
+    ("prompt", "response"),
 )
 
 LABELS = (
@@ -65,6 +69,8 @@ VOTE_TIMES = (
     *DETAILS["time"],
     *("updated_at", "submitted_at", "time", "timestamp", "created_at", "date"),
 )
+# Even there, these may be the text's.
+ROW_TIMES = ("created_at", "date", "timestamp")
 # What a file of votes or a review sheet says about the vote, not about the row.
 VOTE_OWN = frozenset(
     {
@@ -76,3 +82,39 @@ VOTE_OWN = frozenset(
     }
 )
 ALL = frozenset(chain(*IDS, *TEXTS, *PAIRS, *LABELS, *DETAILS.values(), VOTE_IDS, [EXPORTED_ID]))
+
+
+# Words that mark a column as the outcome of votes, as a remark on them, or as no person's label.
+OUTCOMES = frozenset(
+    {"final", "gold", "truth", "true", "majority", "consensus", "adjudicated", "resolved"}
+)
+REMARKS = frozenset(
+    {"note", "notes", "comment", "comments", "remark", "remarks", "reason", "why"}
+    | {"rationale", "explanation", "justification", "reasoning"}
+)
+NO_ANSWERS = frozenset(
+    {"is", "was", "has", "cancelled", "canceled", "skipped", "flag", "flagged", "status"}
+    | {"agree", "agreed", "agreement", "disagreement", "correct", "confidence", "votes"}
+    | {"mean", "median", "average", "avg", "sum", "total", "count", "id", "time", "split", "fold"}
+    | {"pred", "predicted", "prediction", "predictions", "model", "suggested", "suggestion"}
+    | {"old", "original", "orig", "previous", "prev", "current", "file"}
+)
+_ANNOTATOR = re.compile(
+    r"(?:ann|annot|annotator|annotation|rater|coder|worker|judge|labell?er|vote|voter)"
+    r"(?:[_.-]?[0-9]+|[_.-][a-z])(?:[_.-]label)?"
+)
+
+
+def words_of(key: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", key))
+
+
+def names_an_annotator(key: str) -> bool:
+    """`annotator1` and `rater_b` do."""
+    return _ANNOTATOR.fullmatch(key) is not None
+
+
+def rank(key: str, tiers: tuple[tuple[str, ...], ...]) -> int:
+    """A name's place among those of a role: the lower, the surer."""
+    names = list(chain(*tiers))
+    return names.index(key) if key in names else len(names)

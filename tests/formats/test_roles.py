@@ -67,8 +67,7 @@ def test_wide_sheets(repo, commit, events):
     sheet = ("id,text,rina,sumon", "1,a,pos,neg", "2,b,neg,pos", "3,c,,pos")
     assert "--vote-columns rina,sumon" in commit(*sheet, dry_run=True).warnings[0]
     assert commit(*sheet, vote_columns=["rina", "sumon"]).votes == 5
-    result = commit("id,rina,tania", "3,neg,neg")
-    assert "--vote-columns rina,tania" in result.warnings[0]
+    assert commit("id,rina", "3,neg").votes == 1
     assert events(where="id = '3'") == [("3", "rina", "neg"), ("3", "sumon", "pos")]
 
 
