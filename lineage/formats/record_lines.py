@@ -8,7 +8,7 @@ from lineage.errors import InputError, quoted
 from lineage.formats.layout import ANSWER_KIND
 from lineage.formats.roles import Roles
 from lineage.formats.table import Table
-from lineage.formats.times import parse_times
+from lineage.formats.times import latest_time, parse_times
 from lineage.model.columns import LINE
 from lineage.model.hashing import is_no_text
 
@@ -91,5 +91,11 @@ def _times(
         raise InputError(
             f"{where(bad[0])} {fault}",
             "Write times as 2025-03-31 14:05, or leave the column out with --ignore.",
+        )
+    if len(late := (times > latest_time()).arg_true()):
+        raise InputError(
+            f"{where(cells[late[0]])} is read as {times[late[0]]:%Y-%m-%d}, which is in the "
+            "future, and would outrank every vote until then",
+            "Correct it, writing times as 2025-03-31 14:05, or leave the column out with --ignore.",
         )
     return times

@@ -1,6 +1,6 @@
 """The times at which labels were given, in the spellings that tools and spreadsheets use."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -21,12 +21,20 @@ _CLOCK = (
 _YEAR = "(?<year>[0-9]{4}|[0-9]{2})"
 _DATES = (
     r"^(?<year>[0-9]{4})[-/.年](?<month>[0-9]{1,2})[-/.月](?<day>[0-9]{1,2})日?$",
-    r"^(?<year>20[0-9]{2})(?<month>[0-9]{2})(?<day>[0-9]{2})$",
+    r"^(?<year>(?:19|20)[0-9]{2})(?<month>[0-9]{2})(?<day>[0-9]{2})(?:\.0+)?$",
     rf"^(?<day>[0-9]{{1,2}})(?:st|nd|rd|th|\.)?[- ](?<month>{_MONTH})[.,]?[- ]{_YEAR}$",
     rf"^(?<month>{_MONTH})\.? +(?<day>[0-9]{{1,2}})(?:st|nd|rd|th)?,? +{_YEAR}$",
 )
 _EITHER_WAY = rf"^(?<first>[0-9]{{1,2}})[-/.](?<second>[0-9]{{1,2}})[-/.]{_YEAR}$"
+# 202503141200, 20250314T120000Z and the like. The day, the clock, any fraction and the zone.
+_COMPACT = (
+    r"^((?:19|20)[0-9]{6})[t_ -]?([0-9]{2})([0-9]{2})?(?:([0-9]{2})[.,]?([0-9]{3,9})?)?"
+    r"(?:\.0+)?( ?(?:[a-z]+|[+-][0-9:]{2,5}))?$"
+)
+# As in POSIX, the years 69 to 99 are those of the last century.
+_FIRST_OLD_YEAR = 69
 _SPREADSHEET_DAYS_TO_1970 = 25_569
+_UNIX_2000, _UNIX_2100 = 946_684_800, 4_102_444_800
 
 
 def parse_times(cells: pl.Series, day_first: bool | None = None) -> pl.Series:
@@ -37,10 +45,18 @@ def parse_times(cells: pl.Series, day_first: bool | None = None) -> pl.Series:
     times = _iso(cells)
     others = cells.filter(times.is_null()).drop_nulls().unique(maintain_order=True)
     if len(others):
-        read = _counted(others).fill_null(_written(others, day_first))
+        counted, written = _counted(others), _written(others, day_first)
+        # 2025031412 is a date and an hour, for as a count of seconds it has yet to come.
+        read = counted.zip_with(counted <= latest_time(), written).fill_null(written)
+        read = read.fill_null(counted)
         times = times.fill_null(cells.replace_strict(others, read, default=None))
     # polars holds years that Python cannot.
     return times.set(~times.is_between(datetime.min, datetime.max).fill_null(True), None)
+
+
+def latest_time() -> datetime:
+    """No label can have been given later: now, with room for any zone and a clock that is off."""
+    return datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
 
 
 def _iso(cells: pl.Series) -> pl.Series:
@@ -58,15 +74,12 @@ def _iso(cells: pl.Series) -> pl.Series:
 
 
 def _counted(cells: pl.Series) -> pl.Series:
-    """Unix seconds or milliseconds, and a spreadsheet's days, from 2000 to 2100."""
+    """Unix time in seconds down to nanoseconds, and a spreadsheet's days, from 2000 to 2100."""
     number = pl.col("cell").cast(pl.Float64, strict=False)
-    microseconds = (
-        pl.when(number.is_between(1e8, 1e10))
-        .then(number * 1e6)
-        .when(number.is_between(1e11, 1e13))
-        .then(number * 1e3)
-        .when(number.is_between(36_526, 73_051))
-        .then(((number - _SPREADSHEET_DAYS_TO_1970) * 86_400).round() * 1e6)
+    seconds = ((number - _SPREADSHEET_DAYS_TO_1970) * 86_400).round()
+    microseconds = pl.coalesce(
+        pl.when(count.is_between(_UNIX_2000 * unit, _UNIX_2100 * unit)).then(count * (1e6 / unit))
+        for count, unit in ((seconds, 1.0), *((number, 10.0**power) for power in (0, 3, 6, 9)))
     )
     time = microseconds.round().cast(pl.Int64).cast(pl.Datetime("us"))
     return cells.to_frame("cell").select(time).to_series()
@@ -74,6 +87,7 @@ def _counted(cells: pl.Series) -> pl.Series:
 
 def _written(cells: pl.Series, day_first: bool | None) -> pl.Series:
     text = cells.str.to_lowercase().str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "")
+    text = _with_a_plain_clock(text)
     dates = text.str.replace(_CLOCK, "")
     parts = _either_way(dates, day_first)
     for pattern in _DATES:
@@ -86,10 +100,11 @@ def _written(cells: pl.Series, day_first: bool | None) -> pl.Series:
 
     year, half = pl.col("year"), pl.col("half")
     month = pl.col("month").str.head(3).replace(_MONTHS, [str(n) for n in range(1, 13)])
+    century = pl.when(number("year") < _FIRST_OLD_YEAR).then(pl.lit("20")).otherwise(pl.lit("19"))
     hour = pl.when(half.is_null() | (number("hour") > 12)).then(number("hour"))
     local = pl.format(
         "{}-{}-{} {}:{}:{}.{}",
-        pl.when(year.str.len_bytes() == 2).then("20" + year).otherwise(year),
+        pl.when(year.str.len_bytes() == 2).then(century + year).otherwise(year),
         month,
         pl.col("day"),
         hour.otherwise(number("hour") % 12 + 12 * (half == "pm").cast(pl.Int64)),
@@ -101,6 +116,15 @@ def _written(cells: pl.Series, day_first: bool | None) -> pl.Series:
     named = pl.col("zone").replace_strict(_ZONE_HOURS, default=0, return_dtype=pl.Int64)
     ahead = pl.duration(hours=number("ahead") + named, minutes=sign * number("minutes"))
     return parts.select(local - ahead).to_series()
+
+
+def _with_a_plain_clock(text: pl.Series) -> pl.Series:
+    """`202503141200` as `20250314 12:00:00.00`."""
+    parts = text.str.extract_groups(_COMPACT).struct.unnest()
+    day, hour, *rest, zone = (pl.col(name) for name in parts.columns)
+    clock = (part.fill_null("00") for part in rest)
+    plain = pl.format("{} {}:{}:{}.{}{}", day, hour, *clock, zone.fill_null(""))
+    return parts.select(plain).to_series().fill_null(text)
 
 
 def _either_way(dates: pl.Series, day_first: bool | None) -> pl.DataFrame:
