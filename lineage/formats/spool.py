@@ -14,6 +14,7 @@ from typing import IO
 import polars as pl
 
 from lineage.formats.scratch import writing_scratch
+from lineage.formats.table import with_all
 from lineage.store import parquet
 
 MEMORY_BYTES = 350_000_000
@@ -50,6 +51,7 @@ class Spool:
         self._lock = threading.Lock()
         self._packer = ThreadPoolExecutor(1)
         self._packing: deque[Future[_Bytes]] = deque()
+        self._amendments: list[tuple[pl.Series, pl.DataFrame]] = []
 
     def append(self, batch: pl.DataFrame) -> None:
         fits = self._fits(int(batch.estimated_size()))
@@ -75,17 +77,35 @@ class Spool:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return (_loaded(kept) for _, _, kept in self._batches)
 
-    def take(self, indexes: pl.Series) -> Iterator[pl.DataFrame]:
+    def amend(self, indexes: pl.Series, cells: pl.DataFrame) -> None:
+        """Have `take` give these cells for the rows at these ascending, distinct indexes."""
+        self._amendments.append((indexes, cells))
+
+    def take(self, indexes: pl.Series, as_read: bool = False) -> Iterator[pl.DataFrame]:
         """The rows at these ascending, distinct indexes, a batch at a time."""
-        return (_loaded(kept, rows) for kept, rows, _ in self._holding(indexes))
+        for kept, rows, span in self._holding(indexes):
+            batch = _loaded(kept, rows)
+            yield batch if as_read else self._amended(batch, indexes[span])
 
     def take_packed(self, indexes: pl.Series, ids: pl.Series) -> Iterator[pl.DataFrame | Packed]:
         """As `take`, with each row's id. A batch that was packed with just these stays packed."""
         for kept, rows, span in self._holding(indexes):
-            if isinstance(kept, Packed) and rows is None and kept.ids.equals(ids[span]):
+            is_whole = rows is None and not self._amendments
+            if isinstance(kept, Packed) and is_whole and kept.ids.equals(ids[span]):
                 yield kept
             else:
-                yield _loaded(kept, rows).with_columns(ids[span].alias("id"))
+                batch = self._amended(_loaded(kept, rows), indexes[span])
+                yield batch.with_columns(ids[span].alias("id"))
+
+    def _amended(self, batch: pl.DataFrame, indexes: pl.Series) -> pl.DataFrame:
+        for amended, cells in self._amendments:
+            places = amended.search_sorted(indexes, "left").clip(upper_bound=len(amended) - 1)
+            if (is_amended := amended[places] == indexes).any():
+                batch = with_all(batch, cells.columns)
+                batch = batch.with_columns(
+                    column[places].zip_with(is_amended, batch[column.name]) for column in cells
+                )
+        return batch
 
     def _holding(self, indexes: pl.Series) -> Iterable[tuple[_Kept, pl.Series | None, slice]]:
         """Each batch with any of them, its rows unless that is all, and their span in `indexes`."""

@@ -1,6 +1,60 @@
 """Telling an edit of a stored cell from what a spreadsheet did to it."""
 
+import re
+from collections.abc import Iterator
+
 import polars as pl
+
+from lineage.errors import counted, quoted
+
+# Excel writes a carriage return as _x000D_, and Windows doubles one that is written as text.
+LINE_END = r"(?:\r|_x000[Dd]_)*\n|\r|_x000[Dd]_"
+# How a cell begins that a spreadsheet would run, and that a safe download therefore escapes.
+FORMULA = r"(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+# Review workbooks cut at the first, in characters; spreadsheets at the second, in UTF-16 units.
+_REVIEW_LIMIT, _CELL_LIMIT = 16_383, 32_767
+# No copy that was cut is shorter, even if half of it was line ends that have shrunk.
+SHORTEST_CUT = _REVIEW_LIMIT // 2
+
+# Listed, since a pattern would take hashtags such as #WHY? for errors.
+_ERROR_NAMES = (
+    "NAME|NOM|NOME|NOMBRE|NAAM|NAVN|NAMN|NIMI|NAZWA|NÁZEV|NÁZOV|NÉV|NUME|AD|ИМЯ|ІМ'Я|ИМЕ|ΟΝΟΜΑ"
+)
+_ERROR_WORDS = (
+    "VALUE|REF|NUM|NULL|ERROR|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|WERT|BEZUG|ZAHL"
+    "|ÜBERLAUF|VALEUR|NOMBRE|NUL|VALOR|NÚM|NULO|VALORE|RIF|NULLO|WAARDE|VERW|GETAL|LEEG|VÄRDEFEL"
+    "|REFERENS|OGILTIGT|VERDI|VÆRDI|REFERENCE|ARVO|VIITTAUS|LUKU|ARG|ADR|LICZBA|HODNOTA|ODKAZ"
+    "|ÉRTÉK|HIV|SZÁM|DEĞER|BAŞV|SAYI|ЗНАЧ|ССЫЛКА|ЧИСЛО|ПУСТО|ΤΙΜΗ|ΑΝΑΦ|ΑΡΙΘ"
+    r"|\p{Lu}+/0"
+)
+_NOT_AVAILABLE = r"N/A|N/D|N/B|NV|I/T|SAKNAS|PUUTTUU!|HIÁNYZIK|YOK|Н/Д|Δ/Υ|GETTING_DATA"
+_ERROR = (
+    rf"^(?:#¿?(?:{_ERROR_NAMES})\?|#¡?(?:{_ERROR_WORDS})!|#(?:{_NOT_AVAILABLE})"
+    r"|(?:Err|Error|Errore|Erro|Fehler|Fout|Ошибка|エラー|错误) ?: ?5[0-9]{2})$"
+)
+
+_MONTHS = (
+    *("jan|ene|gen", "feb|fév|fev", "mar|mrz|mär|mrt", "apr|avr|abr", "may|mai|mag|mei|maj"),
+    *("jun|juin|giu", "jul|juil|lug", "aug|aoû|ago", "sep|set", "oct|okt|ott|out", "nov"),
+    "dec|dez|déc|dic",
+)
+_MONTH = rf"(?:{'|'.join(_MONTHS)})"
+_NAMED_MONTH = rf"{_MONTH}\p{{L}}?\.?"
+# As a spreadsheet shows a date that it made of something else.
+DATE = (
+    rf"(?i)^(?:[0-9]{{1,2}}(?:\. ?|[-/ ]){_NAMED_MONTH}(?:[- ][0-9]{{2,4}})?"
+    rf"|{_NAMED_MONTH}[-/ ]?[0-9]{{2}}|[0-9]{{1,2}}月[0-9]{{1,2}}日)$"
+)
+WHOLE_DATE = (
+    r"^(?:[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{1,2}[-./][0-9]{1,2}[-./](?:[0-9]{2}){1,2})"
+    r"(?: 0?0:00(?::00)?)?$"
+)
+_NUMBER = r"^[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
+# A spreadsheet keeps 15 digits of a number, and its CSV as few as 9 of a fraction.
+_KEPT_DIGITS, _SHOWN_DIGITS = 15, 9
+_LONGEST_VALUE = 40
+
+_given, _stored = pl.col("given"), pl.col("stored")
 
 
 def without_damage(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
@@ -8,4 +62,146 @@ def without_damage(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
 
     Both have `id` and the same columns of texts or attributes, and are aligned.
     """
+    for key in (key for key in given.columns if key != "id"):
+        if len(where := (given[key] != stored[key]).arg_true()):
+            new, old = given[key][where], stored[key][where]
+            cells = old.zip_with(is_damaged(new, old), _unescaped_edits(new, old))
+            given = given.with_columns(given[key].clone().scatter(where, cells))
     return given
+
+
+def kept_notes(given: pl.DataFrame, mended: pl.DataFrame) -> Iterator[str]:
+    """Tell the user of the cells that `without_damage` did not take from `given`."""
+    for key in (key for key in given.columns if key != "id"):
+        if len(where := (given[key] != mended[key]).arg_true()):
+            # CRLF has always compared as LF, and is not worth a word.
+            new, old = (f[key][where].str.replace_all("\r\n", "\n") for f in (given, mended))
+            where = where.filter(new != old)
+        if len(where):
+            first = where[0]
+            yield (
+                f"Left out a spreadsheet's damage to {counted(len(where), 'cell')} in "
+                f"{quoted(key)}: row {quoted(given['id'][first])} has "
+                f"{quoted(mended[key][first])}, not {quoted(given[key][first])}."
+            )
+
+
+def is_copy(given: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
+    """Whether each line of `given` has the cells of its line in `stored`, whole or damaged."""
+    same = (new.eq_missing(stored[new.name]) | is_damaged(new, stored[new.name]) for new in given)
+    return pl.select(pl.all_horizontal(same)).to_series()
+
+
+def is_damaged(given: pl.Series, stored: pl.Series) -> pl.Series:
+    """Whether each `given` cell is what a trip through a spreadsheet makes of the `stored` one."""
+    pairs = pl.DataFrame({"given": given, "stored": stored})
+    new, old = _with_plain_line_ends(_given), _with_plain_line_ends(_stored)
+    is_escaped = _stored.str.contains(f"^{FORMULA}") & (new == "'" + old)
+    # To some readers, CR before CRLF is a line of its own.
+    by_line = _given == _stored.str.replace_all("\r\n?", "\n")
+    found = (is_error(_given) & _stored.is_not_null()) | (new == old) | is_escaped | by_line
+    damaged = pairs.select(found.fill_null(False)).to_series()
+    sizes = given.str.len_bytes(), stored.str.len_bytes()
+    is_short = (sizes[0] <= _LONGEST_VALUE) & (sizes[1] <= _LONGEST_VALUE)
+    is_long = (sizes[0] >= SHORTEST_CUT) & (sizes[1] >= _REVIEW_LIMIT)
+    is_date = given.str.contains(DATE) | given.str.contains(WHOLE_DATE)
+    for applies, test in ((is_short, _is_retyped), (is_date, _is_made_a_date), (is_long, _is_cut)):
+        if len(where := (applies & ~damaged).arg_true()):
+            damaged = damaged.scatter(where, test(pairs[where]))
+    return damaged
+
+
+def is_error(cell: pl.Expr) -> pl.Expr:
+    """Whether a cell is a spreadsheet's error value, in English or another language."""
+    return cell.str.contains(_ERROR)
+
+
+def unescaped(cell: pl.Expr) -> pl.Expr:
+    """A cell without the apostrophe that a spreadsheet-safe download gave it."""
+    return pl.when(cell.str.contains(f"^'{FORMULA}")).then(cell.str.slice(1)).otherwise(cell)
+
+
+def cut_copies(text: str) -> set[str]:
+    """What can be left of a text that is too long for a cell."""
+    wholes = {text, re.sub(LINE_END, "\n", text)}
+    wholes |= {"'" + each for each in wholes if re.match(FORMULA, each)}
+    copies = {each[:limit] for each in wholes for limit in (_REVIEW_LIMIT, _CELL_LIMIT)}
+    for each in wholes:
+        units = each[:_CELL_LIMIT].encode("utf-16-le")[: 2 * _CELL_LIMIT]
+        copies |= {units.decode("utf-16-le", half_a_pair) for half_a_pair in ("ignore", "replace")}
+    return copies - wholes
+
+
+def _with_plain_line_ends(cell: pl.Expr) -> pl.Expr:
+    return cell.str.replace_all(LINE_END, "\n")
+
+
+def _unescaped_edits(given: pl.Series, stored: pl.Series) -> pl.Series:
+    """Someone who edits a cell of a safe download leaves its apostrophe standing."""
+    cell = pl.when(_stored.str.contains(f"^{FORMULA}")).then(unescaped(_given)).otherwise(_given)
+    return pl.DataFrame({"given": given, "stored": stored}).select(cell).to_series()
+
+
+def _is_cut(pairs: pl.DataFrame) -> pl.Series:
+    def plain(text: str) -> str:
+        return re.sub(LINE_END, "\n", text).rstrip()
+
+    return pl.Series([plain(new) in map(plain, cut_copies(old)) for new, old in pairs.iter_rows()])
+
+
+def _is_retyped(pairs: pl.DataFrame) -> pl.Series:
+    """Whether a spreadsheet took the stored cell for a value, and wrote that in its own way."""
+    is_truth = _stored.str.to_uppercase() == _given
+    is_truth &= _given.is_in(["TRUE", "FALSE"])
+    found = is_truth | _is_same_number()
+    return pairs.select(found.fill_null(False)).to_series()
+
+
+def _is_same_number() -> pl.Expr:
+    """`007` as `7`, `4.50` as `4.5`, `7` as `7.0`, or rounded. To add zeros back is a repair."""
+    given = _given.str.replace(",", ".", literal=True)
+    new, old = (cell.cast(pl.Float64, strict=False) for cell in (given, _stored))
+
+    def digits(cell: pl.Expr) -> pl.Expr:
+        return cell.str.replace(r"[eE].*", "").str.replace_all(r"\D", "").str.strip_chars("0")
+
+    shown, whole = digits(given).str.len_bytes().cast(pl.Int64), digits(_stored).str.len_bytes()
+    is_shortest = given.str.contains(r"^-?(0|[1-9][0-9]*)(\.[0-9]*[1-9]|\.0)?$")
+    is_power = given.str.contains(r"^-?[0-9](\.[0-9]+)?[eE][+-][0-9]{2,3}$")
+    is_same = (new == old) & (digits(given) == digits(_stored)) & (is_shortest | is_power)
+    last_place = 10.0 ** (old.abs().log10().floor() + 1 - shown)
+    error, size = (new - old).abs(), old.abs()
+    is_near = (shown > 0) & (error <= last_place * 0.501)
+    was_rounded = (
+        pl.when(is_power)
+        .then(is_near & ~size.is_between(1e-4, 1e11, "left"))
+        .when(size >= 10.0**_KEPT_DIGITS)
+        .then((shown <= _KEPT_DIGITS) & (error <= size * 10.0 ** (1 - _KEPT_DIGITS)))
+        .otherwise(is_near & (old % 1 != 0) & (error <= size.clip(1) * 10.0**-_SHOWN_DIGITS))
+    )
+    # A comma before three digits may part thousands.
+    is_number = _stored.str.contains(_NUMBER) & ~_given.str.contains(r"^-?[1-9][0-9]*,[0-9]{3}$")
+    return is_number & (is_same | ((shown < whole) & was_rounded))
+
+
+def _is_made_a_date(pairs: pl.DataFrame) -> pl.Series:
+    """`4.5` or `4-5` as `04. May` or `2025-05-04`, and an ISO date in the spreadsheet's order."""
+
+    def numbers(cell: pl.Expr) -> pl.Expr:
+        cell = cell.str.replace(r" 0?0:00(:00)?$", "").str.to_lowercase()
+        for number, names in enumerate(_MONTHS, 1):
+            cell = cell.str.replace(rf"(?:{names})\p{{L}}*", f" {number} ")
+        found = cell.str.extract_all("[0-9]+")
+        return found.list.eval(pl.element().cast(pl.Int64, strict=False) % 100).list.sort()
+
+    is_pair = _stored.str.contains(rf"(?i)^(?:[0-9]{{1,2}}[-./]|{_MONTH}[a-z]{{0,2}})[0-9]{{1,2}}$")
+    is_iso = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    # An ISO date in place of another is an edit, though it only swaps day and month.
+    is_reordered = _stored.str.contains(f"{is_iso}$") & (
+        ~_given.str.contains(is_iso) | _given.str.starts_with(_stored)
+    )
+    parts = pairs.select(numbers(_given), numbers(_stored), may_be=is_pair | is_reordered)
+    # The spreadsheet adds at most one number: the year, or the first of the month.
+    but_one = (_given.list.head(n).list.concat(_given.list.slice(n + 1)) for n in range(4))
+    found = pl.col("may_be") & pl.any_horizontal(each == _stored for each in but_one)
+    return parts.select(found.fill_null(False)).to_series()

@@ -6,39 +6,77 @@ import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.records import Records
-from lineage.history.timeline import Timeline, reading_store
-from lineage.model.columns import Column, keys_of
+from lineage.formats.spool import Spool
+from lineage.history.cell_damage import DATE, WHOLE_DATE, is_damaged, is_error
+from lineage.history.text_forms import texts_at
+from lineage.history.timeline import Timeline
+from lineage.model.columns import Column
+from lineage.model.frames import aligned, last_per_id, without
 
 _ROUNDED = r"(^|\|)-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}($|\|)"
-_DAY_OF_MONTH = (
-    r"(?i)^([0-9]{1,2}(\. ?|-| )\p{L}{3}\.?|\p{L}{3}[-. ] ?[0-9]{2}|[0-9]{1,2}月[0-9]{1,2}日)$"
-)
-_MONTH = r"(?i)jan|feb|mar|mrz|mär|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]|月"
-_WHOLE_DATE = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4})( 0?0:00(:00)?)?$"
+_TOTALS = ("total", "grand total", "sum", "summe", "gesamt", "gesamtergebnis", "合計", "итого")
 _SAMPLED_CELLS = 1000
 _WAY_OUT = "Take them from the original file, and import that column into spreadsheets as text."
 _id = pl.col("id")
 
 
-def spreadsheet_damage(file: Records, timeline: Timeline) -> Iterator[str]:
-    """Warnings. Ids that can no longer be told apart are an error."""
+def spreadsheet_damage(file: Records, texts: Spool, timeline: Timeline) -> Iterator[str]:
+    """Warnings of what nothing can put right. Damage that would spoil the store is an error."""
     if file.roles.id:
         _refuse_repeated_header(file)
         _refuse_second_header(file)
         _refuse_rounded(file)
     if file.has_own_ids:
-        yield from _respelled_ids(file, timeline)
-        yield from _total_row(file)
+        _refuse_errors_as_ids(file, timeline)
+        _refuse_totals(file, texts, timeline)
+        yield from _long_ids(file, timeline)
+
+
+def numbers_turned_into_dates(file: Records, timeline: Timeline) -> Iterator[str]:
+    """Warnings, once the lines have their rows' ids. A stored number is not given up for a date."""
     stored = {column.key: column for column in timeline.head.columns}
     for key, column in file.roles.columns.items():
-        if column.role != "text":
-            cells = file.labels[key] if column.role == "label" else file.attributes[column.key]
-            if len(dates := _turned_into_dates(cells, stored.get(column.key))):
-                yield (
-                    f"{counted(len(dates), 'cell')} in {quoted(file.table.columns[key])} look like "
-                    f"numbers that a spreadsheet turned into dates, such as {quoted(dates[0])} "
-                    f"({file.place((cells == dates[0]).arg_true()[0])}). {_WAY_OUT}"
-                )
+        if column.role == "text":
+            continue
+        cells = file.labels[key] if column.role == "label" else file.attributes[column.key]
+        dates = _dates(cells, stored.get(column.key))
+        if dates.is_empty():
+            continue
+        lines = file.lines.select("id", cell=cells).with_row_index()
+        lines = lines.filter(pl.col("cell").is_in(dates.implode()))
+        if column.role == "label":
+            lines = _new_classes(lines, stored.get(column.key), timeline)
+        else:
+            lines = _new_cells(lines, column.key, timeline)
+        if lines.height:
+            first = lines.sort("spoils", descending=True, maintain_order=True).row(0, named=True)
+            message = (
+                f"{counted(lines.height, 'cell')} in {quoted(file.table.columns[key])} look like "
+                f"numbers that a spreadsheet turned into dates, such as {quoted(first['cell'])} "
+                f"({file.place(first['index'])})"
+            )
+            if first["spoils"]:
+                raise InputError(message, f"{_WAY_OUT} Or leave it out with --ignore.")
+            yield f"{message}. {_WAY_OUT}"
+
+
+def _new_classes(lines: pl.DataFrame, stored: Column | None, timeline: Timeline) -> pl.DataFrame:
+    """The lines with a date that no label has been yet. It `spoils` a task of numbers."""
+    if stored is not None:
+        events = timeline.lines("events", columns=("task", "label")).filter(task=stored.name)
+        lines = lines.filter(~pl.col("cell").is_in(events["label"].unique().implode()))
+    return lines.with_columns(spoils=_holds_numbers(stored))
+
+
+def _new_cells(lines: pl.DataFrame, key: str, timeline: Timeline) -> pl.DataFrame:
+    """The lines with a date that would be stored. It `spoils` a number that it was not made of."""
+    had = timeline.lines("attributes", lines["id"].unique(), [key]).select("id", cell=key)
+    lines = lines.join(had, on=["id", "cell"], how="anti", maintain_order="left")
+    pairs = lines.join(had, on="id")
+    kept = pairs.filter(is_damaged(pairs["cell"], pairs["cell_right"]))["index"]
+    lines = lines.filter(~pl.col("index").is_in(kept.implode()))
+    now = aligned(lines["id"], last_per_id(had))["cell"]
+    return lines.with_columns(spoils=now.cast(pl.Float64, strict=False).is_not_null())
 
 
 def _refuse_repeated_header(file: Records) -> None:
@@ -72,85 +110,82 @@ def _refuse_rounded(file: Records) -> None:
         )
 
 
-def _respelled_ids(file: Records, timeline: Timeline) -> Iterator[str]:
-    ids = file.lines.select("id")
-    if ids["id"].gather_every(ids.height // _SAMPLED_CELLS + 1).str.contains("^[0-9]").not_().all():
-        return
-    pointed = ids.filter(_id.str.ends_with(".0")).filter(_id.str.contains(r"^[0-9]+\.0$"))
-    long = ids.filter(_id.str.len_bytes() > 16).filter(_id.str.contains("^[0-9]+$"))
+def _refuse_errors_as_ids(file: Records, timeline: Timeline) -> None:
+    ids = file.lines["id"]
+    if timeline.commits and ids.str.starts_with("#").any():
+        errors = file.lines.select("id").with_row_index().filter(is_error(_id))
+        errors = without(errors, timeline.lines("rows", errors["id"], columns=["id"])["id"])
+        if errors.height:
+            index, id = errors.row(0)
+            raise InputError(
+                f"{file.place(index)}: the id is {quoted(id)}, as when a spreadsheet has run it "
+                f"as a formula ({counted(errors.height, 'line')} in all)",
+                _WAY_OUT,
+            )
+
+
+def _long_ids(file: Records, timeline: Timeline) -> Iterator[str]:
+    """A spreadsheet keeps 15 digits of a number, and fills the rest with zeros."""
+    long = file.lines.select("id", "text_hash").filter(_id.str.len_bytes() > 16)
+    long = long.filter(_id.str.contains("^[0-9]+$"))
     cut = long.filter(_id.str.contains("^[0-9]{15}0+$"))
-    changed = _changed_from_stored(ids, pl.concat([pointed, cut]), timeline)
+    cut = without(cut, timeline.lines("rows", cut["id"], columns=["id"])["id"])
+    if cut.is_empty():
+        return
+    digits = (_id.str.head(15) + _id.str.len_bytes().cast(pl.String)).alias("digits")
+    stored = without(timeline.rows().filter(_id.str.contains("^[0-9]{17,}$")), long["id"])
+    changed = cut.select("id", digits).join(
+        stored.select(digits, old="id"), on="digits", maintain_order="left"
+    )
     if changed.height:
-        new, old = changed.row(0)
-        place = file.place((ids["id"] == new).arg_true()[0])
-        message = (
-            f"{place}: the id {quoted(new)} is not in the store, but {quoted(old)} is; "
-            f"a spreadsheet may have changed {counted(changed['id'].n_unique(), 'id')} so"
+        new, old = changed.select("id", "old").row(0)
+        raise InputError(
+            f"{file.place((file.lines['id'] == new).arg_true()[0])}: the id {quoted(new)} is not "
+            f"in the store, but {quoted(old)} is; a spreadsheet may have changed "
+            f"{counted(changed['id'].n_unique(), 'id')} so",
+            _WAY_OUT,
         )
-        has_texts = keys_of(timeline.head.columns, "text") and not file.roles.keys("text")
-        if has_texts or new in cut["id"]:
-            raise InputError(message, _WAY_OUT)
-        yield f"{message}. They are read as new rows. {_WAY_OUT}"
-    elif pointed.height == ids.height and timeline.rows(pointed["id"].head(1)).is_empty():
-        yield (
-            f"The ids end in .0, as whole numbers do once they were read as fractions, "
-            f"and are kept so: {listed(pointed['id'], pointed.height)}."
-        )
-    elif cut.height == long.height and cut["id"].n_unique() > 1:
+    if cut.height == long.height and cut["id"].n_unique() > 1:
         yield (
             "Every long id has only zeros after 15 digits, where a spreadsheet rounds them: "
             f"{listed(cut['id'], cut.height)}. {_WAY_OUT}"
         )
 
 
-def _changed_from_stored(
-    ids: pl.DataFrame, suspects: pl.DataFrame, timeline: Timeline
-) -> pl.DataFrame:
-    """The file's new ids that are, as a spreadsheet's numbers, stored ones that the file lacks."""
-    if not timeline.commits:
-        return pl.DataFrame()
-    bare = _id.str.strip_suffix(".0").str.strip_chars_start("0")
-    number = bare.str.head(15) + ":" + bare.str.len_bytes().cast(pl.String)
-    stored = timeline.scan("rows").select("id")
-    if suspects.is_empty():
-        stored = stored.filter(_id.str.starts_with("0") | _id.str.ends_with(".0"))
-    is_number = _id.str.contains(r"^[0-9]+(\.0)?$")
-    with reading_store():
-        old = stored.collect().filter(is_number)
-    if old.is_empty():
-        return pl.DataFrame()
-    old = old.join(ids, on="id", how="anti").select(old="id", number=number)
-    # Long ids that share their first digits are alike only if one has been cut.
-    new = ids.filter(is_number, (_id.str.len_bytes() <= 15) | _id.is_in(suspects["id"].implode()))
-    pairs = new.with_columns(number=number).join(old, on="number", maintain_order="left")
-    present = timeline.rows(pl.concat([pairs["id"], pairs["old"]]).unique())["id"].implode()
-    return pairs.filter(~_id.is_in(present), pl.col("old").is_in(present)).select("id", "old")
+def _refuse_totals(file: Records, texts: Spool, timeline: Timeline) -> None:
+    """A last line is one of totals if it is named so, and its id or its text is unlike a row's."""
+    ids, last = file.lines["id"], file.lines.height - 1
+    if last < 1 or ids[last].lower().rstrip(":s") not in _TOTALS:
+        return
+    is_odd = ids.head(last).str.contains("[0-9]").all()
+    if keys := [file.roles.columns[key].key for key in file.roles.keys("text")]:
+        cells = texts_at(texts, pl.Series([file.start + last]), keys).row(0)
+        is_odd = is_odd or not any(map(str.isalpha, "".join(cell or "" for cell in cells)))
+    if is_odd and timeline.lines("rows", ids.tail(1), columns=["id"]).is_empty():
+        raise InputError(
+            f"{file.place(last)}: {quoted(ids[last])} looks like a line of totals, not a row",
+            "Remove the line. If it is a row, move it up.",
+        )
 
 
-def _total_row(file: Records) -> Iterator[str]:
-    last = file.lines.height - 1
-    if last > 0 and file.lines["id"][last].lower().rstrip(":s") in ("total", "grand total", "sum"):
-        name = quoted(file.lines["id"][last])
-        yield f"{file.place(last)}: {name} is read as a row. If it is a line of totals, remove it."
+def _holds_numbers(stored: Column | None) -> bool:
+    return stored is not None and stored.integers + stored.floats > stored.filled / 2
 
 
-def _turned_into_dates(cells: pl.Series, stored: Column | None) -> pl.Series:
+def _dates(cells: pl.Series, stored: Column | None) -> pl.Series:
     """The dates in a column that otherwise holds numbers, or did until now."""
-
-    def is_day(texts: pl.Series) -> pl.Series:
-        return texts.str.contains(_DAY_OF_MONTH) & texts.str.contains(_MONTH)
-
-    was_numeric = stored is not None and stored.integers + stored.floats > stored.filled / 2
+    was_numeric = _holds_numbers(stored)
     sample = cells.gather_every(len(cells) // _SAMPLED_CELLS + 1)
-    if not (was_numeric or sample.cast(pl.Float64, strict=False).count() or is_day(sample).any()):
+    is_suspect = sample.cast(pl.Float64, strict=False).count() or sample.str.contains(DATE).any()
+    if not (was_numeric or is_suspect):
         return cells.clear()
     numbers = cells.cast(pl.Float64, strict=False)
     others = cells.filter(numbers.is_null()).drop_nulls()
     if others.is_empty():
         return others
-    is_date = is_day(others)
+    is_date = others.str.contains(DATE)
     if was_numeric or (numbers % 1 != 0).any():
-        is_date |= others.str.contains(_WHOLE_DATE)
+        is_date |= others.str.contains(WHOLE_DATE)
     dates = others.filter(is_date)
     only_those = len(others) - len(dates) <= cells.count() / 10
     return dates if only_those and (was_numeric or numbers.count()) else dates.clear()

@@ -10,9 +10,9 @@ import polars as pl
 from lineage.errors import InputError, counted, quoted
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
-from lineage.formats.table import with_all
 from lineage.history.masked_cells import MaskedCell, exported_cells, gist, trace_of
 from lineage.history.masked_exports import BUILT_IN, MARKS, Shown, masks_shown
+from lineage.history.text_forms import texts_at
 from lineage.history.timeline import Timeline
 from lineage.model.columns import DEPTH, LINE, keys_of
 from lineage.model.frames import aligned, among
@@ -166,12 +166,6 @@ def copy_shown(shown: str, stored: str | None, exported: Sequence[MaskedCell]) -
     exported = sorted(exported, key=lambda cell: cell.original != stored)
     exact = next((cell for cell in exported if cell.masked == shown), None)
     return exact or next((cell for cell in exported if gist(cell.masked) == gist(shown)), None)
-
-
-def texts_at(texts: Spool, records: pl.Series, keys: Sequence[str]) -> pl.DataFrame:
-    """The texts of these ascending, distinct records."""
-    batches = (with_all(batch, keys).select(keys) for batch in texts.take(records))
-    return pl.concat([pl.DataFrame(schema=dict.fromkeys(keys, pl.String)), *batches])
 
 
 def _gists(row: Sequence[str | None]) -> tuple[str, ...]:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed
+from lineage.errors import InputError
 from lineage.formats.spool import Spool
 from lineage.history.masked_cells import MaskedCell
-from lineage.history.masked_rounds import Masks, copy_shown, is_masked, texts_at
-from lineage.model.frames import aligned
+from lineage.history.masked_rounds import Masks, copy_shown, is_masked
+from lineage.history.span_offsets import aligned_spans
+from lineage.history.text_forms import texts_at
+from lineage.model.frames import aligned, among
 from lineage.model.labels import Span, spans_in
 
 _WAY_OUT = "Leave this row out of the file, and export it again to have it labelled."
@@ -28,7 +30,7 @@ class MaskedView:
         if cell is None:
             return [span._replace(words=None) for span in spans]
         if shown != cell.masked:
-            spans = [_undamaged(span, shown, cell.masked) for span in spans]
+            spans = aligned_spans(spans, shown, cell.masked)
         given = spans_in(standing) if (standing or "").startswith("[{") and standing else []
         return [
             each
@@ -44,15 +46,12 @@ def masked_views(
     texts: Spool,
     masks: Masks,
     place: Callable[[int], str],
-    warnings: list[str],
 ) -> dict[int, MaskedView]:
-    """By record, for those of `lines` (id, record and cell) that show a masked text."""
+    """By record, for those of `lines` (id and record) that show a masked text."""
     if not masks.timeline.commits:
         return {}
-    records = lines.select("id", "record", "cell").unique("record").sort("record")
-    shown = texts_at(texts, records["record"], keys)
-    is_bare = shown.select(pl.all_horizontal(pl.all().is_null())).to_series()
-    _doubt_bare(records.filter(is_bare), masks.marks.filter(pl.col("column").is_in(keys)), warnings)
+    records = lines.select("id", "record").unique("record").sort("record")
+    shown = texts_at(texts, records["record"], keys, as_read=True)
     is_suspect = shown.select(pl.any_horizontal(pl.all().str.contains(masks.trace))).to_series()
     records, shown = records.filter(is_suspect), shown.filter(is_suspect)
     ids = records["id"]
@@ -79,28 +78,16 @@ def masked_views(
     return views
 
 
-def _doubt_bare(records: pl.DataFrame, marks: pl.DataFrame, warnings: list[str]) -> None:
-    """Offsets up to a row's first mask mean the same on either text."""
-    first = marks.group_by("id").agg(pl.min("start"))
-    lines = records.join(first, on="id").select("id", "cell", "start").iter_rows()
-    ids = sorted({id for id, cell, start in lines if any(s.end > start for s in spans_in(cell))})
-    if ids:
-        warnings.append(
-            f"The file gives spans without texts for {counted(len(ids), 'row')} that an export "
-            f"masked, and they are read as offsets in the stored text: {listed(ids)}. If they were "
-            "labelled on the masked text, keep that column in the file."
-        )
-
-
-def _undamaged(span: Span, damaged: str, text: str) -> Span:
-    from rapidfuzz.distance import Levenshtein
-
-    edits = Levenshtein.opcodes(damaged, text)
-
-    def moved(offset: int) -> int:
-        edit = next(each for each in edits if each.src_start <= offset < each.src_end)
-        return min(edit.dest_start + offset - edit.src_start, edit.dest_end)
-
-    start = min(moved(span.start), len(text) - 1)
-    kept = next(e for e in edits if e.src_start < span.end <= e.src_end).tag != "delete"
-    return span._replace(start=start, end=max(start + 1, moved(span.end - 1) + kept))
+def bare_readings(
+    lines: pl.DataFrame, keys: Sequence[str], masks: Masks
+) -> dict[str, list[MaskedView]]:
+    """By id, what masked exports showed of the rows whose `lines` give spans and no text."""
+    ids = among(masks.marks, lines["id"])["id"].unique()
+    stored = masks.timeline.cells("texts", ids, keys)
+    views: dict[str, list[MaskedView]] = {}
+    for key in keys:
+        present = dict(stored.select("id", key).iter_rows())
+        for id, cells in masks.exported("texts", key, ids).items():
+            own = (cell for cell in cells if cell.original == present.get(id))
+            views.setdefault(id, []).extend(MaskedView([cell.masked], [cell]) for cell in own)
+    return views

@@ -8,57 +8,79 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
-from lineage.formats.table import with_all
+from lineage.history.cell_damage import is_copy
+from lineage.history.lost_texts import find_lost_texts
 from lineage.history.masked_cells import repaired
 from lineage.history.masked_rounds import Masks
+from lineage.history.text_copies import read_copies_as_originals
+from lineage.history.text_forms import DERIVED_ID, numbered, plain_form, texts_at
 from lineage.history.timeline import Timeline, reading_store
-from lineage.model.columns import LINE, keys_of
+from lineage.model.columns import LINE
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.hashing import NO_TEXT, is_no_text
 
-_DERIVED = "t" + pl.col("text_hash").bin.slice(0, 8).bin.encode("hex")
 _TASK = ["tool_id", "text_hash"]
 _MATCH = [*_TASK, "row"]
 _ALIKE_PERCENT = 80
 
 
-def find_rows(
-    file: Records, earlier: Sequence[Records], texts: Spool, timeline: Timeline
+def find_rows_by_text(
+    files: Sequence[Records], keys: Sequence[str], texts: Spool, timeline: Timeline
 ) -> list[str]:
-    """Give the file's lines the ids of their rows. Returns warnings."""
+    """Give the lines of the files without ids those of their rows. Returns warnings.
+
+    A text that the store or a file with ids has is that row; any other gets an id from its hash.
+    """
+    bare = [file for file in files if not file.roles.id]
+    rows = timeline.rows().select("text_hash", row="id", record=pl.lit(None, pl.Int64))
+    if with_ids := [file for file in files if file.roles.id]:
+        lines = numbered(with_ids).filter(pl.col("tool_id").is_null())
+        rows = pl.concat([rows, lines.select("text_hash", row="id", record="record")])
+        rows = rows.unique(["text_hash", "row"], keep="first", maintain_order=True)
+    masks = Masks(timeline)
+    masked = pl.concat(masks.rows_shown(file, texts) for file in bare).unique()
+    known = pl.concat([rows.drop("record"), masked])
+
+    def unknown(lines: pl.DataFrame) -> pl.DataFrame:
+        if known.height:
+            lines = lines.join(known, on="text_hash", how="anti", maintain_order="left")
+        if not timeline.commits:
+            return lines
+        # A row keeps the id that its first text gave it, and that text still means the row.
+        had = timeline.lines("rows", lines.select(DERIVED_ID).to_series(), columns=["id"])["id"]
+        return lines.filter(~DERIVED_ID.is_in(had.implode()))
+
+    new = unknown(numbered(bare).select("text_hash", "record"))
+    if not are_distinct(new["text_hash"]):
+        new = new.filter(pl.col("text_hash").is_first_distinct())
+    errors = new["text_hash"].clear()
+    if new.height:
+        errors = read_copies_as_originals(files, bare, new, rows, keys, texts, timeline)
+    for file in bare:
+        found = known.join(file.lines, on="text_hash", how="semi")
+        _refuse_shared(file, found, ["text_hash"])
+        lines = file.lines.join(found, on="text_hash", how="left", maintain_order="left")
+        file.lines = lines.with_columns(id=pl.coalesce("row", DERIVED_ID)).drop("row")
+    if len(errors) and (timeline.commits or len(files) > 1):
+        find_lost_texts(files, bare, errors, keys, texts, timeline)
+    if not any(commit.body.column_names.get("id") for commit in timeline.commits):
+        return []
+    return [
+        f"{file.table.name} has no id column, though the store's rows have ids: "
+        f"{counted(count, 'text')} matched no row and became new rows. --id names the column."
+        for file in bare
+        if (count := unknown(file.lines)["text_hash"].n_unique())
+    ]
+
+
+def match_tool_ids(
+    file: Records, earlier: Sequence[Records], keys: Sequence[str], texts: Spool, timeline: Timeline
+) -> list[str]:
+    """Give the lines that have only a tool's ids those of their rows. Returns warnings.
+
+    Another project numbers its tasks alike, so a number counts only where the text agrees.
+    """
     masked = Masks(timeline).rows_shown(file, texts)
-    if file.roles.id:
-        return _match_tool_ids(file, earlier, texts, timeline, masked)
-    return _derive_ids(file, timeline, masked)
-
-
-def _derive_ids(file: Records, timeline: Timeline, masked: pl.DataFrame) -> list[str]:
-    """A text that the store has is that row; any other gets an id made from its hash."""
-    stored = timeline.rows().select("text_hash", row="id")
-    # A row keeps the id that its first text gave it, and that text still means the row.
-    edited = file.lines.select(row=_DERIVED).join(stored, on="row", how="semi")["row"]
-    stored = pl.concat([stored.join(file.lines, on="text_hash", how="semi"), masked])
-    _refuse_shared(file, stored, ["text_hash"])
-    lines = file.lines.join(stored, on="text_hash", how="left", maintain_order="left")
-    file.lines = lines.with_columns(id=pl.coalesce("row", _DERIVED)).drop("row")
-    new = lines.filter(pl.col("row").is_null(), ~_DERIVED.is_in(edited.implode()))["text_hash"]
-    if len(new) and any(commit.body.column_names.get("id") for commit in timeline.commits):
-        return [
-            f"{file.table.name} has no id column, though the store's rows have ids: "
-            f"{counted(new.n_unique(), 'text')} matched no row and became new rows. "
-            "--id names the column."
-        ]
-    return []
-
-
-def _match_tool_ids(
-    file: Records,
-    earlier: Sequence[Records],
-    texts: Spool,
-    timeline: Timeline,
-    masked: pl.DataFrame,
-) -> list[str]:
-    """Another project numbers its tasks alike, so a number counts only where the text agrees."""
     lines = file.lines.with_columns(record=pl.int_range(file.start, file.start + pl.len()))
     tasks = lines.drop_nulls("tool_id").select(*_TASK, "record")
     tasks = tasks.filter(pl.struct(_TASK).is_first_distinct())
@@ -73,7 +95,7 @@ def _match_tool_ids(
             f"Name the text with --text, or the store's ids with --id, as in --id {name}.",
         )
 
-    found = _by_text(tasks, rows, texts, timeline)
+    found = _by_text(tasks, rows, keys, texts, timeline)
     _refuse_shared(file, found, _TASK)
     agreeing, renumbered = int(found["agrees"].sum()), int((~found["agrees"]).sum())
     # Rows without a text have nothing but their ids to be known by.
@@ -81,14 +103,14 @@ def _match_tool_ids(
     by_id = tasks.join(found, on=_TASK, how="anti").join(bare, on="tool_id")
     found = pl.concat(each.select(_MATCH) for each in (found, by_id))
     if agreeing and not renumbered:
-        damaged = _damaged(tasks.join(found, on=_TASK, how="anti"), rows, texts, timeline)
+        damaged = _damaged(tasks.join(found, on=_TASK, how="anti"), rows, keys, texts, timeline)
         found = pl.concat([found, damaged.select(_MATCH)])
 
     new = tasks.join(found, on=_TASK, how="anti")
     in_use = pl.concat([rows["row"], rows["tool_id"]]).implode()
     keeps_ids = not renumbered and not new["tool_id"].is_in(in_use).any()
     keeps_ids = keeps_ids and are_distinct(new["tool_id"])
-    named = new.select(*_TASK, row=pl.col("tool_id") if keeps_ids else _DERIVED)
+    named = new.select(*_TASK, row=pl.col("tool_id") if keeps_ids else DERIVED_ID)
     lines = file.lines.join(pl.concat([found, named]), on=_TASK, how="left", maintain_order="left")
     file.lines = lines.with_columns(id=pl.coalesce("row", "id")).drop("row")
     if renumbered:
@@ -128,14 +150,14 @@ def _rows_so_far(file: Records, earlier: Sequence[Records], timeline: Timeline) 
 
 
 def _by_text(
-    tasks: pl.DataFrame, rows: pl.DataFrame, texts: Spool, timeline: Timeline
+    tasks: pl.DataFrame, rows: pl.DataFrame, keys: Sequence[str], texts: Spool, timeline: Timeline
 ) -> pl.DataFrame:
     """The rows that have each task's text. Where one `agrees` in its id too, it is the only one."""
     same = tasks.join(rows, on=_TASK).unique(_TASK).select(_MATCH)
     rest = tasks.join(same, on=_TASK, how="anti")
     unclaimed = rows.join(same, on="row", how="anti").filter(pl.col("text_hash") != NO_TEXT)
     exact = rest.join(unclaimed.select("text_hash", "row").unique(), on="text_hash")
-    loose = _by_loose_text(rest.join(exact, on=_TASK, how="anti"), texts, timeline, unclaimed)
+    loose = _by_loose_text(rest.join(exact, on=_TASK, how="anti"), unclaimed, keys, texts, timeline)
     agrees = pl.col("agrees")
     others = pl.concat(each.select(_MATCH) for each in (exact, loose))
     others = others.with_columns(agrees=pl.col("row") == pl.col("tool_id"))
@@ -145,64 +167,59 @@ def _by_text(
 
 
 def _by_loose_text(
-    tasks: pl.DataFrame, texts: Spool, timeline: Timeline, rows: pl.DataFrame
+    tasks: pl.DataFrame, rows: pl.DataFrame, keys: Sequence[str], texts: Spool, timeline: Timeline
 ) -> pl.DataFrame:
     """Tools trim texts and misread their encoding, and the store may have edited them since."""
-    keys = keys_of(timeline.head.columns, "text")
     if tasks.is_empty() or not keys:
         return tasks.clear().with_columns(row=pl.lit(None, pl.String))
-    tasks = tasks.sort("record")
-    shown = _shown(texts, tasks["record"], keys)
-    mended = pl.Series([repaired(text) for text in shown], dtype=pl.String)
-    wanted = pl.concat(tasks.with_columns(loose=each) for each in (shown, mended))
-    wanted = wanted.with_columns(_without_space(pl.col("loose"))).filter(pl.col("loose") != "")
-    stored = timeline.scan("texts", keys).select(row="id", loose=_without_space(_joined(keys)))
+    shown = texts_at(texts, tasks["record"], keys)
+    mended = pl.DataFrame(
+        pl.Series(cells.name, [cell and repaired(cell) for cell in cells], pl.String)
+        for cells in shown
+    )
+    loose = _joined([plain_form(pl.col(key)).str.replace_all(r"\s+", " ") for key in keys])
+    wanted = pl.concat(tasks.hstack(each.select(loose=loose)) for each in (shown, mended))
+    wanted = wanted.filter(pl.col("loose").str.contains(r"[^\x00]"))
+    in_files = rows.drop_nulls("record")
+    in_files = in_files.select(id="row").hstack(texts_at(texts, in_files["record"], keys))
+    known = pl.concat([timeline.scan("texts", keys).select("id", *keys), in_files.lazy()])
     with reading_store():
-        stored = stored.filter(pl.col("loose").is_in(wanted["loose"].implode()))
-        found = wanted.join(stored.collect(engine="streaming"), on="loose")
+        known = known.select(row="id", loose=loose)
+        known = known.filter(pl.col("loose").is_in(wanted["loose"].implode()))
+        found = wanted.join(known.collect(engine="streaming"), on="loose")
     return found.join(rows, on="row", how="semi").drop("loose").unique()
 
 
 def _damaged(
-    tasks: pl.DataFrame, rows: pl.DataFrame, texts: Spool, timeline: Timeline
+    tasks: pl.DataFrame, rows: pl.DataFrame, keys: Sequence[str], texts: Spool, timeline: Timeline
 ) -> pl.DataFrame:
     """Where the other ids agree with their texts, one whose text is nearly its row's does too."""
     pairs = tasks.join(rows, on="tool_id", suffix="_known")
-    if pairs.is_empty():
-        return pairs
+    if pairs.is_empty() or not keys:
+        return pairs.clear()
     from rapidfuzz.fuzz import ratio
 
-    keys = keys_of(timeline.head.columns, "text")
-    stored = aligned(pairs["row"], timeline.cells("texts", pairs["row"].unique(), keys))
-    known = _shown(texts, pairs["record_known"])
-    if keys:
-        known = known.fill_null(stored.select(_joined(keys)).to_series())
+    is_stored = pl.col("record_known").is_null()
+    stored, in_files = pairs.filter(is_stored), pairs.filter(~is_stored)
+    pairs = pl.concat([stored, in_files])
+    cells = aligned(stored["row"], timeline.cells("texts", stored["row"].unique(), keys))
+    known = pl.concat([cells.select(keys), texts_at(texts, in_files["record_known"], keys)])
+    shown = texts_at(texts, pairs["record"], keys)
+    joined = _joined([pl.col(key).fill_null("") for key in keys])
+    new_texts, old_texts = (each.select(joined).to_series() for each in (shown, known))
     # Damage in transit spares plain ASCII.
     alike = [
         ratio(_ascii(new), _ascii(old)) >= _ALIKE_PERCENT
         and re.findall("[0-9]+", new) == re.findall("[0-9]+", old)
         and (len(_ascii(old)) * 2 > len(old) or repaired(new) == repaired(old))
-        for new, old in zip(_shown(texts, pairs["record"]), known.fill_null(""), strict=True)
+        for new, old in zip(new_texts, old_texts, strict=True)
     ]
-    return pairs.filter(pl.Series(alike)).sort("row").unique(_TASK, keep="first")
+    pairs = pairs.filter(pl.Series(alike) | is_copy(shown, known))
+    return pairs.sort("row").unique(_TASK, keep="first")
 
 
-def _shown(texts: Spool, records: pl.Series, keys: Sequence[str] | None = None) -> pl.Series:
-    """The joined texts of these records."""
-    distinct = records.drop_nulls().unique().sort()
-    parts = [pl.Series(dtype=pl.String)]
-    for batch in texts.take(distinct):
-        own = keys or sorted(set(batch.columns) - {LINE}) or ["text"]
-        parts.append(with_all(batch, own).select(_joined(own)).to_series())
-    return records.replace_strict(distinct, pl.concat(parts), default=None, return_dtype=pl.String)
-
-
-def _joined(keys: Sequence[str]) -> pl.Expr:
-    return pl.concat_str([pl.col(key).fill_null("") for key in sorted(keys)], separator="\0")
-
-
-def _without_space(text: pl.Expr) -> pl.Expr:
-    return text.str.replace_all(r"\s+", " ").str.replace_all(r"^ | $| ?(\x00) ?", "${1}")
+def _joined(cells: Sequence[pl.Expr]) -> pl.Expr:
+    return pl.concat_str(cells, separator="\0")
 
 
 def _ascii(text: str) -> bytes:

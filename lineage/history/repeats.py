@@ -1,18 +1,22 @@
 """What it means when an id stands more than once in the files of a commit."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
-from lineage.model.frames import among, are_distinct
+from lineage.history.masked_cells import gist
+from lineage.history.row_variants import originals_of, variants_of
+from lineage.history.text_forms import GARBLED, numbered, read_as, texts_at
+from lineage.history.timeline import Timeline
+from lineage.model.frames import among, are_distinct, without
 from lineage.model.hashing import NO_TEXT, comparable
 
 _cell = pl.col("cell")
-# UTF-8 that was read as Windows-1252, and characters that were lost.
-_GARBLED = "[ÂÃ][\x80-\xbf]|â€|à[¤¥¦§]|ðŸ|\ufffd"
+_ALIKE_PERCENT = 60
 
 
 def place(files: Sequence[Records], record: int) -> str:
@@ -22,6 +26,48 @@ def place(files: Sequence[Records], record: int) -> str:
             break
         record -= file.lines.height
     return file.place(record)
+
+
+def compare_texts(
+    files: Sequence[Records], keys: Sequence[str], texts: Spool, timeline: Timeline
+) -> None:
+    """Where the lines of one row show different texts, read damaged copies as the whole one."""
+    if not keys or (len(files) == 1 and not files[0].of_votes):
+        return
+    lines = numbered(files).filter(pl.col("text_hash") != NO_TEXT)
+    lines = lines.select("id", "record", "text_hash")
+    variants = variants_of(lines, "text_hash")
+    if variants.is_empty():
+        return
+    cells = texts_at(texts, variants["record"], keys)
+    copies = originals_of(variants, cells, "text_hash")
+    mended = lines.join(copies, on=["id", "text_hash"])
+    read_as(files, texts, mended["record"], texts_at(texts, mended["original"], keys))
+    if any(file.of_votes for file in files):
+        # A stored row may have had all of these texts.
+        variants = without(variants, timeline.rows(variants["id"].unique())["id"])
+        _refuse_unlike(files, variants, texts_at(texts, variants["record"], keys))
+
+
+def _refuse_unlike(files: Sequence[Records], variants: pl.DataFrame, cells: pl.DataFrame) -> None:
+    """Labels that were given to unrelated texts are not votes on one row."""
+    if variants.is_empty():
+        return
+    from rapidfuzz.fuzz import ratio
+
+    lines = variants.hstack(cells.select(text=pl.concat_str(pl.all(), ignore_nulls=True)))
+    lines = lines.filter(~pl.col("text").str.contains(rf"{GARBLED}|\?\?\?"))
+    lines = lines.with_columns(pl.col("record", "text").first().over("id").name.prefix("first_"))
+    lines = lines.filter(pl.col("record") != pl.col("first_record"))
+    for line in lines.iter_rows(named=True):
+        one, other = (gist(normalize("NFKC", line[key])) for key in ("first_text", "text"))
+        if one not in other and other not in one and ratio(one, other) < _ALIKE_PERCENT:
+            raise InputError(
+                f"the id {quoted(line['id'])} stands twice with unlike texts: "
+                f"{place(files, line['first_record'])} and {place(files, line['record'])}",
+                "If they are different rows, give them different ids, or leave the id column out "
+                "with --ignore to have rows known by their text.",
+            )
 
 
 def drop_varying_attributes(file: Records) -> list[str]:
@@ -61,6 +107,8 @@ def one_line_an_id(
     text = pl.when(pl.col("text_hash") != NO_TEXT).then("text_hash")
     _refuse_unequal(files, repeated.filter(~pl.col("of_votes")).with_columns(cell=text), "text")
     for key in attribute_keys:
+        if len(files) > 1:
+            attributes = attributes.with_columns(_undamaged(attributes[key], repeated))
         cells = repeated.with_columns(cell=attributes[key][repeated["record"]])
         _refuse_unequal(files, cells.with_columns(comparable(_cell)), quoted(key))
     for number, file in enumerate(files):
@@ -87,6 +135,15 @@ def one_line_an_id(
     return rows.select(columns), merged
 
 
+def _undamaged(cells: pl.Series, repeated: pl.DataFrame) -> pl.Series:
+    """An attribute's cells, with the whole one wherever another line of the row has that."""
+    lines = repeated.select("id", "record", cell=cells[repeated["record"]]).drop_nulls("cell")
+    variants = variants_of(lines, "cell")
+    copies = originals_of(variants, variants.select("cell"), "cell")
+    mended = lines.join(copies, on=["id", "cell"])
+    return cells.clone().scatter(mended["record"], cells[mended["original"]])
+
+
 def _best_texts(lines: pl.DataFrame, spool: Spool, warnings: list[str]) -> pl.DataFrame:
     """Where votes disagree on a row's text, a file of rows is believed, and else the most votes."""
     texts = (
@@ -98,7 +155,7 @@ def _best_texts(lines: pl.DataFrame, spool: Spool, warnings: list[str]) -> pl.Da
     garbled = pl.lit(False)
     if differing.height:
         records = differing["record"].sort()
-        marked = pl.any_horizontal(pl.col(pl.String).str.contains(_GARBLED))
+        marked = pl.any_horizontal(pl.col(pl.String).str.contains(GARBLED))
         marks = pl.concat(batch.select(marked).to_series() for batch in spool.take(records))
         garbled = pl.col("record").is_in(records.filter(marks).implode())
         ids = differing["id"].unique().sort()
