@@ -191,7 +191,8 @@ def test_spans_follow_the_masks_out_and_back(store):
         assert covered(store.read()) == ["ring", "a@example.com", "ORD-77 in"]
 
     bare = pl.DataFrame({"id": ["1"], "names": [spans(MASKED, "Paris")]})
-    assert "spans without texts" in store.commit(bare, dry_run=True).warnings[0]
+    with pytest.raises(InputError, match="come without a text"):
+        store.commit(bare)
     with pytest.raises(InputError, match="not what this store exported"):
         store.commit(bare.with_columns(text=pl.lit(MASKED + " too")))
     store.commit(pl.DataFrame({"id": ["1"], "text": ["So. " + ROWS["text"][0]]}))
