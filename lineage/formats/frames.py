@@ -1,7 +1,7 @@
 """Tables that have types of their own: polars, pandas and Arrow."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -67,8 +67,12 @@ def typed_table(
     header: list[str],
     frames: Callable[[], Iterable[pl.DataFrame]],
     notes: tuple[str, ...] = (),
+    classes: Mapping[str, Sequence[str]] | None = None,
 ) -> Table:
+    """`classes` are as in `Table`, but by the columns' names."""
     columns = keyed(header, name)
+    keys = dict(zip(header, columns, strict=True))
+    numbered = {keys[column]: names for column, names in (classes or {}).items() if column in keys}
 
     def batches() -> Iterator[pl.DataFrame]:
         done = 0
@@ -79,7 +83,7 @@ def typed_table(
             yield tidy(batch.with_columns(lines.alias(LINE)))
             done += frame.height
 
-    return Table(name, columns, batches, "row", notes=notes)
+    return Table(name, columns, batches, "row", notes=notes, classes=numbered)
 
 
 def _as_text(column: pl.Series, source: str) -> pl.Series:

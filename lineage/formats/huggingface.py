@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow
 
 from lineage.errors import InputError, listed
-from lineage.formats.class_labels import features_of, with_class_names
+from lineage.formats.class_labels import classes_in, features_of, with_class_names
 from lineage.formats.frames import typed_table
 from lineage.formats.library_errors import refusing
 from lineage.formats.options import ReadOptions
@@ -61,7 +61,10 @@ def read_huggingface(source: Source, options: ReadOptions) -> Table:
                 yield named.with_columns(split=pl.lit(shard.split)) if adds_split else named
 
     notes = (f"Read the splits {listed(splits)} of {source.name}.",) if len(splits) > 1 else ()
-    return typed_table(source.name, [*header, "split"] if adds_split else header, frames, notes)
+    # A test split without labels often has no names for them either.
+    classes = classes_in(*(s.features for s in sorted(shards, key=lambda s: s.split != "train")))
+    columns = [*header, "split"] if adds_split else header
+    return typed_table(source.name, columns, frames, notes, classes)
 
 
 def _shards(folder: Path) -> list[_Shard]:
@@ -74,9 +77,7 @@ def _shards(folder: Path) -> list[_Shard]:
         *folders, name = parts = path.relative_to(folder).parts
         if any(part.startswith(".") for part in parts):
             continue
-        found = re.match(r"[\w.]+(?=-[0-9]{5}-of-)", name) or _SPLIT.search("/".join(parts))
-        # Shards such as part-0 and part-1 are one split, and an unusual name is one of its own.
-        split = found[0] if found else re.sub(r"[-_.]?[0-9].*", "", path.stem) or "train"
+        split = _split_of(folders, name.removesuffix(".parquet"))
         schema = parquet_schema(Source(path))
         shards.append(_Shard(split, path, schema, features_of(schema)))
         homes.add("/".join(part for part in folders if part != split))
@@ -85,6 +86,18 @@ def _shards(folder: Path) -> list[_Shard]:
             f"{folder} holds several datasets: {listed(sorted(homes))}", "Name the folder of one."
         )
     return shards
+
+
+def _split_of(folders: list[str], stem: str) -> str:
+    """A name keeps what follows its usual word: test_matched is not test_mismatched."""
+    name = re.sub(r"-[0-9]{5}-of-.*", "", stem)
+    if name != stem and name not in ("data", "part", "shard"):
+        return name
+    for part in [*folders, re.sub(r"([-_.](part|shard|chunk))?[-_.][0-9].*", "", stem)]:
+        if found := _SPLIT.search(part):
+            return part[found.start() :]
+    # Shards such as part-0 and part-1 are one split, and an unusual name is one of its own.
+    return re.sub(r"[-_.]?[0-9].*", "", stem) or "train"
 
 
 def _saved(folder: Path) -> list[_Shard]:

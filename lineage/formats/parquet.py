@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 import pyarrow.parquet
 
-from lineage.formats.class_labels import features_of, with_class_names
+from lineage.formats.class_labels import classes_in, features_of, with_class_names
 from lineage.formats.frames import typed_table, were_integers
 from lineage.formats.library_errors import refusing
 from lineage.formats.options import ReadOptions
@@ -25,7 +25,7 @@ def read_parquet(source: Source, options: ReadOptions) -> Table:
         for frame in parquet_frames(source, header):
             yield with_class_names(frame, features, source.name)
 
-    return typed_table(source.name, header, frames)
+    return typed_table(source.name, header, frames, classes=classes_in(features))
 
 
 def stored_columns(schema: Any) -> list[str]:

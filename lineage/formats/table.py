@@ -1,7 +1,7 @@
 """What every reader gives: batches of cells as text, and the line that each record came from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import polars as pl
@@ -36,6 +36,8 @@ class Table:
     warnings: tuple[str, ...] = ()
     # Where a workbook that we exported came from.
     origin: str | None = None
+    # By key, the classes that the file numbers, in its order.
+    classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"

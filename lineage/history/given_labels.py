@@ -1,35 +1,39 @@
 """The labels that a commit's files give, task by task."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError, UsageError, counted, listed, quoted
 from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.options import ReadOptions
 from lineage.formats.records import Records
+from lineage.formats.usual_names import LABELS
 from lineage.history.file_reading import columns_of
+from lineage.history.label_hints import init_with
+from lineage.history.label_reading import Heading, LabelReading
+from lineage.history.name_spellings import annotator_spellings, respell_guidelines
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
-from lineage.model.columns import AnnotatorKind, Task, TaskKind
-from lineage.model.labels import (
-    SEPARATORS,
-    BadLabelError,
-    canonical_labels,
-    first_sequence,
-    inferred_kind,
-    split_labels,
-)
+from lineage.model.columns import AnnotatorKind, Task
+from lineage.model.labels import BadLabelError, class_names
 
-# Where the files of one commit suggest different kinds, the first of these wins.
-_KINDS: tuple[TaskKind, ...] = ("spans", "set", "number", "ordinal", "class")
-_SAMPLED_LABELS = 5000
+# With this many answers and none of use, a model was asked something else.
+_MANY_ANSWERS = 10
+_cell, _annotator, _kind = pl.col("cell"), pl.col("annotator"), pl.col("kind")
+
+# A file, and the key of one of its label columns.
+_Column = tuple[Records, str]
 
 
 @dataclass
 class GivenLabels:
-    """By task key: every task of the commit, and the `label_lines` of those that the files fill."""
+    """By task key: every task of the commit, and the lines of those that the files fill.
+
+    The lines are `Intake.labels`, with the `cell` that each label was read from.
+    """
 
     tasks: dict[str, Task]
     labels: dict[str, pl.DataFrame] = field(default_factory=dict)
@@ -45,120 +49,51 @@ def labels_of(
     annotator_kinds: Mapping[str, AnnotatorKind],
 ) -> GivenLabels:
     given, separator = GivenLabels(dict(tasks)), options.get("label_separator")
-    columns = [column for column in columns_of(files) if column.role == "label"]
-    for column in columns:
-        key, task = column.key, tasks.get(column.key)
-        if separator is not None:
-            split_at(separator, files, key, task, len(columns) == 1)
-        if task is None:
-            task = given.tasks[key] = new_task(column.name, files, key, separator is not None)
-            given.warnings += kind_doubts(files, key, task)
-        given.labels[key] = label_lines(files, key, task, settings.adjudicate)
-        given.warnings += question_doubts(files, key, task, timeline)
+    if separator == "":
+        raise UsageError("--label-separator is empty")
+    respell_guidelines(files, timeline)
+    names = {column.key: column.name for column in columns_of(files) if column.role == "label"}
+    columns = {key: _columns(files, key) for key in names}
+    lines = {key: _lines(each, settings.adjudicate) for key, each in columns.items()}
+    annotators = annotator_spellings(list(lines.values()), timeline)
+    if annotators:
+        files[0].notes.append(
+            f"Read the annotators {listed(annotators)} as {listed(annotators.values())}."
+        )
+    for key, name in names.items():
+        own = lines[key].with_columns(_annotator.replace(annotators)) if annotators else lines[key]
+        reading = LabelReading(
+            _with_models(own, settings, annotator_kinds),
+            [_heading(*column) for column in columns[key]],
+            tasks.get(key) or Task(name, open_kind=True),
+            timeline,
+            separator,
+            is_lone=len(names) == 1,
+        )
+        try:
+            reading.run()
+        except BadLabelError as error:
+            raise _placed(error, reading, columns[key]) from None
+        if not options.get("task"):
+            _refuse_other_questions(reading, columns[key])
+        _report(reading, columns[key])
+        given.tasks[key], given.labels[key] = reading.task, _labelled(own, reading, columns[key])
     return given
 
 
-def _columns(files: Sequence[Records], task_key: str) -> Iterator[tuple[Records, str]]:
-    for file in files:
-        yield from ((file, key) for key in file.labels if file.roles.columns[key].key == task_key)
+def _columns(files: Sequence[Records], task_key: str) -> list[_Column]:
+    return [(f, key) for f in files for key in f.labels if f.roles.columns[key].key == task_key]
 
 
-def split_at(
-    separator: str, files: Sequence[Records], task_key: str, task: Task | None, is_lone: bool
-) -> None:
-    """Beside other tasks, one that is not known to be a set is split only if it has the mark."""
-    if not separator:
-        raise UsageError("--label-separator is empty")
-    columns = list(_columns(files, task_key))
-    if task is None:
-        has_mark = (f.labels[key].str.contains(separator, literal=True).any() for f, key in columns)
-        applies = is_lone or any(has_mark)
-    else:
-        applies = task.kind == "set" or (is_lone and task.kind == "class")
-    for file, key in columns if applies else ():
-        file.labels[key] = split_labels(file.labels[key], separator)
+def _heading(file: Records, key: str) -> Heading:
+    told = file.table.layout.questions.get(key) if file.table.layout else None
+    return Heading(file.table.columns[key], told, file.table.classes.get(key, ()))
 
 
-def new_task(name: str, files: Sequence[Records], task_key: str, is_split: bool) -> Task:
-    """The task of a label column that the store has not seen."""
-    found = set()
-    for file, key in _columns(files, task_key):
-        told = file.table.layout.questions.get(key) if file.table.layout else None
-        is_told = told is not None and not (is_split and told == "class")
-        kind = told if is_told else inferred_kind(file.labels[key])
-        if kind == "set" and not is_told and not is_split:
-            _refuse_sequences(file, key)
-        found.add(kind)
-    return Task(name, next(kind for kind in _KINDS if kind in found))
-
-
-def _refuse_sequences(file: Records, key: str) -> None:
-    cells = file.labels[key]
-    if (
-        label := first_sequence(
-            cells.drop_nulls().unique(maintain_order=True).head(_SAMPLED_LABELS)
-        )
-    ) is not None:
-        raise InputError(
-            f"{file.place((cells == label).arg_true()[0])}: the order of {quoted(label)} seems to "
-            "matter, as in one-hot labels or tags of tokens, and a set of labels has none",
-            "List the names of the labels that apply, or keep the column with --attribute. "
-            "If these are sets, declare the task with `lineage init --kind set`.",
-        )
-
-
-def kind_doubts(files: Sequence[Records], task_key: str, task: Task) -> Iterator[str]:
-    """For a new task, whose kind cannot change once it has labels."""
-    if task.kind != "class":
-        return
-    cells = [file.labels[key].head(_SAMPLED_LABELS) for file, key in _columns(files, task_key)]
-    labels = pl.concat(cells).drop_nulls().unique(maintain_order=True)
-    numbers = labels.cast(pl.Float64, strict=False)
-    if numbers.null_count() == 0 and (numbers % 1 != 0).any():
-        yield (
-            f"The labels of {quoted(task.name)} are fractions, but are read as classes. To have "
-            "votes averaged, declare a task with `lineage init --kind number` before its first use."
-        )
-    for mark in SEPARATORS:
-        joined = labels.filter(labels.str.contains(mark, literal=True))
-        parts = joined.str.split(mark).explode().str.strip_chars()
-        if len(joined) and parts.is_in(labels.implode()).sum() * 2 >= len(parts):
-            yield (
-                f"Labels such as {quoted(joined[0])} are each read as one class. "
-                f"If they are several labels, pass --label-separator '{mark}'."
-            )
-
-
-def question_doubts(
-    files: Sequence[Records], task_key: str, task: Task, timeline: Timeline
-) -> Iterator[str]:
-    """A tool's only question fills the store's only task, though it may ask something else."""
-    for file, key in _columns(files, task_key):
-        earlier = (c.body.column_names.get(f"label:{task_key}") for c in timeline.commits)
-        if file.table.layout is None or key == task_key or (key,) in earlier or task.labels:
-            continue
-        used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls()
-        is_nominal = task.kind in ("class", "ordinal") and len(used) and file.labels[key].count()
-        if is_nominal and not file.labels[key].is_in(used.unique().implode()).any():
-            name = file.table.columns[key]
-            yield (
-                f"The answers to {quoted(name)} are recorded in the task {quoted(task.name)}, "
-                f"which has none of their labels. If that is another question, pass --task {name}."
-            )
-
-
-def label_lines(
-    files: Sequence[Records], task_key: str, task: Task, adjudicate: bool
-) -> pl.DataFrame:
-    """A task's `Intake.labels`, with each label's `cell` as the file has it."""
+def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:
+    """A line for each filled cell, with the number of its `column`."""
     parts = []
-    for file, key in _columns(files, task_key):
-        cells = file.labels[key]
-        try:
-            file.labels[key] = canonical_labels(cells, task)
-        except BadLabelError as error:
-            place = file.place((cells == error.label).arg_true()[0])
-            raise InputError(f"{place}: {error.message}", error.hint) from None
+    for number, (file, key) in enumerate(columns):
         who = pl.lit(file.voters)
         if key in file.roles.vote_columns:
             who = pl.lit(file.table.columns[key] or key)
@@ -175,9 +110,95 @@ def label_lines(
             label=file.labels[key],
             annotator=who,
             annotator_kind=annotator_kind,
-            cell=cells,
+            cell=file.labels[key],
+            column=pl.lit(number, pl.UInt32),
         )
-        columns = ("id", "record", "kind", "label", "annotator", "guideline", "reason")
-        part = part.select(*columns, "labelled_at", "annotator_kind", "cell")
-        parts.append(part.drop_nulls("label"))
+        details = ("annotator", "guideline", "reason", "labelled_at", "annotator_kind")
+        part = part.select("id", "record", "kind", "label", *details, "cell", "column")
+        parts.append(part.drop_nulls("cell"))
     return pl.concat(parts)
+
+
+def _with_models(
+    lines: pl.DataFrame, settings: Settings, kinds: Mapping[str, AnnotatorKind]
+) -> pl.DataFrame:
+    """`LabelReading.lines`, which say whether a label is a model's vote."""
+    by_model = _annotator.is_in([name for name, kind in kinds.items() if kind == "model"])
+    if settings.annotator_kind is not None:
+        by_model = pl.lit(settings.annotator_kind == "model")
+    by_model = (_kind == "vote") & (by_model | pl.col("annotator_kind").eq_missing("model"))
+    return lines.select(
+        "id", "record", "column", "cell", "annotator", by_model=by_model.fill_null(False)
+    )
+
+
+def _placed(error: BadLabelError, reading: LabelReading, columns: Sequence[_Column]) -> InputError:
+    cells = reading.cells.filter((_cell == error.label) | (pl.col("text") == error.label))["cell"]
+    line = reading.lines.filter(_cell.is_in(cells.implode())).sort("by_model", "record").head(1)
+    file, _ = columns[line["column"].item()]
+    place = file.place(line["record"].item() - file.start)
+    return InputError(f"{place}: {error.message}", error.hint)
+
+
+def _refuse_other_questions(reading: LabelReading, columns: Sequence[_Column]) -> None:
+    """A tool's only question fills the store's only task, though it may ask something else."""
+    task, commits = reading.task, reading.timeline.commits
+    for number, (file, key) in enumerate(columns):
+        task_key = file.roles.columns[key].key
+        earlier = (commit.body.column_names.get(f"label:{task_key}") for commit in commits)
+        if file.table.layout is None or key == task_key or (key,) in earlier:
+            continue
+        if task.kind == "number" or not task.takes_any_label:
+            continue
+        cells = reading.cells.join(reading.lines.filter(column=number), on="cell", how="semi")
+        labels = cells["label"].filter(cells["label"].ne_missing(task.abstain)).drop_nulls()
+        names, held = class_names(labels, task.kind).explode().drop_nulls(), reading.held
+        # One new class under a label's usual name is only a small round.
+        is_small = names.n_unique() == 1 and any(key in tier for tier in LABELS)
+        if len(names) and len(held) and not is_small and not names.is_in(held.implode()).any():
+            name = file.table.columns[key]
+            raise InputError(
+                f"{file.table.name}: the answers to {quoted(name)} share no label with the task "
+                f"{quoted(task.name)}, which has {listed(held)}",
+                f"If that is another question, pass --task {shlex.quote(name)}. "
+                f"If it is the same, pass --task {shlex.quote(task.name)}.",
+            )
+
+
+def _report(reading: LabelReading, columns: Sequence[_Column]) -> None:
+    columns[0][0].notes += reading.notes
+    if not reading.lines["by_model"].any():
+        return
+    strays = reading.lines.filter(~_cell.is_in(reading.cells["cell"].implode()))
+    task = reading.task
+    way_out = f"If one is a label, declare it with {init_with(task, '--labels')} and commit again."
+    way_out = "" if task.kind == "number" else f" {way_out}"
+    for (number,), own in strays.group_by("column", maintain_order=True):
+        file, _ = columns[number]
+        cells = own["cell"].value_counts().sort("count", "cell", descending=[True, False])["cell"]
+        if strays.height == reading.lines.height >= _MANY_ANSWERS:
+            raise InputError(
+                f"{file.table.name}: none of the model's answers is a label of the task "
+                f"{quoted(task.name)}: {listed(cells, len(cells))}",
+                f"Write them as the task does, or name a new one with --task.{way_out}",
+            )
+        file.notes.append(
+            f"Left out {counted(own.height, 'unusable answer')} by a model in {file.table.name}: "
+            f"{listed(cells, len(cells))}.{way_out}"
+        )
+
+
+def _labelled(
+    lines: pl.DataFrame, reading: LabelReading, columns: Sequence[_Column]
+) -> pl.DataFrame:
+    """`lines` with their labels. The files' own cells become labels too."""
+    cells, lines = reading.cells, lines.drop("column")
+    if cells.height == reading.distinct and cells["cell"].eq_missing(cells["label"]).all():
+        return lines
+    label = _cell.replace_strict(
+        cells["cell"], cells["label"], default=None, return_dtype=pl.String
+    )
+    for file, key in columns:
+        file.labels[key] = file.labels[key].to_frame("cell").select(label.alias(key)).to_series()
+    text = _cell.replace(cells["cell"], cells["text"]) if reading.task.kind == "spans" else _cell
+    return lines.with_columns(label=label, cell=text).drop_nulls("label")

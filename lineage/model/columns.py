@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 Role = Literal["text", "attribute", "label"]
@@ -52,12 +52,23 @@ class Column:
 
 @dataclass(frozen=True)
 class Task:
-    """One question asked of each row. `labels` lists the allowed answers, if they are declared."""
+    """One question asked of each row. `labels` lists the allowed answers, if they are declared.
+
+    With `open_kind`, no kind has been given or seen yet, and `kind` only stands in for one.
+    With `open_labels`, `labels` are a source's classes in its order, and files may add to them.
+    """
 
     name: str = "label"
     kind: TaskKind = "class"
     labels: tuple[str, ...] = ()
     abstain: str | None = None
+    open_kind: bool = field(default=False, compare=False)
+    open_labels: bool = field(default=False, compare=False)
+
+    @property
+    def takes_any_label(self) -> bool:
+        # A new label would have no place on a scale.
+        return not self.labels or (self.open_labels and self.kind != "ordinal")
 
 
 def are_alike(one: TaskKind, other: TaskKind) -> bool:

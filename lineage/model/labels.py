@@ -1,10 +1,9 @@
 """The one spelling in which each kind of task stores a label."""
 
-import ast
 import difflib
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -12,14 +11,14 @@ import polars as pl
 from lineage.errors import InputError, listed, quoted
 from lineage.model import numbers
 from lineage.model.columns import Task, TaskKind
+from lineage.model.label_cells import dumped, list_in, names_in, with_sorted_keys
+from lineage.model.spellings import alike, label_keys
+from lineage.model.spellings import folded as folded
 
 # What people and tools join several labels with.
 SEPARATORS = "|;,#"
-_PYTHON_STRING = r"""(?:'(?:[^'\\\n]|\\[\\'nt])*'|"(?:[^"\\\n]|\\[\\"nt])*")"""
-_PYTHON_LIST = re.compile(rf"\[{_PYTHON_STRING}(?:, *{_PYTHON_STRING})*\]")
 _LIST_OF_NAMES = r"""^\[\s*(["']|\]$)"""
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_LIST_OF_SPANS = r"""(?s)^\[\s*(\{.*["']start(_offset|Offset)?["']\s*:|[\[(]\s*\d+\s*,\s*\d+\s*,)"""
 
 
 class BadLabelError(InputError):
@@ -41,9 +40,7 @@ class Span(NamedTuple):
 
 def canonical_labels(labels: pl.Series, task: Task) -> pl.Series:
     distinct = labels.drop_nulls().unique(maintain_order=True)
-    abstaining = pl.repeat(False, len(distinct), eager=True)
-    if task.abstain is not None:
-        abstaining = folded(distinct) == folded(pl.Series([task.abstain]))[0]
+    abstaining = are_abstentions(distinct, task)
     answers = distinct.filter(~abstaining)
     old = pl.concat([answers, distinct.filter(abstaining)])
     abstentions = pl.repeat(task.abstain, int(abstaining.sum()), dtype=pl.String, eager=True)
@@ -51,57 +48,91 @@ def canonical_labels(labels: pl.Series, task: Task) -> pl.Series:
     return labels if old.eq_missing(new).all() else labels.replace(old, new)
 
 
-def folded(labels: pl.Series) -> pl.Series:
-    """Equal for labels that differ only in case, in Unicode form, or as `1` and `1.0` do."""
-    plain = labels.str.normalize("NFKC").str.to_lowercase()
-    return plain.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+def are_abstentions(labels: pl.Series, task: Task) -> pl.Series:
+    if task.abstain is None:
+        return pl.repeat(False, len(labels), eager=True)
+    return label_keys(labels).is_in(alike([task.abstain]))
+
+
+def are_readable(labels: pl.Series, task: Task) -> pl.Series:
+    """Which of these `canonical_labels` would take, if the task declared no labels."""
+    if task.kind == "number":
+        return _as_numbers(labels).is_not_null()
+    read = _members if task.kind == "set" else _only
+
+    def is_readable(label: str) -> bool:
+        try:
+            spans_in(label) if task.kind == "spans" else read(label, task)
+        except BadLabelError:
+            return False
+        return True
+
+    return pl.Series([is_readable(label) for label in labels], dtype=pl.Boolean)
+
+
+def class_names(labels: pl.Series, kind: TaskKind) -> pl.Series:
+    """For each stored label, the list of the classes that it names."""
+    label = pl.col("label")
+    names = pl.concat_list(label)
+    if kind == "set":
+        names = label.str.json_decode(pl.List(pl.String))
+    elif kind == "spans":
+        spans = label.str.json_decode(pl.List(pl.Struct({"label": pl.String})))
+        names = spans.list.eval(pl.element().struct.field("label"))
+    return labels.to_frame("label").select(names).to_series()
+
+
+def renamed(cells: pl.Series, kind: TaskKind, names: Mapping[str, str]) -> pl.Series:
+    """Readable cells with other names for their classes. Spans keep the words that they quote."""
+    if kind == "spans":
+        return dumped(
+            [
+                {"start": start, "end": end, "label": names.get(name, name), "text": words}
+                for start, end, name, words in spans_in(cell)
+            ]
+            for cell in cells
+        )
+    if kind == "set":
+        return dumped([names.get(name, name) for name in _members(cell, Task())] for cell in cells)
+    return _classes(cells, Task()).replace(dict(names))
 
 
 def inferred_kind(labels: pl.Series) -> TaskKind:
     """The kind of an undeclared task: lists are sets or spans, anything else is a class."""
     bracketed = labels.filter(labels.str.starts_with("["))
     candidates = bracketed.unique(maintain_order=True)
-    nested = candidates.filter(candidates.str.contains(r"^\[\s*[\[{]"))
+    nested = candidates.filter(candidates.str.contains(r"^\[\s*[\[{(]"))
     # Among plain words too, or a span's quoted text would be hashed as part of a class's name.
     if len(bracketed) < labels.count():
-        nested = nested.filter(nested.str.contains(r"""["']start["']\s*:|^\[\s*\[\s*\d+\s*,"""))
-    if any(_list(label) for label in nested):
+        nested = nested.filter(nested.str.contains(_LIST_OF_SPANS))
+    if any(list_in(label) for label in nested):
         return "spans"
     named = candidates.filter(candidates.str.contains(_LIST_OF_NAMES))
-    if any(_list(label) is not None for label in named):
+    if any(list_in(label) is not None for label in named):
         return "set"
-    only_lists = len(bracketed) == labels.count() > 0
-    return "set" if only_lists and all(_list(label) for label in candidates) else "class"
-
-
-def first_sequence(labels: pl.Series) -> str | None:
-    """A list that a set cannot stand for. One member typed twice is only a slip."""
-    lists = {str(label): list(map(str, _list(label) or ())) for label in labels}
-    members = {member for items in lists.values() for member in items}
-    lengths = {len(items) for items in lists.values()}
-    if members <= {"0", "1", "0.0", "1.0"} and len(lengths) == 1 and max(lengths) > 1:
-        return next(iter(lists))
-    repeating = [label for label, items in lists.items() if len(set(items)) < len(items)]
-    are_tags = members & {"O", "0"} or len(repeating) > max(2, len(lists) / 2)
-    return repeating[0] if repeating and are_tags else None
+    if len(bracketed) < labels.count() or candidates.is_empty():
+        return "class"
+    # Brackets around one word, as in [UNK], may be part of a name.
+    are_lists = all(list_in(label) for label in candidates) or (
+        candidates.str.contains(",").any() and all(names_in(label) for label in candidates)
+    )
+    return "set" if are_lists else "class"
 
 
 def split_labels(labels: pl.Series, separator: str) -> pl.Series:
     """Cells such as `a|b` as JSON lists."""
     old = labels.drop_nulls().unique()
-    new = _dumped(
-        _list(label) if _list(label) is not None else label.split(separator) for label in old
-    )
+    lists = ((names_in(label), label) for label in old)
+    new = dumped(label.split(separator) if names is None else names for names, label in lists)
     return labels.replace(old, new)
 
 
 def _classes(labels: pl.Series, task: Task) -> pl.Series:
-    lists = labels.filter(labels.str.contains(_LIST_OF_NAMES))
+    nested = labels.filter(labels.str.contains(r"^[\[{]"))
     names = labels
-    if len(lists):
-        names = labels.replace(
-            lists, pl.Series([_only(each, task) for each in lists], dtype=pl.String)
-        )
+    if len(nested):
+        only = pl.Series([_only(each, task) for each in nested], dtype=pl.String)
+        names = labels.replace(nested, only)
     if not task.labels:
         return names
     abstain = () if task.abstain is None else (task.abstain,)
@@ -114,8 +145,16 @@ def _classes(labels: pl.Series, task: Task) -> pl.Series:
 
 def _only(label: str, task: Task) -> str | None:
     """Tools give a single choice as a list of one."""
-    if label in task.labels or _list(label) is None:
+    if label in task.labels:
         return label
+    if re.match(_LIST_OF_SPANS, label) and list_in(label):
+        raise BadLabelError(
+            label,
+            f"{quoted(label)} is a list of spans, and the task {quoted(task.name)} takes a class",
+            "Record them under a new task, with --task NAME.",
+        )
+    if not re.match(_LIST_OF_NAMES, label) or list_in(label) is None:
+        return with_sorted_keys(label)
     members = list(dict.fromkeys(_members(label, task)))
     if len(members) > 1:
         raise BadLabelError(
@@ -127,16 +166,21 @@ def _only(label: str, task: Task) -> str | None:
     return members[0] if members else None
 
 
+def _as_numbers(labels: pl.Series) -> pl.Series:
+    plain = numbers.canonical(numbers.with_decimal_point(labels))
+    return plain.set(~(plain.cast(pl.Float64).abs() < numbers.MAX_MAGNITUDE).fill_null(True), None)
+
+
 def _numbers(labels: pl.Series, task: Task) -> pl.Series:
-    plain = numbers.canonical(labels)
-    usable = (plain.cast(pl.Float64).abs() < numbers.MAX_MAGNITUDE).fill_null(False)
-    if not usable.all():
-        label = labels.filter(~usable)[0]
+    plain = _as_numbers(labels)
+    if plain.has_nulls():
+        label = labels.filter(plain.is_null())[0]
         raise BadLabelError(
             label,
             f"{quoted(label)} is not a number below {numbers.MAX_MAGNITUDE:g}, "
             f"which the task {quoted(task.name)} needs",
-            "Write numbers with a decimal point and no thousands separator.",
+            "Write numbers with a decimal point and no thousands separator. A word for no answer "
+            "is declared with `lineage init --abstain`.",
         )
     return plain
 
@@ -144,7 +188,7 @@ def _numbers(labels: pl.Series, task: Task) -> pl.Series:
 def _sets(labels: pl.Series, task: Task) -> pl.Series:
     parsed = {label: _members(label, task) for label in labels}
     spelling = _declared_spelling({m for members in parsed.values() for m in members}, task)
-    return _dumped(
+    return dumped(
         sorted({spelling(member, label) for member in members}) for label, members in parsed.items()
     )
 
@@ -152,13 +196,15 @@ def _sets(labels: pl.Series, task: Task) -> pl.Series:
 def _members(label: str, task: Task) -> list[str]:
     if label in task.labels:
         return [label]
-    if not label.startswith("[") and (mark := re.search(f"[{SEPARATORS}]", label)):
+    # A mark with nothing on one side, as in C#, joins nothing.
+    mark = re.search(f"(?<=[^{SEPARATORS}])[{SEPARATORS}](?=.*[^{SEPARATORS}])", label)
+    if mark and not label.startswith("["):
         raise BadLabelError(
             label,
             f"{quoted(label)} may be one label or several",
             f"Pass --label-separator '{mark[0]}' to part it there, or write it as a JSON list.",
         )
-    items = _list(label) if label.startswith("[") else [label]
+    items = names_in(label) if label.startswith("[") else [label]
     if items is None or not all(isinstance(item, str) for item in items):
         raise BadLabelError(
             label, f"{quoted(label)} is not a set of labels", 'Write a JSON list: ["a", "b"].'
@@ -185,8 +231,17 @@ def spans_label(spans: Iterable[tuple[int, int, str]]) -> str:
 def spans_in(label: str) -> list[Span]:
     """A cell's spans, in any of the spellings that tools use."""
     try:
-        return [span for item in _list(label) for span in _span(item)]  # type: ignore[union-attr]
+        return [span for item in list_in(label) for span in _span(item)]  # type: ignore[union-attr]
     except (KeyError, TypeError, ValueError, AttributeError):
+        is_nested = re.match(r"\[\s*[\[{(]", label) and list_in(label)
+        if is_nested and not re.match(_LIST_OF_SPANS, label):
+            raise BadLabelError(
+                label,
+                f"{quoted(label)} is a list without offsets, such as a chat's messages or tagged "
+                "tokens, which no kind of task holds",
+                "Keep the column whole, with --attribute or --text. "
+                'Spans are written [{"start": 0, "end": 5, "label": "NAME"}].',
+            ) from None
         raise BadLabelError(
             label,
             f"{quoted(label)} is not a list of spans",
@@ -216,10 +271,19 @@ def _declared_spelling(
     if not task.labels:
         return lambda name, _: name
     given, allowed = pl.Series(list(names), dtype=pl.String), (*task.labels, *also)
-    folding = dict(zip(given, folded(given), strict=True))
-    declared = dict(zip(folded(pl.Series(allowed)), allowed, strict=True))
+    folding = dict(zip(given, label_keys(given), strict=True))
+    keys = label_keys(pl.Series(allowed))
+    declared = dict(zip(keys, allowed, strict=True))
+    exact, shared = set(allowed), set(keys.filter(keys.is_duplicated()))
 
     def spelling(name: str, cell: str) -> str:
+        if name in exact:
+            return name
+        if folding[name] in shared:
+            meant = (each for each, key in zip(allowed, keys, strict=True) if key == folding[name])
+            raise BadLabelError(
+                cell, f"{quoted(name)} may be any of {listed(meant)}", "Write it as one of them."
+            )
         if folding[name] in declared:
             return str(declared[folding[name]])
         nearest = difflib.get_close_matches(folding[name][:200], declared, n=1, cutoff=0)[0]
@@ -232,22 +296,6 @@ def _declared_spelling(
         )
 
     return spelling
-
-
-def _list(label: str) -> list[Any] | None:
-    """A JSON list, with numbers as typed; or a list of strings as pandas writes it to CSV."""
-    try:
-        value = _DECODER.decode(label)
-        if "\\u" in label:
-            _ENCODER.encode(value).encode()  # a lone surrogate is not text
-    except (ValueError, RecursionError):
-        is_python = "'" in label and "\0" not in label and _PYTHON_LIST.fullmatch(label)
-        return list(ast.literal_eval(label.replace("\r", "\\r"))) if is_python else None
-    return value if isinstance(value, list) else None
-
-
-def _dumped(values: Iterable[object]) -> pl.Series:
-    return pl.Series([_ENCODER.encode(value) for value in values], dtype=pl.String)
 
 
 _SPELLERS: dict[TaskKind, Callable[[pl.Series, Task], pl.Series]] = {

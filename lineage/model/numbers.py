@@ -64,6 +64,12 @@ def canonical(cells: pl.Series) -> pl.Series:
     return _evaluate(shortest, frame).alias(cells.name)
 
 
+def with_decimal_point(cells: pl.Series) -> pl.Series:
+    """`0,25` as `0.25`. `1,250` stays, since its comma may mark the thousands."""
+    pointed = cells.str.replace(r"^(-?[0-9]+),([0-9]+)$", "${1}.${2}")
+    return cells.zip_with(cells.str.contains(r"^-?[1-9][0-9]{0,2},[0-9]{3}$"), pointed)
+
+
 def means(values: pl.DataFrame) -> pl.DataFrame:
     """Each id's mean `label`, in integers throughout, rounded half to even."""
     scaled = pl.col("label").cast(pl.Decimal(38, _KEPT_PLACES)).to_physical()

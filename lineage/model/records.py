@@ -164,4 +164,7 @@ class CommitBody:
 
 
 def task_from_json(data: Mapping[str, Any]) -> Task:
-    return Task(data["name"], data["kind"], tuple(data["labels"]), data["abstain"])
+    # Format 1 wrote `class` for a task that had been given no kind.
+    open_kind = data.get("open_kind", data["kind"] == "class")
+    name, kind, labels = data["name"], data["kind"], tuple(data["labels"])
+    return Task(name, kind, labels, data["abstain"], open_kind, data.get("open_labels", False))

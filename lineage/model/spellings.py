@@ -5,18 +5,46 @@ from collections.abc import Sequence
 import polars as pl
 
 from lineage.model import numbers
-from lineage.model.labels import folded
+from lineage.model.label_cells import with_sorted_keys
 
 TRUTHS = {"false": "0", "true": "1"}
 
 
+def folded(labels: pl.Series) -> pl.Series:
+    """Equal for labels that differ only in case, in Unicode form, or as `1` and `1.0` do."""
+    plain = labels.str.normalize("NFKC").str.to_lowercase()
+    return plain.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+
+
+def name_keys(names: pl.Series) -> pl.Series:
+    """`folded`, and equal for `atm fee`, `atm_fee` and `atm-fee.` too. A sign is no spelling."""
+    plain = folded(names).str.replace(r"(\w)[.,;]$", "${1}")
+    return plain.str.replace_all(r"[\s_]+", " ").str.replace_all(r"(\pL)[ -]+(\pL)", "${1} ${2}")
+
+
+def label_keys(labels: pl.Series) -> pl.Series:
+    """Equal for the spellings of one class.
+
+    Beyond `name_keys`, those are `1`, `+1` and `1.000e+00` (but not `01`), and objects whose
+    keys are in another order.
+    """
+    if len(objects := labels.filter(labels.str.starts_with("{")).unique()):
+        # Parquet gives an object a null for each key that only others have.
+        labels = labels.replace(objects, [with_sorted_keys(each, nulls=False) for each in objects])
+    keys = name_keys(labels)
+    is_written_out = keys.str.contains(r"^(\+|-?(0|[1-9][0-9]*)?\.)").fill_null(False)
+    if is_written_out.any():
+        keys = numbers.canonical(keys.set(~is_written_out, None)).fill_null(keys)
+    return keys
+
+
 def alike(names: Sequence[str]) -> list[str]:
-    """Equal for `POS` and `pos`, and for `1`, `1.0` and `1.000e+00`; but not for `01` and `1`."""
-    plain = folded(pl.Series(names, dtype=pl.String))
-    has_point = plain.str.contains(".", literal=True)
-    if has_point.any():
-        plain = numbers.canonical(plain.set(~has_point, None)).fill_null(plain)
-    return plain.to_list()
+    return label_keys(pl.Series(names, dtype=pl.String)).to_list()
+
+
+def unescaped(cells: pl.Series) -> pl.Series:
+    """Without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    return cells.str.replace(r"(?s)^'(\s*[=+\-@＝＋－＠](.*[^'])?)$", "${1}")
 
 
 def respellings(names: Sequence[str]) -> dict[str, str]:

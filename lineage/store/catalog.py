@@ -175,12 +175,18 @@ class Catalog:
         body = commit.body if commit else CommitBody()
         tasks = {column_key(task.name): task for task in body.tasks}
         labelled = {c.key for c in body.columns if c.role == "label" and c.filled}
-        declared = (task_from_json(record.body) for record in self.records("task"))
-        for key, task in {column_key(task.name): task for task in declared}.items():
+        declared = {column_key(record.body["name"]): record.body for record in self.records("task")}
+        for key, stated in declared.items():
+            task = task_from_json(stated)
             used = tasks.get(key, task)
+            # What the declaration leaves open is as the files have shown it.
+            if stated.get("open_kind") and not used.open_kind:
+                task = replace(task, kind=used.kind, open_kind=False)
+            if used.open_labels and (task.open_labels or not task.labels):
+                task = replace(task, labels=used.labels, open_labels=True)
             if key not in labelled or are_alike(used.kind, task.kind):
                 tasks[key] = replace(task, name=used.name)
-        return tasks
+        return {k: replace(t, open_kind=False) if k in labelled else t for k, t in tasks.items()}
 
     @cached_property
     def annotator_kinds(self) -> dict[str, AnnotatorKind]:

@@ -20,13 +20,12 @@ def test_a_set_has_one_spelling(repo, write, write_json):
 
 
 def test_joined_labels_are_not_taken_for_one(repo, commit, write, refused):
-    joined = ("id,label", "1,a", "2,b", "3,a|b")
-    assert "--label-separator '|'" in commit(*joined, dry_run=True).warnings[0]
-    commit(*joined, label_separator="|")
-    assert "line 2: 'b|a' may be one label or several" in refused(
-        write("a.csv", "id,label\n1,b|a\n")
+    commit("id,label", "1,a", "2,b", "3,a|b")
+    assert commit("id,label", "3,b|a").version is None
+    assert "line 2: 'x|y' may be one label or several" in refused(
+        write("a.csv", "id,label\n1,x|y\n")
     )
-    assert "not a set" in refused(write("a.csv", "id,label\n1,['a' 'b']\n"))
+    assert "not a set" in refused(write("a.csv", "id,label\n1,['a' b]\n"))
 
 
 def test_a_class_takes_one_choice(repo, commit, write_json, refused):
@@ -60,10 +59,6 @@ def test_each_kind_from_votes_to_export(repo, cli, write_json, kind, votes, resu
     for name in ("a.csv", "a.xlsx", "a.json", "a.parquet"):
         repo.export(name)
         assert repo.hash(name).versions == ("v2",)
-
-
-def test_fractions_point_to_the_number_kind(commit):
-    assert "--kind number" in commit("id,target", "1,0.25", "2,0.0").warnings[0]
 
 
 def test_spans_are_held_against_the_stored_text(repo, commit, write_json, refused):

@@ -1,17 +1,33 @@
+import json
+
 import click
 
 from lineage.cli import options, output, values
 from lineage.model.columns import TASK_KINDS, TaskKind
 
 
+def _labels(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
+    if not (value or "").startswith('["'):
+        return options.comma_separated(ctx, param, value)
+    try:
+        return [str(label) for label in json.loads(value or "")]
+    except ValueError:
+        raise click.BadParameter("it is not a whole JSON list") from None
+
+
 @click.command("init")
 @click.option("--task", type=values.TASK, default="label", help="The task's name. Default: label.")
-@click.option("--kind", type=click.Choice(TASK_KINDS), help="What a label is. Default: class.")
+@click.option(
+    "--kind",
+    type=click.Choice(TASK_KINDS),
+    help="What a label is. Default: what the first labels show.",
+)
 @click.option(
     "--labels",
     metavar="A,B,C",
-    callback=options.comma_separated,
-    help="The allowed labels; for an ordinal task, from low to high.",
+    callback=_labels,
+    help="The allowed labels; for an ordinal task, from low to high. "
+    "Labels that hold commas go in a JSON list.",
 )
 @click.option("--abstain", metavar="LABEL", help="A label that is stored but never counted.")
 @options.writing
@@ -45,4 +61,5 @@ def command(
     allowed = ", ".join(declared.labels) or "any label"
     abstaining = f"; {declared.abstain} abstains" if declared.abstain else ""
     verb = "Would declare" if dry_run else "Declared"
-    output.line(f"{verb} the task {declared.name} ({declared.kind}): {allowed}{abstaining}")
+    of_kind = "" if declared.open_kind else f" ({declared.kind})"
+    output.line(f"{verb} the task {declared.name}{of_kind}: {allowed}{abstaining}")

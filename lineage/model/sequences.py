@@ -1,0 +1,61 @@
+"""Telling the lists that a set cannot stand for: rankings, one-hot labels and tags of tokens."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from lineage.model.label_cells import names_in
+
+_SAMPLED_LISTS = 5000
+_TAG = re.compile(r"O|[BIELSU]-.+")
+# Fewer rows than this may all have as many members by chance.
+_ROWS_OF_ONE_LENGTH = 8
+
+
+def first_sequence(
+    cells: pl.Series, rows: int | None = None, is_named_rank: bool = False
+) -> str | None:
+    """One of these distinct lists, if their order or repeats seem to matter.
+
+    They stand in `rows` rows. `is_named_rank` if their column's name speaks of ranks.
+    """
+    sample = cells.sort().gather_every(len(cells) // _SAMPLED_LISTS + 1)
+    lists = {cell: [str(name).strip() for name in names_in(cell) or [cell]] for cell in sample}
+    lists = {cell: names for cell, names in lists.items() if not cell.startswith("[]")}
+    altered = [cell for cell, names in lists.items() if names != sorted(set(names))]
+    if not altered:
+        return None
+    is_whole = len(lists) == len(sample)
+    given = list(lists.values())
+    is_ranking = is_named_rank or (is_whole and _are_rankings(given, rows or len(cells)))
+    return altered[0] if is_ranking or _are_tags(given) else None
+
+
+def _are_tags(lists: list[list[str]]) -> bool:
+    members = {name for names in lists for name in names}
+    lengths = {len(names) for names in lists}
+    if members <= {"0", "1", "0.0", "1.0"} and len(lengths) == 1:
+        return True
+    is_scheme = all(map(_TAG.fullmatch, members)) and any(name[:2] == "B-" for name in members)
+    repeats = [surplus for names in lists if (surplus := len(names) - len(set(names)))]
+    if is_scheme or not repeats:
+        return is_scheme
+    # One member typed twice is only a slip.
+    are_common = len(repeats) >= len(lists) / 5 and (
+        max(repeats) > 1 or len(repeats) > max(1, len(lists) / 2)
+    )
+    return are_common or any(names.count("O") > 1 or names.count("0") > 2 for names in lists)
+
+
+def _are_rankings(lists: list[list[str]], rows: int) -> bool:
+    """Sets differ in their members and their sizes. Rankings differ in their order."""
+    orders = Counter(frozenset(names) for names in {tuple(names) for names in lists})
+    members, most = orders.most_common(1)[0]
+    lengths = {len(names) for names in lists}
+    if most < 2:
+        return False
+    if len(orders) == 1:
+        return len(members) > 2 or rows > 2
+    are_mostly_whole = len(members) > 2 and most > 2 and most >= 0.6 * orders.total()
+    return are_mostly_whole or (len(lengths) == 1 and rows >= _ROWS_OF_ONE_LENGTH)
