@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import polars as pl
 
 from lineage.errors import UsageError, listed, quoted
+from lineage.formats.tools.label_studio_results import PATH_SEPARATOR
 from lineage.formats.tools.signatures import DOCCANO_QUESTIONS
 from lineage.formats.usual_names import EXPORTED_ID
 from lineage.model.columns import Task, column_key
@@ -22,13 +23,19 @@ _DOCCANO_OWN |= {"filename", "upload_name", "example_uuid"}
 
 @dataclass(frozen=True)
 class Dataset:
-    """The columns of an export, by name. `choices` has each task's labels, declared or in use."""
+    """The columns of an export, by name. `choices` has each task's labels, declared or in use.
+
+    `controls` has the Label Studio control that last answered a task. `labels_asked` says that
+    the user asked for the labels, and did not merely leave them in.
+    """
 
     version: str
     texts: Sequence[str]
     attributes: Sequence[str]
     tasks: Sequence[Task]
     choices: Mapping[str, Sequence[str]]
+    controls: Mapping[str, str] = field(default_factory=dict)
+    labels_asked: bool = False
 
     def label(self, row: Row, task: Task) -> Any:
         """Sets and spans as lists."""
@@ -55,6 +62,7 @@ def _label_studio(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
     """Labels go as predictions: annotations would mark the tasks done, and come back as votes."""
     _require_text(data, "Label Studio", most=len(data.texts))
     spans = [task.name for task in data.tasks if task.kind == "spans" and len(data.texts) > 1]
+    controls = {task.name: _control(task, data) for task in data.tasks}
     for row in rows:
         if any(row.get(name) not in (None, "[]") for name in spans):
             raise UsageError(
@@ -64,26 +72,40 @@ def _label_studio(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
         texts = {name: row[name] or "" for name in data.texts}
         fields = {"id": row["id"]} | texts | _cells(row, data.attributes) | {EXPORTED_ID: row["id"]}
         results = [
-            {"from_name": task.name, "to_name": data.texts[0], "type": kind, "value": value}
+            {"from_name": task.name, "to_name": data.texts[0], "type": control, "value": value}
             for task in data.tasks
-            for kind, value in _results(task, data.label(row, task), texts[data.texts[0]])
+            for control in [controls[task.name]]
+            for value in _values(control, data.label(row, task), texts[data.texts[0]])
         ]
         shown = [{"model_version": f"lineage {data.version}", "result": results}]
         yield {"data": fields} | ({"predictions": shown} if results else {})
 
 
-def _results(task: Task, label: Any, text: str) -> Iterator[tuple[str, Row]]:
+def _control(task: Task, data: Dataset) -> str:
+    """The control whose values can hold the task's labels. Label Studio rejects any other's."""
+    if task.kind in ("spans", "number"):
+        return "labels" if task.kind == "spans" else "number"
+    labels, used = data.choices[task.name], data.controls.get(task.name)
+    are_stars = task.kind != "set" and all(re.fullmatch("0|[1-9][0-9]?", each) for each in labels)
+    if are_stars and (used == "rating" if used else task.kind == "ordinal"):
+        return "rating"
+    has_paths = any(PATH_SEPARATOR in each for each in labels)
+    return "taxonomy" if (used == "taxonomy" if used else has_paths) else "choices"
+
+
+def _values(control: str, label: Any, text: str) -> Iterator[Row]:
     if label is None:
         return
-    if task.kind == "spans":
+    if control == "labels":
         for span in label:
             place = {"start": span["start"], "end": span["end"]}
-            words = text[span["start"] : span["end"]]
-            yield "labels", place | {"text": words, "labels": [span["label"]]}
-    elif task.kind == "number":
-        yield "number", {"number": json.loads(label)}
+            yield place | {"text": text[span["start"] : span["end"]], "labels": [span["label"]]}
+    elif control in ("number", "rating"):
+        yield {control: json.loads(label)}
+    elif control == "taxonomy":
+        yield {control: [path.split(PATH_SEPARATOR) for path in _as_list(label)]}
     else:
-        yield "choices", {"choices": label if task.kind == "set" else [label]}
+        yield {control: _as_list(label)}
 
 
 def _prodigy(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
@@ -103,11 +125,13 @@ def _prodigy(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
 
 
 def _doccano(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
+    """Labels go only when asked for: doccano makes them the importer's, to come back as votes."""
     _require_text(data, "doccano")
     task = _only_task(data, "doccano")
     attributes = [name for name in data.attributes if column_key(name) not in _DOCCANO_OWN]
     for row in rows:
-        text, label = row[data.texts[0]] or "", task and data.label(row, task)
+        text = row[data.texts[0]] or ""
+        label = data.label(row, task) if task and data.labels_asked else None
         if label and task and task.kind == "spans":
             label = [_doccano_span(text, **span) for span in label]
         # doccano imports with pandas, which makes NaN of a field that only some lines have.
