@@ -10,14 +10,17 @@ import polars as pl
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.delimited import read_csv, read_tsv
 from lineage.formats.frames import read_frame
+from lineage.formats.json_folder import JsonFolder, numbered_files
 from lineage.formats.json_values import JsonFile
-from lineage.formats.layout import ANSWER_KIND
-from lineage.formats.options import ReadOptions
+from lineage.formats.layout import ANSWER_KIND, BEGUN
+from lineage.formats.options import ReadOptions, column_options
 from lineage.formats.source import Source
 from lineage.formats.table import Table, within_limits
 from lineage.formats.tools import TOOLS, read_export, recognised
 from lineage.formats.tools.content import Content
-from lineage.model.columns import LINE
+from lineage.formats.tools.signatures import field_of_answers
+from lineage.formats.usual_names import QUESTIONS
+from lineage.model.columns import LINE, column_key
 
 
 def _read_parquet(source: Source, options: ReadOptions) -> Table:
@@ -70,8 +73,8 @@ def open_table(data: Any, options: ReadOptions) -> tuple[Table, Source | None]:
 
     A labelling tool's export gives each row once, with its first answer.
     """
-    table, source = open_answers(data, options)
-    return replace(table, batches=lambda: _each_row_once(table)), source
+    table, content = _open(data, options, ())
+    return replace(table, batches=lambda: _each_row_once(table)), content.source
 
 
 def open_answers(
@@ -80,8 +83,31 @@ def open_answers(
     """As `open_table`, but a labelling tool's export gives a line for each answer.
 
     A file with none but `own_columns`, the keys of a store's, is not taken for a tool's export.
-    `span_task` takes the answers of an export in which nobody has marked anything.
     """
+    table, content = _open(data, options, own_columns)
+    if table.layout is None:
+        _refuse_unread_answers(content, options, own_columns)
+    return table, content.source
+
+
+def _refuse_unread_answers(
+    content: Content, options: ReadOptions, own_columns: Collection[str]
+) -> None:
+    """A file whose only labels are in a shape that no reader knows must not pass for unlabelled."""
+    has_labels = options.get("label") or options.get("vote_columns")
+    if has_labels or QUESTIONS & content.table.columns.keys() or options.get("format") in _PLAIN:
+        return
+    spoken_for = {*own_columns, *map(column_key, column_options(options))}
+    if (name := field_of_answers(content)) and column_key(name) not in spoken_for:
+        raise InputError(
+            f"{content.name} holds answers in {quoted(name)}, but not as any known tool exports "
+            "them, so none would be stored",
+            "Give one line an answer, with the columns id, annotator and label. To commit the "
+            f"rows without these answers, pass --attribute {name} or --ignore {name}.",
+        )
+
+
+def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tuple[Table, Content]:
     named = (options.get("format") or "").lower().replace("_", "-") or None
     if named is not None and named not in READERS and named not in TOOLS:
         raise UsageError(f"there is no format {quoted(options.get('format'))}", _CHOICES)
@@ -89,11 +115,11 @@ def open_answers(
     source = given if isinstance(given, Source) else None
     if source is None:
         content = Content(read_frame(given), None)
+    elif named != "huggingface" and source.path.is_dir() and numbered_files(source.path):
+        content = Content(JsonFolder(source), source)
     else:
         content = Content(READERS[_file_format(source, named)](source, options), source)
-    tool = named if named in TOOLS else None
-    if tool is None and not content.has_only(own_columns):
-        tool = recognised(content)
+    tool = _tool_of(content, named, own_columns)
     if tool is None:
         table = content.table
     elif named in _PLAIN and (source is None or source.suffix in SUFFIXES or tool == "doccano"):
@@ -103,8 +129,20 @@ def open_answers(
         doubt += "but is read as a plain table, as --format says."
         table = replace(content.table, notes=(*content.notes, doubt))
     else:
-        table = read_export(tool, content, options, span_task)
-    return replace(table, batches=lambda: within_limits(table)), source
+        table = read_export(tool, content, options)
+    return replace(table, batches=lambda: within_limits(table)), content
+
+
+def _tool_of(content: Content, named: str | None, own_columns: Collection[str]) -> str | None:
+    """Most exports show in their first records. Any other file is read whole in any case."""
+    if named in TOOLS:
+        if not TOOLS[named].recognises(content):
+            content.widen()
+        return named
+    while True:
+        tool = None if content.has_only(own_columns) else recognised(content)
+        if tool or not content.widen():
+            return tool
 
 
 def _file_format(source: Source, named: str | None) -> str:
@@ -135,4 +173,4 @@ def _each_row_once(table: Table) -> Iterator[pl.DataFrame]:
         best_first = batch.sort(pl.col(ANSWER_KIND).is_not_null() | ~answered, LINE)
         new = best_first.filter(row.is_first_distinct(), ~row.is_in(seen.implode()))
         seen = pl.concat([seen, new.select(row).to_series()])
-        yield new.sort(LINE).drop(ANSWER_KIND)
+        yield new.sort(LINE).drop(ANSWER_KIND, BEGUN)

@@ -1,9 +1,11 @@
 """Roles in a labelling tool's export, where only the answers can be labels."""
 
 import re
+import shlex
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from lineage.errors import InputError, listed
+from lineage.errors import InputError, listed, quoted
 from lineage.formats import usual_names as usual
 from lineage.formats.claims import Claims
 from lineage.formats.layout import Layout
@@ -11,6 +13,8 @@ from lineage.model.columns import column_key
 
 if TYPE_CHECKING:
     from lineage.formats.roles import Roles
+
+_LISTS = {"set", "spans"}
 
 
 def assign(
@@ -23,16 +27,23 @@ def assign(
     for detail in ("guideline", "reason"):
         if detail not in roles.details and (found := claims.unknown(usual.DETAILS[detail])):
             (roles.details[detail],) = claims.take(found[:1])
-    roles.ignored += claims.take(layout.comments)
-
-    questions, tool_id = claims.take(layout.questions), claims.take([layout.tool_id])
+    _refuse_unreadable(claims, layout, labels)
+    # What looks like free text is still a question if the store has taken it for one.
+    tasks = {column.key for column in claims.known.with_role("label")}
+    earlier = (claims.known.column_names.get(f"label:{key}", ()) for key in tasks)
+    tasks = tasks.union(*chain.from_iterable(earlier))
+    questions = claims.take([*layout.questions, *(key for key in layout.comments if key in tasks)])
+    left_out = claims.take([*layout.comments, *layout.unread])
+    unnamed, tool_id = claims.take([layout.unnamed]), claims.take([layout.tool_id])
+    roles.ignored += left_out
     roles.id = roles.id or _own_id(claims, roles)
     if not roles.id:
         roles.id, roles.has_tool_ids = tool_id, bool(tool_id)
     if not claims.has("text"):
         claims.place(_texts(claims, layout), "text")
 
-    if not labels:
+    is_guessing = not labels
+    if is_guessing:
         questions += _likely_questions(claims, layout, found_some=bool(questions))
         labels = _of_task(claims, questions, task) if task else questions
     if not claims.has("text") and len(rest := claims.unknown(claims.free)) == 1:
@@ -42,8 +53,80 @@ def assign(
         claims.placed |= dict.fromkeys(labels, claims.known.column(task, "label"))
     else:
         _place(claims, layout, labels)
+    if is_guessing:
+        _refuse_like_answers(claims, layout)
+    if unnamed and (meant := _task_of_blanks(claims, layout, task)):
+        claims.placed[unnamed[0]] = claims.known.column(meant, "label")
+    else:
+        roles.ignored += unnamed
+    if left_out and not claims.has("label") and not layout.is_fragment:
+        raise _losing_all(claims, layout, left_out)
+    _settle_blanks(claims, layout)
     # Data that is named as a task is the label as it stood before, and not anyone's answer.
     roles.ignored += claims.take(column.key for column in claims.known.with_role("label"))
+
+
+def _refuse_unreadable(claims: Claims, layout: Layout, labels: list[str]) -> None:
+    name, header = claims.table.name, claims.table.columns
+    if unread := [header[key] for key in labels if key in layout.unread]:
+        raise InputError(
+            f"{name}: the answers to {listed(unread)} fit no kind of task",
+            "Rankings, relations and boxes cannot be labels. Name another question with --label.",
+        )
+    if mixed := [header[key] for key in layout.mixed if key in claims.free]:
+        raise InputError(
+            f"{name}: {quoted(mixed[0])} seems to hold answers, but also stands on tasks that "
+            "nobody has labelled, as data does",
+            f"Export as JSON, which keeps the two apart. Or pass --label {mixed[0]} to record it "
+            f"as answers, or --attribute {mixed[0]} if it is only data.",
+        )
+
+
+def _losing_all(claims: Claims, layout: Layout, left_out: list[str]) -> InputError:
+    """An export with answers, of which none would be stored, must not pass for a round."""
+    names = [claims.table.columns[key] for key in left_out]
+    is_text = left_out[0] in layout.comments
+    ignoring = " ".join(f"--ignore {shlex.quote(name)}" for name in names)
+    return InputError(
+        f"{claims.table.name} has answers only to {listed(names)}, and none would be stored: "
+        + ("they look like free text" if is_text else "they fit no kind of task"),
+        f"If they are labels, pass --label {shlex.quote(names[0])}. " * is_text
+        + f"To commit the rows alone, pass {ignoring}.",
+    )
+
+
+def _refuse_like_answers(claims: Claims, layout: Layout) -> None:
+    header = claims.table.columns
+    if doubtful := [header[key] for key in claims.unknown(layout.like_answers)]:
+        raise InputError(
+            f"{claims.table.name} does not tell answers from data, and {listed(doubtful)} may be "
+            "either",
+            "Name every question with --label, or the data with --attribute, or export as JSON.",
+        )
+
+
+def _task_of_blanks(claims: Claims, layout: Layout, named: str | None) -> str | None:
+    """The task of sets or spans that an export answers in which nobody has marked anything."""
+    tasks = [t for key, t in claims.known.tasks.items() if not named or key == column_key(named)]
+    lists = [task.name for task in tasks if task.kind in _LISTS]
+    if lists and len(tasks) > 1 and not layout.is_fragment:
+        raise InputError(
+            f"nobody has marked anything in {claims.table.name}, so it does not show which task "
+            "it answers",
+            f"Say which with --task. In {listed(lists)}, an empty answer is the label [].",
+        )
+    return lists[0] if lists and len(tasks) == 1 else None
+
+
+def _settle_blanks(claims: Claims, layout: Layout) -> None:
+    if layout.blank_is_none is None:
+        return
+    layout.blank_is_none.clear()
+    for key, column in claims.placed.items():
+        task = claims.known.tasks.get(column.key)
+        kinds = {task.kind if task else None, layout.questions.get(key)}
+        if column.role == "label" and kinds & _LISTS:
+            layout.blank_is_none.add(key)
 
 
 def _own_id(claims: Claims, roles: "Roles") -> list[str]:

@@ -1,11 +1,6 @@
 import json
 
-import polars as pl
 import pytest
-
-from lineage.formats.known import Known
-from lineage.formats.readers import open_answers
-from lineage.model.columns import Task
 
 
 def result(question, **value):
@@ -40,10 +35,8 @@ def test_only_submitted_answers_are_votes(repo, write_json, events):
         task(3, {"text": "added in the tool"}, annotation(5)),
     ]
     notes = repo.commit(write_json("a.json", tasks)).notes
-    assert (
-        "Not counted as votes: 1 cancelled answer, 1 rejected answer, 1 draft answer, "
-        "1 empty answer." in notes
-    )
+    assert "Not counted as votes: 1 cancelled answer, 1 rejected answer, 1 draft answer." in notes
+    assert "Not counted as votes: 1 empty answer." in notes
     assert "Left out 2 predictions" in notes[2]
     assert events("id, kind, annotator, label") == [
         ("007", "gold", "a@example.org", "pos"),
@@ -76,12 +69,14 @@ def test_each_control_gives_its_kind_of_task(repo, write_json, events):
         ("1", "topic", '["shop > price"]', "sarcasm"),
         ("1", "toxic", "0", "sarcasm"),
         ("2", "names", "[]", None),
+        ("2", "topic", "[]", None),
     ]
 
 
 def test_a_later_question_does_not_take_an_earlier_ones_task(repo, write_json):
     repo.commit(write_json("a.json", [task(1, {"text": "a"}, choice(1, "pos"))]))
     both = annotation(1, result("topic", choices=["price"]), result("sentiment", choices=["neg"]))
+    both |= {"created_at": both["updated_at"], "updated_at": "2025-03-02T10:00Z"}
     repo.commit(write_json("a.json", [task(1, {"text": "a"}, both)]))
     assert repo.read().to_dicts() == [{"id": "1", "text": "a", "label": "neg", "topic": "price"}]
 
@@ -200,35 +195,33 @@ def test_a_string_in_a_lists_place_is_not_read_letter_by_letter(write_json, refu
         assert "another shape" in refused(write_json("a.json", tasks))
 
 
-def test_a_round_in_which_nobody_marked_a_span(write_json):
-    names, tone = Task("names", "spans"), Task("tone")
-    assert Known(tasks={"names": names}).span_task(None) == "names"
-    both = Known(tasks={"names": names, "tone": tone})
-    assert [both.span_task(named) for named in ("Names", "tone", None)] == ["names", None, None]
-
-    def answers(records):
-        table, _ = open_answers(write_json("a.json", records), {}, span_task="names")
-        batch = pl.concat(table.batches())
-        return {key: batch[key].to_list() for key in table.layout.questions}
-
-    unmarked = [task(1, {"text": "a"}, annotation(1)), task(2, {"text": "b"})]
-    assert answers(unmarked) == {"names": ["[]", None]}
-    flat = {"id": 1, "text": "a", "annotator": 1, "annotation_id": 1, "lead_time": 1}
-    assert answers([flat]) == {"names": ["[]"]}
-    assert "names" not in answers([*unmarked, task(3, {"text": "c"}, choice(1, "pos"))])
+@pytest.mark.parametrize("kind", ["spans", "set"])
+def test_a_round_in_which_nobody_marked_anything(repo, commit, write_json, events, refused, kind):
+    repo.init("names", kind=kind)
+    commit("id,text,tone", "1,a,pos", "2,b,neg", label="tone", task="tone")
+    path = write_json("a.json", [task(1, {"text": "a"}, annotation(1)), task(2, {"text": "b"})])
+    assert "--task" in refused(path)
+    assert repo.commit(path, task="tone").version is None
+    repo.commit(path, task="names")
+    flat = {"id": 2, "text": "b", "annotator": 2, "annotation_id": 1, "lead_time": 1}
+    repo.commit(write_json("min.json", [flat]), task="names")
+    assert events(where="task = 'names'") == [("1", "1", "[]"), ("2", "2", "[]")]
 
 
-def test_what_json_min_has_mixed_up_is_named(repo, write_json):
-    def warnings(*labels):
+def test_what_json_min_has_mixed_up_is_refused(repo, write_json, refused):
+    def export(*labels):
         lines = [
             {"id": 1 + (who is None), "text": str(who is None), "label": label}
             | {"annotator": who, "annotation_id": who, "lead_time": who}
             for who, label in labels
         ]
-        return repo.commit(write_json("a.json", lines), dry_run=True).warnings
+        return write_json("a.json", lines)
 
-    assert "they are lost here" in warnings((1, "neg"), (None, "as imported"))[0]
-    assert "fit no kind of task" in warnings((1, "shop"), (2, ["shop", "price"]))[0]
+    mixed = export((1, "neg"), (None, "as imported"))
+    assert "Export as JSON" in refused(mixed)
+    assert repo.commit(mixed, label="label", dry_run=True).votes == 1
+    assert repo.commit(mixed, attribute="label", dry_run=True).votes == 0
+    assert "fit no kind" in repo.commit(export((1, "shop"), (2, ["shop", "price"]))).warnings[0]
 
 
 def test_a_flat_export_with_odd_columns(repo, write, refused):

@@ -25,10 +25,11 @@ def test_label_studio_spans(take, events):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "first", "second"),
-    [("json", "007", "008"), ("csv", "007", "008"), ("min.json", "101", "102")],
+    ("suffix", "ids"),
+    [("json", "007 008 011"), ("csv", "007 008 011"), ("min.json", "101 102 105")],
 )
-def test_label_studio_edge(take, events, suffix, first, second):
+def test_label_studio_edge(take, events, suffix, ids):
+    first, second, left_empty = ids.split()
     take(f"label_studio_edge.{suffix}")
     assert events("id, task, label") == [
         (first, "stars", "4"),
@@ -36,6 +37,7 @@ def test_label_studio_edge(take, events, suffix, first, second):
         (first, "topic", '["delivery","price"]'),
         (first, "topic", '["price"]'),
         (second, "topic", '["None"]'),
+        (left_empty, "topic", "[]"),
     ]
 
 

@@ -38,12 +38,12 @@ def recognised(content: Content) -> str | None:
     return next((name for name, tool in TOOLS.items() if tool.recognises(content)), None)
 
 
-def read_export(name: str, content: Content, options: ReadOptions, span_task: str | None) -> Table:
+def read_export(name: str, content: Content, options: ReadOptions) -> Table:
     from lineage.formats.tools.answers import Answers
 
     title, reader = TOOLS[name].title, import_module(f"{__name__}.{name.replace('-', '_')}")
     with_predictions = bool(options.get("with_predictions"))
-    answers = Answers(title, content.name, content.unit, with_predictions, span_task)
+    answers = Answers(title, content.name, content.unit, with_predictions)
     try:
         with without_collector():
             reader.read(content, answers)

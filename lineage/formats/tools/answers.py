@@ -12,9 +12,10 @@ import polars as pl
 from lineage.errors import counted, listed
 from lineage.formats.json_records import cells_of
 from lineage.formats.json_values import as_list, dump
-from lineage.formats.layout import ANSWER_KIND, PREDICTION, Layout
+from lineage.formats.layout import ANSWER_KIND, BEGUN, PREDICTION, Layout
 from lineage.formats.spool import READER_BYTES, Spool
 from lineage.formats.table import Table, keyed, with_all
+from lineage.formats.tools.free_text import is_comment, is_typed
 from lineage.model.columns import LINE, TaskKind, column_key
 from lineage.model.labels import SEPARATORS
 
@@ -23,28 +24,32 @@ TOOL_ID, ANNOTATOR, TIME = "tool id", "tool annotator", "tool time"
 DATA, ANSWER = "data ", "answer to "
 
 _BATCH_ROWS = 4096
-_COMMENT = re.compile(r"(.*[_.-])?(comments?|feedback|notes?|remarks?|reason|user_input)")
+_SAMPLED_ANSWERS = 2000
+_UNNAMED = "unmarked"
 _NOTHING: Mapping[str, Any] = {}
 
 
 class Answers:
     """A reader adds lines, and says what it learns of the columns, which it calls by name.
 
-    `titles` has what the tool calls `TOOL_ID`, `ANNOTATOR` and `TIME`. `span_task` is the store's
-    task of spans, if the file can be for no other. For the rest see `Layout`.
+    `titles` has what the tool calls `TOOL_ID`, `ANNOTATOR` and `TIME`. `bare` has the choices
+    that may as well be typed text. For the rest see `Layout`.
     """
 
-    def __init__(
-        self, tool: str, name: str, unit: str, with_predictions: bool, span_task: str | None
-    ) -> None:
+    def __init__(self, tool: str, name: str, unit: str, with_predictions: bool) -> None:
         self.tool, self.name, self.unit, self.with_predictions = tool, name, unit, with_predictions
-        self.span_task = span_task
         self.titles: dict[str, str] = {}
         self.kinds: dict[str, TaskKind] = {}
         self.comments: set[str] = set()
         self.own_tasks: set[str] = set()
         self.texts: dict[str, None] = {}
+        self.bare: set[str] = set()
         self.unsure: list[str] = []
+        self.like_answers: list[str] = []
+        self.mixed: list[str] = []
+        self.controls: dict[str, str] = {}
+        self.local_names: str | None = None
+        self.is_fragment = False
         self.aliases: dict[str, str] = {}
         self.default_annotator: str | None = None
         self.skipped = Counter[str]()
@@ -52,7 +57,8 @@ class Answers:
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self._predictions = 0
-        self._unmarked_means_no_spans = False
+        self._blank_is_none: set[str] | None = None
+        self._samples: dict[str, pl.Series] = {}
         self._rows: list[tuple[Any, ...]] = []
         self._lines: list[tuple[Any, ...]] = []
         self._spool = Spool(READER_BYTES)
@@ -67,24 +73,34 @@ class Answers:
         annotator: Any = None,
         time: Any = None,
         kind: str | None = None,
+        begun: Any = None,
     ) -> None:
         """One annotator's answers by question; without any, only the row."""
-        if kind == PREDICTION and not self.with_predictions:
+        if kind == PREDICTION:
             self._predictions += 1
-            given, annotator, time, kind = _NOTHING, None, None, None
+            if not self.with_predictions:
+                given, annotator, time, kind = _NOTHING, None, None, None
         if not self._rows or self._rows[-1][2] is not data:
             if not isinstance(data, dict):
                 raise TypeError(data)
             if len(self._rows) >= _BATCH_ROWS:
                 self.flush()
             self._rows.append((line, tool_id, data))
-        self._lines.append((len(self._rows) - 1, given, annotator, time, kind))
+        self._lines.append((len(self._rows) - 1, given, annotator, time, kind, begun))
 
     def add_batch(self, batch: pl.DataFrame) -> None:
         for column in batch:
             filled = column.null_count() < batch.height
             self._columns[column.name] = filled or self._columns.get(column.name, False)
+            if filled and column.name.startswith(ANSWER):
+                self._sample(column.name.removeprefix(ANSWER), batch.select(LINE, column))
         self._spool.append(batch)
+
+    def _sample(self, question: str, answers: pl.DataFrame) -> None:
+        sample = self._samples.get(question, pl.Series(dtype=pl.String))
+        if len(sample) < _SAMPLED_ANSWERS:
+            cells = answers.drop_nulls().head(_SAMPLED_ANSWERS).unique().to_series(1)
+            self._samples[question] = pl.concat([sample, cells])
 
     def choices(self, question: str, picked: list[Any], several: bool = False) -> str:
         """The cell for some choices. A question is a set once it has had several."""
@@ -98,17 +114,18 @@ class Answers:
         self.kinds[question] = "spans"
         return dump(as_list(spans))
 
-    def count_unmarked(self) -> bool:
-        """Someone who submits a row without marking a span says that it has none.
+    def drop(self, question: str) -> None:
+        """Leave out answers that were added before their question was understood."""
+        self.flush()
+        del self._columns[ANSWER + question], self.kinds[question]
 
-        Returns whether any question is known to ask for spans.
-        """
-        self._unmarked_means_no_spans = True
-        if self.span_task and not (self.kinds or self.unsure or self.unread):
-            # Nobody has answered anything, so the export does not name its question.
-            self.kinds[self.span_task] = "spans"
-            self._columns[ANSWER + self.span_task] = True
-        return "spans" in self.kinds.values()
+    def count_blanks(self) -> None:
+        """Someone who submits a row without marking a span or a box says that none applies."""
+        self.flush()
+        self._blank_is_none = set()
+        self._columns |= {ANSWER + question: True for question in self.kinds}
+        if self._columns.get(ANNOTATOR) and not (self.kinds or self.unsure or self.unread):
+            self._columns[ANSWER + _UNNAMED] = True
 
     def flush(self) -> None:
         if not self._lines:
@@ -118,7 +135,7 @@ class Answers:
         self._rows, self._lines = [], []
         rows = self._cells(numbers, {TOOL_ID: tool_ids}, DATA, data)
         rows = rows.with_columns(pl.Series(LINE, numbers, dtype=pl.Int64))[list(of_row)]
-        own = dict(zip((ANNOTATOR, TIME, ANSWER_KIND), details, strict=True))
+        own = dict(zip((ANNOTATOR, TIME, ANSWER_KIND, BEGUN), details, strict=True))
         self.add_batch(rows.hstack(self._cells(rows[LINE].to_list(), own, ANSWER, given)))
 
     def _cells(
@@ -141,29 +158,36 @@ class Answers:
 
     def table(self, notes: Sequence[str]) -> Table:
         """After a last `flush`."""
+        # A column lets --ignore name these.
+        unread = [name for name in self.unread if not self._columns.get(ANSWER + name)]
+        self._columns |= {ANSWER + name: True for name in unread}
         names = self._names()
         columns = keyed(list(names.values()), self.name)
         key = dict(zip(names, columns, strict=True))
 
+        layout = self._layout(key, unread)
+        is_submitted = pl.col(ANNOTATOR).is_not_null() & pl.col(ANSWER_KIND).is_null()
+
+        def cell(column: str) -> pl.Expr:
+            if key[column] in layout.unread:
+                return pl.lit(None, pl.String)
+            if key[column] in (layout.blank_is_none or ()):
+                return pl.col(column).fill_null(pl.when(is_submitted).then(pl.lit("[]")))
+            return pl.col(column)
+
         def batches() -> Iterator[pl.DataFrame]:
             for batch in self._spool:
-                whole = with_all(batch, [*key, ANSWER_KIND, ANNOTATOR])
-                yield whole.select(LINE, ANSWER_KIND, *(self._cell(c).alias(key[c]) for c in key))
+                whole = with_all(batch, [*key, ANSWER_KIND, BEGUN, ANNOTATOR])
+                yield whole.select(LINE, ANSWER_KIND, BEGUN, *(cell(c).alias(key[c]) for c in key))
 
         notes = (*notes, f"Read {self.name} as an export of {self.tool}.", *self._notes())
+        if typed := [columns[each] for each in layout.comments if not is_comment(each)]:
+            notes += (f"Free text is left out unless --label names it: {listed(typed)}.",)
         warnings = list(self.warnings)
         if self.unread:
             found = listed(f"{what} ({count:,})" for what, count in self.unread.items())
             warnings.append(f"These answers fit no kind of task, and are left out: {found}.")
-        layout = self._layout(key)
         return Table(self.name, columns, batches, self.unit, layout, notes, tuple(warnings))
-
-    def _cell(self, column: str) -> pl.Expr:
-        is_spans = column.startswith(ANSWER) and self.kinds.get(column[len(ANSWER) :]) == "spans"
-        if is_spans and self._unmarked_means_no_spans:
-            submitted = pl.col(ANNOTATOR).is_not_null() & pl.col(ANSWER_KIND).is_null()
-            return pl.col(column).fill_null(pl.when(submitted).then(pl.lit("[]")))
-        return pl.col(column)
 
     def _names(self) -> dict[str, str]:
         """A name for each column. Where two would meet, the user's id and text keep theirs."""
@@ -188,13 +212,19 @@ class Answers:
                     taken.add(column_key(name))
         return {column: names[column] for column in (*data, *asked, *own)}
 
-    def _layout(self, key: Mapping[str, str]) -> Layout:
+    def _is_free_text(self, question: str) -> bool:
+        kind = self.kinds.get(question)
+        is_open = kind is None or (kind == "class" and question in self.bare)
+        sample = self._samples.get(question, pl.Series(dtype=pl.String))
+        return question in self.comments or (
+            is_open and (is_comment(question) or is_typed(question, sample))
+        )
+
+    def _layout(self, key: Mapping[str, str], unread: Sequence[str]) -> Layout:
         asked = {c.removeprefix(ANSWER): key[c] for c in key if c.startswith(ANSWER)}
-        comments = {
-            name
-            for name in asked
-            if name in self.comments or (name not in self.kinds and is_comment(name))
-        }
+        left_out = tuple(asked.pop(name) for name in unread)
+        unnamed = None if _UNNAMED in self._samples else asked.pop(_UNNAMED, None)
+        comments = set(filter(self._is_free_text, asked))
         return Layout(
             tool_id=key.get(TOOL_ID),
             annotator=key.get(ANNOTATOR),
@@ -204,10 +234,18 @@ class Answers:
                 k: self.kinds.get(name) for name, k in asked.items() if name not in comments
             },
             unsure=tuple(key[DATA + name] for name in self.unsure),
+            like_answers=tuple(key[DATA + name] for name in self.like_answers),
+            mixed=tuple(key[DATA + name] for name in self.mixed),
+            unread=left_out,
+            unnamed=unnamed,
             comments=tuple(k for name, k in asked.items() if name in comments),
             texts=tuple(key[DATA + name] for name in self.texts if DATA + name in key),
             own_tasks=tuple(k for name, k in asked.items() if name in self.own_tasks),
             aliases={column_key(name): key[c] for name, c in self.aliases.items() if c in key},
+            controls={k: self.controls[name] for name, k in asked.items() if name in self.controls},
+            local_names=self.local_names,
+            is_fragment=self.is_fragment,
+            blank_is_none=self._blank_is_none,
         )
 
     def _notes(self) -> Iterator[str]:
@@ -216,15 +254,13 @@ class Answers:
             counted(count, f"{why} answer") for why, count in self.skipped.items() if count
         ]:
             yield f"Not counted as votes: {', '.join(skipped)}."
-        if self._predictions:
+        if self.with_predictions and not self._predictions:
+            yield f"{self.name} holds no predictions for --with-predictions to record."
+        elif self._predictions and not self.with_predictions:
             yield (
                 f"Left out {counted(self._predictions, 'prediction')}; "
                 "--with-predictions records them as a model's votes."
             )
-
-
-def is_comment(question: str) -> bool:
-    return _COMMENT.fullmatch(column_key(question)) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -16,29 +16,55 @@ _SAMPLED_OBJECTS = 20
 
 
 class Content:
-    """`at` is the number of the object last given out."""
+    """`fields` names the file's fields: in JSON only those of the first objects, until `widen`.
+
+    `at` is the number of the object last given out.
+    """
 
     def __init__(self, file: Table | JsonFile, source: Source | None) -> None:
         self._file, self.source = file, source
         self.name = file.name if isinstance(file, Table) else file.source.name
         self.notes = file.notes if isinstance(file, Table) else ()
         self.unit, self.at = file.unit, 0
+        self.is_json = self._is_sample = isinstance(file, JsonFile)
+        self._values: dict[str, Any] = {}
+        if isinstance(file, Table):
+            self.fields = [name for name in file.columns.values() if name]
+            return
+        for _, each in islice(file.objects(), _SAMPLED_OBJECTS):
+            for name, value in each.items():
+                if self._values.get(name) is None or (value and not self._values[name]):
+                    self._values[name] = value
+        self.fields = list(self._values)
 
-    @cached_property
-    def fields(self) -> dict[str, Any]:
-        """The first objects' fields, each with a value; in a table, the header without values."""
-        if isinstance(self._file, Table):
-            return dict.fromkeys(self._file.columns.values())
-        fields: dict[str, Any] = {}
-        for _, each in islice(self._file.objects(), _SAMPLED_OBJECTS):
-            fields |= {name: value for name, value in each.items() if fields.get(name) is None}
-        return fields
+    def widen(self) -> bool:
+        """Look at every object, as the first answer may stand anywhere. False if that was done."""
+        if not self._is_sample:
+            return False
+        names = [name for name in self.table.columns.values() if name]
+        if not set(map(column_key, self.fields)) <= self.table.columns.keys():
+            self._file, self.unit = self.table, self.table.unit  # one object around the records
+        self.fields, self._values, self._is_sample = names, {}, False
+        return True
 
     def has(self, *names: str) -> bool:
         return all(name in self.fields for name in names)
 
     def has_only(self, keys: Collection[str]) -> bool:
         return all(column_key(name) in keys or name == "id" for name in self.fields)
+
+    def value(self, name: str) -> Any:
+        """A field's first value that holds anything, or else an empty one, or else None."""
+        if name in self.fields and name not in self._values:
+            self._values[name] = None
+            for batch in self.table.batches():
+                cells = batch[column_key(name)].drop_nulls()
+                filled = cells.filter(~cells.is_in(["[]", "{}"]))
+                if len(cells):
+                    self._values[name] = parsed((filled if len(filled) else cells)[0])
+                if len(filled):
+                    break
+        return self._values.get(name)
 
     @cached_property
     def table(self) -> Table:
@@ -58,4 +84,11 @@ class Content:
         for batch in self.table.batches():
             for line, *cells in batch.select(LINE, *self.table.columns).iter_rows():
                 row = dict(zip(names, cells, strict=True))
-                yield line, row | {name: parsed(row[name]) for name in nested if name in row}
+                yield line, row | {n: _without_nulls(parsed(row[n])) for n in nested if n in row}
+
+
+def _without_nulls(value: Any) -> Any:
+    """A table's struct has a null for every key that only other rows have."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    return [_without_nulls(each) for each in value] if isinstance(value, list) else value

@@ -6,25 +6,30 @@ import polars as pl
 
 from lineage.errors import quoted
 from lineage.formats.json_values import dump, parsed
+from lineage.formats.tools import doccano_by_user, signatures
 from lineage.formats.tools.answers import ANSWER, DATA, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.flat import are_serial, converted, holds
-from lineage.formats.tools.signatures import DOCCANO_QUESTIONS
 from lineage.model.columns import LINE
 from lineage.model.labels import BadLabelError, spans_in
 
-_SHARED_FILE = "all"
+_OWN = ("comments", "comment_count", "relations", "annotation_approver")
 
 
 def read(content: Content, answers: Answers) -> None:
+    answers.local_names = "[0-9]+|admin"
+    if signatures.doccano_by_user(content):
+        doccano_by_user.read(content, answers)
+        return
     table = content.table
-    questions = [key for key in table.columns if key in DOCCANO_QUESTIONS]
+    questions = [key for key in table.columns if key in signatures.DOCCANO_QUESTIONS]
     if not questions:
         raise KeyError("label")
     answers.titles = {TOOL_ID: "id"}
     answers.texts = {"text": None, "data": None}
     stem = content.source.stem if content.source else None
-    if stem and stem != _SHARED_FILE:
+    # Before version 1.3 a file was a whole project's, and named after that.
+    if stem and stem not in signatures.DOCCANO_NOBODY and not content.has("annotation_approver"):
         answers.default_annotator = stem
     answers.notes.append(
         f"doccano names a file after its annotator: {quoted(stem)}, unless --annotator is given. "
@@ -33,7 +38,9 @@ def read(content: Content, answers: Answers) -> None:
         else "The file names no annotator; with --annotator its labels are that person's votes."
     )
     if holds(table, table.columns.keys() & {"relations"}, lambda cell: cell != "[]"):
-        answers.warnings.append("Relations fit no kind of task, and are left out.")
+        answers.unread["relations"] += sum(
+            b.filter(pl.col("relations") != "[]").height for b in table.batches()
+        )
 
     def cell(question: str, text: str) -> str | None:
         value = parsed(text)
@@ -46,15 +53,19 @@ def read(content: Content, answers: Answers) -> None:
             return answers.spans(question, value)
         return answers.choices(question, value)
 
-    names = {key: DATA + (name or key) for key, name in table.columns.items()}
+    # Columns without a name are a spreadsheet's or pandas'.
+    names = {key: DATA + name for key, name in table.columns.items() if name}
     if "id" in names and are_serial(table, "id"):
         names["id"] = TOOL_ID
-    data = [key for key in names if key not in (*questions, "comments", "relations")]
+    data = [key for key in names if key not in (*questions, *_OWN)]
+    if "meta" in data and not holds(table, ["meta"], lambda cell: cell != "{}"):
+        data.remove("meta")
+    text = next((key for key in answers.texts if key in table.columns), None)
     for batch in table.batches():
         given = {key: converted(batch[key], key, cell) for key in questions}
-        for key in questions if "text" in table.columns else ():
-            if answers.kinds.get(key) == "spans":
-                given[key] = _with_words(given[key], batch["text"])
+        for key in questions:
+            if text and answers.kinds.get(key) == "spans":
+                given[key] = _with_words(given[key], batch[text])
         answers.add_batch(
             batch.select(
                 LINE,
@@ -65,16 +76,14 @@ def read(content: Content, answers: Answers) -> None:
 
 
 def _with_words(cells: pl.Series, texts: pl.Series) -> pl.Series:
-    """doccano counts an emoji as two characters. A commit recounts spans that quote their words."""
+    """Spans on texts with emoji, with the words that doccano means."""
     quoting = {}
     for index in (cells.is_not_null() & texts.str.contains(r"[^\x00-\uffff]")).arg_true():
-        units = texts[index].encode("utf-16-le")
-        # Offsets that part an emoji were not counted in this way.
-        with suppress(UnicodeError, BadLabelError):
+        with suppress(BadLabelError):
             quoting[index] = dump(
                 [
                     {"start": start, "end": end, "label": label}
-                    | {"text": words or units[2 * start : 2 * end].decode("utf-16-le")}
+                    | {"text": words or doccano_by_user.words_at(texts[index], start, end)}
                     for start, end, label, words in spans_in(cells[index])
                 ]
             )

@@ -1,11 +1,14 @@
 """Steps shared by the readers of exports that are tables."""
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from lineage.formats.table import Table
-from lineage.formats.tools.answers import Answers
+
+if TYPE_CHECKING:
+    from lineage.formats.tools.answers import Answers
 
 
 def holds(table: Table, keys: Iterable[str], test: Callable[[pl.Expr], pl.Expr]) -> set[str]:
@@ -43,7 +46,7 @@ def converted(
 
 
 def only_counted(
-    batch: pl.DataFrame, why_not: pl.Expr, columns: Iterable[str], answers: Answers
+    batch: pl.DataFrame, why_not: pl.Expr, columns: Iterable[str], answers: "Answers"
 ) -> pl.DataFrame:
     """`columns` emptied on each line that has a reason not to count. Its row stays."""
     reasons = batch.with_columns(why_not.alias("why not"))["why not"]

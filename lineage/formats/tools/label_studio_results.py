@@ -28,13 +28,19 @@ def cell_of(question: str, values: list[dict[str, Any]], answers: Answers) -> st
             return answers.spans(question, spans)
     elif "choices" in first:
         picked = [_path(choice) for each in values for choice in as_list(each["choices"])]
-        return answers.choices(question, picked) if picked else None
+        answers.controls[question] = "choices"
+        # Only where several may be chosen is none an answer. See `Answers.count_blanks`.
+        cell = answers.choices(question, picked, several=not picked)
+        return cell if picked else None
     elif "taxonomy" in first:
         paths = [_path(path) for each in values for path in as_list(each["taxonomy"])]
-        return answers.choices(question, paths, several=True)
+        answers.controls[question] = "taxonomy"
+        cell = answers.choices(question, paths, several=True)
+        return cell if paths else None
     elif len(values) == 1 and (field := first.keys() & {"rating", "number"}):
         answers.kinds[question] = "ordinal" if "rating" in field else "number"
-        return first[field.pop()] or None
+        control = answers.controls[question] = field.pop()
+        return first[control] or None
     elif "selected" in first:
         return answers.choices(question, [first["selected"]])
     elif first.keys() == {"text"}:

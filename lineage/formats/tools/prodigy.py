@@ -15,6 +15,8 @@ _MARKED_SPANS = ("ner_manual", "spans_manual", "pos_manual", "relations")
 
 def read(content: Content, answers: Answers) -> None:
     answers.titles = {TOOL_ID: "_input_hash", ANNOTATOR: "_annotator_id", TIME: "_timestamp"}
+    # Without a named session, the annotator is the dataset's name.
+    answers.local_names = "[^-]*|.*-default"
     answers.texts = {"text": None}
     answers.comments.add("user_input")
     for line, task in content.objects(nested=("accept", "spans", "config", "meta")):
@@ -51,7 +53,7 @@ def _given(task: dict[str, Any], answers: Answers) -> dict[str, str]:
         and (bool(task.get("tokens")) or not (has_choices or task.get("label")))
     )
     if view in _SHOWN_SPANS or (has_spans and task.get("_is_binary")):
-        answers.unread["yes or no on a suggested span"] += 1
+        answers.unread["suggested spans"] += 1
         return {}
     if not has_choices and not has_spans:
         question = task.get("label") or "answer"
