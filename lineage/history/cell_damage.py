@@ -153,7 +153,7 @@ def _is_retyped(pairs: pl.DataFrame) -> pl.Series:
     """Whether a spreadsheet took the stored cell for a value, and wrote that in its own way."""
     is_truth = _stored.str.to_uppercase() == _given
     is_truth &= _given.is_in(["TRUE", "FALSE"])
-    found = is_truth | _is_same_number()
+    found = is_truth | _is_same_number() | _is_without_format() | _is_same_clock()
     return pairs.select(found.fill_null(False)).to_series()
 
 
@@ -182,6 +182,23 @@ def _is_same_number() -> pl.Expr:
     # A comma before three digits may part thousands.
     is_number = _stored.str.contains(_NUMBER) & ~_given.str.contains(r"^-?[1-9][0-9]*,[0-9]{3}$")
     return is_number & (is_same | ((shown < whole) & was_rounded))
+
+
+def _is_without_format() -> pl.Expr:
+    """`1,000` as `1000`, and `12%` as `0.12` or `12.00%`."""
+    is_grouped = _stored.str.contains(r"^-?[0-9]{1,3}(,[0-9]{3})+$")
+    share, percent, was = (
+        cell.cast(pl.Float64, strict=False)
+        for cell in (_given, *(c.str.extract("^(.*)%$") for c in (_given, _stored)))
+    )
+    is_share = (pl.coalesce(share * 100, percent) - was).abs() < 10.0**-_SHOWN_DIGITS
+    return (is_grouped & (_stored.str.replace_all(",", "") == _given)) | is_share
+
+
+def _is_same_clock() -> pl.Expr:
+    """`9:30` as `09:30:00` or `09:30:00 AM`."""
+    new = pl.coalesce(_given.str.to_time(f, strict=False) for f in ("%T", "%I:%M:%S %p"))
+    return new == _stored.str.to_time("%H:%M", strict=False)
 
 
 def _is_made_a_date(pairs: pl.DataFrame) -> pl.Series:

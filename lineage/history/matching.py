@@ -55,7 +55,8 @@ def find_rows_by_text(
         new = new.filter(pl.col("text_hash").is_first_distinct())
     errors = new["text_hash"].clear()
     if new.height:
-        errors = read_copies_as_originals(files, bare, new, rows, keys, texts, timeline)
+        errors, wholes = read_copies_as_originals(files, bare, new, rows, keys, texts, timeline)
+        known = pl.concat([known, wholes])
     for file in bare:
         found = known.join(file.lines, on="text_hash", how="semi")
         _refuse_shared(file, found, ["text_hash"])

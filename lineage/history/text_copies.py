@@ -38,8 +38,10 @@ def read_copies_as_originals(
     keys: Sequence[str],
     texts: Spool,
     timeline: Timeline,
-) -> pl.Series:
-    """Amend the lines of the `bare` files, which have no ids. Returns the hashes of error values.
+) -> tuple[pl.Series, pl.DataFrame]:
+    """Amend the lines of the `bare` files, which have no ids.
+
+    Returns the hashes of error values, and the text_hash and row of texts that a row has cut.
 
     `unknown` has the text_hash and first record of each text that no row has exactly. `rows` has
     the row and text_hash of those in the store, and of those in files with ids, with their record.
@@ -48,13 +50,16 @@ def read_copies_as_originals(
     errors = unknown.filter("is_error")["text_hash"]
     is_suspect = unknown["is_misread"].any() or not are_distinct(unknown["opening"].drop_nulls())
     if rows.is_empty() and not is_suspect and are_distinct(unknown["form"]):
-        return errors
+        return errors, rows.select("text_hash", "row")
 
     misread = unknown.filter("is_misread")
     mended = misread.select("form", whole=_mended_forms(texts_at(texts, misread["record"], keys)))
     wanted = pl.concat([unknown["form"], mended["whole"]])
     known, cells = _known(rows, wanted, unknown["opening"].drop_nulls(), keys, texts, timeline)
-    long = unknown.drop_nulls("opening").filter(pl.col("opening").is_duplicated())
+    opening, theirs = pl.col("opening"), cells.select(_opening(keys)).to_series()
+    long = unknown.drop_nulls("opening").filter(
+        opening.is_duplicated() | opening.is_in(_all(theirs))
+    )
     cut = _cut_forms(pl.concat([cells, texts_at(texts, long["record"], keys)]), unknown["opening"])
     mended = mended.filter(pl.col("whole").is_in(_all(known["form"], unknown["form"])))
     unknown = _with_whole_forms(files, unknown, pl.concat([mended, cut]), known["form"])
@@ -62,13 +67,18 @@ def read_copies_as_originals(
     found = unknown.select("text_hash", "record", "form").join(known, on="form")
     found = found.filter(_rank == _rank.min().over("text_hash")).unique(["text_hash", "row"])
     _refuse_several(files, found)
-    new, new_cells = _among_new(unknown.join(found, on="text_hash", how="anti"), keys, texts)
+    unknown = unknown.join(found, on="text_hash", how="anti")
+    # The whole of a text that was stored cut is no copy: it may repair the row.
+    wholes = cut.unique().join(known.filter(rank=0), on="form").select("row", form="whole")
+    wholes = wholes.join(unknown, on="form").select("text_hash", "row")
+    wholes = wholes.filter(pl.all_horizontal(pl.all().is_unique()))
+    new, new_cells = _among_new(unknown.join(wholes, on="text_hash", how="anti"), keys, texts)
     copies = pl.concat(
         [found.select("text_hash", "index"), new.with_columns(pl.col("index") + cells.height)]
     )
     if copies.height:
         _amend(bare, copies, pl.concat([cells, new_cells]), texts)
-    return errors
+    return errors, wholes
 
 
 def _described(texts: Spool, records: pl.Series, keys: Sequence[str]) -> pl.DataFrame:

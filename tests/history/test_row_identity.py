@@ -67,6 +67,11 @@ class TestWithoutIds:
             repo.commit(*order)
             assert repo.read().select("id", "text", "label").rows() == [("7", "a", "x")]
 
+    def test_the_whole_text_repairs_a_row_that_was_stored_cut(self, repo):
+        repo.commit(sheet(LONG[:16_383]))
+        repo.commit(sheet(LONG))
+        assert repo.read()["text"].to_list() == [LONG]
+
     def test_other_texts_stay_apart(self, repo):
         texts = ["10²", "102", "Good", "good", "a b", "a  b", "'tis", "tis", LONG, LONG[:20_000]]
         assert repo.commit(sheet(*texts[::2])).rows == 5
