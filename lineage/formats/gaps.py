@@ -38,18 +38,15 @@ class Gaps:
         """`#N/A` is a label that a look-up did not find. Any other error has replaced a value."""
         if self.known.contents is None:
             return
-        for value in (
-            self.cells[ID].filter(self.cells[ID].is_in(ERRORS)).unique(maintain_order=True)
-        ):
+        for value in self._errors(ID):
             if not self.known.contents.has_row(value):
                 raise self._lost(ID, value, "id")
         for key in (key for role, key in self.roles.details.items() if role == "annotator"):
-            for value in self.cells[key].filter(self.cells[key].is_in(ERRORS))[:1]:
+            for value in self._errors(key):
                 raise self._lost(key, value, "annotator")
         for column, keys in self._tasks.items():
             for key in keys:
-                errors = self.cells[key].filter(self.cells[key].is_in(ERRORS))
-                for value in errors.unique(maintain_order=True):
+                for value in self._errors(key):
                     if self._is_class(column, value):
                         continue
                     if value != NOT_FOUND:
@@ -95,11 +92,15 @@ class Gaps:
         if self.known.contents is None:
             return False
         doubt = f"{self._place(first, NA)}: 'NA' may be a class, or R's mark for a missing label"
-        ways = _ways_out(column, others)
+        gap, kept = _declarations(column, others)
         if of_votes or len(stored):
-            raise InputError(doubt, ways)
+            hint = f"Declare the labels first: {gap} if it is a gap, and {kept} if it is a class."
+            raise InputError(doubt, hint)
         # An export of a store that has such a class looks just like this.
-        self.warnings.append(f"{doubt}, and is read as a class. {ways}")
+        self.warnings.append(
+            f"{doubt}, and is read as a class. "
+            f"If it is a gap, revert this version, run {gap}, and commit the file again."
+        )
         return False
 
     def _is_gap_elsewhere(self) -> bool:
@@ -109,6 +110,10 @@ class Gaps:
         return not any(cells.has_nulls() for cells in columns) and any(
             len(rest) and rest.str.contains(_NO_WORD).all() for rest in rests
         )
+
+    def _errors(self, key: str) -> pl.Series:
+        marked = self.cells[key].filter(self.cells[key].str.starts_with("#"))
+        return marked.filter(marked.is_in(ERRORS)).unique(maintain_order=True)
 
     def _is_class(self, column: Column, value: str) -> bool:
         task = self.known.tasks.get(column.key, Task())
@@ -142,9 +147,9 @@ class Gaps:
         )
 
 
-def _ways_out(column: Column, classes: pl.Series) -> str:
+def _declarations(column: Column, classes: pl.Series) -> list[str]:
+    """The commands that declare these classes, without NA and with it."""
     is_few = 0 < len(classes) <= _MOST_NAMED and not classes.str.contains(",").any()
     names = ",".join(classes.sort()) if is_few else "A,B,C"
     task = "" if column_key(column.name) == "label" else f" --task {shlex.quote(column.name)}"
-    gap, kept = (f"`lineage init{task} --labels {shlex.quote(n)}`" for n in (names, f"{names},NA"))
-    return f"Declare the labels first: {gap} if it is a gap, and {kept} if it is a class."
+    return [f"`lineage init{task} --labels {shlex.quote(n)}`" for n in (names, f"{names},NA")]

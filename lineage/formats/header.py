@@ -80,8 +80,9 @@ def columns_of(name: str, rows: Rows, options: ReadOptions) -> dict[str, str]:
 def lacks_header(rows: Rows, options: ReadOptions) -> bool:
     """Whether some cell of the first row is plainly a value, and none is plainly a name."""
     first = [cell.strip() for cell in rows[0]]
-    # pandas and numpy number the columns that have no names.
+    # pandas numbers the columns that have no names. Above whole numbers, that proves nothing.
     is_numbered = [cell for cell in first if cell] == [str(n) for n in range(sum(map(bool, first)))]
+    is_numbered &= not all(cell.strip().isdigit() for row in rows for cell in row)
     if is_numbered or _usual_names(rows):
         return False
     below = _columns([rows[0], *(row for row in rows[1:] if list(row) != list(rows[0]))])

@@ -188,7 +188,9 @@ def _id(claims: Claims, roles: Roles, of_votes: bool) -> list[str]:
 
 def _place_texts(claims: Claims, roles: Roles, of_votes: bool) -> None:
     stored = {column.key: column for column in claims.known.with_role("text")}
-    pair = next((pair for pair in usual.PAIRS if len(claims.unknown(pair)) == 2), None)
+    may_guess = claims.known.contents and not (stored or claims.unknown(chain(*usual.TEXTS)))
+    pairs = usual.PAIRS + (usual.EXCHANGES if may_guess else ())
+    pair = next((pair for pair in pairs if len(claims.unknown(pair)) == 2), None)
     stored_pair = next((each for each in usual.PAIRS if set(each) == stored.keys()), None)
     if pair and not stored:
         claims.place(claims.take(pair), "text")

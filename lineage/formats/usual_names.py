@@ -37,9 +37,9 @@ PAIRS = (
     ("sentence_a", "sentence_b"),
     ("question1", "question2"),
     ("premise", "hypothesis"),
-    ("prompt", "completion"),
-    ("prompt", "response"),
 )
+# A pair only in a file that has no usual name for a text.
+EXCHANGES = (("prompt", "completion"), ("prompt", "response"))
 
 LABELS = (
     ("label",),

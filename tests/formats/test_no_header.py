@@ -41,6 +41,10 @@ def test_a_short_text_is_not_taken_for_a_name(write, refused):
     assert "has no header" in refused(path, text="Works well", label="pos")
 
 
+def test_a_row_of_small_numbers_is_not_taken_for_pandas_names(write, refused):
+    assert "has no header" in refused(write("a.csv", "0,1\n1,0\n2,0\n"), id="0", label="1")
+
+
 def test_other_columns_are_named_by_number_and_numbers_are_not_remembered(repo, write):
     repo.commit(write("a.csv", "1,2,one,x\n"), header=False, id="1", label="2", text="3")
     assert repo.read().to_dicts() == [{"id": "1", "label": 2, "text": "one", "column_4": "x"}]

@@ -131,3 +131,15 @@ def test_a_text_under_an_unusual_name(repo, commit):
 def test_a_voters_comment_is_no_text(repo, commit):
     commit("id,annotator,label,comment", "1,a,pos,It is clear", "1,b,neg,I think not")
     assert repo.read().columns == ["id", "label"]
+
+
+@pytest.mark.parametrize(
+    ("header", "texts"),
+    [
+        ("id,prompt,response,x", ("prompt", "response")),
+        ("id,prompt,response,essay", ("essay",)),
+        ("id,prompt,x,y", ("prompt",)),
+    ],
+)
+def test_a_prompt_is_a_text_where_nothing_else_is(commit, header, texts):
+    assert commit(header, "1,What is a bee,b,c").read[0].columns["text"] == texts
