@@ -11,7 +11,7 @@ from lineage.history.label_hints import declaring, init_with
 from lineage.history.stored_labels import StoredLabels
 from lineage.model import fractions
 from lineage.model.columns import Task, TaskKind
-from lineage.model.joined_labels import parted, reordered, separator_of
+from lineage.model.joined_labels import has_lists, parted, reordered, separator_of
 from lineage.model.label_cells import dumped, names_in
 from lineage.model.labels import SEPARATORS, BadLabelError, inferred_kind, split_labels
 from lineage.model.sequences import first_sequence
@@ -69,17 +69,22 @@ def _plain_kind(counts: pl.DataFrame, task: Task) -> TaskKind:
             f"To have votes averaged, run {init_with(task, '--kind number')}.",
         )
     if mark is None:
-        return "class"
+        return "set" if has_lists(cells.filter(~cells.is_in(list(task.labels)))) else "class"
     joined = counts.join(parted(cells, mark), on="cell").sort("cell")
     is_rare = joined["count"].sum() < rows * _RARE_SHARE and joined.height < _RARE_CELLS
     # Pairs such as en|de, and rankings, never stand alone and are all of one length.
     are_tuples = joined.height == len(cells) and joined["parts"].list.len().n_unique() == 1
-    if is_rare or are_tuples or first_sequence(split_labels(cells, mark), rows):
+    if (
+        is_rare
+        or (are_tuples and not task.labels)
+        or first_sequence(split_labels(cells, mark), rows)
+    ):
+        otherwise = f"To keep each cell whole, first run {as_classes}."
         raise BadLabelError(
             joined["cell"][0],
             f"{quoted(joined['cell'][0])} may be one label or several",
             f"If {quoted(mark)} joins labels in any order, pass --label-separator '{mark}'. "
-            f"To keep each cell whole, first run {as_classes}.",
+            + ("If not, correct the file." if task.labels else otherwise),
         )
     return "set"
 

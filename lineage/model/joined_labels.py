@@ -42,6 +42,16 @@ def separator_of(cells: pl.Series, known: pl.Series) -> str | None:
     return None
 
 
+def has_lists(cells: pl.Series) -> bool:
+    """Whether cells such as `[a, b]` list labels that others give alone or in another order."""
+    is_bracketed = cells.str.starts_with("[") & cells.str.ends_with("]")
+    lists = parted(cells.filter(is_bracketed), ",")
+    if lists.is_empty():
+        return False
+    stand_alone = lists["parts"].explode().is_in(label_keys(cells.filter(~is_bracketed)).implode())
+    return bool(stand_alone.any() or reordered(lists).height)
+
+
 def _are_decimals(joined: pl.DataFrame) -> bool:
     """`4,5` is half a star, and `0,125` and `1,000` are numbers."""
     if not joined["cell"].str.contains(r"^-?[0-9]+(,[0-9]+|(,[0-9]{3})+)$").all():

@@ -174,6 +174,11 @@ class Catalog:
         has labels for keeps its spelling, and its kind unless the two are alike."""
         body = commit.body if commit else CommitBody()
         tasks = {column_key(task.name): task for task in body.tasks}
+        # A merge keeps its own side's tasks, and only the other may know a source's order.
+        for task in (t for p in commit.parents[1:] for t in p.body.tasks) if commit else ():
+            own = tasks.get(key := column_key(task.name))
+            if own and task.open_labels and not own.labels:
+                tasks[key] = replace(own, labels=task.labels, open_labels=True)
         labelled = {c.key for c in body.columns if c.role == "label" and c.filled}
         declared = {column_key(record.body["name"]): record.body for record in self.records("task")}
         for key, stated in declared.items():

@@ -62,3 +62,16 @@ def test_a_split_keeps_its_whole_name(repo, path):
         parquet(f"hub/{path.format(split)}", [0], classes("a"))
     repo.commit("hub")
     assert repo.read()["split"].to_list() == splits
+
+
+def test_the_order_comes_through_a_merge(cli, repo, commit):
+    commit("text,label", "x,no")
+    cli("branch side")
+    commit("text,label", "y,no")
+    cli("switch side")
+    cli(["commit", parquet("a.parquet", [1], classes("no", "disaster"))])
+    cli("switch main")
+    cli("merge side")
+    assert exported(repo, "one")[1] == ["no", "disaster"]
+    commit("text,label", "z,no")
+    assert exported(repo, "two")[1] == ["no", "disaster"]

@@ -144,6 +144,7 @@ def test_a_store_with_both_spellings_keeps_them(repo, give, stored, monkeypatch)
         ["b#a", "c", "a#c"],
         ["b, a", "a", "b"],
         ["[b, a]", "[c]"],
+        ["[b, a]", "a", "c"],
         ["['b' 'a']", "['c']"],
         ["b;a", "a;b", "C#"],
     ],
