@@ -123,6 +123,10 @@ def test_fractional_labels_and_identities(store, truth):
             "macro_f1": sk.f1_score(positive, scores >= 0.5, average="macro"),
             "auc": auc,
             "bias_score": (auc + stats.pmean(aucs, -5).sum()) / 4,
+            "mae": sk.mean_absolute_error(truth["toxic"], scores),
+            "rmse": sk.root_mean_squared_error(truth["toxic"], scores),
+            "pearson": stats.pearsonr(truth["toxic"], scores).statistic,
+            "spearman": stats.spearmanr(truth["toxic"], scores).statistic,
         }
     )
     member = truth["a"].to_numpy() >= 0.5
