@@ -7,7 +7,7 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.history.intake import Intake
 from lineage.history.timeline import Timeline, reading_store
-from lineage.model.frames import is_among, without
+from lineage.model.frames import among, is_among, without
 from lineage.model.hashing import NO_TEXT
 from lineage.store.catalog import Catalog
 
@@ -26,6 +26,7 @@ def without_erased(intake: Intake, catalog: Catalog, timeline: Timeline) -> Inta
             "that was erased",
             "Take it out of the file.",
         )
+    _refuse_reused_ids(intake, catalog, timeline, copies["id"])
     stays = ~is_among(pl.concat([erased, copies["id"]]))
     ids = intake.rows.filter(~stays)["id"].sort()
     if ids.is_empty():
@@ -41,6 +42,29 @@ def without_erased(intake: Intake, catalog: Catalog, timeline: Timeline) -> Inta
         labels={key: lines.filter(stays) for key, lines in intake.labels.items()},
         warnings=[*intake.warnings, warning],
     )
+
+
+def _refuse_reused_ids(
+    intake: Intake, catalog: Catalog, timeline: Timeline, copies: pl.Series
+) -> None:
+    """Among new rows, an unknown text under an erased id may be an edited copy, or another row.
+
+    In a file that is otherwise about stored rows it is the erased one, perhaps masked or mistyped.
+    """
+    named = among(intake.rows, timeline.erased).filter(pl.col("text_hash") != NO_TEXT)
+    if named.is_empty():
+        return
+    had = Timeline.of_every_branch(catalog).lines("rows", named["id"], columns=("id", "text_hash"))
+    unknown = named.join(had, on=["id", "text_hash"], how="anti", maintain_order="left")
+    if unknown.is_empty():
+        return
+    others = without(intake.rows, pl.concat([timeline.erased, copies]))["id"]
+    if others.is_empty() or timeline.rows(others).height < len(others):
+        raise InputError(
+            f"{intake.place(unknown['record'][0])}: {listed(unknown['id'], unknown.height)} was "
+            "erased, and never had the text that the file gives it",
+            "If that is the erased row, delete it from the file. If not, give it a new id.",
+        )
 
 
 def _erased_texts(catalog: Catalog) -> pl.Series:

@@ -17,6 +17,7 @@ from lineage.store.integrity import file_problem
 from lineage.store.transaction import Transaction
 from lineage.sync import remotes
 from lineage.sync.remote_store import RemoteStore, lacking, total_bytes, transfer
+from lineage.sync.reused_ids import require_same_rows
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ def fetch(transaction: Transaction, there: RemoteStore) -> Fetched:
     """A store without versions also takes the remote's branches as its own."""
     catalog = transaction.catalog
     require_related(catalog, there)
+    require_same_rows(catalog, there)
     records = lacking(there.catalog, catalog)
     heads = remotes.heads_seen(catalog, there.remote.name, there.heads)
     after = catalog.with_write(records, heads)
@@ -114,7 +116,7 @@ def _require_tables(after: Catalog, files: Sequence[StoredFile], there: RemoteSt
 
 
 def _edited_apart(after: Catalog, *sides: Sequence[Record]) -> list[str]:
-    """An id means one row in every clone, so an erasure also takes what the other side gave it."""
+    """An erasure also takes the other side's copies and edits of its rows."""
     commits = [after.all_commits[r.id] for side in sides for r in side if r.kind == "commit"]
     keys = sorted({key for commit in commits for key in keys_of(commit.body.columns, "text")})
     timeline = Timeline(commits)

@@ -1,5 +1,7 @@
 """Pushing and pulling, as docs/teamwork.md states them. A remote is a `Store` too."""
 
+from rapidfuzz.distance.Levenshtein import normalized_distance
+
 from tests.plain_model import locks
 from tests.plain_model.stores import require
 
@@ -19,6 +21,24 @@ def push(store, remote):
     remote.records |= {r for r in store.records if r.version in (None, *remote.versions)}
     if head in store.versions:
         store.heads[f"origin/{store.in_use}"] = head
+
+
+def other_rows(holder, eraser):
+    """The ids that stop a pull: `holder` has a text there unlike any that both sides have had."""
+
+    def texts(store, id):
+        return {version.rows[id]["text"] for version in store.versions if id in version.rows}
+
+    def is_edit(*pair):
+        short, long = sorted(pair, key=len)
+        return (len(short) >= 12 and short in long) or normalized_distance(short, long) <= 0.4
+
+    return {
+        id
+        for id in eraser.erased - holder.erased
+        for text in texts(holder, id)
+        if not any(is_edit(text, known) for known in texts(holder, id) & texts(eraser, id))
+    }
 
 
 def fetch(store, remote):

@@ -244,7 +244,7 @@ def test_a_lock_holds_against_a_clone_that_had_not_seen_it(team, relabel, cli):
 
 def test_a_pulled_erasure_reaches_every_branch_and_names_copies(team):
     first, second, _ = team
-    second.commit(pl.DataFrame({"id": ["2", "77"], "text": ["Edited", "Secret street"]}))
+    second.commit(pl.DataFrame({"id": ["2", "77"], "text": ["Secret road", "Secret street"]}))
     second.branch("private")
     first.switch("cleanup", create=True)
     first.erase("2", reason="asked")
