@@ -112,6 +112,7 @@ class _Standing:
 
 
 def _standing(events: pl.DataFrame, task: Task) -> _Standing:
+    predating = events.filter(pl.col("predates").is_not_null())
     events = live(events).with_row_index("order")
     if task.abstain is not None:
         events = _without_abstaining_decisions(events, task.abstain)
@@ -126,8 +127,8 @@ def _standing(events: pl.DataFrame, task: Task) -> _Standing:
         return _Standing(sets, votes, adjudications, events.clear())
 
     votes = _after(votes, sets)
-    if sets["labelled_at"].count() or votes["predates"].count():
-        votes = _cast_since(votes, sets)
+    if sets["labelled_at"].count() or predating.height:
+        votes = _cast_since(votes, sets, predating)
     if task.abstain is not None:
         votes = _without_abstaining_votes(votes, task.abstain)
     by_person = pl.col("annotator_kind") == "person"
@@ -177,11 +178,20 @@ def _after(events: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
     return events.filter((events["order"] > last["order"]).fill_null(True))
 
 
-def _cast_since(votes: pl.DataFrame, sets: pl.DataFrame) -> pl.DataFrame:
-    """Without the votes that were committed after their row's last set, but cast before it."""
+def _cast_since(votes: pl.DataFrame, sets: pl.DataFrame, predating: pl.DataFrame) -> pl.DataFrame:
+    """Without the votes that were committed after their row's last set, but cast before it.
+
+    `predating` say so of themselves or, if a merge found it out, of the votes that they restore.
+    """
     last = aligned(votes["id"], last_per_id(sets.select("id", "labelled_at", "commit")))
     earlier = (votes["labelled_at"] < last["labelled_at"]) | (votes["predates"] == last["commit"])
-    return votes.filter(~earlier.fill_null(False))
+    marked = subjects(predating).with_columns(last_set=predating["predates"])
+    return (
+        votes.with_columns(last_set=last["commit"])
+        .filter(~earlier.fill_null(False))
+        .join(marked, on=[*EVENT, "last_set"], how="anti", maintain_order="left")
+        .drop("last_set")
+    )
 
 
 def _counted(votes: pl.DataFrame, guidelines: Sequence[str]) -> pl.DataFrame:

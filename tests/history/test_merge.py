@@ -245,9 +245,18 @@ def test_the_guideline_used_later_wins_whichever_way_it_is_merged(repo, sides):
     assert first_uses == [("g1", "v1"), ("x", "v3"), ("b", "v2")]
 
 
-def test_votes_that_replace_the_other_sides_correction_draw_a_warning(repo, sides):
-    sides(["id,label", "1,neg"], [VOTES, "1,a,neu"])
-    assert "replace the other's correction: '1'" in repo.merge("other").warnings[0]
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("into", ["main", "other"])
+def test_votes_never_replace_a_correction_that_they_had_not_seen(repo, sides, order, into):
+    sides(*(["id,label", "1,neg"], [VOTES, "1,a,neu"])[::order])
+    correction = repo.log(at="main" if order == 1 else "other")[0].commit
+    merged = lineage.open(repo.path, branch=into)
+    [warning] = merged.merge("other" if into == "main" else "main").warnings
+    assert "correction replaces the other's votes: '1'" in warning
+    assert cell(merged, "1") == "neg"
+    merged.revert(correction)
+    assert cell(merged, "1") == "neu"
+    assert merged.verify(deep=True).ok
 
 
 def test_withdrawals_aliases_locks_and_erasures_hold_across_branches(repo, sides, commit):

@@ -1,7 +1,7 @@
 """Which label a row has, as docs/labels.md states it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 ABSTAIN = "unsure"
@@ -12,7 +12,8 @@ DECISIONS = ("set", "adjudication", "consensus")
 class Event:
     """One of the kinds `retract`, `withdraw` and `restore` is a mark on its `target`.
 
-    A vote `predates` the version of a set that its annotator could not have seen.
+    A vote `predates` the version of a set that its annotator could not have seen. A merge
+    says so with a mark.
     """
 
     version: object
@@ -66,10 +67,11 @@ def basis_of(votes):
 
 @dataclass
 class Rules:
-    """`guidelines` are oldest first."""
+    """`guidelines` are oldest first. `unseen` pairs votes with what marks say they predate."""
 
     guidelines: list
     aliases: dict
+    unseen: set = field(default_factory=set)
 
     def voter(self, vote):
         return self.aliases.get(vote.annotator, vote.annotator)
@@ -122,7 +124,10 @@ class Rules:
                 decision = None if event.snapshot else decision
             elif event.kind == "adjudication":
                 decision = event
-        votes = [v for v in votes if not (last_set and v.predates is last_set.version)]
+        if made_in := last_set and last_set.version:
+            votes = [
+                v for v in votes if v.predates is not made_in and (v, made_in) not in self.unseen
+            ]
         by_time = sorted(votes, key=lambda vote: vote.when)
         for n, vote in enumerate(by_time):
             if any(self.voter(v) == self.voter(vote) and v.label == ABSTAIN for v in by_time[n:]):

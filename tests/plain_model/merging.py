@@ -55,6 +55,7 @@ class Merging:
                 if self._decided_apart(id):
                     self._follow(self._settled(id, "label"), id)
                 self._late_labels(id)
+                self._unseen_correction(id)
             elif id in (side := self._presence(id, start)).rows:
                 new.rows[id] = dict(side.rows[id])
                 self._follow(side, id)
@@ -115,6 +116,20 @@ class Merging:
         if new.rules.resolve(new.live(id)).text != text == new.rules.resolve(rest).text:
             for event in late:
                 new.mark(event, "retract")
+
+    def _unseen_correction(self, id):
+        """Votes do not replace the other side's set, unless their side set the label as well."""
+        new, events = self.new, self.new.live(id)
+        last = next((event for event in reversed(events) if event.kind == "set"), None)
+        for setting, voting in self._pairs if last and last.label else ():
+            own = [event for event in voting.live(id) if event.version not in setting.made_of]
+            if last.version in voting.made_of or any(event.kind == "set" for event in own):
+                continue
+            for vote in events[events.index(last) :]:
+                is_rival = vote.kind == "vote" and vote.text == last.text
+                if is_rival and vote.version not in setting.made_of:
+                    new.add(id, "restore", target=vote, predates=last.version)
+                    new.rules.unseen.add((vote, last.version))
 
     def _votes(self):
         """A vote that either withdrew stays so, and one with a time that both have counts once."""

@@ -31,7 +31,8 @@ def _undo_events(new, before, after, id):
         later = event.version not in before.made_of
         return event.version in new.undoes or (later and (goes or (returns and cleared_by_merge)))
 
-    touched = {event.target or event for event in now.events(id) if is_undone(event)}
+    undone = [e for e in now.events(id) if is_undone(e) and not (e.target and e.predates)]
+    touched = {event.target or event for event in undone}
     marks = last_marks([event for event in now.events(id) if event.version not in after.made_of])
     withdrawn_since = {event for event, mark in marks.items() if mark.kind == "withdraw"}
     wanted, standing = set(before.live(id)) - withdrawn_since, now.live(id)

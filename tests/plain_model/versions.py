@@ -23,6 +23,7 @@ class Version:
         self.rows = {id: dict(row) for each in parents[:1] for id, row in each.rows.items()}
         self.rules = Rules(list(parents[0].rules.guidelines) if parents else [], dict(aliases))
         self._inherited = [e for v in in_order(self.made_of - {self}) for e in v.own_events]
+        self.rules.unseen = {(e.target, e.predates) for e in self._inherited if e.target}
         self.own_events = []
         self.guideline = None
         self.kinds = {}

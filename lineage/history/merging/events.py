@@ -10,6 +10,7 @@ from lineage.history.merging.conflicts import Conflicts
 from lineage.history.merging.late_labels import late_labels
 from lineage.history.merging.rows import MergedRows
 from lineage.history.merging.sides import CELL, Parent, Sides, is_decision
+from lineage.history.merging.unseen_corrections import predating_marks
 from lineage.history.new_votes import SAME_VOTE
 from lineage.history.rules import EVENT
 from lineage.history.timeline import Timeline, in_event_order
@@ -55,13 +56,16 @@ def merge_events(
             marking(standing.join(wanted, on=EVENT, how="anti"), "retract", stamp, _SETTLED),
             marking(wanted.join(standing, on=EVENT, how="anti"), "restore", stamp, _SETTLED),
         ]
-    if rows.texts_apart.height:
+
+    def live_so_far() -> pl.DataFrame:
         marks = (each.select("kind", "target_commit", "target_seq") for each in events[1:])
-        live = rules.live(pl.concat([united, *marks], how="diagonal"))
-        events += (
-            marking(late, "retract", stamp, _LATE) for late in late_labels(sides, rows, live, tasks)
-        )
-    return pl.concat(events)
+        return rules.live(pl.concat([united, *marks], how="diagonal"))
+
+    if rows.texts_apart.height:
+        predating = united.filter(pl.col("predates").is_not_null(), kind="restore")
+        late = late_labels(sides, rows, pl.concat([live_so_far(), predating]), tasks)
+        events += [marking(each, "retract", stamp, _LATE) for each in late]
+    return pl.concat([*events, predating_marks(sides, among(live_so_far(), rows.in_both), stamp)])
 
 
 def _withdrawn(sides: Sides, united: pl.DataFrame) -> pl.DataFrame:
