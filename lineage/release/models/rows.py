@@ -113,7 +113,7 @@ def _read_ids(
         data = pl.DataFrame({"id": data if is_text else list(map(str, data))}, {"id": pl.String})
     if isinstance(data, pl.Series):
         data = data.to_frame("id")
-    table = open_table(data, options)[0]
+    table = open_table(data, options | {"header": True})[0]
     parts = [pl.Series("id", dtype=pl.String)]
     if not table.columns:
         return parts[0], table.name
