@@ -87,3 +87,13 @@ def test_a_row_counts_once_however_many_spans_it_has(repo, write):
     repo.commit(write("a.jsonl", first + '{"id": 2, "text": "d", "label": [[0, 1, "Y"]]}\n'))
     for classes in (repo.stats().classes, repo.card().tasks[0].classes):
         assert [(c.label, c.rows, c.share) for c in classes] == [("X", 1, 0.5), ("Y", 2, 1)]
+
+
+def test_declared_classes_stay_apart(repo):
+    repo.init(labels=["MB", "Mb"])
+    rows = pl.DataFrame({"id": list("abcd"), "text": list("abcd"), "label": ["MB"] * 3 + ["Mb"]})
+    repo.commit(rows)
+    guesses = rows.select("id", prediction=pl.lit("MB"))
+    assert repo.evaluate(guesses, resamples=0).metrics["accuracy"] == 0.75
+    repo.export("out.csv", weights=True)
+    assert pl.read_csv("out.csv")["weight"][3] == 2
