@@ -3,14 +3,25 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 WORKLOADS := build/workloads
 PEERS := build/peers
+LOWEST := build/lowest
+EXTRAS := dev,audit,s3,semantic,server,cluster
+# The tests that lean on the libraries. Those left out are slow, and mostly of the project's own rules.
+LOWEST_TESTS ?= $(addprefix tests/, formats leakage model quality release reports \
+	cli/test_commands.py cli/test_completion.py cli/test_help.py \
+	history/test_diff.py history/test_large_commits.py history/test_sql.py store/test_format.py \
+	server/test_guards.py server/test_pages.py server/test_reading.py server/test_writing.py \
+	sync/test_bucket.py)
 
-.PHONY: demo test lint bench bench-peers bench-scale fuzz
+.PHONY: demo test test-lowest lint bench bench-peers bench-scale fuzz
 
 demo: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --quiet
+
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest --numprocesses auto --quiet $(LOWEST_TESTS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -42,6 +53,15 @@ $(PEERS)/.installed: benchmarks/peers/requirements.txt
 	-xargs -n 1 $(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check < $<
 	touch $@
 
+# Every floor in pyproject.toml becomes a pin. uv installs in a fraction of pip's time.
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check uv
+	grep -oE '"[a-z0-9-]+>=[0-9.]+"' $< | tr -d '"' | sed 's/>=/==/' > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python \
+		--constraint $(LOWEST)/floors.txt --editable ".[$(EXTRAS)]"
+	touch $@
+
 $(WORKLOADS)/%: | .venv/.installed
 	$(BIN)/python -m benchmarks.workloads $* $@.partial
 	mv $@.partial $@
@@ -52,7 +72,7 @@ $(WORKLOADS)/%: | .venv/.installed
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(INSTALL) ".[dev,audit,s3,semantic,server,cluster]"
+	$(INSTALL) ".[$(EXTRAS)]"
 	touch $@
 
 .venv/.installed-bench: .venv/.installed

@@ -135,11 +135,10 @@ def _finder(model: str) -> Callable[[str], Path | None]:
         return lambda name: folder / name if (folder / name).is_file() else None
     _require_extra("huggingface_hub")
     from huggingface_hub import errors, hf_hub_download
-    from huggingface_hub.utils import disable_progress_bars
 
     def download(name: str) -> Path | None:
         try:
-            with progress.step(f"Fetching {model}"), disable_progress_bars():
+            with progress.step(f"Fetching {model}"), _without_hub_bars():
                 return Path(hf_hub_download(model, name))
         except (errors.EntryNotFoundError, errors.RepositoryNotFoundError, ValueError):
             return None
@@ -150,6 +149,19 @@ def _finder(model: str) -> Callable[[str], Path | None]:
             ) from None
 
     return download
+
+
+@contextmanager
+def _without_hub_bars() -> Iterator[None]:
+    from huggingface_hub import utils
+
+    were_shown = not utils.are_progress_bars_disabled()
+    utils.disable_progress_bars()
+    try:
+        yield
+    finally:
+        if were_shown:
+            utils.enable_progress_bars()
 
 
 def _settings(path: Path | None) -> dict[str, Any]:

@@ -21,6 +21,8 @@ def matches(texts: pl.Series, pattern: str) -> pl.DataFrame:
         before=pl.col("between").list.head(pl.col("found").list.len()),
         after=pl.col("between").list.slice(1),
     ).explode("found", "before", "after")
+    # Without any hit, polars 2.0 leaves these columns without a type.
+    lines = lines.cast({"before": pl.String, "after": pl.String})
     length = pl.col("found").str.len_chars().cast(pl.Int64)
     end = (length + pl.col("before").str.len_chars()).cum_sum().over("index")
     return lines.select(
