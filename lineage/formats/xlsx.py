@@ -26,7 +26,7 @@ from lineage.formats.library_errors import refusing
 from lineage.formats.ods_merges import Merge, ods_merges
 from lineage.formats.options import ReadOptions
 from lineage.formats.source import Source
-from lineage.formats.table import Table, batch_of, chunks, keyed, tidy
+from lineage.formats.table import Table, batch_of, chunks, tidy
 from lineage.formats.xlsx_markup import MAX_SHEET_CELLS, Shown, markup_of
 from lineage.model.origin import SHEET as ORIGIN_SHEET
 
@@ -57,8 +57,9 @@ def read_xlsx(source: Source, options: ReadOptions) -> Table:
             f"{source.name}: the formula in {sheet.uncomputed} has never been calculated",
             "Open the workbook in a spreadsheet, and save it again.",
         )
-    header_row, names = sheet.top[sheet.header]
-    columns = keyed(names, source.name)
+    top = sheet.top[sheet.header :]
+    columns = header.columns_of(source.name, [cells for _, cells in top], options)
+    header_row = 0 if options.get("header") is False else top[0][0]
 
     def batches() -> Iterator[pl.DataFrame]:
         below = (
@@ -128,7 +129,8 @@ def _chosen(
             )
         (cells, merges), shown = _loaded(book, name, in_ods, file), markup.shown()
         if top := list(islice(_rows(cells, merges, shown), header.SEARCHED_ROWS)):
-            index = header.header_index([row for _, row in top], expected)
+            has_header = options.get("header") is not False
+            index = header.header_index([row for _, row in top], expected) if has_header else 0
             known = header.familiarity(top[index][1], expected)
             sheets.append(
                 _Sheet(cells, merges, shown, top, index, known, markup.uncomputed_formula())

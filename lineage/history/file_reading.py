@@ -39,15 +39,14 @@ def read_files(
     texts: Spool,
     of_votes: bool,
     all_new: bool,
-    timeline: Timeline | None = None,
+    timeline: Timeline,
 ) -> list[Records]:
     """Every column gets its role before any file is read."""
     opened = [open_file(data, options, known) for data in inputs]
     tables = [table for table, _ in opened]
     files = [_File(table, source, _own_options(table, tables, options)) for table, source in opened]
-    if timeline is not None or not any(c.filled or c.role == "text" for c in known.columns):
-        by_name = _by_names_alone(files, known, of_votes) if len(files) > 1 else []
-        known = replace(known, contents=DatasetContents(timeline or Timeline(), by_name))
+    by_name = _by_names_alone(files, known, of_votes) if len(files) > 1 else []
+    known = replace(known, contents=DatasetContents(timeline, by_name))
     _assign(files, options, known, of_votes)
     # A file of votes is read as if the files of rows had been committed before it.
     of_rows = [f.roles for f in files if not (of_votes or holds_votes(f.table, f.roles))]

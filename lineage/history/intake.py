@@ -74,7 +74,7 @@ def take_in(
 ) -> Intake:
     texts = Spool()
     of_votes = settings.adjudicate or settings.annotator is not None
-    files = read_files(inputs, options, known, texts, of_votes, all_new)
+    files = read_files(inputs, options, known, texts, of_votes, all_new, timeline)
     warnings = [warning for file in files for warning in file.warnings]
     warnings += identify_rows(files, texts, timeline)
     columns = columns_of(files)

@@ -11,6 +11,7 @@ from lineage.history.coverage import Coverage
 from lineage.history.draft import Draft
 from lineage.history.edit_conflicts import Conflicts
 from lineage.history.event_plan import EventPlan
+from lineage.history.file_reading import column_names
 from lineage.history.intake import Intake
 from lineage.history.outcome import Outcome, settle
 from lineage.history.row_plan import RowPlan
@@ -107,7 +108,7 @@ def plan(
         outcome.body,
         annotator_kinds=stated,
         sources=tuple(file.source for file in intake.files),
-        column_names={k: v for file in intake.files for k, v in file.roles.remembered().items()},
+        column_names=column_names(intake.files),
     )
     return Plan(
         timeline,
