@@ -36,7 +36,7 @@ class Exporting(Base):
         where: str | None = None,
         sample: int | None = None,
         seed: int = 0,
-        labels: bool = True,
+        labels: bool | None = None,
         format: str | None = None,
         spreadsheet_safe: bool = False,
         columns: Names | None = None,
@@ -48,8 +48,9 @@ class Exporting(Base):
     ) -> ExportResult:
         """Write a version's rows to a file, or as tasks for a labelling tool.
 
-        `sample` draws that many of the rows that meet `where`. Without `labels`, label cells are
-        left empty, for labelling afresh. `columns` are those wanted beside the id.
+        `sample` draws that many of the rows that meet `where`. With `labels=False`, label cells are
+        left empty, for labelling afresh; doccano gets them only with `labels=True`. `columns` are
+        those wanted beside the id.
 
         `mask_pii` hides what `pii` finds with the same `region` and `patterns`, leaves out the
         attributes that `columns` does not name, and records where the masks stand. `weights` adds
@@ -59,7 +60,16 @@ class Exporting(Base):
         from lineage.release.exporting import Extras, export
 
         wanted = None if columns is None else names(columns)
-        selection = Selection(task, where, sample, seed, labels, None, wanted, not mask_pii)
+        selection = Selection(
+            task,
+            where,
+            sample,
+            seed,
+            labels=labels is None or bool(labels),
+            labels_asked=bool(labels),
+            columns=wanted,
+            attributes=not mask_pii,
+        )
         extras = Extras(mask_pii, names(region), patterns or {}, weights, names(by))
         return export(
             *self._at(at),

@@ -22,14 +22,7 @@ def doubts(file: "Records", known: Known, options: ReadOptions) -> Iterator[str]
     roles, header = file.roles, file.table.columns
     yield from roles.warnings
     named = {column_key(name) for name in column_options(options)}
-    new = [k for k in roles.keys("attribute") if k not in named and known.named(k) is None]
     if layout := file.table.layout:
-        unsure = [header[key] for key in new if key in layout.unsure]
-        if unsure and not options.get("label"):
-            yield (
-                f"This export does not tell answers from data, and took {listed(unsure)} for "
-                "data. Name every question with --label, or export as JSON."
-            )
         guessed = [
             header[k]
             for k in file.labels

@@ -47,11 +47,6 @@ class Known:
     def named(self, key: str) -> Column | None:
         return next((column for column in self.columns if column.key == key), None)
 
-    def span_task(self, named: str | None) -> str | None:
-        """The task that is named, or else the only one, if it holds spans."""
-        meant = [task for key, task in self.tasks.items() if not named or key == column_key(named)]
-        return meant[0].name if [task.kind for task in meant] == ["spans"] else None
-
     def set_aside(self, key: str) -> bool:
         """Whether a file's own `label`, say, once gave way to another column, as it now must."""
         return self.named(f"file_{key}") is not None

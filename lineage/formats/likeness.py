@@ -18,7 +18,7 @@ from lineage.formats.claims import Claims
 from lineage.formats.known import Contents
 from lineage.formats.prose import is_prose
 from lineage.model.columns import Role
-from lineage.model.labels import folded
+from lineage.model.spellings import folded
 
 Verdict = Literal["yes", "no", "unclear"]
 

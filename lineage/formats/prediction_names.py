@@ -9,8 +9,7 @@ from lineage.errors import InputError, listed, quoted
 from lineage.formats.claims import Claims
 from lineage.formats.table import Table
 from lineage.model.columns import column_key
-from lineage.model.labels import folded
-from lineage.model.spellings import classes_meant
+from lineage.model.spellings import classes_meant, folded
 
 PREFIX = "p_"
 _WHOSE = r"((y|oof|val|valid|test|model)_)?"

@@ -78,7 +78,7 @@ def open_table(data: Any, options: ReadOptions) -> tuple[Table, Source | None]:
 
 
 def open_answers(
-    data: Any, options: ReadOptions, own_columns: Collection[str] = (), span_task: str | None = None
+    data: Any, options: ReadOptions, own_columns: Collection[str] = ()
 ) -> tuple[Table, Source | None]:
     """As `open_table`, but a labelling tool's export gives a line for each answer.
 

@@ -79,7 +79,7 @@ def read_records(
 
 def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Source | None]:
     own_columns = [column.key for column in known.columns]
-    return open_answers(data, options, own_columns, known.span_task(options.get("task")))
+    return open_answers(data, options, own_columns)
 
 
 def holds_votes(table: Table, roles: Roles) -> bool:

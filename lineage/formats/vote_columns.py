@@ -10,7 +10,7 @@ from lineage.errors import InputError, listed, quoted
 from lineage.formats import usual_names as usual
 from lineage.formats.claims import Claims
 from lineage.formats.likeness import FLAGS, MOST_CLASSES, known_classes
-from lineage.model.labels import folded
+from lineage.model.spellings import folded
 
 _MOST_COLUMNS = 40
 # On fewer rows, agreement says nothing. Above this kappa, two columns answer one question.

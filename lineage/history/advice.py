@@ -8,7 +8,6 @@ from lineage.errors import counted, listed
 from lineage.history.intake import Intake
 from lineage.history.outcome import Outcome
 from lineage.history.settings import Settings
-from lineage.history.slips import slips
 from lineage.history.timeline import Timeline
 from lineage.model.columns import keys_of
 from lineage.model.frames import among
@@ -43,7 +42,6 @@ def warnings(
         yield f"The snapshot removes these columns: {listed(dropped)}."
     if not before and keys_of(after, "attribute") and not keys_of(after, "text"):
         yield "No column was taken as the text. If one holds it, name it with --text."
-    yield from slips(timeline, outcome)
     yield from _older_guideline(timeline, outcome)
     yield from _added_back(timeline, outcome)
 

@@ -10,8 +10,9 @@ from lineage.errors import InputError, OutdatedError, UsageError, counted, liste
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records import Records
-from lineage.history import advice, lock_checks
+from lineage.history import advice, lock_checks, name_spellings
 from lineage.history.bases import base_of, origin_of
+from lineage.history.doubling import refuse_doubling
 from lineage.history.erased_rows import without_erased
 from lineage.history.intake import Intake, known_to, take_in
 from lineage.history.old_exports import refuse_undoing
@@ -65,6 +66,7 @@ class Committing:
         seen = (planned.timeline, intake, self.settings, planned.outcome)
         notes = (*planned.notes, *advice.notes(*seen))
         warnings = (*planned.warnings, *advice.warnings(*seen))
+        warnings += tuple(refuse_doubling(planned.timeline, planned.outcome, self.settings.confirm))
         warnings += tuple(
             advice.withdrawn_before(catalog.standing, planned.timeline, planned.outcome)
         )
@@ -77,7 +79,9 @@ class Committing:
     ) -> tuple[Intake, Plan]:
         known = known_to(catalog, timeline)
         tasks = catalog.tasks_at(timeline.commits[-1]) if timeline.commits else catalog.tasks
-        reading = ([(c.key, c.role) for c in known.columns], tasks)
+        # Ids, labels and names are read against the stored ones, which a lost race has changed.
+        reading = ([commit.id for commit in timeline.commits[-1:]], tasks)
+        self.settings = name_spellings.as_stored(self.settings, timeline)
         if self._intake is None or reading != self._read_for:
             self._intake = take_in(
                 self.inputs,
@@ -106,8 +110,8 @@ class Committing:
             # A snapshot is meant whole, wherever it came from.
             base = base_of(earlier, stated) if stated or not settings.snapshot else None
             planned = plan(timeline, intake, settings, stamp, base, kinds)
-        files = [described(f, origin_of(f, stated), settings.annotator) for f in intake.files]
-        outcome = planned.outcome.made_by("commit", settings={"files": files})
+        copies = tuple(described(f, origin_of(f, stated), settings.annotator) for f in intake.files)
+        outcome = planned.outcome.made_by("commit", copies=copies)
         notes = [*planned.notes, *(base.notes() if base else ())]
         return intake, replace(planned, outcome=outcome, notes=notes)
 

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -38,6 +38,8 @@ class Selection:
     sample: int | None = None
     seed: int = 0
     labels: bool = True
+    # Whether the user asked for the labels, and did not merely leave them in.
+    labels_asked: bool = False
     ids: pl.Series | None = None
     columns: Sequence[str] | None = None
     attributes: bool = True
@@ -140,7 +142,8 @@ def export(
 
     def described() -> Dataset:
         added = [Column(name, "attribute") for each in transforms for name in each.adds]
-        return _described(catalog, commit, [*columns, *added], tasks)
+        dataset = _described(catalog, commit, [*columns, *added], tasks)
+        return replace(dataset, labels_asked=selection.labels_asked)
 
     if format == "xlsx":
         from lineage.formats.xlsx_writer import write_xlsx
@@ -171,7 +174,9 @@ def _described(
     choices = {task.name: _choices(catalog.task_named(task.name), timeline) for task in tasks}
     texts = [column.name for column in columns if column.role == "text"]
     attributes = [column.name for column in columns if column.role == "attribute"]
-    return Dataset(commit.version, texts, attributes, tasks, choices)
+    used = {key: name for each in commit.versions for key, name in each.body.controls.items()}
+    controls = {t.name: used[column_key(t.name)] for t in tasks if column_key(t.name) in used}
+    return Dataset(commit.version, texts, attributes, tasks, choices, controls)
 
 
 def _choices(task: Task, timeline: Timeline) -> list[str]:

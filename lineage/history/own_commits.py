@@ -51,7 +51,7 @@ class OwnCommits:
         mine, folder = described(file, base, self.annotator), Path(file.table.name).parent
 
         def is_same(commit: Commit) -> bool:
-            for source, copy in zip(commit.body.sources, copies_in(commit), strict=False):
+            for source, copy in zip(commit.body.sources, commit.body.copies, strict=False):
                 renamed = base and mine["folder"] and not (folder / source.name).exists()
                 is_as_long = base or source.records * 2 > file.source.records
                 if copy == mine and is_as_long and (source.name == file.source.name or renamed):
@@ -72,7 +72,3 @@ class OwnCommits:
         edits = edits.join(given.filter(kind="vote", table="labels"), on=CELL, how="anti")
         kept = edits.join(given, on=[*CELL, "value"], how="semi").height
         return edits.height <= _FEW_EDITS or kept * 2 >= edits.height
-
-
-def copies_in(commit: Commit) -> list[dict[str, str | None]]:
-    return list(commit.body.settings.get("files", ()))

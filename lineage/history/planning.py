@@ -109,6 +109,12 @@ def plan(
         annotator_kinds=stated,
         sources=tuple(file.source for file in intake.files),
         column_names=column_names(intake.files),
+        controls={
+            file.roles.columns[key].key: control
+            for file in intake.files
+            for key, control in (file.table.layout.controls if file.table.layout else {}).items()
+            if key in file.labels
+        },
     )
     return Plan(
         timeline,

@@ -9,7 +9,7 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.spool import Packed
 from lineage.history.bases import Base
-from lineage.history.cell_damage import without_damage
+from lineage.history.cell_damage import kept_notes, without_damage
 from lineage.history.edit_conflicts import Conflicts
 from lineage.history.intake import Intake
 from lineage.history.masked_rounds import Masks
@@ -224,7 +224,10 @@ class RowPlan:
         ids, settings = given["id"], self.settings
         current = aligned(ids, self.timeline.cells(table, ids, keys))
         base = None if self.base is None else self.base.cells(table, ids, keys)
-        given = without_damage(given, current if base is None else base)
+        # A snapshot, or --confirm, is how `007` is changed to `7` on purpose.
+        if table == "texts" or not (settings.snapshot or settings.confirm):
+            shown, given = given, without_damage(given, current if base is None else base)
+            self.notes += kept_notes(shown, given)
 
         def applies(key: str) -> pl.Series:
             stated = given[key].is_not_null() | settings.snapshot
@@ -256,7 +259,8 @@ class RowPlan:
         old_attributes, attributes = self._merged("attributes", given, keys)
         lost = aligned(removed["id"], self.timeline.cells("attributes", removed["id"], keys))
         text_keys = keys_of(self.columns, "text")
-        credit = {"annotator": settings.annotator or self.author}
+        is_one = settings.annotator and "=" not in settings.annotator
+        credit = {"annotator": settings.annotator if is_one else self.author}
         new = pl.concat([rows, removed.select("id")], how="diagonal").with_columns(
             pl.col(name).fill_null(pl.lit(value, pl.String))
             for name, value in (

@@ -4,7 +4,7 @@ import polars as pl
 
 from lineage.leakage.inputs import UNTIDIED
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, LeakSettings
-from lineage.model.labels import folded
+from lineage.model.spellings import folded
 
 
 def kind_of(settings: LeakSettings) -> pl.Expr:

@@ -13,7 +13,6 @@ from lineage.model import numbers
 from lineage.model.columns import Task, TaskKind
 from lineage.model.label_cells import dumped, list_in, names_in, with_sorted_keys
 from lineage.model.spellings import alike, label_keys
-from lineage.model.spellings import folded as folded
 
 # What people and tools join several labels with.
 SEPARATORS = "|;,#"

@@ -135,6 +135,8 @@ class CommitBody:
     guideline_order: tuple[str, ...] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     lock_override: str | None = None
+    copies: tuple[Mapping[str, str | None], ...] = ()
+    controls: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -160,6 +162,8 @@ class CommitBody:
             guideline_order=None if order is None else tuple(order),
             settings=data["settings"],
             lock_override=data["lock_override"],
+            copies=tuple(data.get("copies", ())),
+            controls=data.get("controls", {}),
         )
 
 

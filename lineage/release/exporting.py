@@ -12,8 +12,10 @@ from typing import BinaryIO
 import polars as pl
 
 from lineage.errors import UsageError
+from lineage.formats.writers import output_format
 from lineage.history import export as plain
 from lineage.history import masked_exports
+from lineage.history.cells import SPLIT
 from lineage.history.export import Selection, Transform, selected_columns, selected_ids
 from lineage.history.selection import task_of
 from lineage.history.timeline import Timeline
@@ -53,6 +55,11 @@ def export(
     extras: Extras,
     transact: Callable[[Callable[[Transaction], None]], None],
 ) -> ExportResult:
+    if output_format(target, format, plain.FORMATS) == "huggingface":
+        # Without the column `split`, the test rows would be in `train`.
+        splits = [column for column in commit.body.columns if column.key == SPLIT]
+        kept = [*selected_columns(catalog, commit, selection), *splits]
+        selection = replace(selection, columns=[column.name for column in kept])
     # Chosen once, so that all that is said of the rows is said of the same ones.
     if extras.weights or selection.where is not None or selection.sample is not None:
         ids = selected_ids(catalog, commit, selection)

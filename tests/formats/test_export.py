@@ -174,17 +174,6 @@ def test_a_file_without_labels_changes_none(repo, write_json, tool, label):
     assert repo.commit("tasks.jsonl").counts.relabelled == 0
 
 
-def test_doccano_gets_the_offsets_that_it_counts_in(repo, write_json):
-    row = {"id": 1, "text": "Acme 😀 ships late", "label": [[0, 4, "ORG"], [7, 12, "VERB"]]}
-    repo.commit(write_json("a.jsonl", [row]))
-    repo.export("tasks.jsonl", format="doccano")
-    assert lines_of("tasks.jsonl")[0]["label"] == [
-        [0, 4, "ORG"],
-        {"start_offset": 8, "end_offset": 13, "label": "VERB", "text": "ships"},
-    ]
-    assert repo.commit("tasks.jsonl").version is None
-
-
 def test_doccano_gets_every_attribute_on_every_line_but_none_of_its_own(repo, commit):
     commit("id,text,data,cats,shop", "1,a,x,y,north", "2,b,x,y,")
     repo.export("tasks.jsonl", format="doccano")

@@ -27,3 +27,11 @@ def test_each_value_is_a_split_of_its_own(repo, column, names):
     held = {n: pyarrow.ipc.open_stream(p).read_all()["id"].to_pylist() for n, p in shards.items()}
     assert held == {name: [id] for name, id in zip(names.values(), ids, strict=True)}
     assert repo.hash("hf").versions == ("v1",)
+
+
+@pytest.mark.parametrize("options", [{"columns": ["text"]}, {"mask_pii": True}])
+def test_the_splits_outlast_a_choice_of_columns(repo, commit, options):
+    commit("id,text,split,shop", "1,a,train,x", "2,b,test,y")
+    repo.export("hf", format="huggingface", **options)
+    test = pyarrow.ipc.open_stream("hf/test/data-00000-of-00001.arrow").read_all()
+    assert test.to_pylist() == [{"id": "2", "text": "b", "split": "test"}]

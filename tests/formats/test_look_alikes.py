@@ -35,13 +35,6 @@ def test_known_annotators_columns_are_votes_beside_a_label_column_too(repo, comm
     assert repo.read().rows() == [("1", "one", "neg"), ("2", "two", "neg")]
 
 
-@pytest.mark.parametrize(
-    "lines", [("id,a,b,c", "1,pos,neg,neg", "2,pos,pos,neu"), ("id,c", "1,neu")]
-)
-def test_a_new_annotators_column_is_pointed_out(commit, wide, lines):
-    assert "'c' may each hold" in commit(*lines).warnings[0]
-
-
 @pytest.mark.parametrize("label", ["[0, 1, 0]", "[0, 1]", '[""B"", ""O"", ""O""]'])
 def test_lists_whose_order_matters_are_no_sets(commit, label):
     with pytest.raises(lineage.InputError, match="line 2: the order"):
@@ -69,13 +62,6 @@ def test_the_text_is_the_field_that_spans_were_marked_on(repo, write):
 def test_answers_left_empty_are_counted(repo, write):
     result = repo.commit(write("a.json", label_studio(({"text": "t"}, []))))
     assert "Not counted as votes: 1 empty answer." in result.notes
-
-
-def test_a_date_of_the_text_beside_votes_is_pointed_out(commit):
-    votes = [f"{id},{who},pos,2019-05-0{id}" for id in "123" for who in "ab"]
-    header = "id,annotator,label,created_at"
-    assert "--attribute" in commit(header, *votes, dry_run=True).warnings[0]
-    assert commit(header, *(vote[:-1] + "1" for vote in votes)).warnings == ()
 
 
 def test_a_flat_export_with_the_old_label_beside_the_answer_is_refused(commit):

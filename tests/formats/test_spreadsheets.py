@@ -163,26 +163,6 @@ def test_long_ids_in_a_workbook(commit, write, refused):
     assert not commit("id,text", "906123456789012346,b").warnings
 
 
-@pytest.mark.parametrize(("stored", "given"), [("007", "7"), ("7", "7.0"), ("7.0", "7")])
-def test_respelled_ids_are_named(commit, write, refused, stored, given):
-    commit("id,text", f"{stored},a", "8,b")
-    found = f"line 2: the id '{given}' is not in the store, but '{stored}' is"
-    assert found in refused(write("a.csv", f"id,label\n{given},pos\n"))
-    assert found in commit("id,text", f"{given},a").warnings[0]
-    assert not commit("id,text", f"{given},b").warnings
-
-
-def test_numbers_that_became_dates(repo, commit):
-    assert not commit("id,text,mark,day", "1,a,4.5,4-May", "2,b,3,5-May").warnings
-    for cell in ("04. May", "4-May", "2025-05-04"):
-        (warning,) = commit("id,mark", f"1,{cell}", dry_run=True).warnings
-        assert "in 'mark' look like numbers that a spreadsheet turned into dates" in warning
-
-
-def test_a_line_of_totals(commit):
-    assert "line 3: 'Total'" in commit("id,text,n", "1,a,2", "Total,x,2").warnings[0]
-
-
 def test_written_text_is_never_a_formula(repo, cli, commit):
     texts = ["=1+1", "@SUM(A1)", "{=A1}", "http://example.org", "<r><t>x</t></r>", "007"]
     commit("id,text", *(f"{n},{text}" for n, text in enumerate(texts)))

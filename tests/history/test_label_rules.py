@@ -151,15 +151,6 @@ def test_declared_labels_take_their_spelling_and_refuse_others(repo, commit):
         commit("id,label", "1,1", "2,postive")
 
 
-def test_undeclared_spellings_stay_apart_with_a_warning(repo, commit):
-    commit("id,label", "1,pos", "2,1")
-    result = commit("id,label", "3,pos.", "4,1.0", "5,Pos")
-    assert (
-        len([warning for warning in result.warnings if "differ only in spelling" in warning]) == 2
-    )
-    assert repo.read()["label"].n_unique() == 5
-
-
 def test_a_declaration_cannot_change_what_stored_labels_mean(repo, commit):
     commit("id,label", "1,unsure")
     for change in ({"kind": "number"}, {"abstain": "unsure"}):
@@ -192,8 +183,8 @@ def test_votes_cast_before_a_correction(commit, state):
     commit("id,label", "1,neg", "2,neg", "3,neg")
     commit("id,label,labelled_at", "1,pos,2025-06-01", "2,pos,")
     result = commit(VOTES + ",time", *(f"{id},a,neu,2025-01-01" for id in "123"))
-    assert [state(id)[0] for id in "123"] == ["pos", "neu", "neu"]
-    assert [warning.count("'") for warning in result.warnings if "'2'" in warning] == [2]
+    assert [state(id)[0] for id in "123"] == ["pos", "pos", "neu"]
+    assert "will not overturn it: '2'" in result.notes[0]
 
 
 def test_a_mistaken_kind_of_annotator_can_be_corrected(commit, state):

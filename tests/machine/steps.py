@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import openpyxl
 import polars as pl
+import pytest
 
 import lineage
 from tests.machine import checks
@@ -273,6 +274,9 @@ def merge(m):
 def push(m):
     if m.store.erased and m.here.name not in m.up_to_date:
         _pull(m)  # an erasure has to go through the remote's files first
+        if m.here.name not in m.up_to_date:
+            m.called.add("push")
+            return
     if not _push(m) and _pull(m):
         _push(m)
 
@@ -299,7 +303,21 @@ def pull(m):
     _pull(m)
 
 
+def _stopped_pull(m):
+    before = files()
+    m.note("pull")
+    with pytest.raises(lineage.ConflictError, match="another row's"):
+        m.repo.pull()
+    assert files() == before
+
+
 def _pull(m):
+    for id in sorted(sharing.other_rows(m.store, m.remote)):
+        _stopped_pull(m)
+        m.run("erase", id, reason="asked")
+    if sharing.other_rows(m.store, m.remote) or sharing.other_rows(m.remote, m.store):
+        _stopped_pull(m)
+        return None
     sharing.fetch(m.store, m.remote)
     m.up_to_date.add(m.here.name)
     done = _settling(m, lambda **options: m.run("pull", model=sharing.merge_fetched, **options))

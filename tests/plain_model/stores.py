@@ -100,9 +100,13 @@ class Store:
         new = self._draft("commit")
         new.source = lines
         kept = [line for line in lines if line["id"] not in self.erased]
-        rows = (row for version in self.versions for row in version.rows.items())
-        texts = {row["text"] for id, row in rows if id in self.erased}
-        kept = [line for line in kept if line.get("text") not in texts]
+        had = {
+            (id, v.rows[id]["text"]) for v in self.versions for id in self.erased & v.rows.keys()
+        }
+        kept = [line for line in kept if line.get("text") not in {text for _, text in had}]
+        # Among new rows, another text under an erased id may be another row.
+        shown = {(x["id"], x["text"]) for x in lines if x["id"] in self.erased and "text" in x}
+        require(shown <= had or (kept and all(x["id"] in new.rows for x in kept)), "InputError")
         committing = Committing(new, **options)
         committing.run(kept)
         require(all(row["text"] for row in new.rows.values()), "InputError")

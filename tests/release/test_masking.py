@@ -147,7 +147,7 @@ def test_an_export_of_another_branch_is_known_too(store):
     store.commit(pl.DataFrame({"id": ["2"], "label": ["pos"]}))
     store.export("other.csv", "other", **MASKING)
     assert pl.read_csv("other.csv")["text"][2] == "see [ORDER]"
-    store.commit("other.csv")
+    store.commit("other.csv", base="HEAD")
     assert cells(store) == ORIGINAL
 
 

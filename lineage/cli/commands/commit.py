@@ -11,7 +11,11 @@ from lineage.model.columns import ANNOTATOR_KINDS
 @click.command("commit")
 @click.argument("files", metavar="FILE...", type=values.FILE, nargs=-1, required=True)
 @click.option("--guideline", type=values.GUIDELINE, help="The guideline that the labels follow.")
-@click.option("--annotator", metavar="NAME", help="Record the labels as this annotator's votes.")
+@click.option(
+    "--annotator",
+    metavar="NAME",
+    help="Record the labels as this annotator's votes. Name a tool's users as 1=ann1,2=ann2.",
+)
 @click.option("--annotator-kind", type=click.Choice(ANNOTATOR_KINDS), help="What the voters are.")
 @click.option("--reason", metavar="TEXT", help="Why, for each change that gives no reason itself.")
 @click.option("--snapshot", is_flag=True, help="Remove the rows, columns and labels not in FILE.")

@@ -28,7 +28,11 @@ from lineage.model.results import WithoutLabel
 )
 @click.option("--sample", type=click.IntRange(0), metavar="N", help="Only N rows, drawn at random.")
 @click.option("--seed", type=int, default=0, metavar="N", help="The seed of --sample. Default: 0.")
-@click.option("--no-labels", is_flag=True, help="Leave the labels empty, for labelling afresh.")
+@click.option(
+    "--labels/--no-labels",
+    default=None,
+    help="Write the labels, or leave them empty. Default: written, except for doccano.",
+)
 @click.option("--spreadsheet-safe", is_flag=True, help="Escape CSV cells that look like formulas.")
 @click.option(
     "--mask-pii",
@@ -44,7 +48,6 @@ def command(
     target: str | None,
     format: str | None,
     at: str,
-    no_labels: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -58,7 +61,7 @@ def command(
       lineage export -o round.xlsx --mask-pii --region BD --no-labels
     """
     repository, version = options.repository(), options.one_version(version, at)
-    given |= {"labels": not no_labels, "columns": given["columns"] or None}
+    given["columns"] = given["columns"] or None
     to_stdout = target in (None, "-")
     if to_stdout:
         format = format or ("json" if as_json else "csv")

@@ -57,7 +57,7 @@ def undeclared(tasks: Mapping[str, Task], one: Commit, other: Commit) -> Iterato
     """Labels that a commit would refuse, given where the declaration had not been seen."""
     shared = one.made_of & other.made_of
     apart = in_order(c for c in (*one.versions, *other.versions) if c.id not in shared)
-    for task in (task for task in tasks.values() if task.labels):
+    for task in (task for task in tasks.values() if not task.takes_any_label):
         given = _names_given(task, apart)
         outside = given.filter(~given.is_in([*task.labels, *filter(None, [task.abstain])]))
         if len(outside):

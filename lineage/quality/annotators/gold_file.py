@@ -15,8 +15,9 @@ from lineage.history.intake import known_to
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among, without
-from lineage.model.labels import BadLabelError, canonical_labels, folded, split_labels
+from lineage.model.labels import BadLabelError, canonical_labels, split_labels
 from lineage.model.results import FileReading
+from lineage.model.spellings import folded
 from lineage.store.catalog import Catalog
 
 _GOLD_NAMES = ("gold", "gold_label", "true_label", "truth", "ground_truth")

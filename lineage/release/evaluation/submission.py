@@ -9,7 +9,7 @@ from lineage.errors import counted, quoted
 from lineage.formats.record_lines import trimmed
 from lineage.history.cells import FOLD, SPLIT
 from lineage.model.frames import aligned, are_distinct
-from lineage.model.labels import folded
+from lineage.model.spellings import folded
 from lineage.release.evaluation.prediction_file import PredictionFile
 from lineage.release.evaluation.results import Fault, SubmissionCheck
 

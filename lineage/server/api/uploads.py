@@ -66,6 +66,7 @@ class Options(BaseModel):
     encoding: Given = None
     delimiter: Given = None
     quotes: bool | None = None
+    header: bool | None = None
     # FastAPI reads a model from the query only if no other parameter is there.
     branch: Given = Field(None, description="Default: the store's own.")
 

@@ -12,7 +12,7 @@ from lineage.model.hashing import NO_TEXT
 _SAMPLED_ROWS = 200
 
 
-def slips(timeline: Timeline, outcome: Outcome, confirm: bool = False) -> Iterator[str]:
+def refuse_doubling(timeline: Timeline, outcome: Outcome, confirm: bool) -> Iterator[str]:
     """With `confirm` the rows are meant to be new, and there is only a warning."""
     counts = outcome.body.counts
     if not timeline.commits or counts.removed or counts.added < max(2, timeline.head.rows / 2):
