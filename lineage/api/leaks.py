@@ -42,6 +42,7 @@ class Leaks(Base):
         corpus_encoding: str | None = None,
         corpus_delimiter: str | None = None,
         corpus_quotes: bool | None = None,
+        corpus_header: bool | None = None,
         **reading: Unpack[ReadOptions],
     ) -> LeakReport:
         """The rows of a version, file or table that also stand in a corpus, perhaps edited.
@@ -78,6 +79,7 @@ class Leaks(Base):
             "encoding": corpus_encoding,
             "delimiter": corpus_delimiter,
             "quotes": corpus_quotes,
+            "header": corpus_header,
         }
         chosen = cast(ReadOptions, {k: v for k, v in options.items() if v not in (None, ())})
         catalog, bring = self._catalog(), list(dict.fromkeys(names(bring)))

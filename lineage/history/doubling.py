@@ -10,6 +10,8 @@ from lineage.history.timeline import Timeline, reading_store
 from lineage.model.hashing import NO_TEXT
 
 _SAMPLED_ROWS = 200
+# Fewer rows may well be repeats of short texts.
+_MANY_ROWS = 5
 
 
 def refuse_doubling(timeline: Timeline, outcome: Outcome, confirm: bool) -> Iterator[str]:
@@ -31,7 +33,7 @@ def refuse_doubling(timeline: Timeline, outcome: Outcome, confirm: bool) -> Iter
         f"adds {counted(counts.added, 'row')} whose texts the store seems to have under other "
         f"ids, as {quoted(pairs['id'][0])} has that of {quoted(pairs['id_right'][0])}"
     )
-    if not confirm:
+    if not confirm and counts.added >= _MANY_ROWS:
         raise InputError(
             f"this {doubling}",
             "If they are the same rows, read the ids as before (--id names their column, and "

@@ -1,7 +1,7 @@
 """The labels that a commit's files give, task by task."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -9,6 +9,7 @@ import polars as pl
 from lineage.errors import InputError, UsageError, counted, listed, quoted
 from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.options import ReadOptions
+from lineage.formats.options import names as option_names
 from lineage.formats.records import Records
 from lineage.formats.usual_names import LABELS
 from lineage.history.file_reading import columns_of
@@ -17,7 +18,7 @@ from lineage.history.label_reading import Heading, LabelReading
 from lineage.history.name_spellings import annotator_spellings, respell_guidelines
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
-from lineage.model.columns import AnnotatorKind, Task
+from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.labels import BadLabelError, class_names
 
 # With this many answers and none of use, a model was asked something else.
@@ -75,7 +76,8 @@ def labels_of(
         except BadLabelError as error:
             raise _placed(error, reading, columns[key]) from None
         if not options.get("task"):
-            _refuse_other_questions(reading, columns[key])
+            named = [column_key(name) for name in option_names(options.get("label"))]
+            _refuse_other_questions(reading, columns[key], named)
         _report(reading, columns[key])
         given.tasks[key], given.labels[key] = reading.task, _labelled(own, reading, columns[key])
     return given
@@ -140,7 +142,9 @@ def _placed(error: BadLabelError, reading: LabelReading, columns: Sequence[_Colu
     return InputError(f"{place}: {error.message}", error.hint)
 
 
-def _refuse_other_questions(reading: LabelReading, columns: Sequence[_Column]) -> None:
+def _refuse_other_questions(
+    reading: LabelReading, columns: Sequence[_Column], named: Collection[str]
+) -> None:
     """A tool's only question fills the store's only task, though it may ask something else."""
     task, commits = reading.task, reading.timeline.commits
     for number, (file, key) in enumerate(columns):
@@ -153,8 +157,8 @@ def _refuse_other_questions(reading: LabelReading, columns: Sequence[_Column]) -
         cells = reading.cells.join(reading.lines.filter(column=number), on="cell", how="semi")
         labels = cells["label"].filter(cells["label"].ne_missing(task.abstain)).drop_nulls()
         names, held = class_names(labels, task.kind).explode().drop_nulls(), reading.held
-        # One new class under a label's usual name is only a small round.
-        is_small = names.n_unique() == 1 and any(key in tier for tier in LABELS)
+        # One new class is only a small round, if the column has a label's name or was named.
+        is_small = names.n_unique() == 1 and (any(key in tier for tier in LABELS) or key in named)
         if len(names) and len(held) and not is_small and not names.is_in(held.implode()).any():
             name = file.table.columns[key]
             raise InputError(

@@ -224,8 +224,9 @@ class RowPlan:
         ids, settings = given["id"], self.settings
         current = aligned(ids, self.timeline.cells(table, ids, keys))
         base = None if self.base is None else self.base.cells(table, ids, keys)
-        # A snapshot, or --confirm, is how `007` is changed to `7` on purpose.
-        if table == "texts" or not (settings.snapshot or settings.confirm):
+        # These are how `007` is changed to `7` on purpose.
+        is_one_row = self.intake.rows.height + self.set_aside == 1
+        if table == "texts" or not (settings.snapshot or settings.confirm or is_one_row):
             shown, given = given, without_damage(given, current if base is None else base)
             self.notes += kept_notes(shown, given)
 

@@ -8,7 +8,7 @@ from lineage.model.advice import with_options
 
 CORPUS = "--corpus-"
 _FOR_BOTH = {"id", "text", "label", "format", "sheet", "encoding", "delimiter"}
-_FOR_BOTH |= {"quotes", "no-quotes"}
+_FOR_BOTH |= {"quotes", "no-quotes", "header", "no-header"}
 
 
 def reworded(text: str, flag: str) -> str:

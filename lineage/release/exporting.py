@@ -78,7 +78,7 @@ def export(
         from lineage.release.pii.finder import Finder
         from lineage.release.pii.masking import masked_batches
 
-        finder, counts = Finder(extras.regions, extras.patterns), dict[str, int]()
+        finder, counts = Finder(extras.regions, extras.patterns, cautious=True), dict[str, int]()
         tasks = [task for task in commit.body.tasks if task.name in {c.name for c in columns}]
 
         def record(done: masked_exports.MaskedRows) -> None:

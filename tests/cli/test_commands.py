@@ -60,7 +60,7 @@ def test_diff_writes_the_contracts_columns(cli, history):
 @pytest.mark.parametrize(
     ("command", "schema"),
     [
-        ("commit a.csv --dry-run", "commit"),
+        ("commit a.csv --base HEAD --dry-run", "commit"),
         ("revert v2", "commit"),
         ("init --labels pos,neg,neu", "init"),
         ("diff v1", "diff"),
@@ -83,7 +83,7 @@ def test_every_command_prints_text_or_json(cli, history, command, schema):
 
 
 @pytest.mark.parametrize(
-    "command", ["commit a.csv", "revert v2", "tag t", "init", "guideline add g1 g1.md"]
+    "command", ["commit a.csv --base HEAD", "revert v2", "tag t", "init", "guideline add g1 g1.md"]
 )
 def test_dry_runs_write_nothing(cli, history, tmp_path, command):
     before = files_in(tmp_path)

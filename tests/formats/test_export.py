@@ -109,7 +109,7 @@ class TestRoundTrips:
         assert events("id", "kind = 'vote'") == [("007",), ("12",), ("r3",)]
 
     def test_doccano(self, repo, write_json, events):
-        repo.export("tasks.jsonl", format="doccano")
+        repo.export("tasks.jsonl", format="doccano", labels=True)
         tasks = lines_of("tasks.jsonl")
         back = [task | {"id": 12 + n, "Comments": []} for n, task in enumerate(tasks)]
         assert repo.commit(write_json("rina.jsonl", back)).counts.added == 0

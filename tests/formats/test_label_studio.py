@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+import lineage
+
 
 def result(question, **value):
     return {"from_name": question, "to_name": "text", "type": next(iter(value)), "value": value}
@@ -178,7 +180,8 @@ def test_another_question_is_not_mixed_in_unnoticed(repo, commit, write_json):
     commit("id,text,label", "1,a,pos")
     other = annotation(1, result("topic", choices=["price"]))
     path = write_json("a.json", [task(1, {"text": "a"}, other)])
-    assert "--task topic" in repo.commit(path, dry_run=True).warnings[0]
+    with pytest.raises(lineage.InputError, match="--task topic"):
+        repo.commit(path)
     assert not repo.commit(path, task="topic").warnings
     assert repo.read().rows() == [("1", "a", "pos", "price")]
 

@@ -98,7 +98,9 @@ def test_sagemaker(repo, take, name, label):
 
 def test_scores_that_became_dates(take):
     assert not take("../versions/sick_v1.csv").warnings
-    assert "8,275 cells in 'relatedness'" in take("../versions/sick_v2.csv").warnings[0]
+    result = take("../versions/sick_v2.csv")
+    assert "8,275 cells in 'relatedness'" in result.notes[0]
+    assert (result.counts.relabelled, result.counts.text_edited) == (486, 65)
 
 
 def test_a_wide_sheet_is_its_votes(repo, take, real_data):

@@ -71,7 +71,7 @@ def test_spans_are_held_against_the_stored_text(repo, commit, write_json, refuse
         write_json("a.jsonl", [{"id": 1, "label": [[3, 3, "X"]]}])
     )
     shifted = write_json("a.jsonl", [{"id": 1, "label": spans((7, 11, "CITY", "Dhaka"))}])
-    assert "quotes 'Dhaka' and points at ' Dha'" in repo.commit(shifted, dry_run=True).warnings[0]
+    assert "quotes 'Dhaka' and points at ' Dha'" in refused(shifted)
     assert repo.commit(write_json("a.jsonl", longer), annotator="x", update_text=True).votes == 1
 
 

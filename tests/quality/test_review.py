@@ -146,7 +146,7 @@ def test_a_sheet_adds_no_row_and_no_attribute(repo):
     repo.commit(repo.read().filter(pl.col("id") != "old"), snapshot=True)
     with pytest.raises(UsageError, match="is a review sheet"):
         repo.commit(sheet)
-    with pytest.raises(InputError, match="no row '7', 'old'"):
+    with pytest.raises(InputError, match="no row 'old'"):
         repo.commit(sheet.with_columns(label=pl.lit("neg")), adjudicate=True)
     filled = sheet.with_columns(label=pl.when(id="tie").then(pl.lit("neg")))
     counts = repo.commit(filled, adjudicate=True).counts

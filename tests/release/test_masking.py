@@ -226,3 +226,12 @@ def test_columns_and_weights(store, cli):
     assert pl.read_ndjson("w.jsonl")["meta"].to_list() == [{"weight": 1.0}] * 2
     with pytest.raises(UsageError, match="give away"):
         store.export("w.csv", weights=True, labels=False)
+
+
+def test_with_no_region_what_may_be_a_phone_number_is_masked(tmp_path):
+    repo = lineage.open(tmp_path / "other")
+    repo.commit(pl.DataFrame({"text": ["ring 9876543210", "on 2025-03-01 12:30, for 250000000"]}))
+    assert not repo.export("out.csv", mask_pii=True).warnings
+    texts = pl.read_csv("out.csv")["text"].to_list()
+    assert texts == ["ring [PHONE]", "on 2025-03-01 12:30, for 250000000"]
+    assert repo.commit("out.csv").version is None

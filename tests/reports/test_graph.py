@@ -23,7 +23,7 @@ def store(tmp_path_factory):
     repo.add_model(ODD, metrics={"f1": 0.5}, code="abc", artifact=file)
     repo.commit(pl.DataFrame({"id": ["1"], "label": ["neg"]}), guideline="g2")
     repo.record_check(repo.leak(against=pl.DataFrame({"text": ["another"]})))
-    repo.commit(file)
+    repo.commit(file, base="HEAD")
     return repo
 
 

@@ -29,7 +29,8 @@ from lineage.model.results import WithoutLabel
 @click.option("--sample", type=click.IntRange(0), metavar="N", help="Only N rows, drawn at random.")
 @click.option("--seed", type=int, default=0, metavar="N", help="The seed of --sample. Default: 0.")
 @click.option(
-    "--labels/--no-labels",
+    "--with-labels/--no-labels",
+    "labels",
     default=None,
     help="Write the labels, or leave them empty. Default: written, except for doccano.",
 )

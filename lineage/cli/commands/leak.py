@@ -32,6 +32,7 @@ from lineage.formats.options import ReadOptions
 @click.option("--corpus-encoding", metavar="NAME", help="As --encoding, for the corpus.")
 @click.option("--corpus-delimiter", metavar="CHAR", help="As --delimiter, for the corpus.")
 @click.option("--corpus-quotes/--corpus-no-quotes", default=None, help="As --quotes.")
+@click.option("--corpus-header/--corpus-no-header", default=None, help="As --header.")
 @acting
 @options.common
 def command(

@@ -16,9 +16,15 @@ _CANDIDATE = ["found", "before", "after"]
 
 
 class Finder:
-    """It also keeps count of what it saw and could not deal with, for `warnings`."""
+    """It also keeps count of what it saw and could not deal with, for `warnings`.
 
-    def __init__(self, regions: Sequence[str], patterns: Mapping[str, str]) -> None:
+    If `cautious` and no region is named, whatever may be a phone number counts as one.
+    """
+
+    def __init__(
+        self, regions: Sequence[str], patterns: Mapping[str, str], cautious: bool = False
+    ) -> None:
+        self._cautious = cautious and not regions
         self.regions = tuple(sorted({_checked_region(region) for region in regions}))
         self._patterns = [(_checked_name(n), _checked_pattern(n, p)) for n, p in patterns.items()]
         self.kinds = tuple(dict.fromkeys([*BUILT_IN, *sorted(n for n, _ in self._patterns)]))
@@ -59,7 +65,13 @@ class Finder:
         if not self.regions:
             runs = runs.filter(pl.col("found").str.contains(numbers.WITHOUT_REGION))
         found = _numbers(runs, self.regions)
-        self._national += doubtful.join(found, on=["index", *_CANDIDATE], how="anti").height
+        doubtful = doubtful.join(found, on=["index", *_CANDIDATE], how="anti")
+        if self._cautious:
+            lines = doubtful.select(_CANDIDATE).iter_rows()
+            may_be = pl.Series([numbers.may_be_phone(*line) for line in lines], dtype=pl.Boolean)
+            yield doubtful.filter(may_be).with_columns(kind=pl.lit("PHONE"))
+        else:
+            self._national += doubtful.height
         yield found
         yield addresses.emails(plain).with_columns(kind=pl.lit("EMAIL"))
         for find in (addresses.ipv4_addresses, addresses.ipv6_addresses):

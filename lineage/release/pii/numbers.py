@@ -65,6 +65,12 @@ def numbers_in(
         first = readings[found[0]] + 1 if found else first + 1
 
 
+def may_be_phone(run: str, before: str, after: str) -> bool:
+    """Whether nothing shows a run to be a date, a sum, or a part of something longer."""
+    is_part = _PART_OF_MORE_BEFORE.search(before) or _PART_OF_MORE_AFTER.match(after)
+    return not (is_part or _NO_PHONE.search(run))
+
+
 def _within_reach(groups: list[tuple[int, int]], first: int) -> Iterator[int]:
     digits = 0
     for last in range(first, len(groups)):

@@ -6,13 +6,14 @@ VOTES = "id,annotator,label"
 
 
 def test_a_file_read_with_other_ids_may_not_double_the_dataset(commit):
-    lines = ("Ticket,text", "T1,card lost", "T2,atm fee")
+    lines = ("Ticket,text", "T1,card lost", "T2,atm fee", "T5,no pin", "T6,late", "T7,refund")
     assert "known by its text" in " ".join(commit(*lines).notes)
     with pytest.raises(lineage.InputError, match="under other ids"):
         commit(*lines, id="Ticket")
+    assert commit(*lines, id="Ticket", confirm=True, dry_run=True).counts.added == 5
     replaced = commit(*lines, id="Ticket", snapshot=True)
     assert "under other ids" not in " ".join(replaced.warnings)
-    assert not commit("id,text", "T3,card lost", "T4,new", "T5,newer").warnings
+    assert not commit("id,text", "T3,card lost", "T4,new", "T8,newer").warnings
 
 
 def test_a_name_in_another_spelling_is_the_stored_one(repo, commit):
@@ -20,6 +21,12 @@ def test_a_name_in_another_spelling_is_the_stored_one(repo, commit):
     commit(f"{VOTES},guideline", "1,Ann1,card,G1", "1,ann3,atm fee,G1")
     votes = repo.sql("SELECT annotator, label, guideline FROM votes ORDER BY 1").rows()
     assert votes == [("ann1", "card", "g1"), ("ann2", "atm_fee", "g1"), ("ann3", "atm_fee", "g1")]
+
+
+def test_an_option_takes_the_stored_spelling_too(repo, commit):
+    commit(VOTES, "1,a,x", guideline="g1")
+    commit("id,label", "1,x", annotator="b", guideline="G1")
+    assert repo.sql("SELECT votes, guideline FROM row_status").row(0) == (2, "g1")
 
 
 def test_two_spellings_that_vote_on_one_row_may_be_two_annotators(commit):
