@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from lineage.formats.options import ReadOptions
-from lineage.formats.readers import _file_format
+from lineage.formats.readers import file_format
 from lineage.formats.source import Source
 from lineage.formats.table import Table
 from lineage.formats.writers import output_format, write_rows
@@ -29,7 +29,7 @@ def copy_records(
 ) -> None:
     """Write the records at `lines` of `table`, read from `data`: a `Source` or a frame."""
     wanted, named = output_format(target), (options.get("format") or "").lower() or None
-    held = _file_format(data, named) if isinstance(data, Source) else "frame"
+    held = file_format(data, named) if isinstance(data, Source) else "frame"
     if wanted in _TYPED and held in ("json", "jsonl"):
         from lineage.formats import copies_json
 

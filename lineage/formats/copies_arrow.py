@@ -12,8 +12,8 @@ import pyarrow
 import pyarrow.parquet
 
 from lineage.formats.class_labels import features_of, with_class_names
-from lineage.formats.frames import _index_is_a_column
-from lineage.formats.huggingface import _shards
+from lineage.formats.frames import index_is_a_column
+from lineage.formats.huggingface import shards_of
 from lineage.formats.parquet import frame_of, stored_columns
 from lineage.formats.source import Source
 from lineage.formats.table import Table
@@ -67,14 +67,14 @@ def _parts(data: Any, table: Table) -> Iterator[Any]:
     elif isinstance(data, pl.DataFrame | pl.LazyFrame):
         yield data.lazy().collect().to_arrow()
     elif pandas is not None and isinstance(data, pandas.DataFrame):
-        yield pyarrow.Table.from_pandas(data, preserve_index=_index_is_a_column(data))
+        yield pyarrow.Table.from_pandas(data, preserve_index=index_is_a_column(data))
     else:
         yield pyarrow.table(data)
 
 
 def _splits(folder: Path, width: int) -> Iterator[Any]:
     """Each shard with its features, and with the column `split` if the reader added one."""
-    for shard in _shards(folder):
+    for shard in shards_of(folder):
         with shard.path.open("rb") as file:
             if shard.path.suffix == ".parquet":
                 rows = pyarrow.parquet.ParquetFile(file).read()

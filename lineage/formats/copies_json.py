@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow
 import pyarrow.parquet
 
-from lineage.formats.json_records import _wrapped
+from lineage.formats.json_records import wrapped_records
 from lineage.formats.json_values import JsonFile, dump
 from lineage.formats.source import Source
 from lineage.formats.table import Table
@@ -45,7 +45,7 @@ def _records(source: Source, table: Table, lines: set[int]) -> Iterator[str]:
     objects = JsonFile(source).objects()
     _, first = next(objects)
     second = next(objects, None)
-    inner = _wrapped(first, source.name) if second is None else None
+    inner = wrapped_records(first, source.name) if second is None else None
     numbered = JsonFile(source).objects() if inner is None else enumerate(inner, 1)
     yield from (dump(record) for n, record in numbered if n in lines)
 

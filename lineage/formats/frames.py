@@ -27,7 +27,7 @@ def _as_polars(data: Any) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(data, pandas.DataFrame):
         try:
-            frame = pl.from_pandas(data, include_index=_index_is_a_column(data))
+            frame = pl.from_pandas(data, include_index=index_is_a_column(data))
         except (ValueError, TypeError) as error:
             raise ValueError(f"{_mixed_column(data)} ({error})") from None
         return frame.with_columns(c.cast(pl.Int64) for c in frame if were_integers([c]))
@@ -57,7 +57,7 @@ def were_integers(parts: Iterable[pl.Series]) -> bool:
     return has_gaps
 
 
-def _index_is_a_column(data: Any) -> bool:
+def index_is_a_column(data: Any) -> bool:
     names = [name for name in data.index.names if name is not None]
     return bool(names) and not any(name in data.columns for name in names)
 

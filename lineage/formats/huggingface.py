@@ -41,7 +41,7 @@ class _Shard:
 def read_huggingface(source: Source, options: ReadOptions) -> Table:
     """Where there are several splits, each row's is in the column `split`."""
     with _readable(source.name):
-        shards = _shards(source.path)
+        shards = shards_of(source.path)
     if not shards:
         raise InputError(
             f"{source.name} is a folder, and not a Hugging Face dataset", "Name the files in it."
@@ -67,7 +67,7 @@ def read_huggingface(source: Source, options: ReadOptions) -> Table:
     return typed_table(source.name, columns, frames, notes, classes)
 
 
-def _shards(folder: Path) -> list[_Shard]:
+def shards_of(folder: Path) -> list[_Shard]:
     if (index := folder / "dataset_dict.json").exists():
         return [shard for split in _json(index)["splits"] for shard in _saved(folder / split)]
     if (folder / "state.json").exists():

@@ -17,12 +17,12 @@ from lineage.model.columns import LINE
 def read_json(file: JsonFile) -> Table:
     objects = file.objects(careful=True)
     first = list(islice(objects, 2))
-    if len(first) == 1 and (inner := _wrapped(first[0][1], file.source.name)) is not None:
+    if len(first) == 1 and (inner := wrapped_records(first[0][1], file.source.name)) is not None:
         return table_of(iter(enumerate(inner, 1)), file.source.name, "record")
     return table_of(chain(first, objects), file.source.name, file.unit)
 
 
-def _wrapped(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | None:
+def wrapped_records(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | None:
     """The records of a file that is one object around them, as in {"data": [...]}."""
     plain = {key.lower() for key, value in whole.items() if not isinstance(value, list | dict)}
     if plain & {"id", "text", "label"} or len(plain) == len(whole):

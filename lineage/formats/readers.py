@@ -118,7 +118,7 @@ def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tupl
     elif named != "huggingface" and source.path.is_dir() and numbered_files(source.path):
         content = Content(JsonFolder(source), source)
     else:
-        content = Content(READERS[_file_format(source, named)](source, options), source)
+        content = Content(READERS[file_format(source, named)](source, options), source)
     tool = _tool_of(content, named, own_columns)
     if tool is None:
         table = content.table
@@ -145,7 +145,7 @@ def _tool_of(content: Content, named: str | None, own_columns: Collection[str]) 
             return tool
 
 
-def _file_format(source: Source, named: str | None) -> str:
+def file_format(source: Source, named: str | None) -> str:
     if source.path.is_dir():
         return "huggingface"
     if named == "huggingface":

@@ -37,6 +37,7 @@ KEYWORDS = {
     "diff --id": "ids",
     "diff --id-column": "id",
     "--no-labels": "labels",
+    "--with-labels": "labels",
     "--pattern": "patterns",
     "--metric": "metrics",
     "--model": "semantic",
