@@ -45,7 +45,7 @@ def test_the_table_and_the_summary_agree(store, cli, method):
     assert table["id"].to_list() == list(range(120))
     assert posteriors.sum(axis=1) == pytest.approx(1)
     assert posteriors.max(axis=1) == pytest.approx(table["confidence"].to_numpy())
-    assert (table["label"].to_numpy() == posteriors.argmax(axis=1)).all()
+    assert (table["label"] == pl.Series(posteriors.argmax(axis=1))).all()
     labelled = table.drop_nulls("label")
     assert summary["changed"] == (labelled["label"] != labelled["old_label"]).sum()
     assert summary["newly_labelled"] == labelled["old_label"].null_count()
