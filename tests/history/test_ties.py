@@ -136,3 +136,10 @@ def test_a_line_that_names_the_wrong_rules_is_found(repo, commit, monkeypatch):
     commit(VOTES, "1,a,pos")
     commit(VOTES, "1,b,neg")
     assert "do not follow" in repo.verify(deep=True).problems[0].problem
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.xlsx"])
+@pytest.mark.parametrize("snapshot", [False, True])
+def test_an_export_with_old_ties_commits_back_as_no_change(old, name, snapshot):
+    old.export(name)
+    assert old.commit(name, snapshot=snapshot).version is None
