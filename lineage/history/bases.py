@@ -7,12 +7,13 @@ import polars as pl
 
 from lineage.formats.records import Records
 from lineage.history.own_commits import OwnCommits
-from lineage.history.revision import differs, overlaid
+from lineage.history.revision import any_differs, differs, overlaid
 from lineage.history.timeline import Timeline
+from lineage.model.columns import keys_of
 from lineage.model.frames import aligned, is_among, last_per_id, without
 from lineage.model.origin import Origin
 from lineage.model.tables import TableName
-from lineage.store.commits import Commit, merge_bases
+from lineage.store.commits import CELL_TABLES, Commit, merge_bases
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,19 @@ class Base:
 
         parts = [last_per_id(pl.concat(states(part))) for part in self.parts]
         return self._aligned(ids, parts)
+
+    def changed(self, ids: pl.Series) -> pl.Series:
+        """Those of these present rows in which others have changed a cell since the base."""
+        now = self.timeline
+        changed = pl.repeat(False, len(ids), eager=True)
+        for table, role in CELL_TABLES.items():
+            keys = keys_of(now.head.columns, role)
+            present = aligned(ids, now.cells(table, ids, keys))
+            changed |= any_differs(self.cells(table, ids, keys), present, keys)
+        for task in now.head.tasks:
+            labels = aligned(ids, now.labels(task.name, ids, ["label"]))["label"]
+            changed |= labels.ne_missing(self.labels(task.name, ids)["label"])
+        return ids.filter(changed)
 
     def unseen(self, events: pl.DataFrame) -> pl.DataFrame:
         """Those of these stored events that came after their rows were exported."""

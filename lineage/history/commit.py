@@ -103,8 +103,10 @@ class Committing:
                 timeline, seen, None if self.settings.snapshot else self._intake.rows
             )
         with progress.step("Comparing"):
-            intake, kinds = without_erased(self._intake, catalog, timeline), catalog.annotator_kinds
-            intake = only_decided(intake, timeline, self.settings)
+            intake, kinds = self._intake, catalog.annotator_kinds
+            if not self.settings.verbatim:
+                intake = without_erased(intake, catalog, timeline)
+                intake = only_decided(intake, timeline, self.settings)
             settings, stated = self.settings, self._commit(catalog, self.settings.base)
             earlier = OwnCommits(catalog, timeline, intake, stamp.author, settings.annotator)
             # A snapshot is meant whole, wherever it came from.

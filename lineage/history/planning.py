@@ -85,7 +85,7 @@ def plan(
         if key in intake.labels or settings.snapshot
     ]
     events = pl.concat([conform(pl.DataFrame(), "events"), *(each.run() for each in plans)])
-    both_changed = conflicts.warnings(base.name) if base else []
+    both_changed = conflicts.warnings(base.name, settings.snapshot) if base else []
 
     given = {(column.role, column.key) for column in intake.columns}
     absent = {(column.role, column.key) for column in columns} - given

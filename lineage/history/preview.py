@@ -93,7 +93,7 @@ def diff_files(
 ) -> Diff:
     """A file against a version is what committing it there would change.
 
-    Against another file, both are whole datasets.
+    Against another file, both are whole datasets, each read as it is written.
     """
     version = next((side for side in sides if isinstance(side, Commit)), None)
     line = version.line if version else ()
@@ -101,9 +101,10 @@ def diff_files(
     # A conflict is shown as the change that it would be, with a warning.
     settings = replace(settings, prefer=settings.prefer or "file")
     if version is None:
-        settings = replace(settings, snapshot=True)
+        settings = replace(settings, snapshot=True, verbatim=True)
 
     def run(transaction: Transaction) -> Diff:
+        had_ids = False
         for side in sides:
             if isinstance(side, Commit):
                 compared.append(side)
@@ -112,9 +113,13 @@ def diff_files(
             timeline = Timeline(compared[0].line if compared else line)
             if version is None or version in catalog.commits[-1:]:
                 timeline = timeline.with_aliases(catalog.aliases)
-            intake, planned = Committing([side], options, settings).plan(
-                catalog, timeline, transaction.stamp
-            )
+            data, onto = opened(side, options), (catalog, timeline, transaction.stamp)
+            intake, planned = Committing([data], options, settings).plan(*onto)
+            if had_ids and not intake.files[0].has_own_ids:
+                # Its rows can only be found by their texts.
+                matching = replace(settings, verbatim=False)
+                intake, planned = Committing([data], options, matching).plan(*onto)
+            had_ids = intake.files[0].has_own_ids
             compared.append(save(transaction, planned.outcome))
             names.append(intake.files[0].table.name)
             warnings.extend(planned.warnings)

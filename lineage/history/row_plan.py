@@ -226,7 +226,8 @@ class RowPlan:
         base = None if self.base is None else self.base.cells(table, ids, keys)
         # These are how `007` is changed to `7` on purpose.
         is_one_row = self.intake.rows.height + self.set_aside == 1
-        if table == "texts" or not (settings.snapshot or settings.confirm or is_one_row):
+        is_meant = table != "texts" and (settings.snapshot or settings.confirm or is_one_row)
+        if not (is_meant or settings.verbatim):
             shown, given = given, without_damage(given, current if base is None else base)
             self.notes += kept_notes(shown, given)
 
@@ -246,7 +247,10 @@ class RowPlan:
         if not self.settings.snapshot:
             return stored.clear()
         absent = stored.filter(~pl.col("position").is_in(named_positions.drop_nulls().implode()))
-        return absent if self.base is None else among(absent, self.base.rows(absent["id"]))
+        if self.base is None:
+            return absent
+        absent = among(absent, self.base.rows(absent["id"]))
+        return without(absent, self.conflicts.settle_removals(self.base.changed(absent["id"])))
 
     def _revision(
         self, rows: pl.DataFrame, old: pl.DataFrame, edits: pl.DataFrame, removed: pl.DataFrame

@@ -24,3 +24,5 @@ class Settings:
     base: str | None = None
     prefer: Side | None = None
     unchanged_since: str | None = None
+    # For comparing two files: nothing in one is taken for a damaged copy of the other.
+    verbatim: bool = False

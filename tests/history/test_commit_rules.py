@@ -64,7 +64,7 @@ def test_base_applies_only_what_the_file_changed(repo, commit):
         assert commit(*old_export, base="v1", snapshot=snapshot, dry_run=True).counts == Counts(
             relabelled=1
         )
-    commit(START[0], "2,two,,train", base="v1", snapshot=True)
+    commit(START[0], "2,two,,train", base="v1", snapshot=True, prefer="file")
     assert repo.read().rows() == [("2", "two", None, "train"), ("4", "four", "pos", "dev")]
 
 

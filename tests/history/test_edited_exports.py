@@ -303,3 +303,15 @@ def test_an_old_csv_as_votes_is_refused_with_both_ways_out(repo, colleague):
     for base, relabelled in (("v1", 0), ("HEAD", 1)):
         result = repo.commit("rows.csv", annotator="a", base=base, confirm=True, dry_run=True)
         assert (result.votes, result.counts.relabelled) == (6, relabelled)
+
+
+def test_a_snapshot_does_not_remove_what_changed_since_its_base(repo, colleague):
+    rest = repo.read().slice(4)
+    change_three(colleague)
+    with pytest.raises(ConflictError, match=r"3 rows changed both(.|\n)*row '1': removed"):
+        repo.commit(rest, base="v1", snapshot=True)
+    whole = {"base": "v1", "snapshot": True}
+    assert repo.commit(rest, **whole, prefer="file", dry_run=True).counts == Counts(removed=4)
+    assert repo.commit(rest, **whole, prefer="store").counts == Counts(removed=1)
+    assert repo.read()["id"].to_list() == ["1", "2", "3", "5", "6"]
+    assert repo.verify(deep=True).ok
