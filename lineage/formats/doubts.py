@@ -11,11 +11,10 @@ from lineage.formats.options import ReadOptions, column_options
 from lineage.formats.table import Table
 from lineage.formats.usual_names import QUESTIONS
 from lineage.model.columns import LINE, column_key
+from lineage.model.spreadsheets import are_errors
 
 if TYPE_CHECKING:
     from lineage.formats.records import Records
-
-ERRORS = ("#NAME?", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!")
 
 
 def doubts(file: "Records", known: Known, options: ReadOptions) -> Iterator[str]:
@@ -37,10 +36,9 @@ def doubts(file: "Records", known: Known, options: ReadOptions) -> Iterator[str]
 
 def error_cells(batch: pl.DataFrame, keys: list[str]) -> Iterator[pl.DataFrame]:
     """The `LINE`, key and value of each cell in which a spreadsheet showed an error."""
-    marked = batch.select(pl.col(keys).str.starts_with("#").any())
-    for key in (column.name for column in marked if column.item()):
-        cells = batch.filter(pl.col(key).is_in(ERRORS))
-        yield cells.select(LINE, key=pl.lit(key), value=pl.col(key))
+    for key in keys:
+        if (found := are_errors(batch[key])).any():
+            yield batch.filter(found).select(LINE, key=pl.lit(key), value=pl.col(key))
 
 
 def error_warnings(table: Table, found: list[pl.DataFrame]) -> Iterator[str]:

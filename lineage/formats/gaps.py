@@ -9,15 +9,14 @@ import polars as pl
 
 from lineage.errors import InputError, counted, quoted
 from lineage.formats.delimited import Delimited
-from lineage.formats.doubts import ERRORS
 from lineage.formats.known import Known
 from lineage.formats.record_lines import ID
 from lineage.formats.roles import Roles
 from lineage.formats.table import Table
 from lineage.model.columns import LINE, Column, Task, column_key
+from lineage.model.spreadsheets import WORKBOOK_SUFFIXES, are_errors, is_not_found
 
-NA, NOT_FOUND = "NA", "#N/A"
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+NA = "NA"
 # What R writes without quotes, and lists. No task of these has a class called NA.
 _NO_WORD = r"(?i)^(-?[0-9.]+(e[+-]?[0-9]+)?|true|false|\[.*\])$"
 _MOST_NAMED = 12
@@ -49,7 +48,7 @@ class Gaps:
                 for value in self._errors(key):
                     if self._is_class(column, value):
                         continue
-                    if value != NOT_FOUND:
+                    if not is_not_found(value):
                         raise self._lost(key, value, "label")
                     self._empty([key], value, {})
 
@@ -57,7 +56,7 @@ class Gaps:
         table = self.table
         # Other formats have a null of their own, so that there `NA` is meant as written.
         is_csv = isinstance(table, Delimited)
-        if table.layout or not (is_csv or table.name.lower().endswith(_WORKBOOKS)):
+        if table.layout or not (is_csv or table.name.lower().endswith(WORKBOOK_SUFFIXES)):
             return
         details = [key for role, key in self.roles.details.items() if role != "annotator"]
         found = {k for k in (*self.roles.keys("label"), *details) if (self.cells[k] == NA).any()}
@@ -112,8 +111,7 @@ class Gaps:
         )
 
     def _errors(self, key: str) -> pl.Series:
-        marked = self.cells[key].filter(self.cells[key].str.starts_with("#"))
-        return marked.filter(marked.is_in(ERRORS)).unique(maintain_order=True)
+        return self.cells[key].filter(are_errors(self.cells[key])).unique(maintain_order=True)
 
     def _is_class(self, column: Column, value: str) -> bool:
         task = self.known.tasks.get(column.key, Task())

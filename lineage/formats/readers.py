@@ -21,6 +21,7 @@ from lineage.formats.tools.content import Content
 from lineage.formats.tools.signatures import field_of_answers
 from lineage.formats.usual_names import QUESTIONS
 from lineage.model.columns import LINE, column_key
+from lineage.model.spreadsheets import WORKBOOK_SUFFIXES
 
 
 def _read_parquet(source: Source, options: ReadOptions) -> Table:
@@ -50,13 +51,13 @@ READERS: dict[str, Callable[[Source, ReadOptions], Table | JsonFile]] = {
     "xlsx": _read_xlsx,
     "huggingface": _read_huggingface,
 }
-SUFFIXES = {f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")} | {
+SUFFIXES = {f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet")} | {
     ".ndjson": "jsonl",
     ".manifest": "jsonl",
     ".pq": "parquet",
     ".tab": "tsv",
     ".txt": "csv",
-    **dict.fromkeys((".xlsm", ".xls", ".ods"), "xlsx"),
+    **dict.fromkeys(WORKBOOK_SUFFIXES, "xlsx"),
 }
 _PLAIN = ("csv", "tsv", "json", "jsonl", "parquet")
 _BEGINNINGS = {b"{": "json", b"[": "json", b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}

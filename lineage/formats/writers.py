@@ -11,6 +11,7 @@ import polars as pl
 from lineage.errors import UsageError, quoted
 from lineage.formats.targets import opened_target
 from lineage.model.plain import plain
+from lineage.model.spreadsheets import FORMULA
 
 # At least one batch, if only to give the columns; and the columns whose text is already JSON.
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO, Collection[str]], None]
@@ -56,7 +57,7 @@ def escaped(batch: pl.DataFrame) -> pl.DataFrame:
     """With an apostrophe before each cell and name that a spreadsheet would run as a formula."""
 
     def safe(cells: pl.Series) -> pl.Series:
-        is_formula = cells.str.contains(r"^(\s*[=+\-@＝＋－＠]|[\t\r])")
+        is_formula = cells.str.contains(f"^{FORMULA}")
         is_number = cells.str.contains(r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$")
         return cells.zip_with(~is_formula | is_number, "'" + cells)
 

@@ -29,8 +29,7 @@ from lineage.formats.source import Source
 from lineage.formats.table import Table, batch_of, chunks, tidy
 from lineage.formats.xlsx_markup import MAX_SHEET_CELLS, Shown, markup_of
 from lineage.model.origin import SHEET as ORIGIN_SHEET
-
-_KEPT_DIGITS = 15
+from lineage.model.spreadsheets import KEPT_DIGITS
 
 
 @dataclass(frozen=True)
@@ -195,7 +194,7 @@ def _typed(cell: object) -> str:
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, int | float):
-        if abs(cell) >= 10**_KEPT_DIGITS:  # written out, it would pass for an exact id
+        if abs(cell) >= 10**KEPT_DIGITS:  # written out, it would pass for an exact id
             return f"{Decimal(repr(float(cell))).normalize():e}"
         return str(int(cell)) if cell % 1 == 0 else f"{Decimal(repr(cell)):f}"
     if isinstance(cell, datetime.datetime):

@@ -13,9 +13,10 @@ from xlsxwriter.worksheet import Worksheet
 
 from lineage.errors import InputError, quoted
 from lineage.model.origin import SHEET as ORIGIN_SHEET
+from lineage.model.spreadsheets import CELL_LIMIT, KEPT_DIGITS, REVIEW_LIMIT
 
-MAX_ROWS, MAX_CELL_CHARACTERS = 1_048_575, 32_767
-_EXACT_BELOW = 10**15
+MAX_ROWS = 1_048_575
+_EXACT_BELOW = 10**KEPT_DIGITS
 _WIDEST_COLUMN = 70
 _ESCAPED = re.compile("_(?=x[0-9a-fA-F]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _FORM_COLUMN, _ANSWER_COLUMN, _NOTE_COLUMN = 56, 14, 36
@@ -83,7 +84,7 @@ def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO, origin: str | No
 
 def write_form(cells: pl.DataFrame, file: BinaryIO, form: Form, origin: str) -> None:
     """Columns of text for someone to read and answer. A cell that is too long is cut."""
-    cells = pl.DataFrame([column.str.head(MAX_CELL_CHARACTERS // 2) for column in cells])
+    cells = pl.DataFrame([column.str.head(REVIEW_LIMIT) for column in cells])
     _refuse_too_much(cells, 0)
     with _workbook(file, origin) as book:
         sheet = book.add_worksheet("review")
@@ -151,12 +152,12 @@ def _refuse_too_much(batch: pl.DataFrame, done: int) -> None:
     for column in batch.select(pl.col(pl.String)):
         # The limit is in UTF-16 units, of which an emoji takes two.
         units = column.str.len_chars()
-        if (units > MAX_CELL_CHARACTERS // 2).any():
+        if (units > CELL_LIMIT // 2).any():
             units += column.str.count_matches("[\U00010000-\U0010ffff]")
-        if len(long := (units > MAX_CELL_CHARACTERS).arg_true()):
+        if len(long := (units > CELL_LIMIT).arg_true()):
             raise InputError(
                 f"{quoted(column.name)} in row {done + long[0] + 1:,} is longer than the "
-                f"{MAX_CELL_CHARACTERS:,} characters that a spreadsheet's cell holds, "
+                f"{CELL_LIMIT:,} characters that a spreadsheet's cell holds, "
                 "where an emoji counts as two",
                 hint,
             )

@@ -1,5 +1,6 @@
 """Who gave the labels on each line of a commit's files."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 
 import polars as pl
@@ -56,7 +57,7 @@ def _given_names(
             f"{quoted(given)} is one of several annotators, who keep their names."
         )
         return {given: given}, None
-    example = ",".join(f"{user}=NAME" for user in list(users)[:2])
+    example = shlex.quote(",".join(f"{user}=NAME" for user in list(users)[:2]))
     raise UsageError(
         f"--annotator names one person, and these answers are those of {listed(users or columns)}",
         "Leave it out to keep their names"

@@ -6,32 +6,19 @@ from collections.abc import Iterator
 import polars as pl
 
 from lineage.errors import counted, quoted
+from lineage.model.spreadsheets import (
+    CELL_LIMIT,
+    FORMULA,
+    KEPT_DIGITS,
+    REVIEW_LIMIT,
+    is_error,
+    unescaped,
+)
 
 # Excel writes a carriage return as _x000D_, and Windows doubles one that is written as text.
 LINE_END = r"(?:\r|_x000[Dd]_)*\n|\r|_x000[Dd]_"
-# How a cell begins that a spreadsheet would run, and that a safe download therefore escapes.
-FORMULA = r"(?:\s*[=+\-@＝＋－＠]|[\t\r])"
-# Review workbooks cut at the first, in characters; spreadsheets at the second, in UTF-16 units.
-_REVIEW_LIMIT, _CELL_LIMIT = 16_383, 32_767
 # No copy that was cut is shorter, even if half of it was line ends that have shrunk.
-SHORTEST_CUT = _REVIEW_LIMIT // 2
-
-# Listed, since a pattern would take hashtags such as #WHY? for errors.
-_ERROR_NAMES = (
-    "NAME|NOM|NOME|NOMBRE|NAAM|NAVN|NAMN|NIMI|NAZWA|NÁZEV|NÁZOV|NÉV|NUME|AD|ИМЯ|ІМ'Я|ИМЕ|ΟΝΟΜΑ"
-)
-_ERROR_WORDS = (
-    "VALUE|REF|NUM|NULL|ERROR|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|WERT|BEZUG|ZAHL"
-    "|ÜBERLAUF|VALEUR|NOMBRE|NUL|VALOR|NÚM|NULO|VALORE|RIF|NULLO|WAARDE|VERW|GETAL|LEEG|VÄRDEFEL"
-    "|REFERENS|OGILTIGT|VERDI|VÆRDI|REFERENCE|ARVO|VIITTAUS|LUKU|ARG|ADR|LICZBA|HODNOTA|ODKAZ"
-    "|ÉRTÉK|HIV|SZÁM|DEĞER|BAŞV|SAYI|ЗНАЧ|ССЫЛКА|ЧИСЛО|ПУСТО|ΤΙΜΗ|ΑΝΑΦ|ΑΡΙΘ"
-    r"|\p{Lu}+/0"
-)
-_NOT_AVAILABLE = r"N/A|N/D|N/B|NV|I/T|SAKNAS|PUUTTUU!|HIÁNYZIK|YOK|Н/Д|Δ/Υ|GETTING_DATA"
-_ERROR = (
-    rf"^(?:#¿?(?:{_ERROR_NAMES})\?|#¡?(?:{_ERROR_WORDS})!|#(?:{_NOT_AVAILABLE})"
-    r"|(?:Err|Error|Errore|Erro|Fehler|Fout|Ошибка|エラー|错误) ?: ?5[0-9]{2})$"
-)
+SHORTEST_CUT = REVIEW_LIMIT // 2
 
 _MONTHS = (
     *("jan|ene|gen", "feb|fév|fev", "mar|mrz|mär|mrt", "apr|avr|abr", "may|mai|mag|mei|maj"),
@@ -50,8 +37,8 @@ WHOLE_DATE = (
     r"(?: 0?0:00(?::00)?)?$"
 )
 _NUMBER = r"^[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
-# A spreadsheet keeps 15 digits of a number, and its CSV as few as 9 of a fraction.
-_KEPT_DIGITS, _SHOWN_DIGITS = 15, 9
+# A spreadsheet's CSV keeps as few digits of a fraction.
+_SHOWN_DIGITS = 9
 _LONGEST_VALUE = 40
 
 _given, _stored = pl.col("given"), pl.col("stored")
@@ -103,7 +90,7 @@ def is_damaged(given: pl.Series, stored: pl.Series) -> pl.Series:
     damaged = pairs.select(found.fill_null(False)).to_series()
     sizes = given.str.len_bytes(), stored.str.len_bytes()
     is_short = (sizes[0] <= _LONGEST_VALUE) & (sizes[1] <= _LONGEST_VALUE)
-    is_long = (sizes[0] >= SHORTEST_CUT) & (sizes[1] >= _REVIEW_LIMIT)
+    is_long = (sizes[0] >= SHORTEST_CUT) & (sizes[1] >= REVIEW_LIMIT)
     is_date = given.str.contains(DATE) | given.str.contains(WHOLE_DATE)
     for applies, test in ((is_short, _is_retyped), (is_date, _is_made_a_date), (is_long, _is_cut)):
         if len(where := (applies & ~damaged).arg_true()):
@@ -111,23 +98,13 @@ def is_damaged(given: pl.Series, stored: pl.Series) -> pl.Series:
     return damaged
 
 
-def is_error(cell: pl.Expr) -> pl.Expr:
-    """Whether a cell is a spreadsheet's error value, in English or another language."""
-    return cell.str.contains(_ERROR)
-
-
-def unescaped(cell: pl.Expr) -> pl.Expr:
-    """A cell without the apostrophe that a spreadsheet-safe download gave it."""
-    return pl.when(cell.str.contains(f"^'{FORMULA}")).then(cell.str.slice(1)).otherwise(cell)
-
-
 def cut_copies(text: str) -> set[str]:
     """What can be left of a text that is too long for a cell."""
     wholes = {text, re.sub(LINE_END, "\n", text)}
     wholes |= {"'" + each for each in wholes if re.match(FORMULA, each)}
-    copies = {each[:limit] for each in wholes for limit in (_REVIEW_LIMIT, _CELL_LIMIT)}
+    copies = {each[:limit] for each in wholes for limit in (REVIEW_LIMIT, CELL_LIMIT)}
     for each in wholes:
-        units = each[:_CELL_LIMIT].encode("utf-16-le")[: 2 * _CELL_LIMIT]
+        units = each[:CELL_LIMIT].encode("utf-16-le")[: 2 * CELL_LIMIT]
         copies |= {units.decode("utf-16-le", half_a_pair) for half_a_pair in ("ignore", "replace")}
     return copies - wholes
 
@@ -175,8 +152,8 @@ def _is_same_number() -> pl.Expr:
     was_rounded = (
         pl.when(is_power)
         .then(is_near & ~size.is_between(1e-4, 1e11, "left"))
-        .when(size >= 10.0**_KEPT_DIGITS)
-        .then((shown <= _KEPT_DIGITS) & (error <= size * 10.0 ** (1 - _KEPT_DIGITS)))
+        .when(size >= 10.0**KEPT_DIGITS)
+        .then((shown <= KEPT_DIGITS) & (error <= size * 10.0 ** (1 - KEPT_DIGITS)))
         .otherwise(is_near & (old % 1 != 0) & (error <= size.clip(1) * 10.0**-_SHOWN_DIGITS))
     )
     # A comma before three digits may part thousands.

@@ -7,11 +7,12 @@ import polars as pl
 from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
-from lineage.history.cell_damage import DATE, WHOLE_DATE, is_damaged, is_error
+from lineage.history.cell_damage import DATE, WHOLE_DATE, is_damaged
 from lineage.history.text_forms import texts_at
 from lineage.history.timeline import Timeline
 from lineage.model.columns import Column
 from lineage.model.frames import aligned, last_per_id, without
+from lineage.model.spreadsheets import WORKBOOK_SUFFIXES
 
 _ROUNDED = r"(^|\|)-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}($|\|)"
 _TOTALS = ("total", "grand total", "sum", "summe", "gesamt", "gesamtergebnis", "合計", "итого")
@@ -27,7 +28,6 @@ def spreadsheet_damage(file: Records, texts: Spool, timeline: Timeline) -> Itera
         _refuse_second_header(file)
         _refuse_rounded(file)
     if file.has_own_ids:
-        _refuse_errors_as_ids(file, timeline)
         _refuse_totals(file, texts, timeline)
         yield from _long_ids(file, timeline)
 
@@ -91,7 +91,7 @@ def _refuse_repeated_header(file: Records) -> None:
 
 
 def _refuse_second_header(file: Records) -> None:
-    is_sheet = file.table.name.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods"))
+    is_sheet = file.table.name.lower().endswith(WORKBOOK_SUFFIXES)
     if is_sheet and file.lines["id"].first() == file.table.columns[file.roles.id[0]]:
         raise InputError(
             f"{file.place(0)}: the header goes on here, as when its cells are merged over two rows",
@@ -108,20 +108,6 @@ def _refuse_rounded(file: Records) -> None:
             f"do to long numbers ({counted(int(rounded.sum()), 'id')} in all)",
             _WAY_OUT,
         )
-
-
-def _refuse_errors_as_ids(file: Records, timeline: Timeline) -> None:
-    ids = file.lines["id"]
-    if timeline.commits and ids.str.starts_with("#").any():
-        errors = file.lines.select("id").with_row_index().filter(is_error(_id))
-        errors = without(errors, timeline.lines("rows", errors["id"], columns=["id"])["id"])
-        if errors.height:
-            index, id = errors.row(0)
-            raise InputError(
-                f"{file.place(index)}: the id is {quoted(id)}, as when a spreadsheet has run it "
-                f"as a formula ({counted(errors.height, 'line')} in all)",
-                _WAY_OUT,
-            )
 
 
 def _long_ids(file: Records, timeline: Timeline) -> Iterator[str]:

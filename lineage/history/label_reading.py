@@ -23,7 +23,7 @@ from lineage.model.labels import (
     split_labels,
 )
 from lineage.model.ordering import in_order
-from lineage.model.spellings import label_keys, unescaped
+from lineage.model.spellings import label_keys, unescaped_labels
 from lineage.model.strays import strays_among
 
 _cell, _text, _name, _count = pl.col("cell"), pl.col("text"), pl.col("name"), pl.col("count")
@@ -102,7 +102,7 @@ class LabelReading:
 
     def _unescape(self) -> None:
         cells = self.cells["cell"]
-        if not (plain := unescaped(cells)).equals(cells):
+        if not (plain := unescaped_labels(cells)).equals(cells):
             held = [*self.task.labels, *self.stored.labels["label"]]
             self._rewrite(cells.zip_with(cells.is_in(held), plain))
 

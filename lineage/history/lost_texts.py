@@ -7,10 +7,10 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
-from lineage.history.cell_damage import FORMULA, is_error
 from lineage.history.text_forms import numbered, plain_form, read_as, set_cells, texts_at
 from lineage.history.timeline import Timeline
 from lineage.model.frames import aligned, without
+from lineage.model.spreadsheets import FORMULA, is_error
 
 _shape, _place = pl.col("shape"), pl.col("place")
 

@@ -7,13 +7,14 @@ import polars as pl
 from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
-from lineage.history.cell_damage import FORMULA, is_damaged, unescaped
+from lineage.history.cell_damage import is_damaged
 from lineage.history.masked_rounds import Masks
 from lineage.history.repeats import place
 from lineage.history.text_forms import is_in, numbered, plain_form, read_as, set_cells, texts_at
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.frames import aligned, among, without
 from lineage.model.hashing import NO_TEXT
+from lineage.model.spreadsheets import FORMULA, unescaped
 
 _id, _other = pl.col("id"), pl.col("other")
 # Ids of several columns are joined by a bar, and each part is a cell of its own.

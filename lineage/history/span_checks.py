@@ -9,7 +9,7 @@ from lineage.errors import InputError, counted, quoted
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
 from lineage.history import repeats
-from lineage.history.cell_damage import is_error, without_damage
+from lineage.history.cell_damage import without_damage
 from lineage.history.masked_rounds import Masks
 from lineage.history.masked_spans import MaskedView, bare_readings, masked_views
 from lineage.history.settings import Settings
@@ -20,6 +20,7 @@ from lineage.model.columns import Task
 from lineage.model.frames import aligned, among
 from lineage.model.hashing import NO_TEXT, text_hashes
 from lineage.model.labels import Span, canonical_labels, spans_in, spans_label
+from lineage.model.spreadsheets import is_error
 
 # A text as the file shows it, and as the row will have it.
 Copies = tuple[str, str]

@@ -7,9 +7,10 @@ from functools import cache
 from itertools import accumulate
 from unicodedata import normalize
 
-from lineage.history.cell_damage import FORMULA, LINE_END
+from lineage.history.cell_damage import LINE_END
 from lineage.history.masked_cells import repaired
 from lineage.model.labels import Span
+from lineage.model.spreadsheets import FORMULA
 
 _LEAD = re.compile(rf"^\ufeff?(?:'(?={FORMULA}))?\s*")
 _LINE_END = re.compile(LINE_END)

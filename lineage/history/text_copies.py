@@ -9,7 +9,7 @@ from lineage.errors import InputError, counted, listed
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
 from lineage.formats.table import with_all
-from lineage.history.cell_damage import SHORTEST_CUT, cut_copies, is_error, unescaped
+from lineage.history.cell_damage import SHORTEST_CUT, cut_copies
 from lineage.history.masked_cells import repaired
 from lineage.history.repeats import place
 from lineage.history.text_forms import (
@@ -24,6 +24,7 @@ from lineage.history.text_forms import (
 from lineage.history.timeline import Timeline, reading_store
 from lineage.model.frames import are_distinct
 from lineage.model.hashing import text_hashes
+from lineage.model.spreadsheets import is_error, unescaped
 
 # Long texts that begin alike for so many characters are worth a closer look.
 _OPENING = 500

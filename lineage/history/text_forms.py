@@ -7,8 +7,9 @@ import polars as pl
 from lineage.formats.records import Records
 from lineage.formats.spool import Spool
 from lineage.formats.table import with_all
-from lineage.history.cell_damage import LINE_END, unescaped
+from lineage.history.cell_damage import LINE_END
 from lineage.model.hashing import text_hashes
+from lineage.model.spreadsheets import unescaped
 
 # The id of a row that came without one.
 DERIVED_ID = "t" + pl.col("text_hash").bin.slice(0, 8).bin.encode("hex")

@@ -180,6 +180,6 @@ def _refusal(file: Records, clashes: pl.DataFrame, earlier: str, is_file: bool) 
         "the tool gives out such names anew",
         "Commit the files one at a time. "
         * is_file
-        + f"If these are another person's answers, pass --annotator {other}. If the same person "
-        f"labelled again, pass --annotator {shlex.quote(same)}.",
+        + f"If these are another person's answers, pass --annotator {shlex.quote(other)}. "
+        f"If the same person labelled again, pass --annotator {shlex.quote(same)}.",
     )

@@ -6,6 +6,7 @@ import polars as pl
 
 from lineage.model import numbers
 from lineage.model.label_cells import with_sorted_keys
+from lineage.model.spreadsheets import FORMULA
 
 TRUTHS = {"false": "0", "true": "1"}
 
@@ -42,9 +43,9 @@ def alike(names: Sequence[str]) -> list[str]:
     return label_keys(pl.Series(names, dtype=pl.String)).to_list()
 
 
-def unescaped(cells: pl.Series) -> pl.Series:
-    """Without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    return cells.str.replace(r"(?s)^'(\s*[=+\-@＝＋－＠](.*[^'])?)$", "${1}")
+def unescaped_labels(cells: pl.Series) -> pl.Series:
+    """Without a safe download's apostrophe. A label in quotes, such as `'-1'`, keeps both."""
+    return cells.str.replace(rf"(?s)^'({FORMULA}(.*[^'])?)$", "${1}")
 
 
 def respellings(names: Sequence[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+import lineage
 from lineage.history.cell_damage import kept_notes, without_damage
 
 LONG = "".join(f"line {n}\r\n" for n in range(4000))
@@ -78,3 +79,17 @@ def test_a_safe_download_commits_back_as_no_change(repo, cli, commit):
     commit("id,text,note,label", "1,-so bad,@ann,x", "-a,=b,+1+1,y")
     cli("export --spreadsheet-safe -o safe.csv")
     assert repo.commit("safe.csv").version is None
+
+
+@pytest.mark.parametrize("error", ["#VALUE!", "#WERT!", "#SPILL!", "#¿NOMBRE?", "Err:509"])
+def test_an_error_in_any_language_is_no_label_annotator_or_id(commit, error):
+    commit("id,text,label", "1,one,pos")
+    for role, line in (("label", "1,a,{}"), ("annotator", "1,{},pos"), ("id", "{},a,pos")):
+        with pytest.raises(lineage.InputError, match=f"the {role} is .* a spreadsheet's error"):
+            commit("id,annotator,label", line.format(error))
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#NV", "#Н/Д"])
+def test_a_failed_look_up_in_any_language_is_no_label(repo, commit, error):
+    commit("id,text,label", f"1,one,{error}", "2,two,#WHY?", "3,three,a:b")
+    assert repo.read()["label"].to_list() == [None, "#WHY?", "a:b"]

@@ -1,3 +1,6 @@
+import re
+import shlex
+
 import pytest
 
 import lineage
@@ -46,3 +49,12 @@ def test_an_abstention_is_not_read_as_a_set(repo, commit, abstain):
     commit(VOTES, "1,ann1,fee", f"2,ann1,{abstain}")
     commit(VOTES, "2,ann2,Fee")
     assert repo.read()["label"].to_list() == ['["fee"]'] * 2
+
+
+def test_the_advice_to_rename_annotators_survives_a_shell(repo, commit):
+    lines = (VOTES, "1,first $rater,a", "1,second rater,b")
+    with pytest.raises(lineage.UsageError) as raised:
+        commit(*lines, annotator="x")
+    (advice,) = shlex.split(re.findall(r"--annotator (.*)\.$", raised.value.hint)[0])
+    commit(*lines, annotator=advice.replace("NAME", "a", 1).replace("NAME", "b"))
+    assert repo.sql("SELECT annotator FROM votes ORDER BY 1").rows() == [("a",), ("b",)]
