@@ -46,7 +46,7 @@ class Gaps:
         for column, keys in self._tasks.items():
             for key in keys:
                 for value in self._errors(key):
-                    if self._is_class(column, value):
+                    if self._is_class(column, value) or self._is_hashtag(key, value):
                         continue
                     if not is_not_found(value):
                         raise self._lost(key, value, "label")
@@ -112,6 +112,11 @@ class Gaps:
 
     def _errors(self, key: str) -> pl.Series:
         return self.cells[key].filter(are_errors(self.cells[key])).unique(maintain_order=True)
+
+    def _is_hashtag(self, key: str, value: str) -> bool:
+        """`#NV` beside `#CA` is no German `#N/A`."""
+        tags = self.cells[key].filter(self.cells[key].str.starts_with("#"))
+        return value[1:].isalpha() and not are_errors(tags).all()
 
     def _is_class(self, column: Column, value: str) -> bool:
         task = self.known.tasks.get(column.key, Task())

@@ -6,7 +6,6 @@ has, and where they leave two readings the file is refused.
 
 import shlex
 from collections.abc import Callable, Sequence
-from difflib import SequenceMatcher
 from itertools import chain
 from typing import Literal
 
@@ -137,8 +136,10 @@ def _is_text(
 
 
 def _are_alike(one: str, other: str) -> bool:
+    from rapidfuzz.distance.Indel import normalized_similarity
+
     one, other = (text[:_COMPARED_CHARACTERS].lower() for text in (one, other))
-    return SequenceMatcher(None, one, other, autojunk=False).ratio() >= 0.7
+    return normalized_similarity(one, other) >= 0.7
 
 
 def _is_label(claims: Claims, contents: Contents, key: str, id_keys: Sequence[str]) -> Verdict:

@@ -1,6 +1,7 @@
 """Choosing the reader for a file or table."""
 
 import os
+import shlex
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
@@ -100,11 +101,12 @@ def _refuse_unread_answers(
         return
     spoken_for = {*own_columns, *map(column_key, column_options(options))}
     if (name := field_of_answers(content)) and column_key(name) not in spoken_for:
+        option = shlex.quote(name)
         raise InputError(
             f"{content.name} holds answers in {quoted(name)}, but not as any known tool exports "
             "them, so none would be stored",
             "Give one line an answer, with the columns id, annotator and label. To commit the "
-            f"rows without these answers, pass --attribute {name} or --ignore {name}.",
+            f"rows without these answers, pass --attribute {option} or --ignore {option}.",
         )
 
 

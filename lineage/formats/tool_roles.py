@@ -74,11 +74,12 @@ def _refuse_unreadable(claims: Claims, layout: Layout, labels: list[str]) -> Non
             "Rankings, relations and boxes cannot be labels. Name another question with --label.",
         )
     if mixed := [header[key] for key in layout.mixed if key in claims.free]:
+        option = shlex.quote(mixed[0])
         raise InputError(
             f"{name}: {quoted(mixed[0])} seems to hold answers, but also stands on tasks that "
             "nobody has labelled, as data does",
-            f"Export as JSON, which keeps the two apart. Or pass --label {mixed[0]} to record it "
-            f"as answers, or --attribute {mixed[0]} if it is only data.",
+            f"Export as JSON, which keeps the two apart. Or pass --label {option} to record it "
+            f"as answers, or --attribute {option} if it is only data.",
         )
 
 

@@ -10,7 +10,7 @@ from lineage.formats.records import Records
 from lineage.formats.spool import Spool
 from lineage.history.masked_cells import gist
 from lineage.history.row_variants import originals_of, variants_of
-from lineage.history.text_forms import GARBLED, numbered, read_as, texts_at
+from lineage.history.text_forms import is_garbled, numbered, read_as, texts_at
 from lineage.history.timeline import Timeline
 from lineage.model.frames import among, are_distinct, without
 from lineage.model.hashing import NO_TEXT, comparable
@@ -56,7 +56,9 @@ def _refuse_unlike(files: Sequence[Records], variants: pl.DataFrame, cells: pl.D
     from rapidfuzz.fuzz import ratio
 
     lines = variants.hstack(cells.select(text=pl.concat_str(pl.all(), ignore_nulls=True)))
-    lines = lines.filter(~pl.col("text").str.contains(rf"{GARBLED}|\?\?\?"))
+    lines = lines.filter(
+        ~is_garbled(pl.col("text")), ~pl.col("text").str.contains("???", literal=True)
+    )
     lines = lines.with_columns(pl.col("record", "text").first().over("id").name.prefix("first_"))
     lines = lines.filter(pl.col("record") != pl.col("first_record"))
     for line in lines.iter_rows(named=True):
@@ -155,7 +157,7 @@ def _best_texts(lines: pl.DataFrame, spool: Spool, warnings: list[str]) -> pl.Da
     garbled = pl.lit(False)
     if differing.height:
         records = differing["record"].sort()
-        marked = pl.any_horizontal(pl.col(pl.String).str.contains(GARBLED))
+        marked = pl.any_horizontal(is_garbled(pl.col(pl.String)))
         marks = pl.concat(batch.select(marked).to_series() for batch in spool.take(records))
         garbled = pl.col("record").is_in(records.filter(marks).implode())
         ids = differing["id"].unique().sort()

@@ -14,11 +14,12 @@ from lineage.history.masked_cells import repaired
 from lineage.history.repeats import place
 from lineage.history.text_forms import (
     DERIVED_ID,
-    GARBLED,
     form_hash,
+    is_garbled,
     numbered,
     plain_form,
     read_as,
+    start_hash,
     texts_at,
 )
 from lineage.history.timeline import Timeline, reading_store
@@ -28,6 +29,8 @@ from lineage.model.spreadsheets import is_error, unescaped
 
 # Long texts that begin alike for so many characters are worth a closer look.
 _OPENING = 500
+# With spaces, as no column's key has.
+_BEGINS_ALIKE = "begins alike"
 _form, _rank = pl.col("form"), pl.col("rank")
 
 
@@ -50,12 +53,20 @@ def read_copies_as_originals(
     unknown = unknown.hstack(_described(texts, unknown["record"], keys))
     errors = unknown.filter("is_error")["text_hash"]
     is_suspect = unknown["is_misread"].any() or not are_distinct(unknown["opening"].drop_nulls())
-    if rows.is_empty() and not is_suspect and are_distinct(unknown["form"]):
+    is_alone = rows.is_empty() and not is_suspect
+    if is_alone:
+        unknown = unknown.filter(pl.col("start").is_duplicated())
+    forms = (
+        _facts(batch, keys, form_hash(keys))["form"] for batch in texts.take(unknown["record"])
+    )
+    unknown = unknown.with_columns(pl.concat([pl.Series("form", [], pl.UInt64), *forms]))
+    if is_alone and are_distinct(unknown["form"]):
         return errors, rows.select("text_hash", "row")
 
     misread = unknown.filter("is_misread")
-    mended = misread.select("form", whole=_mended_forms(texts_at(texts, misread["record"], keys)))
-    wanted = pl.concat([unknown["form"], mended["whole"]])
+    repairs = _repairs(texts_at(texts, misread["record"], keys))
+    mended = misread.select("form", whole=repairs["form"])
+    wanted = pl.concat([unknown.select(repairs.columns), repairs])
     known, cells = _known(rows, wanted, unknown["opening"].drop_nulls(), keys, texts, timeline)
     opening, theirs = pl.col("opening"), cells.select(_opening(keys)).to_series()
     long = unknown.drop_nulls("opening").filter(
@@ -85,16 +96,17 @@ def read_copies_as_originals(
 def _described(texts: Spool, records: pl.Series, keys: Sequence[str]) -> pl.DataFrame:
     cells = [pl.col(key) for key in keys]
     facts = (
-        form_hash(keys),
+        start_hash(keys),
         _opening(keys),
         pl.any_horizontal(map(is_error, cells)).fill_null(False).alias("is_error"),
-        pl.any_horizontal(c.str.contains(GARBLED) for c in cells)
-        .fill_null(False)
-        .alias("is_misread"),
+        pl.any_horizontal(map(is_garbled, cells)).alias("is_misread"),
     )
-    return pl.concat(
-        with_all(batch, keys).lazy().select(facts).collect() for batch in texts.take(records)
-    )
+    return pl.concat(_facts(batch, keys, *facts) for batch in texts.take(records))
+
+
+def _facts(batch: pl.DataFrame, keys: Sequence[str], *facts: pl.Expr) -> pl.DataFrame:
+    """Lazily, so that what the expressions share is worked out once."""
+    return with_all(batch, keys).lazy().select(facts).collect()
 
 
 def _opening(keys: Sequence[str]) -> pl.Expr:
@@ -107,22 +119,26 @@ def _opening(keys: Sequence[str]) -> pl.Expr:
 
 def _known(
     rows: pl.DataFrame,
-    forms: pl.Series,
+    wanted: pl.DataFrame,
     openings: pl.Series,
     keys: Sequence[str],
     texts: Spool,
     timeline: Timeline,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows' texts with one of these forms or openings, and their cells by `index`.
+    """The rows' texts with a `wanted` start and form, or one of these openings.
 
-    By `rank`, a row's stored text goes before a file's, and that before the first one it had.
+    Their cells come too, by `index`. By `rank`, a row's stored text goes before a file's, and that
+    before the first one it had.
     """
-    is_wanted = form_hash(keys).is_in(forms.implode())
+    begins_alike = pl.col(_BEGINS_ALIKE)
+    marked = start_hash(keys).is_in(wanted["start"].implode()).alias(_BEGINS_ALIKE)
+    is_wanted = form_hash(keys, begins_alike).is_in(wanted["form"].implode())
     if len(openings):
         is_wanted |= _opening(keys).is_in(openings.implode())
     with reading_store():
         scan = timeline.scan("texts", keys).select("id", *keys)
-        stored = scan.filter(is_wanted).collect(engine="streaming")
+        found = scan.with_columns(marked).filter(is_wanted).drop(_BEGINS_ALIKE)
+        stored = found.collect(engine="streaming")
     if stored.height:
         timeline.check_cells("texts")
     lines = stored.select(row="id", text_hash=text_hashes(stored, keys))
@@ -133,18 +149,20 @@ def _known(
     in_files, done = rows.drop_nulls("record").sort("record"), 0
     for batch in texts.take(in_files["record"]):
         batch = with_all(batch, keys).select(keys)
-        wanted = batch.select(is_wanted.fill_null(False)).to_series()
-        parts.append(in_files.slice(done, batch.height).filter(wanted).select("row", rank=1))
-        cells.append(batch.filter(wanted))
+        hits = _facts(batch.with_columns(marked), keys, is_wanted.fill_null(False)).to_series()
+        parts.append(in_files.slice(done, batch.height).filter(hits).select("row", rank=1))
+        cells.append(batch.filter(hits))
         done += batch.height
     ranked = pl.concat(parts)
     kept = pl.concat(cells).filter(ranked["rank"].is_not_null())
     return ranked.drop_nulls("rank").hstack(kept.select(form_hash(keys))).with_row_index(), kept
 
 
-def _mended_forms(cells: pl.DataFrame) -> pl.Series:
-    mended = ([cell and repaired(cell) for cell in row] for row in cells.iter_rows())
-    return _forms(list(mended), cells)
+def _repairs(cells: pl.DataFrame) -> pl.DataFrame:
+    """The start and form of these texts, had their encoding been read rightly."""
+    rows = [[cell and repaired(cell) for cell in row] for row in cells.iter_rows()]
+    mended = pl.DataFrame(rows, cells.schema, orient="row")
+    return mended.select(start_hash(cells.columns), form_hash(cells.columns))
 
 
 def _cut_forms(cells: pl.DataFrame, openings: pl.Series) -> pl.DataFrame:

@@ -15,11 +15,16 @@ from lineage.model.spreadsheets import unescaped
 DERIVED_ID = "t" + pl.col("text_hash").bin.slice(0, 8).bin.encode("hex")
 _FOLLOWING = "[\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 # UTF-8 that was read as Windows-1252 or Latin-1, and characters that were lost.
-GARBLED = f"[ÂÃÐÑØÙ]{_FOLLOWING}|[à-ô]{_FOLLOWING}{{2}}|â€|\ufffd"
+_GARBLED = f"[ÂÃÐÑØÙ]{_FOLLOWING}|[à-ô]{_FOLLOWING}{{2}}|â€|\ufffd"
 
 # Unicode folds these into plain characters too, but 10² is not 102, nor is ℝ an R.
 _MEANT_APART = r"[\p{No}ʰ-˿ᴬ-ᶿ⁰-₟ℂℍℕℙℚℝℤ𝐀-𝟿]"
-_MAY_CHANGE = r"[^\x00-\x0c\x0e-\x7f]|_x000[Dd]_|^'"
+# ASCII but for CR, and these quotation marks, ideographs and emoji, have one form.
+_ONE_FORM = r"\x00-\x0c\x0e-\x7f‘’“”\u4e00-\u9fff\U0001f300-\U0001faff"
+_MAY_CHANGE = rf"[^{_ONE_FORM}]|_x000[Dd]_|^'"
+_START = 32
+# A start that `plain_form` leaves as it is: no space or apostrophe first, and no _ of an _x000D_.
+_SETTLED_START = r"^[!-&(-^`-~“][ -^`-~‘’“”]*$"
 
 
 def plain_form(cell: pl.Expr) -> pl.Expr:
@@ -31,9 +36,32 @@ def plain_form(cell: pl.Expr) -> pl.Expr:
     return text.fill_null(cell).str.strip_chars().fill_null("")
 
 
-def form_hash(keys: Sequence[str]) -> pl.Expr:
-    """A number for the plain form of a row's texts. It holds within one process only."""
-    return pl.struct(plain_form(pl.col(key)).alias(key) for key in keys).hash().alias("form")
+def form_hash(keys: Sequence[str], where: pl.Expr | None = None) -> pl.Expr:
+    """A number for the plain form of a row's texts. It holds within one process only.
+
+    Rows that are not `where` cost nothing, and have a null.
+    """
+    cells = {key: pl.col(key) if where is None else pl.when(where).then(key) for key in keys}
+    form = pl.struct(plain_form(cell).alias(key) for key, cell in cells.items()).hash()
+    return (form if where is None else pl.when(where).then(form)).alias("form")
+
+
+def start_hash(keys: Sequence[str]) -> pl.Expr:
+    """Equal wherever `form_hash` is, and far quicker: a number for how the plain forms begin."""
+
+    def start(cell: pl.Expr) -> pl.Expr:
+        head = cell.str.head(_START)
+        is_settled = head.str.contains(_SETTLED_START)
+        plain = plain_form(pl.when(~is_settled).then(cell)).str.head(_START)
+        return pl.when(is_settled).then(head).otherwise(plain).str.strip_chars_end()
+
+    return pl.struct(start(pl.col(key)).alias(key) for key in keys).hash().alias("start")
+
+
+def is_garbled(cell: pl.Expr) -> pl.Expr:
+    # Its letters all begin with this byte, which is ten times as quick to find as the pattern.
+    may_be = cell.cast(pl.Binary).bin.contains(b"\xc3") | cell.str.contains("\ufffd", literal=True)
+    return pl.when(may_be).then(cell).str.contains(_GARBLED).fill_null(False)
 
 
 def numbered(files: Sequence[Records]) -> pl.DataFrame:

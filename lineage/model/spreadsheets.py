@@ -39,11 +39,11 @@ def is_error(cell: pl.Expr) -> pl.Expr:
 
 
 def are_errors(cells: pl.Series) -> pl.Series:
-    """`is_error`, and quick where a long column has none."""
+    """`is_error` for cells with no stored one to go by, where `Error: 500` may well be meant."""
     is_short = (cells.str.len_bytes() <= _LONGEST_ERROR).fill_null(False)
     where = is_short.arg_true()
     short = cells[where]
-    where = where.filter(short.str.starts_with("#") | short.str.contains(":", literal=True))
+    where = where.filter(short.str.starts_with("#") | short.str.contains(":5", literal=True))
     return (is_short & False).scatter(where, cells[where].str.contains(_ERROR))
 
 

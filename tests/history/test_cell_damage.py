@@ -91,5 +91,11 @@ def test_an_error_in_any_language_is_no_label_annotator_or_id(commit, error):
 
 @pytest.mark.parametrize("error", ["#N/A", "#NV", "#Н/Д"])
 def test_a_failed_look_up_in_any_language_is_no_label(repo, commit, error):
-    commit("id,text,label", f"1,one,{error}", "2,two,#WHY?", "3,three,a:b")
-    assert repo.read()["label"].to_list() == [None, "#WHY?", "a:b"]
+    commit("id,text,label", f"1,one,{error}", "2,two,why?", "3,three,a:5")
+    assert repo.read()["label"].to_list() == [None, "why?", "a:5"]
+
+
+@pytest.mark.parametrize("labels", [["#NV", "#CA"], ["Error: 500", "Error: 404"]])
+def test_a_class_may_look_like_an_error(repo, commit, labels):
+    assert not commit("id,label", *(f"{id},{each}" for id, each in enumerate(labels))).warnings
+    assert repo.read()["label"].to_list() == labels

@@ -193,7 +193,7 @@ class TestWhatCannotBePutRight:
 
     def test_a_date_takes_no_numbers_place(self, repo, commit):
         commit("id,text,mark,label", "1,a,4.5,1.5", "2,b,3,2")
-        assert not commit("id,mark", "1,04. May").warnings
+        assert not commit("id,mark", "1,04. May", "2,3").warnings
         for column in ("mark", "label"):
             with pytest.raises(InputError, match="turned into dates"):
                 commit(f"id,{column}", "1,03. Feb")
