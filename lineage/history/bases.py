@@ -88,12 +88,16 @@ class Base:
                 return self.timeline.back_to(commit).labels(task, own, ["label", "status"])
 
             shown = pl.lit(None, pl.String) if part.blank else pl.col("label")
-            yield aligned(own, at(part.commit)).with_columns(shown=shown)
+            exported = aligned(own, at(part.commit))
+            yield exported.with_columns(shown=shown)
             for commit in part.own:
-                line = self.timeline.back_to(commit)
-                decided = line.events(own).filter(
-                    pl.col("kind").is_in(["set", "adjudication"]), task=task, commit=commit.id
+                events = (
+                    self.timeline.back_to(commit).events(own).filter(task=task, commit=commit.id)
                 )
+                # A vote saw nothing of what the row had become meanwhile.
+                voted = events.filter(kind="vote")
+                yield exported.join(voted.select("id", shown="label"), on="id")
+                decided = events.filter(pl.col("kind").is_in(["set", "adjudication"]))
                 yield at(commit).join(decided.select("id", shown="label"), on="id")
 
         parts = [last_per_id(pl.concat(states(part))) for part in self.parts]

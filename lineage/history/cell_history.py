@@ -4,14 +4,16 @@ Each frame has id, `table`, `column` and `value`. A vote is a cell of its own, i
 and the column of its task and voter. Whether a row is present is its cell in the table `rows`.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from lineage.history import rules
 from lineage.history.intake import Intake
 from lineage.history.timeline import Timeline
-from lineage.model.columns import DEPTH, keys_of
+from lineage.model.columns import DEPTH, RANK, keys_of
 from lineage.model.frames import among
 from lineage.model.hashing import comparable
 from lineage.model.tables import conform
@@ -68,6 +70,27 @@ def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataF
     lines = pl.concat(parts, how="diagonal").unique([*CELL, DEPTH], keep="last").sort(DEPTH)
     changes = lines.filter(pl.col("value").ne_missing(pl.col("value").shift().over(CELL)))
     return changes.with_columns(until=pl.col(DEPTH).shift(-1).over(CELL))
+
+
+def merged_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
+    """Like `stored_cells`, the values that the commit at `RANK` of a merged branch gave.
+
+    Each counts as having stood at the merge alone. Votes are among `stored_cells` already.
+    """
+    own = {commit.id for commit in timeline.commits}
+    ranks = [rank for rank, c in enumerate(timeline.ancestry, 1) if c.id not in own]
+    if not ranks:
+        return pl.DataFrame(schema=_SCHEMA | {RANK: pl.Int64()})
+    cells = stored_cells(replace(intake, labels={}), Timeline(timeline.ancestry), ids)
+    cells = cells.filter(pl.col(DEPTH).is_in(ranks))
+
+    def merged_at(rank: int) -> int:
+        id = timeline.ancestry[rank - 1].id
+        return bisect_left(timeline.commits, True, key=lambda commit: id in commit.made_of) + 1
+
+    depths = {rank: merged_at(rank) for rank in cells[DEPTH].unique()}
+    depth = pl.col(DEPTH).replace(depths)
+    return cells.with_columns(depth, pl.col(DEPTH).alias(RANK), until=depth + 1)
 
 
 def _unpivoted(cells: pl.DataFrame, table: str) -> Iterator[pl.DataFrame]:

@@ -3,14 +3,14 @@
 import polars as pl
 
 from lineage.errors import ConflictError, counted, listed
-from lineage.history.cell_history import CELL, given_cells, stored_cells
+from lineage.history.cell_history import CELL, given_cells, merged_cells, stored_cells
 from lineage.history.coverage import Coverage
 from lineage.history.outcome import Outcome
 from lineage.history.own_commits import OwnCommits
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline, touched_apart
-from lineage.model.columns import DEPTH
-from lineage.model.frames import among
+from lineage.model.columns import DEPTH, RANK
+from lineage.model.frames import among, is_among
 
 # A file is newer than a change if it shows this many others made since, for each that it lacks.
 _SHOWN_FOR_EACH, _FEWEST_SHOWN = 4, 5
@@ -43,9 +43,15 @@ def refuse_undoing(
     undone = undone.filter(pl.when(_table == "events").then(repeats_votes).otherwise(is_export))
     if undone.is_empty() or (depth := _exported_at(earlier, undone, changed)) is None:
         return
-    undone = undone.filter(pl.col(DEPTH) <= depth, _until > depth).sort("until", "id")
-    ids, version = undone["id"].unique(maintain_order=True), timeline.commits[depth - 1].version
-    first = timeline.commits[undone["until"][0] - 1]
+    # A value that only a merged branch ever had shows where the file came from.
+    ranks = undone[RANK].drop_nulls()
+    version = (
+        timeline.ancestry[max(ranks) - 1] if len(ranks) else timeline.commits[depth - 1]
+    ).version
+    is_lacked = (pl.col(DEPTH) <= depth) & (_until > depth)
+    undone = undone.filter(is_lacked | pl.col(RANK).is_not_null()).sort("until", "id")
+    ids = undone["id"].unique(maintain_order=True)
+    first = timeline.commits[min(undone["until"][0], undone["last"][0]) - 1]
     # Under --base, only --confirm keeps the votes and decisions that agree with it.
     also = " --confirm" if settings.adjudicate or settings.annotator else ""
     raise ConflictError(
@@ -75,7 +81,8 @@ def _undone(
             given.filter(is_opinion & may_be_cell).join(decided, on=["id", "column"], how="semi"),
         ]
     )
-    undone = stored.join(given, on=_VALUE, how="semi")
+    merged = merged_cells(intake, timeline, ids).join(stored, on=_VALUE, how="anti")
+    undone = pl.concat([stored, merged], how="diagonal").join(given, on=_VALUE, how="semi")
     if undone.is_empty():
         return undone
     undone = undone.join(now.select(*CELL, last=DEPTH), on=CELL)
@@ -92,12 +99,14 @@ def _undone(
 
 def _written(outcome: Outcome) -> pl.DataFrame:
     """The id and table of what the commit changes."""
-    rows = outcome.revision.rows
+    rows, sets = outcome.revision.rows, outcome.events.filter(kind="set")
+    # A set leaves an adjudicated label standing, but reopens the row.
+    contests = (pl.col("status") == "contested") & is_among(sets["id"])
     changes = {
         "rows": rows.filter(change="added"),
         "texts": rows.filter("text_edited"),
         "attributes": rows.filter("attributes_edited"),
-        "labels": outcome.labels.filter(pl.col("label").ne_missing(pl.col("old_label"))),
+        "labels": outcome.labels.filter(pl.col("label").ne_missing(pl.col("old_label")) | contests),
         "events": outcome.events.filter(kind="vote"),
     }
     return pl.concat(lines.select("id", table=pl.lit(table)) for table, lines in changes.items())

@@ -315,3 +315,33 @@ def test_a_snapshot_does_not_remove_what_changed_since_its_base(repo, colleague)
     assert repo.commit(rest, **whole, prefer="store").counts == Counts(removed=1)
     assert repo.read()["id"].to_list() == ["1", "2", "3", "5", "6"]
     assert repo.verify(deep=True).ok
+
+
+def test_an_old_csv_does_not_contest_a_later_decision(repo, colleague):
+    repo.export("rows.csv")
+    colleague({"adjudicate": True}, id="2", label="neg")
+    with pytest.raises(ConflictError, match="--base v1"):
+        repo.commit("rows.csv")
+    assert repo.commit("rows.csv", base="v1").version is None
+
+
+@pytest.mark.parametrize("column", ["label", "note"])
+def test_an_old_csv_of_a_merged_branch_undoes_nothing(repo, colleague, column):
+    repo.branch("side")
+    side = lineage.open(repo.path, branch="side")
+    side.commit(pl.DataFrame({"id": ["1"], column: ["pos"]}))
+    side.export("rows.csv")
+    side.commit(pl.DataFrame({"id": ["1"], column: ["unclear"]}))
+    colleague(id="7", text="Late arrival")
+    repo.merge("side")
+    with pytest.raises(ConflictError, match="--base v3 "):  # its number after the merge
+        repo.commit(edit("rows.csv", ("3", "label", "pos")))
+    assert repo.commit("rows.csv", base="v3").counts == Counts(relabelled=1)
+    assert cell(repo, "1", column) == "unclear"
+
+
+def test_a_file_of_votes_may_change_its_own_vote_back(repo):
+    repo.export("rows.csv")
+    for label in ("pos", "neg"):
+        repo.commit(edit("rows.csv", ("1", "label", label)), base="v1", annotator="ann")
+        assert status(repo, "1") == (label, "voted", False)
