@@ -94,7 +94,8 @@ class Committing:
                 all_new,
             )
             self._read_for = reading
-        if self._intake.rows.is_empty() and not (timeline.commits or catalog.commits):
+        is_first = not (timeline.commits or catalog.commits or self.settings.verbatim)
+        if is_first and self._intake.rows.is_empty():
             raise InputError(f"{self._intake.files[0].table.name} has no rows")
         if self.store_is_above:
             refuse_unrelated(self._intake, timeline, catalog.path)

@@ -42,7 +42,7 @@ class OwnCommits:
         """The standing commits of this very file, oldest first."""
         standing = {commit.id for commit in self.catalog.standing}
         commits = [c for c in self.namesakes(file, base) if c.id in standing]
-        return commits if commits and self._keeps_edits_of(commits[-1]) else []
+        return commits if commits and self._keeps_edits_of(commits[-1], file) else []
 
     def namesakes(self, file: Records, base: str | None) -> list[Commit]:
         """The author's commits of a file in this one's place, or of the one it was renamed from."""
@@ -61,7 +61,7 @@ class OwnCommits:
         versions = self.timeline.commits[-1].versions
         return [c for c in versions if c.record.author == self.author and is_same(c)]
 
-    def _keeps_edits_of(self, commit: Commit) -> bool:
+    def _keeps_edits_of(self, commit: Commit, file: Records) -> bool:
         line = Timeline(commit.line)
         tables = (line.scan(t, since=commit.depth - 1).select("id") for t in ("rows", "events"))
         with reading_store():
@@ -71,4 +71,6 @@ class OwnCommits:
         # A vote is the edit, and the label that it gave is only its result.
         edits = edits.join(given.filter(kind="vote", table="labels"), on=CELL, how="anti")
         kept = edits.join(given, on=[*CELL, "value"], how="semi").height
-        return edits.height <= _FEW_EDITS or kept * 2 >= edits.height
+        # Under another name, only the edits tell a renamed file from the next copy to come back.
+        same_name = any(source.name == file.source.name for source in commit.body.sources)
+        return (same_name and edits.height <= _FEW_EDITS) or kept * 2 >= edits.height

@@ -345,3 +345,11 @@ def test_a_file_of_votes_may_change_its_own_vote_back(repo):
     for label in ("pos", "neg"):
         repo.commit(edit("rows.csv", ("1", "label", label)), base="v1", annotator="ann")
         assert status(repo, "1") == (label, "voted", False)
+
+
+def test_the_next_copy_is_no_renaming_of_one_that_was_put_away(repo):
+    repo.export("rows.xlsx")
+    repo.commit(edit("rows.xlsx", ("1", "label", "pos"), to="first.xlsx"))
+    Path("first.xlsx").unlink()
+    repo.commit(edit("rows.xlsx", ("2", "label", "neg"), to="second.xlsx"))
+    assert (cell(repo, "1"), cell(repo, "2")) == ("pos", "neg")

@@ -21,6 +21,11 @@ def test_every_difference_is_shown(repo, write, old, new, counts):
     assert repo.diff(write("a.csv", HEADER + old), write("b.csv", HEADER + new)).counts == counts
 
 
+def test_a_file_of_no_rows_lacks_them_all(repo, write):
+    files = write("a.csv", "id,text,label"), write("b.csv", HEADER)
+    assert repo.diff(*files).counts == Counts(added=1)
+
+
 def test_files_without_ids_differ_by_a_space(repo, write):
     files = write("a.csv", "text,label\none,pos"), write("b.csv", "text,label\none ,pos")
     assert repo.diff(*files).counts == Counts(added=1, removed=1)
