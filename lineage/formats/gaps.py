@@ -3,8 +3,6 @@
 Texts and attributes keep them as typed. Among labels they would become a class.
 """
 
-import shlex
-
 import polars as pl
 
 from lineage.errors import InputError, counted, quoted
@@ -13,13 +11,14 @@ from lineage.formats.known import Known
 from lineage.formats.record_lines import ID
 from lineage.formats.roles import Roles
 from lineage.formats.table import Table
-from lineage.model.columns import LINE, Column, Task, column_key
+from lineage.model.columns import LINE, Column, Task
+from lineage.model.label_hints import declaring
+from lineage.model.ordering import in_order
 from lineage.model.spreadsheets import WORKBOOK_SUFFIXES, are_errors, is_not_found
 
 NA = "NA"
 # What R writes without quotes, and lists. No task of these has a class called NA.
 _NO_WORD = r"(?i)^(-?[0-9.]+(e[+-]?[0-9]+)?|true|false|\[.*\])$"
-_MOST_NAMED = 12
 
 
 class Gaps:
@@ -91,7 +90,8 @@ class Gaps:
         if self.known.contents is None:
             return False
         doubt = f"{self._place(first, NA)}: 'NA' may be a class, or R's mark for a missing label"
-        gap, kept = _declarations(column, others)
+        listing = Task(column.name, labels=tuple(in_order(others) or "ABC"))
+        gap, kept = declaring(listing, []), declaring(listing, [NA])
         if of_votes or len(stored):
             hint = f"Declare the labels first: {gap} if it is a gap, and {kept} if it is a class."
             raise InputError(doubt, hint)
@@ -148,11 +148,3 @@ class Gaps:
             f"{self._place(key, value)}: the {what} is {quoted(value)}, a spreadsheet's error",
             f"Put the {what} back. One that begins with =, + or - may have been run as a formula.",
         )
-
-
-def _declarations(column: Column, classes: pl.Series) -> list[str]:
-    """The commands that declare these classes, without NA and with it."""
-    is_few = 0 < len(classes) <= _MOST_NAMED and not classes.str.contains(",").any()
-    names = ",".join(classes.sort()) if is_few else "A,B,C"
-    task = "" if column_key(column.name) == "label" else f" --task {shlex.quote(column.name)}"
-    return [f"`lineage init{task} --labels {shlex.quote(n)}`" for n in (names, f"{names},NA")]

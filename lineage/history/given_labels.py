@@ -13,12 +13,12 @@ from lineage.formats.options import names as option_names
 from lineage.formats.records import Records
 from lineage.formats.usual_names import LABELS
 from lineage.history.file_reading import columns_of
-from lineage.history.label_hints import init_with
 from lineage.history.label_reading import Heading, LabelReading
 from lineage.history.name_spellings import annotator_spellings, respell_guidelines
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Task, column_key
+from lineage.model.label_hints import init_with
 from lineage.model.labels import BadLabelError, class_names
 
 # With this many answers and none of use, a model was asked something else.

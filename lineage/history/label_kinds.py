@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from lineage.errors import quoted
-from lineage.history.label_hints import declaring, init_with
 from lineage.history.stored_labels import StoredLabels
 from lineage.model import fractions
 from lineage.model.columns import Task, TaskKind
 from lineage.model.joined_labels import has_lists, parted, reordered, separator_of
 from lineage.model.label_cells import dumped, names_in
+from lineage.model.label_hints import declaring, init_with
 from lineage.model.labels import SEPARATORS, BadLabelError, inferred_kind, split_labels
 from lineage.model.sequences import first_sequence
 from lineage.model.spellings import label_keys

@@ -7,12 +7,12 @@ import polars as pl
 
 from lineage.errors import listed, quoted
 from lineage.history import label_kinds
-from lineage.history.label_hints import declaring
 from lineage.history.label_kinds import Shown
 from lineage.history.stored_labels import StoredLabels
 from lineage.history.timeline import Timeline
 from lineage.model.class_spellings import spellings_of
 from lineage.model.columns import Task, TaskKind
+from lineage.model.label_hints import declaring
 from lineage.model.labels import (
     BadLabelError,
     are_abstentions,

@@ -1,6 +1,7 @@
 """Finding the rows that a file means when it has no ids, or only a tool's."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 import polars as pl
@@ -90,10 +91,10 @@ def match_tool_ids(
     if rows.is_empty() and are_distinct(tasks["tool_id"]):
         return []
     if not file.roles.keys("text") and not is_no_text(rows["text_hash"]).all():
-        name = file.table.columns[file.roles.id[0]]
+        option = shlex.quote(file.table.columns[file.roles.id[0]])
         raise InputError(
             f"{file.table.name} has only the tool's own ids, and no text to find their rows by",
-            f"Name the text with --text, or the store's ids with --id, as in --id {name}.",
+            f"Name the text with --text, or the store's ids with --id, as in --id {option}.",
         )
 
     found = _by_text(tasks, rows, keys, texts, timeline)

@@ -58,3 +58,10 @@ def test_the_advice_to_rename_annotators_survives_a_shell(repo, commit):
     (advice,) = shlex.split(re.findall(r"--annotator (.*)\.$", raised.value.hint)[0])
     commit(*lines, annotator=advice.replace("NAME", "a", 1).replace("NAME", "b"))
     assert repo.sql("SELECT annotator FROM votes ORDER BY 1").rows() == [("a",), ("b",)]
+
+
+def test_the_advice_on_a_missing_vote_names_classes_that_have_commas(commit):
+    with pytest.raises(lineage.InputError, match="mark for a missing label") as raised:
+        commit("id,a,b", '1,"food, drink",NA', "2,rent,rent", vote_columns=["a", "b"])
+    command = shlex.split(raised.value.hint.split("`")[1])
+    assert command == ["lineage", "init", "--labels", '["food, drink", "rent"]']
