@@ -138,6 +138,20 @@ def origin_of(file: Records, stated: Commit | None) -> str | None:
     return None if file.origins is None else max(file.origins.drop_nulls().unique(), default=None)
 
 
+def on_other_copies(earlier: OwnCommits) -> Iterator[str]:
+    """Say whose edits of the same export stay, or refuse where the file may take them back."""
+    for file in earlier.intake.files:
+        # Votes replace only their own annotator's, whichever copy they come in.
+        is_votes = earlier.annotator is not None
+        if (origin := origin_of(file, None)) is not None and not is_votes:
+            earlier.refuse_doubtful(file, origin)
+            for commit in earlier.other_copies(file, origin)[-1:]:
+                yield (
+                    f"{commit.version} came from another copy of this export, and its edits stay. "
+                    f"If this is that file under a new name, pass --base {commit.version}."
+                )
+
+
 def base_of(earlier: OwnCommits, stated: Commit | None) -> Base | None:
     """The version that was named, or else those that the files say they were exported from."""
     timeline, files = earlier.timeline, earlier.intake.files

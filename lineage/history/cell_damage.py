@@ -57,20 +57,23 @@ def without_damage(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     return given
 
 
-def kept_notes(given: pl.DataFrame, mended: pl.DataFrame) -> Iterator[str]:
-    """Tell the user of the cells that `without_damage` did not take from `given`."""
+def damage_remarks(given: pl.DataFrame, mended: pl.DataFrame, is_meant: bool) -> Iterator[str]:
+    """Tell the user of the cells that `without_damage` did not take from `given`.
+
+    If `is_meant`, they are stored all the same.
+    """
     for key in (key for key in given.columns if key != "id"):
         if len(where := (given[key] != mended[key]).arg_true()):
             # CRLF has always compared as LF, and is not worth a word.
             new, old = (f[key][where].str.replace_all("\r\n", "\n") for f in (given, mended))
             where = where.filter(new != old)
         if len(where):
-            first = where[0]
-            yield (
-                f"Left out a spreadsheet's damage to {counted(len(where), 'cell')} in "
-                f"{quoted(key)}: row {quoted(given['id'][first])} has "
-                f"{quoted(mended[key][first])}, not {quoted(given[key][first])}."
-            )
+            id, new, old = (quoted(c[where[0]]) for c in (given["id"], given[key], mended[key]))
+            cells = f"{counted(len(where), 'cell')} in {quoted(key)}"
+            if is_meant:
+                yield f"This may be a spreadsheet's damage to {cells}: in row {id}, {old} is now {new}."
+            else:
+                yield f"Left out a spreadsheet's damage to {cells}: row {id} has {old}, not {new}."
 
 
 def is_copy(given: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:

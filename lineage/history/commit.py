@@ -11,7 +11,7 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records import Records
 from lineage.history import advice, lock_checks, name_spellings
-from lineage.history.bases import base_of, origin_of
+from lineage.history.bases import base_of, on_other_copies, origin_of
 from lineage.history.doubling import refuse_doubling
 from lineage.history.erased_rows import without_erased
 from lineage.history.intake import Intake, known_to, take_in
@@ -59,12 +59,15 @@ class Committing:
         all_new = not (catalog.all_commits or transaction.dry_run)
         timeline, stamp = Timeline.of(catalog), transaction.stamp
         intake, planned = self.plan(catalog, timeline, stamp, all_new)
-        if not planned.has_base:
-            earlier = OwnCommits(catalog, timeline, intake, stamp.author, self.settings.annotator)
+        earlier = OwnCommits(catalog, timeline, intake, stamp.author, self.settings.annotator)
+        copies: list[str] = []
+        if planned.has_base and self.settings.base is None:
+            copies += on_other_copies(earlier)
+        elif not planned.has_base:
             refuse_undoing(earlier, self.settings, planned.coverage, planned.outcome)
             refuse_replacing_decisions(earlier, self.settings, planned.outcome)
         seen = (planned.timeline, intake, self.settings, planned.outcome)
-        notes = (*planned.notes, *advice.notes(*seen))
+        notes = (*planned.notes, *copies, *advice.notes(*seen))
         warnings = (*planned.warnings, *advice.warnings(*seen))
         warnings += tuple(refuse_doubling(planned.timeline, planned.outcome, self.settings.confirm))
         warnings += tuple(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # With fewer untouched rows than this, a small share of the dataset is a round.
-_MANY_ROWS, _FEW_ROWS = 20, 3
+_MANY_ROWS, _MANY_WITH_TEXTS, _FEW_ROWS = 20, 10, 3
 
 
 @dataclass(frozen=True)
@@ -27,5 +27,5 @@ class Coverage:
         mostly_repeats = untouched > 0 and (untouched + doubtful) * 2 > self.rows
         if self.is_whole:
             return self.shows_texts or mostly_repeats
-        enough = min(_MANY_ROWS, max(_FEW_ROWS, self.stored / 4))
-        return self.shows_texts and mostly_repeats and untouched >= enough
+        with_texts = min(_MANY_WITH_TEXTS, max(_FEW_ROWS, self.stored / 4))
+        return mostly_repeats and untouched >= (with_texts if self.shows_texts else _MANY_ROWS)

@@ -52,7 +52,7 @@ class EventPlan:
         given = self.given.hstack(aligned(self.given["id"], self.rows).drop("id"))
         given = self._with_texts(given.drop_nulls("added"))
         if self.base is not None:
-            known = (self.task.name, self._present, self.base, self.settings)
+            known = (self.task, self._present, self.base, self.settings)
             given = edited_labels(given, *known, self.conflicts, self.notes)
         gold, given = given.filter(_kind == "gold"), given.filter(_kind != "gold")
         given = self._without_withdrawn(given)

@@ -7,6 +7,7 @@ from lineage.history import rules
 from lineage.history.bases import Base
 from lineage.history.edit_conflicts import Conflicts
 from lineage.history.settings import Settings
+from lineage.model.columns import Task
 from lineage.model.frames import aligned
 
 _kind, _label, _status = pl.col("kind"), pl.col("label"), pl.col("status")
@@ -24,7 +25,7 @@ _DECIDED = (
 
 def edited_labels(
     given: pl.DataFrame,
-    task: str,
+    task: Task,
     present: pl.DataFrame,
     base: Base,
     settings: Settings,
@@ -32,7 +33,7 @@ def edited_labels(
     notes: list[str],
 ) -> pl.DataFrame:
     """`given`, without the labels that would only undo, or confirm, what nobody looked at."""
-    then = base.labels(task, given["id"]).select("shown", then="label", was="status")
+    then = base.labels(task.name, given["id"]).select("shown", then="label", was="status")
     now = aligned(given["id"], present).select("status", now="label")
     cells = given.select("kind", "label", "annotator").hstack(then).hstack(now)
     # A file that names its annotators is a list of their answers, not an edited export.
@@ -53,5 +54,9 @@ def edited_labels(
             f"{counted(int(skipped), 'label')} equal to {base.name}'s went unrecorded, "
             "because of --base."
         )
-    lost = conflicts.settle(task, given["id"], given["label"], now["now"], flags["both"])
+    lost = conflicts.settle(task.name, given["id"], given["label"], now["now"], flags["both"])
+    if task.kind == "spans":  # their offsets count in a text that the row no longer has
+        moved = flags["kept"] & given["old_text"] & (given["kind"] != "vote") & ~flags["both"]
+        column = f"the text under the {task.name}"
+        lost |= conflicts.settle(column, given["id"], given["label"], now["now"], moved)
     return given.filter(flags["kept"] & ~lost)

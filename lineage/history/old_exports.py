@@ -10,7 +10,7 @@ from lineage.history.own_commits import OwnCommits
 from lineage.history.settings import Settings
 from lineage.history.timeline import Timeline, touched_apart
 from lineage.model.columns import DEPTH, RANK
-from lineage.model.frames import among, is_among
+from lineage.model.frames import among, is_among, without
 
 # A file is newer than a change if it shows this many others made since, for each that it lacks.
 _SHOWN_FOR_EACH, _FEWEST_SHOWN = 4, 5
@@ -26,12 +26,11 @@ def refuse_undoing(
     if len(timeline.commits) < 2 or settings.snapshot:
         return
     touched = pl.concat([outcome.revision.rows["id"], outcome.events["id"]]).unique()
-    untimed = sum(
-        lines.filter(_kind == "vote", pl.col("labelled_at").is_null()).height
+    has_votes = any(
+        lines.select(((_kind == "vote") & pl.col("labelled_at").is_null()).any()).item()
         for lines in intake.labels.values()
     )
-    repeats_votes = untimed > max(2, 2 * outcome.body.events.get("vote", 0))
-    if not (repeats_votes or coverage.may_be_export):
+    if not (has_votes or coverage.may_be_export):
         return
     changed = touched_apart(timeline.until(1), timeline, "rows", "labels", "events")
     changed = among(intake.rows, changed)["id"]
@@ -40,6 +39,7 @@ def refuse_undoing(
     undone = _undone(earlier, settings, outcome, suspects)
     untouched = coverage.rows - (len(touched) - outcome.body.counts.added)
     is_export = coverage.is_export(untouched, undone["id"].n_unique())
+    repeats_votes = _repeats_votes(earlier, undone.filter(_table == "events"))
     undone = undone.filter(pl.when(_table == "events").then(repeats_votes).otherwise(is_export))
     if undone.is_empty() or (depth := _exported_at(earlier, undone, changed)) is None:
         return
@@ -60,6 +60,17 @@ def refuse_undoing(
         f"Nothing was written. If it is an edited copy of {version}, --base {version}{also} "
         f"keeps those changes. If you mean to undo them, pass --base HEAD{also}.",
     )
+
+
+def _repeats_votes(earlier: OwnCommits, undone: pl.DataFrame) -> bool:
+    """Whether on other rows the files repeat at least as many votes as they would put back."""
+    if undone.is_empty():
+        return False
+    timeline, intake = earlier.timeline, earlier.intake
+    ids = without(intake.rows, undone["id"])["id"]
+    latest = stored_cells(intake, timeline, ids).filter(_table == "events", _until.is_null())
+    repeated = given_cells(intake, timeline, ids).join(latest, on=_VALUE, how="semi")
+    return repeated.height >= max(2, undone.select(CELL).n_unique())
 
 
 def _undone(
@@ -92,7 +103,7 @@ def _undone(
 
     own = {commit.id for file in intake.files for commit in earlier.of(file, None)}
     tried = {commit.id for file in intake.files for commit in earlier.namesakes(file, None)}
-    reverted = tried - {commit.id for commit in earlier.catalog.standing}
+    reverted = tried - {commit.id for file in intake.files for commit in earlier.kept(file, None)}
     again = undone.filter(pl.col(DEPTH).is_in(depths(reverted)))
     return undone.filter(~pl.col("last").is_in(depths(own))).join(again, on=CELL, how="anti")
 

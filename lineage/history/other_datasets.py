@@ -1,5 +1,6 @@
 """Refusing a file that belongs to another dataset than the store's."""
 
+import shlex
 from pathlib import Path
 
 import polars as pl
@@ -11,10 +12,10 @@ from lineage.model.columns import keys_of
 from lineage.model.hashing import NO_TEXT
 
 _SAMPLED_ROWS, _SAMPLED_CHARACTERS = 200, 1000
-# An edit keeps more of its text than this, and unrelated sentences share about 0.4.
-_ALIKE = 0.55
+# An edit keeps more of its text than this, and other questions on one topic share about 0.6.
+_ALIKE = 0.7
 _NEIGHBOURS = 4
-_MANY_ROWS = 5
+_MANY_ROWS = 3
 
 
 def refuse_reused_ids(
@@ -30,7 +31,7 @@ def refuse_reused_ids(
     new, old = (_joined(texts.gather_every(step)) for texts in (given, stored))
     unlike = _unlike(new, old)
     count = rows.height * len(unlike) // len(new)
-    from_the_first = count == compared and rows["position"].min() == 0
+    from_the_first = count > 1 and rows.height == compared and rows["position"].min() == 0
     if count * 2 > compared and (count >= _MANY_ROWS or from_the_first):
         first = unlike[0]
         row = rows.row(first * step, named=True)
@@ -38,9 +39,8 @@ def refuse_reused_ids(
             f"{intake.place(row['record'])}: the id {quoted(row['id'])} has the text "
             f"{quoted(new[first])} here and {quoted(old[first])} in the store, and most of the "
             f"{counted(compared, 'known id')} differ as much",
-            "If they are other rows whose ids start again, pass --attribute "
-            f"{_id_name(intake)} to have them known by their text. If the texts were rewritten, "
-            "pass --update-text.",
+            "If they are other rows whose ids start again, keep them apart with --id-prefix "
+            f"{_stem(intake)}. If the texts were rewritten, pass --update-text.",
         )
 
 
@@ -66,9 +66,9 @@ def _unlike(new: list[str], old: list[str]) -> list[int]:
     return [index for index in range(len(new)) if not is_edit(index)]
 
 
-def _id_name(intake: Intake) -> str:
-    names = (file.table.columns[key] for file in intake.files for key in file.roles.id)
-    return next(names, "id")
+def _stem(intake: Intake) -> str:
+    name = intake.files[0].source.name
+    return shlex.quote(name.partition(".")[0]) if "." in name else "test"
 
 
 def refuse_unrelated(intake: Intake, timeline: Timeline, store: Path) -> None:
@@ -79,7 +79,7 @@ def refuse_unrelated(intake: Intake, timeline: Timeline, store: Path) -> None:
         f"{intake.files[0].table.name} shares neither rows nor columns and labels with the store "
         f"in {store.parent}, above this folder",
         f"To start a store of its own here, pass --store . once. To add it to that one, pass "
-        f"--store {store.parent}",
+        f"--store {shlex.quote(str(store.parent))}",
     )
 
 

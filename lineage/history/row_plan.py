@@ -9,7 +9,7 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.spool import Packed
 from lineage.history.bases import Base
-from lineage.history.cell_damage import kept_notes, without_damage
+from lineage.history.cell_damage import damage_remarks, without_damage
 from lineage.history.edit_conflicts import Conflicts
 from lineage.history.intake import Intake
 from lineage.history.masked_rounds import Masks
@@ -227,9 +227,11 @@ class RowPlan:
         # These are how `007` is changed to `7` on purpose.
         is_one_row = self.intake.rows.height + self.set_aside == 1
         is_meant = table != "texts" and (settings.snapshot or settings.confirm or is_one_row)
-        if not (is_meant or settings.verbatim):
-            shown, given = given, without_damage(given, current if base is None else base)
-            self.notes += kept_notes(shown, given)
+        if not settings.verbatim:
+            mended = without_damage(given, current if base is None else base)
+            remarks = self.warnings if is_meant else self.notes
+            remarks += damage_remarks(given, mended, is_meant)
+            given = given if is_meant else mended
 
         def applies(key: str) -> pl.Series:
             stated = given[key].is_not_null() | settings.snapshot

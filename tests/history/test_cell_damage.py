@@ -68,7 +68,10 @@ def test_the_note_counts_all_but_crlf():
 def test_a_commit_keeps_damaged_cells_and_takes_the_rest(repo, commit, options):
     commit("id,text,zip", "1,-so bad,007", "2,=a,4.5", '3,"a\nb",1', "4,teh,1")
     lines = ("1,#NAME?,7,x", "2,'=a,04. May,x", '3,"a\rb",2,x', "4,the,1,x")
-    commit("id,text,zip,label", *lines, **options)
+    result = commit("id,text,zip,label", *lines, **options)
+    assert "2 cells in 'zip'" in " ".join(
+        result.warnings if "snapshot" in options else result.notes
+    )
     assert repo.read()["text"].to_list() == ["-so bad", "=a", "a\nb", "the"]
     first = ["7", "04. May"] if "snapshot" in options else ["007", "4.5"]
     assert repo.read()["zip"].to_list() == [*first, "2", "1"]

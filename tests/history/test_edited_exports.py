@@ -186,7 +186,10 @@ def test_two_copies_of_one_workbook_keep_each_others_work(repo):
 def test_a_copy_saved_over_another_keeps_its_work(repo):
     repo.export("rows.xlsx")
     repo.commit(edit("rows.xlsx", *((id, "note", "b") for id in "123"), to="returned.xlsx"))
-    repo.commit(edit("rows.xlsx", ("4", "note", "c"), to="returned.xlsx"))
+    with pytest.raises(ConflictError, match=r"rename it.*--base v2"):
+        repo.commit(edit("rows.xlsx", ("4", "note", "c"), to="returned.xlsx"))
+    assert repo.commit("returned.xlsx", base="v2", dry_run=True).counts.attributes_edited == 4
+    assert "another copy" in " ".join(repo.commit(Path("returned.xlsx").rename("b.xlsx")).notes)
     assert repo.read()["note"].to_list() == list("bbbcaa")
 
 
@@ -353,3 +356,69 @@ def test_the_next_copy_is_no_renaming_of_one_that_was_put_away(repo):
     Path("first.xlsx").unlink()
     repo.commit(edit("rows.xlsx", ("2", "label", "neg"), to="second.xlsx"))
     assert (cell(repo, "1"), cell(repo, "2")) == ("pos", "neg")
+
+
+@pytest.mark.parametrize("name", ["rows.xlsx", "rows.csv"])
+def test_every_edit_may_be_taken_back_or_changed(repo, name):
+    repo.export(name)
+    for note in "bca":
+        repo.commit(edit(name, *((id, "note", note) for id in "1234")))
+        assert repo.read()["note"].to_list() == [note] * 4 + ["a"] * 2
+
+
+def test_a_colleagues_revert_outlasts_the_next_commit_of_the_file(repo):
+    for name, column in (("rows.xlsx", "label"), ("rows.csv", "note")):
+        repo.export(name)
+        repo.commit(edit(name, ("1", column, "x")))
+        lineage.open(repo.path, author="colleague").revert()
+    assert repo.commit(edit("rows.xlsx", ("2", "label", "neu"))).counts == Counts(relabelled=1)
+    with pytest.raises(ConflictError, match="would undo"):
+        repo.commit("rows.csv")
+
+
+def test_a_new_annotators_column_leaves_corrected_votes(repo, commit):
+    commit("id,a,b", "1,pos,pos", "2,neg,neg", vote_columns=["a", "b"])
+    corrected = pl.DataFrame({"id": ["1"], "a": ["neg"], "b": ["neg"]})
+    lineage.open(repo.path, author="colleague").commit(corrected)
+    sheet = ("id,a,b,c", "1,pos,pos,neg", "2,neg,neg,neg")
+    with pytest.raises(ConflictError, match="--base v2"):
+        commit(*sheet, vote_columns=["a", "b", "c"])
+    commit(*sheet, vote_columns=["a", "b", "c"], base="v2")
+    assert cell(repo, "1") == "neg"
+
+
+def test_a_sample_of_labels_alone_is_a_copy_of_the_dataset(repo, colleague):
+    repo.commit(
+        pl.DataFrame({"id": range(7, 100), "label": "pos"}).with_columns(
+            text="t" + pl.col("id").cast(str)
+        )
+    )
+    repo.export("part.csv", where="CAST(id AS INT) < 30", columns=["label"])
+    colleague(id="1", label="pos")
+    with pytest.raises(ConflictError, match="--base v2"):
+        repo.commit("part.csv")
+
+
+def test_edited_spans_conflict_with_an_edit_of_their_text(repo, colleague):
+    repo.commit(pl.DataFrame({"id": ["2"], "ner": ['[[0, 4, "X"]]']}), label="ner", task="ner")
+    repo.export("rows.xlsx")
+    colleague(id="2", text="Oh Soft seat")
+    with pytest.raises(ConflictError, match="the text under the ner of '2'"):
+        repo.commit(edit("rows.xlsx", ("2", "ner", '[[5, 9, "X"]]')))
+
+
+def test_two_installs_user_1_do_not_meet_in_a_merge(repo):
+    def votes(label, day):
+        return pl.DataFrame({"id": ["1", "2"], "annotator": "1", "label": label, "time": day})
+
+    repo.branch("other")
+    repo.commit(votes("pos", "2025-01-01"))
+    other = lineage.open(repo.path, author="colleague", branch="other")
+    other.commit(votes("neg", "2025-01-02"))
+    with pytest.raises(ConflictError, match="may be two people"):
+        repo.merge("other")
+    assert repo.merge("other", prefer="ours", dry_run=True).version
+    repo.revert()
+    repo.commit(votes("pos", "2025-01-01"), annotator="ann1")
+    repo.merge("other")
+    assert status(repo, "1")[:2] == (None, "tied")

@@ -16,11 +16,20 @@ def lines(texts, labels=("pos", "neg", "pos")):
 @pytest.mark.parametrize("options", [{}, {"annotator": "a"}])
 def test_ids_that_start_again_are_refused(repo, commit, options):
     commit(*lines(TRAIN))
-    with pytest.raises(lineage.InputError, match=r"(?s)--attribute id.*--update-text"):
+    with pytest.raises(lineage.InputError, match=r"(?s)--id-prefix round.*--update-text"):
         commit(*lines(TEST), **options)
     assert commit(*lines(TEST), update_text=True, dry_run=True, **options).counts.text_edited == 3
-    commit(*lines(TEST), attribute="id", **options)
+    commit(*lines(TEST), id_prefix="test", **options)
+    assert repo.read()["id"].to_list() == ["0", "1", "2", "test|0", "test|1", "test|2"]
     assert repo.read()["text"].to_list() == TRAIN + TEST
+
+
+def test_other_questions_on_one_topic_are_no_edits(commit):
+    commit(*lines(["What is my card limit?", "How do I top up my card?", "Where is my new card?"]))
+    with pytest.raises(lineage.InputError, match="differ as much"):
+        commit(
+            *lines(["What is my refund status?", "How do I close my account?", "Where is an ATM?"])
+        )
 
 
 def test_a_shared_template_does_not_make_other_rows_edits(commit):

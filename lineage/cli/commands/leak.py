@@ -56,6 +56,7 @@ def command(
     """
     files.check_target(target, as_json, html=True)
     semantic = searching.take_semantic(given)
+    source = source if at == "HEAD" else options.one_version(source, at)
     actions = Actions.take(given, source)
     files.refuse_overwriting([target, actions.export_clean], [source, *given["against"]])
     repository, arguments = options.repository(), options.stated(given)

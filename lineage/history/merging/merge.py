@@ -14,6 +14,7 @@ from lineage.history.merging.columns import (
 )
 from lineage.history.merging.conflicts import Conflicts
 from lineage.history.merging.events import merge_events
+from lineage.history.merging.namesakes import refuse_namesakes
 from lineage.history.merging.rows import merge_rows
 from lineage.history.merging.sides import Parent, Sides
 from lineage.history.merging.warnings import of_another_kind, overturned, undeclared
@@ -115,6 +116,8 @@ def _joined(
         Parent(with_task_names(other.narrowed(ids), tasks), ids, first.made_of),
         merge_bases(first, second),
     )
+    if conflicts.prefer is None:
+        refuse_namesakes(sides)
     timeline = replace(one, merging=second)
     columns = merged_columns(first.body, second.body, tasks)
     rows = merge_rows(sides, columns, conflicts)
