@@ -144,6 +144,9 @@ text_and_label = together(
 )
 # All the reading options but --id, which in `diff` has a second meaning.
 reading_but_id = together(
+    click.option(
+        "--id-prefix", metavar="NAME", help="Read the id 0 as NAME|0, where a file's ids restart."
+    ),
     text_and_label,
     task,
     _column("attribute", "Keep this column as an attribute, whatever its name.", multiple=True),

@@ -44,6 +44,7 @@ class Claims:
         self.table, self.known = table, known
         self.free = dict(table.columns)
         self.placed: dict[str, Column] = {}
+        self.id_prefix: str | None = None
 
     @cached_property
     def sample(self) -> pl.DataFrame:

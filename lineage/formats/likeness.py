@@ -16,6 +16,7 @@ from lineage.formats import usual_names as usual
 from lineage.formats.claims import Claims
 from lineage.formats.known import Contents
 from lineage.formats.prose import is_prose
+from lineage.formats.record_lines import joined_ids
 from lineage.model.columns import Role
 from lineage.model.spellings import folded
 
@@ -208,7 +209,7 @@ def _members(cells: pl.Series) -> pl.Series:
 def _ids(claims: Claims, id_keys: Sequence[str]) -> pl.Series:
     if not id_keys:
         return pl.Series("id", [], pl.String)
-    return claims.sample.select(id=pl.concat_str(id_keys, separator="|")).to_series()
+    return joined_ids(claims.sample, id_keys, claims.id_prefix)
 
 
 def _are_numbers(cells: pl.Series) -> bool:

@@ -8,6 +8,7 @@ Names = str | Sequence[str]
 
 class ReadOptions(TypedDict, total=False):
     id: Names
+    id_prefix: str | None
     text: Names
     label: Names
     attribute: Names

@@ -1,16 +1,19 @@
 """Each record's id, and who labelled it, when and why."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from lineage.errors import InputError, quoted
 from lineage.formats.layout import ANSWER_KIND
-from lineage.formats.roles import Roles
 from lineage.formats.table import Table
 from lineage.formats.times import latest_time, parse_times
 from lineage.model.columns import LINE
 from lineage.model.hashing import is_no_text
+
+if TYPE_CHECKING:
+    from lineage.formats.roles import Roles
 
 # No column's key has a space.
 ID, TEXT_HASH = "joined id", "text hash"
@@ -25,18 +28,19 @@ def trimmed(cells: pl.Series) -> pl.Series:
     return (cells if result.equals(cells) else result).alias("cell")
 
 
-def joined_ids(cells: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
-    """Several id columns are joined by `|`, escaped so that different ids never meet."""
-    if len(keys) == 1:
+def joined_ids(cells: pl.DataFrame, keys: Sequence[str], prefix: str | None = None) -> pl.Series:
+    """A prefix and several id columns are joined by `|`, escaped so that no two ids meet."""
+    if len(keys) == 1 and not prefix:
         return trimmed(cells[keys[0]]).alias("id")
-    parts = pl.DataFrame({key: trimmed(cells[key]) for key in keys})
-    escaped = (pl.col(key).str.replace_all(r"[\\|]", r"\${0}").fill_null("") for key in keys)
+    columns = pl.DataFrame({key: trimmed(cells[key]) for key in keys})
+    parts = [*([pl.lit(prefix)] if prefix else []), *map(pl.col, keys)]
+    escaped = (part.str.replace_all(r"[\\|]", r"\${0}").fill_null("") for part in parts)
     any_given = pl.any_horizontal(pl.all().is_not_null())
-    return parts.select(id=pl.when(any_given).then(pl.concat_str(escaped, separator="|")))["id"]
+    return columns.select(id=pl.when(any_given).then(pl.concat_str(escaped, separator="|")))["id"]
 
 
 def lines_of(
-    table: Table, roles: Roles, cells: pl.DataFrame, day_first: bool | None
+    table: Table, roles: "Roles", cells: pl.DataFrame, day_first: bool | None
 ) -> pl.DataFrame:
     """`cells` has `LINE`, `ID`, `TEXT_HASH` and the file's columns of details."""
     lines = cells.select(LINE, text_hash=TEXT_HASH, id=ID).with_columns(

@@ -161,7 +161,11 @@ def _read(
         for batch in read_ahead(parquet.in_parts(table.batches())):
             errors += error_cells(batch, read) if read else ()
             text = batch.select(LINE, *(pl.col(key).alias(new) for key, new in text_keys.items()))
-            ids = joined_ids(batch, roles.id) if roles.id else pl.lit(None, pl.String)
+            ids = (
+                joined_ids(batch, roles.id, roles.id_prefix)
+                if roles.id
+                else pl.lit(None, pl.String)
+            )
             batch = batch.with_columns(
                 ids.alias(ID),
                 text_hashes(text, text_keys.values()).alias(TEXT_HASH),

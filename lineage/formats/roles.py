@@ -31,6 +31,7 @@ class Roles:
     """
 
     id: list[str] = field(default_factory=list)
+    id_prefix: str | None = None
     columns: dict[str, Column] = field(default_factory=dict)
     details: dict[str, str] = field(default_factory=dict)
     vote_columns: list[str] = field(default_factory=list)
@@ -62,6 +63,7 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     """`of_votes` says that the labels are votes or adjudications, whatever columns the file has."""
     claims, task = Claims(table, known), options.get("task")
     roles = Roles(ignored=claims.given(options.get("ignore")), of_tool=table.layout is not None)
+    roles.id_prefix = claims.id_prefix = (options.get("id_prefix") or "").strip() or None
     roles.by_number = any(is_numbered(table, key) for key in table.columns)
     attributes = claims.given(options.get("attribute"))
     roles.id = claims.given(options.get("id"))
@@ -87,6 +89,11 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
         attributes += _assign_plain(claims, roles, labels, task, of_votes)
     else:
         tool_roles.assign(claims, roles, table.layout, labels, task)
+    if claims.id_prefix and known.contents and (not roles.id or roles.has_tool_ids):
+        raise InputError(
+            f"{table.name} has no ids of its own to put {quoted(claims.id_prefix)} before",
+            "Name their column with --id, or leave --id-prefix out.",
+        )
     claims.place_attributes([*attributes, *claims.free])
     roles.columns = {key: claims.placed[key] for key in table.columns if key in claims.placed}
     return roles

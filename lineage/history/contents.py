@@ -38,7 +38,9 @@ class DatasetContents:
         for number, key in self._surer(role, beside):
             table, roles = self.files[number]
             for batch in table.batches() if roles.id else ():
-                cells = pl.DataFrame([joined_ids(batch, roles.id), trimmed(batch[key])])
+                cells = pl.DataFrame(
+                    [joined_ids(batch, roles.id, roles.id_prefix), trimmed(batch[key])]
+                )
                 parts.append(cells.filter(pl.col("id").is_in(ids.implode())))
         return pl.concat(parts).drop_nulls()
 

@@ -21,11 +21,16 @@ _ALIKE_PERCENT = 60
 
 def place(files: Sequence[Records], record: int) -> str:
     """Where a record stands; records are numbered on through all the files."""
+    file, index = _locate(files, record)
+    return file.place(index)
+
+
+def _locate(files: Sequence[Records], record: int) -> tuple[Records, int]:
     for file in files:
         if record < file.lines.height:
             break
         record -= file.lines.height
-    return file.place(record)
+    return file, record
 
 
 def compare_texts(
@@ -208,9 +213,15 @@ def _refuse_unequal(files: Sequence[Records], lines: pl.DataFrame, what: str) ->
                     f"{where} have the same text but a different {what}",
                     "Add an id column to keep both rows, or leave that column out with --ignore.",
                 )
+            hint = (
+                "Keep one. If they are votes, say who cast them with --annotator-column; "
+                "if it takes two columns to tell rows apart, give --id twice."
+            )
+            if _locate(files, records[0])[0] is not _locate(files, records[1])[0]:
+                hint = (
+                    "Commit the files one after the other: with --id-prefix NAME for the second "
+                    "if they are other rows, or each with --annotator if they are votes."
+                )
             raise InputError(
-                f"the id {quoted(first['id'])} stands twice with a different {what}: {where}",
-                "Keep one. If they are votes, say who cast them with --annotator-column, or commit "
-                "each file with --annotator; if it takes two columns to tell rows apart, "
-                "give --id twice.",
+                f"the id {quoted(first['id'])} stands twice with a different {what}: {where}", hint
             )

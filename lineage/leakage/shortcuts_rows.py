@@ -81,7 +81,7 @@ def of_file(catalog: Catalog, data: Any, options: ReadOptions, where: str | None
 
     def cells(batch: pl.DataFrame) -> pl.DataFrame:
         advance(batch.height)
-        ids = [joined_ids(batch, roles.id)] if roles.id else []
+        ids = [joined_ids(batch, roles.id, roles.id_prefix)] if roles.id else []
         return batch.select(LINE, *(pl.col(key).alias(new) for key, new in kept.items()), *ids)
 
     with progress.step(f"Reading {table.name}") as advance:

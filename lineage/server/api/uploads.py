@@ -48,6 +48,7 @@ class Options(BaseModel):
     unchanged_since: Given = Field(None, description="The `parent` that a dry run gave.")
     override_lock: OverrideLock = None
     id: Several = []
+    id_prefix: Given = None
     text: Several = []
     label: Several = []
     attribute: Several = []
