@@ -127,12 +127,15 @@ def refuse_sequences(column: Shown, is_first: bool) -> None:
 
 
 def refuse_fractions(counts: pl.DataFrame, stored: StoredLabels) -> None:
-    """A class task whose first labels were 0 and 1 must not gain hundreds of classes."""
+    """A class task whose first labels were a few numbers must not gain hundreds of classes."""
     held, task = stored.labels, stored.task
     new = counts.filter(~label_keys(counts["cell"]).is_in(label_keys(held["label"]).implode()))
     if held.is_empty() or fractions.reading_of(new["cell"], int(new["count"].sum())) != "numbers":
         return
-    if (held["label"].cast(pl.Float64, strict=False) * 2 % 1 != 0).sum() < 3:
+    # Codes go on as they began, and so do many fractions that were declared to be classes.
+    labels, rows = held["label"], int(held["count"].sum())
+    are_codes = fractions.are_codes(pl.concat([labels, new["cell"]]))
+    if not are_codes and fractions.reading_of(labels, rows) == "classes":
         cell = new["cell"].sort()[0]
         raise BadLabelError(
             cell,

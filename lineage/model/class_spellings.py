@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from lineage.model.fractions import are_catalogued
 from lineage.model.spellings import label_keys
 
 _name, _key, _count = pl.col("name"), pl.col("key"), pl.col("count")
@@ -47,8 +48,11 @@ def spellings_of(given: pl.DataFrame, stored: pl.DataFrame) -> Spellings:
     is_habit = groups["key"].str.contains(r"\pL{3}").sum() > 1
     by_key = uses.join(varying.select("name", "key"), on="name").partition_by("key", as_dict=True)
     padding = _padding_sources(uses)
+    among_codes = are_catalogued(names["name"])
     for key, spelled, held in groups.sort("key").iter_rows():
-        if _may_be_apart(key, spelled, held, by_key[key,], is_habit, padding):
+        # In a catalogue every place counts: 250.00 is one of the codes under 250.0.
+        are_two_codes = among_codes and len({len(name) for name in spelled if "." in name}) > 1
+        if are_two_codes or _may_be_apart(key, spelled, held, by_key[key,], is_habit, padding):
             found.doubtful.append(sorted(spelled))
         is_whole = not held and key in spelled and key.lstrip("-").isdecimal()
         chosen = key if is_whole else spelled[0]

@@ -29,10 +29,12 @@ def separator_of(cells: pl.Series, known: pl.Series) -> str | None:
     """The mark that joins labels in these distinct cells. `known` are classes already."""
     cells = cells.filter(~cells.str.starts_with("[") & ~cells.is_in(known.implode()))
     for mark in SEPARATORS:
-        joined = parted(cells, mark)
-        if joined.is_empty() or (mark == "," and _are_decimals(joined)):
+        marked = parted(cells, mark)
+        # Nobody joins a label to itself, so `New York, New York` is no sign of joining.
+        joined = marked.filter(_parts.list.n_unique() > 1)
+        if joined.is_empty() or (mark == "," and _are_decimals(marked)):
             continue
-        alone = pl.concat([known, cells.filter(~cells.is_in(joined["cell"].implode()))])
+        alone = pl.concat([known, cells.filter(~cells.is_in(marked["cell"].implode()))])
         # In a hierarchy, such as FOOD#PRICE, what follows the mark never comes first.
         leading = pl.concat([label_keys(alone), joined["parts"].list.first()])
         following = joined["parts"].list.slice(1).explode().unique()

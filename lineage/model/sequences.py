@@ -9,8 +9,8 @@ from lineage.model.label_cells import names_in
 
 _SAMPLED_LISTS = 5000
 _TAG = re.compile(r"O|[BIELSU]-.+")
-# Fewer rows than this may all have as many members by chance.
-_ROWS_OF_ONE_LENGTH = 8
+# Fewer rows than this may all have the same two labels by chance.
+_ROWS_OF_ONE_PAIR = 8
 
 
 def first_sequence(
@@ -49,13 +49,12 @@ def _are_tags(lists: list[list[str]]) -> bool:
 
 
 def _are_rankings(lists: list[list[str]], rows: int) -> bool:
-    """Sets differ in their members and their sizes. Rankings differ in their order."""
+    """A ranking orders the same items in every row. Lists that choose among more are sets."""
     orders = Counter(frozenset(names) for names in {tuple(names) for names in lists})
     members, most = orders.most_common(1)[0]
-    lengths = {len(names) for names in lists}
-    if most < 2:
+    if most < 2 or not all(others <= members for others in orders):
         return False
     if len(orders) == 1:
-        return len(members) > 2 or rows > 2
-    are_mostly_whole = len(members) > 2 and most > 2 and most >= 0.6 * orders.total()
-    return are_mostly_whole or (len(lengths) == 1 and rows >= _ROWS_OF_ONE_LENGTH)
+        return len(members) > 2 or rows >= _ROWS_OF_ONE_PAIR
+    # Some rankings are left unfinished.
+    return len(members) > 2 and most > 2 and most >= 0.6 * orders.total()

@@ -161,6 +161,8 @@ def test_joined_labels_are_sets(repo, give, stored, cells):
         ["C#", "C", "F#", "Java"],
         ["Travel, leisure", "Travel", "Food, drink"],
         ["FOOD#PRICE", "FOOD#QUALITY", "DRINK#PRICE"],
+        ["Washington", "Washington, DC", "New York", "New York, New York"],
+        ["250.00", "486", *(f"{n}.{n % 9 + 1}" for n in range(100, 900, 37))],
         ["[UNK]", "[PAD]"],
         ["1", "1,5", "2", "4,5", "5"],
         [str(n / 2) for n in range(1, 21)],
@@ -202,6 +204,8 @@ def test_several_classes_are_not_a_new_one(cli, give, asked, stored):
     "cells",
     [
         ["0.0", "0.16666666666666666", "0.3", "1.0"],
+        ["0.13", "0.65", "0.75"],
+        [str(n / 10) for n in range(1500, 1990, 7)],
         [str(n / 10) for n in range(11)],
         [str(n / 10) for n in range(10, 51)] * 5,
         [f"0,{n}" for n in range(11, 99, 7)],
@@ -213,28 +217,51 @@ def test_many_fractions_are_numbers(repo, give, stored, cells):
     assert list(map(float, stored())) == [float(cell.replace(",", ".")) for cell in cells]
 
 
-def test_scattered_fractions_may_be_codes(repo, cli, give, asked):
-    cells = [f"{n}.{n % 9 + 1}" for n in range(100, 900, 17)] * 3
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_scattered_fractions_may_be_codes(repo, cli, give, asked, repeats):
+    cells = [f"{n}.{n % 9 + 1}" for n in range(100, 900, 17)] * repeats
     cli(asked(cells, "codes or measured numbers")[0])
     give(cells)
     assert kind(repo) == "class"
 
 
-def test_a_class_task_gains_no_fractions(give, asked):
-    give(["0", "1"])
-    asked([str(n / 17) for n in range(17)], "measured numbers")
+@pytest.mark.parametrize("first", [["0", "1"], ["3.8", "4.2", "1.6"], ["0.1", "0.6", "0.7"] * 2])
+def test_a_class_task_gains_no_fractions(repo, give, asked, first):
+    give(first)
+    cells = [str(n / 17) for n in range(17)]
+    asked(cells, "measured numbers")
+    give(cells, task="score")
+    assert {task.name: task.kind for task in repo.tasks()}["score"] == "number"
+
+
+@pytest.mark.parametrize(("answer", "classes"), [(0, 5), (1, 3)])
+@pytest.mark.parametrize("is_later", [False, True])
+def test_every_place_of_a_code_counts(cli, give, asked, stored, is_later, answer, classes):
+    first, second = ["250.0", "401.9", "V58.6"], ["250.00", "401.90"]
+    if is_later:
+        give(first)
+    cli(asked(second if is_later else first + second, "meant apart")[answer])
+    give(first + second)
+    assert len(set(stored())) == classes
+
+
+@pytest.mark.parametrize(("tags", "size", "rows"), [(8, 3, 100), (5, 2, 100), (4, 3, 9), (2, 2, 4)])
+def test_lists_of_one_length_are_sets(give, stored, tags, size, rows):
+    lists = [random.Random(n).sample("abcdefgh"[:tags], size) for n in range(rows)]
+    give(lists)
+    assert [json.loads(each) for each in stored()] == [sorted(each) for each in lists]
 
 
 @pytest.mark.parametrize(
     "lists",
     [
         [["b", "a", "c"], ["a", "b", "c"]],
-        [["A", "B"], ["B", "A"], ["A", "B"]],
+        [["A", "B"], ["B", "A"]] * 4,
         [["B-PER", "O", "O"], ["O"]],
         [["O", "B-LOC"]],
         [["DET", "NOUN", "VERB", "DET", "NOUN"], ["VERB"]],
         [[1, 0, 0], [0, 1, 0]],
-        [random.Random(n).sample("abcdef", 3) for n in range(30)],
+        [*(random.Random(n).sample("abcd", 4) for n in range(30)), ["b", "a"]],
     ],
 )
 @pytest.mark.parametrize("exists", [False, True])
@@ -272,6 +299,28 @@ def test_a_model_may_be_first_to_use_a_class(give):
 def test_a_model_alone_shows_the_classes(repo, give):
     result = give([*"012" * 5, "7", "garbage"], annotator="m", annotator_kind="model")
     assert result.votes == 16
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["refusal", "compliance"] * 3,
+        ["error", "ok"] * 50,
+        ["Server error", *"abcdefgh"] * 10,
+        ["1", "2", "3", "4+"] * 30,
+        ["Mortgage", "Loan", "Credit reporting, credit repair, or other reports", "Mortgage"],
+    ],
+)
+def test_a_large_share_of_a_lone_model_is_a_class(give, stored, answers):
+    give(answers, annotator="m", annotator_kind="model")
+    assert stored() == answers
+
+
+@pytest.mark.parametrize("by_people", [["pos"], ["pos", "neg"]])
+def test_scraps_are_no_votes_however_few_the_labels(give, by_people):
+    give(by_people)
+    answers = ["pos", "neg", "[", "[", "{", '{"label": "po', "..."]
+    assert give(answers, annotator="m", annotator_kind="model").votes == 2
 
 
 def test_a_model_that_never_answers_the_question_is_refused(give, asked):
