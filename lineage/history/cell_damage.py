@@ -68,12 +68,12 @@ def damage_remarks(given: pl.DataFrame, mended: pl.DataFrame, is_meant: bool) ->
             new, old = (f[key][where].str.replace_all("\r\n", "\n") for f in (given, mended))
             where = where.filter(new != old)
         if len(where):
-            id, new, old = (quoted(c[where[0]]) for c in (given["id"], given[key], mended[key]))
-            cells = f"{counted(len(where), 'cell')} in {quoted(key)}"
+            id, now, was = (quoted(c[where[0]]) for c in (given["id"], given[key], mended[key]))
+            damage = f"a spreadsheet's damage to {counted(len(where), 'cell')} in {quoted(key)}"
             if is_meant:
-                yield f"This may be a spreadsheet's damage to {cells}: in row {id}, {old} is now {new}."
+                yield f"This may be {damage}: in row {id}, {was} is now {now}."
             else:
-                yield f"Left out a spreadsheet's damage to {cells}: row {id} has {old}, not {new}."
+                yield f"Left out {damage}: row {id} has {was}, not {now}."
 
 
 def is_copy(given: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
