@@ -85,14 +85,14 @@ class Gaps:
             return True
         if cells.has_nulls():  # whatever wrote the file leaves its gaps empty
             return False
-        if (len(others) and others.str.contains(_NO_WORD).all()) or self._is_gap_elsewhere():
+        if len(others) and others.str.contains(_NO_WORD).all():
             return True
         if self.known.contents is None:
-            return False
+            return self._is_gap_elsewhere()
         doubt = f"{self._place(first, NA)}: 'NA' may be a class, or R's mark for a missing label"
         listing = Task(column.name, labels=tuple(in_order(others) or "ABC"))
         gap, kept = declaring(listing, []), declaring(listing, [NA])
-        if of_votes or len(stored):
+        if of_votes or len(stored) or self._is_gap_elsewhere():
             hint = f"Declare the labels first: {gap} if it is a gap, and {kept} if it is a class."
             raise InputError(doubt, hint)
         # An export of a store that has such a class looks just like this.

@@ -13,7 +13,9 @@ from lineage.model.columns import column_key
 SEARCHED_ROWS = 20
 # How many rows a first row is compared with, to tell whether it is one of them.
 COMPARED_ROWS = 500
+_FEW_ROWS, _SHOWN_CELLS = 30, 12
 
+_ID = re.compile(r"[\w|-]*[0-9][\w|-]*")
 _NUMBER = re.compile(r"[0-9a-f-]{12,}|-?[0-9]+(?:[.,][0-9]+)?")
 
 Rows = Sequence[Sequence[str]]
@@ -71,7 +73,7 @@ def columns_of(name: str, rows: Rows, options: ReadOptions) -> dict[str, str]:
         raise InputError(
             f"{name} has no header: its first row, which begins with {quoted(first)}, "
             "is like the rows below it",
-            f"Put a row of names above it. Or pass --no-header, and name columns by number, as in "
+            f"Put a row of names above it. Or pass --no-header, and name columns by number, "
             f"{numbered_options(rows)}. If that row does name the columns, pass --header.",
         )
     return keyed(rows[0], name)
@@ -98,21 +100,30 @@ def lacks_header(rows: Rows, options: ReadOptions) -> bool:
 
 
 def numbered_options(rows: Rows) -> str:
-    """The options that the cells of a table without a header suggest."""
-    columns = {
-        str(number): filled
-        for number, cells in enumerate(_columns(rows), 1)
-        if (filled := [cell for cell in cells if cell])
-    }
-    text = max(
-        columns, key=lambda n: sum(len(c) + 9 * c.count(" ") for c in columns[n]), default="1"
-    )
-    others = {number: cells for number, cells in columns.items() if number != text}
-    labels = [number for number, cells in others.items() if len(set(cells)) < len(cells)]
-    has_ids = "1" in others and "1" not in labels and len(others) > 1
-    labels = labels or list(others)[has_ids:]
-    chosen = {"id": ["1"] * has_ids, "text": [text], "label": labels[:1]}
-    return " ".join(f"--{role} {number}" for role, each in chosen.items() for number in each)
+    """Advice for a table without a header: its options if the cells settle them, else a row."""
+    columns = {n: list(filter(None, cells)) for n, cells in enumerate(_columns(rows), 1)}
+    roles = {n: _plain_role(n, cells) for n, cells in columns.items() if cells}
+    found = list(roles.values())
+    # A few distinct numbers beside a text may as well be its labels.
+    is_short = "id" in found and "label" not in found and len(rows) <= _FEW_ROWS
+    is_whole = "text" in found or "id" in found
+    if is_whole and not is_short and None not in found and len(set(found)) == len(found):
+        in_order = sorted(
+            roles.items(), key=lambda each: ["id", "text", "label", None].index(each[1])
+        )
+        return "as in " + " ".join(f"--{role} {number}" for number, role in in_order)
+    cells = (f"{n} is {quoted(cell)}" for n, cell in enumerate(rows[0][:_SHOWN_CELLS], 1))
+    return f"with --id, --text or --label. In the first row, {', '.join(cells)}"
+
+
+def _plain_role(number: int, cells: Sequence[str]) -> str | None:
+    distinct = len(set(cells))
+    if distinct < 0.9 * len(cells):
+        return None if is_prose(cells) else "label"
+    if is_prose(cells) or sum(" " in cell for cell in cells) * 2 > len(cells):
+        return "text"
+    is_id = number == 1 and distinct == len(cells) and all(map(_ID.fullmatch, cells))
+    return "id" if is_id else None
 
 
 def _columns(rows: Rows) -> list[list[str]]:

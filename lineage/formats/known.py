@@ -26,6 +26,9 @@ class Contents(Protocol):
     def stored_classes(self, task_key: str) -> "pl.Series":
         """The distinct labels that the store holds for one task."""
 
+    def rows_with(self, text_hashes: "pl.Series") -> "pl.DataFrame":
+        """The `id` and `text_hash` of the stored rows that have these texts."""
+
     def has_row(self, id: str) -> bool: ...
 
 

@@ -16,15 +16,16 @@ from lineage.formats import usual_names as usual
 from lineage.formats.claims import Claims
 from lineage.formats.known import Contents
 from lineage.formats.prose import is_prose
-from lineage.formats.record_lines import joined_ids
+from lineage.formats.record_lines import joined_ids, trimmed
 from lineage.model.columns import Role
+from lineage.model.hashing import text_hashes
 from lineage.model.spellings import folded
 
 Verdict = Literal["yes", "no", "unclear"]
 
 MOST_CLASSES = 30
 FLAGS = frozenset({"0", "1", "true", "false", "yes", "no", "y", "n", "t", "f", "x"})
-_COMPARED_TEXTS, _COMPARED_CHARACTERS = 50, 200
+_NEARLY_ALL = 0.95
 
 
 def text_column(claims: Claims, id_keys: Sequence[str], of_votes: bool) -> list[str]:
@@ -34,7 +35,7 @@ def text_column(claims: Claims, id_keys: Sequence[str], of_votes: bool) -> list[
         return claims.usual(usual.TEXTS[: 3 if known.with_role("text") else None], "text")
 
     def verdict(key: str) -> Verdict:
-        if key in usual.SURE_TEXTS:
+        if key == "text" or (of_votes and key in usual.SURE_TEXTS):
             return "yes"
         if key not in chain(*usual.TEXTS) and not _may_be_text(key, claims.sample[key]):
             return "no"
@@ -43,8 +44,11 @@ def text_column(claims: Claims, id_keys: Sequence[str], of_votes: bool) -> list[
     return _best(claims, usual.TEXTS, "text", verdict)
 
 
-def label_column(claims: Claims, id_keys: Sequence[str], is_wanted: bool) -> list[str]:
-    """Take the column that holds the labels, if any. `is_wanted` if the file must have one."""
+def label_column(
+    claims: Claims, id_keys: Sequence[str], of_votes: bool, task: str | None
+) -> list[str]:
+    """Take the column that holds the labels, if any."""
+    is_wanted = of_votes or bool(task)
     known = claims.known
     if (contents := known.contents) is None:
         is_lenient = is_wanted or not any(column.filled for column in known.with_role("label"))
@@ -58,7 +62,11 @@ def label_column(claims: Claims, id_keys: Sequence[str], is_wanted: bool) -> lis
         found = _is_label(claims, contents, key, id_keys)
         return "yes" if is_wanted and len(claims.unknown(chain(*usual.LABELS))) == 1 else found
 
-    return _best(claims, usual.LABELS, "label", verdict)
+    found = _best(claims, usual.LABELS, "label", verdict)
+    for key in found if not task else ():
+        if key != "label" and _may_be_another_question(claims, contents, key, id_keys, of_votes):
+            raise _two_readings(claims, key, "label")
+    return found
 
 
 def refuse_rivals(claims: Claims, role: Role) -> None:
@@ -78,11 +86,12 @@ def refuse_rivals(claims: Claims, role: Role) -> None:
 
 def _two_readings(claims: Claims, key: str, role: Role) -> InputError:
     name = claims.table.columns[key] or key
+    own = shlex.quote(name)
+    other_task = f"If it answers another question, pass --label {own} --task {own}. "
     return InputError(
-        f"{claims.table.name}: the column {quoted(name)} may hold the {role}s, "
-        "or be a new attribute",
-        f"If it holds them, pass --{role} {shlex.quote(name)}. "
-        f"If it does not, pass --attribute {shlex.quote(name)}.",
+        f"{claims.table.name}: the column {quoted(name)} may hold the {role}s, or something new",
+        f"If it holds them, pass --{role} {own}. {other_task if role == 'label' else ''}"
+        f"If it is an attribute, pass --attribute {own}.",
     )
 
 
@@ -118,8 +127,7 @@ def _is_text(
     claims: Claims, contents: Contents, key: str, id_keys: Sequence[str], of_votes: bool
 ) -> Verdict:
     own = pl.DataFrame({"id": _ids(claims, id_keys), "own": claims.sample[key]}).drop_nulls()
-    is_likely = key in usual.TEXTS[2]
-    if of_votes and not is_likely and own.unique().height > 1.2 * own["id"].n_unique():
+    if of_votes and key not in usual.TEXTS[2] and own.unique().height > 1.2 * own["id"].n_unique():
         return "no"  # each voter wrote their own
     stored = contents.cells("text", key, own["id"].unique())
     pairs = own.unique("id", keep="first", maintain_order=True).join(
@@ -128,27 +136,51 @@ def _is_text(
     if pairs.is_empty():
         # New rows need a text, but a voter's remark beside a mistyped id is none.
         is_remark = (of_votes and key in usual.REMARKS) or own.is_empty()
+        is_remark &= key not in usual.SURE_TEXTS
         return "no" if is_remark and claims.known.with_role("text") else "yes"
-    compared = pairs.head(_COMPARED_TEXTS).rows()
-    alike = {id for id, one, other in compared if _are_alike(one, other)}
-    if len(alike) * 2 >= len({id for id, _, _ in compared}):
+    # A summary or a cleaned copy resembles its text, so only equal cells are evidence.
+    equal = pairs.filter(trimmed(pairs["own"]) == trimmed(pairs["cell"]))
+    share = equal["id"].n_unique() / pairs["id"].n_unique()
+    is_usual = key in chain(*usual.TEXTS)
+    if share >= _NEARLY_ALL or (is_usual and share > 0.5):
         return "yes"
-    return "unclear" if is_likely and not of_votes and is_prose(own["own"].to_list()) else "no"
+    may_be_edited = is_usual and not of_votes and key not in usual.REMARKS
+    is_wordy = key in usual.SURE_TEXTS or is_prose(own["own"].to_list())
+    return "unclear" if may_be_edited and is_wordy else "no"
 
 
-def _are_alike(one: str, other: str) -> bool:
-    from rapidfuzz.distance.Indel import normalized_similarity
-
-    one, other = (text[:_COMPARED_CHARACTERS].lower() for text in (one, other))
-    return normalized_similarity(one, other) >= 0.7
+def _may_be_another_question(
+    claims: Claims, contents: Contents, key: str, id_keys: Sequence[str], of_votes: bool
+) -> bool:
+    """Whether a column would replace labels with what does not look like a correction of them."""
+    cells = claims.sample[key]
+    # One class says nothing of the others, and spans are never the same twice.
+    if len(classes := known_classes(claims, key)) < 2 or cells.str.contains(r"^\[\s*[\[{]").any():
+        return False
+    own = pl.DataFrame({"id": _rows(claims, contents, id_keys), "own": cells}).drop_nulls()
+    pairs = own.join(contents.cells("label", key, own["id"].unique()), on="id")
+    agreeing = pairs.filter(folded(pairs["own"]) == folded(pairs["cell"]))["id"].n_unique()
+    if agreeing == (labelled := pairs["id"].n_unique()):
+        return False
+    if not of_votes and key in chain(*usual.LABELS[3:]) and agreeing * 2 <= labelled:
+        return True
+    values = _members(cells).unique()
+    joined = values.filter(~values.is_in(classes.implode())).str.extract_all("[^|;,#]+")
+    is_foreign = ~joined.list.eval(
+        pl.element().str.strip_chars().is_in(classes.implode())
+    ).list.all()
+    return is_foreign.sum() * 2 >= len(values) > 0
 
 
 def _is_label(claims: Claims, contents: Contents, key: str, id_keys: Sequence[str]) -> Verdict:
     """For a name that is usual, but not sure."""
     tasks, is_likely = claims.known.tasks.values(), key in usual.LABELS[2]
+    cells = _members(claims.sample[key])
     if not len(classes := known_classes(claims, key)):
-        return "yes"
-    if not len(cells := _members(claims.sample[key])):
+        # A `polarity` of fractions is a program's measure of the text.
+        is_measured = key in chain(*usual.LABELS[4:]) and _has_fractions(cells)
+        return "no" if is_measured else "yes"
+    if not len(cells):
         return "yes" if is_likely else "no"
     share = cells.is_in(classes.implode()).sum() / len(cells)
     is_numeric = _are_numbers(cells)
@@ -210,6 +242,19 @@ def _ids(claims: Claims, id_keys: Sequence[str]) -> pl.Series:
     if not id_keys:
         return pl.Series("id", [], pl.String)
     return joined_ids(claims.sample, id_keys, claims.id_prefix)
+
+
+def _rows(claims: Claims, contents: Contents, id_keys: Sequence[str]) -> pl.Series:
+    """The row that each line of the sample is about: by its id, or else by its text."""
+    if id_keys:
+        return _ids(claims, id_keys)
+    keys = {key: column.key for key, column in claims.placed.items() if column.role == "text"}
+    if not keys:
+        return pl.repeat(None, claims.sample.height, dtype=pl.String, eager=True)
+    hashes = text_hashes(claims.sample.select(list(keys)).rename(keys), keys.values())
+    rows = contents.rows_with(hashes).unique("text_hash")
+    lines = hashes.to_frame("text_hash")
+    return lines.join(rows, on="text_hash", how="left", maintain_order="left")["id"]
 
 
 def _are_numbers(cells: pl.Series) -> bool:

@@ -40,9 +40,12 @@ def joined_ids(cells: pl.DataFrame, keys: Sequence[str], prefix: str | None = No
 
 
 def lines_of(
-    table: Table, roles: "Roles", cells: pl.DataFrame, day_first: bool | None
+    table: Table, roles: "Roles", cells: pl.DataFrame, day_first: bool | None, has_store: bool
 ) -> pl.DataFrame:
-    """`cells` has `LINE`, `ID`, `TEXT_HASH` and the file's columns of details."""
+    """`cells` has `LINE`, `ID`, `TEXT_HASH` and the file's columns of details.
+
+    With a store to find it in, a text among rows that are known by their texts needs no id.
+    """
     lines = cells.select(LINE, text_hash=TEXT_HASH, id=ID).with_columns(
         *(
             pl.lit(None, pl.String).alias(name)
@@ -63,7 +66,10 @@ def lines_of(
             lacks_own = pl.col("id").is_null() | roles.has_tool_ids
             lines = lines.with_columns(tool_id=pl.when(lacks_own).then(trimmed(cells[tool_id])))
             lines = lines.with_columns(pl.col("id").fill_null(pl.col("tool_id")))
-        refuse_first(lines["id"].is_null(), "the id is empty", "Give every row an id.")
+        lacks_id = lines["id"].is_null()
+        if has_store and 0 < lacks_id.sum() < len(lacks_id) and _are_derived(lines["id"]):
+            lacks_id &= is_no_text(lines["text_hash"])
+        refuse_first(lacks_id, "the id is empty", "Give every row an id.")
     else:
         hint = "Without an id column a row is known by its text. Remove it, or name ids with --id."
         refuse_first(is_no_text(lines["text_hash"]), "the text is empty", hint)
@@ -74,6 +80,10 @@ def lines_of(
         else:
             lines = lines.with_columns(values.alias(detail))
     return lines
+
+
+def _are_derived(ids: pl.Series) -> bool:
+    return ids.str.contains("^t[0-9a-f]{16}$").all()
 
 
 def _times(

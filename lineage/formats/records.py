@@ -122,7 +122,7 @@ def records_of(
         roles,
         SourceFile(name, digest.result() if digest else None, count),
         of_votes,
-        lines_of(table, roles, cells, options.get("day_first")),
+        lines_of(table, roles, cells, options.get("day_first"), known.contents is not None),
         {roles.columns[key].key: cells[key] for key in roles.keys("attribute")},
         {key: cells[key] for key in roles.keys("label")},
         [*table.notes, *roles.notes, *gaps.notes],
@@ -171,7 +171,7 @@ def _read(
                 text_hashes(text, text_keys.values()).alias(TEXT_HASH),
                 *(trimmed(batch[key]).alias(key) for key in roles.keys("label")),
             )
-            if packs and text.estimated_size() >= parquet.LARGE_BYTES:
+            if packs and not batch[ID].has_nulls() and text.estimated_size() >= parquet.LARGE_BYTES:
                 texts.pack(batch[ID], text.drop(LINE))
             else:
                 texts.append(text)

@@ -145,7 +145,7 @@ def _assign_plain(
         voted = known.column(task, "label") if task else claims.lone(voters_given[0], "label")
         claims.placed |= dict.fromkeys(voters_given, voted)
     elif not claims.has("label"):
-        for key in likeness.label_column(claims, roles.id, is_wanted=of_votes or bool(task)):
+        for key in likeness.label_column(claims, roles.id, of_votes, task):
             claims.placed[key] = known.column(task, "label") if task else claims.lone(key, "label")
             doubt = None
     roles.warnings += [doubt] if doubt else []

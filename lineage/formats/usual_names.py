@@ -46,10 +46,14 @@ LABELS = (
     ("labels", "target"),
     ("gold_label", "class", "sentiment", "intent"),
     ("category", "score"),
+    # These often stand beside another label, or each other, so none is a rival to the rest.
+    ("polarity",),
+    ("stance",),
+    ("emotion",),
 )
 SURE_LABELS = LABELS[0] + LABELS[1]
 # In an export that mixes answers with data, these are more likely to be answers.
-QUESTIONS = frozenset({*chain(*LABELS), "choice", "choices", "topic"})
+QUESTIONS = frozenset({*chain(*LABELS[:4]), "choice", "choices", "topic"})
 
 # What a review sheet shows beside a row. Where the store has such a column, the prefix is added.
 REVIEW_OWN = ("why", "votes", "current_label", "suggested")
@@ -98,6 +102,10 @@ NO_ANSWERS = frozenset(
     | {"mean", "median", "average", "avg", "sum", "total", "count", "id", "time", "split", "fold"}
     | {"pred", "predicted", "prediction", "predictions", "model", "suggested", "suggestion"}
     | {"old", "original", "orig", "previous", "prev", "current", "file"}
+)
+VOTERS = frozenset(
+    {"ann", "annotator", "annotation", "rater", "coder", "worker", "judge", "labeller", "labeler"}
+    | {"vote", "voter", "label", "human", "expert", "reviewer"}
 )
 _ANNOTATOR = re.compile(
     r"(?:ann|annot|annotator|annotation|rater|coder|worker|judge|labell?er|vote|voter)"

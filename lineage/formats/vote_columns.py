@@ -78,21 +78,36 @@ def doubt_about_voters(claims: Claims, voters: Sequence[str], are_given: bool) -
 def _related(
     claims: Claims, values: dict[str, set[str]], classes: set[str]
 ) -> tuple[list[str], bool]:
-    """The columns that draw on the same few values, and whether these are plainly answers."""
+    """The columns that draw on the same few values, and whether these are plainly answers.
+
+    Two countries or two marks agree as well as two people do, so agreement alone proves nothing.
+    """
     found, is_plain = set(), False
     for one, other in combinations(values, 2):
         both = values[one] | values[other]
         if len(values[one] & values[other]) * 2 <= len(both) or len(both) == 1:
             continue
-        kappa, are_flags = _kappa(claims, one, other), both <= FLAGS
-        if both <= classes and not are_flags:
-            is_plain = True
-        elif kappa == 0:
+        kappa = _kappa(claims, one, other)
+        # Small numbers are the store's classes by chance far more often than words.
+        if kappa == 0 and (not both <= classes or both <= FLAGS or all(map(str.isdigit, both))):
             continue
         found |= {one, other}
-        # Flags such as `toxic` and `obscene` go together too, so they prove nothing.
-        is_plain |= kappa is not None and not are_flags
+        # Flags such as `toxic` and `obscene` go together too.
+        if not both <= FLAGS:
+            is_plain |= both <= classes or (
+                kappa is not None and _suggest_votes(claims, one, other)
+            )
     return [key for key in values if key in found], is_plain
+
+
+def _suggest_votes(claims: Claims, one: str, other: str) -> bool:
+    """Whether a name tells of voters or of their outcome, or there is no text to describe."""
+    outcomes = (key for key in claims.free if usual.words_of(key) & usual.OUTCOMES)
+    return (
+        any(usual.words_of(key) & usual.VOTERS for key in (one, other))
+        or any(_kappa(claims, one, key) for key in outcomes)
+        or not (claims.has("text") or claims.known.with_role("text"))
+    )
 
 
 def _kappa(claims: Claims, one: str, other: str) -> float | None:

@@ -58,6 +58,10 @@ class DatasetContents:
         names = [name for name in self._stored["task"].unique() if column_key(name) == task_key]
         return self._stored.filter(pl.col("task").is_in(names))["label"]
 
+    def rows_with(self, text_hashes: pl.Series) -> pl.DataFrame:
+        rows = self.timeline.rows().select("id", "text_hash")
+        return rows.filter(pl.col("text_hash").is_in(text_hashes.implode()))
+
     def has_row(self, id: str) -> bool:
         return not self.timeline.rows(pl.Series("id", [id])).is_empty()
 

@@ -75,6 +75,16 @@ def find_rows_by_text(
     ]
 
 
+def find_added_rows(file: Records, timeline: Timeline) -> None:
+    """Give ids to the lines that were added by hand among rows that are known by their texts."""
+    if not (file.roles.id and file.lines["id"].has_nulls()):
+        return
+    rows = pl.concat(each.select("text_hash", row="id") for each in (file.lines, timeline.rows()))
+    rows = rows.drop_nulls().unique("text_hash", keep="first")
+    lines = file.lines.join(rows, on="text_hash", how="left", maintain_order="left")
+    file.lines = lines.with_columns(id=pl.coalesce("id", "row", DERIVED_ID)).drop("row")
+
+
 def match_tool_ids(
     file: Records, earlier: Sequence[Records], keys: Sequence[str], texts: Spool, timeline: Timeline
 ) -> list[str]:

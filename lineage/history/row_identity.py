@@ -17,6 +17,8 @@ def identify_rows(files: Sequence[Records], texts: Spool, timeline: Timeline) ->
     """
     columns = (column for file in files for column in file.roles.columns.values())
     keys = sorted(set(keys_of([*timeline.head.columns, *columns], "text")))
+    for file in files:
+        matching.find_added_rows(file, timeline)
     warnings = [w for file in files for w in damage.spreadsheet_damage(file, texts, timeline)]
     warnings += read_respelled_ids(files, keys, texts, timeline)
     if not all(file.roles.id for file in files):

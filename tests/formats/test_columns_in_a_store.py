@@ -30,19 +30,20 @@ def test_one_by_one_is_as_together(tmp_path, write, seed):
     ("role", "lines"),
     [
         ("label", ["id,sentiment", "2,neg"]),
-        ("label", ["id,class", "2,neu"]),
-        ("label", ["id,category", "1,POS", "2,neg"]),
+        ("label", ["id,text,class", "3,The lid cracked,neu"]),
+        ("label", ["id,category", "1,NEG", "2,pos"]),
         ("attributes", ["id,category", "1,light", "2,chairs"]),
         ("attributes", ["id,score", "1,0.25", "2,1"]),
         ("attributes", ["id,prediction", "1,pos", "2,neg"]),
-        ("text", ["id,essay", "1,The lamp flickers a bit"]),
+        ("text", ["id,essay", "1,The lamp flickers"]),
         ("text", ["id,comment", "3,The lid cracked"]),
         ("text", ["id,Body Copy", "1,The lamp flickers", "3,The lid cracked"]),
+        ("attributes", ["id,clean_text", "1,the lamp flickers", "2,The seat is soft"]),
         ("attributes", ["id,comment", "1,Was hard to judge"]),
     ],
 )
 def test_cells_settle_a_name(commit, stored, role, lines):
-    assert commit(*lines).read[0].columns[role] == (lines[0].split(",")[1],)
+    assert commit(*lines).read[0].columns[role] == (lines[0].split(",")[-1],)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,10 @@ def test_cells_settle_a_name(commit, stored, role, lines):
         ("label", "category", ["id,text,category", "3,a,light", "4,b,chairs"]),
         ("label", "intent", ["id,intent", "1,repair", "2,praise"]),
         ("label", "verdict", ["id,verdict", "1,pos", "2,pos"]),
+        ("label", "class", ["id,class", "2,neu"]),
+        ("label", "category", ["id,category", "1,POS", "2,neg"]),
+        ("text", "essay", ["id,essay", "1,The lamp flickers a bit"]),
+        ("text", "full_text", ["id,full_text", "1,The lamp flickers a bit"]),
         ("text", "body", ["id,body", "1,Bought in May for a desk"]),
     ],
 )

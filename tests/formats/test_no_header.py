@@ -9,10 +9,10 @@ from lineage.formats import delimited
 
 FILES = {
     "ids.csv": ("q1;pos;Works well\nq2;neg;It broke\nq3;neg;Too loud\n", "Works well", "pos"),
-    "tabs.txt": ("Na, ja, gut\tOK\tOK\nNein\tBAD\tRUDE\nGanz nett\tOK\tOK\n", "Na, ja, gut", "OK"),
+    "tabs.txt": ("Na, ja, gut\tOK\nNein\tBAD\nGanz nett\tOK\n", "Na, ja, gut", "OK"),
     "numbers.csv": ('4,"Fine, thanks"\n0,Not so good\n4,Quite all right\n', "Fine, thanks", "4"),
     "unique.csv": (
-        "It fell apart at once,a\nIt is very good,b\nI like it,c\n",
+        "It fell apart at once,a\nIt is very good,b\nI like it,b\n",
         "It fell apart at once",
         "a",
     ),

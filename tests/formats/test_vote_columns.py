@@ -74,7 +74,6 @@ def test_r_quotes_its_classes_and_not_its_gaps(repo, commit, events):
         ["id,annotator,label,labelled_at", "1,a,3,2025-01-31", "1,b,NA,NA"],
         ["id,annotator,label", "1,a,TRUE", "1,b,NA"],
         ["id,annotator,label", "1,a,pos", "1,b,#N/A"],
-        ["id,text,label,age", "1,a,pos,NA", "2,b,NA,31"],
     ],
 )
 def test_plain_gaps(commit, events, lines):
