@@ -18,16 +18,16 @@ from lineage.errors import (
 )
 
 if TYPE_CHECKING:
-    from lineage.history.blame import Story
-    from lineage.history.branches import Branch
-    from lineage.history.diff import Diff
-    from lineage.history.erasure import Erasure
-    from lineage.history.log import Version, VersionDetails
+    from lineage.history.edit.erasure import Erasure
+    from lineage.history.edit.withdrawal import Withdrawal
     from lineage.history.merging.merge import Merge
-    from lineage.history.recorded_checks import Check
-    from lineage.history.recorded_models import Model
-    from lineage.history.verify import Verification
-    from lineage.history.withdrawal import Withdrawal
+    from lineage.history.query.blame import Story
+    from lineage.history.query.diff import Diff
+    from lineage.history.records.branches import Branch
+    from lineage.history.records.checks import Check
+    from lineage.history.records.log import Version, VersionDetails
+    from lineage.history.records.models import Model
+    from lineage.history.verify.verify import Verification
     from lineage.leakage.results import DupesReport, LeakReport
     from lineage.leakage.shortcuts import ShortcutReport
     from lineage.model.records import Counts
@@ -108,15 +108,15 @@ _HOMES = {
     "AgreementReport": "quality.agreement.results",
     "AnnotatorsReport": "quality.annotators.results",
     "AuditReport": "quality.audit.results",
-    "Branch": "history.branches",
+    "Branch": "history.records.branches",
     "Card": "release.card.results",
-    "Check": "history.recorded_checks",
+    "Check": "history.records.checks",
     "Cleanup": "store.leftovers",
     "CommitResult": "model.results",
     "Counts": "model.records",
-    "Diff": "history.diff",
+    "Diff": "history.query.diff",
     "DupesReport": "leakage.results",
-    "Erasure": "history.erasure",
+    "Erasure": "history.edit.erasure",
     "Evaluation": "release.evaluation.results",
     "ExportResult": "model.results",
     "Graph": "release.models.graph",
@@ -124,7 +124,7 @@ _HOMES = {
     "Impact": "release.models.impact",
     "LeakReport": "leakage.results",
     "Merge": "history.merging.merge",
-    "Model": "history.recorded_models",
+    "Model": "history.records.models",
     "PiiReport": "release.pii.scan",
     "Pull": "sync.pull",
     "Push": "sync.push",
@@ -133,11 +133,11 @@ _HOMES = {
     "ShortcutReport": "leakage.shortcuts",
     "Split": "release.splits.results",
     "Stats": "release.stats.results",
-    "Story": "history.blame",
-    "Verification": "history.verify",
-    "Version": "history.log",
-    "VersionDetails": "history.log",
-    "Withdrawal": "history.withdrawal",
+    "Story": "history.query.blame",
+    "Verification": "history.verify.verify",
+    "Version": "history.records.log",
+    "VersionDetails": "history.records.log",
+    "Withdrawal": "history.edit.withdrawal",
     "render_card": "reports.card",
     "render_graph": "reports.graph",
 }

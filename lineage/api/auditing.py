@@ -35,7 +35,7 @@ class Auditing(Base):
         them, on folds that keep texts nearer than `threshold` together. `task` names the label,
         where there are several. `record` keeps the result in the store, for `review` and `card`.
         """
-        from lineage.history.selection import task_of
+        from lineage.history.query.selection import task_of
         from lineage.leakage.results import LeakSettings
         from lineage.quality.audit.audit import audit
         from lineage.quality.audit.recording import record_audit
@@ -67,7 +67,7 @@ class Auditing(Base):
         Suspects come from `probabilities`, or else from the last recorded audit. `task` names the
         label, where there are several.
         """
-        from lineage.history.selection import task_of
+        from lineage.history.query.selection import task_of
         from lineage.quality.audit.audit import audit
         from lineage.quality.review import review
 

@@ -9,27 +9,27 @@ from lineage.api.base import Base, Data
 from lineage.errors import NotFoundError, quoted
 
 if TYPE_CHECKING:
-    from lineage.history.branches import Branch
     from lineage.history.merging.conflicts import Side
     from lineage.history.merging.merge import Merge
+    from lineage.history.records.branches import Branch
     from lineage.store.transaction import Transaction
 
 
 class Branching(Base):
     def branch(self, name: str, version: str = "HEAD", *, dry_run: bool = False) -> Branch:
         """Start a branch at a version, without switching to it."""
-        from lineage.history import branches
+        from lineage.history.records import branches
 
         return self._write(lambda t: branches.create(t, name, version), None, dry_run)
 
     def branches(self) -> list[Branch]:
-        from lineage.history import branches
+        from lineage.history.records import branches
 
         return branches.listing(self._catalog())
 
     def delete_branch(self, name: str, *, force: bool = False, dry_run: bool = False) -> Branch:
         """Only `force` deletes one with versions that no other branch has."""
-        from lineage.history import branches
+        from lineage.history.records import branches
 
         return self._write(lambda t: branches.delete(t, name, force), None, dry_run)
 
@@ -37,7 +37,7 @@ class Branching(Base):
         self, name: str, *, create: bool = False, message: str | None = None, dry_run: bool = False
     ) -> Branch:
         """Read and write this branch from now on, here and on the command line."""
-        from lineage.history import branches
+        from lineage.history.records import branches
 
         try:
             branch = self._write(lambda t: branches.switch(t, name, create), message, dry_run)

@@ -8,11 +8,11 @@ from lineage.api.base import Base, as_texts
 from lineage.formats.options import Names
 
 if TYPE_CHECKING:
-    from lineage.history.change_pages import ChangePage
-    from lineage.history.check_matches import MatchPage
-    from lineage.history.log import ColumnInfo
-    from lineage.history.recorded_checks import Check
-    from lineage.history.search import RowPage
+    from lineage.history.query.change_pages import ChangePage
+    from lineage.history.query.check_matches import MatchPage
+    from lineage.history.query.search import RowPage
+    from lineage.history.records.checks import Check
+    from lineage.history.records.log import ColumnInfo
     from lineage.model.columns import Task
     from lineage.quality.trend import Trend
 
@@ -33,7 +33,7 @@ class Browsing(Base):
 
         A row matches `search` if each of its words is in the id or a text, in any case.
         """
-        from lineage.history.search import find_rows
+        from lineage.history.query.search import find_rows
 
         return find_rows(*self._at(at), task, search, label, status, offset, limit)
 
@@ -54,8 +54,8 @@ class Browsing(Base):
 
         `label` keeps the changes from or to a label, and `change` those of a kind.
         """
-        from lineage.history.change_pages import find_changes
-        from lineage.history.diff import Filters
+        from lineage.history.query.change_pages import find_changes
+        from lineage.history.query.diff import Filters
 
         guidelines, annotators, labels, kinds = (
             tuple(as_texts(each)) for each in (guideline, annotator, label, change)
@@ -66,7 +66,7 @@ class Browsing(Base):
 
     def trend(self, at: str = "HEAD", *, task: str | None = None, agreement: bool = True) -> Trend:
         """Each version's class balance up to this one and, which takes longer, its `agreement`."""
-        from lineage.history.selection import task_of
+        from lineage.history.query.selection import task_of
         from lineage.quality.trend import trend
 
         catalog, commit = self._at(at)
@@ -74,7 +74,7 @@ class Browsing(Base):
 
     def columns(self, at: str = "HEAD") -> list[ColumnInfo]:
         """A version's columns as `show` gives them, without reading any row."""
-        from lineage.history.log import ColumnInfo
+        from lineage.history.records.log import ColumnInfo
 
         return [ColumnInfo(c.name, c.role, c.value_type) for c in self._at(at)[1].body.columns]
 
@@ -86,7 +86,7 @@ class Browsing(Base):
 
     def checks(self) -> list[Check]:
         """The recorded leak checks of the branch's versions, the newest first."""
-        from lineage.history.recorded_checks import KIND, check_of
+        from lineage.history.records.checks import KIND, check_of
 
         catalog, head = self._at("HEAD")
         records = (r for r in reversed(catalog.records(KIND)) if r.body["commit"] in head.made_of)
@@ -94,6 +94,6 @@ class Browsing(Base):
 
     def check_matches(self, check: str, *, offset: int = 0, limit: int = 50) -> MatchPage:
         """A page of the rows that the check with this id matched."""
-        from lineage.history.check_matches import find_matches
+        from lineage.history.query.check_matches import find_matches
 
         return find_matches(self._catalog(), check, offset, limit)

@@ -11,8 +11,8 @@ from lineage.errors import UsageError
 from lineage.formats.options import ReadOptions, checked
 
 if TYPE_CHECKING:
-    from lineage.history.diff import Diff
-    from lineage.history.settings import Side
+    from lineage.history.commit.settings import Side
+    from lineage.history.query.diff import Diff
     from lineage.model.columns import AnnotatorKind, Task, TaskKind
     from lineage.model.results import CommitResult
 
@@ -29,7 +29,7 @@ class Committing(Base):
         dry_run: bool = False,
     ) -> Task:
         """Declare a task. For one that exists, only what is given here changes."""
-        from lineage.history.tasks import declare
+        from lineage.history.records.tasks import declare
 
         if isinstance(labels, str):
             raise UsageError("the labels are one text", 'Give a list, such as ["pos", "neg"].')
@@ -61,8 +61,8 @@ class Committing(Base):
         raises `ConflictError`, unless `prefer` says which side wins. If any of the rows has
         changed after the version `unchanged_since`, `OutdatedError` names those rows.
         """
-        from lineage.history import commit
-        from lineage.history.settings import Settings
+        from lineage.history.commit import committing as commit
+        from lineage.history.commit.settings import Settings
 
         settings = Settings(
             guideline=guideline,
@@ -85,9 +85,9 @@ class Committing(Base):
 
         `diff` takes only some of them, and its `guideline` and `annotator` also filter.
         """
-        from lineage.history.diff import Filters
-        from lineage.history.preview import diff_files
-        from lineage.history.settings import Settings
+        from lineage.history.commit.settings import Settings
+        from lineage.history.query.diff import Filters
+        from lineage.history.query.preview import diff_files
 
         given = {f.name: options.pop(f.name) for f in fields(Settings) if f.name in options}
         reading = checked(cast(ReadOptions, options))

@@ -10,7 +10,7 @@ from lineage.errors import UsageError
 from lineage.formats.options import Names
 
 if TYPE_CHECKING:
-    from lineage.history.withdrawal import Withdrawal
+    from lineage.history.edit.withdrawal import Withdrawal
     from lineage.model.results import CommitResult
 
 
@@ -26,7 +26,7 @@ class Correcting(Base):
         dry_run: bool = False,
     ) -> CommitResult:
         """Undo `version` (by default the newest), or all after the version `to`, by a new one."""
-        from lineage.history.revert import revert
+        from lineage.history.edit.revert import revert
 
         if version is not None and to is not None:
             raise UsageError("give either the version to undo, or the one to go back to")
@@ -47,7 +47,7 @@ class Correcting(Base):
         dry_run: bool = False,
     ) -> Withdrawal:
         """Make a version without an annotator's votes, on every task unless one is named."""
-        from lineage.history.withdrawal import withdraw
+        from lineage.history.edit.withdrawal import withdraw
 
         return self._write(
             lambda t: withdraw(t, as_texts(annotator), reason, task),
@@ -68,7 +68,7 @@ class Correcting(Base):
 
         It makes a version only if two names become one voter, or part again, on some row.
         """
-        from lineage.history.aliases import set_aliases
+        from lineage.history.edit.aliases import set_aliases
 
         return self._write(lambda t: set_aliases(t, names), message, dry_run, override_lock)
 

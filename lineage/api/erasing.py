@@ -9,8 +9,8 @@ from lineage.api.base import Base, as_texts
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from lineage.history.erasure import Erasure
-    from lineage.history.log import RecordedErasure
+    from lineage.history.edit.erasure import Erasure
+    from lineage.history.records.log import RecordedErasure
 
 
 class Erasing(Base):
@@ -27,7 +27,7 @@ class Erasing(Base):
 
         The ids and `reason` stay on record for ever.
         """
-        from lineage.history.erasure import erase
+        from lineage.history.edit.erasure import erase
 
         names = as_texts(ids)
         return self._write(
@@ -36,6 +36,6 @@ class Erasing(Base):
 
     def erasures(self) -> list[RecordedErasure]:
         """Who erased which rows, when and why; the oldest first."""
-        from lineage.history.log import erasures
+        from lineage.history.records.log import erasures
 
         return erasures(self._catalog())

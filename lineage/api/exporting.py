@@ -21,7 +21,7 @@ class Exporting(Base):
         """A version's rows. `where` is a SQL condition on the `dataset` view."""
         import polars as pl
 
-        from lineage.history import export
+        from lineage.history.query import export
 
         catalog, commit = self._at(at)
         columns = export.exported_columns(catalog, commit, task)
@@ -56,7 +56,7 @@ class Exporting(Base):
         attributes that `columns` does not name, and records where the masks stand. `weights` adds
         a column that balances the classes, and the subgroups of the attributes named in `by`.
         """
-        from lineage.history.export import Selection
+        from lineage.history.query.export import Selection
         from lineage.release.exporting import Extras, export
 
         wanted = None if columns is None else names(columns)

@@ -9,9 +9,9 @@ from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
-    from lineage.history.blame import Story
-    from lineage.history.diff import Diff
-    from lineage.history.log import Version, VersionDetails
+    from lineage.history.query.blame import Story
+    from lineage.history.query.diff import Diff
+    from lineage.history.records.log import Version, VersionDetails
     from lineage.model.results import HashResult
 
 
@@ -35,8 +35,8 @@ class Inspecting(Base):
 
         A lone version is compared with HEAD, and HEAD with a lone file. `task` keeps to one task.
         """
-        from lineage.history.comparison import compare_sides
-        from lineage.history.diff import Filters
+        from lineage.history.query.comparison import compare_sides
+        from lineage.history.query.diff import Filters
 
         filters = Filters(
             as_texts(guideline), as_texts(annotator), as_texts(ids), reading.get("task")
@@ -53,7 +53,7 @@ class Inspecting(Base):
 
     def log(self, at: str = "HEAD", *, limit: int | None = None) -> list[Version]:
         """The versions up to `at`, the newest first."""
-        from lineage.history.log import version_of
+        from lineage.history.records.log import version_of
 
         if limit is not None and limit < 0:
             raise UsageError(f"the limit must be 0 or more, not {limit}")
@@ -64,18 +64,18 @@ class Inspecting(Base):
 
     def show(self, at: str = "HEAD") -> VersionDetails:
         """One version, with its columns and how its rows are labelled."""
-        from lineage.history.log import details_of
+        from lineage.history.records.log import details_of
 
         return details_of(*self._at(at))
 
     def blame(self, id: str | int, *, at: str = "HEAD", task: str | None = None) -> Story:
         """A row's whole story."""
-        from lineage.history.blame import blame
+        from lineage.history.query.blame import blame
 
         return blame(*self._at(at), str(id), task)
 
     def hash(self, source: str | Data = "HEAD", **reading: Unpack[ReadOptions]) -> HashResult:
         """The dataset hash of a version, file or table, and the versions that have it."""
-        from lineage.history.comparison import hash_of
+        from lineage.history.query.comparison import hash_of
 
         return hash_of(self._catalog(), source, checked(reading))

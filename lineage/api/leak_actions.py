@@ -9,7 +9,7 @@ from lineage.errors import UsageError
 from lineage.formats.options import ReadOptions, checked
 
 if TYPE_CHECKING:
-    from lineage.history.recorded_checks import Check
+    from lineage.history.records.checks import Check
     from lineage.leakage.results import LeakReport
     from lineage.model.results import CommitResult
 

@@ -10,7 +10,7 @@ from lineage.api.base import Base, Data, StrPath
 from lineage.formats.options import ReadOptions, checked
 
 if TYPE_CHECKING:
-    from lineage.history.recorded_models import Model
+    from lineage.history.records.models import Model
     from lineage.release.evaluation.results import Evaluation
     from lineage.release.models.graph import Graph
     from lineage.release.models.impact import Impact
@@ -54,12 +54,12 @@ class Models(Base):
 
     def models(self) -> list[Model]:
         """The oldest first."""
-        from lineage.history.recorded_models import listing
+        from lineage.history.records.models import listing
 
         return listing(self._catalog())
 
     def model(self, name: str) -> Model:
-        from lineage.history.recorded_models import model_of, record_named
+        from lineage.history.records.models import model_of, record_named
 
         catalog = self._catalog()
         return model_of(catalog, record_named(catalog, name))

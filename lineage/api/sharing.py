@@ -88,7 +88,7 @@ class Sharing(Base):
         override_lock: str | None,
         dry_run: bool,
     ) -> Pull:
-        from lineage.history.erasure import remove_erased
+        from lineage.history.edit.erasure import remove_erased
         from lineage.history.merging.conflicts import Conflicts
         from lineage.sync.fetch import fetch
         from lineage.sync.pull import pull

@@ -24,7 +24,7 @@ class Shortcuts(Base):
 
         `source` is a version, file or table. `task` names the label, where there are several.
         """
-        from lineage.history.naming import version_or_data
+        from lineage.history.query.naming import version_or_data
         from lineage.leakage import shortcuts_rows
         from lineage.leakage.shortcuts import find_shortcuts
 

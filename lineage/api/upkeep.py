@@ -9,7 +9,7 @@ from lineage.api.base import Base, StrPath
 from lineage.errors import UsageError
 
 if TYPE_CHECKING:
-    from lineage.history.verify import Verification
+    from lineage.history.verify.verify import Verification
     from lineage.store.leftovers import Cleanup
 
 
@@ -28,7 +28,7 @@ class Upkeep(Base):
         `repair` restores damaged files from `remote`: a remote's name, or another copy's folder or
         address. `repair_remote` checks that copy instead, and mends it from this store.
         """
-        from lineage.history.verify import verify, with_cache_checked
+        from lineage.history.verify.verify import verify, with_cache_checked
 
         if repair_remote and (repair or deep):
             raise UsageError("--repair-remote goes with neither --repair nor --deep")

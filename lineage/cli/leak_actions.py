@@ -14,7 +14,7 @@ import click
 from lineage.cli import files, options, output, values
 from lineage.cli.summaries import print_commit
 from lineage.errors import counted
-from lineage.history.naming import version_or_data
+from lineage.history.query.naming import version_or_data
 from lineage.store.commits import Commit
 
 if TYPE_CHECKING:

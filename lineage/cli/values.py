@@ -82,13 +82,13 @@ def _columns(ctx: click.Context) -> list[str]:
 
 
 def _guidelines(ctx: click.Context) -> list[str]:
-    from lineage.history import guidelines
+    from lineage.history.records import guidelines
 
     return [each.name for each in guidelines.listing(catalog_of(ctx))]
 
 
 def _models(ctx: click.Context) -> list[str]:
-    from lineage.history import recorded_models
+    from lineage.history.records import models as recorded_models
 
     return [each.name for each in recorded_models.listing(catalog_of(ctx))]
 

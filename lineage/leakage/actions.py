@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from lineage.errors import counted, listed
-from lineage.history.commit import publish
-from lineage.history.outcome import settle
-from lineage.history.removal import removal
-from lineage.history.timeline import Timeline
+from lineage.history.commit.committing import publish
+from lineage.history.edit.removal import removal
+from lineage.history.read.timeline import Timeline
+from lineage.history.write.outcome import settle
 from lineage.leakage.checks import checked_commit
 from lineage.leakage.results import LeakReport
 from lineage.model.frames import aligned, without

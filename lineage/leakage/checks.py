@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.history.recorded_checks import KIND, TABLE, Check, check_of, check_records
+from lineage.history.records.checks import KIND, TABLE, Check, check_of, check_records
 from lineage.leakage.results import LeakReport
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog

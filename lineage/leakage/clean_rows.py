@@ -12,7 +12,7 @@ from lineage.formats.readers import open_table
 from lineage.formats.record_lines import joined_ids
 from lineage.formats.table import Table
 from lineage.formats.writers import output_format
-from lineage.history import export
+from lineage.history.query import export
 from lineage.leakage.checks import checked_commit
 from lineage.leakage.results import LeakReport
 from lineage.model.columns import LINE, column_key

@@ -11,7 +11,7 @@ from lineage.errors import InputError, quoted
 from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
-from lineage.history.naming import version_or_data
+from lineage.history.query.naming import version_or_data
 from lineage.leakage.inputs import CHOSEN, UNTIDIED, Input, file_input, version_input
 from lineage.model import progress
 from lineage.model.frames import are_distinct

@@ -95,7 +95,7 @@ def version_input(
     extras: Sequence[str],
     where: str | None = None,
 ) -> Input:
-    from lineage.history.export import exported_columns, rows_of
+    from lineage.history.query.export import exported_columns, rows_of
 
     stored = {"id": "id"} | {column.key: column.name for column in commit.body.columns}
 

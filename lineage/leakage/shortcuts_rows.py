@@ -12,11 +12,11 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table
 from lineage.formats.record_lines import joined_ids, trimmed
 from lineage.formats.roles import assign_roles
-from lineage.history import export
-from lineage.history.intake import known_to
-from lineage.history.selection import task_of
-from lineage.history.timeline import Timeline
-from lineage.history.votes import Votes
+from lineage.history.commit.intake import known_to
+from lineage.history.query import export
+from lineage.history.query.selection import task_of
+from lineage.history.query.votes import Votes
+from lineage.history.read.timeline import Timeline
 from lineage.leakage.file_choices import all_records, by_role, meeting, no_records, require_task
 from lineage.leakage.shortcuts_features import Feature, attribute, id_order
 from lineage.model import progress

@@ -8,9 +8,9 @@ import polars as pl
 
 from lineage.errors import UsageError, counted
 from lineage.history import rules
-from lineage.history.recorded_audits import RecordedAudit
-from lineage.history.selection import ids_where
-from lineage.history.timeline import Timeline, reading_store
+from lineage.history.query.selection import ids_where
+from lineage.history.read.timeline import Timeline, reading_store
+from lineage.history.records.audits import RecordedAudit
 from lineage.model.columns import DEPTH, Task, keys_of
 from lineage.model.frames import aligned, among
 from lineage.model.ordering import in_order

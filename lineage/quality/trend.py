@@ -7,9 +7,9 @@ from functools import partial
 
 import polars as pl
 
-from lineage.history.memo import Memo
-from lineage.history.paging import classes_in
-from lineage.history.timeline import Timeline, reading_store
+from lineage.history.query.memo import Memo
+from lineage.history.query.paging import classes_in
+from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, column_key, keys_of
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit

@@ -13,12 +13,12 @@ import polars as pl
 
 from lineage.errors import UsageError
 from lineage.formats.writers import output_format
-from lineage.history import export as plain
-from lineage.history import masked_exports
-from lineage.history.cells import SPLIT
-from lineage.history.export import Selection, Transform, selected_columns, selected_ids
-from lineage.history.selection import task_of
-from lineage.history.timeline import Timeline
+from lineage.history.query import export as plain
+from lineage.history.query.cells import SPLIT
+from lineage.history.query.export import Selection, Transform, selected_columns, selected_ids
+from lineage.history.query.selection import task_of
+from lineage.history.read.timeline import Timeline
+from lineage.history.records import masked_exports
 from lineage.model.columns import Column
 from lineage.model.frames import aligned
 from lineage.model.results import ExportResult, WithoutLabel

@@ -6,9 +6,9 @@ from functools import cache
 
 import polars as pl
 
-from lineage.history.record_tables import table_of
-from lineage.history.recorded_checks import KIND
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
+from lineage.history.records.checks import KIND
+from lineage.history.records.record_tables import table_of
 from lineage.model.frames import aligned, among
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog

@@ -1,6 +1,6 @@
 """A diff as a page."""
 
-from lineage.history.diff import Diff
+from lineage.history.query.diff import Diff
 from lineage.reports.pages import render
 
 _LINES_SHOWN = 2000

@@ -8,8 +8,8 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import Any
 
-from lineage.history.recorded_checks import Check
-from lineage.history.recorded_models import Model
+from lineage.history.records.checks import Check
+from lineage.history.records.models import Model
 from lineage.release.models.graph import Graph, Use
 from lineage.store.commits import Commit
 

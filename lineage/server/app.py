@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from lineage.errors import LineageError
-from lineage.history.memo import Memo
+from lineage.history.query.memo import Memo
 from lineage.server import api, pages, signing_in
 from lineage.server.guards import STATIC, Guards
 from lineage.server.pages.frame import NothingYetError, welcome

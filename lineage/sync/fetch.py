@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from lineage.errors import ConflictError, NotFoundError, RemoteError, listed, quoted
-from lineage.history.erasure import copies
-from lineage.history.scrubbing import scrub
-from lineage.history.timeline import Timeline
+from lineage.history.edit.erasure import copies
+from lineage.history.read.timeline import Timeline
+from lineage.history.write.scrubbing import scrub
 from lineage.model.columns import DEPTH, keys_of
 from lineage.model.records import Record, StoredFile
 from lineage.store import durable, erasures

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from lineage.errors import ConflictError, LockedError, UsageError, counted, quoted
-from lineage.history import lock_checks, locks
-from lineage.history.scrubbing import tainted
+from lineage.history.records import lock_checks, locks
+from lineage.history.write.scrubbing import tainted
 from lineage.model.records import Record, StoredFile
 from lineage.store import erasures, sweeps
 from lineage.store.catalog import Catalog

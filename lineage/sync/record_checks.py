@@ -2,9 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
-from lineage.history import guidelines, locks, log, masked_exports, recorded_audits, recorded_models
-from lineage.history.recorded_checks import check_of
-from lineage.history.verify import structure
+from lineage.history.records import audits as recorded_audits
+from lineage.history.records import guidelines, locks, log, masked_exports
+from lineage.history.records import models as recorded_models
+from lineage.history.records.checks import check_of
+from lineage.history.verify.verify import structure
 from lineage.model.columns import TASK_KINDS
 from lineage.store import manifests
 from lineage.store.catalog import Catalog

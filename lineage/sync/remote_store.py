@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lineage.errors import DamagedStoreError, RemoteError
-from lineage.history import branches
+from lineage.history.records import branches
 from lineage.model import progress
 from lineage.model.records import Record, StoredFile
 from lineage.store import manifests

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from lineage.errors import ConflictError, NotFoundError, UsageError, listed, quoted
-from lineage.history.branches import is_name
+from lineage.history.records.branches import is_name
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction

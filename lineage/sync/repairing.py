@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from lineage.errors import NotFoundError, RemoteError
-from lineage.history.scrubbing import scrubbed
-from lineage.history.verify import Verification, verify
+from lineage.history.verify.verify import Verification, verify
+from lineage.history.write.scrubbing import scrubbed
 from lineage.model.records import StoredFile
 from lineage.store import manifests
 from lineage.store.catalog import Catalog

@@ -11,7 +11,7 @@ from functools import partial
 import polars as pl
 
 from lineage.errors import ConflictError, listed
-from lineage.history.timeline import Timeline, reading_store
+from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, keys_of
 from lineage.model.frames import among
 from lineage.model.hashing import NO_TEXT, text_hashes

@@ -73,7 +73,7 @@ def test_only_what_exists_is_suggested():
 
 def test_no_help_or_completion_waits_for_a_heavy_library():
     modules = [f"lineage.cli.commands.{name}" for name in COMMANDS]
-    modules += ["lineage.history.guidelines", "lineage.history.recorded_models"]
+    modules += ["lineage.history.records.guidelines", "lineage.history.records.models"]
     script = f"import sys, {', '.join(modules)}, lineage.sync.remotes; print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not {"polars", "duckdb", "pyarrow", "numpy", "rich"} & set(run.stdout.split())

@@ -11,7 +11,7 @@ from lineage.cli import options
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import READERS
 from lineage.formats.tools import TOOLS
-from lineage.history.export import FORMATS
+from lineage.history.query.export import FORMATS
 from tests.cli.tree import LEAVES, options_of
 
 METHODS = {

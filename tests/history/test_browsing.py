@@ -10,8 +10,8 @@ import pytest
 
 import lineage
 from lineage.errors import NotFoundError, UsageError
-from lineage.history import memo, row_index
-from lineage.history.timeline import Timeline
+from lineage.history.query import memo, row_index
+from lineage.history.read.timeline import Timeline
 from lineage.model.tables import TABLES
 
 

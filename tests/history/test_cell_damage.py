@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history.cell_damage import damage_remarks, without_damage
+from lineage.history.commit.rows.cell_damage import damage_remarks, without_damage
 
 LONG = "".join(f"line {n}\r\n" for n in range(4000))
 EMOJI = "😀" * 20_000

@@ -11,9 +11,10 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history import assembly, checkpoints, parts
+from lineage.history.query import assembly
+from lineage.history.read import checkpoints, parts
+from lineage.history.read.timeline import Timeline
 from lineage.history.sql.connection import trusted
-from lineage.history.timeline import Timeline
 from lineage.model.tables import TABLES
 from lineage.store import blocks, durable
 from lineage.store.store import CACHE, CHECKPOINTS, Store

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from lineage.history.consensus import commit_consensus
+from lineage.history.edit.consensus import commit_consensus
 from lineage.model.columns import Task
 
 VOTES = "id,annotator,label"

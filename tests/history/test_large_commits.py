@@ -11,7 +11,8 @@ import pytest
 
 import lineage
 from lineage.formats import regular_csv, spool
-from lineage.history import outcome, planning, saving, unchanged
+from lineage.history.commit.plan import planning, unchanged
+from lineage.history.write import outcome, saving
 from lineage.model import frames
 from lineage.model.id_index import IdIndex
 from lineage.store import parquet

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history import label_reading
+from lineage.history.commit.labels import label_reading
 from lineage.model.records import task_from_json
 
 

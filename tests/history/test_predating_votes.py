@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history.commit import publish
-from lineage.history.draft import Draft
-from lineage.history.outcome import settle
-from lineage.history.timeline import Timeline
+from lineage.history.commit.committing import publish
+from lineage.history.read.timeline import Timeline
+from lineage.history.write.draft import Draft
+from lineage.history.write.outcome import settle
 from lineage.store.store import Store
 from lineage.store.transaction import transact
 from tests.support import check_schema

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from lineage import InputError
-from lineage.history.span_offsets import placed
+from lineage.history.commit.labels.span_offsets import placed
 from lineage.model.labels import Span
 
 LF = "- Dear all,\n\nwe met at the café in Oslo today"

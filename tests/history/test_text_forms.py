@@ -2,7 +2,7 @@ import random
 
 import polars as pl
 
-from lineage.history.text_forms import form_hash, start_hash
+from lineage.history.commit.rows.text_forms import form_hash, start_hash
 
 PIECES = ["a", "word ", "a longer run of words", " ", "\r\n", "\n", "_x000D_", "_", "'", "=", "’"]
 PIECES += ["é", "e\u0301", "\u0301", "\u0323", "ａ", "\u00a0", "\ufeff", "²", "ﬁ", "\t"]

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history import old_ties
+from lineage.history.write import old_ties
 from lineage.store import manifests
 from lineage.store.store import Store
 from tests.support import ROOT

@@ -6,7 +6,7 @@ import os
 import pytest
 
 import lineage
-from lineage.history import parts, timeline
+from lineage.history.read import parts, timeline
 from lineage.store import blocks, commits
 from tests.machine import checks
 from tests.machine.driver import Machine

@@ -4,7 +4,7 @@ import pytest
 import lineage
 from benchmarks.crowds import crowd
 from lineage.errors import InputError, UsageError
-from lineage.history import consensus
+from lineage.history.edit import consensus
 from lineage.quality.aggregation import weighing
 from tests.support import files_in
 

@@ -7,7 +7,7 @@ import pytest
 import lineage
 from lineage.errors import ConflictError, InputError, UsageError
 from lineage.formats.writers import write_rows
-from lineage.history import timeline
+from lineage.history.read import timeline
 
 TEXTS = {
     "tie": '=HYPERLINK("x")',

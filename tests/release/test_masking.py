@@ -8,7 +8,7 @@ import pytest
 
 import lineage
 from lineage.errors import InputError, UsageError
-from lineage.history.masked_cells import MaskedCell
+from lineage.history.records.masked_cells import MaskedCell
 from lineage.model.labels import Span
 from tests.support import check_schema, files_in
 

@@ -8,7 +8,7 @@ import pytest
 
 import lineage
 from lineage.errors import ConflictError, InputError, UsageError
-from lineage.history.recorded_models import models_using
+from lineage.history.records.models import models_using
 from lineage.reports.graph import render_graph
 from tests.support import check_schema, files_in
 

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 import lineage
 from lineage.errors import ConflictError, InputError, LockedError, NotFoundError, UsageError
-from lineage.history import timeline
+from lineage.history.read import timeline
 from lineage.release.splits import dealing, duplicates
 from lineage.release.splits.dealing import FREE, dealt
 from lineage.release.splits.strata import strata_of

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from lineage import Repository
-from lineage.history import memo
+from lineage.history.query import memo
 from lineage.server import app
 
 ROUTES = ("rows?search=kettle", "rows?at=v1", "diff?old=v2&new=v1", "blame?id=r01", "review")

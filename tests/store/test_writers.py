@@ -80,7 +80,7 @@ def add_25_rows(folder, name):
 def test_eight_writers_and_a_gc_lose_nothing(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("POLARS_MAX_THREADS", "1")
     context = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-    context.set_forkserver_preload([__name__, "lineage.history.commit"])
+    context.set_forkserver_preload([__name__, "lineage.history.commit.committing"])
     repo.init(labels=["pos"])
     with ProcessPoolExecutor(8, context) as pool:
         writers = [pool.submit(add_25_rows, tmp_path, name) for name in "abcdefgh"]

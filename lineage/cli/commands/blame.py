@@ -11,7 +11,7 @@ from lineage.cli import files, options, output, values
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from lineage.history.blame import Entry, LabelState
+    from lineage.history.query.blame import Entry, LabelState
 
 _VERBS = {
     "set": "set",
@@ -39,7 +39,7 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
     files.check_target(target, as_json)
     story = options.repository().blame(row_id, at=at, task=task)
     if target is not None:
-        from lineage.history.blame import as_table
+        from lineage.history.query.blame import as_table
 
         files.write_rows([as_table(story)], target)
     if as_json:

@@ -43,7 +43,7 @@ def command(
 
 
 def _print_branches(target: str | None, as_json: bool) -> None:
-    from lineage.history.branches import Branch
+    from lineage.history.records.branches import Branch
 
     print_listing(
         options.repository().branches(),

@@ -4,7 +4,7 @@ import click
 
 from lineage.cli import options, values
 from lineage.cli.summaries import print_commit
-from lineage.history.settings import SIDES
+from lineage.history.commit.settings import SIDES
 from lineage.model.columns import ANNOTATOR_KINDS
 
 

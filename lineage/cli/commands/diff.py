@@ -9,7 +9,7 @@ from lineage.cli import files, options, output, values
 from lineage.cli.summaries import counts_in_words
 
 if TYPE_CHECKING:
-    from lineage.history.diff import Diff, Group
+    from lineage.history.query.diff import Diff, Group
 
 _LINES_SHOWN = 20
 _GROUPS_SHOWN = 12

@@ -10,7 +10,7 @@ from lineage.cli.listing import print_listing
 from lineage.errors import counted, listed
 
 if TYPE_CHECKING:
-    from lineage.history.erasure import Erasure
+    from lineage.history.edit.erasure import Erasure
 
 
 @click.command("erase")
@@ -98,7 +98,7 @@ def _runs(versions: tuple[str, ...]) -> str:
 
 
 def _print_erasures(target: str | None, as_json: bool) -> None:
-    from lineage.history.log import RecordedErasure
+    from lineage.history.records.log import RecordedErasure
 
     print_listing(
         options.repository().erasures(),

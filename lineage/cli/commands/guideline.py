@@ -6,7 +6,7 @@ import click
 from lineage.cli import files, options, output, values
 from lineage.cli.listing import ListingGroup, print_listing
 from lineage.errors import NotFoundError, quoted
-from lineage.history.guidelines import Guideline, as_text
+from lineage.history.records.guidelines import Guideline, as_text
 
 
 @click.group("guideline", cls=ListingGroup)

@@ -41,7 +41,7 @@ def command(
 
 
 def _print_locks(target: str | None, as_json: bool) -> None:
-    from lineage.history.locks import Lock
+    from lineage.history.records.locks import Lock
 
     print_listing(
         options.repository().locks(),

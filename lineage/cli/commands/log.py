@@ -4,7 +4,7 @@ from lineage.api.inspecting import Inspecting
 from lineage.cli import files, options, output
 from lineage.cli.summaries import counts_in_words
 from lineage.errors import counted
-from lineage.history.log import Version
+from lineage.history.records.log import Version
 
 
 @click.command("log")

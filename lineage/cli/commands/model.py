@@ -10,7 +10,7 @@ from lineage.cli.listing import ListingGroup
 from lineage.errors import counted
 
 if TYPE_CHECKING:
-    from lineage.history.recorded_models import Model
+    from lineage.history.records.models import Model
     from lineage.release.models.impact import Impact
 
 _SHOWN = 10

@@ -9,8 +9,8 @@ from lineage.cli.commands.log import print_version
 from lineage.errors import counted
 
 if TYPE_CHECKING:
-    from lineage.history.log import TaskSummary
-    from lineage.history.recorded_checks import Check
+    from lineage.history.records.checks import Check
+    from lineage.history.records.log import TaskSummary
 
 _LABELS_SHOWN = 15
 

@@ -2,7 +2,7 @@ import click
 
 from lineage.cli import options, output, values
 from lineage.cli.listing import print_listing, wants_list
-from lineage.history.tags import Tag
+from lineage.history.records.tags import Tag
 
 
 @click.command("tag")

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.errors import ConflictError, quoted
 from lineage.history.merging.sides import Sides
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, are_alike, column_key
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from lineage.history import rules
-from lineage.history.draft import marking
+from lineage.history.commit.plan.new_votes import SAME_VOTE
 from lineage.history.merging.conflicts import Conflicts
 from lineage.history.merging.late_labels import late_labels
 from lineage.history.merging.rows import MergedRows
 from lineage.history.merging.sides import CELL, Parent, Sides, is_decision
 from lineage.history.merging.unseen_corrections import predating_marks
-from lineage.history.new_votes import SAME_VOTE
+from lineage.history.read.timeline import Timeline, in_event_order
 from lineage.history.rules import EVENT
-from lineage.history.timeline import Timeline, in_event_order
+from lineage.history.write.draft import marking
 from lineage.model.columns import RANK, Task
 from lineage.model.frames import aligned, among
 from lineage.model.records import Stamp

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from lineage.history import guideline_order, lock_checks
-from lineage.history.commit import prepared
-from lineage.history.diff import Filters, compare
-from lineage.history.draft import Draft
+from lineage.history.commit.committing import prepared
+from lineage.history.edit import guideline_order
 from lineage.history.merging.columns import (
     dropped_columns,
     merged_columns,
@@ -18,8 +16,11 @@ from lineage.history.merging.namesakes import refuse_namesakes
 from lineage.history.merging.rows import merge_rows
 from lineage.history.merging.sides import Parent, Sides
 from lineage.history.merging.warnings import of_another_kind, overturned, undeclared
-from lineage.history.outcome import settle
-from lineage.history.timeline import Timeline, touched_apart
+from lineage.history.query.diff import Filters, compare
+from lineage.history.read.timeline import Timeline, touched_apart
+from lineage.history.records import lock_checks
+from lineage.history.write.draft import Draft
+from lineage.history.write.outcome import settle
 from lineage.model import progress
 from lineage.model.frames import union
 from lineage.model.records import Counts

@@ -8,7 +8,7 @@ import polars as pl
 from lineage.history.merging.conflicts import Conflicts
 from lineage.history.merging.sides import Parent, Sides
 from lineage.history.merging.start import DISPUTED, States, cell_changed, changed, name_of
-from lineage.history.revision import Revision, any_differs, differs, revision
+from lineage.history.write.revision import Revision, any_differs, differs, revision
 from lineage.model.columns import Column, Role, keys_of
 from lineage.model.frames import aligned, last_per_id
 from lineage.model.hashing import text_hashes

@@ -7,8 +7,8 @@ from functools import cached_property
 import polars as pl
 
 from lineage.history import rules
+from lineage.history.read.timeline import Timeline
 from lineage.history.rules import EVENT
-from lineage.history.timeline import Timeline
 from lineage.store.commits import Commit
 
 CELL = ["id", "task"]

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lineage.history.revision import differs
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
+from lineage.history.write.revision import differs
 from lineage.model.columns import Column, Role, keys_of
 from lineage.model.frames import aligned, without
 from lineage.model.tables import TableName

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from lineage.history.draft import marking
 from lineage.history.merging.sides import CELL, Sides
 from lineage.history.rules import EVENT
+from lineage.history.write.draft import marking
 from lineage.model.columns import RANK
 from lineage.model.records import Stamp
 

@@ -7,7 +7,7 @@ import polars as pl
 from lineage.errors import counted, listed, quoted
 from lineage.history import rules
 from lineage.history.merging.sides import CELL, Sides
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, AnnotatorKind, Task, are_alike, column_key
 from lineage.store.commits import Commit, in_order
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow.fs import LocalFileSystem
 
-from lineage.history.checkpoints import checkpoint
-from lineage.history.parts import has_many
+from lineage.history.read.checkpoints import checkpoint
+from lineage.history.read.parts import has_many
 from lineage.model.columns import DEPTH
 from lineage.store.blocks import Block
 from lineage.store.commits import Commit, Placed

@@ -13,7 +13,7 @@ from pathlib import Path
 import duckdb
 
 from lineage.errors import InputError, LineageError
-from lineage.history.parts import Folded, Part, parts, unreadable
+from lineage.history.read.parts import Folded, Part, parts, unreadable
 from lineage.history.sql.quoting import constant, name
 from lineage.model.columns import DEPTH
 from lineage.model.tables import TABLES, TableName, column_types

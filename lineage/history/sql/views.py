@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pyarrow as pa
 
-from lineage.history import guidelines, log
+from lineage.history.records import guidelines, log
 from lineage.history.sql import dataset
 from lineage.history.sql.connection import Connection, lock, sandboxed
 from lineage.history.sql.functions import create_functions

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from lineage.errors import UsageError, counted, quoted
-from lineage.history.consensus import commit_consensus
+from lineage.history.edit.consensus import commit_consensus
+from lineage.history.query.selection import task_of
+from lineage.history.query.votes import Votes
+from lineage.history.read.timeline import Timeline
 from lineage.history.rules import IS_DECIDED
-from lineage.history.selection import task_of
-from lineage.history.timeline import Timeline
-from lineage.history.votes import Votes
 from lineage.model import progress
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, are_distinct, without

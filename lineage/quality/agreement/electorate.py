@@ -3,8 +3,8 @@
 import polars as pl
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
-from lineage.history.cells import cells_in
-from lineage.history.timeline import Timeline
+from lineage.history.query.cells import cells_in
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import are_distinct
 from lineage.model.ordering import as_people_count

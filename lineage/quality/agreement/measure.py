@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from lineage.errors import counted
-from lineage.history.selection import task_of
-from lineage.history.votes import Votes
+from lineage.history.query.selection import task_of
+from lineage.history.query.votes import Votes
 from lineage.model.columns import Task, column_key
 from lineage.quality.agreement import electorate, remarks
 from lineage.quality.agreement.electorate import BY_PERSON, GUIDELINE, answers, people_suffice

@@ -9,8 +9,8 @@ import polars as pl
 
 from lineage.errors import UsageError
 from lineage.formats.options import ReadOptions
-from lineage.history.selection import task_of
-from lineage.history.votes import Votes
+from lineage.history.query.selection import task_of
+from lineage.history.query.votes import Votes
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned
 from lineage.model.ordering import as_people_count

@@ -9,10 +9,10 @@ import polars as pl
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.record_lines import trimmed
-from lineage.history.cells import cells_in
+from lineage.history.query.cells import cells_in
+from lineage.history.query.votes import Votes
+from lineage.history.read.timeline import Timeline
 from lineage.history.rules import IS_DECIDED
-from lineage.history.timeline import Timeline
-from lineage.history.votes import Votes
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.frames import last_per_id
 from lineage.model.results import FileReading

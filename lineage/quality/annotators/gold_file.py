@@ -11,8 +11,8 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.record_lines import trimmed
 from lineage.formats.records import Records, read_records
 from lineage.formats.spool import Spool
-from lineage.history.intake import known_to
-from lineage.history.timeline import Timeline
+from lineage.history.commit.intake import known_to
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among, without
 from lineage.model.labels import BadLabelError, canonical_labels, split_labels

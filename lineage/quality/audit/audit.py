@@ -10,8 +10,8 @@ import polars as pl
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.history.selection import ids_where
-from lineage.history.timeline import Timeline
+from lineage.history.query.selection import ids_where
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, among
 from lineage.model.ordering import in_order

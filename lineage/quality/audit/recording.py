@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 import polars as pl
 
 from lineage.errors import InputError
-from lineage.history.record_tables import table_of
-from lineage.history.recorded_audits import KIND, TABLE, RecordedAudit, audit_of, audit_records
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
+from lineage.history.records.audits import KIND, TABLE, RecordedAudit, audit_of, audit_records
+from lineage.history.records.record_tables import table_of
 from lineage.model.frames import aligned
 from lineage.model.records import Record
 from lineage.quality.audit.results import AuditReport

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from lineage.history.recorded_audits import ProbabilitySource, RecordedAudit
+from lineage.history.records.audits import ProbabilitySource, RecordedAudit
 
 SUSPECT = pl.Schema(
     {"id": pl.String, "label": pl.String, "suggested": pl.String, "score": pl.Float64}

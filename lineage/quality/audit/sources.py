@@ -13,8 +13,8 @@ from lineage.errors import InputError, LineageError, counted, how_to_install, li
 from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.probabilities import read_probabilities
-from lineage.history.recorded_audits import ProbabilitySource
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
+from lineage.history.records.audits import ProbabilitySource
 from lineage.model.columns import keys_of
 from lineage.model.frames import aligned
 from lineage.quality.arrays import Array

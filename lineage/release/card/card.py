@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lineage.history import guidelines, locks, recorded_models
-from lineage.history.cells import cells_in, split_columns
-from lineage.history.log import ColumnInfo, version_of
-from lineage.history.masked_exports import maskings
-from lineage.history.recorded_audits import audit_of, audit_records
-from lineage.history.recorded_checks import check_of, check_records
-from lineage.history.selection import ids_where, task_of
-from lineage.history.timeline import Timeline
+from lineage.history.query.cells import cells_in, split_columns
+from lineage.history.query.selection import ids_where, task_of
+from lineage.history.read.timeline import Timeline
+from lineage.history.records import guidelines, locks
+from lineage.history.records import models as recorded_models
+from lineage.history.records.audits import audit_of, audit_records
+from lineage.history.records.checks import check_of, check_records
+from lineage.history.records.log import ColumnInfo, version_of
+from lineage.history.records.masked_exports import maskings
 from lineage.model.ordering import in_order
 from lineage.release.card.data_file import data_file
 from lineage.release.card.labelling import task_sheet

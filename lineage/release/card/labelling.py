@@ -3,7 +3,7 @@
 import polars as pl
 
 from lineage.history import rules
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task
 from lineage.model.frames import among, last_per_id
 from lineage.release.card.results import Agreement, Labeller, TaskSheet

@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from lineage.history.guidelines import Guideline
-from lineage.history.log import ColumnInfo, Version
-from lineage.history.masked_exports import Masking
-from lineage.history.recorded_audits import RecordedAudit
-from lineage.history.recorded_checks import Check
-from lineage.history.recorded_models import Model
+from lineage.history.records.audits import RecordedAudit
+from lineage.history.records.checks import Check
+from lineage.history.records.guidelines import Guideline
+from lineage.history.records.log import ColumnInfo, Version
+from lineage.history.records.masked_exports import Masking
+from lineage.history.records.models import Model
 from lineage.model.columns import TaskKind
 from lineage.release.label_kinds import LabelsAs
 from lineage.release.stats.results import ClassCount, Spread

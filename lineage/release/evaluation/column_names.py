@@ -14,7 +14,7 @@ from lineage.formats.prediction_names import (
     class_columns,
     require_classes,
 )
-from lineage.history.cells import FOLD
+from lineage.history.query.cells import FOLD
 from lineage.model.columns import column_key
 from lineage.release.evaluation.answers import Answers
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.history.cells import FOLD
+from lineage.history.query.cells import FOLD
 from lineage.model.results import FileReading
 from lineage.release.evaluation.answers import Answers
 from lineage.release.evaluation.column_roles import past_a_copy

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from lineage.errors import UsageError, counted, listed, quoted
-from lineage.history.cells import FOLD
-from lineage.history.intake import known_to
-from lineage.history.timeline import Timeline
+from lineage.history.commit.intake import known_to
+from lineage.history.query.cells import FOLD
+from lineage.history.read.timeline import Timeline
 from lineage.model import progress
 from lineage.release.evaluation import bootstrap, leaked, scores
 from lineage.release.evaluation.answers import Answers

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.errors import counted, quoted
 from lineage.formats.record_lines import trimmed
-from lineage.history.cells import FOLD, SPLIT
+from lineage.history.query.cells import FOLD, SPLIT
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.spellings import folded
 from lineage.release.evaluation.prediction_file import PredictionFile

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from lineage.errors import InputError
-from lineage.history.cells import cells_in, cells_of, split_columns
-from lineage.history.selection import ids_where, task_of
+from lineage.history.query.cells import cells_in, cells_of, split_columns
+from lineage.history.query.selection import ids_where, task_of
 from lineage.model.columns import Column, keys_of
 from lineage.release.evaluation import bootstrap
 from lineage.release.evaluation.answers import Answers, answers_of

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lineage.errors import counted
-from lineage.history.log import version_of
-from lineage.history.recorded_audits import RecordedAudit, audit_of, audit_records
-from lineage.history.recorded_checks import Check, check_of, check_records
-from lineage.history.recorded_models import Model, listing
+from lineage.history.records.audits import RecordedAudit, audit_of, audit_records
+from lineage.history.records.checks import Check, check_of, check_records
+from lineage.history.records.log import version_of
+from lineage.history.records.models import Model, listing
 from lineage.model.records import SourceFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit

@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.history.diff import Filters, compare
-from lineage.history.record_tables import table_of
-from lineage.history.recorded_models import commit_of, record_named
+from lineage.history.query.diff import Filters, compare
+from lineage.history.records.models import commit_of, record_named
+from lineage.history.records.record_tables import table_of
 from lineage.model.frames import among, without
 from lineage.release.known_leaks import KnownLeaks, known_leaks
 from lineage.store import erasures

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from lineage.errors import InputError
-from lineage.history.recorded_models import Artifact, Code
+from lineage.history.records.models import Artifact, Code
 from lineage.model import progress
 from lineage.store.transaction import checked_name
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lineage.errors import ConflictError, quoted
 from lineage.formats.options import ReadOptions
-from lineage.history.record_tables import table_of
-from lineage.history.recorded_models import KIND, TABLE, Model, model_of, model_records
-from lineage.history.selection import task_of
+from lineage.history.query.selection import task_of
+from lineage.history.records.models import KIND, TABLE, Model, model_of, model_records
+from lineage.history.records.record_tables import table_of
 from lineage.model.records import Record
 from lineage.release.models.metrics import Metrics, together
 from lineage.release.models.provenance import artifact_at, code_at

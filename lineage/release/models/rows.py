@@ -10,9 +10,9 @@ from lineage.formats.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.probabilities import id_keys, ids_in
 from lineage.formats.readers import open_table
-from lineage.history.cells import SPLIT, cells_in
-from lineage.history.selection import ids_where
-from lineage.history.timeline import Timeline
+from lineage.history.query.cells import SPLIT, cells_in
+from lineage.history.query.selection import ids_where
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, keys_of
 from lineage.model.frames import is_among, without
 from lineage.store.catalog import Catalog

@@ -5,8 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from lineage.errors import InputError, counted, quoted
-from lineage.history.cells import cells_in, split_columns
-from lineage.history.selection import ids_where, task_of
+from lineage.history.query.cells import cells_in, split_columns
+from lineage.history.query.selection import ids_where, task_of
 from lineage.model.columns import Column
 from lineage.release.models.metrics import Metrics
 from lineage.release.scored_rows import rows_hash

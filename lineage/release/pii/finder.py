@@ -7,7 +7,7 @@ import phonenumbers
 import polars as pl
 
 from lineage.errors import UsageError, counted, listed, quoted
-from lineage.history.masked_exports import BUILT_IN
+from lineage.history.records.masked_exports import BUILT_IN
 from lineage.release.pii import addresses, numbers
 from lineage.release.pii.matches import folded, matches
 

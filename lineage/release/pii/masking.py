@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.history.masked_cells import MaskedCell, cells_with
-from lineage.history.masked_exports import MARKS, MaskedRows
+from lineage.history.records.masked_cells import MaskedCell, cells_with
+from lineage.history.records.masked_exports import MARKS, MaskedRows
 from lineage.model.columns import Column, Task
 from lineage.model.labels import spans_in, spans_label
 from lineage.release.pii.finder import Finder

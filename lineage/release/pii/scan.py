@@ -10,10 +10,10 @@ from lineage.errors import UsageError
 from lineage.formats.options import ReadOptions
 from lineage.formats.records import read_records
 from lineage.formats.spool import Spool
-from lineage.history.export import rows_of
-from lineage.history.intake import known_to
-from lineage.history.naming import version_or_data
-from lineage.history.timeline import Timeline
+from lineage.history.commit.intake import known_to
+from lineage.history.query.export import rows_of
+from lineage.history.query.naming import version_or_data
+from lineage.history.read.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import LINE
 from lineage.release.pii.finder import Finder

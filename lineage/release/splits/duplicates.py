@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
 from lineage.leakage import workers
 from lineage.leakage.arrays import Array
 from lineage.leakage.distinct_texts import DistinctTexts

@@ -8,13 +8,13 @@ import polars as pl
 from lineage.errors import InputError, NotFoundError, UsageError, listed, quoted
 from lineage.formats.record_lines import trimmed
 from lineage.formats.table import with_all
-from lineage.history.cells import cells_in
-from lineage.history.commit import publish
-from lineage.history.draft import Draft
-from lineage.history.outcome import settle
-from lineage.history.revision import revision
-from lineage.history.selection import ids_where
-from lineage.history.timeline import Timeline
+from lineage.history.commit.committing import publish
+from lineage.history.query.cells import cells_in
+from lineage.history.query.selection import ids_where
+from lineage.history.read.timeline import Timeline
+from lineage.history.write.draft import Draft
+from lineage.history.write.outcome import settle
+from lineage.history.write.revision import revision
 from lineage.model import progress
 from lineage.model.columns import Column, TaskKind, column_key, keys_of
 from lineage.model.frames import aligned

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from lineage.errors import ConflictError, UsageError, listed, quoted
-from lineage.history.cells import FOLD, SPLIT
+from lineage.history.query.cells import FOLD, SPLIT
 from lineage.leakage.results import LeakSettings
 from lineage.model.columns import column_key
 from lineage.release.splits.duplicates import check_threshold

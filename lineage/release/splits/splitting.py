@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from lineage.errors import ConflictError, LockedError, quoted
-from lineage.history import locks
-from lineage.history.selection import task_of
+from lineage.history.query.selection import task_of
+from lineage.history.records import locks
 from lineage.leakage.arrays import Array
 from lineage.model import progress
 from lineage.model.columns import keys_of

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from lineage.history.cells import cells_of
-from lineage.history.selection import ids_where, task_of
-from lineage.history.timeline import Timeline
-from lineage.history.votes import Votes
+from lineage.history.query.cells import cells_of
+from lineage.history.query.selection import ids_where, task_of
+from lineage.history.query.votes import Votes
+from lineage.history.read.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import Task, column_key, keys_of
 from lineage.model.frames import aligned

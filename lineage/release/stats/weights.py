@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.history.cells import cells_in, cells_of
-from lineage.history.selection import ids_where
+from lineage.history.query.cells import cells_in, cells_of
+from lineage.history.query.selection import ids_where
 from lineage.model.columns import Column, Task
 from lineage.model.frames import aligned, is_among
 from lineage.model.ordering import in_order

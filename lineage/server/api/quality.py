@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from lineage.history.check_matches import MatchPage
-from lineage.history.recorded_audits import RecordedAudit
-from lineage.history.recorded_checks import Check
+from lineage.history.query.check_matches import MatchPage
+from lineage.history.records.audits import RecordedAudit
+from lineage.history.records.checks import Check
 from lineage.quality.agreement.results import AgreementReport
 from lineage.quality.annotators.results import AnnotatorsReport
 from lineage.server.access import Reading

@@ -9,8 +9,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from lineage.errors import UsageError
-from lineage.history.diff import Change, Group, Transition
-from lineage.history.settings import Side
+from lineage.history.commit.settings import Side
+from lineage.history.query.diff import Change, Group, Transition
 from lineage.model.columns import AnnotatorKind
 from lineage.model.records import Counts
 from lineage.model.results import CommitResult

@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from lineage.errors import NotFoundError
-from lineage.history.branches import Branch
-from lineage.history.log import Version
+from lineage.history.records.branches import Branch
+from lineage.history.records.log import Version
 from lineage.model.columns import Task
 from lineage.repository import Repository
 from lineage.server.access import Reading, Visit

@@ -6,7 +6,7 @@ import polars as pl
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse
 
-from lineage.history.paging import classes_in
+from lineage.history.query.paging import classes_in
 from lineage.quality.audit.audit import labels_in_order
 from lineage.server.pages.frame import Page
 

@@ -1,0 +1,1 @@
+"""What a planned commit is refused for, or warned about."""

@@ -1,0 +1,63 @@
+"""A sheet that `review` wrote says nothing but its decisions."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from lineage.errors import ConflictError, InputError, UsageError, listed
+from lineage.formats.records import Records
+from lineage.formats.usual_names import REVIEW_OWN, REVIEW_PREFIX
+from lineage.history.commit.intake import Intake
+from lineage.history.commit.plan.own_commits import OwnCommits
+from lineage.history.commit.settings import Settings
+from lineage.history.read.timeline import Timeline
+from lineage.history.write.outcome import Outcome
+from lineage.model.columns import DEPTH
+from lineage.model.frames import is_among, without
+
+
+def only_decided(intake: Intake, timeline: Timeline, settings: Settings) -> Intake:
+    """Without the rows left empty, which may since have been removed or had their ids damaged."""
+    sheets = [file for file in intake.files if timeline.commits and _is_sheet(file, timeline)]
+    for sheet in sheets:
+        if settings.snapshot or not sheet.of_votes:
+            raise UsageError(
+                f"{sheet.table.name} is a review sheet",
+                "Commit it with --adjudicate, or as votes with --annotator, and no --snapshot.",
+            )
+    if len(sheets) < len(intake.files):
+        return intake
+    decided = is_among(pl.concat(lines["id"] for lines in intake.labels.values()))
+    rows = intake.rows.filter(decided)
+    if (gone := without(rows, timeline.rows(rows["id"])["id"])).height:
+        raise InputError(
+            f"{intake.place(gone['record'][0])}: the store has no row "
+            f"{listed(gone['id'], gone.height)}",
+            "Correct an id that a spreadsheet changed, or clear the decision on a removed row.",
+        )
+    return replace(intake, rows=rows, attributes=intake.attributes.filter(decided))
+
+
+def refuse_replacing_decisions(earlier: OwnCommits, settings: Settings, outcome: Outcome) -> None:
+    """For a sheet that has lost its origin. It lists no row that was decided when it was made."""
+    timeline, files = earlier.timeline, earlier.intake.files
+    if settings.prefer == "file" or not (timeline.commits and settings.adjudicate):
+        return
+    if not (sheets := [file for file in files if _is_sheet(file, timeline)]):
+        return
+    own = [commit.depth for sheet in sheets for commit in earlier.of(sheet, None)]
+    changed = outcome.labels.filter(pl.col("label") != pl.col("old_label"))
+    lines = timeline.lines("labels", changed["id"], columns=("id", "task", "status", "stale"))
+    decided = lines.unique(["id", "task"], keep="last").join(changed, on=["id", "task"], how="semi")
+    decided = decided.filter(~pl.col("stale"), ~pl.col(DEPTH).is_in(own), status="adjudicated")
+    if len(ids := decided["id"].sort()):
+        raise ConflictError(
+            f"{sheets[0].table.name} would replace decisions that were made after it was written: "
+            f"{listed(ids, len(ids))}",
+            "Nothing was written. Empty those cells to keep them, or pass --prefer file.",
+        )
+
+
+def _is_sheet(file: Records, timeline: Timeline) -> bool:
+    new = set(file.table.columns) - {column.key for column in timeline.head.columns}
+    return set(REVIEW_OWN) <= {key.replace(REVIEW_PREFIX, "") for key in new}

@@ -1,0 +1,211 @@
+"""Committing files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from lineage.errors import InputError, OutdatedError, UsageError, counted, listed, quoted
+from lineage.formats.options import ReadOptions
+from lineage.formats.readers import opened
+from lineage.formats.records import Records
+from lineage.history.commit.checks import warnings as advice
+from lineage.history.commit.checks.doubling import refuse_doubling
+from lineage.history.commit.checks.erased_rows import without_erased
+from lineage.history.commit.checks.old_exports import refuse_undoing
+from lineage.history.commit.checks.review_sheets import only_decided, refuse_replacing_decisions
+from lineage.history.commit.intake import Intake, known_to, take_in
+from lineage.history.commit.labels import name_spellings
+from lineage.history.commit.plan.bases import base_of, on_other_copies, origin_of
+from lineage.history.commit.plan.other_datasets import refuse_unrelated
+from lineage.history.commit.plan.own_commits import OwnCommits, described
+from lineage.history.commit.plan.planning import Plan, plan
+from lineage.history.commit.settings import SIDES, Settings
+from lineage.history.read.timeline import Timeline, touched_apart
+from lineage.history.records import lock_checks
+from lineage.history.write.outcome import Outcome
+from lineage.history.write.saving import save
+from lineage.model import progress
+from lineage.model.columns import ANNOTATOR_KINDS
+from lineage.model.frames import among
+from lineage.model.records import Record, Stamp
+from lineage.model.results import CommitResult, FileReading
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+from lineage.store.transaction import Transaction, checked_name, checked_text
+
+
+class Committing:
+    """A commit that can be tried more than once. It reads its files again only if it must."""
+
+    def __init__(
+        self,
+        inputs: Sequence[Any],
+        options: ReadOptions,
+        settings: Settings,
+        store_is_above: bool = False,
+    ) -> None:
+        if not inputs:
+            raise UsageError("there is no file to commit")
+        # A pipe gives its bytes once, so each file is opened once.
+        self.inputs = [opened(data, options) for data in inputs]
+        self.options, self.settings = options, _checked(settings)
+        self.store_is_above = store_is_above
+        self._read_for: object = None
+        self._intake: Intake | None = None
+        self._commit_ids: dict[str, str] = {}
+
+    def __call__(self, transaction: Transaction) -> CommitResult:
+        catalog = transaction.catalog
+        all_new = not (catalog.all_commits or transaction.dry_run)
+        timeline, stamp = Timeline.of(catalog), transaction.stamp
+        intake, planned = self.plan(catalog, timeline, stamp, all_new)
+        earlier = OwnCommits(catalog, timeline, intake, stamp.author, self.settings.annotator)
+        copies: list[str] = []
+        if planned.has_base and self.settings.base is None:
+            copies += on_other_copies(earlier)
+        elif not planned.has_base:
+            refuse_undoing(earlier, self.settings, planned.coverage, planned.outcome)
+            refuse_replacing_decisions(earlier, self.settings, planned.outcome)
+        seen = (planned.timeline, intake, self.settings, planned.outcome)
+        notes = (*planned.notes, *copies, *advice.notes(*seen))
+        warnings = (*planned.warnings, *advice.warnings(*seen))
+        warnings += tuple(refuse_doubling(planned.timeline, planned.outcome, self.settings.confirm))
+        warnings += tuple(
+            advice.withdrawn_before(catalog.standing, planned.timeline, planned.outcome)
+        )
+        result = publish(transaction, planned.timeline, planned.outcome)
+        read = tuple(reading_of(file) for file in intake.files)
+        return replace(result, read=read, notes=notes, warnings=warnings)
+
+    def plan(
+        self, catalog: Catalog, timeline: Timeline, stamp: Stamp, all_new: bool = False
+    ) -> tuple[Intake, Plan]:
+        known = known_to(catalog, timeline)
+        tasks = catalog.tasks_at(timeline.commits[-1]) if timeline.commits else catalog.tasks
+        # Ids, labels and names are read against the stored ones, which a lost race has changed.
+        reading = ([commit.id for commit in timeline.commits[-1:]], tasks)
+        self.settings = name_spellings.as_stored(self.settings, timeline)
+        if self._intake is None or reading != self._read_for:
+            self._intake = take_in(
+                self.inputs,
+                self.options,
+                self.settings,
+                known,
+                tasks,
+                timeline,
+                catalog.annotator_kinds,
+                all_new,
+            )
+            self._read_for = reading
+        is_first = not (timeline.commits or catalog.commits or self.settings.verbatim)
+        if is_first and self._intake.rows.is_empty():
+            raise InputError(f"{self._intake.files[0].table.name} has no rows")
+        if self.store_is_above:
+            refuse_unrelated(self._intake, timeline, catalog.path)
+        if seen := self._commit(catalog, self.settings.unchanged_since):
+            _require_unchanged(
+                timeline, seen, None if self.settings.snapshot else self._intake.rows
+            )
+        with progress.step("Comparing"):
+            intake, kinds = self._intake, catalog.annotator_kinds
+            if not self.settings.verbatim:
+                intake = without_erased(intake, catalog, timeline)
+                intake = only_decided(intake, timeline, self.settings)
+            settings, stated = self.settings, self._commit(catalog, self.settings.base)
+            earlier = OwnCommits(catalog, timeline, intake, stamp.author, settings.annotator)
+            # A snapshot is meant whole, wherever it came from.
+            base = base_of(earlier, stated) if stated or not settings.snapshot else None
+            planned = plan(timeline, intake, settings, stamp, base, kinds)
+        copies = tuple(described(f, origin_of(f, stated), settings.annotator) for f in intake.files)
+        outcome = planned.outcome.made_by("commit", copies=copies)
+        notes = [*planned.notes, *(base.notes() if base else ())]
+        return intake, replace(planned, outcome=outcome, notes=notes)
+
+    def _commit(self, catalog: Catalog, name: str | None) -> Commit | None:
+        """What a name meant at the first attempt: HEAD moves when another writer wins."""
+        if name is None:
+            return None
+        return catalog.resolve(self._commit_ids.setdefault(name, catalog.resolve(name).id))
+
+
+def _require_unchanged(timeline: Timeline, seen: Commit, rows: pl.DataFrame | None) -> None:
+    ids = touched_apart(Timeline(seen.line), timeline, "rows", "events", "labels").sort()
+    if len(ids := ids if rows is None else among(ids.to_frame(), rows["id"])["id"]):
+        raise OutdatedError(
+            f"{counted(len(ids), 'row')} changed after {seen.version}: {listed(ids, len(ids))}",
+            "Nothing was written. Look at them again, or leave them out.",
+            tuple(ids),
+        )
+
+
+def publish(
+    transaction: Transaction, timeline: Timeline, outcome: Outcome, *also: Record
+) -> CommitResult:
+    """Make `outcome` the next version, unless it holds nothing, and add `also` either way."""
+    head, body, dry_run = timeline.head, outcome.body, transaction.dry_run
+    transaction.require_own_branch()
+    branch = transaction.catalog.branch
+    if outcome.is_empty:
+        if also:
+            transaction.publish(*also)
+        return CommitResult(
+            None, None, head.dataset_hash, head.rows, dry_run=dry_run, branch=branch
+        )
+    commit = prepared(transaction, timeline, outcome)
+    transaction.publish(commit.record, *also)
+    return CommitResult(
+        version=commit.version,
+        commit=None if dry_run else commit.id,
+        dataset_hash=body.dataset_hash,
+        rows=body.rows,
+        votes=body.events.get("vote", 0),
+        counts=body.counts,
+        created_store=not (dry_run or transaction.catalog.manifests),
+        dry_run=dry_run,
+        branch=branch,
+    )
+
+
+def prepared(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> Commit:
+    """The commit, written but not yet published, if the locks allow it."""
+    if lock_checks.overridden(transaction, timeline, outcome):
+        body = replace(outcome.body, lock_override=transaction.override_lock)
+        outcome = replace(outcome, body=body)
+    return save(transaction, outcome)
+
+
+def reading_of(file: Records) -> FileReading:
+    roles = file.roles
+    labels = [key for key in roles.keys("label") if key not in roles.vote_columns]
+    keys = {
+        "id": roles.id,
+        "text": roles.keys("text"),
+        "label": labels,
+        "votes": roles.vote_columns,
+    }
+    keys |= {detail: [key] for detail, key in roles.details.items()}
+    keys |= {"attributes": roles.keys("attribute"), "ignored": roles.ignored}
+    header = file.table.columns
+    columns = {
+        role: tuple(header[key] or key for key in each) for role, each in keys.items() if each
+    }
+    return FileReading(file.table.name, file.source.records, columns)
+
+
+def _checked(settings: Settings) -> Settings:
+    if settings.annotator_kind not in (None, *ANNOTATOR_KINDS):
+        raise UsageError(
+            f"there is no kind of annotator {quoted(settings.annotator_kind)}",
+            f"Use one of: {', '.join(ANNOTATOR_KINDS)}.",
+        )
+    if settings.prefer not in (None, *SIDES):
+        raise UsageError(f"there is no side {quoted(settings.prefer)}", "Prefer file or store.")
+    guideline, annotator = settings.guideline, settings.annotator
+    return replace(
+        settings,
+        guideline=None if guideline is None else checked_name(guideline, "a guideline"),
+        annotator=None if annotator is None else checked_name(annotator, "an annotator"),
+        reason=checked_text(settings.reason, "the reason"),
+    )

@@ -1,0 +1,99 @@
+"""The files of one commit, read and checked against each other: what they ask the store to hold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from lineage.formats.known import Known
+from lineage.formats.options import ReadOptions
+from lineage.formats.records import Records
+from lineage.formats.spool import Spool
+from lineage.history.commit.columns.file_reading import columns_of, read_files
+from lineage.history.commit.labels import given_labels
+from lineage.history.commit.labels.annotator_names import name_annotators
+from lineage.history.commit.rows import repeats
+from lineage.history.commit.rows.row_identity import identify_rows
+from lineage.history.commit.settings import Settings
+from lineage.history.read.timeline import Timeline
+from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
+from lineage.model.ordering import as_people_count
+from lineage.store.catalog import Catalog
+
+
+@dataclass
+class Intake:
+    """`rows` and `attributes` have one aligned line an id; `labels` has one a label given.
+
+    rows: id, record (its index in `texts`), text_hash, of_votes, annotator, guideline, reason.
+    labels, by task key: id, record, kind, label, annotator, guideline, reason, labelled_at and
+    annotator_kind. Details are null unless the file gives them, but for a vote's annotator.
+    """
+
+    files: list[Records]
+    columns: list[Column]
+    tasks: dict[str, Task]
+    texts: Spool
+    rows: pl.DataFrame
+    attributes: pl.DataFrame
+    labels: dict[str, pl.DataFrame]
+    warnings: list[str] = field(default_factory=list)
+
+    def place(self, record: int) -> str:
+        return repeats.place(self.files, record)
+
+    def guidelines(self, default: str | None) -> list[str]:
+        """Those named, by their earliest labelled time and then as people count: g2 before g10."""
+        uses = [self.rows.select("guideline", labelled_at=pl.lit(None, pl.Datetime("us")))]
+        uses += [labels.select("guideline", "labelled_at") for labels in self.labels.values()]
+        named = pl.concat(uses).with_columns(
+            pl.col("guideline").fill_null(pl.lit(default, pl.String))
+        )
+        first = dict(named.drop_nulls("guideline").group_by("guideline").min().iter_rows())
+        names = sorted(first, key=as_people_count)
+        return names if None in first.values() else sorted(names, key=first.__getitem__)
+
+
+def known_to(catalog: Catalog, timeline: Timeline) -> Known:
+    """The columns at the end of `timeline`, or the store's newest if it is empty."""
+    columns = (timeline if timeline.commits else Timeline(catalog.commits)).head.columns
+    keys = {column.key for column in columns}
+    unused = [Column(task.name, "label") for key, task in catalog.tasks.items() if key not in keys]
+    return Known([*columns, *unused], catalog.column_names, catalog.tasks)
+
+
+def take_in(
+    inputs: Sequence[Any],
+    options: ReadOptions,
+    settings: Settings,
+    known: Known,
+    tasks: Mapping[str, Task],
+    timeline: Timeline,
+    annotator_kinds: Mapping[str, AnnotatorKind],
+    all_new: bool = False,
+) -> Intake:
+    texts = Spool()
+    of_votes = settings.adjudicate or settings.annotator is not None
+    files = read_files(inputs, options, known, texts, of_votes, all_new, timeline)
+    warnings = [warning for file in files for warning in file.warnings]
+    timeline = Timeline().with_aliases(timeline.aliases) if settings.verbatim else timeline
+    warnings += identify_rows(files, texts, timeline)
+    columns = columns_of(files)
+    name_annotators(files, settings, timeline)
+    given = given_labels.labels_of(files, options, settings, tasks, timeline, annotator_kinds)
+    warnings += given.warnings
+    rows, attributes = repeats.one_line_an_id(files, keys_of(columns, "attribute"), texts, warnings)
+    text_keys = list(dict.fromkeys(keys_of([*known.columns, *columns], "text")))
+    labels = {}
+    for key, lines in given.labels.items():
+        if text_keys and given.tasks[key].kind == "spans":
+            from lineage.history.commit.labels.span_checks import spans_on_texts
+
+            lines = spans_on_texts(
+                lines, given.tasks[key], files, rows, text_keys, texts, timeline, settings, warnings
+            )
+        if rows.height < texts.height:
+            lines = repeats.one_decision_an_id(files, lines, warnings)
+        labels[key] = lines.drop("cell")
+    return Intake(files, columns, given.tasks, texts, rows, attributes, labels, warnings)

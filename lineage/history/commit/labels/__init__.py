@@ -1,0 +1,1 @@
+"""The labels that a commit's files give, and who gave them. Start at `given_labels`."""

@@ -1,0 +1,208 @@
+"""The labels that a commit's files give, task by task."""
+
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, counted, listed, quoted
+from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
+from lineage.formats.options import ReadOptions
+from lineage.formats.options import names as option_names
+from lineage.formats.records import Records
+from lineage.formats.usual_names import LABELS
+from lineage.history.commit.columns.file_reading import columns_of
+from lineage.history.commit.labels.label_reading import Heading, LabelReading
+from lineage.history.commit.labels.name_spellings import annotator_spellings, respell_guidelines
+from lineage.history.commit.settings import Settings
+from lineage.history.read.timeline import Timeline
+from lineage.model.columns import AnnotatorKind, Task, column_key
+from lineage.model.label_hints import init_with
+from lineage.model.labels import BadLabelError, class_names
+
+# With this many answers and none of use, a model was asked something else.
+_MANY_ANSWERS = 10
+_cell, _annotator, _kind = pl.col("cell"), pl.col("annotator"), pl.col("kind")
+
+# A file, and the key of one of its label columns.
+_Column = tuple[Records, str]
+
+
+@dataclass
+class GivenLabels:
+    """By task key: every task of the commit, and the lines of those that the files fill.
+
+    The lines are `Intake.labels`, with the `cell` that each label was read from.
+    """
+
+    tasks: dict[str, Task]
+    labels: dict[str, pl.DataFrame] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def labels_of(
+    files: Sequence[Records],
+    options: ReadOptions,
+    settings: Settings,
+    tasks: Mapping[str, Task],
+    timeline: Timeline,
+    annotator_kinds: Mapping[str, AnnotatorKind],
+) -> GivenLabels:
+    given, separator = GivenLabels(dict(tasks)), options.get("label_separator")
+    if separator == "":
+        raise UsageError("--label-separator is empty")
+    respell_guidelines(files, timeline)
+    names = {column.key: column.name for column in columns_of(files) if column.role == "label"}
+    columns = {key: _columns(files, key) for key in names}
+    lines = {key: _lines(each, settings.adjudicate) for key, each in columns.items()}
+    annotators = annotator_spellings(list(lines.values()), timeline)
+    if annotators:
+        files[0].notes.append(
+            f"Read the annotators {listed(annotators)} as {listed(annotators.values())}."
+        )
+    for key, name in names.items():
+        own = lines[key].with_columns(_annotator.replace(annotators)) if annotators else lines[key]
+        reading = LabelReading(
+            _with_models(own, settings, annotator_kinds),
+            [_heading(*column) for column in columns[key]],
+            tasks.get(key) or Task(name, open_kind=True),
+            timeline,
+            separator,
+            is_lone=len(names) == 1,
+        )
+        try:
+            reading.run()
+        except BadLabelError as error:
+            raise _placed(error, reading, columns[key]) from None
+        if not options.get("task"):
+            named = [column_key(name) for name in option_names(options.get("label"))]
+            _refuse_other_questions(reading, columns[key], named)
+        _report(reading, columns[key])
+        given.tasks[key], given.labels[key] = reading.task, _labelled(own, reading, columns[key])
+    return given
+
+
+def _columns(files: Sequence[Records], task_key: str) -> list[_Column]:
+    return [(f, key) for f in files for key in f.labels if f.roles.columns[key].key == task_key]
+
+
+def _heading(file: Records, key: str) -> Heading:
+    told = file.table.layout.questions.get(key) if file.table.layout else None
+    return Heading(file.table.columns[key], told, file.table.classes.get(key, ()))
+
+
+def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:
+    """A line for each filled cell, with the number of its `column`."""
+    parts = []
+    for number, (file, key) in enumerate(columns):
+        who = pl.lit(file.voters)
+        if key in file.roles.vote_columns:
+            who = pl.lit(file.table.columns[key] or key)
+        kind = pl.when(who.is_null()).then(pl.lit("set")).otherwise(pl.lit("vote"))
+        kind = pl.lit("adjudication") if adjudicate else kind
+        annotator_kind = pl.lit(None, pl.String)
+        if file.table.layout:
+            answer = pl.col(ANSWER_KIND)
+            kind = answer.replace({GOLD: "gold", PREDICTION: "vote"}).fill_null(kind)
+            annotator_kind = pl.when(answer == PREDICTION).then(pl.lit("model"))
+        part = file.lines.with_columns(
+            record=pl.int_range(file.start, file.start + file.lines.height),
+            kind=kind,
+            label=file.labels[key],
+            annotator=who,
+            annotator_kind=annotator_kind,
+            cell=file.labels[key],
+            column=pl.lit(number, pl.UInt32),
+        )
+        details = ("annotator", "guideline", "reason", "labelled_at", "annotator_kind")
+        part = part.select("id", "record", "kind", "label", *details, "cell", "column")
+        parts.append(part.drop_nulls("cell"))
+    return pl.concat(parts)
+
+
+def _with_models(
+    lines: pl.DataFrame, settings: Settings, kinds: Mapping[str, AnnotatorKind]
+) -> pl.DataFrame:
+    """`LabelReading.lines`, which say whether a label is a model's vote."""
+    by_model = _annotator.is_in([name for name, kind in kinds.items() if kind == "model"])
+    if settings.annotator_kind is not None:
+        by_model = pl.lit(settings.annotator_kind == "model")
+    by_model = (_kind == "vote") & (by_model | pl.col("annotator_kind").eq_missing("model"))
+    return lines.select(
+        "id", "record", "column", "cell", "annotator", by_model=by_model.fill_null(False)
+    )
+
+
+def _placed(error: BadLabelError, reading: LabelReading, columns: Sequence[_Column]) -> InputError:
+    cells = reading.cells.filter((_cell == error.label) | (pl.col("text") == error.label))["cell"]
+    line = reading.lines.filter(_cell.is_in(cells.implode())).sort("by_model", "record").head(1)
+    file, _ = columns[line["column"].item()]
+    place = file.place(line["record"].item() - file.start)
+    return InputError(f"{place}: {error.message}", error.hint)
+
+
+def _refuse_other_questions(
+    reading: LabelReading, columns: Sequence[_Column], named: Collection[str]
+) -> None:
+    """A tool's only question fills the store's only task, though it may ask something else."""
+    task, commits = reading.task, reading.timeline.commits
+    for number, (file, key) in enumerate(columns):
+        task_key = file.roles.columns[key].key
+        earlier = (commit.body.column_names.get(f"label:{task_key}") for commit in commits)
+        if file.table.layout is None or key == task_key or (key,) in earlier:
+            continue
+        if task.kind == "number" or not task.takes_any_label:
+            continue
+        cells = reading.cells.join(reading.lines.filter(column=number), on="cell", how="semi")
+        labels = cells["label"].filter(cells["label"].ne_missing(task.abstain)).drop_nulls()
+        names, held = class_names(labels, task.kind).explode().drop_nulls(), reading.held
+        # One new class is only a small round, if the column has a label's name or was named.
+        is_small = names.n_unique() == 1 and (any(key in tier for tier in LABELS) or key in named)
+        if len(names) and len(held) and not is_small and not names.is_in(held.implode()).any():
+            name = file.table.columns[key]
+            raise InputError(
+                f"{file.table.name}: the answers to {quoted(name)} share no label with the task "
+                f"{quoted(task.name)}, which has {listed(held)}",
+                f"If that is another question, pass --task {shlex.quote(name)}. "
+                f"If it is the same, pass --task {shlex.quote(task.name)}.",
+            )
+
+
+def _report(reading: LabelReading, columns: Sequence[_Column]) -> None:
+    columns[0][0].notes += reading.notes
+    if not reading.lines["by_model"].any():
+        return
+    strays = reading.lines.filter(~_cell.is_in(reading.cells["cell"].implode()))
+    task = reading.task
+    way_out = f"If one is a label, declare it with {init_with(task, '--labels')} and commit again."
+    way_out = "" if task.kind == "number" else f" {way_out}"
+    for (number,), own in strays.group_by("column", maintain_order=True):
+        file, _ = columns[number]
+        cells = own["cell"].value_counts().sort("count", "cell", descending=[True, False])["cell"]
+        if strays.height == reading.lines.height >= _MANY_ANSWERS:
+            raise InputError(
+                f"{file.table.name}: none of the model's answers is a label of the task "
+                f"{quoted(task.name)}: {listed(cells, len(cells))}",
+                f"Write them as the task does, or name a new one with --task.{way_out}",
+            )
+        file.notes.append(
+            f"Left out {counted(own.height, 'unusable answer')} by a model in {file.table.name}: "
+            f"{listed(cells, len(cells))}.{way_out}"
+        )
+
+
+def _labelled(
+    lines: pl.DataFrame, reading: LabelReading, columns: Sequence[_Column]
+) -> pl.DataFrame:
+    """`lines` with their labels. The files' own cells become labels too."""
+    cells, lines = reading.cells, lines.drop("column")
+    if cells.height == reading.distinct and cells["cell"].eq_missing(cells["label"]).all():
+        return lines
+    label = _cell.replace_strict(
+        cells["cell"], cells["label"], default=None, return_dtype=pl.String
+    )
+    for file, key in columns:
+        file.labels[key] = file.labels[key].to_frame("cell").select(label.alias(key)).to_series()
+    text = _cell.replace(cells["cell"], cells["text"]) if reading.task.kind == "spans" else _cell
+    return lines.with_columns(label=label, cell=text).drop_nulls("label")

@@ -1,0 +1,1 @@
+"""What in a commit's files is new to the store. Start at `planning`."""

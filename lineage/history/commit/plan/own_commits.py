@@ -1,0 +1,119 @@
+"""Recognising a file that was committed before, and has been edited since.
+
+What such a file changes back is its own work. Another copy of the same export looks much the
+same, but what that lacks is a colleague's work, so the two must be told apart.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from lineage.errors import ConflictError
+from lineage.formats.records import Records
+from lineage.history.commit.intake import Intake
+from lineage.history.commit.plan.cell_history import CELL, given_cells, stored_cells
+from lineage.history.read.timeline import Timeline, reading_store
+from lineage.model.columns import DEPTH
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+
+# Someone may take back this many edits while making as many others.
+_FEW_EDITS = 2
+_SAMPLED_ROWS = 1000
+
+
+def described(file: Records, base: str | None, annotator: str | None) -> dict[str, str | None]:
+    """What a commit records of a file, to know it again. The folder is recorded as a digest."""
+    path = Path(file.table.name).resolve()
+    folder = hashlib.sha256(bytes(path.parent)).hexdigest()[:16] if path.is_file() else None
+    return {"folder": folder, "base": base, "annotator": annotator}
+
+
+@dataclass(frozen=True)
+class OwnCommits:
+    catalog: Catalog
+    timeline: Timeline
+    intake: Intake
+    author: str
+    annotator: str | None
+
+    def of(self, file: Records, base: str | None) -> list[Commit]:
+        """The commits of this very file that its author has not reverted, oldest first."""
+        commits = self.kept(file, base)
+        return commits if commits and self._continues(commits[-1], file) else []
+
+    def kept(self, file: Records, base: str | None) -> list[Commit]:
+        """Those of the `namesakes` that the author has not reverted."""
+        standing = self.catalog.standing
+        reverts = (c for c in standing if c.record.author == self.author)
+        undone = {id for commit in reverts for id in commit.record.body["reverts"]}
+        return [commit for commit in self.namesakes(file, base) if commit.id not in undone]
+
+    def refuse_doubtful(self, file: Records, base: str) -> None:
+        """A file in the place of an earlier one, without its edits, may be it or another copy."""
+        commits = [c for c in self.kept(file, base) if _has_name(c, file)]
+        if commits and not self.of(file, base):
+            version = commits[-1].version
+            raise ConflictError(
+                f"{file.table.name} lacks most of the edits that a file of this name brought in "
+                f"{version}, and has others",
+                "Nothing was written. If it is someone else's copy, rename it, and those edits "
+                f"will stay. If you have taken them back, pass --base {version}.",
+            )
+
+    def other_copies(self, file: Records, base: str) -> list[Commit]:
+        """The standing commits of the same export that are not this file's."""
+        own = {commit.id for commit in self.of(file, base)}
+        return [
+            commit
+            for commit in self.catalog.standing
+            if commit.id not in own and any(copy["base"] == base for copy in commit.body.copies)
+        ]
+
+    def namesakes(self, file: Records, base: str | None) -> list[Commit]:
+        """The author's commits of a file in this one's place, or of the one it was renamed from."""
+        if base is None and file.source.sha256 is None:
+            return []  # nothing tells one table in memory from another
+        mine, folder = described(file, base, self.annotator), Path(file.table.name).parent
+
+        def is_same(commit: Commit) -> bool:
+            for source, copy in zip(commit.body.sources, commit.body.copies, strict=False):
+                renamed = base and mine["folder"] and not (folder / source.name).exists()
+                is_as_long = base or source.records * 2 > file.source.records
+                if copy == mine and is_as_long and (source.name == file.source.name or renamed):
+                    return True
+            return False
+
+        versions = self.timeline.commits[-1].versions
+        return [c for c in versions if c.record.author == self.author and is_same(c)]
+
+    def _continues(self, commit: Commit, file: Records) -> bool:
+        line = Timeline(commit.line)
+        tables = (line.scan(t, since=commit.depth - 1).select("id") for t in ("rows", "events"))
+        with reading_store():
+            ids = pl.concat(tables).unique(maintain_order=True).head(_SAMPLED_ROWS).collect()["id"]
+        edits = stored_cells(self.intake, line, ids).filter(pl.col(DEPTH) == commit.depth)
+        given = given_cells(self.intake, line, ids)
+        # A vote is the edit, and the label that it gave is only its result.
+        edits = edits.join(given.filter(kind="vote", table="labels"), on=CELL, how="anti")
+        kept = edits.join(given, on=[*CELL, "value"], how="semi").height
+        if kept * 2 >= edits.height:
+            return True
+        # Under another name, only the edits tell a renamed file from the next copy to come back.
+        if not _has_name(commit, file):
+            return False
+        # Another person's copy would have edits of its own, in other cells.
+        ids = self.intake.rows["id"]
+        given = given_cells(self.intake, line, ids).join(edits, on=CELL, how="anti")
+        given, held = (
+            given.filter(pl.col("table") != "events"),
+            stored_cells(self.intake, line, ids),
+        )
+        others = given.join(held, on=[*CELL, "value"], how="anti")["id"].n_unique()
+        return not others or max(others, edits.height) <= _FEW_EDITS
+
+
+def _has_name(commit: Commit, file: Records) -> bool:
+    return any(source.name == file.source.name for source in commit.body.sources)

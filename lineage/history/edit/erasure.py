@@ -1,0 +1,142 @@
+"""Erasing rows from every version: the one exception to a store that only grows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from lineage.errors import NotFoundError, UsageError, counted, listed
+from lineage.history.commit.committing import prepared
+from lineage.history.edit.removal import removal
+from lineage.history.read.timeline import Timeline, reading_store
+from lineage.history.records.models import models_using
+from lineage.history.write.outcome import settle
+from lineage.history.write.scrubbing import scrub
+from lineage.model.columns import DEPTH
+from lineage.model.frames import is_among
+from lineage.model.hashing import NO_TEXT
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+from lineage.store.transaction import Transaction, checked_text
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """`version` removes the rows, and is None if the newest version did not have them.
+
+    `versions` had one of the rows, and `models` were trained or tested on one. `files` counts the
+    files rewritten or deleted.
+    """
+
+    ids: tuple[str, ...]
+    already_erased: tuple[str, ...]
+    version: str | None
+    commit: str | None
+    versions: tuple[str, ...]
+    models: tuple[str, ...]
+    files: int
+    warnings: tuple[str, ...]
+    dry_run: bool
+
+
+def erase(transaction: Transaction, names: Sequence[str], reason: str | None) -> Erasure:
+    catalog = transaction.catalog
+    catalog.resolve("HEAD")
+    if not names or (reason := checked_text(reason, "the reason")) is None:
+        raise UsageError("an erasure needs the ids of rows and a reason")
+    given = sorted({checked_text(name, "an id") or "" for name in names})
+    ids = pl.Series("id", given, dtype=pl.String)
+    everywhere = Timeline.of_every_branch(catalog)
+    lines = everywhere.lines("rows", ids)
+    if unknown := sorted(set(given) - set(lines["id"]) - catalog.erased_ids):
+        raise NotFoundError(
+            f"no version has ever had the row {listed(unknown)}", "Nothing was erased."
+        )
+
+    removals = _removals(transaction, ids, behind=True)
+    commit = removals.get(catalog.branch)
+    erasure = scrub(transaction, catalog, given, reason)
+    result = Erasure(
+        ids=tuple(id for id in given if id not in catalog.erased_ids),
+        already_erased=tuple(id for id in given if id in catalog.erased_ids),
+        version=commit.version if commit else None,
+        commit=commit.id if commit and not transaction.dry_run else None,
+        versions=tuple(_versions_having(everywhere, lines)),
+        models=tuple(models_using(catalog, ids)),
+        files=len(erasure.body["rewritten"] + erasure.body["discarded"]) if erasure else 0,
+        warnings=tuple(copies(catalog, ids)),
+        dry_run=transaction.dry_run,
+    )
+    # Before, so that no kill leaves it behind; after, for what was cached meanwhile.
+    transaction.clear_cache()
+    _publish(transaction, removals, *filter(None, [erasure]))
+    transaction.clear_cache()
+    return result
+
+
+def remove_erased(transaction: Transaction) -> None:
+    """An erasure from another clone has not removed its rows from this one's branches."""
+    if ids := transaction.catalog.erased_ids:
+        _publish(transaction, _removals(transaction, pl.Series("id", sorted(ids)), behind=False))
+
+
+def _publish(transaction: Transaction, removals: dict[str, Commit], *erasure: Record) -> None:
+    if records := [*{each.id: each.record for each in removals.values()}.values(), *erasure]:
+        transaction.publish(*records, heads={name: each.id for name, each in removals.items()})
+
+
+def _removals(transaction: Transaction, ids: pl.Series, behind: bool) -> dict[str, Commit]:
+    """A commit for each branch that has one of the rows. Branches at one commit stay together.
+
+    Those that are only `behind` a remote's may be left out, to catch up with it instead.
+    """
+    catalog, stamp = transaction.catalog, transaction.stamp
+    seen = catalog.remote_head_ids
+    ahead = {
+        (name.partition("/")[2], id)
+        for name, head in seen.items()
+        for id in catalog.all_commits[head].made_of - {head}
+    }
+    heads = {
+        n: id
+        for n, id in catalog.head_ids.items()
+        if n not in seen and (behind or (n, id) not in ahead)
+    }
+    made: dict[str, Commit] = {}
+    for head in (catalog.all_commits[id] for id in set(heads.values())):
+        timeline = Timeline(head.line).with_aliases(catalog.aliases).narrowed(ids)
+        if timeline.rows().height:
+            draft = removal(timeline, catalog.tasks_at(head), ids, stamp.author, None)
+            made[head.id] = prepared(
+                transaction, timeline, settle(timeline, draft, stamp).made_by("erase")
+            )
+    return {branch: made[head] for branch, head in heads.items() if head in made}
+
+
+def _versions_having(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
+    step = pl.col("change").replace_strict({"added": 1, "removed": -1}, default=0)
+    gained = dict(lines.group_by(DEPTH).agg(step.sum()).iter_rows())
+    present: dict[str, int] = {}
+    for place, commit in enumerate(timeline.commits, 1):
+        present[commit.id] = gained.get(place, 0) + sum(present[p.id] for p in commit.parents[:1])
+        if present[commit.id]:
+            yield commit.version
+
+
+def copies(catalog: Catalog, ids: pl.Series) -> Iterator[str]:
+    """Warns of other rows with a text of these."""
+    timeline = Timeline.of_every_branch(catalog)
+    lines = timeline.lines("rows", ids, columns=("id", "text_hash"))
+    texts = lines.filter(pl.col("text_hash") != NO_TEXT)["text_hash"]
+    others = timeline.scan("rows").filter(
+        pl.col("text_hash").is_in(texts.implode()),
+        ~is_among(pl.concat([lines["id"], timeline.erased])),
+    )
+    with reading_store():
+        ids = others.select("id").collect()["id"].unique().sort()
+    if len(ids):
+        yield (
+            f"An erased text also stands, or once stood, in {counted(len(ids), 'other row')}: "
+            f"{listed(ids, len(ids), most=20)}. It stays there unless you erase those too."
+        )

@@ -1,0 +1,41 @@
+"""The order of guidelines, which a merge or a revert restates."""
+
+import heapq
+from collections.abc import Sequence
+
+import polars as pl
+
+from lineage.history.read.timeline import Timeline
+
+
+def merged(merging: Timeline, second: Timeline) -> tuple[str, ...]:
+    """Each side's order, interleaved by when each guideline was first used."""
+    used = {
+        name: commit.record.time
+        for commit in sorted(merging.ancestry, key=lambda c: c.record.time, reverse=True)
+        for name in commit.record.body["guidelines"]
+    }
+    start = merging.commits[0].record.time
+    names = heapq.merge(merging.guidelines, second.guidelines, key=lambda x: used.get(x, start))
+    return tuple(dict.fromkeys(names))
+
+
+def reverted(before: Timeline, after: Timeline, now: Timeline) -> tuple[str, ...]:
+    """Without the guidelines that only the commits from `before` to `after` used."""
+    known = after.commits[-1].made_of
+    later = [commit for commit in now.ancestry if commit.id not in known]
+    if not later:
+        return tuple(before.guidelines)
+    used = {n for c in later for n in (*c.body.guidelines, *(c.body.guideline_order or ()))}
+    unused = set(after.guidelines) - set(before.guidelines) - used
+    order = dict.fromkeys([*now.guidelines, *before.guidelines])
+    return tuple(name for name in order if name not in unused)
+
+
+def rows_to_recount(timeline: Timeline, order: Sequence[str]) -> pl.Series:
+    """Where two guidelines change places, other votes may count on any row that has some."""
+    old = timeline.guidelines
+    if [name for name in order if name in old] == [name for name in old if name in order]:
+        return pl.Series("id", dtype=pl.String)
+    events = Timeline(timeline.commits).lines("events", columns=("id", "kind"))
+    return events.filter(kind="vote")["id"].unique(maintain_order=True)

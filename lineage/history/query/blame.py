@@ -1,0 +1,211 @@
+"""One row's whole story."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from lineage.errors import NotFoundError, listed, quoted
+from lineage.history import rules
+from lineage.history.query.row_changes import RowChange, row_changes
+from lineage.history.query.row_index import narrowed
+from lineage.history.read.timeline import Timeline, reading_store
+from lineage.model.columns import DEPTH, RANK
+from lineage.model.tables import TableName
+from lineage.store.catalog import Catalog
+from lineage.store.commits import CELL_TABLES, Commit
+
+_CREDITED: tuple[TableName, ...] = ("labels", "events")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One thing that happened to a row.
+
+    `kind` is that of an event, whose label is in `new`, or that of a change as `diff` names it.
+    `counted` says of a vote whether it counts now.
+    """
+
+    version: str
+    time: datetime
+    kind: str
+    column: str | None
+    old: str | None
+    new: str | None
+    annotator: str | None
+    guideline: str | None
+    reason: str | None
+    retracted: bool = False
+    counted: bool | None = None
+
+
+@dataclass(frozen=True)
+class LabelState:
+    task: str
+    label: str | None
+    status: str
+    stale: bool
+    annotators: tuple[str, ...]
+    guideline: str | None
+    reason: str | None
+    version: str | None
+
+
+@dataclass(frozen=True)
+class Story:
+    """`cells` are the row's texts and attributes now; `history` is oldest first."""
+
+    id: str
+    present: bool
+    erased: bool
+    cells: Mapping[str, str | None]
+    labels: tuple[LabelState, ...]
+    history: tuple[Entry, ...]
+
+
+def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> Story:
+    ids = pl.Series("id", [row_id.strip()])
+    timeline = narrowed(catalog, commit, ids, "rows", *_CREDITED, *CELL_TABLES)
+    timeline = _with_names(timeline, catalog.aliases)
+    entries = [_row_entry(change, catalog.aliases) for change in row_changes(timeline, ids)]
+    if not entries:
+        raise NotFoundError(
+            f"there is no row {quoted(row_id)} in {commit.version} or before it",
+            _in_another_case(Timeline.at(catalog, commit), ids[0]),
+        )
+    tasks = (
+        [catalog.task_named(task, commit).name]
+        if task
+        else [each.name for each in commit.body.tasks]
+    )
+    entries += (entry for name in tasks for entry in _labelling(timeline, ids, name))
+    columns = commit.body.columns
+    cells = _last_cells(timeline, ids)
+    numbers = {each.version: number for number, each in enumerate(commit.versions)}
+    return Story(
+        id=ids[0],
+        present=not timeline.rows().is_empty(),
+        erased=ids[0] in catalog.erased_ids,
+        cells={c.name: cells.get(c.key) for c in columns if c.role != "label"},
+        labels=tuple(
+            _state(timeline, c.name) for c in columns if c.role == "label" and c.name in tasks
+        ),
+        history=tuple(sorted(entries, key=lambda entry: numbers[entry.version])),
+    )
+
+
+def _in_another_case(timeline: Timeline, row_id: str) -> str | None:
+    if row_id.lower() == row_id.upper():
+        return None
+    lines = timeline.scan("rows").filter(pl.col("id").str.to_lowercase() == row_id.lower())
+    with reading_store():
+        alike = lines.select("id").unique().collect(engine="streaming")["id"].sort()
+    return f"Did you mean {listed(alike, len(alike))}?" if len(alike) else None
+
+
+def _with_names(timeline: Timeline, aliases: Mapping[str, str]) -> Timeline:
+    if not aliases:
+        return timeline
+    one = pl.col("annotator").replace(aliases)
+    several = (
+        pl.col("annotators").list.eval(pl.element().replace(aliases)).list.unique().list.sort()
+    )
+    named = {
+        table: timeline.loaded[table].with_columns(several if table == "labels" else one)
+        for table in _CREDITED
+    }
+    return Timeline(timeline.commits, {**timeline.loaded, **named}, new_aliases={})
+
+
+def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: Any) -> Entry:
+    commit = (
+        timeline.ancestry[line[RANK] - 1] if RANK in line else timeline.commits[line[DEPTH] - 1]
+    )
+    given: dict[str, Any] = {"time": commit.record.time, "column": None, "old": None, "new": None}
+    credit: dict[str, Any] = {name: line.get(name) for name in ("annotator", "guideline", "reason")}
+    return Entry(commit.version, kind=kind, **(given | credit | details))
+
+
+def _row_entry(change: RowChange, aliases: Mapping[str, str]) -> Entry:
+    return Entry(
+        change.commit.version,
+        change.commit.record.time,
+        change.kind,
+        change.column,
+        change.old,
+        change.new,
+        aliases.get(change.annotator, change.annotator),
+        change.guideline,
+        change.reason,
+    )
+
+
+def _last_cells(timeline: Timeline, ids: pl.Series) -> dict[str, str | None]:
+    lines = (
+        line for table in CELL_TABLES for line in timeline.lines(table, ids).tail(1).to_dicts()
+    )
+    return {key: cell for line in lines for key, cell in line.items() if cell is not None}
+
+
+def _labelling(timeline: Timeline, ids: pl.Series, name: str) -> Iterator[Entry]:
+    events = timeline.events(ids).filter(pl.col("task") == name)
+    if events.is_empty():
+        return
+    task = next(task for task in timeline.head.tasks if task.name == name)
+    live = set(rules.live(events).select("commit", "seq").iter_rows())
+    votes = rules.counted_votes(events, task, timeline.guidelines)
+    counted = set(votes.select("commit", "seq").iter_rows())
+    labels = {
+        (commit, seq): label for commit, seq, label in events["commit", "seq", "label"].rows()
+    }
+    for event in events.iter_rows(named=True):
+        key, kind = (event["commit"], event["seq"]), event["kind"]
+        target = labels.get((event["target_commit"], event["target_seq"]))
+        yield _entry(
+            timeline,
+            event,
+            kind,
+            time=event["time"].replace(tzinfo=UTC),
+            column=name,
+            old=target if kind == "retract" else None,
+            new=target if kind == "restore" else event["label"],
+            retracted=kind not in rules.RETRACTIONS and key not in live,
+            counted=key in counted if kind == "vote" else None,
+        )
+    for line in timeline.lines("labels").filter(pl.col("task") == name).iter_rows(named=True):
+        if line["label"] != line["old_label"]:
+            yield _entry(
+                timeline,
+                line,
+                "relabelled",
+                column=name,
+                old=line["old_label"],
+                new=line["label"],
+                annotator=", ".join(line["annotators"] or ()) or None,
+                reason=line["retraction_reason"] or line["reason"],
+            )
+
+
+def _state(timeline: Timeline, task: str) -> LabelState:
+    lines = timeline.lines("labels").filter(pl.col("task") == task)
+    if lines.is_empty():
+        return LabelState(task, None, "unlabelled", False, (), None, None, None)
+    line = lines.row(-1, named=True)
+    return LabelState(
+        task,
+        line["label"],
+        line["status"],
+        line["stale"],
+        tuple(line["annotators"] or ()),
+        line["guideline"],
+        line["reason"],
+        timeline.commits[line[DEPTH] - 1].version,
+    )
+
+
+def as_table(story: Story) -> pl.DataFrame:
+    types = {"time": pl.Datetime("us", "UTC"), "retracted": pl.Boolean(), "counted": pl.Boolean()}
+    schema = {name: types.get(name, pl.String()) for name in Entry.__annotations__}
+    return pl.DataFrame([vars(entry) for entry in story.history], schema=schema)

@@ -1,0 +1,45 @@
+"""Single columns of a version, lined up with its ids, without reading the rest."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from lineage.history.read.timeline import Timeline, reading_store
+from lineage.model.columns import Column
+from lineage.model.frames import aligned, last_per_id
+from lineage.model.tables import TableName
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+
+SPLIT, FOLD = "split", "fold"
+_TABLES: dict[str, TableName] = {"text": "texts", "attribute": "attributes"}
+
+
+def cells_of(
+    catalog: Catalog,
+    commit: Commit,
+    ids: pl.Series,
+    columns: Sequence[Column],
+    reduced: Callable[[pl.Expr], pl.Expr] = lambda cell: cell,
+) -> dict[str, pl.Series]:
+    """Each column's cells for `ids`, by name. They are `reduced` as they are read."""
+    timeline, cells = Timeline.at(catalog, commit), dict[str, pl.Series]()
+    for role, table in _TABLES.items():
+        if keys := [column.key for column in columns if column.role == role]:
+            scan = timeline.scan(table, keys).select("id", *(reduced(pl.col(k)) for k in keys))
+            with reading_store():
+                lines = aligned(ids, last_per_id(scan.collect(engine="streaming")))
+            cells |= {key: lines[key] for key in keys}
+    for column in columns:
+        if column.role == "label":
+            labels = aligned(ids, timeline.labels(column.name, columns=["label"]))
+            cells[column.key] = labels.select(reduced(pl.col("label"))).to_series()
+    return {column.name: cells[column.key] for column in columns}
+
+
+def cells_in(catalog: Catalog, commit: Commit, ids: pl.Series, column: Column) -> pl.Series:
+    return cells_of(catalog, commit, ids, [column])[column.name]
+
+
+def split_columns(commit: Commit) -> list[Column]:
+    return [c for c in commit.body.columns if c.role == "attribute" and c.key in (SPLIT, FOLD)]

@@ -1,0 +1,83 @@
+"""The changes between two versions, a page at a time and with their rows' texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lineage.errors import UsageError, listed, quoted
+from lineage.history.query.comparison import checked_filters
+from lineage.history.query.diff import Change, Diff, Differences, Filters, Group, Transition
+from lineage.history.query.memo import Memo
+from lineage.history.query.paging import Texts, start_of, texts_of
+from lineage.model.records import Counts
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+
+KINDS = ("relabelled", "text_edited", "attributes_edited", "added", "removed")
+
+# Weighed in lines, with a share for the connection that each holds.
+_MOST_LINES, _CONNECTION = 2_000_000, 100_000
+_differences = Memo[Differences](_MOST_LINES, lambda every: every.lines + _CONNECTION)
+_diffs = Memo[tuple[Diff, int]](_MOST_LINES, lambda kept: kept[1] + _CONNECTION)
+
+
+@dataclass(frozen=True)
+class RowChange(Change):
+    """`texts` are the last that the row had."""
+
+    texts: Texts
+
+
+@dataclass(frozen=True)
+class ChangePage:
+    """`changes` start at `offset` among the `total` that pass the filters. The rest is of all."""
+
+    old: str
+    new: str
+    counts: Counts
+    by_guideline: tuple[Group, ...]
+    by_annotator: tuple[Group, ...]
+    transitions: tuple[Transition, ...]
+    total: int
+    offset: int
+    changes: tuple[RowChange, ...]
+
+
+def find_changes(
+    catalog: Catalog, old: Commit, new: Commit, filters: Filters, offset: int, limit: int
+) -> ChangePage:
+    start_of(offset, limit, 0)
+    filters = checked_filters(catalog, new, filters)
+    if unknown := [kind for kind in filters.kinds if kind not in KINDS]:
+        raise UsageError(
+            f"there is no kind of change {quoted(unknown[0])}", f"Use one of: {listed(KINDS)}."
+        )
+    names = (old.version, new.version)
+    # A merge or a switch renames versions, and each change names its own.
+    between = tuple(each.version for each in (*old.line, *new.line))
+    pair = (old.id, new.id, between, tuple(catalog.aliases.items()))
+
+    def filtered() -> tuple[Diff, int]:
+        every = _differences.get(catalog, pair, lambda: Differences(old, new, catalog.aliases))
+        return every.filtered(filters, names), every.lines
+
+    diff, _ = _diffs.get(catalog, (pair, filters), filtered)
+    changes = diff.head(limit, offset=start_of(offset, limit, diff.lines))
+    texts = _texts(catalog, (new, old), [change.id for change in changes])
+    return ChangePage(
+        *names,
+        counts=diff.counts,
+        by_guideline=diff.by_guideline,
+        by_annotator=diff.by_annotator,
+        transitions=diff.transitions,
+        total=diff.lines,
+        offset=offset,
+        changes=tuple(RowChange(**vars(each), texts=texts.get(each.id, {})) for each in changes),
+    )
+
+
+def _texts(catalog: Catalog, commits: Sequence[Commit], ids: Sequence[str]) -> dict[str, Texts]:
+    texts: dict[str, Texts] = {}
+    for commit in commits:
+        if lacking := [id for id in ids if id not in texts]:
+            texts |= texts_of(catalog, commit, lacking)
+    return texts

@@ -1,0 +1,189 @@
+"""A version's rows."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+from xxhash import xxh3_64_intdigest
+
+from lineage.errors import NotFoundError, UsageError, listed, quoted
+from lineage.formats.targets import opened_target
+from lineage.formats.tool_writers import TOOL_WRITERS, Dataset, write_tasks
+from lineage.formats.writers import WRITERS, escaped, output_format, write_rows
+from lineage.history.query.assembly import assembled
+from lineage.history.query.selection import ids_where
+from lineage.history.read.timeline import Timeline
+from lineage.model.columns import Column, Task, column_key
+from lineage.model.ordering import in_order
+from lineage.model.origin import Origin
+from lineage.model.results import ExportResult
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+
+FORMATS = (*WRITERS, *TOOL_WRITERS, "huggingface")
+# The others keep every cell exactly as it is stored, as text.
+_TYPED = ("json", "jsonl", "parquet", "huggingface")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of a version's rows and columns are wanted."""
+
+    task: str | None = None
+    where: str | None = None
+    sample: int | None = None
+    seed: int = 0
+    labels: bool = True
+    # Whether the user asked for the labels, and did not merely leave them in.
+    labels_asked: bool = False
+    ids: pl.Series | None = None
+    columns: Sequence[str] | None = None
+    attributes: bool = True
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A change to the rows on their way out. It may add the columns named in `adds`."""
+
+    apply: Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]]
+    adds: Sequence[str] = ()
+
+
+def exported_columns(catalog: Catalog, commit: Commit, task: str | None) -> list[Column]:
+    if task is None:
+        return list(commit.body.columns)
+    wanted = catalog.task_named(task).name
+    columns = [c for c in commit.body.columns if c.role != "label" or c.name == wanted]
+    if not any(column.role == "label" for column in columns):
+        raise NotFoundError(f"{commit.version} has no task {quoted(task)}")
+    return columns
+
+
+def selected_columns(catalog: Catalog, commit: Commit, selection: Selection) -> list[Column]:
+    columns = exported_columns(catalog, commit, selection.task)
+    if selection.columns is None:
+        return [column for column in columns if selection.attributes or column.role != "attribute"]
+    known = {column.key: column for column in columns}
+    wanted = {column_key(name): name for name in selection.columns if column_key(name) != "id"}
+    for key, name in wanted.items():
+        if key not in known:
+            of_task = "" if selection.task is None else f" for the task {quoted(selection.task)}"
+            raise NotFoundError(
+                f"{commit.version} has no column {quoted(name)}{of_task}",
+                f"It has {listed(['id', *(column.name for column in columns)], most=20)}.",
+            )
+    return [known[key] for key in wanted]
+
+
+def selected_ids(catalog: Catalog, commit: Commit, selection: Selection) -> pl.Series:
+    ids = ids_where(catalog, commit, selection.where)
+    if selection.sample is not None:
+        ids = _sampled(ids, selection.sample, selection.seed)
+    return ids if selection.ids is None else ids.filter(ids.is_in(selection.ids.implode()))
+
+
+def rows_of(
+    catalog: Catalog,
+    commit: Commit,
+    columns: list[Column],
+    where: str | None = None,
+    typed: bool = True,
+    ids: pl.Series | None = None,
+) -> Iterator[pl.DataFrame]:
+    """At least one batch. `where` is a user's SQL condition on the `dataset` view."""
+    if where is not None:
+        ids = selected_ids(catalog, commit, Selection(where=where, ids=ids))
+    return assembled(Timeline.at(catalog, commit), columns, typed, ids)
+
+
+def _sampled(ids: pl.Series, size: int, seed: int) -> pl.Series:
+    """By a hash of each id, so that a seed draws the same rows anywhere and in any order."""
+    if size < 0:
+        raise UsageError("a sample cannot have fewer than 0 rows")
+    draws = [xxh3_64_intdigest(key) for key in (f"{seed}:" + ids).cast(pl.Binary)]
+    drawn = pl.DataFrame({"id": ids, "draw": pl.Series(draws, dtype=pl.UInt64)})
+    return drawn.sort("draw", "id").head(min(size, len(ids)))["id"]
+
+
+def export(
+    catalog: Catalog,
+    commit: Commit,
+    target: str | os.PathLike[str] | BinaryIO,
+    selection: Selection,
+    format: str | None,
+    spreadsheet_safe: bool = False,
+    transforms: Sequence[Transform] = (),
+) -> ExportResult:
+    format = output_format(target, format, FORMATS)
+    if spreadsheet_safe and format not in ("csv", "tsv", "xlsx"):
+        raise UsageError(f"--spreadsheet-safe is for CSV and TSV, not {format}")
+    columns = selected_columns(catalog, commit, selection)
+    names = {column.name for column in columns if column.role == "label"}
+    tasks = [task for task in commit.body.tasks if task.name in names]
+    hidden = [] if selection.labels else sorted(names)
+    heights: list[int] = []
+
+    def batches() -> Iterator[pl.DataFrame]:
+        narrowed = selection.where is not None or selection.sample is not None
+        ids = selected_ids(catalog, commit, selection) if narrowed else selection.ids
+        # The empty column is where an annotator writes.
+        blank = [pl.lit(None, pl.String).alias(name) for name in hidden]
+        stored = rows_of(catalog, commit, columns, typed=format in _TYPED, ids=ids)
+        changed: Iterator[pl.DataFrame] = (rows.with_columns(blank) for rows in stored)
+        for transform in transforms:
+            changed = transform.apply(changed)
+        for rows in changed:
+            heights.append(rows.height)
+            yield escaped(rows) if spreadsheet_safe and format != "xlsx" else rows
+
+    def described() -> Dataset:
+        added = [Column(name, "attribute") for each in transforms for name in each.adds]
+        dataset = _described(catalog, commit, [*columns, *added], tasks)
+        return replace(dataset, labels_asked=selection.labels_asked)
+
+    if format == "xlsx":
+        from lineage.formats.xlsx_writer import write_xlsx
+
+        origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
+        with opened_target(target) as file:
+            write_xlsx(batches(), file, origin.written(commit.version))
+    elif format in WRITERS:
+        nested = [task.name for task in tasks if task.kind in ("set", "spans")]
+        write_rows(batches(), target, format, nested)
+    elif format in TOOL_WRITERS:
+        with opened_target(target) as file:
+            write_tasks(format, batches(), file, described())
+    elif isinstance(target, str | os.PathLike):
+        from lineage.formats.huggingface_writer import write_huggingface
+
+        write_huggingface(batches(), Path(target), described())
+    else:
+        raise UsageError("a Hugging Face dataset is a folder", "Name one with -o.")
+    erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
+    return ExportResult(commit.version, commit.body.dataset_hash, sum(heights), erased)
+
+
+def _described(
+    catalog: Catalog, commit: Commit, columns: list[Column], tasks: list[Task]
+) -> Dataset:
+    timeline = Timeline(commit.line)
+    choices = {task.name: _choices(catalog.task_named(task.name), timeline) for task in tasks}
+    texts = [column.name for column in columns if column.role == "text"]
+    attributes = [column.name for column in columns if column.role == "attribute"]
+    used = {key: name for each in commit.versions for key, name in each.body.controls.items()}
+    controls = {t.name: used[column_key(t.name)] for t in tasks if column_key(t.name) in used}
+    return Dataset(commit.version, texts, attributes, tasks, choices, controls)
+
+
+def _choices(task: Task, timeline: Timeline) -> list[str]:
+    """The whole version's labels, so that a class has one number in every part exported."""
+    if task.kind in ("number", "spans"):
+        return []
+    used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls().unique()
+    if task.kind == "set":
+        used = used.str.json_decode(pl.List(pl.String)).explode().drop_nulls().unique()
+    return in_order(used, task.labels)

@@ -1,0 +1,35 @@
+"""What the results that come a page at a time have in common."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lineage.errors import UsageError
+from lineage.history.query.row_index import narrowed
+from lineage.model.columns import Task
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+
+MOST_A_PAGE = 10_000
+Texts = dict[str, str | None]
+
+
+def start_of(offset: int, limit: int, total: int) -> int:
+    if offset < 0 or not 0 <= limit <= MOST_A_PAGE:
+        raise UsageError(f"the offset must be 0 or more, and the limit from 0 to {MOST_A_PAGE:,}")
+    return min(offset, total)
+
+
+def texts_of(catalog: Catalog, commit: Commit, ids: Sequence[str]) -> dict[str, Texts]:
+    """The last texts that each of these rows had, by column. An erased row has none."""
+    names = {column.key: column.name for column in commit.body.columns if column.role == "text"}
+    wanted = pl.Series("id", list(set(ids) - catalog.erased_ids), pl.String)
+    cells = narrowed(catalog, commit, wanted, "texts").cells("texts", wanted, list(names))
+    return {id: dict(zip(names.values(), texts, strict=True)) for id, *texts in cells.iter_rows()}
+
+
+def classes_in(label: pl.Expr, task: Task) -> pl.Expr:
+    """A list of the classes that a label stands for: a set's members, or else itself."""
+    if task.kind == "set":
+        return label.str.json_decode(pl.List(pl.String))
+    return pl.concat_list(label)

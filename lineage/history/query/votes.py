@@ -1,0 +1,63 @@
+"""A version's votes and known answers, for the statistics that are computed on them."""
+
+from functools import cached_property
+
+import polars as pl
+
+from lineage.history import rules
+from lineage.history.query.selection import ids_where
+from lineage.history.read.timeline import Timeline
+from lineage.model.columns import DEPTH, Task
+from lineage.model.frames import among, last_per_id
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+
+
+class Votes:
+    """One task's votes on the rows of a version that meet `where`.
+
+    Each frame of votes has id, annotator (by today's name), label, annotator_kind, guideline,
+    reason, time and `DEPTH`.
+    """
+
+    def __init__(
+        self, catalog: Catalog, commit: Commit, task: Task, where: str | None = None
+    ) -> None:
+        self.task = task
+        self._timeline = Timeline.at(catalog, commit).with_aliases(catalog.aliases)
+        events = self._timeline.events(None).filter(pl.col("task") == task.name)
+        if where is not None or any(
+            c.record.body["counts"]["removed"] for c in self._timeline.ancestry
+        ):
+            events = among(events, ids_where(catalog, commit, where))
+        self._events = events
+
+    @cached_property
+    def counted(self) -> pl.DataFrame:
+        """Those that the label rules count, on adjudicated rows too."""
+        return _named(rules.counted_votes(self._events, self.task, self._timeline.guidelines))
+
+    @cached_property
+    def latest(self) -> pl.DataFrame:
+        """Each annotator's latest on each row, counted or not, abstentions included."""
+        return _named(rules.latest_votes(self._live("vote")))
+
+    @cached_property
+    def latest_by_guideline(self) -> pl.DataFrame:
+        """Like `latest`, within each guideline."""
+        votes = self._live("vote")
+        parts = [rules.latest_votes(part) for part in votes.partition_by("guideline")]
+        return _named(pl.concat([votes.clear(), *parts]))
+
+    @cached_property
+    def gold(self) -> pl.DataFrame:
+        """id and label of the rows that have a known answer."""
+        return last_per_id(self._live("gold")).select("id", "label")
+
+    def _live(self, kind: str) -> pl.DataFrame:
+        return rules.live(self._events).filter(pl.col("kind") == kind)
+
+
+def _named(votes: pl.DataFrame) -> pl.DataFrame:
+    details = ("label", "annotator_kind", "guideline", "reason", "time", DEPTH)
+    return votes.select("id", pl.col("voter").alias("annotator"), *details)

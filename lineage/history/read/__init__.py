@@ -1,0 +1,1 @@
+"""Reading the stored tables of a run of commits. Start at `timeline`."""

@@ -1,0 +1,141 @@
+"""Versions, as `log` and `show` describe them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from lineage.history.records.checks import Check, check_of, check_records
+from lineage.model.columns import Role, Task, ValueType
+from lineage.model.records import Counts, SourceFile
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+from lineage.store.erasures import KIND as ERASURE
+
+
+@dataclass(frozen=True)
+class Version:
+    """`counts` compares it with the first of its `parents`. `reverts` names what it undid.
+
+    `operation` is the command that made it, with its `settings`. `lock_override` is the reason for
+    which it changed locked rows.
+    """
+
+    version: str
+    commit: str
+    time: datetime
+    author: str
+    message: str | None
+    tags: tuple[str, ...]
+    guidelines: tuple[str, ...]
+    dataset_hash: str
+    rows: int
+    votes: int
+    counts: Counts
+    sources: tuple[SourceFile, ...]
+    reverts: tuple[str, ...]
+    parents: tuple[str, ...]
+    operation: str
+    settings: Mapping[str, Any]
+    lock_override: str | None
+
+
+@dataclass(frozen=True)
+class ColumnInfo:
+    name: str
+    role: Role
+    type: ValueType
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    """How many rows have each status, and each of the commonest labels."""
+
+    task: Task
+    statuses: Mapping[str, int]
+    labels: Mapping[str, int]
+    distinct_labels: int
+    stale: int
+
+
+@dataclass(frozen=True)
+class VersionDetails(Version):
+    """`erased` counts those of its rows that were erased since."""
+
+    columns: tuple[ColumnInfo, ...]
+    tasks: tuple[TaskSummary, ...]
+    checks: tuple[Check, ...]
+    erased: int
+
+
+@dataclass(frozen=True)
+class RecordedErasure:
+    ids: tuple[str, ...]
+    reason: str
+    time: datetime
+    author: str
+
+
+_LABELS_SHOWN = 100
+
+
+def version_of(catalog: Catalog, commit: Commit) -> Version:
+    record, body = commit.record, commit.body
+    return Version(
+        version=commit.version,
+        commit=commit.id,
+        time=record.time,
+        author=record.author,
+        message=record.message,
+        tags=catalog.tags_of(commit),
+        guidelines=body.guidelines,
+        dataset_hash=body.dataset_hash,
+        rows=body.rows,
+        votes=body.events.get("vote", 0),
+        counts=body.counts,
+        sources=body.sources,
+        reverts=tuple(catalog.all_commits[id].version for id in body.reverts),
+        parents=tuple(parent.version for parent in commit.parents),
+        operation=body.operation,
+        settings=body.settings,
+        lock_override=body.lock_override,
+    )
+
+
+def erasures(catalog: Catalog) -> list[RecordedErasure]:
+    """Oldest first."""
+    catalog.require_store()
+    return [
+        RecordedErasure(tuple(r.body["ids"]), r.body["reason"], r.time, r.author)
+        for r in catalog.records(ERASURE)
+        if r.body["ids"]
+    ]
+
+
+def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
+    from lineage.history.read.timeline import Timeline
+
+    timeline, body = Timeline(commit.line), commit.body
+    tasks = []
+    for column in body.columns:
+        if column.role != "label":
+            continue
+        labels = timeline.labels(column.name, columns=("label", "status", "stale"))
+        statuses = dict(labels["status"].value_counts().sort("status").iter_rows())
+        statuses.pop("unlabelled", None)
+        if unlabelled := body.rows - sum(statuses.values()):
+            statuses["unlabelled"] = unlabelled
+        shares = labels["label"].drop_nulls().value_counts()
+        commonest = shares.sort("count", "label", descending=[True, False]).head(_LABELS_SHOWN)
+        task = next(task for task in body.tasks if task.name == column.name)
+        stale = int(labels["stale"].sum())
+        tasks.append(TaskSummary(task, statuses, dict(commonest.iter_rows()), shares.height, stale))
+    columns = tuple(ColumnInfo(c.name, c.role, c.value_type) for c in body.columns)
+    checks = tuple(check_of(record, commit) for record in check_records(catalog, commit))
+    return VersionDetails(
+        **vars(version_of(catalog, commit)),
+        columns=columns,
+        tasks=tuple(tasks),
+        checks=checks,
+        erased=len(timeline.erased_rows()),
+    )

@@ -1,0 +1,123 @@
+"""Masked exports as the store records them. `schemas/v1/records/masking.json` describes the record.
+
+It says where each mask stood, so that a commit can work out what annotators were shown.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+
+from lineage.history.read.timeline import Timeline
+from lineage.history.records.record_tables import table_of
+from lineage.model.columns import DEPTH
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+from lineage.store.store import Store
+from lineage.store.transaction import Transaction
+
+KIND = "masking"
+TABLE = "masks"
+BUILT_IN = ("PHONE", "EMAIL", "CARD", "IP_ADDRESS")
+MARKS = pl.Schema(
+    {"id": pl.String, "column": pl.String, "start": pl.Int64, "end": pl.Int64, "kind": pl.String}
+)
+
+
+@dataclass(frozen=True)
+class MaskedRows:
+    """What an export did: it searched `columns` of `rows` rows for `kinds`, and hid `marks`."""
+
+    rows: int
+    columns: tuple[str, ...]
+    kinds: tuple[str, ...]
+    regions: tuple[str, ...]
+    marks: pl.DataFrame
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = dict(self.marks["kind"].value_counts().iter_rows())
+        return {kind: found.get(kind, 0) for kind in self.kinds}
+
+
+@dataclass(frozen=True)
+class Masking:
+    """A masked export of `version`. `masks` counts each kind that was looked for."""
+
+    version: str
+    time: datetime
+    rows: int
+    masked_rows: int
+    masks: Mapping[str, int]
+    regions: tuple[str, ...]
+
+
+def record(transaction: Transaction, commit: Commit, done: MaskedRows) -> None:
+    """An export that is on record already is not added again."""
+    body = {
+        "commit": commit.id,
+        "rows": done.rows,
+        "masked_rows": done.marks["id"].n_unique(),
+        "columns": sorted(done.columns),
+        "regions": list(done.regions),
+        "masks": [
+            {"name": name, "kind": "built-in" if name in BUILT_IN else "pattern", "count": count}
+            for name, count in done.counts.items()
+        ],
+    }
+    catalog, marks = transaction.catalog, done.marks.sort("id", "column", "start")
+    for earlier in catalog.records(KIND):
+        if earlier.body == body and table_of(catalog, earlier).equals(marks):
+            return
+    file = transaction.write_table(TABLE, marks)
+    transaction.publish(Record.new(KIND, transaction.stamp, body, (file,)))
+
+
+def maskings(catalog: Catalog, commit: Commit) -> list[Masking]:
+    """Those of `commit` and of the versions before it, oldest first."""
+    versions = {each.id: each.version for each in commit.versions}
+    return [
+        Masking(
+            versions[each.body["commit"]],
+            each.time,
+            each.body["rows"],
+            each.body["masked_rows"],
+            {mask["name"]: mask["count"] for mask in each.body["masks"]},
+            tuple(each.body["regions"]),
+        )
+        for each in catalog.records(KIND)
+        if each.body["commit"] in versions
+    ]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """All the masks that exports showed. `kinds` has those of rows that were erased since, too.
+
+    `lines` has the marks, with their `export`'s number and `DEPTH`, by the timeline that holds
+    their cells: an export of one branch may well be committed to another.
+    """
+
+    kinds: Sequence[str] = ()
+    lines: Sequence[tuple[Timeline, pl.DataFrame]] = ()
+
+
+def masks_shown(timeline: Timeline) -> Shown:
+    if not (timeline.commits and (timeline.commits[0].folder / TABLE).is_dir()):
+        return Shown()
+    catalog = Store(timeline.commits[0].folder).catalog()
+    own, lines = {commit.id for commit in timeline.commits}, dict[str | None, list[pl.DataFrame]]()
+    records = catalog.records(KIND)
+    for number, each in enumerate(records):
+        if commit := catalog.all_commits.get(each.body["commit"]):
+            marks = table_of(catalog, each).with_columns(export=number, **{DEPTH: commit.depth})
+            lines.setdefault(None if commit.id in own else commit.id, []).append(marks)
+    return Shown(
+        sorted({mask["name"] for each in records for mask in each.body["masks"] if mask["count"]}),
+        [
+            (timeline if id is None else Timeline(catalog.all_commits[id].line), pl.concat(parts))
+            for id, parts in lines.items()
+        ],
+    )

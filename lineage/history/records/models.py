@@ -1,0 +1,117 @@
+"""Models as the store records them. `schemas/v1/records/model.json` describes the record."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from lineage.errors import NotFoundError, listed, quoted
+from lineage.history.records.record_tables import table_of
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
+
+if TYPE_CHECKING:
+    import polars as pl
+
+KIND = "model"
+TABLE = "models"
+
+
+@dataclass(frozen=True)
+class Code:
+    """`dirty` if tracked files differed from `revision`, and None if that is not known."""
+
+    revision: str
+    dirty: bool | None
+
+
+@dataclass(frozen=True)
+class Artifact:
+    name: str
+    sha256: str
+    bytes: int
+    files: int
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model of `version`. `id` is None after a dry run. `overlap` rows are in train and test."""
+
+    name: str
+    id: str | None
+    version: str
+    commit: str
+    dataset_hash: str
+    task: str | None
+    train_rows: int
+    test_rows: int
+    overlap: int
+    metrics: Mapping[str, float]
+    code: Code | None
+    artifact: Artifact | None
+    time: datetime
+    author: str
+    message: str | None
+    warnings: tuple[str, ...] = ()
+
+
+def commit_of(catalog: Catalog, record: Record) -> Commit:
+    return catalog.all_commits[record.body["commit"]]
+
+
+def model_of(catalog: Catalog, record: Record) -> Model:
+    body = record.body
+    return Model(
+        name=body["name"],
+        id=record.id,
+        version=commit_of(catalog, record).version,
+        commit=body["commit"],
+        dataset_hash=body["dataset_hash"],
+        task=body["task"],
+        train_rows=body["train_rows"],
+        test_rows=body["test_rows"],
+        overlap=body["overlap"],
+        metrics=body["metrics"],
+        code=body["code"] and Code(**body["code"]),
+        artifact=body["artifact"] and Artifact(**body["artifact"]),
+        time=record.time,
+        author=record.author,
+        message=record.message,
+    )
+
+
+def model_records(catalog: Catalog) -> dict[str, Record]:
+    """Each name's newest record, oldest first."""
+    known = (r for r in catalog.records(KIND) if r.body["commit"] in catalog.all_commits)
+    newest = {record.body["name"]: record for record in known}
+    return dict(sorted(newest.items(), key=lambda item: item[1].time))
+
+
+def listing(catalog: Catalog) -> list[Model]:
+    catalog.require_store()
+    return [model_of(catalog, record) for record in model_records(catalog).values()]
+
+
+def record_named(catalog: Catalog, name: str) -> Record:
+    catalog.require_store()
+    records = model_records(catalog)
+    if name not in records:
+        hint = f"The store has: {listed(records, most=12) or 'none yet'}."
+        raise NotFoundError(f"there is no model {quoted(name)}", hint)
+    return records[name]
+
+
+def models_using(catalog: Catalog, ids: pl.Series) -> list[str]:
+    """The names of the models that were trained or tested on any of these rows.
+
+    A record that was replaced counts too, because its model may still be in use.
+    """
+    names = {
+        record.body["name"]
+        for record in catalog.records(KIND)
+        if table_of(catalog, record)["id"].is_in(ids.implode()).any()
+    }
+    return sorted(names)

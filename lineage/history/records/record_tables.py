@@ -1,0 +1,22 @@
+"""The ids that a record keeps beside its manifest, where an erasure can reach them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lineage.model.records import Record
+from lineage.store.catalog import Catalog
+from lineage.store.commits import checked_bytes
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def table_of(catalog: Catalog, record: Record) -> pl.DataFrame:
+    """The one Parquet file of a model, a check, an audit or a masked export."""
+    import polars as pl
+
+    from lineage.history.read.timeline import reading_store
+
+    with reading_store():
+        return pl.read_parquet(checked_bytes(catalog.path, record.files[0]))

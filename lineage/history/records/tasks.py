@@ -1,0 +1,104 @@
+"""Declaring tasks."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import polars as pl
+
+from lineage.errors import ConflictError, UsageError, listed, quoted
+from lineage.history.read.timeline import Timeline
+from lineage.model.columns import TASK_KINDS, Task, TaskKind, are_alike, column_key, is_pattern
+from lineage.model.labels import are_abstentions, class_names
+from lineage.model.records import Record
+from lineage.model.spellings import folded, label_keys
+from lineage.store.transaction import Transaction, checked_name
+
+
+def declare(
+    transaction: Transaction,
+    name: str,
+    kind: TaskKind | None,
+    labels: Sequence[str] | None,
+    abstain: str | None,
+) -> Task:
+    """Declare a task, or change what is given here of one that exists."""
+    catalog, name = transaction.catalog, checked_name(name, "a task")
+    key, timeline = column_key(name), Timeline(catalog.commits)
+    if (
+        key == "id"
+        or is_pattern(key)
+        or any(c.key == key and c.role != "label" for c in timeline.head.columns)
+    ):
+        raise UsageError(
+            f"{quoted(name)} cannot name a task: it is another column's name or a pattern"
+        )
+    old = catalog.tasks.get(key)
+    task = old or Task(name, open_kind=True)
+    task = replace(
+        task,
+        kind=kind or task.kind,
+        labels=task.labels
+        if labels is None
+        else tuple(checked_name(each, "a label") for each in labels),
+        abstain=task.abstain if abstain is None else checked_name(abstain, "a label"),
+        open_kind=task.open_kind and kind is None,
+        open_labels=task.open_labels and labels is None,
+    )
+    if not task.open_labels:
+        task = replace(task, labels=tuple(label for label in task.labels if label != task.abstain))
+    _check(task)
+    if old is not None:
+        _check_against_history(old, task, timeline)
+    # A declaration from another clone may be on record, though it does not fit these labels.
+    on_record = catalog.tasks_at(None).get(key, task)
+    if old is None or asdict(task) != asdict(old) or task != on_record:
+        # A reader of format 1 would take such labels for one.
+        are_apart = folded(pl.Series(task.labels, dtype=pl.String)).is_duplicated().any()
+        body = asdict(task) | ({"format": 2} if are_apart else {})
+        transaction.publish(Record.new("task", transaction.stamp, body))
+    return task
+
+
+def _check(task: Task) -> None:
+    if task.kind not in TASK_KINDS:
+        hint = f"Use one of: {', '.join(TASK_KINDS)}."
+        raise UsageError(f"there is no kind of task {quoted(task.kind)}", hint)
+    if task.kind == "number" and task.labels:
+        raise UsageError("a number task has no list of labels", "For a fixed scale, use ordinal.")
+    names = pl.Series(task.labels, dtype=pl.String)
+    if len(repeated := names.filter(names.is_duplicated())):
+        raise UsageError(f"the label {quoted(repeated[0])} is listed twice")
+    if len(alike := names.filter(are_abstentions(names, task))) and not task.open_labels:
+        raise UsageError(
+            f"the labels {listed([*alike, task.abstain])} are the same but for their spelling"
+        )
+
+
+def _check_against_history(old: Task, new: Task, timeline: Timeline) -> None:
+    """A declaration may not change what the events already stored mean."""
+    events = timeline.lines("events", columns=("task", "label"))
+    used = events.filter(pl.col("task") == old.name)["label"].drop_nulls().unique()
+    answers = used.filter(used.ne_missing(old.abstain))
+    if len(answers) and not are_alike(old.kind, new.kind):
+        raise ConflictError(
+            f"the task {quoted(old.name)} already has labels of the kind {old.kind}",
+            "Declare a new task for the other kind, with --task.",
+        )
+    names = answers.clear() if old.kind == "number" else class_names(answers, old.kind).explode()
+    names = names.drop_nulls().unique()
+    # A spelling that is declared beside the stored one is meant to be another class.
+    left_out = names.filter(~names.is_in(list(new.labels))).sort()
+    spellings = dict(zip(label_keys(left_out), left_out, strict=True))
+    added = [label for label in new.labels if label not in old.labels and label not in names]
+    for label, fold in zip(added, label_keys(pl.Series(added, dtype=pl.String)), strict=True):
+        if fold in spellings:
+            raise ConflictError(
+                f"the store spells the label {quoted(label)} as {quoted(spellings[fold])}",
+                "Declare that spelling, so that old and new votes are counted together. "
+                "Declare both if they are two classes.",
+            )
+    if old.abstain != new.abstain and (clash := set(used) & {old.abstain, new.abstain}):
+        raise ConflictError(
+            f"the label {listed(clash)} is in use, so whether it abstains cannot change",
+            "Choose another abstaining label, or declare a new task.",
+        )
