@@ -11,12 +11,14 @@ import pyarrow.parquet
 import xlsxwriter
 
 from lineage.errors import LineageError
-from lineage.formats import delimited, json_values, regular_csv
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
+from lineage.formats.csv import reader as delimited
+from lineage.formats.csv import regular as regular_csv
+from lineage.formats.files.source import Source
+from lineage.formats.json import values as json_values
 from lineage.formats.options import ReadOptions
-from lineage.formats.records import read_records
-from lineage.formats.source import Source
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import read_records
+from lineage.formats.tables.spool import Spool
 from lineage.model.columns import LINE
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"

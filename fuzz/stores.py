@@ -14,7 +14,7 @@ import lineage
 from fuzz.exports import TEXT
 from fuzz.files import saved
 from fuzz.values import text_of
-from lineage.formats.probabilities import read_probabilities
+from lineage.formats.predictions.probabilities import read_probabilities
 from lineage.store import manifests
 from lineage.store.store import Store
 from lineage.sync.record_checks import check_records

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from lineage.formats.times import parse_times
+from lineage.formats.records.times import parse_times
 from lineage.model.columns import Task, TaskKind
 from lineage.model.labels import canonical_labels, inferred_kind, split_labels
 from lineage.model.sequences import first_sequence

@@ -47,7 +47,7 @@ def write_rows(batches: Iterable[pl.DataFrame], target: str) -> None:
 
 
 def write_document(document: str | bytes, target: str, what: str) -> None:
-    from lineage.formats.targets import opened_target
+    from lineage.formats.files.targets import opened_target
 
     with opened_target(sys.stdout.buffer if target == "-" else target) as file:
         file.write(document.encode() if isinstance(document, str) else document)

@@ -9,36 +9,36 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
-from lineage.formats.delimited import read_csv, read_tsv
-from lineage.formats.frames import read_frame
-from lineage.formats.json_folder import JsonFolder, numbered_files
-from lineage.formats.json_values import JsonFile
-from lineage.formats.layout import ANSWER_KIND, BEGUN
+from lineage.formats.arrow.frames import read_frame
+from lineage.formats.csv.reader import read_csv, read_tsv
+from lineage.formats.files.source import Source
+from lineage.formats.json.folder import JsonFolder, numbered_files
+from lineage.formats.json.values import JsonFile
 from lineage.formats.options import ReadOptions, column_options
-from lineage.formats.source import Source
-from lineage.formats.table import Table, within_limits
+from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
+from lineage.formats.tables.table import Table, within_limits
+from lineage.formats.tables.usual_names import QUESTIONS
 from lineage.formats.tools import TOOLS, read_export, recognised
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.signatures import field_of_answers
-from lineage.formats.usual_names import QUESTIONS
 from lineage.model.columns import LINE, column_key
 from lineage.model.spreadsheets import WORKBOOK_SUFFIXES
 
 
 def _read_parquet(source: Source, options: ReadOptions) -> Table:
-    from lineage.formats.parquet import read_parquet
+    from lineage.formats.arrow.parquet import read_parquet
 
     return read_parquet(source, options)
 
 
 def _read_xlsx(source: Source, options: ReadOptions) -> Table:
-    from lineage.formats.xlsx import read_xlsx
+    from lineage.formats.xlsx.reader import read_xlsx
 
     return read_xlsx(source, options)
 
 
 def _read_huggingface(source: Source, options: ReadOptions) -> Table:
-    from lineage.formats.huggingface import read_huggingface
+    from lineage.formats.huggingface.reader import read_huggingface
 
     return read_huggingface(source, options)
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.formats.targets import opened_target
+from lineage.formats.files.targets import opened_target
 from lineage.model.plain import plain
 from lineage.model.spreadsheets import FORMULA
 
@@ -126,7 +126,7 @@ def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Collectio
 
 
 def _write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Collection[str]) -> None:
-    from lineage.formats.xlsx_writer import write_xlsx
+    from lineage.formats.xlsx.writer import write_xlsx
 
     write_xlsx((pl.DataFrame([_flat(column) for column in batch]) for batch in batches), file)
 

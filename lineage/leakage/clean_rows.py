@@ -6,11 +6,11 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
-from lineage.formats.copies import copy_records
+from lineage.formats.copies.copying import copy_records
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table
-from lineage.formats.record_lines import joined_ids
-from lineage.formats.table import Table
+from lineage.formats.records.lines import joined_ids
+from lineage.formats.tables.table import Table
 from lineage.formats.writers import output_format
 from lineage.history.query import export
 from lineage.leakage.checks import checked_commit

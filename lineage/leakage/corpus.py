@@ -10,7 +10,7 @@ import polars as pl
 from xxhash import xxh3_128
 
 from lineage.errors import InputError, counted, listed
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.leakage.corpus_files import files_in, files_matching
 from lineage.leakage.inputs import Input, file_input, version_input

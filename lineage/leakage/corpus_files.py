@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from lineage.errors import InputError, NotFoundError, counted, listed, quoted
+from lineage.formats.files.source import Source
 from lineage.formats.readers import SUFFIXES
-from lineage.formats.source import Source
 
 _COMPRESSED = (".gz", ".zst", ".zstd")
 _PACKED = (".xz", ".bz2", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, quoted
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.history.query.naming import version_or_data

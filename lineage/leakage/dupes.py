@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from lineage.errors import InputError, counted, quoted
-from lineage.formats.record_lines import trimmed
+from lineage.formats.records.lines import trimmed
 from lineage.leakage.bands import bands
 from lineage.leakage.contained.rows import ContainedRows
 from lineage.leakage.dataset import Dataset

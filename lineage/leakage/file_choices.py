@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from lineage.errors import NotFoundError, listed, quoted
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
+from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions
-from lineage.formats.record_lines import joined_ids
-from lineage.formats.roles import Roles
-from lineage.formats.table import Table
+from lineage.formats.records.lines import joined_ids
+from lineage.formats.tables.table import Table
 from lineage.model.columns import LINE, column_key
 
 _RECORD = "record number"

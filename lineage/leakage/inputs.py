@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, UsageError, listed, quoted
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
+from lineage.formats.columns.roles import Roles, assign_roles
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_table
-from lineage.formats.record_lines import joined_ids, trimmed
-from lineage.formats.roles import Roles, assign_roles
-from lineage.formats.table import Table
-from lineage.formats.usual_names import PAIRS
+from lineage.formats.records.lines import joined_ids, trimmed
+from lineage.formats.tables.table import Table
+from lineage.formats.tables.usual_names import PAIRS
 from lineage.leakage.file_choices import all_records, by_role, meeting, require_task
 from lineage.leakage.hints import CORPUS, reworded, rewording
 from lineage.leakage.normalizing import joined_text

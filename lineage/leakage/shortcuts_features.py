@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from lineage.formats.times import parse_times
+from lineage.formats.records.times import parse_times
 from lineage.leakage.arrays import Array
 
 FeatureKind = Literal["order", "length", "time", "number", "category"]

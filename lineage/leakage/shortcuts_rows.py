@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.formats.columns.roles import assign_roles
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table
-from lineage.formats.record_lines import joined_ids, trimmed
-from lineage.formats.roles import assign_roles
+from lineage.formats.records.lines import joined_ids, trimmed
 from lineage.history.commit.intake import known_to
 from lineage.history.query import export
 from lineage.history.query.selection import task_of

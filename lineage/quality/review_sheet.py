@@ -11,10 +11,10 @@ import polars as pl
 
 from lineage.errors import ConflictError, InputError, counted, listed, quoted
 from lineage.formats import writers
+from lineage.formats.files.targets import opened_target
 from lineage.formats.readers import open_table
-from lineage.formats.record_lines import trimmed
-from lineage.formats.targets import opened_target
-from lineage.formats.usual_names import DETAILS, ORIGIN, REVIEW_OWN, REVIEW_PREFIX
+from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.usual_names import DETAILS, ORIGIN, REVIEW_OWN, REVIEW_PREFIX
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among
 from lineage.model.origin import Origin
@@ -83,7 +83,7 @@ class ReviewSheet:
         if isinstance(target, str | os.PathLike):
             self._refuse_losing_decisions(Path(target))
         if format == "xlsx":
-            from lineage.formats.xlsx_writer import Form, write_form
+            from lineage.formats.xlsx.writer import Form, write_form
 
             choices = [label for label in self.choices if label != self.task.abstain]
             form = Form(cells.columns[-2:], choices, only_choices=bool(self.task.labels))

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path, PurePosixPath
 
-from lineage.formats.source import Source
+from lineage.formats.files.source import Source
 from lineage.store.transaction import checked_name
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from lineage.errors import InputError
-from lineage.formats.source import Source
+from lineage.formats.files.source import Source
 from lineage.server.problems import too_large
 
 _CHUNK = 1 << 20

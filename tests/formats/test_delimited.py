@@ -10,8 +10,11 @@ import pyarrow
 import pytest
 
 import lineage
-from lineage.formats import delimited, dialect, regular_csv, table
+from lineage.formats.csv import dialect
+from lineage.formats.csv import reader as delimited
+from lineage.formats.csv import regular as regular_csv
 from lineage.formats.readers import open_table
+from lineage.formats.tables import table
 
 CLEAN = 'id,text,label\n007,"Good, ""really""",pos\n8,NA,neg\n'
 ROWS = [("007", 'Good, "really"', "pos"), ("8", "NA", "neg")]
@@ -240,8 +243,8 @@ def test_a_small_file_needs_no_heavy_import(write):
 
 
 def test_a_header_longer_than_a_block_is_no_row(cells, monkeypatch):
-    monkeypatch.setattr("lineage.formats.delimited.FAST_FROM_BYTES", 0)
-    monkeypatch.setattr("lineage.formats.regular_csv.BLOCK_BYTES", 8)
+    monkeypatch.setattr("lineage.formats.csv.reader.FAST_FROM_BYTES", 0)
+    monkeypatch.setattr("lineage.formats.csv.regular.BLOCK_BYTES", 8)
     assert cells("a.csv", "a_long_name\nx\n") == [(2, "x")]
 
 

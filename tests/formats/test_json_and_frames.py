@@ -9,7 +9,8 @@ import pyarrow
 import pytest
 from pyarrow.parquet import write_table
 
-from lineage.formats import json_values, spool, table
+from lineage.formats.json import values as json_values
+from lineage.formats.tables import spool, table
 
 
 def test_numbers_and_dates_stay_as_typed(cells):
@@ -119,7 +120,7 @@ def test_integers_that_pandas_made_floats_for_a_missing_value(repo):
 
 
 def test_a_parquet_file_from_pandas_is_read_as_its_frame(cells, monkeypatch):
-    monkeypatch.setattr("lineage.formats.parquet.BATCH_ROWS", 2)
+    monkeypatch.setattr("lineage.formats.arrow.parquet.BATCH_ROWS", 2)
     columns = {"id": [1, 2, 3], "label": [1, 0, None], "score": [1, None, 0.5], "n": [1.0] * 3}
     pd.DataFrame(columns).to_parquet("a.parquet")
     assert cells("a.parquet") == cells(pd.DataFrame(columns))

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from lineage.formats import delimited
+from lineage.formats.csv import reader as delimited
 
 FILES = {
     "ids.csv": ("q1;pos;Works well\nq2;neg;It broke\nq3;neg;Too loud\n", "Works well", "pos"),

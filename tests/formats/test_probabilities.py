@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from lineage.errors import InputError
-from lineage.formats.known import Known
-from lineage.formats.probabilities import read_probabilities
+from lineage.formats.columns.known import Known
+from lineage.formats.predictions.probabilities import read_probabilities
 from lineage.formats.writers import write_rows
 
 CLEAN = pl.DataFrame({"id": ["007", "b"], "neg": [0.25, 1.0], "Very good": [0.75, 0.0]})

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.formats.times import parse_times
+from lineage.formats.records.times import parse_times
 
 
 def test_lone_columns_are_renamed_and_remembered(repo, commit):

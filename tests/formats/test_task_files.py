@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from lineage.formats.tool_writers import Dataset, write_tasks
+from lineage.formats.tools.task_files import Dataset, write_tasks
 from lineage.model.columns import Task
 
 

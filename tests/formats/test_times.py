@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from lineage.formats.times import parse_times
+from lineage.formats.records.times import parse_times
 
 NOON = datetime(2025, 3, 14, 12)
 

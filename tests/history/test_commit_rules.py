@@ -3,7 +3,7 @@ import pytest
 
 import lineage
 from lineage import Counts
-from lineage.formats import spool
+from lineage.formats.tables import spool
 from lineage.store import parquet
 from tests.support import files_in
 

@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.formats import regular_csv, spool
+from lineage.formats.csv import regular as regular_csv
+from lineage.formats.tables import spool
 from lineage.history.commit.plan import planning, unchanged
 from lineage.history.write import outcome, saving
 from lineage.model import frames
@@ -34,7 +35,7 @@ def take_every_shortcut(patch):
     patch.setattr(parquet, "PART_BYTES", 600)
     patch.setattr(spool, "MEMORY_BYTES", 2000)
     patch.setattr(regular_csv, "BLOCK_BYTES", 400)
-    patch.setattr("lineage.formats.delimited.FAST_FROM_BYTES", 0)
+    patch.setattr("lineage.formats.csv.reader.FAST_FROM_BYTES", 0)
 
 
 def history(seed, folder):

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.formats import delimited
+from lineage.formats.csv import reader as delimited
 from lineage.server.api import uploads
 from lineage.server.settings import Limits
 from tests.support import files_in

@@ -73,7 +73,7 @@ def command(
 
 
 def _query_text(query: str | None, file: str | None) -> str:
-    from lineage.formats.source import Source
+    from lineage.formats.files.source import Source
 
     if query is not None and file is not None:
         raise click.UsageError("Give either a QUERY or --file.")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from polars.exceptions import PolarsError
 
 from lineage.errors import InputError
-from lineage.formats.json_values import without_collector
+from lineage.formats.json.values import without_collector
 from lineage.formats.options import ReadOptions
-from lineage.formats.table import Table
+from lineage.formats.tables.table import Table
 from lineage.formats.tools import signatures
 from lineage.formats.tools.content import Content
 

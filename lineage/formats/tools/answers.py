@@ -10,11 +10,11 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import counted, listed
-from lineage.formats.json_records import cells_of
-from lineage.formats.json_values import as_list, dump
-from lineage.formats.layout import ANSWER_KIND, BEGUN, PREDICTION, Layout
-from lineage.formats.spool import READER_BYTES, Spool
-from lineage.formats.table import Table, keyed, with_all
+from lineage.formats.json.records import cells_of
+from lineage.formats.json.values import as_list, dump
+from lineage.formats.tables.layout import ANSWER_KIND, BEGUN, PREDICTION, Layout
+from lineage.formats.tables.spool import READER_BYTES, Spool
+from lineage.formats.tables.table import Table, keyed, with_all
 from lineage.formats.tools.free_text import is_comment, is_typed
 from lineage.model.columns import LINE, TaskKind, column_key
 from lineage.model.labels import SEPARATORS

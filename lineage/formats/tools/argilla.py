@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage.errors import counted
-from lineage.formats.json_values import as_list
-from lineage.formats.layout import PREDICTION
+from lineage.formats.json.values import as_list
+from lineage.formats.tables.layout import PREDICTION
 from lineage.formats.tools import signatures
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TOOL_ID, Answers
 from lineage.formats.tools.content import Content

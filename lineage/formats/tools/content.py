@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from lineage.formats.json_records import read_json
-from lineage.formats.json_values import JsonFile, Objects, parsed
-from lineage.formats.source import Source
-from lineage.formats.table import Table
+from lineage.formats.files.source import Source
+from lineage.formats.json.records import read_json
+from lineage.formats.json.values import JsonFile, Objects, parsed
+from lineage.formats.tables.table import Table
 from lineage.model import progress
 from lineage.model.columns import LINE, column_key
 

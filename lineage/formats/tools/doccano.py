@@ -5,7 +5,7 @@ from contextlib import suppress
 import polars as pl
 
 from lineage.errors import quoted
-from lineage.formats.json_values import dump, parsed
+from lineage.formats.json.values import dump, parsed
 from lineage.formats.tools import doccano_by_user, signatures
 from lineage.formats.tools.answers import ANSWER, DATA, TOOL_ID, Answers
 from lineage.formats.tools.content import Content

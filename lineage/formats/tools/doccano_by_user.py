@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from lineage.formats.json_values import Number, Objects, as_list
+from lineage.formats.json.values import Number, Objects, as_list
 from lineage.formats.tools.answers import ANNOTATOR, ANSWER, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from lineage.formats.table import Table
+from lineage.formats.tables.table import Table
 
 if TYPE_CHECKING:
     from lineage.formats.tools.answers import Answers

@@ -3,8 +3,8 @@
 from typing import Any
 
 from lineage.errors import InputError, counted
-from lineage.formats.json_values import Objects, as_list
-from lineage.formats.layout import GOLD, PREDICTION
+from lineage.formats.json.values import Objects, as_list
+from lineage.formats.tables.layout import GOLD, PREDICTION
 from lineage.formats.tools import label_studio_flat, signatures
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content

@@ -2,15 +2,15 @@
 
 import polars as pl
 
-from lineage.formats.json_values import parsed
-from lineage.formats.layout import BEGUN
-from lineage.formats.table import Table
+from lineage.formats.json.values import parsed
+from lineage.formats.tables.layout import BEGUN
+from lineage.formats.tables.table import Table
+from lineage.formats.tables.usual_names import EXPORTED_ID, QUESTIONS, TEXTS
 from lineage.formats.tools.answers import ANNOTATOR, ANSWER, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.flat import are_serial, converted, holds
 from lineage.formats.tools.free_text import is_comment
 from lineage.formats.tools.label_studio_results import cell_of
-from lineage.formats.usual_names import EXPORTED_ID, QUESTIONS, TEXTS
 from lineage.model.columns import LINE
 
 _OWN = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}

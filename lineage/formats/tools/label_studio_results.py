@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lineage.formats.json_values import as_list
+from lineage.formats.json.values import as_list
 from lineage.formats.tools.answers import Answers
 
 PATH_SEPARATOR = " > "

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.formats.json_values import dump, parsed
+from lineage.formats.json.values import dump, parsed
 from lineage.formats.tools.answers import ANNOTATOR, ANSWER, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.flat import holds, only_counted, prefixed

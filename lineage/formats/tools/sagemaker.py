@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lineage.formats.layout import PREDICTION
+from lineage.formats.tables.layout import PREDICTION
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TIME, Answers
 from lineage.formats.tools.content import Content
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.formats.layout import ANSWER_KIND, GOLD
+from lineage.formats.tables.layout import ANSWER_KIND, GOLD
 from lineage.formats.tools.answers import ANNOTATOR, ANSWER, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.flat import holds, only_counted, prefixed

@@ -9,7 +9,7 @@ import polars as pl
 from lineage.errors import InputError, OutdatedError, UsageError, counted, listed, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
-from lineage.formats.records import Records
+from lineage.formats.records.reading import Records
 from lineage.history.commit.checks import warnings as advice
 from lineage.history.commit.checks.doubling import refuse_doubling
 from lineage.history.commit.checks.erased_rows import without_erased

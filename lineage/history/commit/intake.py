@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.columns.file_reading import columns_of, read_files
 from lineage.history.commit.labels import given_labels
 from lineage.history.commit.labels.annotator_names import name_annotators

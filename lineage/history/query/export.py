@@ -11,8 +11,8 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
-from lineage.formats.targets import opened_target
-from lineage.formats.tool_writers import TOOL_WRITERS, Dataset, write_tasks
+from lineage.formats.files.targets import opened_target
+from lineage.formats.tools.task_files import TOOL_WRITERS, Dataset, write_tasks
 from lineage.formats.writers import WRITERS, escaped, output_format, write_rows
 from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where
@@ -146,7 +146,7 @@ def export(
         return replace(dataset, labels_asked=selection.labels_asked)
 
     if format == "xlsx":
-        from lineage.formats.xlsx_writer import write_xlsx
+        from lineage.formats.xlsx.writer import write_xlsx
 
         origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
         with opened_target(target) as file:
@@ -158,7 +158,7 @@ def export(
         with opened_target(target) as file:
             write_tasks(format, batches(), file, described())
     elif isinstance(target, str | os.PathLike):
-        from lineage.formats.huggingface_writer import write_huggingface
+        from lineage.formats.huggingface.writer import write_huggingface
 
         write_huggingface(batches(), Path(target), described())
     else:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lineage.errors import InputError
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table, opened
 from lineage.history.commit.committing import Committing, reading_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lineage.formats.spool import Packed
+from lineage.formats.tables.spool import Packed
 from lineage.model.hashing import comparable, content_hashes
 from lineage.model.tables import conform
 

@@ -8,7 +8,7 @@ from typing import cast
 
 import polars as pl
 
-from lineage.formats.spool import Packed
+from lineage.formats.tables.spool import Packed
 from lineage.history.write.outcome import Outcome
 from lineage.history.write.scrubbing import without_erased_cells
 from lineage.model import progress

@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
-from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.options import ReadOptions
-from lineage.formats.record_lines import trimmed
-from lineage.formats.records import Records, read_records
-from lineage.formats.spool import Spool
+from lineage.formats.records.lines import trimmed
+from lineage.formats.records.reading import Records, read_records
+from lineage.formats.tables.layout import ANSWER_KIND, GOLD, PREDICTION
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.intake import known_to
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from lineage.errors import InputError, LineageError, counted, how_to_install, listed
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.formats.probabilities import read_probabilities
+from lineage.formats.predictions.probabilities import read_probabilities
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.audits import ProbabilitySource
 from lineage.model.columns import keys_of

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lineage.errors import InputError, listed
-from lineage.formats import usual_names
-from lineage.formats.claims import Claims
-from lineage.formats.prediction_names import (
+from lineage.formats.columns.claims import Claims
+from lineage.formats.predictions.names import (
     PREDICTION,
     PREFIX,
     SCORE,
     class_columns,
     require_classes,
 )
+from lineage.formats.tables import usual_names
 from lineage.history.query.cells import FOLD
 from lineage.model.columns import column_key
 from lineage.release.evaluation.answers import Answers

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.history.query.cells import FOLD
 from lineage.model.results import FileReading

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, counted, listed
-from lineage.formats.probabilities import ids_in
+from lineage.formats.predictions.probabilities import ids_in
 from lineage.formats.readers import open_table
 from lineage.release.evaluation.submission import respelled_ids
 from lineage.release.known_leaks import known_leaks

@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError
-from lineage.formats.ahead import read_ahead
-from lineage.formats.claims import Claims
-from lineage.formats.known import Known
+from lineage.formats.columns.claims import Claims
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.formats.probabilities import id_keys, ids_in
+from lineage.formats.predictions.probabilities import id_keys, ids_in
 from lineage.formats.readers import open_table
-from lineage.formats.table import Table
+from lineage.formats.tables.ahead import read_ahead
+from lineage.formats.tables.table import Table
 from lineage.model import progress
 from lineage.model.columns import LINE
 from lineage.release.evaluation.answers import Answers

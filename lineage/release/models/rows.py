@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, UsageError, counted, listed
-from lineage.formats.known import Known
+from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.formats.probabilities import id_keys, ids_in
+from lineage.formats.predictions.probabilities import id_keys, ids_in
 from lineage.formats.readers import open_table
 from lineage.history.query.cells import SPLIT, cells_in
 from lineage.history.query.selection import ids_where

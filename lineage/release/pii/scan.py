@@ -8,8 +8,8 @@ import polars as pl
 
 from lineage.errors import UsageError
 from lineage.formats.options import ReadOptions
-from lineage.formats.records import read_records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import read_records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.intake import known_to
 from lineage.history.query.export import rows_of
 from lineage.history.query.naming import version_or_data

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, NotFoundError, UsageError, listed, quoted
-from lineage.formats.record_lines import trimmed
-from lineage.formats.table import with_all
+from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.table import with_all
 from lineage.history.commit.committing import publish
 from lineage.history.query.cells import cells_in
 from lineage.history.query.selection import ids_where

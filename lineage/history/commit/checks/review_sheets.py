@@ -5,8 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from lineage.errors import ConflictError, InputError, UsageError, listed
-from lineage.formats.records import Records
-from lineage.formats.usual_names import REVIEW_OWN, REVIEW_PREFIX
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.usual_names import REVIEW_OWN, REVIEW_PREFIX
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.own_commits import OwnCommits
 from lineage.history.commit.settings import Settings

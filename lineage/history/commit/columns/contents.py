@@ -6,10 +6,10 @@ from functools import cached_property
 
 import polars as pl
 
-from lineage.formats import usual_names as usual
-from lineage.formats.record_lines import joined_ids, trimmed
-from lineage.formats.roles import Roles
-from lineage.formats.table import Table
+from lineage.formats.columns.roles import Roles
+from lineage.formats.records.lines import joined_ids, trimmed
+from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables.table import Table
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Role, column_key, keys_of
 

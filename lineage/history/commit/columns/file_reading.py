@@ -7,16 +7,16 @@ from itertools import islice
 from typing import Any, cast
 
 from lineage.errors import InputError, UsageError, quoted
-from lineage.formats import header
-from lineage.formats import usual_names as usual
-from lineage.formats.claims import is_numbered, its_columns, key_of, no_column
-from lineage.formats.known import Known
+from lineage.formats.columns.claims import is_numbered, its_columns, key_of, no_column
+from lineage.formats.columns.known import Known
+from lineage.formats.columns.roles import Roles, assign_roles
+from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, column_options, is_column_option, names
-from lineage.formats.records import Records, holds_votes, open_file, records_of
-from lineage.formats.roles import Roles, assign_roles
-from lineage.formats.source import Source
-from lineage.formats.spool import Spool
-from lineage.formats.table import Table
+from lineage.formats.records.reading import Records, holds_votes, open_file, records_of
+from lineage.formats.tables import header
+from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables.spool import Spool
+from lineage.formats.tables.table import Table
 from lineage.history.commit.columns.contents import DatasetContents
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, column_key

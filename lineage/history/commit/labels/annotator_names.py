@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from lineage.errors import UsageError, counted, listed, quoted
-from lineage.formats.layout import ANSWER_KIND
-from lineage.formats.records import Records
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.layout import ANSWER_KIND
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline
 

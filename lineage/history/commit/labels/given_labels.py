@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lineage.errors import InputError, UsageError, counted, listed, quoted
-from lineage.formats.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.options import ReadOptions
 from lineage.formats.options import names as option_names
-from lineage.formats.records import Records
-from lineage.formats.usual_names import LABELS
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.layout import ANSWER_KIND, GOLD, PREDICTION
+from lineage.formats.tables.usual_names import LABELS
 from lineage.history.commit.columns.file_reading import columns_of
 from lineage.history.commit.labels.label_reading import Heading, LabelReading
 from lineage.history.commit.labels.name_spellings import annotator_spellings, respell_guidelines

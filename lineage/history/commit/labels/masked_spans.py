@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from lineage.errors import InputError
-from lineage.formats.spool import Spool
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.labels.span_offsets import aligned_spans
 from lineage.history.commit.rows.masked_rounds import Masks, copy_shown, is_masked
 from lineage.history.commit.rows.text_forms import texts_at

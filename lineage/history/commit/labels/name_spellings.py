@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from lineage.errors import InputError, listed, quoted
-from lineage.formats.records import Records
+from lineage.formats.records.reading import Records
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.spellings import name_keys

@@ -6,8 +6,8 @@ from functools import partial
 import polars as pl
 
 from lineage.errors import InputError, counted, quoted
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.labels.masked_spans import MaskedView, bare_readings, masked_views
 from lineage.history.commit.labels.span_offsets import cuts_a_word, fits, in_utf16, placed
 from lineage.history.commit.rows import repeats

@@ -11,9 +11,9 @@ from contextlib import suppress
 import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
-from lineage.formats.layout import ANSWER_KIND, BEGUN
-from lineage.formats.records import Records
-from lineage.formats.times import parse_times
+from lineage.formats.records.reading import Records
+from lineage.formats.records.times import parse_times
+from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
 from lineage.history import rules
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline

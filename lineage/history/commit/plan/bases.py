@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from lineage.formats.records import Records
+from lineage.formats.records.reading import Records
 from lineage.history.commit.plan.own_commits import OwnCommits
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.revision import any_differs, differs, overlaid

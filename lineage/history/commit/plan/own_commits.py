@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from lineage.errors import ConflictError
-from lineage.formats.records import Records
+from lineage.formats.records.reading import Records
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.cell_history import CELL, given_cells, stored_cells
 from lineage.history.read.timeline import Timeline, reading_store

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from lineage.errors import InputError, counted, listed
-from lineage.formats.spool import Packed
+from lineage.formats.tables.spool import Packed
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.bases import Base
 from lineage.history.commit.plan.edit_conflicts import Conflicts

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.cell_damage import DATE, WHOLE_DATE, is_damaged
 from lineage.history.commit.rows.text_forms import texts_at
 from lineage.history.read.timeline import Timeline

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from lineage.errors import InputError, counted, listed
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.text_forms import (
     numbered,
     plain_form,

@@ -8,8 +8,8 @@ from functools import cached_property
 import polars as pl
 
 from lineage.errors import InputError, counted, quoted
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.text_forms import texts_at
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.masked_cells import MaskedCell, exported_cells, gist, trace_of

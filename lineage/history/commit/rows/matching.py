@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from lineage.errors import InputError, counted, listed
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.cell_damage import is_copy
 from lineage.history.commit.rows.lost_texts import find_lost_texts
 from lineage.history.commit.rows.masked_rounds import Masks

@@ -6,8 +6,8 @@ from unicodedata import normalize
 import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.row_variants import originals_of, variants_of
 from lineage.history.commit.rows.text_forms import is_garbled, numbered, read_as, texts_at
 from lineage.history.read.timeline import Timeline

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows import damage, matching, repeats
 from lineage.history.commit.rows.respelled_ids import read_respelled_ids
 from lineage.history.read.timeline import Timeline

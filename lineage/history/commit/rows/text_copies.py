@@ -6,9 +6,9 @@ from itertools import product
 import polars as pl
 
 from lineage.errors import InputError, counted, listed
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
-from lineage.formats.table import with_all
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
+from lineage.formats.tables.table import with_all
 from lineage.history.commit.rows.cell_damage import SHORTEST_CUT, cut_copies
 from lineage.history.commit.rows.repeats import place
 from lineage.history.commit.rows.text_forms import (

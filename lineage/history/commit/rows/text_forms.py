@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lineage.formats.records import Records
-from lineage.formats.spool import Spool
-from lineage.formats.table import with_all
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.spool import Spool
+from lineage.formats.tables.table import with_all
 from lineage.history.commit.rows.cell_damage import LINE_END
 from lineage.model.hashing import text_hashes
 from lineage.model.spreadsheets import unescaped

@@ -1,0 +1,1 @@
+"""Tables with types of their own: Parquet files, and frames in memory."""

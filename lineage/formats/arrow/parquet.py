@@ -1,0 +1,77 @@
+"""Parquet files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet
+
+from lineage.formats.arrow.class_labels import classes_in, features_of, with_class_names
+from lineage.formats.arrow.frames import typed_table, were_integers
+from lineage.formats.files.library_errors import refusing
+from lineage.formats.files.source import Source
+from lineage.formats.options import ReadOptions
+from lineage.formats.tables.table import BATCH_CHARACTERS, BATCH_ROWS, Table
+
+ARROW_ERRORS = (pyarrow.ArrowException, pl.exceptions.PolarsError, ValueError)
+
+
+def read_parquet(source: Source, options: ReadOptions) -> Table:
+    schema = parquet_schema(source)
+    header, features = stored_columns(schema), features_of(schema)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for frame in parquet_frames(source, header):
+            yield with_class_names(frame, features, source.name)
+
+    return typed_table(source.name, header, frames, classes=classes_in(features))
+
+
+def stored_columns(schema: Any) -> list[str]:
+    # pandas saves an unnamed index under such a name.
+    return [name for name in schema.names if not name.startswith("__index_level_")]
+
+
+def parquet_schema(source: Source) -> Any:
+    with _opened(source) as file:
+        return file.schema_arrow
+
+
+def parquet_frames(source: Source, columns: list[str]) -> Iterator[pl.DataFrame]:
+    with _opened(source) as file:
+        groups = (file.metadata.row_group(n) for n in range(file.num_row_groups))
+        row_bytes = sum(group.total_byte_size for group in groups) / (file.metadata.num_rows or 1)
+        rows = min(BATCH_ROWS, 1 + int(BATCH_CHARACTERS / (row_bytes or 1)))
+        integers = _integers_with_gaps(file, columns)
+        for batch in file.iter_batches(rows):
+            frame = frame_of(batch, columns)
+            yield frame.with_columns(frame[name].cast(pl.Int64) for name in integers)
+
+
+def _integers_with_gaps(file: Any, columns: list[str]) -> list[str]:
+    """A file that pandas wrote is read as its frame would be."""
+    schema = file.schema_arrow
+    if b"pandas" not in (schema.metadata or {}):
+        return []
+    floats = (name for name in columns if pyarrow.types.is_floating(schema.field(name).type))
+    return [
+        name
+        for name in floats
+        if were_integers(pl.Series(batch[name]) for batch in file.iter_batches(columns=[name]))
+    ]
+
+
+def frame_of(batch: Any, columns: list[str]) -> pl.DataFrame:
+    batch = batch.select(columns)
+    batch.validate(full=True)  # polars trusts Arrow that its strings are UTF-8
+    return pl.DataFrame(batch)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[Any]:
+    problem = f"{source.name} is not a whole Parquet file"
+    hint = "It may be cut off. If it is of another format, pass --format."
+    with source.bytes() as stream, refusing(ARROW_ERRORS, problem, hint):
+        seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
+        yield pyarrow.parquet.ParquetFile(seekable)

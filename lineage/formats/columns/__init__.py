@@ -1,0 +1,1 @@
+"""Which role each of a table's columns has. Start at `roles`."""

@@ -1,0 +1,153 @@
+"""Handing out a file's columns, each to one role, and naming the store columns that they fill."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import polars as pl
+
+from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.formats.columns.known import Known
+from lineage.formats.options import Names, names
+from lineage.formats.tables.table import Table
+from lineage.model.columns import Column, Role, column_key
+
+SAMPLED_ROWS = 2000
+_FOR_SEVERAL = {"text": " Repeat it for a pair.", "label": " Repeat it for several tasks."}
+
+
+def key_of(table: Table, name: str) -> str | None:
+    """The column that an option means, if the table has it."""
+    key = column_key(name)
+    if key not in table.columns and table.layout:
+        key = table.layout.aliases.get(key, key)
+    return key if key in table.columns else None
+
+
+def its_columns(table: Table) -> str:
+    return f"Its columns are {listed((n or key for key, n in table.columns.items()), most=20)}."
+
+
+def no_column(table: Table, name: str, way_out: str = "") -> InputError:
+    hint = f"{its_columns(table)} {way_out}".strip()
+    return InputError(f"{table.name} has no column {quoted(name)}", hint)
+
+
+def is_numbered(table: Table, key: str) -> bool:
+    """Whether a column is known only by its place, in a file without a header."""
+    return not table.columns[key] and key.isdigit()
+
+
+class Claims:
+    """`free` holds the keys that no role has taken, and `placed` the store column of each key."""
+
+    def __init__(self, table: Table, known: Known) -> None:
+        self.table, self.known = table, known
+        self.free = dict(table.columns)
+        self.placed: dict[str, Column] = {}
+        self.id_prefix: str | None = None
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """The first rows, trimmed. They are read only where names leave a doubt."""
+        keys = list(self.table.columns)
+        rows = next((batch for batch in self.table.batches() if batch.height), None)
+        if rows is None:
+            return pl.DataFrame(schema=dict.fromkeys(keys, pl.String))
+        return rows.head(SAMPLED_ROWS).select(pl.col(keys).str.strip_chars().replace("", None))
+
+    def name(self, key: str) -> str:
+        """What the store would call a column."""
+        return f"column_{key}" if is_numbered(self.table, key) else self.table.columns[key] or key
+
+    def take(self, keys: Iterable[str | None]) -> list[str]:
+        """Those of `keys` that are still free."""
+        return [key for key in list(keys) if key and self.free.pop(key, None) is not None]
+
+    def given(self, value: Names | None) -> list[str]:
+        """The columns that an option names."""
+        keys = []
+        for name in names(value):
+            if (key := key_of(self.table, name)) is None:
+                raise no_column(self.table, name)
+            if key not in self.free:
+                raise UsageError(f"the column {quoted(name)} is given two roles")
+            keys += self.take([key])
+        return keys
+
+    def remembered(self, target: str) -> list[str]:
+        """The columns that last filled `target`, unless the store has since got its own."""
+        earlier = self.known.column_names.get(target, ())
+        return self.take(next((k for k in earlier if len(self.unknown(k)) == len(k)), ()))
+
+    def unknown(self, keys: Iterable[str]) -> list[str]:
+        """Those of `keys` that are free and that the store has no column for."""
+        free = (key for key in keys if key in self.free)
+        return [key for key in free if self.known.named(column_key(self.name(key))) is None]
+
+    def usual(self, tiers: Sequence[Sequence[str]], what: str) -> list[str]:
+        found = next(filter(None, map(self.unknown, tiers)), [])
+        self.refuse_several(found, what)
+        return self.take(found)
+
+    def refuse_several(self, keys: Sequence[str], what: str) -> None:
+        if len(keys) > 1:
+            raise InputError(
+                f"{self.table.name} has more than one column that may be the {what}: "
+                f"{listed(self.table.columns[key] or key for key in keys)}",
+                f"Say which with --{what}." + _FOR_SEVERAL.get(what, ""),
+            )
+
+    def has(self, role: Role) -> bool:
+        return any(column.role == role for column in self.placed.values())
+
+    def match_known(self, role: Role, by_earlier_names: bool) -> None:
+        """Place the store's columns, by their own names or those they were last read from."""
+        for column in self.known.with_role(role):
+            if any(column.key == placed.key for placed in self.placed.values()):
+                continue
+            keys = []
+            if by_earlier_names and (
+                self.known.set_aside(column.key) or column.key not in self.free
+            ):
+                keys = self.remembered(f"{role}:{column.key}")
+            self.placed |= dict.fromkeys(keys or self.take([column.key]), column)
+
+    def place(self, keys: Sequence[str], role: Role, keep_names: bool = False) -> None:
+        """A lone text or label column is renamed `text` or `label`; others keep their names."""
+        keep_names = keep_names or len(keys) > 1 or self.has(role)
+        for key in keys:
+            if keep_names or self._stays_apart(key, role):
+                self.placed[key] = self.known.column(self.name(key), role)
+            else:
+                self.placed[key] = self.lone(key, role)
+
+    def _stays_apart(self, key: str, role: Role) -> bool:
+        """Whether a lone column keeps its name: the store knows it, or another in this file."""
+        same_role = [column.key for column in self.known.with_role(role)]
+        joins = any(other in self.free for other in same_role)
+        return column_key(self.name(key)) in same_role or (joins and not self.known.set_aside(role))
+
+    def lone(self, key: str, role: Role) -> Column:
+        """The store column that a file's only text or label column fills."""
+        same_role = self.known.with_role(role)
+        if not same_role or any(column.key == role for column in same_role):
+            return self.known.column(role, role)
+        if len(same_role) == 1:
+            return same_role[0]
+        raise InputError(
+            f"{self.table.name}: the column {quoted(self.name(key))} may be any of "
+            f"the store's {listed(column.name for column in same_role)}",
+            ("Say which with --task" if role == "label" else "Rename it as the store does")
+            + ", or keep it apart with --attribute.",
+        )
+
+    def place_attributes(self, keys: Sequence[str]) -> None:
+        """One whose name another role has taken becomes `file_label`, say."""
+        taken = {"id", *(column.key for column in self.placed.values())}
+        names_in_file = set(keys)
+        for key in keys:
+            name = self.name(key)
+            while (new := column_key(name)) in taken or (new != key and new in names_in_file):
+                name = f"file_{name}"
+            taken.add(new)
+            self.placed[key] = self.known.column(name, "attribute")

@@ -1,0 +1,197 @@
+"""Roles in a labelling tool's export, where only the answers can be labels."""
+
+import re
+import shlex
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from lineage.errors import InputError, listed, quoted
+from lineage.formats.columns.claims import Claims
+from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables.layout import Layout
+from lineage.model.columns import column_key
+
+if TYPE_CHECKING:
+    from lineage.formats.columns.roles import Roles
+
+_LISTS = {"set", "spans"}
+
+
+def assign(
+    claims: Claims, roles: "Roles", layout: Layout, labels: list[str], task: str | None
+) -> None:
+    """`roles` holds what options gave, and `labels` the columns that they named."""
+    for detail, key in (("annotator", layout.annotator), ("time", layout.time)):
+        if claims.take([key]) and key and roles.details.setdefault(detail, key) != key:
+            roles.ignored.append(key)
+    for detail in ("guideline", "reason"):
+        if detail not in roles.details and (found := claims.unknown(usual.DETAILS[detail])):
+            (roles.details[detail],) = claims.take(found[:1])
+    _refuse_unreadable(claims, layout, labels)
+    # What looks like free text is still a question if the store has taken it for one.
+    tasks = {column.key for column in claims.known.with_role("label")}
+    earlier = (claims.known.column_names.get(f"label:{key}", ()) for key in tasks)
+    tasks = tasks.union(*chain.from_iterable(earlier))
+    questions = claims.take([*layout.questions, *(key for key in layout.comments if key in tasks)])
+    left_out = claims.take([*layout.comments, *layout.unread])
+    unnamed, tool_id = claims.take([layout.unnamed]), claims.take([layout.tool_id])
+    roles.ignored += left_out
+    roles.id = roles.id or _own_id(claims, roles)
+    if not roles.id:
+        roles.id, roles.has_tool_ids = tool_id, bool(tool_id)
+    if not claims.has("text"):
+        claims.place(_texts(claims, layout), "text")
+
+    is_guessing = not labels
+    if is_guessing:
+        questions += _likely_questions(claims, layout, found_some=bool(questions))
+        labels = _of_task(claims, questions, task) if task else questions
+    if not claims.has("text") and len(rest := claims.unknown(claims.free)) == 1:
+        claims.place(claims.take(rest), "text")
+    roles.ignored += [key for key in questions if key not in labels]
+    if task:
+        claims.placed |= dict.fromkeys(labels, claims.known.column(task, "label"))
+    else:
+        _place(claims, layout, labels)
+    if is_guessing:
+        _refuse_like_answers(claims, layout)
+    if unnamed and (meant := _task_of_blanks(claims, layout, task)):
+        claims.placed[unnamed[0]] = claims.known.column(meant, "label")
+    else:
+        roles.ignored += unnamed
+    if left_out and not claims.has("label") and not layout.is_fragment:
+        raise _losing_all(claims, layout, left_out)
+    _settle_blanks(claims, layout)
+    # Data that is named as a task is the label as it stood before, and not anyone's answer.
+    roles.ignored += claims.take(column.key for column in claims.known.with_role("label"))
+
+
+def _refuse_unreadable(claims: Claims, layout: Layout, labels: list[str]) -> None:
+    name, header = claims.table.name, claims.table.columns
+    if unread := [header[key] for key in labels if key in layout.unread]:
+        raise InputError(
+            f"{name}: the answers to {listed(unread)} fit no kind of task",
+            "Rankings, relations and boxes cannot be labels. Name another question with --label.",
+        )
+    if mixed := [header[key] for key in layout.mixed if key in claims.free]:
+        option = shlex.quote(mixed[0])
+        raise InputError(
+            f"{name}: {quoted(mixed[0])} seems to hold answers, but also stands on tasks that "
+            "nobody has labelled, as data does",
+            f"Export as JSON, which keeps the two apart. Or pass --label {option} to record it "
+            f"as answers, or --attribute {option} if it is only data.",
+        )
+
+
+def _losing_all(claims: Claims, layout: Layout, left_out: list[str]) -> InputError:
+    """An export with answers, of which none would be stored, must not pass for a round."""
+    names = [claims.table.columns[key] for key in left_out]
+    is_text = left_out[0] in layout.comments
+    ignoring = " ".join(f"--ignore {shlex.quote(name)}" for name in names)
+    return InputError(
+        f"{claims.table.name} has answers only to {listed(names)}, and none would be stored: "
+        + ("they look like free text" if is_text else "they fit no kind of task"),
+        f"If they are labels, pass --label {shlex.quote(names[0])}. " * is_text
+        + f"To commit the rows alone, pass {ignoring}.",
+    )
+
+
+def _refuse_like_answers(claims: Claims, layout: Layout) -> None:
+    header = claims.table.columns
+    if doubtful := [header[key] for key in claims.unknown(layout.like_answers)]:
+        raise InputError(
+            f"{claims.table.name} does not tell answers from data, and {listed(doubtful)} may be "
+            "either",
+            "Name every question with --label, or the data with --attribute, or export as JSON.",
+        )
+
+
+def _task_of_blanks(claims: Claims, layout: Layout, named: str | None) -> str | None:
+    """The task of sets or spans that an export answers in which nobody has marked anything."""
+    tasks = [t for key, t in claims.known.tasks.items() if not named or key == column_key(named)]
+    lists = [task.name for task in tasks if task.kind in _LISTS]
+    if lists and len(tasks) > 1 and not layout.is_fragment:
+        raise InputError(
+            f"nobody has marked anything in {claims.table.name}, so it does not show which task "
+            "it answers",
+            f"Say which with --task. In {listed(lists)}, an empty answer is the label [].",
+        )
+    return lists[0] if lists and len(tasks) == 1 else None
+
+
+def _settle_blanks(claims: Claims, layout: Layout) -> None:
+    if layout.blank_is_none is None:
+        return
+    layout.blank_is_none.clear()
+    for key, column in claims.placed.items():
+        task = claims.known.tasks.get(column.key)
+        kinds = {task.kind if task else None, layout.questions.get(key)}
+        if column.role == "label" and kinds & _LISTS:
+            layout.blank_is_none.add(key)
+
+
+def _own_id(claims: Claims, roles: "Roles") -> list[str]:
+    if exported := claims.take([usual.EXPORTED_ID]):
+        roles.ignored += claims.take(["id"])
+        return exported
+    if "id" in claims.free and not claims.known.set_aside("id"):
+        return claims.take(["id"])
+    numbered = [key for key in claims.free if re.fullmatch("id[._-](num|no|number|str)", key)]
+    return claims.remembered("id") or claims.usual((*usual.IDS, numbered), "id")
+
+
+def _texts(claims: Claims, layout: Layout) -> list[str]:
+    has_texts = bool(claims.known.with_role("text"))
+    pair = next((pair for pair in usual.PAIRS if len(claims.unknown(pair)) == 2), None)
+    if pair and not has_texts:
+        return claims.take(pair)
+    shown = claims.unknown(layout.texts)
+    if len(shown) == 1 and "spans" in layout.questions.values():  # offsets count in that very text
+        return claims.take(shown)
+    if sure := claims.usual(usual.TEXTS[:2], "text"):
+        return sure
+    if len(shown) == 1 or (shown and not has_texts):
+        return claims.take(shown)
+    return claims.usual(usual.TEXTS, "text")
+
+
+def _likely_questions(claims: Claims, layout: Layout, found_some: bool) -> list[str]:
+    """Among columns that may be answers or data, those that their names show to be answers."""
+    known = claims.known
+    unsure = [key for key in layout.unsure if key in claims.free]
+    targets = [f"label:{column.key}" for column in known.with_role("label")]
+    earlier = {key for each in targets for keys in known.column_names.get(each, ()) for key in keys}
+    if remembered := [key for key in unsure if key in earlier]:
+        return claims.take(remembered)
+    tasks = [column.key for column in known.with_role("label") if column.key in unsure]
+    new = claims.unknown(unsure)
+    likely = tasks + [key for key in new if key in usual.QUESTIONS]
+    # Data named as a task may be the label that was exported, beside a question of another name.
+    if tasks and not found_some:
+        claims.refuse_several([*tasks[:1], *new], "label")
+    if found_some or tasks:
+        return claims.take(key for key in tasks if key != "label" or not found_some)
+    claims.refuse_several(likely or new, "label")
+    return claims.take(likely or new)
+
+
+def _of_task(claims: Claims, questions: list[str], task: str) -> list[str]:
+    key = column_key(task)
+    earlier = [name for keys in claims.known.column_names.get(f"label:{key}", ()) for name in keys]
+    found = [name for name in (key, *earlier) if name in questions][:1] or questions
+    if len(found) > 1:
+        raise InputError(
+            f"{claims.table.name} has several questions: {listed(found)}",
+            "Say which answers this task with --label.",
+        )
+    return found
+
+
+def _place(claims: Claims, layout: Layout, questions: list[str]) -> None:
+    """Each question fills the task of its name, or the one that it filled before."""
+    data, claims.free = claims.free, dict.fromkeys(questions, "")
+    claims.match_known("label", by_earlier_names=True)
+    new = claims.take(claims.free)
+    is_own_task = any(key in layout.own_tasks for key in new)
+    claims.place(new, "label", keep_names=is_own_task and bool(claims.known.with_role("label")))
+    claims.free = data

@@ -1,0 +1,1 @@
+"""Copying some of a file's records, with their types. Start at `copying`."""

@@ -1,0 +1,1 @@
+"""CSV, TSV and fastText files. Start at `reader`."""

@@ -1,0 +1,1 @@
+"""Where bytes come from (`source`) and go to (`targets`)."""

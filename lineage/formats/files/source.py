@@ -1,0 +1,109 @@
+"""A file's bytes: from a path or standard input, compressed or not."""
+
+import codecs
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.files.scratch import writing_scratch
+
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+_COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd")
+# Python's codecs for other purposes, which can give half a character or take quadratic time.
+_NOT_OF_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
+# Half a character, which no sound text holds, marks the bytes that cannot be decoded.
+_MARK, _UNDECODABLE = "lineage.mark", "\udcff"
+codecs.register_error(_MARK, lambda error: (_UNDECODABLE, cast(UnicodeDecodeError, error).end))
+
+
+class Source:
+    """Can be opened again and again, even where the input is a pipe. `stem` is None for a pipe."""
+
+    def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
+        self.name = "standard input" if path == "-" else os.fspath(path)
+        self.path = Path(path)
+        self.encoding = _codec(encoding or "utf-8")
+        is_packed = self.path.suffix.lower() in _COMPRESSED_SUFFIXES
+        unpacked = Path(self.path.stem) if is_packed else self.path
+        self.suffix = unpacked.suffix.lower()
+        self.stem: str | None = unpacked.stem
+        if path == "-":
+            self._keep_copy(sys.stdin.buffer)
+        elif not self.path.exists():
+            raise InputError(f"there is no file {quoted(self.name)}")
+        elif not (self.path.is_file() or self.path.is_dir()):
+            with self.path.open("rb") as pipe:
+                self._keep_copy(pipe)
+
+    def _keep_copy(self, pipe: BinaryIO) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="lineage-")
+        self.path, self.stem = Path(self._folder.name) / "input", None
+        with writing_scratch(), self.path.open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+
+    @cached_property
+    def _compression(self) -> str | None:
+        with self.path.open("rb") as file:
+            start = file.read(4)
+        return next((name for mark, name in _COMPRESSIONS.items() if start.startswith(mark)), None)
+
+    @property
+    def is_compressed(self) -> bool:
+        return self._compression is not None
+
+    @contextmanager
+    def bytes(self) -> Iterator[BinaryIO]:
+        if self.path.is_dir():
+            raise InputError(f"{self.name} is a folder", "Name the files in it.")
+        try:
+            with self.path.open("rb") as file:
+                if self._compression is None:
+                    yield file
+                else:
+                    import pyarrow
+
+                    yield io.BufferedReader(pyarrow.CompressedInputStream(file, self._compression))
+        except OSError as error:
+            raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
+
+    @contextmanager
+    def text(self, newline: str | None = "") -> Iterator[TextIO]:
+        codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        try:
+            with self.bytes() as stream:
+                yield io.TextIOWrapper(stream, codec, newline=newline)
+        except UnicodeError:
+            raise InputError(
+                f"{self.name}{self._undecodable_line()}: the text is not {self.encoding.upper()}",
+                "Text is read as UTF-8 unless --encoding names another, such as cp1252 or utf-16.",
+            ) from None
+
+    def _undecodable_line(self) -> str:
+        with self.bytes() as stream, suppress(UnicodeError):  # UTF-16 may lack its first mark
+            for number, line in enumerate(io.TextIOWrapper(stream, self.encoding, _MARK), 1):
+                if _UNDECODABLE in line:
+                    return f", line {number}"
+        return ""
+
+    def sha256(self) -> str | None:
+        if self.path.is_dir():
+            return None
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _codec(encoding: str) -> str:
+    with suppress(LookupError, ValueError):
+        "".encode(encoding)
+        if (name := codecs.lookup(encoding).name) not in _NOT_OF_FILES:
+            return name.removesuffix("-sig")
+    raise UsageError(f"there is no encoding {quoted(encoding)}", "Try utf-8, cp1252 or utf-16.")

@@ -1,0 +1,1 @@
+"""JSON and JSON Lines: their `values`, and those as `records` of a table."""

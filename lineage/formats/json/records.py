@@ -1,0 +1,89 @@
+"""JSON objects as a table."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import polars as pl
+
+from lineage.errors import InputError, quoted
+from lineage.formats.json.values import SHAPE, JsonFile, Objects, dump, too_deep, without_collector
+from lineage.formats.tables.spool import READER_BYTES, Spool
+from lineage.formats.tables.table import Table, chunks, is_text, keyed, tidy, with_all
+from lineage.model import progress
+from lineage.model.columns import LINE
+
+
+def read_json(file: JsonFile) -> Table:
+    objects = file.objects(careful=True)
+    first = list(islice(objects, 2))
+    if len(first) == 1 and (inner := wrapped_records(first[0][1], file.source.name)) is not None:
+        return table_of(iter(enumerate(inner, 1)), file.source.name, "record")
+    return table_of(chain(first, objects), file.source.name, file.unit)
+
+
+def wrapped_records(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | None:
+    """The records of a file that is one object around them, as in {"data": [...]}."""
+    plain = {key.lower() for key, value in whole.items() if not isinstance(value, list | dict)}
+    if plain & {"id", "text", "label"} or len(plain) == len(whole):
+        return None
+    lists = [
+        value
+        for value in whole.values()
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value)
+    ]
+    if len(lists) == 1 and not any("start" in item for item in lists[0]):
+        return lists[0]
+    if plain:
+        return None
+    raise InputError(
+        f"{name} is one object of columns or parts, not a list of records",
+        f'{SHAPE}. pandas writes that with orient="records".',
+    )
+
+
+def table_of(records: Objects, name: str, unit: str) -> Table:
+    """A key may first appear in the last object, so all are read now, into a spool."""
+    spool, columns = Spool(READER_BYTES), dict[str, str]()
+    with progress.step(f"Parsing {name}") as advance, without_collector():
+        for chunk in chunks(records, lambda numbered: _characters(numbered[1])):
+            numbers, objects = zip(*chunk, strict=True)
+            fields = list(dict.fromkeys(chain.from_iterable(objects)))
+            found = keyed(fields, name)
+            batch = {LINE: pl.Series(numbers, dtype=pl.Int64)}
+            for key, field in zip(found, fields, strict=True):
+                values = [each.get(field) for each in objects]
+                batch[key] = cells_of(values, numbers, field, f"{name}, {unit}")
+            columns |= {key: field for key, field in found.items() if key not in columns}
+            keyed(list(columns), name)
+            spool.append(tidy(pl.DataFrame(batch)))
+            advance(len(chunk))
+
+    def batches() -> Iterator[pl.DataFrame]:
+        return (with_all(batch, columns) for batch in spool)
+
+    return Table(name, columns, batches, unit)
+
+
+def _characters(record: dict[str, Any]) -> int:
+    return sum(len(value) if isinstance(value, str) else 200 for value in record.values())
+
+
+def cells_of(values: Sequence[Any], numbers: Sequence[int], field: str, place: str) -> pl.Series:
+    """JSON values as cells: strings and numbers as they are, and anything else as JSON."""
+    cells = list(values)
+    if not all(kind is type(None) or issubclass(kind, str) for kind in set(map(type, cells))):
+        for index, value in enumerate(values):
+            if value is not None and not isinstance(value, str):
+                try:
+                    cells[index] = dump(value)
+                except RecursionError:
+                    raise too_deep(f"{place} {numbers[index]}") from None
+    try:
+        return pl.Series(cells, dtype=pl.String)
+    except UnicodeError:
+        broken = (n for n, cell in zip(numbers, cells, strict=True) if not is_text(cell or ""))
+        raise InputError(
+            f"{place} {next(broken)}: {quoted(field)} holds half of a character (a lone surrogate)",
+            "The text was probably cut inside an emoji. Remove the half, such as \\ud83d.",
+        ) from None

@@ -1,0 +1,188 @@
+"""The objects of a JSON or JSON Lines file, one at a time, with every number kept as typed."""
+
+import gc
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from lineage.errors import InputError, quoted
+from lineage.formats.files.source import Source
+from lineage.formats.tables.table import MAX_NESTING
+
+CHUNK_CHARACTERS = 1_000_000
+SHAPE = 'Give a list of objects, or one object a line: {"id": "1", "text": "...", "label": "pos"}'
+_SPACE = re.compile(r"[ \t\r\n]*")
+_AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
+
+# Each with the number of its line, or of its place in a list.
+Objects = Iterator[tuple[int, dict[str, Any]]]
+
+
+class Number(str):
+    """A JSON number, as typed."""
+
+    __slots__ = ()
+
+
+class _RepeatedKeyError(ValueError):
+    pass
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise _RepeatedKeyError(f"an object has the key {quoted(repeated)} twice")
+    return fields
+
+
+def _decoder(**hooks: Any) -> json.JSONDecoder:
+    return json.JSONDecoder(
+        parse_int=Number,
+        parse_float=Number,
+        # Python writes a missing number as NaN.
+        parse_constant=lambda name: None if name == "NaN" else Number(name),
+        **hooks,
+    )
+
+
+DECODER = _decoder()
+# Half as fast, and needed only for what a person may have typed.
+_CAREFUL_DECODER = _decoder(object_pairs_hook=_without_repeats)
+
+
+class JsonFile:
+    """A list of objects or one object a line, whatever the file is called."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        with source.text() as text:
+            chunks = iter(lambda: text.read(65_536), "")
+            start = next(filter(None, map(str.lstrip, chunks)), "")
+        if not start:
+            raise InputError(f"{source.name} is empty")
+        self._is_list = start.startswith("[")
+        self._is_indented = re.match(r"\{[ \t]*[\r\n]", start) is not None
+        self.unit = "record" if self._is_list or self._is_indented else "line"
+
+    def objects(self, careful: bool = False) -> Objects:
+        decoder = _CAREFUL_DECODER if careful else DECODER
+        number = 0
+        with self.source.text(newline=None) as text:
+            read = self._values if self.unit == "record" else self._lines
+            try:
+                for number, value in read(text, decoder):
+                    if not isinstance(value, dict):
+                        place = f"{self.source.name}, {self.unit} {number}"
+                        raise InputError(f"{place}: a record is not an object", SHAPE)
+                    yield number, value
+            except _RepeatedKeyError as error:
+                raise InputError(f"{self.source.name}, {self.unit} {number + 1}: {error}") from None
+            except RecursionError:
+                raise too_deep(f"{self.source.name}, {self.unit} {number + 1}") from None
+
+    def _lines(self, text: TextIO, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+        for number, line in enumerate(text, 1):
+            if not line.isspace():
+                try:
+                    yield number, decoder.decode(line.rstrip())
+                except json.JSONDecodeError as error:
+                    raise self._invalid(error, number - 1) from None
+
+    def _values(self, text: TextIO, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+        """A list's items, or objects that follow each other. Only a chunk is held at a time."""
+        chunk, lines_before, number = "", 0, 0
+        while not chunk.lstrip().strip(" \t\n[") and (more := text.read(CHUNK_CHARACTERS)):
+            chunk += more
+        at = _skip(chunk, chunk.index("[") + 1 if self._is_list else 0)
+        closed = self._is_list and chunk[at : at + 1] == "]"
+        at += closed
+        while not closed:
+            try:
+                value, end = decoder.raw_decode(chunk, _skip(chunk, at))
+                if self._is_list:
+                    if (after := _AFTER_ITEM.match(chunk, end)) is None:
+                        raise json.JSONDecodeError("Expecting ',' or ']'", chunk, _skip(chunk, end))
+                    end, closed = after.end(), after[1] == "]"
+            except json.JSONDecodeError as error:
+                more = text.read(max(CHUNK_CHARACTERS, len(chunk) - at)) if _ran_out(error) else ""
+                if not more and not self._is_list and not chunk[at:].strip():
+                    return
+                if not more:
+                    raise self._invalid(error, lines_before) from None
+                lines_before += chunk.count("\n", 0, at)
+                chunk, at = chunk[at:] + more, 0
+            else:
+                number, at = number + 1, end
+                yield number, value
+        chunk += text.read()
+        if (at := _skip(chunk, at)) < len(chunk):
+            raise self._invalid(json.JSONDecodeError("Extra data", chunk, at), lines_before)
+
+    def _invalid(self, error: json.JSONDecodeError, lines_before: int) -> InputError:
+        near = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+        is_cut_off = not error.doc[error.pos :].strip() or error.msg.startswith("Unterminated")
+        return InputError(
+            f"{self.source.name}, line {lines_before + error.lineno}: not valid JSON "
+            f"({error.msg.removesuffix(' at')} at {quoted(near) if near else 'the end'})",
+            f"The file may be cut off. {SHAPE}" if is_cut_off else SHAPE,
+        )
+
+
+@contextmanager
+def without_collector() -> Iterator[None]:
+    """Parsed JSON has no cycles, and looking for them would add half to the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _skip(chunk: str, at: int) -> int:
+    space = _SPACE.match(chunk, at)
+    return space.end() if space else at
+
+
+def _ran_out(error: json.JSONDecodeError) -> bool:
+    """Whether the fault may only be that the chunk ends, perhaps inside a word such as `false`."""
+    return len(error.doc) - error.pos < 16 or error.msg.startswith("Unterminated")
+
+
+def dump(value: Any, levels: int = MAX_NESTING) -> str:
+    """Raises RecursionError past the limit of nesting."""
+    if levels < 0:
+        raise RecursionError
+    if isinstance(value, Number):
+        return str(value)
+    if isinstance(value, list):
+        return "[" + ",".join([dump(item, levels - 1) for item in value]) + "]"
+    if isinstance(value, dict):
+        return "{" + ",".join([f"{dump(k)}:{dump(v, levels - 1)}" for k, v in value.items()]) + "}"
+    return json.encoder.encode_basestring(value) if isinstance(value, str) else json.dumps(value)
+
+
+def parsed(cell: Any) -> Any:
+    """The list or object that a table's cell holds as JSON; any other cell as it is."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        try:
+            return DECODER.decode(cell)
+        except (ValueError, RecursionError):
+            pass
+    return cell
+
+
+def as_list(value: Any) -> list[Any]:
+    """A string in a list's place must not be read letter by letter."""
+    if not isinstance(value, list):
+        raise TypeError(value)
+    return value
+
+
+def too_deep(place: str) -> InputError:
+    return InputError(f"{place}: JSON is nested deeper than the limit of {MAX_NESTING} levels")

@@ -1,0 +1,1 @@
+"""Files of a model's predictions and probabilities."""

@@ -1,0 +1,219 @@
+"""A file as the records that it states: ids, texts, attributes, and labels with who gave them."""
+
+import shlex
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+
+from lineage.errors import InputError, quoted
+from lineage.formats.columns.claims import its_columns
+from lineage.formats.columns.known import Known
+from lineage.formats.columns.roles import Roles, assign_roles
+from lineage.formats.files.source import Source
+from lineage.formats.options import ReadOptions, names
+from lineage.formats.readers import open_answers
+from lineage.formats.records.gaps import Gaps
+from lineage.formats.records.lines import ID, TEXT_HASH, joined_ids, lines_of, trimmed
+from lineage.formats.records.warnings import doubts, error_cells, error_warnings
+from lineage.formats.tables.ahead import read_ahead
+from lineage.formats.tables.layout import ANSWER_KIND
+from lineage.formats.tables.spool import Spool
+from lineage.formats.tables.table import Table
+from lineage.formats.tables.usual_names import ORIGIN
+from lineage.model import progress
+from lineage.model.columns import LINE, column_key
+from lineage.model.frames import are_distinct
+from lineage.model.hashing import text_hashes
+from lineage.model.records import SourceFile
+from lineage.store import parquet
+
+
+@dataclass
+class Records:
+    """One line a record in `lines`, `attributes` and `labels`, which are aligned.
+
+    `lines` has `LINE`, id (null in a file without ids), text_hash, annotator, guideline, reason,
+    labelled_at, tool_id (set where `id` is only a tool's) and `ANSWER_KIND`. `attributes` has the
+    store's keys and `labels` the file's. Texts are in the spool, from the index `start`.
+    """
+
+    table: Table
+    roles: Roles
+    source: SourceFile
+    of_votes: bool
+    lines: pl.DataFrame
+    attributes: dict[str, pl.Series]
+    labels: dict[str, pl.Series]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    start: int = 0
+    # Whose vote each line is, once options and the store have had their say.
+    voters: pl.Series | None = None
+    # Where each line was exported from, if the file says.
+    origins: pl.Series | None = None
+
+    @property
+    def has_own_ids(self) -> bool:
+        return bool(self.roles.id) and not self.roles.has_tool_ids
+
+    def place(self, index: int) -> str:
+        return self.table.place(self.lines[LINE][index])
+
+    def ignore(self, key: str) -> None:
+        """Leave out an attribute column."""
+        del self.attributes[self.roles.columns.pop(key).key]
+        self.roles.ignored.append(key)
+
+
+def read_records(
+    data: Any, options: ReadOptions, known: Known, texts: Spool, of_votes: bool = False
+) -> Records:
+    table, source = open_file(data, options, known)
+    roles = assign_roles(table, options, known, of_votes)
+    return records_of(table, source, roles, options, known, texts, of_votes)
+
+
+def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Source | None]:
+    own_columns = [column.key for column in known.columns]
+    return open_answers(data, options, own_columns)
+
+
+def holds_votes(table: Table, roles: Roles) -> bool:
+    return "annotator" in roles.details or bool(roles.vote_columns or table.layout)
+
+
+def records_of(
+    table: Table,
+    source: Source | None,
+    roles: Roles,
+    options: ReadOptions,
+    known: Known,
+    texts: Spool,
+    of_votes: bool = False,
+    all_new: bool = False,
+) -> Records:
+    """`all_new` says that every row of the file is about to be stored."""
+    if not table.columns:
+        raise InputError(f"{table.name} has no rows")
+    if not roles.id and not roles.keys("text"):
+        raise InputError(
+            f"{table.name} has neither an id column nor a text column",
+            f"{its_columns(table)} Name them with --id and --text.",
+        )
+    start = texts.height
+    of_votes = of_votes or holds_votes(table, roles)
+    is_line_a_row = "annotator" not in roles.details and not table.layout
+    packs = all_new and is_line_a_row and bool(roles.id and roles.keys("text"))
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(source.sha256) if source else None
+        cells, errors = _read(table, roles, texts, packs)
+    gaps = Gaps(table, roles, known, cells)
+    gaps.settle_errors()
+    gaps.settle_na(of_votes)
+    cells = gaps.cells
+    count = cells[LINE].n_unique() if table.layout else cells.height
+    name = PurePath(table.name).name
+    records = Records(
+        table,
+        roles,
+        SourceFile(name, digest.result() if digest else None, count),
+        of_votes,
+        lines_of(table, roles, cells, options.get("day_first"), known.contents is not None),
+        {roles.columns[key].key: cells[key] for key in roles.keys("attribute")},
+        {key: cells[key] for key in roles.keys("label")},
+        [*table.notes, *roles.notes, *gaps.notes],
+        [*table.warnings, *gaps.warnings, *error_warnings(table, errors)],
+        start,
+    )
+    if ORIGIN in records.attributes:
+        records.origins = trimmed(records.attributes[ORIGIN])
+        records.ignore(ORIGIN)
+    elif table.origin:
+        records.origins = pl.repeat(table.origin, cells.height, eager=True)
+    if not options.get("id"):
+        _refuse_shared_ids(records, cells)
+    records.warnings += doubts(records, known, options)
+    _drop_what_is_no_attribute(records, known, names(options.get("attribute")))
+    return records
+
+
+def _read(
+    table: Table, roles: Roles, texts: Spool, packs: bool
+) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """What `lines_of` needs, the trimmed labels and the attributes; and any `error_cells`.
+
+    The texts go to the spool.
+    """
+    text_keys = {key: roles.columns[key].key for key in roles.keys("text")}
+    others = [*roles.keys("attribute"), *roles.keys("label"), *roles.details.values()]
+    if layout := table.layout:
+        others += [ANSWER_KIND, *(key for key in table.columns if key == layout.tool_id)]
+        others = [key for key in others if key not in roles.ignored]
+    schema = {LINE: pl.Int64(), TEXT_HASH: pl.Binary()} | dict.fromkeys([ID, *others], pl.String())
+    kept = {name: [pl.Series(name, dtype=kind)] for name, kind in schema.items()}
+    # Among labels and ids, `Gaps` settles them.
+    errors, read = list[pl.DataFrame](), [*text_keys, *roles.keys("attribute")]
+    with progress.step(f"Reading {table.name}") as advance:
+        for batch in read_ahead(parquet.in_parts(table.batches())):
+            errors += error_cells(batch, read) if read else ()
+            text = batch.select(LINE, *(pl.col(key).alias(new) for key, new in text_keys.items()))
+            ids = (
+                joined_ids(batch, roles.id, roles.id_prefix)
+                if roles.id
+                else pl.lit(None, pl.String)
+            )
+            batch = batch.with_columns(
+                ids.alias(ID),
+                text_hashes(text, text_keys.values()).alias(TEXT_HASH),
+                *(trimmed(batch[key]).alias(key) for key in roles.keys("label")),
+            )
+            if packs and not batch[ID].has_nulls() and text.estimated_size() >= parquet.LARGE_BYTES:
+                texts.pack(batch[ID], text.drop(LINE))
+            else:
+                texts.append(text)
+            for name, parts in kept.items():
+                parts.append(batch[name])
+            advance(batch.height)
+    # One column at a time, so that they are never all there twice.
+    return pl.DataFrame([pl.concat(kept.pop(name), rechunk=True) for name in schema]), errors
+
+
+def _refuse_shared_ids(records: Records, cells: pl.DataFrame) -> None:
+    """An id that was taken from a tool's data may be a document's, which many tasks share."""
+    layout = records.table.layout
+    if layout is None or not records.has_own_ids or layout.tool_id not in cells.columns:
+        return
+    lines = records.lines.select("id", "text_hash", LINE, task=cells[layout.tool_id])
+    tasks = lines.filter(pl.col("task").is_first_distinct())
+    if are_distinct(tasks["id"]):
+        return
+    texts = tasks.filter(pl.struct("id", "text_hash").is_first_distinct())
+    if (shared := texts.filter(~pl.col("id").is_first_distinct())).height:
+        name = records.table.columns[records.roles.id[0]]
+        raise InputError(
+            f"{records.table.place(shared[LINE][0])}: {quoted(name)} is "
+            f"{quoted(shared['id'][0])} here and in an earlier task with another text",
+            f"Say which columns make the id with --id, or pass --attribute {shlex.quote(name)} "
+            "to have rows known by their text.",
+        )
+
+
+def _drop_what_is_no_attribute(records: Records, known: Known, asked: Iterable[str]) -> None:
+    asked_keys = {column_key(name) for name in asked}
+    header = records.table.columns
+    for key in records.roles.keys("attribute"):
+        column = records.roles.columns[key]
+        cells = records.attributes[column.key]
+        if key in asked_keys:
+            continue
+        if not (header[key] or records.roles.by_number):
+            # Spreadsheets leave empty columns behind, and pandas writes its row numbers first.
+            is_index = key == "column_1" and cells.str.contains("^[0-9]+$").all(ignore_nulls=False)
+            if is_index or trimmed(cells).is_null().all():
+                records.ignore(key)
+        elif records.of_votes and known.with_role("text") and known.named(column.key) is None:
+            records.ignore(key)

@@ -1,0 +1,51 @@
+"""Signs that a file, though it can be read, does not say what its author meant."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lineage.errors import counted, listed, quoted
+from lineage.formats.columns.known import Known
+from lineage.formats.options import ReadOptions, column_options
+from lineage.formats.tables.table import Table
+from lineage.formats.tables.usual_names import QUESTIONS
+from lineage.model.columns import LINE, column_key
+from lineage.model.spreadsheets import are_errors
+
+if TYPE_CHECKING:
+    from lineage.formats.records.reading import Records
+
+
+def doubts(file: "Records", known: Known, options: ReadOptions) -> Iterator[str]:
+    roles, header = file.roles, file.table.columns
+    yield from roles.warnings
+    named = {column_key(name) for name in column_options(options)}
+    if layout := file.table.layout:
+        guessed = [
+            header[k]
+            for k in file.labels
+            if k in layout.unsure and k not in named and k not in QUESTIONS
+        ]
+        if guessed and not known.with_role("label"):
+            yield (
+                f"This export does not tell answers from data, and took {listed(guessed)} for "
+                "answers. If that is wrong, pass it as --attribute."
+            )
+
+
+def error_cells(batch: pl.DataFrame, keys: list[str]) -> Iterator[pl.DataFrame]:
+    """The `LINE`, key and value of each cell in which a spreadsheet showed an error."""
+    for key in keys:
+        if (found := are_errors(batch[key])).any():
+            yield batch.filter(found).select(LINE, key=pl.lit(key), value=pl.col(key))
+
+
+def error_warnings(table: Table, found: list[pl.DataFrame]) -> Iterator[str]:
+    if found and (cells := pl.concat(found)).height:
+        line, key, value = cells.sort(LINE, maintain_order=True).row(0)
+        yield (
+            f"A spreadsheet's error stands in {counted(cells.height, 'cell')}, first as "
+            f"{quoted(value)} in {quoted(table.columns[key] or key)} ({table.place(line)}). "
+            "A text that begins with = or - may have been run as a formula."
+        )

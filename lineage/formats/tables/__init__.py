@@ -1,0 +1,1 @@
+"""What every reader gives: a `table` of text cells under a `header`."""

@@ -1,0 +1,122 @@
+"""What every reader gives: batches of cells as text, and the line that each record came from."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import polars as pl
+
+from lineage.errors import InputError, quoted
+from lineage.formats.tables.layout import Layout
+from lineage.model.columns import LINE, column_key, is_pattern
+
+MAX_COLUMNS = 10_000
+MAX_CELL_CHARACTERS = 64_000_000
+MAX_NESTING = 100
+BATCH_ROWS = 32_768
+BATCH_CHARACTERS = 16_000_000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` maps each key to its name in the file, which is empty for an unnamed column.
+
+    A batch has `LINE` and a String column for each key, in which an empty cell is null.
+    `unit` is what `LINE` counts. A labelling tool's export has a `layout`, and a line an answer.
+    """
+
+    name: str
+    columns: dict[str, str]
+    batches: Callable[[], Iterator[pl.DataFrame]]
+    unit: str = "line"
+    layout: Layout | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # Where a workbook that we exported came from.
+    origin: str | None = None
+    # By key, the classes that the file numbers, in its order.
+    classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def place(self, line: int) -> str:
+        return f"{self.name}, {self.unit} {line}"
+
+
+def keyed(names: Sequence[str], source: str) -> dict[str, str]:
+    """A header as `Table.columns`."""
+    if len(names) > MAX_COLUMNS:
+        raise InputError(f"{source} has more than {MAX_COLUMNS:,} columns, which is the limit")
+    columns: dict[str, str] = {}
+    for number, name in enumerate(names, 1):
+        key = column_key(name) or f"column_{number}"
+        if key in columns:
+            raise InputError(
+                f"{source} has two columns named {quoted(name.strip())}",
+                "Rename one. Case and spaces do not tell columns apart.",
+            )
+        if is_pattern(key) or not is_text(name):
+            hint = "If the file is UTF-16, pass --encoding utf-16." if "\0" in key else "Rename it."
+            raise InputError(f"{source}: a column cannot be named {quoted(name)}", hint)
+        columns[key] = name.strip()
+    return columns
+
+
+def is_text(cell: str) -> bool:
+    """JSON and Python can hold half of a character, which no file or table can."""
+    return cell.isascii() or not any("\ud800" <= character <= "\udfff" for character in cell)
+
+
+def chunks(records: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
+    """Records in runs that make a batch: fewer where they are long."""
+    chunk, size = [], 0
+    for record in records:
+        chunk.append(record)
+        size += characters(record)
+        if size >= BATCH_CHARACTERS or len(chunk) >= BATCH_ROWS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def batch_of(rows: Sequence[tuple[int, Sequence[str]]], keys: Sequence[str]) -> pl.DataFrame:
+    """Numbered rows of cells as a batch."""
+    lines, cells = zip(*rows, strict=True)
+    columns = dict(zip(keys, zip(*cells, strict=True), strict=True))
+    batch = pl.DataFrame(columns, schema=dict.fromkeys(keys, pl.String))
+    return batch.with_columns(pl.Series(LINE, lines, dtype=pl.Int64))
+
+
+def with_all(batch: pl.DataFrame, keys: Iterable[str]) -> pl.DataFrame:
+    present = set(batch.columns)
+    absent = (key for key in dict.fromkeys(keys) if key not in present)
+    return batch.with_columns(pl.lit(None, pl.String).alias(key) for key in absent)
+
+
+def within_limits(table: Table) -> Iterator[pl.DataFrame]:
+    """The table's batches, up to one with a cell that is too long."""
+    for batch in table.batches():
+        for key in table.columns if batch.estimated_size() > MAX_CELL_CHARACTERS else ():
+            if len(lines := batch[LINE].filter(batch[key].str.len_chars() > MAX_CELL_CHARACTERS)):
+                raise too_long(table.place(lines[0]))
+        yield batch
+
+
+def too_long(place: str, hint: str | None = None) -> InputError:
+    limit = f"the limit of {MAX_CELL_CHARACTERS:,} characters"
+    return InputError(f"{place}: a cell is longer than {limit}", hint)
+
+
+def tidy(batch: pl.DataFrame) -> pl.DataFrame:
+    """`batch` with empty cells as null, and without records that hold nothing."""
+    keys = [key for key in batch.columns if key != LINE]
+    batch = batch.with_columns(
+        pl.when(pl.col(key) != "").then(pl.col(key)) for key in keys if (batch[key] == "").any()
+    )
+    blank = batch
+    for key in keys:
+        blank = blank.filter(pl.col(key).str.strip_chars().fill_null("") == "")
+        if blank.is_empty():
+            return batch
+    return batch.filter(~pl.col(LINE).is_in(blank[LINE].implode()))

@@ -1,0 +1,1 @@
+"""Workbooks. Start at `reader` or `writer`."""
