@@ -14,7 +14,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks import measure
-from lineage.leakage.contained.recall import edited
+from lineage.leakage.search.contained.recall import edited
 
 _DOCUMENT_CHARACTERS = 10_000
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from lineage.history.records.models import Model
     from lineage.history.verify.verify import Verification
     from lineage.leakage.results import DupesReport, LeakReport
-    from lineage.leakage.shortcuts import ShortcutReport
+    from lineage.leakage.shortcuts.shortcuts import ShortcutReport
     from lineage.model.records import Counts
     from lineage.model.results import CommitResult, ExportResult, HashResult
     from lineage.quality.aggregation.results import Aggregation
@@ -130,7 +130,7 @@ _HOMES = {
     "Push": "sync.push",
     "Repository": "repository",
     "ReviewQueue": "quality.review",
-    "ShortcutReport": "leakage.shortcuts",
+    "ShortcutReport": "leakage.shortcuts.shortcuts",
     "Split": "release.splits.results",
     "Stats": "release.stats.results",
     "Story": "history.query.blame",

@@ -26,7 +26,7 @@ class LeakActions(Base):
 
         After a check of a file or table, give it again as `source`, with the same reading options.
         """
-        from lineage.leakage import clean_rows
+        from lineage.leakage.acting import clean_rows
 
         if _of_leak(report).version is None:
             return clean_rows.export_file(report, target, source, checked(reading))
@@ -45,7 +45,7 @@ class LeakActions(Base):
 
         A row whose text was edited after the checked version is kept, with a warning.
         """
-        from lineage.leakage.actions import remove_leaked
+        from lineage.leakage.acting.removal import remove_leaked
 
         return self._write(
             lambda t: remove_leaked(t, _of_leak(report), reason), message, dry_run, override_lock
@@ -55,7 +55,7 @@ class LeakActions(Base):
         self, report: LeakReport, *, message: str | None = None, dry_run: bool = False
     ) -> Check:
         """Keep a check of a version in the store, where `show` lists it. It takes no number."""
-        from lineage.leakage.checks import record
+        from lineage.leakage.acting.checks import record
 
         return self._write(lambda t: record(t, _of_leak(report)), message, dry_run)
 

@@ -12,7 +12,7 @@ from lineage.formats.options import Names, ReadOptions, checked, names
 
 if TYPE_CHECKING:
     from lineage.leakage.results import DupesReport, LeakReport, LeakSettings
-    from lineage.leakage.workers import Workers
+    from lineage.leakage.search.parallel.workers import Workers
 
 _COSINE, _TOP_K = 0.85, 10
 
@@ -52,8 +52,8 @@ class Leaks(Base):
         `semantic` is True for the default model, or names one. `cluster` is a Dask scheduler.
         `threshold` is 0.3 and `max_pairs` 2,000,000 unless given.
         """
-        from lineage.leakage.corpus import open_corpus
-        from lineage.leakage.dataset import load_dataset
+        from lineage.leakage.inputs.corpus import open_corpus
+        from lineage.leakage.inputs.dataset import load_dataset
         from lineage.leakage.leak import LeakCheck
 
         settings = _settings(
@@ -110,8 +110,8 @@ class Leaks(Base):
         With `across`, only pairs that differ in that column, such as train against test.
         `contained` also finds the rows that stand inside longer ones.
         """
-        from lineage.leakage.dataset import load_dataset
         from lineage.leakage.dupes import find_dupes
+        from lineage.leakage.inputs.dataset import load_dataset
 
         settings = _settings(
             reading,
@@ -130,8 +130,8 @@ class Leaks(Base):
 
 
 def _workers(address: str | None) -> AbstractContextManager[Workers]:
-    from lineage.leakage.dask_workers import cluster
-    from lineage.leakage.workers import threads
+    from lineage.leakage.search.parallel.dask_workers import cluster
+    from lineage.leakage.search.parallel.workers import threads
 
     return threads() if address is None else cluster(address)
 
@@ -139,8 +139,8 @@ def _workers(address: str | None) -> AbstractContextManager[Workers]:
 def _settings(
     reading: ReadOptions, semantic: bool | str, cosine: float, top_k: int, **given: Any
 ) -> LeakSettings:
-    from lineage.leakage.embeddings import DEFAULT_MODEL
     from lineage.leakage.results import LeakSettings
+    from lineage.leakage.semantic.embeddings import DEFAULT_MODEL
     from lineage.leakage.settings import check_settings
 
     if model := DEFAULT_MODEL if semantic is True else semantic:

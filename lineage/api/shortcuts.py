@@ -9,7 +9,7 @@ from lineage.formats.options import ReadOptions, checked
 from lineage.store.commits import Commit
 
 if TYPE_CHECKING:
-    from lineage.leakage.shortcuts import ShortcutReport
+    from lineage.leakage.shortcuts.shortcuts import ShortcutReport
 
 
 class Shortcuts(Base):
@@ -25,8 +25,8 @@ class Shortcuts(Base):
         `source` is a version, file or table. `task` names the label, where there are several.
         """
         from lineage.history.query.naming import version_or_data
-        from lineage.leakage import shortcuts_rows
-        from lineage.leakage.shortcuts import find_shortcuts
+        from lineage.leakage.shortcuts import rows as shortcuts_rows
+        from lineage.leakage.shortcuts.shortcuts import find_shortcuts
 
         catalog, options = self._catalog(), checked(reading)
         named = version_or_data(catalog, source)

@@ -7,18 +7,18 @@ import polars as pl
 
 from lineage.errors import InputError, counted, quoted
 from lineage.formats.records.lines import trimmed
-from lineage.leakage.bands import bands
-from lineage.leakage.contained.rows import ContainedRows
-from lineage.leakage.dataset import Dataset
-from lineage.leakage.distinct_texts import DistinctTexts
-from lineage.leakage.dupes_search import near_texts
-from lineage.leakage.groups import row_groups
-from lineage.leakage.inputs import extra_name
-from lineage.leakage.links import kin_across, later_first, links_across, links_within
-from lineage.leakage.pair_lines import in_own_offsets, kind_of, labels_agree, optional_columns
-from lineage.leakage.paraphrases import paraphrases_within
+from lineage.leakage.inputs.dataset import Dataset
+from lineage.leakage.inputs.distinct_texts import DistinctTexts
+from lineage.leakage.inputs.reading import extra_name
+from lineage.leakage.pairs.bands import bands
+from lineage.leakage.pairs.groups import row_groups
+from lineage.leakage.pairs.lines import in_own_offsets, kind_of, labels_agree, optional_columns
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, DupesReport, LeakSettings
-from lineage.leakage.workers import Workers
+from lineage.leakage.search.contained.rows import ContainedRows
+from lineage.leakage.search.dupes_search import near_texts
+from lineage.leakage.search.links import kin_across, later_first, links_across, links_within
+from lineage.leakage.search.parallel.workers import Workers
+from lineage.leakage.semantic.paraphrases import paraphrases_within
 
 _COLUMNS = ("id", "other_id", "kind", "distance", "label", "other_label", "group")
 

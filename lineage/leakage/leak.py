@@ -5,19 +5,19 @@ from pathlib import Path
 
 import polars as pl
 
-from lineage.leakage.bands import bands
-from lineage.leakage.blocks import Block, detached, in_blocks
-from lineage.leakage.corpus import CorpusStream
-from lineage.leakage.coverage import Coverage
-from lineage.leakage.crowding import nearest_pairs
-from lineage.leakage.dataset import Dataset
-from lineage.leakage.distinct_texts import DistinctTexts
-from lineage.leakage.inputs import extra_name
-from lineage.leakage.leak_search import BlockPairs, LeakSearcher
-from lineage.leakage.pair_lines import in_own_offsets, kind_of, labels_agree, optional_columns
-from lineage.leakage.paraphrases import Paraphrases
+from lineage.leakage.inputs.corpus import CorpusStream
+from lineage.leakage.inputs.dataset import Dataset
+from lineage.leakage.inputs.distinct_texts import DistinctTexts
+from lineage.leakage.inputs.reading import extra_name
+from lineage.leakage.pairs.bands import bands
+from lineage.leakage.pairs.lines import in_own_offsets, kind_of, labels_agree, optional_columns
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, Corpus, LeakReport, LeakSettings
-from lineage.leakage.workers import Workers
+from lineage.leakage.search.comparing.crowding import nearest_pairs
+from lineage.leakage.search.leak_search import BlockPairs, LeakSearcher
+from lineage.leakage.search.parallel.blocks import Block, detached, in_blocks
+from lineage.leakage.search.parallel.workers import Workers
+from lineage.leakage.search.whole.coverage import Coverage
+from lineage.leakage.semantic.paraphrases import Paraphrases
 from lineage.model import progress
 from lineage.model.columns import column_key
 

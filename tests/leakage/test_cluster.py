@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from lineage import LineageError, UsageError
-from lineage.leakage import blocks, dask_workers
+from lineage.leakage.search.parallel import blocks, dask_workers
 from lineage.model import progress
 from tests.leakage.plain_search import Writer, table
 

@@ -8,11 +8,11 @@ import pytest
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from lineage.leakage.contained import matcher as matching
-from lineage.leakage.contained import seeds
-from lineage.leakage.contained.alignment import nearest_spans
-from lineage.leakage.contained.matcher import ContainedMatcher
-from lineage.leakage.contained.recall import contained_recall
+from lineage.leakage.search.contained import matcher as matching
+from lineage.leakage.search.contained import seeds
+from lineage.leakage.search.contained.alignment import nearest_spans
+from lineage.leakage.search.contained.matcher import ContainedMatcher
+from lineage.leakage.search.contained.recall import contained_recall
 
 QUESTION = "A robe takes 2 bolts of blue fiber and half that much white fiber. How many in total?"
 ALPHABETS = {

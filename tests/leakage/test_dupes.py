@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from lineage import InputError
-from lineage.leakage import blocks
+from lineage.leakage.search.parallel import blocks
 from tests.leakage.plain_search import Writer, plain_pairs, table
 
 

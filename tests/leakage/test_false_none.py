@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.leakage import allowances
-from lineage.leakage.buckets import search
+from lineage.leakage.search.buckets import search
+from lineage.leakage.search.comparing import allowances
 from lineage.reports.leak import leak_page
 
 FOX = "the quick brown fox jumps over the lazy dog"

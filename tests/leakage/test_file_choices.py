@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from lineage import InputError, NotFoundError
-from lineage.leakage.hints import CORPUS, reworded
+from lineage.leakage.inputs.hints import CORPUS, reworded
 
 ROWS = """comment_text,target,size
 the parcel never came,neg,10

@@ -6,13 +6,14 @@ import polars as pl
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from lineage.leakage import allowances, blocks
-from lineage.leakage.buckets.grams import GramIndex, Scheme
-from lineage.leakage.buckets.search import BucketSearch
-from lineage.leakage.buckets.sketches import SketchShape
-from lineage.leakage.buckets.symbols import Symbols
-from lineage.leakage.normalizing import normalized
-from lineage.leakage.recall import Tally
+from lineage.leakage.inputs.normalizing import normalized
+from lineage.leakage.search.buckets.grams import GramIndex, Scheme
+from lineage.leakage.search.buckets.search import BucketSearch
+from lineage.leakage.search.buckets.sketches import SketchShape
+from lineage.leakage.search.buckets.symbols import Symbols
+from lineage.leakage.search.comparing import allowances
+from lineage.leakage.search.comparing.recall import Tally
+from lineage.leakage.search.parallel import blocks
 from tests.leakage.plain_search import (
     ALPHABETS,
     Writer,

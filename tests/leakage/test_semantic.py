@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from lineage import InputError, LineageError, NotFoundError
-from lineage.leakage import semantic
-from lineage.leakage.embeddings import DEFAULT_MODEL, Embedder
-from lineage.leakage.semantic import SemanticMatcher
+from lineage.leakage.semantic import nearest as semantic
+from lineage.leakage.semantic.embeddings import DEFAULT_MODEL, Embedder
+from lineage.leakage.semantic.nearest import SemanticMatcher
 from tests.leakage.tiny_model import WORDS, tiny_model
 
 pytest.importorskip("onnxruntime")

@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 
 from lineage import InputError, UsageError
-from lineage.leakage import shortcuts
-from lineage.leakage.shortcuts_features import Feature
-from lineage.leakage.shortcuts_rows import LabelledRows
-from lineage.leakage.shortcuts_statistics import Scorer, Target, accuracy, holm
+from lineage.leakage.shortcuts import shortcuts
+from lineage.leakage.shortcuts.features import Feature
+from lineage.leakage.shortcuts.rows import LabelledRows
+from lineage.leakage.shortcuts.statistics import Scorer, Target, accuracy, holm
 from lineage.model.columns import Task
 
 ROWS = 400

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lineage.leakage import distances
-from lineage.leakage.sieve import Sieve
-from lineage.leakage.texts import Texts
+from lineage.leakage.search.comparing import distances
+from lineage.leakage.search.comparing.sieve import Sieve
+from lineage.leakage.search.comparing.texts import Texts
 from tests.leakage.plain_search import ALPHABETS, Writer, listed_pairs, plain_pairs, table
 
 

@@ -9,7 +9,7 @@ from lineage.cli.summaries import reading_in_words
 from lineage.errors import counted
 
 if TYPE_CHECKING:
-    from lineage.leakage.shortcuts import Predictor, ShortcutReport
+    from lineage.leakage.shortcuts.shortcuts import Predictor, ShortcutReport
 
 _WEAK = 0.01
 

@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from lineage.history.read.timeline import Timeline
-from lineage.leakage import workers
 from lineage.leakage.arrays import Array
-from lineage.leakage.distinct_texts import DistinctTexts
-from lineage.leakage.dupes_search import near_texts
-from lineage.leakage.findings import PAIR
-from lineage.leakage.inputs import version_input
-from lineage.leakage.normalizing import joined_text
+from lineage.leakage.inputs.distinct_texts import DistinctTexts
+from lineage.leakage.inputs.normalizing import joined_text
+from lineage.leakage.inputs.reading import version_input
 from lineage.leakage.results import LeakSettings, Recall
+from lineage.leakage.search.comparing.findings import PAIR
+from lineage.leakage.search.dupes_search import near_texts
+from lineage.leakage.search.parallel import workers
 from lineage.leakage.settings import check_settings
 from lineage.model import progress
 from lineage.model.columns import column_key, keys_of

@@ -1,0 +1,1 @@
+"""What a report says of the pairs that were found."""

@@ -1,0 +1,1 @@
+"""Finding texts that are near in their characters. Start at `leak_search` or `dupes_search`."""

@@ -1,0 +1,1 @@
+"""Edit distances between texts, what they cost, and what they have shown."""

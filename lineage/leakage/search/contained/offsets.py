@@ -1,0 +1,66 @@
+"""Where a span of a normalised text is in the text as stored."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+import regex
+
+from lineage.leakage.arrays import Array
+from lineage.leakage.search.contained.seeds import code_points
+
+_GRAPHEME = regex.compile(r"\X")
+_SPACE = re.compile(r"\s")
+
+
+class Ink:
+    """How much of a text lies before each character, by a measure that normalising keeps.
+
+    Normalising joins, splits and drops characters, but not the count of those other than white
+    space in a text's normalised and decomposed form. That count adds up character by character.
+    """
+
+    def __init__(self, normalise: Callable[[pl.Series], pl.Series]) -> None:
+        self._normalise = normalise
+        self._amounts = np.full(0x110000, -1, np.int8)
+
+    def running(self, text: str) -> Array:
+        codes = code_points(text)
+        if len(new := np.unique(codes[self._amounts[codes] < 0])):
+            forms = self._normalise(pl.Series(list(map(chr, new)))).fill_null("")
+            decomposed = (unicodedata.normalize("NFD", form) for form in forms)
+            self._amounts[new] = [len(_SPACE.sub("", form)) for form in decomposed]
+        running = np.zeros(len(codes) + 1, np.int32)
+        np.cumsum(self._amounts[codes], out=running[1:])
+        return running
+
+
+class Offsets:
+    """Carries spans of a normalised text back to the text as stored."""
+
+    def __init__(self, stored: str, normalised: str, ink: Ink) -> None:
+        self._text = stored
+        self._stored, self._normalised = ink.running(stored), ink.running(normalised)
+
+    def stored_span(self, start: int, end: int) -> tuple[int, int]:
+        """Whole graphemes, without white space at either end."""
+        start = int(self._stored.searchsorted(self._normalised[start], "right")) - 1
+        end = max(
+            start, min(int(self._stored.searchsorted(self._normalised[end])), len(self._text))
+        )
+        if not self._is_plain_boundary(start):
+            start = int(self._boundaries[self._boundaries.searchsorted(start, "right") - 1])
+        if not self._is_plain_boundary(end):
+            end = int(self._boundaries[self._boundaries.searchsorted(end)])
+        return start, end
+
+    def _is_plain_boundary(self, place: int) -> bool:
+        return self._text[max(0, place - 1) : place + 1].isascii()
+
+    @cached_property
+    def _boundaries(self) -> Array:
+        ends = np.fromiter((match.end() for match in _GRAPHEME.finditer(self._text)), np.int64)
+        return np.concatenate([[0], ends])

@@ -1,0 +1,1 @@
+"""Cutting a corpus into `blocks`, and searching them on several `workers`."""

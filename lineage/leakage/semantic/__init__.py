@@ -1,0 +1,1 @@
+"""Texts that are near in meaning. Start at `paraphrases`."""

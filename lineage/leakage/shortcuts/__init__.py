@@ -1,0 +1,1 @@
+"""Metadata that gives the label away. Start at `shortcuts`."""
