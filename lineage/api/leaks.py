@@ -1,18 +1,22 @@
-"""Finding rows that also stand elsewhere."""
+"""Finding leaks, duplicates and shortcuts, and acting on them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, Unpack, cast
 
-from lineage.api.base import Base, Data
+from lineage.api.base import Base, Data, StrPath
 from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.store.commits import Commit
 
 if TYPE_CHECKING:
+    from lineage.history.records.checks import Check
     from lineage.leakage.results import DupesReport, LeakReport, LeakSettings
     from lineage.leakage.search.parallel.workers import Workers
+    from lineage.leakage.shortcuts.shortcuts import ShortcutReport
+    from lineage.model.results import CommitResult
 
 _COSINE, _TOP_K = 0.85, 10
 
@@ -128,6 +132,73 @@ class Leaks(Base):
         with _workers(cluster) as running:
             return find_dupes(dataset, settings, across, exhaustive, running, self.path)
 
+    def export_clean(
+        self,
+        report: LeakReport,
+        target: StrPath | BinaryIO,
+        source: Data | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> int:
+        """Write the rows that were checked and did not match, and return how many they are.
+
+        After a check of a file or table, give it again as `source`, with the same reading options.
+        """
+        from lineage.leakage.acting import clean_rows
+
+        if _of_leak(report).version is None:
+            return clean_rows.export_file(report, target, source, checked(reading))
+        return clean_rows.export_version(self._catalog(), report, target)
+
+    def remove_leaked(
+        self,
+        report: LeakReport,
+        *,
+        reason: str | None = None,
+        message: str | None = None,
+        dry_run: bool = False,
+        override_lock: str | None = None,
+    ) -> CommitResult:
+        """Commit the removal of the matched rows. The default `reason` names the corpus.
+
+        A row whose text was edited after the checked version is kept, with a warning.
+        """
+        from lineage.leakage.acting.removal import remove_leaked
+
+        return self._write(
+            lambda t: remove_leaked(t, _of_leak(report), reason), message, dry_run, override_lock
+        )
+
+    def record_check(
+        self, report: LeakReport, *, message: str | None = None, dry_run: bool = False
+    ) -> Check:
+        """Keep a check of a version in the store, where `show` lists it. It takes no number."""
+        from lineage.leakage.acting.checks import record
+
+        return self._write(lambda t: record(t, _of_leak(report)), message, dry_run)
+
+    def shortcuts(
+        self,
+        source: str | Data = "HEAD",
+        *,
+        where: str | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> ShortcutReport:
+        """Whether order, time, text length or an attribute predicts the label beyond chance.
+
+        `source` is a version, file or table. `task` names the label, where there are several.
+        """
+        from lineage.history.query.naming import version_or_data
+        from lineage.leakage.shortcuts import rows as shortcuts_rows
+        from lineage.leakage.shortcuts.shortcuts import find_shortcuts
+
+        catalog, options = self._catalog(), checked(reading)
+        named = version_or_data(catalog, source)
+        if isinstance(named, Commit):
+            rows = shortcuts_rows.of_version(catalog, named, options.get("task"), where)
+        else:
+            rows = shortcuts_rows.of_file(catalog, named, options, where)
+        return find_shortcuts(rows)
+
 
 def _workers(address: str | None) -> AbstractContextManager[Workers]:
     from lineage.leakage.search.parallel.dask_workers import cluster
@@ -149,3 +220,12 @@ def _settings(
     settings = LeakSettings(task=checked(reading).get("task"), **stated)
     check_settings(settings)
     return settings
+
+
+def _of_leak(report: LeakReport) -> LeakReport:
+    from lineage.leakage.results import LeakReport
+
+    # Both rows of a duplicate pair are matched, so acting on those would lose every copy.
+    if not isinstance(report, LeakReport):
+        raise UsageError(f"a {type(report).__name__} is not a leak check", "Pass what `leak` gave.")
+    return report

@@ -1,6 +1,6 @@
 import click
 
-from lineage.api.inspecting import Inspecting
+from lineage.api.reading import Reading
 from lineage.cli import files, options, output
 from lineage.cli.summaries import counts_in_words
 from lineage.errors import counted
@@ -19,7 +19,7 @@ def command(at: str, limit: int | None, target: str | None, as_json: bool) -> No
       lineage log --limit 5
     """
     files.check_target(target, as_json)
-    versions = options.opened(Inspecting).log(at, limit=limit)
+    versions = options.opened(Reading).log(at, limit=limit)
     if target is not None:
         commits = options.repository().sql("FROM commits ORDER BY number DESC", at=at)
         files.write_rows([commits[:limit]], target)

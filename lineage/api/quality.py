@@ -1,4 +1,4 @@
-"""Finding the labels to look at next."""
+"""Measuring annotators, weighing their votes, and finding wrong labels."""
 
 from __future__ import annotations
 
@@ -10,12 +10,88 @@ from lineage.api.base import Base, Data
 from lineage.formats.options import ReadOptions, checked
 
 if TYPE_CHECKING:
+    from lineage.quality.aggregation.results import Aggregation
+    from lineage.quality.agreement.results import AgreementReport
+    from lineage.quality.annotators.results import AnnotatorsReport
     from lineage.quality.audit.confident_learning import Method
     from lineage.quality.audit.results import AuditReport
     from lineage.quality.review import ReviewQueue
 
 
-class Auditing(Base):
+class Quality(Base):
+    def agreement(
+        self,
+        at: str = "HEAD",
+        *,
+        task: str | None = None,
+        where: str | None = None,
+        ordinal: bool = False,
+        by: str | None = None,
+    ) -> AgreementReport:
+        """Raw agreement, Fleiss' and Cohen's kappa and Krippendorff's alpha, with intervals.
+
+        `ordinal` gives the labels an order. `by` is "guideline" or an attribute.
+        """
+        from lineage.quality.agreement.measure import measure_agreement
+
+        return measure_agreement(*self._at(at), task, where, ordinal, by)
+
+    def annotators(
+        self,
+        at: str = "HEAD",
+        *,
+        gold: Data | None = None,
+        adjudicated: bool = False,
+        where: str | None = None,
+        by: str | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> AnnotatorsReport:
+        """Each annotator's accuracy, ability, lean and flag, and each row's difficulty.
+
+        `gold` is a file or table of known answers, read with `reading`, or a column of the
+        version. `adjudicated` takes decisions as gold too. `task` names the task, if need be.
+        """
+        from lineage.quality.annotators.assess import assess_annotators
+
+        return assess_annotators(*self._at(at), checked(reading), where, gold, adjudicated, by)
+
+    def aggregate(
+        self,
+        at: str = "HEAD",
+        *,
+        method: str | None = None,
+        task: str | None = None,
+        where: str | None = None,
+        ordinal: bool = False,
+        bayesian: bool = False,
+        chains: int | None = None,
+        draws: int | None = None,
+        seed: int | None = None,
+        commit: bool = False,
+        message: str | None = None,
+        dry_run: bool = False,
+        override_lock: str | None = None,
+    ) -> Aggregation:
+        """Each row's most probable label, given its votes and how reliable their annotators are.
+
+        `method` is auto (the default), majority, dawid-skene (the default if `bayesian`), glad or
+        minimax. `commit` makes a version with these labels.
+        """
+        from lineage.quality.aggregation import weighing
+        from lineage.quality.aggregation.settings import Settings
+
+        settings = Settings.checked(
+            method, ordinal, bayesian, chains=chains, draws=draws, seed=seed
+        )
+        if not commit:
+            return weighing.aggregate(*self._at(at), task, where, settings)
+        return self._write(
+            lambda t: weighing.aggregate_and_commit(t, at, task, where, settings),
+            message,
+            dry_run,
+            override_lock,
+        )
+
     def audit(
         self,
         probabilities: Data | None = None,

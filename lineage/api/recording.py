@@ -1,0 +1,225 @@
+"""Recording labels, correcting them, and naming guidelines and versions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack, cast
+
+from lineage.api.base import Base, Data, StrPath, as_texts
+from lineage.errors import UsageError
+from lineage.formats.options import Names, ReadOptions, checked
+
+if TYPE_CHECKING:
+    from lineage.history.commit.settings import Side
+    from lineage.history.edit.withdrawal import Withdrawal
+    from lineage.history.query.diff import Diff
+    from lineage.history.records.guidelines import Guideline
+    from lineage.history.records.tags import Tag
+    from lineage.model.columns import AnnotatorKind, Task, TaskKind
+    from lineage.model.results import CommitResult
+
+
+class Recording(Base):
+    def init(
+        self,
+        task: str = "label",
+        *,
+        kind: TaskKind | None = None,
+        labels: Sequence[str] | None = None,
+        abstain: str | None = None,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Task:
+        """Declare a task. For one that exists, only what is given here changes."""
+        from lineage.history.records.tasks import declare
+
+        if isinstance(labels, str):
+            raise UsageError("the labels are one text", 'Give a list, such as ["pos", "neg"].')
+        declared = None if labels is None else as_texts(labels)
+        return self._write(lambda t: declare(t, task, kind, declared, abstain), message, dry_run)
+
+    def commit(
+        self,
+        *data: Data,
+        message: str | None = None,
+        guideline: str | None = None,
+        annotator: str | None = None,
+        annotator_kind: AnnotatorKind | None = None,
+        reason: str | None = None,
+        snapshot: bool = False,
+        adjudicate: bool = False,
+        confirm: bool = False,
+        update_text: bool = False,
+        base: str | None = None,
+        prefer: Side | None = None,
+        unchanged_since: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+        **reading: Unpack[ReadOptions],
+    ) -> CommitResult:
+        """Record files or tables as the next version, if they hold anything new.
+
+        Of an edited export only the edits are applied. A cell that the store has changed too
+        raises `ConflictError`, unless `prefer` says which side wins. If any of the rows has
+        changed after the version `unchanged_since`, `OutdatedError` names those rows.
+        """
+        from lineage.history.commit import committing as commit
+        from lineage.history.commit.settings import Settings
+
+        settings = Settings(
+            guideline=guideline,
+            annotator=annotator,
+            annotator_kind=annotator_kind,
+            reason=reason,
+            snapshot=snapshot,
+            adjudicate=adjudicate,
+            confirm=confirm,
+            update_text=update_text,
+            base=base,
+            prefer=prefer,
+            unchanged_since=unchanged_since,
+        )
+        write = commit.Committing(_flat(data), checked(reading), settings, self._store.is_above)
+        return self._write(write, message, dry_run, override_lock)
+
+    def preview(self, data: Data, *, at: str = "HEAD", **options: Any) -> Diff:
+        """All that `commit` would change with these options of its own, on top of `at`.
+
+        `diff` takes only some of them, and its `guideline` and `annotator` also filter.
+        """
+        from lineage.history.commit.settings import Settings
+        from lineage.history.query.diff import Filters
+        from lineage.history.query.preview import diff_files
+
+        given = {f.name: options.pop(f.name) for f in fields(Settings) if f.name in options}
+        reading = checked(cast(ReadOptions, options))
+        catalog, commit = self._at(at)
+        return diff_files(catalog, (commit, data), reading, Settings(**given), Filters())
+
+    def revert(
+        self,
+        version: str | None = None,
+        *,
+        to: str | None = None,
+        reason: str | None = None,
+        message: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+    ) -> CommitResult:
+        """Undo `version` (by default the newest), or all after the version `to`, by a new one."""
+        from lineage.history.edit.revert import revert
+
+        if version is not None and to is not None:
+            raise UsageError("give either the version to undo, or the one to go back to")
+        named = next((each for each in (version, to) if each is not None), "HEAD")
+        id, back_to = self._catalog().resolve(named).id, to is not None
+        return self._write(
+            lambda t: revert(t, id, back_to, reason), message, dry_run, override_lock
+        )
+
+    def withdraw(
+        self,
+        annotator: Names,
+        *,
+        reason: str,
+        task: str | None = None,
+        message: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+    ) -> Withdrawal:
+        """Make a version without an annotator's votes, on every task unless one is named."""
+        from lineage.history.edit.withdrawal import withdraw
+
+        return self._write(
+            lambda t: withdraw(t, as_texts(annotator), reason, task),
+            message,
+            dry_run,
+            override_lock,
+        )
+
+    def alias(
+        self,
+        names: Mapping[str, str | None],
+        *,
+        message: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+    ) -> CommitResult:
+        """Give annotators their names, in the past too; None takes an alias back.
+
+        It makes a version only if two names become one voter, or part again, on some row.
+        """
+        from lineage.history.edit.aliases import set_aliases
+
+        return self._write(lambda t: set_aliases(t, names), message, dry_run, override_lock)
+
+    def aliases(self) -> dict[str, str]:
+        catalog = self._catalog()
+        catalog.require_store()
+        return dict(catalog.aliases)
+
+    def add_guideline(
+        self,
+        name: str,
+        document: StrPath | None = None,
+        *,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Guideline:
+        """Record a guideline, or give one its document, which then never changes."""
+        from lineage.history.records import guidelines
+
+        path = None if document is None else Path(document)
+        return self._write(lambda t: guidelines.add(t, name, path), message, dry_run)
+
+    def guidelines(self) -> list[Guideline]:
+        """In order of first use, and then those not yet used."""
+        from lineage.history.records import guidelines
+
+        return list(guidelines.listing(self._catalog()))
+
+    def guideline(self, name: str) -> Guideline:
+        from lineage.history.records import guidelines
+
+        return guidelines.named(self._catalog(), name)
+
+    def guideline_document(self, name: str) -> bytes | None:
+        from lineage.history.records import guidelines
+
+        return guidelines.document_of(self._catalog(), self.guideline(name).name)
+
+    def diff_guidelines(self, old: str, new: str) -> str:
+        """A unified diff of two guidelines' documents."""
+        from lineage.history.records import guidelines
+
+        return guidelines.difference(self._catalog(), old, new)
+
+    def tag(
+        self,
+        name: str,
+        version: str = "HEAD",
+        *,
+        force: bool = False,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Tag:
+        """Name a version. Only `force` moves a name that is taken."""
+        from lineage.history.records import tags
+
+        return self._write(lambda t: tags.add(t, name, version, force), message, dry_run)
+
+    def delete_tag(self, name: str, *, message: str | None = None, dry_run: bool = False) -> Tag:
+        from lineage.history.records import tags
+
+        return self._write(lambda t: tags.delete(t, name), message, dry_run)
+
+    def tags(self) -> list[Tag]:
+        from lineage.history.records import tags
+
+        return list(tags.listing(self._catalog()))
+
+
+def _flat(data: Sequence[Data]) -> list[Data]:
+    return [each for item in data for each in (item if isinstance(item, list | tuple) else [item])]
