@@ -8,7 +8,7 @@ EXTRAS := dev,audit,s3,semantic,server,cluster
 # The tests that lean on the libraries. Those left out are slow, and mostly of the project's own rules.
 LOWEST_TESTS ?= $(addprefix tests/, formats leakage model quality release reports \
 	cli/test_commands.py cli/test_completion.py cli/test_help.py \
-	history/test_diff.py history/test_large_commits.py history/test_sql.py store/test_format.py \
+	history/query/test_diff.py history/commit/test_large_commits.py history/sql store/test_format.py \
 	server/test_guards.py server/test_pages.py server/test_reading.py server/test_writing.py \
 	sync/test_bucket.py)
 

@@ -1,1 +1,5 @@
-"""Readers and writers of files."""
+"""Reading and writing files.
+
+`readers` picks a format's reader, which gives a table of text cells. `columns` gives each column
+its role, and `records` turns the table into ids, texts and labels. `writers` goes the other way.
+"""

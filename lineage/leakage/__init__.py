@@ -1,1 +1,4 @@
-"""Finding rows that also stand elsewhere."""
+"""Finding rows that also stand elsewhere. Start at `leak` or `dupes`.
+
+`inputs` gives the texts, `search` and `semantic` find their matches, and `pairs` describes those.
+"""

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from lineage.errors import InputError, counted, quoted
-from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.cells import trimmed
 from lineage.leakage.inputs.dataset import Dataset
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
 from lineage.leakage.inputs.reading import extra_name

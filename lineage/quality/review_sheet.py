@@ -13,7 +13,7 @@ from lineage.errors import ConflictError, InputError, counted, listed, quoted
 from lineage.formats import writers
 from lineage.formats.files.targets import opened_target
 from lineage.formats.readers import open_table
-from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.usual_names import DETAILS, ORIGIN, REVIEW_OWN, REVIEW_PREFIX
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among

@@ -14,8 +14,8 @@ import polars as pl
 from lineage.errors import InputError, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.known import Contents
-from lineage.formats.records.lines import joined_ids, trimmed
 from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.prose import is_prose
 from lineage.model.columns import Role
 from lineage.model.hashing import text_hashes

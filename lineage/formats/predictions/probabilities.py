@@ -12,8 +12,8 @@ from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.predictions.names import class_columns, require_classes
 from lineage.formats.readers import open_table
-from lineage.formats.records.lines import joined_ids, trimmed
 from lineage.formats.tables import usual_names
+from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table
 from lineage.model import progress
 from lineage.model.columns import LINE

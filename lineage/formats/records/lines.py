@@ -1,46 +1,22 @@
 """Each record's id, and who labelled it, when and why."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 import polars as pl
 
 from lineage.errors import InputError, quoted
+from lineage.formats.columns.roles import Roles
 from lineage.formats.records.times import latest_time, parse_times
+from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.layout import ANSWER_KIND
 from lineage.formats.tables.table import Table
 from lineage.model.columns import LINE
 from lineage.model.hashing import is_no_text
 
-if TYPE_CHECKING:
-    from lineage.formats.columns.roles import Roles
-
 # No column's key has a space.
 ID, TEXT_HASH = "joined id", "text hash"
 
 
-def trimmed(cells: pl.Series) -> pl.Series:
-    result = cells.str.strip_chars()
-    if result.str.join().str.contains("\r", literal=True).any():
-        result = result.str.replace_all("\r+\n", "\n")
-    if (is_empty := result == "").any():
-        result = result.set(is_empty.fill_null(False), None)
-    return (cells if result.equals(cells) else result).alias("cell")
-
-
-def joined_ids(cells: pl.DataFrame, keys: Sequence[str], prefix: str | None = None) -> pl.Series:
-    """A prefix and several id columns are joined by `|`, escaped so that no two ids meet."""
-    if len(keys) == 1 and not prefix:
-        return trimmed(cells[keys[0]]).alias("id")
-    columns = pl.DataFrame({key: trimmed(cells[key]) for key in keys})
-    parts = [*([pl.lit(prefix)] if prefix else []), *map(pl.col, keys)]
-    escaped = (part.str.replace_all(r"[\\|]", r"\${0}").fill_null("") for part in parts)
-    any_given = pl.any_horizontal(pl.all().is_not_null())
-    return columns.select(id=pl.when(any_given).then(pl.concat_str(escaped, separator="|")))["id"]
-
-
 def lines_of(
-    table: Table, roles: "Roles", cells: pl.DataFrame, day_first: bool | None, has_store: bool
+    table: Table, roles: Roles, cells: pl.DataFrame, day_first: bool | None, has_store: bool
 ) -> pl.DataFrame:
     """`cells` has `LINE`, `ID`, `TEXT_HASH` and the file's columns of details.
 

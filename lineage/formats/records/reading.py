@@ -17,9 +17,10 @@ from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
 from lineage.formats.records.gaps import Gaps
-from lineage.formats.records.lines import ID, TEXT_HASH, joined_ids, lines_of, trimmed
+from lineage.formats.records.lines import ID, TEXT_HASH, lines_of
 from lineage.formats.records.warnings import doubts, error_cells, error_warnings
 from lineage.formats.tables.ahead import read_ahead
+from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.layout import ANSWER_KIND
 from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import Table

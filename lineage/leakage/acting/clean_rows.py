@@ -9,7 +9,7 @@ from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.copies.copying import copy_records
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table
-from lineage.formats.records.lines import joined_ids
+from lineage.formats.tables.cells import joined_ids
 from lineage.formats.tables.table import Table
 from lineage.formats.writers import output_format
 from lineage.history.query import export

@@ -8,7 +8,7 @@ from lineage.errors import NotFoundError, listed, quoted
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions
-from lineage.formats.records.lines import joined_ids
+from lineage.formats.tables.cells import joined_ids
 from lineage.formats.tables.table import Table
 from lineage.model.columns import LINE, column_key
 

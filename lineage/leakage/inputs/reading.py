@@ -11,7 +11,7 @@ from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles, assign_roles
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_table
-from lineage.formats.records.lines import joined_ids, trimmed
+from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table
 from lineage.formats.tables.usual_names import PAIRS
 from lineage.leakage.inputs.file_choices import all_records, by_role, meeting, require_task

@@ -11,7 +11,7 @@ from lineage.errors import InputError, UsageError, listed, quoted
 from lineage.formats.columns.roles import assign_roles
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table
-from lineage.formats.records.lines import joined_ids, trimmed
+from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.history.commit.intake import known_to
 from lineage.history.query import export
 from lineage.history.query.selection import task_of

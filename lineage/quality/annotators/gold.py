@@ -8,7 +8,7 @@ import polars as pl
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.options import ReadOptions
-from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.cells import trimmed
 from lineage.history.query.cells import cells_in
 from lineage.history.query.votes import Votes
 from lineage.history.read.timeline import Timeline

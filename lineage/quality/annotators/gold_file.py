@@ -7,8 +7,8 @@ import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.options import ReadOptions
-from lineage.formats.records.lines import trimmed
 from lineage.formats.records.reading import Records, read_records
+from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.intake import known_to

@@ -10,7 +10,7 @@ import polars as pl
 
 from lineage.errors import InputError, listed, quoted
 from lineage.formats.predictions.probabilities import numbers_in
-from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.cells import trimmed
 from lineage.model.frames import aligned
 from lineage.model.labels import SEPARATORS
 from lineage.model.spellings import alike

@@ -6,7 +6,7 @@ import polars as pl
 
 from lineage.errors import InputError, UsageError, counted, listed, quoted
 from lineage.formats.predictions.probabilities import numbers_in, probabilities_in
-from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.cells import trimmed
 from lineage.model.columns import LINE, Task
 from lineage.model.labels import BadLabelError, canonical_labels, split_labels
 from lineage.model.spellings import alike

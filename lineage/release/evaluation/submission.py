@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lineage.errors import counted, quoted
-from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.cells import trimmed
 from lineage.history.query.cells import FOLD, SPLIT
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.spellings import folded

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, NotFoundError, UsageError, listed, quoted
-from lineage.formats.records.lines import trimmed
+from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.table import with_all
 from lineage.history.commit.committing import publish
 from lineage.history.query.cells import cells_in

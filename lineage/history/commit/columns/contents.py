@@ -7,8 +7,8 @@ from functools import cached_property
 import polars as pl
 
 from lineage.formats.columns.roles import Roles
-from lineage.formats.records.lines import joined_ids, trimmed
 from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Role, column_key, keys_of

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tests.formats.test_label_studio import annotation, choice, result, task
+from tests.formats.tools.test_label_studio import annotation, choice, result, task
 
 
 def argilla(number, **questions):

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import lineage
-from tests.formats.test_several_files import LABELS, rows_of, shards
+from tests.formats.columns.test_several_files import LABELS, rows_of, shards
 
 
 @pytest.fixture
