@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import lineage
 from lineage.cli.main import lineage as command_line
-from tests.support import REAL_DATA, check_schema
+from tests.support import REAL_DATA, check_schema, needs
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +68,5 @@ def cli():
 
 @pytest.fixture
 def real_data() -> Path:
-    if not REAL_DATA.is_dir():
-        pytest.skip("no real datasets: see docs/development.md")
+    needs("data", REAL_DATA.is_dir())
     return REAL_DATA

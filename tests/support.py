@@ -2,12 +2,20 @@ import json
 import os
 from pathlib import Path
 
+import pytest
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
 ROOT = Path(__file__).resolve().parent.parent
 SCHEMAS = ROOT / "schemas" / "v1"
 REAL_DATA = Path(os.environ.get("LINEAGE_TEST_DATA", ROOT.parent / "shared" / "data"))
+
+
+def needs(tool, is_there):
+    """Skip a test that lacks a tool or the public data, unless LINEAGE_TEST_NEEDS names it."""
+    if not is_there:
+        is_promised = tool in os.environ.get("LINEAGE_TEST_NEEDS", "").split()
+        (pytest.fail if is_promised else pytest.skip)(f"no {tool}: see docs/development.md")
 
 
 def check_schema(value, name):

@@ -4,21 +4,22 @@ import os
 import shutil
 
 import pytest
+from playwright import sync_api as playwright
 
 from tests.server.stores import ODD, fill_with_odd_values, table, votes
+from tests.support import needs
 
-playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = ("background-networking", "component-update", "sync", "quic", "gpu")
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium on the PATH")
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def tab():
     """One for all the tests, because a new one costs more than a test does."""
+    needs("chromium", CHROMIUM)
     with playwright.sync_playwright() as driver:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE)]
         tab = driver.chromium.launch(executable_path=CHROMIUM, args=flags).new_page()

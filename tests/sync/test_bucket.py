@@ -15,6 +15,7 @@ from obstore.exceptions import AlreadyExistsError
 from obstore.store import S3Store
 
 import lineage
+from tests.support import needs
 
 KEY, SECRET = "dummy-key", "dummy-secret"
 MINIO = os.environ.get("LINEAGE_TEST_MINIO")
@@ -49,8 +50,7 @@ def moto(dummy_keys, monkeypatch):
 
 @pytest.fixture
 def minio(dummy_keys, tmp_path):
-    if not MINIO:
-        pytest.skip("no MinIO server: see docs/development.md")
+    needs("minio", MINIO)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     settings = {"MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, "HOME": str(tmp_path)}

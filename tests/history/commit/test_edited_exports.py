@@ -10,7 +10,7 @@ import pytest
 
 import lineage
 from lineage import ConflictError, Counts
-from tests.support import files_in
+from tests.support import files_in, needs
 
 TEXTS = ["The lamp flickers", "Soft seat", "A cracked lid", "It charges fast", "Strap tore", "Fine"]
 LABELS = ["neg", "pos", "neg", "pos", "neg", "pos"]
@@ -74,8 +74,8 @@ def test_of_a_workbook_only_the_edits_apply(repo, colleague):
     assert status(repo, "2") == ("pos", "set", True)
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_the_origin_survives_libreoffice(repo, colleague, tmp_path):
+    needs("libreoffice", shutil.which("soffice"))
     repo.export("rows.xlsx")
     change_three(colleague)
     edit("rows.xlsx", ("4", "label", "neg"))
