@@ -12,7 +12,7 @@ from lineage.formats.tables.layout import Layout
 from lineage.model.columns import column_key
 
 if TYPE_CHECKING:
-    from lineage.formats.columns.roles import Roles
+    from lineage.formats.columns.assigning import Roles
 
 _LISTS = {"set", "spans"}
 

@@ -12,7 +12,7 @@ import polars as pl
 from lineage.errors import InputError, quoted
 from lineage.formats.columns.claims import its_columns
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.roles import Roles, assign_roles
+from lineage.formats.columns.assigning import Roles, assign_roles
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers

@@ -8,7 +8,7 @@ import polars as pl
 
 from lineage.errors import InputError, UsageError, listed, quoted
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.roles import Roles, assign_roles
+from lineage.formats.columns.assigning import Roles, assign_roles
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_table
 from lineage.formats.tables.cells import joined_ids, trimmed

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, UsageError, listed, quoted
-from lineage.formats.columns.roles import assign_roles
+from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import open_table
 from lineage.formats.tables.cells import joined_ids, trimmed
