@@ -3,7 +3,7 @@
 import re
 
 from lineage.errors import UsageError, quoted
-from lineage.release.models.graph import Graph, Node
+from lineage.release.models.graph import Graph
 
 # Mermaid's default limits.
 _MOST_EDGES, _MOST_CHARACTERS = 500, 50_000
@@ -34,18 +34,12 @@ def is_large_for_mermaid(graph: Graph, diagram: str) -> bool:
     return len(graph.edges) > _MOST_EDGES or len(diagram) > _MOST_CHARACTERS
 
 
-def lines_of(node: Node) -> list[str]:
-    """What stands under a node's name."""
-    guidelines = [f"guideline {', '.join(node.guidelines)}"] if node.guidelines else []
-    return [" ".join(line.split()) for line in (*node.details, *guidelines)]
-
-
 def _mermaid(graph: Graph) -> str:
     ids = {node.id: f"{node.kind}{number}" for number, node in enumerate(graph.nodes, 1)}
     lines = ["flowchart TD"]
     for node in graph.nodes:
         opening, closing = _SHAPES.get(node.kind, ("{{", "}}"))
-        label = "<br/>".join(map(_escaped, (node.name, *lines_of(node))))
+        label = "<br/>".join(map(_escaped, (node.name, *node.lines)))
         lines.append(f'  {ids[node.id]}{opening}"{label}"{closing}')
     lines += [f"  {ids[edge.source]} --> {ids[edge.target]}" for edge in graph.edges]
     return "\n".join(lines) + "\n"

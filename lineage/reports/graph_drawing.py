@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from lineage.release.models.graph import Graph, Node
-from lineage.reports.graph import lines_of
 from lineage.reports.pages import render
 
 # In pixels. Texts are set in a monospaced font, so that their width is known here.
@@ -33,7 +32,7 @@ class Box:
 
     @property
     def whole_text(self) -> str:
-        return "\n".join((self.node.name, *lines_of(self.node)))
+        return "\n".join((self.node.name, *self.node.lines))
 
 
 def graph_page(graph: Graph) -> str:
@@ -65,7 +64,7 @@ def _stacked(nodes: list[Node], column: str, top: int) -> list[Box]:
     (x, width), boxes = _COLUMNS[column], []
     room = int((width - 2 * _PADDING) / _CHARACTER)
     for node in nodes:
-        lines = [_fitted(line, room) for line in (node.name, *lines_of(node))]
+        lines = [_fitted(line, room) for line in (node.name, *node.lines)]
         boxes.append(Box(node, x, top, width, lines))
         top += boxes[-1].height + _GAP
     return boxes

@@ -5,9 +5,8 @@ A commit is in one block at most, so together the checkpoints are no larger than
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
-from lineage.store.commits import Commit, line_after
+from lineage.store.commits import Block, Commit, line_after
 
 # Blocks grow as a counter's digits carry, so few are needed and each is seldom made again.
 _SIZES = (1024, 256, 64, 16)
@@ -15,14 +14,6 @@ _SIZES = (1024, 256, 64, 16)
 _SMALL_COMMIT_BYTES = 100_000
 # Raise it when a checkpoint of the same name would hold something else.
 _LAYOUT = 1
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    """The small ones of some commits that follow each other. `name` determines their lines."""
-
-    name: str
-    commits: tuple[Commit, ...]
 
 
 def era_of(erasure_ids: Iterable[str]) -> str:

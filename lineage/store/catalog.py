@@ -11,8 +11,8 @@ from lineage.model.aliases import with_alias
 from lineage.model.columns import AnnotatorKind, Task, are_alike, column_key
 from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
 from lineage.store import manifests
-from lineage.store.blocks import Block, blocks_of, era_of
-from lineage.store.commits import Commit, order_of
+from lineage.store.blocks import blocks_of, era_of
+from lineage.store.commits import Block, Commit, order_of
 from lineage.store.erasures import KIND as ERASURE
 from lineage.store.erasures import Erasures
 from lineage.store.manifests import FOLDER, Heads, Manifest, damaged

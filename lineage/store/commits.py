@@ -5,17 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lineage.model.columns import Role, column_key
 from lineage.model.records import CommitBody, Record, StoredFile
+from lineage.model.tables import TableName
 from lineage.store.manifests import damaged
 
-if TYPE_CHECKING:
-    from lineage.model.tables import TableName
-    from lineage.store.blocks import Block
-
-CELL_TABLES: "dict[TableName, Role]" = {"texts": "text", "attributes": "attribute"}
+CELL_TABLES: dict[TableName, Role] = {"texts": "text", "attributes": "attribute"}
 _LARGE_COMMIT_BYTES = 1_000_000
 # Hashing larger files of cells would cost more than a look at a few of their rows does.
 _CHECKED_CELL_BYTES = 1_000_000
@@ -103,6 +99,14 @@ class Commit:
     def check_large_cells(self, table: str) -> None:
         for file in filter(_has_large_cells, self.files(table)):
             checked_path(self.folder, file)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The small ones of some commits that follow each other. `name` determines their lines."""
+
+    name: str
+    commits: tuple[Commit, ...]
 
 
 # A commit, after its place among those being read.

@@ -1,1 +1,1 @@
-"""Which role each of a table's columns has. Start at `roles`."""
+"""Which role each of a table's columns has. Start at `assigning`."""

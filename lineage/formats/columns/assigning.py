@@ -4,7 +4,6 @@ Options decide first, then what the store already knows, then the usual names, a
 """
 
 import difflib
-from dataclasses import dataclass, field
 from itertools import chain
 
 import polars as pl
@@ -13,50 +12,11 @@ from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.columns import likeness, tool_roles, vote_columns
 from lineage.formats.columns.claims import Claims, is_numbered
 from lineage.formats.columns.known import Known
+from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables import usual_names as usual
 from lineage.formats.tables.table import Table
-from lineage.model.columns import Column, Role, column_key
-
-__all__ = ["Known", "Roles", "assign_roles"]
-
-
-@dataclass
-class Roles:
-    """Keys are the file's. `columns` gives the store column that each fills, in file order.
-
-    `details` maps annotator, guideline, reason and time to their columns. `vote_columns` each
-    hold one annotator's votes. `has_tool_ids` if `id` is only a tool's number for the row.
-    `by_number` if the file has no header, so that its keys mean nothing in another.
-    """
-
-    id: list[str] = field(default_factory=list)
-    id_prefix: str | None = None
-    columns: dict[str, Column] = field(default_factory=dict)
-    details: dict[str, str] = field(default_factory=dict)
-    vote_columns: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
-    has_tool_ids: bool = False
-    of_tool: bool = False
-    by_number: bool = False
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def keys(self, role: Role) -> list[str]:
-        return [key for key, column in self.columns.items() if column.role == role]
-
-    def remembered(self) -> dict[str, tuple[str, ...]]:
-        """What `Known.column_names` should say about this file from now on."""
-        if self.by_number:
-            return {}
-        renamed = {
-            f"{column.role}:{column.key}": (key,)
-            for key, column in self.columns.items()
-            if key != column.key and column.role != "attribute" and key not in self.vote_columns
-        }
-        details = {detail: (key,) for detail, key in self.details.items() if not self.of_tool}
-        groups = {"id": () if self.has_tool_ids else self.id, "vote_columns": self.vote_columns}
-        return renamed | details | {role: tuple(keys) for role, keys in groups.items() if keys}
+from lineage.model.columns import column_key
 
 
 def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: bool = False) -> Roles:

@@ -3,22 +3,19 @@
 import re
 import shlex
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from lineage.errors import InputError, listed, quoted
 from lineage.formats.columns.claims import Claims
+from lineage.formats.columns.roles import Roles
 from lineage.formats.tables import usual_names as usual
 from lineage.formats.tables.layout import Layout
 from lineage.model.columns import column_key
-
-if TYPE_CHECKING:
-    from lineage.formats.columns.assigning import Roles
 
 _LISTS = {"set", "spans"}
 
 
 def assign(
-    claims: Claims, roles: "Roles", layout: Layout, labels: list[str], task: str | None
+    claims: Claims, roles: Roles, layout: Layout, labels: list[str], task: str | None
 ) -> None:
     """`roles` holds what options gave, and `labels` the columns that they named."""
     for detail, key in (("annotator", layout.annotator), ("time", layout.time)):
@@ -130,7 +127,7 @@ def _settle_blanks(claims: Claims, layout: Layout) -> None:
             layout.blank_is_none.add(key)
 
 
-def _own_id(claims: Claims, roles: "Roles") -> list[str]:
+def _own_id(claims: Claims, roles: Roles) -> list[str]:
     if exported := claims.take([usual.EXPORTED_ID]):
         roles.ignored += claims.take(["id"])
         return exported

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.errors import InputError, counted, quoted
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.assigning import Roles
+from lineage.formats.columns.roles import Roles
 from lineage.formats.csv.reader import Delimited
 from lineage.formats.records.lines import ID
 from lineage.formats.tables.table import Table

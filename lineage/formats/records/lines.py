@@ -3,7 +3,7 @@
 import polars as pl
 
 from lineage.errors import InputError, quoted
-from lineage.formats.columns.assigning import Roles
+from lineage.formats.columns.roles import Roles
 from lineage.formats.records.times import latest_time, parse_times
 from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.layout import ANSWER_KIND

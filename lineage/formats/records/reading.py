@@ -10,9 +10,10 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, quoted
+from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.columns.claims import its_columns
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.assigning import Roles, assign_roles
+from lineage.formats.columns.roles import Roles
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
@@ -137,7 +138,7 @@ def records_of(
         records.origins = pl.repeat(table.origin, cells.height, eager=True)
     if not options.get("id"):
         _refuse_shared_ids(records, cells)
-    records.warnings += doubts(records, known, options)
+    records.warnings += doubts(table, roles, known, options)
     _drop_what_is_no_attribute(records, known, names(options.get("attribute")))
     return records
 

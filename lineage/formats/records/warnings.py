@@ -1,30 +1,26 @@
 """Signs that a file, though it can be read, does not say what its author meant."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from lineage.errors import counted, listed, quoted
 from lineage.formats.columns.known import Known
+from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions, column_options
 from lineage.formats.tables.table import Table
 from lineage.formats.tables.usual_names import QUESTIONS
 from lineage.model.columns import LINE, column_key
 from lineage.model.spreadsheets import are_errors
 
-if TYPE_CHECKING:
-    from lineage.formats.records.reading import Records
 
-
-def doubts(file: "Records", known: Known, options: ReadOptions) -> Iterator[str]:
-    roles, header = file.roles, file.table.columns
+def doubts(table: Table, roles: Roles, known: Known, options: ReadOptions) -> Iterator[str]:
     yield from roles.warnings
     named = {column_key(name) for name in column_options(options)}
-    if layout := file.table.layout:
+    if layout := table.layout:
         guessed = [
-            header[k]
-            for k in file.labels
+            table.columns[k]
+            for k in roles.keys("label")
             if k in layout.unsure and k not in named and k not in QUESTIONS
         ]
         if guessed and not known.with_role("label"):

@@ -14,8 +14,7 @@ from xxhash import xxh3_128_hexdigest
 
 from lineage.model.columns import DEPTH
 from lineage.store import durable
-from lineage.store.blocks import Block
-from lineage.store.commits import checked_bytes
+from lineage.store.commits import Block, checked_bytes
 from lineage.store.store import CHECKPOINTS, Store
 
 

@@ -7,8 +7,7 @@ from itertools import groupby, islice
 
 from lineage.errors import DamagedStoreError
 from lineage.history.read.checkpoints import Checkpoint, checkpoint
-from lineage.store.blocks import Block
-from lineage.store.commits import Commit, Placed, file_groups
+from lineage.store.commits import Block, Commit, Placed, file_groups
 from lineage.store.manifests import damaged
 
 # Fewer than this are read sooner than a checkpoint.

@@ -11,8 +11,7 @@ from pyarrow.fs import LocalFileSystem
 from lineage.history.read.checkpoints import checkpoint
 from lineage.history.read.parts import has_many
 from lineage.model.columns import DEPTH
-from lineage.store.blocks import Block
-from lineage.store.commits import Commit, Placed
+from lineage.store.commits import Block, Commit, Placed
 
 _TYPES = {
     "VARCHAR": pa.large_string(),

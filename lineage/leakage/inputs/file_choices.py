@@ -6,7 +6,7 @@ import polars as pl
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.assigning import Roles
+from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.cells import joined_ids
 from lineage.formats.tables.table import Table

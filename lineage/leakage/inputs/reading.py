@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.assigning import Roles, assign_roles
+from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_table
 from lineage.formats.tables.cells import joined_ids, trimmed

@@ -29,6 +29,12 @@ class Node:
     details: tuple[str, ...]
     guidelines: tuple[str, ...] = ()
 
+    @property
+    def lines(self) -> list[str]:
+        """What stands under its name."""
+        guidelines = [f"guideline {', '.join(self.guidelines)}"] if self.guidelines else []
+        return [" ".join(line.split()) for line in (*self.details, *guidelines)]
+
 
 @dataclass(frozen=True)
 class Edge:

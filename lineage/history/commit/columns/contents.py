@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from lineage.formats.columns.assigning import Roles
+from lineage.formats.columns.roles import Roles
 from lineage.formats.tables import usual_names as usual
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table

@@ -7,9 +7,10 @@ from itertools import islice
 from typing import Any, cast
 
 from lineage.errors import InputError, UsageError, quoted
+from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.columns.claims import is_numbered, its_columns, key_of, no_column
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.assigning import Roles, assign_roles
+from lineage.formats.columns.roles import Roles
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, column_options, is_column_option, names
 from lineage.formats.records.reading import Records, holds_votes, open_file, records_of
