@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from lineage.cli import values
+from lineage.formats.registry import FORMATS, format_names
 
 if TYPE_CHECKING:
     from lineage.api.base import Base
@@ -114,10 +115,8 @@ def _column(name: str, about: str, multiple: bool = False) -> Callable[[F], F]:
     return click.option(f"--{name}", metavar="COLUMN", multiple=multiple, help=about)
 
 
-# Named here because their readers are slow to import. A test holds the two together.
-_TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "huggingface")
-WRITTEN_FORMATS = (*_TABLES, "label-studio", "prodigy", "doccano")
-READ_FORMATS = (*WRITTEN_FORMATS, "argilla", "mturk", "toloka", "sagemaker")
+WRITTEN_FORMATS = format_names(lambda f: f.write or f.write_dataset)
+READ_FORMATS = sorted(FORMATS, key=lambda name: name not in WRITTEN_FORMATS)
 file_format = together(
     click.option(
         "--format",

@@ -4,7 +4,6 @@ import re
 
 import polars as pl
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 # In UTF-16 units, of which an emoji takes two. A review workbook cuts at as many characters as fit.
 CELL_LIMIT = 32_767
 REVIEW_LIMIT = CELL_LIMIT // 2

@@ -55,7 +55,7 @@ def export(
     extras: Extras,
     transact: Callable[[Callable[[Transaction], None]], None],
 ) -> ExportResult:
-    if output_format(target, format, plain.FORMATS) == "huggingface":
+    if output_format(target, format, of_version=True) == "huggingface":
         # Without the column `split`, the test rows would be in `train`.
         splits = [column for column in commit.body.columns if column.key == SPLIT]
         kept = [*selected_columns(catalog, commit, selection), *splits]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import lineage
 from lineage.errors import InputError, LineageError
+from lineage.formats.registry import FORMATS
 from lineage.model.plain import plain
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def answer(job: Job, file: BinaryIO) -> None:
             file.write(_first_rows(batches, job.most_rows))
             return
         batches = _at_most(batches, job.most_rows)
-        if job.format in ("csv", "tsv"):
+        if FORMATS[job.format].runs_formulas:
             batches = map(_for_spreadsheets, batches)
         writers.write_rows(batches, file, job.format)
 

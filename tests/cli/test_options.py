@@ -9,9 +9,7 @@ import pytest
 import lineage
 from lineage.cli import options
 from lineage.formats.options import ReadOptions
-from lineage.formats.readers import READERS
-from lineage.formats.tools import TOOLS
-from lineage.history.query.export import FORMATS
+from lineage.formats.registry import FORMATS
 from tests.cli.tree import LEAVES, options_of
 
 METHODS = {
@@ -95,5 +93,10 @@ def test_the_options_that_go_together():
 
 
 def test_the_help_names_every_format():
-    assert set(options.READ_FORMATS) == {*READERS, *TOOLS}
-    assert set(options.WRITTEN_FORMATS) == set(FORMATS)
+    assert set(options.READ_FORMATS) == set(FORMATS)
+    assert set(options.WRITTEN_FORMATS) == set(FORMATS) - {
+        "argilla",
+        "mturk",
+        "toloka",
+        "sagemaker",
+    }

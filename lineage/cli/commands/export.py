@@ -6,6 +6,7 @@ import click
 
 from lineage.cli import options, output, personal_details, values
 from lineage.errors import counted
+from lineage.formats.registry import format_names
 from lineage.model.results import WithoutLabel
 
 
@@ -66,7 +67,7 @@ def command(
     to_stdout = target in (None, "-")
     if to_stdout:
         format = format or ("json" if as_json else "csv")
-        if format.lower() in ("xlsx", "parquet") and sys.stdout.isatty():
+        if format.lower() in format_names(lambda f: f.binary) and sys.stdout.isatty():
             raise click.UsageError(f"{format} is not for a terminal. Name a file with -o.")
     file = sys.stdout.buffer if to_stdout or target is None else target
     result = repository.export(file, version, format=format, **given)

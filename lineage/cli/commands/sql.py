@@ -42,7 +42,7 @@ def command(
     """
     import polars as pl
 
-    from lineage.formats.writers import json_rows
+    from lineage.formats.json.writer import json_rows
     from lineage.history.sql import query as queries
 
     files.check_target(target, as_json)

@@ -1,8 +1,8 @@
 """Parquet files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 import pyarrow.parquet
@@ -13,6 +13,7 @@ from lineage.formats.files.library_errors import refusing
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import BATCH_CHARACTERS, BATCH_ROWS, Table
+from lineage.formats.tables.writing import Details
 
 ARROW_ERRORS = (pyarrow.ArrowException, pl.exceptions.PolarsError, ValueError)
 
@@ -75,3 +76,12 @@ def _opened(source: Source) -> Iterator[Any]:
     with source.bytes() as stream, refusing(ARROW_ERRORS, problem, hint):
         seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
         yield pyarrow.parquet.ParquetFile(seekable)
+
+
+def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Details) -> None:
+    tables = (batch.to_arrow() for batch in batches)
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)

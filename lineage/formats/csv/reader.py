@@ -1,7 +1,7 @@
 """CSV and TSV. The strict `csv` module defines the reading; `regular_csv` only speeds it up."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -17,6 +17,8 @@ from lineage.formats.tables.table import Table, batch_of, chunks, tidy
 
 # Below this size the fast reader does not earn back its imports.
 FAST_FROM_BYTES = 1_000_000
+# Given a header, how many cells a row must have, where a tool's export leaves out the last ones.
+Required = Callable[[tuple[str, ...]], int | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,18 +49,20 @@ class Delimited(Table):
         return found
 
 
-def read_csv(source: Source, options: ReadOptions) -> Table:
+def read_csv(source: Source, options: ReadOptions, required: Required) -> Table:
     if source.suffix != ".csv" and is_fasttext(source):
         return read_fasttext(source)
-    return _read(source, find_dialect(source, options, ","))
+    return _read(source, find_dialect(source, options, ","), required)
 
 
-def read_tsv(source: Source, options: ReadOptions) -> Table:
-    return _read(source, find_dialect(source, options, "\t"))
+def read_tsv(source: Source, options: ReadOptions, required: Required) -> Table:
+    return _read(source, find_dialect(source, options, "\t"), required)
 
 
-def _read(source: Source, dialect: Dialect) -> Table:
+def _read(source: Source, dialect: Dialect, required: Required) -> Table:
     columns = dialect.columns
+    named = max((n for n, name in enumerate(dialect.header, 1) if name.strip()), default=0)
+    fewest = required(dialect.header) or named
     if dialect.quotes_in_doubt:
         dialect = replace(dialect, quotes=tabs_use_quotes(source, dialect))
 
@@ -69,7 +73,9 @@ def _read(source: Source, dialect: Dialect) -> Table:
 
             lines_done = yield from regular_batches(source, dialect, list(columns))
         if lines_done is not None:
-            yield from _exact_batches(source, dialect, list(columns), lines_done)
+            records = _records(source, dialect, lines_done, fewest)
+            for chunk in chunks(records, lambda row: sum(map(len, row[1]))):
+                yield batch_of(chunk, list(columns))
 
     return Delimited(
         source.name,
@@ -81,26 +87,10 @@ def _read(source: Source, dialect: Dialect) -> Table:
     )
 
 
-def _exact_batches(
-    source: Source, dialect: Dialect, keys: list[str], lines_done: int
-) -> Iterator[pl.DataFrame]:
-    for chunk in chunks(_records(source, dialect, lines_done), lambda row: sum(map(len, row[1]))):
-        yield batch_of(chunk, keys)
-
-
-def _required_cells(header: tuple[str, ...]) -> int:
-    """Rows may end before unnamed columns, doccano's comments, and MTurk's empty last cells."""
-    if header[:2] == ("id", "text") and header[-2:] == ("label", "Comments"):
-        return len(header) - 1
-    if header[-2:] == ("Approve", "Reject") and "HITId" in header:
-        answers = (n for n, name in enumerate(header, 1) if name.startswith("Answer."))
-        return next(answers, len(header) - 2)
-    return max((n for n, name in enumerate(header, 1) if name.strip()), default=0)
-
-
-def _records(source: Source, dialect: Dialect, lines_done: int) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    source: Source, dialect: Dialect, lines_done: int, fewest: int
+) -> Iterator[tuple[int, list[str]]]:
     width = len(dialect.header)
-    named = _required_cells(dialect.header)
     line = lines_done + 1
     with source.text() as text:
         reader = dialect.reader(islice(text, lines_done, None))
@@ -109,7 +99,7 @@ def _records(source: Source, dialect: Dialect, lines_done: int) -> Iterator[tupl
                 if len(cells) == width:
                     yield line, cells
                 elif "".join(cells).strip():
-                    if len(cells) < named or "".join(cells[width:]).strip():
+                    if len(cells) < fewest or "".join(cells[width:]).strip():
                         raise _ragged(source, dialect, line, cells)
                     yield line, (cells + [""] * width)[:width]
                 line = lines_done + reader.line_num + 1

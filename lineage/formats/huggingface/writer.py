@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import uuid
 from collections.abc import Iterable
@@ -27,7 +28,10 @@ _NO_SPLIT = "unassigned"
 _RESERVED = ("all", "aux", "con", "nul", "prn")
 
 
-def write_huggingface(batches: Iterable[pl.DataFrame], folder: Path, data: Dataset) -> None:
+def write_huggingface(batches: Iterable[pl.DataFrame], named: object, data: Dataset) -> None:
+    if not isinstance(named, str | os.PathLike):
+        raise UsageError("a Hugging Face dataset is a folder", "Name one with -o.")
+    folder = Path(named)
     target = outside_stores(folder)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{folder} exists already", "Name a new folder, or remove that one.")

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 from lineage.errors import InputError, quoted
 from lineage.formats.files.source import Source
+from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import MAX_NESTING
 
 CHUNK_CHARACTERS = 1_000_000
@@ -130,6 +131,10 @@ class JsonFile:
             f"({error.msg.removesuffix(' at')} at {quoted(near) if near else 'the end'})",
             f"The file may be cut off. {SHAPE}" if is_cut_off else SHAPE,
         )
+
+
+def open_json(source: Source, options: ReadOptions) -> JsonFile:
+    return JsonFile(source)
 
 
 @contextmanager

@@ -10,11 +10,12 @@ from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.csv.reader import Delimited
 from lineage.formats.records.lines import ID
+from lineage.formats.registry import WORKBOOK_SUFFIXES
 from lineage.formats.tables.table import Table
 from lineage.model.columns import LINE, Column, Task
 from lineage.model.label_hints import declaring
 from lineage.model.ordering import in_order
-from lineage.model.spreadsheets import WORKBOOK_SUFFIXES, are_errors, is_not_found
+from lineage.model.spreadsheets import are_errors, is_not_found
 
 NA = "NA"
 # What R writes without quotes, and lists. No task of these has a class called NA.

@@ -1,8 +1,7 @@
 """Readers of labelling tools' exports. Each gives one line an answer, beside the row's data."""
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import NamedTuple
+from typing import Any
 
 from polars.exceptions import PolarsError
 
@@ -10,43 +9,22 @@ from lineage.errors import InputError
 from lineage.formats.json.values import without_collector
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import Table
-from lineage.formats.tools import signatures
 from lineage.formats.tools.content import Content
 
 # Readers take a record's shape on trust, and this is how any other shape shows.
 _OTHER_SHAPE = (LookupError, TypeError, ValueError, AttributeError, RecursionError, PolarsError)
 
 
-class Tool(NamedTuple):
-    title: str
-    recognises: Callable[[Content], bool]
-
-
-# Each has a module of its name here, with a function `read(content, answers)`.
-TOOLS = {
-    "label-studio": Tool("Label Studio", signatures.label_studio),
-    "prodigy": Tool("Prodigy", signatures.prodigy),
-    "argilla": Tool("Argilla", signatures.argilla),
-    "mturk": Tool("MTurk", signatures.mturk),
-    "toloka": Tool("Toloka", signatures.toloka),
-    "sagemaker": Tool("SageMaker Ground Truth", signatures.sagemaker),
-    "doccano": Tool("doccano", signatures.doccano),
-}
-
-
-def recognised(content: Content) -> str | None:
-    return next((name for name, tool in TOOLS.items() if tool.recognises(content)), None)
-
-
-def read_export(name: str, content: Content, options: ReadOptions) -> Table:
+def read_export(
+    title: str, read: Callable[[Content, Any], None], content: Content, options: ReadOptions
+) -> Table:
     from lineage.formats.tools.answers import Answers
 
-    title, reader = TOOLS[name].title, import_module(f"{__name__}.{name.replace('-', '_')}")
     with_predictions = bool(options.get("with_predictions"))
     answers = Answers(title, content.name, content.unit, with_predictions)
     try:
         with without_collector():
-            reader.read(content, answers)
+            read(content, answers)
             answers.flush()
     except _OTHER_SHAPE as error:
         place = f"{content.name}, {content.unit} {content.at}" if content.at else content.name

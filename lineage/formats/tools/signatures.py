@@ -62,6 +62,14 @@ def mturk(content: Content) -> bool:
     return {"hitid", "workerid"} <= set(keys) and any(key.startswith("answer.") for key in keys)
 
 
+def mturk_cells(header: tuple[str, ...]) -> int | None:
+    """A row ends at its last answer."""
+    if header[-2:] != ("Approve", "Reject") or "HITId" not in header:
+        return None
+    answers = (n for n, name in enumerate(header, 1) if name.startswith("Answer."))
+    return next(answers, len(header) - 2)
+
+
 def toloka(content: Content) -> bool:
     prefixes = {name.partition(":")[0].upper() for name in content.fields if ":" in name}
     return "INPUT" in prefixes and bool(prefixes & {"OUTPUT", "GOLDEN"})
@@ -98,6 +106,12 @@ def doccano(content: Content) -> bool:
         return _first(content.value("entities")).keys() >= {"start_offset"}
     # A person's own sheet may have such columns, so only doccano's very spelling will do.
     return names[:2] == ["id", "text"] and set(names[-2:]) == {"label", "Comments"}
+
+
+def doccano_cells(header: tuple[str, ...]) -> int | None:
+    """A row without comments may lack their cell."""
+    is_ours = header[:2] == ("id", "text") and header[-2:] == ("label", "Comments")
+    return len(header) - 1 if is_ours else None
 
 
 def doccano_by_user(content: Content) -> bool:

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -15,6 +16,7 @@ from lineage.formats.tools.signatures import DOCCANO_QUESTIONS
 from lineage.model.columns import Task, column_key
 
 Row = dict[str, Any]
+_dumps = partial(json.dumps, ensure_ascii=False)
 
 # doccano takes a field of such a name for its own, or gives it back as the text or as labels.
 _DOCCANO_OWN = {*DOCCANO_QUESTIONS, "categories", "relations", "comments", "data", "text"}
@@ -43,15 +45,23 @@ class Dataset:
         return json.loads(label) if label and task.kind in ("set", "spans") else label
 
 
-def write_tasks(tool: str, batches: Iterable[pl.DataFrame], file: BinaryIO, data: Dataset) -> None:
-    rows = (row for batch in batches for row in batch.iter_rows(named=True))
-    lines = (json.dumps(task, ensure_ascii=False) for task in TOOL_WRITERS[tool](rows, data))
-    if tool != "label-studio":
-        file.writelines(f"{line}\n".encode() for line in lines)
-        return
+def write_label_studio(batches: Iterable[pl.DataFrame], file: BinaryIO, data: Dataset) -> None:
+    lines = map(_dumps, _label_studio(_rows(batches), data))
     file.write(b"[")
     file.writelines(f"{',' if n else ''}\n{line}".encode() for n, line in enumerate(lines))
     file.write(b"\n]\n")
+
+
+def write_prodigy(batches: Iterable[pl.DataFrame], file: BinaryIO, data: Dataset) -> None:
+    file.writelines(f"{_dumps(task)}\n".encode() for task in _prodigy(_rows(batches), data))
+
+
+def write_doccano(batches: Iterable[pl.DataFrame], file: BinaryIO, data: Dataset) -> None:
+    file.writelines(f"{_dumps(task)}\n".encode() for task in _doccano(_rows(batches), data))
+
+
+def _rows(batches: Iterable[pl.DataFrame]) -> Iterator[Row]:
+    return (row for batch in batches for row in batch.iter_rows(named=True))
 
 
 def _cells(row: Row, names: Iterable[str]) -> Row:
@@ -171,10 +181,3 @@ def _only_task(data: Dataset, tool: str) -> Task | None:
             f"{tool} has no question for a number", "Use --format label-studio, or a spreadsheet."
         )
     return data.tasks[0] if data.tasks else None
-
-
-TOOL_WRITERS: dict[str, Callable[[Iterable[Row], Dataset], Iterator[Row]]] = {
-    "label-studio": _label_studio,
-    "prodigy": _prodigy,
-    "doccano": _doccano,
-}

@@ -12,6 +12,7 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from lineage.errors import InputError, quoted
+from lineage.formats.tables.writing import Details, flat
 from lineage.model.origin import SHEET as ORIGIN_SHEET
 from lineage.model.spreadsheets import CELL_LIMIT, KEPT_DIGITS, REVIEW_LIMIT
 
@@ -58,12 +59,12 @@ def _workbook(file: BinaryIO, origin: str | None) -> Iterator[Any]:
             hidden.write_string(0, 0, origin)
 
 
-def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO, origin: str | None = None) -> None:
-    with _workbook(file, origin) as book:
+def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO, details: Details) -> None:
+    with _workbook(file, details.origin) as book:
         sheet, done = book.add_worksheet("rows"), 0
         # Formatted as text, a column also keeps 007 and 4.5 when someone retypes them.
         text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
-        for batch in batches:
+        for batch in (pl.DataFrame([flat(column) for column in each]) for each in batches):
             _refuse_too_much(batch, done)
             if not done:
                 sheet.freeze_panes(1, 0)

@@ -4,16 +4,16 @@ import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
-from lineage.formats.files.targets import opened_target
-from lineage.formats.tools.task_files import TOOL_WRITERS, Dataset, write_tasks
-from lineage.formats.writers import WRITERS, escaped, output_format, write_rows
+from lineage.formats.registry import FORMATS
+from lineage.formats.tables.writing import Details
+from lineage.formats.tools.task_files import Dataset
+from lineage.formats.writers import escaped, output_format, write_rows, write_tasks
 from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
@@ -23,10 +23,6 @@ from lineage.model.origin import Origin
 from lineage.model.results import ExportResult
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
-
-FORMATS = (*WRITERS, *TOOL_WRITERS, "huggingface")
-# The others keep every cell exactly as it is stored, as text.
-_TYPED = ("json", "jsonl", "parquet", "huggingface")
 
 
 @dataclass(frozen=True)
@@ -118,8 +114,9 @@ def export(
     spreadsheet_safe: bool = False,
     transforms: Sequence[Transform] = (),
 ) -> ExportResult:
-    format = output_format(target, format, FORMATS)
-    if spreadsheet_safe and format not in ("csv", "tsv", "xlsx"):
+    format = output_format(target, format, of_version=True)
+    chosen = FORMATS[format]
+    if spreadsheet_safe and not chosen.spreadsheet:
         raise UsageError(f"--spreadsheet-safe is for CSV and TSV, not {format}")
     columns = selected_columns(catalog, commit, selection)
     names = {column.name for column in columns if column.role == "label"}
@@ -132,37 +129,23 @@ def export(
         ids = selected_ids(catalog, commit, selection) if narrowed else selection.ids
         # The empty column is where an annotator writes.
         blank = [pl.lit(None, pl.String).alias(name) for name in hidden]
-        stored = rows_of(catalog, commit, columns, typed=format in _TYPED, ids=ids)
+        stored = rows_of(catalog, commit, columns, typed=chosen.typed, ids=ids)
         changed: Iterator[pl.DataFrame] = (rows.with_columns(blank) for rows in stored)
         for transform in transforms:
             changed = transform.apply(changed)
         for rows in changed:
             heights.append(rows.height)
-            yield escaped(rows) if spreadsheet_safe and format != "xlsx" else rows
+            yield escaped(rows) if spreadsheet_safe and chosen.runs_formulas else rows
 
-    def described() -> Dataset:
+    if chosen.write_dataset:
         added = [Column(name, "attribute") for each in transforms for name in each.adds]
         dataset = _described(catalog, commit, [*columns, *added], tasks)
-        return replace(dataset, labels_asked=selection.labels_asked)
-
-    if format == "xlsx":
-        from lineage.formats.xlsx.writer import write_xlsx
-
-        origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
-        with opened_target(target) as file:
-            write_xlsx(batches(), file, origin.written(commit.version))
-    elif format in WRITERS:
-        nested = [task.name for task in tasks if task.kind in ("set", "spans")]
-        write_rows(batches(), target, format, nested)
-    elif format in TOOL_WRITERS:
-        with opened_target(target) as file:
-            write_tasks(format, batches(), file, described())
-    elif isinstance(target, str | os.PathLike):
-        from lineage.formats.huggingface.writer import write_huggingface
-
-        write_huggingface(batches(), Path(target), described())
+        dataset = replace(dataset, labels_asked=selection.labels_asked)
+        write_tasks(format, batches(), target, dataset)
     else:
-        raise UsageError("a Hugging Face dataset is a folder", "Name one with -o.")
+        nested = [task.name for task in tasks if task.kind in ("set", "spans")]
+        origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
+        write_rows(batches(), target, format, Details(nested, origin.written(commit.version)))
     erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
     return ExportResult(commit.version, commit.body.dataset_hash, sum(heights), erased)
 

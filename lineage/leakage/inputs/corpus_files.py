@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lineage.errors import InputError, NotFoundError, counted, listed, quoted
 from lineage.formats.files.source import Source
-from lineage.formats.readers import SUFFIXES
+from lineage.formats.registry import with_suffix
 
 _COMPRESSED = (".gz", ".zst", ".zstd")
 _PACKED = (".xz", ".bz2", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")
@@ -62,7 +62,7 @@ def files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
                     f"{Path(parent, name)} holds data in a format that cannot be read",
                     "Convert it to Parquet or JSON Lines, or name the other files with a glob.",
                 )
-            is_data = any_name or plain.suffix in SUFFIXES or _holds_records(Path(parent, name))
+            is_data = any_name or with_suffix(plain.suffix) or _holds_records(Path(parent, name))
             is_note = plain.stem in _NOTES and plain.suffix in ("", ".md", ".txt", ".json")
             (files if is_data and not is_note else others).append(Path(parent, name))
         seen.add(place)

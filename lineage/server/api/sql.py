@@ -10,6 +10,7 @@ from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
+from lineage.formats.registry import FORMATS
 from lineage.server.access import Reading, Visit
 from lineage.server.api.arguments import Body, Text
 from lineage.server.api.shapes import failures, gives
@@ -19,14 +20,7 @@ from lineage.server.settings import Limits, settings_of
 router = APIRouter()
 
 _CHUNK = 1 << 20
-_MEDIA_TYPES = {
-    "csv": "text/csv",
-    "tsv": "text/tab-separated-values",
-    "json": "application/json",
-    "jsonl": "application/jsonl",
-    "parquet": "application/vnd.apache.parquet",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
+_MEDIA_TYPES = {name: each.media_type for name, each in FORMATS.items() if each.write}
 
 
 class Statement(Body):
@@ -39,7 +33,7 @@ class Query(Statement):
 
 
 class Download(Statement):
-    format: Literal["csv", "tsv", "json", "jsonl", "parquet", "xlsx"] = "csv"
+    format: Literal[tuple(_MEDIA_TYPES)] = "csv"  # type: ignore[valid-type]
 
 
 @dataclass(frozen=True)

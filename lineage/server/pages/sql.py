@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
+from lineage.formats.registry import format_names
 from lineage.server.pages.frame import Page
 
 router = APIRouter()
@@ -10,4 +11,6 @@ router = APIRouter()
 
 @router.get("/sql")
 def sql(page: Page, whole: bool = False) -> HTMLResponse:
-    return page.show("sql.html", views=page.repository.schema() if whole else None)
+    most_wanted = ("xlsx", "csv", "tsv", "jsonl")
+    formats = dict.fromkeys([*most_wanted, *format_names(lambda f: f.write)])
+    return page.show("sql.html", formats=formats, views=page.repository.schema() if whole else None)

@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from lineage.formats.tools.task_files import Dataset, write_tasks
+from lineage.formats.tools.task_files import Dataset
+from lineage.formats.writers import write_tasks
 from lineage.model.columns import Task
 
 

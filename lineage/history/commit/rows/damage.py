@@ -6,13 +6,13 @@ import polars as pl
 
 from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.records.reading import Records
+from lineage.formats.registry import WORKBOOK_SUFFIXES
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.cell_damage import DATE, WHOLE_DATE, is_damaged
 from lineage.history.commit.rows.text_forms import texts_at
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column
 from lineage.model.frames import aligned, last_per_id, without
-from lineage.model.spreadsheets import WORKBOOK_SUFFIXES
 
 _ROUNDED = r"(^|\|)-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}($|\|)"
 _TOTALS = ("total", "grand total", "sum", "summe", "gesamt", "gesamtergebnis", "合計", "итого")
