@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack
 from lineage.api.base import Base, Data, StrPath, as_texts
 from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.model.record_kinds import CHECK
 
 if TYPE_CHECKING:
     import duckdb
@@ -160,10 +161,10 @@ class Reading(Base):
 
     def checks(self) -> list[Check]:
         """The recorded leak checks of the branch's versions, the newest first."""
-        from lineage.history.records.checks import KIND, check_of
+        from lineage.history.records.checks import check_of
 
         catalog, head = self._at("HEAD")
-        records = (r for r in reversed(catalog.records(KIND)) if r.body["commit"] in head.made_of)
+        records = (r for r in reversed(catalog.records(CHECK)) if r.body["commit"] in head.made_of)
         return [check_of(r, catalog.all_commits[r.body["commit"]]) for r in records]
 
     def check_matches(self, check: str, *, offset: int = 0, limit: int = 50) -> MatchPage:

@@ -6,11 +6,19 @@ import builtins
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from lineage.model.columns import AnnotatorKind, Column, Task
+
+Result = TypeVar("Result")
+if TYPE_CHECKING:  # `typing` has defaults only from Python 3.13
+    import typing_extensions
+
+    Body = typing_extensions.TypeVar("Body", bound=Mapping[str, Any], default=Any)
+else:
+    Body = TypeVar("Body")
 
 
 @dataclass(frozen=True)
@@ -30,8 +38,8 @@ class StoredFile:
 
 
 @dataclass(frozen=True)
-class Record:
-    """One entry of the store's history. What `body` holds depends on `kind`."""
+class Record(Generic[Body]):
+    """One entry of the store's history. `record_kinds` says what each kind's `body` holds."""
 
     id: str
     kind: str
@@ -39,7 +47,7 @@ class Record:
     author: str
     message: str | None
     files: tuple[StoredFile, ...]
-    body: Mapping[str, Any]
+    body: Body
 
     @classmethod
     def new(
@@ -73,6 +81,15 @@ class Record:
     def has_own_id(self) -> bool:
         content = self.to_json()
         return bool(content.pop("id") == _content_id(content))
+
+    def shown_as(self, result: type[Result], **given: Any) -> Result:
+        """A result whose fields are `given`, or else the record's or its body's of those names."""
+        return filled(result, {**self.body, **vars(self), **given})
+
+
+def filled(result: type[Result], values: Mapping[str, Any]) -> Result:
+    """A dataclass from the values that it has fields for."""
+    return result(**{each.name: values[each.name] for each in fields(result)})  # type: ignore[arg-type]
 
 
 def _content_id(content: Mapping[str, Any]) -> str:

@@ -7,9 +7,9 @@ from functools import cache
 import polars as pl
 
 from lineage.history.read.timeline import Timeline
-from lineage.history.records.checks import KIND
 from lineage.history.records.record_tables import table_of
 from lineage.model.frames import aligned, among
+from lineage.model.record_kinds import CHECK, CheckBody
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -22,7 +22,7 @@ class KnownLeaks:
     `matches` are the check's lines for those that did.
     """
 
-    record: Record
+    record: Record[CheckBody]
     version: str
     same_text: pl.Series
     matches: pl.DataFrame
@@ -36,7 +36,7 @@ def known_leaks(catalog: Catalog, commit: Commit, ids: pl.Series) -> Iterator[Kn
         rows = Timeline.at(catalog, catalog.all_commits[commit_id]).rows()
         return aligned(ids, rows)["text_hash"]
 
-    for record in sorted(catalog.records(KIND), key=lambda record: (record.time, record.id)):
+    for record in catalog.records(CHECK):
         if checked := catalog.all_commits.get(record.body["commit"]):
             same_text = (texts(checked.id) == texts(commit.id)).fill_null(False)
             matches = among(table_of(catalog, record), ids.filter(same_text))

@@ -9,11 +9,11 @@ from pathlib import Path
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.model.aliases import with_alias
 from lineage.model.columns import AnnotatorKind, Task, are_alike, column_key
-from lineage.model.records import CommitBody, Record, StoredFile, task_from_json
+from lineage.model.record_kinds import ALIASES, COMMIT, ERASURE, SWITCH, TAG, TASK, RecordKind
+from lineage.model.records import Body, CommitBody, Record, StoredFile, task_from_json
 from lineage.store import manifests
 from lineage.store.blocks import blocks_of, era_of
 from lineage.store.commits import Block, Commit, order_of
-from lineage.store.erasures import KIND as ERASURE
 from lineage.store.erasures import Erasures
 from lineage.store.manifests import FOLDER, Heads, Manifest, damaged
 
@@ -41,7 +41,7 @@ class Catalog:
 
     @cached_property
     def erasures(self) -> Erasures:
-        return Erasures.of(r for r in self.published.values() if r.kind == ERASURE)
+        return Erasures.of(r for r in self.published.values() if r.kind == ERASURE.name)
 
     @property
     def erased_ids(self) -> frozenset[str]:
@@ -50,11 +50,16 @@ class Catalog:
     @property
     def era(self) -> str:
         """What the names of its checkpoints begin with."""
-        return era_of(record.id for record in self.published.values() if record.kind == ERASURE)
+        return era_of(r.id for r in self.published.values() if r.kind == ERASURE.name)
 
-    def records(self, kind: str) -> list[Record]:
-        """Oldest first, each with the files that it has now."""
-        return [self.erasures.applied(r) for r in self.published.values() if r.kind == kind]
+    def records(self, kind: RecordKind[Body], of: Commit | None = None) -> list[Record[Body]]:
+        """Oldest first, each with the files that it has now. `of` keeps those about one commit."""
+        found = (self.erasures.applied(r) for r in self.published.values() if r.kind == kind.name)
+        return [record for record in found if of is None or record.body["commit"] == of.id]
+
+    def by_name(self, kind: RecordKind[Body]) -> dict[str, Record[Body]]:
+        """The newest record of each name."""
+        return {record.body["name"]: record for record in self.records(kind)}
 
     def files(self) -> list[StoredFile]:
         """Every file that the store must hold, besides its manifests."""
@@ -85,7 +90,7 @@ class Catalog:
 
     @cached_property
     def switched_to(self) -> str:
-        return next((str(r.body["branch"]) for r in reversed(self.records("switch"))), MAIN)
+        return next((r.body["branch"] for r in reversed(self.records(SWITCH))), MAIN)
 
     @property
     def branch(self) -> str:
@@ -108,7 +113,7 @@ class Catalog:
         names: dict[str, str] = {}
         blocks: dict[str, Block] = {}
         try:
-            for record in sorted(self.records("commit"), key=order_of):
+            for record in sorted(self.records(COMMIT), key=order_of):
                 parents = tuple(commits[id] for id in record.body["parents"])
                 commits[record.id] = Commit(
                     record, self.path, parents, self.erased_ids, names, blocks
@@ -158,8 +163,7 @@ class Catalog:
     @cached_property
     def tags(self) -> dict[str, str]:
         """Each tag's commit id."""
-        latest = {record.body["name"]: record.body["commit"] for record in self.records("tag")}
-        return {name: commit for name, commit in latest.items() if commit is not None}
+        return {name: id for name, tag in self.by_name(TAG).items() if (id := tag.body["commit"])}
 
     def tags_of(self, commit: Commit) -> tuple[str, ...]:
         return tuple(sorted(name for name, target in self.tags.items() if target == commit.id))
@@ -180,7 +184,7 @@ class Catalog:
             if own and task.open_labels and not own.labels:
                 tasks[key] = replace(own, labels=task.labels, open_labels=True)
         labelled = {c.key for c in body.columns if c.role == "label" and c.filled}
-        declared = {column_key(record.body["name"]): record.body for record in self.records("task")}
+        declared = {column_key(record.body["name"]): record.body for record in self.records(TASK)}
         for key, stated in declared.items():
             task = task_from_json(stated)
             used = tasks.get(key, task)
@@ -203,7 +207,7 @@ class Catalog:
     def aliases(self) -> dict[str, str]:
         """The name that each alias stands for, on every branch."""
         aliases: dict[str, str] = {}
-        for record in self.records("aliases"):
+        for record in self.records(ALIASES):
             for alias, name in record.body["changes"]:
                 aliases = with_alias(aliases, alias, name)
         return aliases

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from lineage.model.record_kinds import ERASURE, ErasureBody
 from lineage.model.records import Record, StoredFile
 from lineage.store.manifests import is_file_path
-
-KIND = "erasure"
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Erasures:
     discarded: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> Self:
+    def of(cls, records: Iterable[Record[ErasureBody]]) -> Self:
         """`records` are oldest first. Where two rewrote one file, the later holds."""
         ids: set[str] = set()
         current: dict[str, StoredFile] = {}
@@ -37,7 +36,7 @@ class Erasures:
 
     def applied(self, record: Record) -> Record:
         """`record` with the files that it has now. An erasure's own belong to other records."""
-        if record.kind == KIND:
+        if record.kind == ERASURE.name:
             return replace(record, files=())
         if not any(file.path in self.current for file in record.files):
             return record

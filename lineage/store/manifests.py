@@ -85,7 +85,7 @@ def decode(number: int, data: bytes) -> Manifest:
         content = json.loads(data)
         if content["format"] > FORMAT:
             raise NewerFormatError(content["format"], is_sealed)
-        records = tuple(map(Record.from_json, content["records"]))
+        records: tuple[Record, ...] = tuple(map(Record.from_json, content["records"]))
         contained = all(
             is_file_path(f.path) and type(f.bytes) is int for r in records for f in r.files
         )

@@ -8,11 +8,11 @@ from datetime import datetime
 from typing import Literal
 
 from lineage.errors import ConflictError, NotFoundError, listed, quoted
+from lineage.model.record_kinds import TOKEN, TokenBody
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction, checked_name
 
-KIND = "token"
 # Lets people and secret scanners tell what they have found.
 _PREFIX = "lineage_"
 
@@ -56,8 +56,7 @@ def add(transaction: Transaction, name: str, write: bool) -> NewToken:
         )
     secret = _PREFIX + secrets.token_hex(24)
     body = {"name": name, "access": "write" if write else "read", "sha256": _digest(secret)}
-    record = Record.new(KIND, transaction.stamp, body)
-    transaction.publish(record)
+    record = transaction.add(TOKEN, body)
     return NewToken(**vars(_token(record)), secret=None if transaction.dry_run else secret)
 
 
@@ -68,23 +67,19 @@ def revoke(transaction: Transaction, name: str) -> Token:
             f"{quoted(name)} has no token", f"These have one: {listed(known) or 'nobody'}."
         )
     body = {"name": token.name, "access": token.access, "sha256": None}
-    record = Record.new(KIND, transaction.stamp, body)
-    transaction.publish(record)
-    return _token(record)
+    return _token(transaction.add(TOKEN, body))
 
 
 def _in_force(catalog: Catalog) -> dict[str, Token]:
     return {token.name: token for token in listing(catalog) if not token.revoked}
 
 
-def _latest(catalog: Catalog) -> list[Record]:
-    latest = {record.body["name"]: record for record in catalog.records(KIND)}
-    return [latest[name] for name in sorted(latest)]
+def _latest(catalog: Catalog) -> list[Record[TokenBody]]:
+    return [record for _, record in sorted(catalog.by_name(TOKEN).items())]
 
 
-def _token(record: Record) -> Token:
-    name, access, digest = (record.body[key] for key in ("name", "access", "sha256"))
-    return Token(name, access, digest is None, record.time, record.author, record.message)
+def _token(record: Record[TokenBody]) -> Token:
+    return record.shown_as(Token, revoked=record.body["sha256"] is None)
 
 
 def _digest(secret: str) -> str:

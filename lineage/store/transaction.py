@@ -8,14 +8,15 @@ import os
 import random
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from lineage.errors import ConflictError, DamagedStoreError, UsageError, quoted
-from lineage.model.records import Record, Stamp, StoredFile
+from lineage.model.record_kinds import COMMIT, RecordKind
+from lineage.model.records import Body, Record, Stamp, StoredFile
 from lineage.store import durable, manifests, sweeps
 from lineage.store.catalog import Catalog
 from lineage.store.store import CACHE, Store
@@ -82,12 +83,21 @@ class Transaction:
             durable.write_new(self.store.path / path, data)
         return StoredFile(path, hashlib.sha256(data).hexdigest(), len(data))
 
+    def add(
+        self, kind: RecordKind[Body], body: Mapping[str, Any], table: pl.DataFrame | None = None
+    ) -> Record[Body]:
+        """Publish one record, with its `table` if its kind has one."""
+        files = () if table is None else (self.write_table(next(iter(kind.folders)), table),)
+        record = kind.new(self.stamp, body, *files)
+        self.publish(record)
+        return record
+
     def publish(self, *records: Record, heads: manifests.Heads | None = None) -> None:
         """Add all of `records` or none. By default a commit among them moves the branch."""
         if self.dry_run:
             return
         if heads is None:
-            commits = [record.id for record in records if record.kind == "commit"]
+            commits = [record.id for record in records if record.kind == COMMIT.name]
             heads = {self.catalog.branch: commits[-1]} if commits else {}
         name, data = self.catalog.next_manifest(records, heads)
         path = self.store.path / name

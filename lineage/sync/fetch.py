@@ -10,8 +10,9 @@ from lineage.history.edit.erasure import copies
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.scrubbing import scrub
 from lineage.model.columns import DEPTH, keys_of
+from lineage.model.record_kinds import COMMIT, ERASURE, KINDS, SWITCH, held_in
 from lineage.model.records import Record, StoredFile
-from lineage.store import durable, erasures
+from lineage.store import durable
 from lineage.store.catalog import Catalog
 from lineage.store.integrity import file_problem
 from lineage.store.transaction import Transaction
@@ -61,7 +62,7 @@ def fetch(transaction: Transaction, there: RemoteStore) -> Fetched:
     )
     transaction.fetched = [file.path for file in new]
     _require_tables(after, new, there)
-    if after.erased_ids and any(r.files or r.kind == erasures.KIND for r in records):
+    if after.erased_ids and any(r.files or r.kind == ERASURE.name for r in records):
         # Each side may have files that the other's erasures never saw.
         transaction.follow(records)
         texts = _edited_apart(after, records, lacking(catalog, there.catalog))
@@ -72,7 +73,7 @@ def fetch(transaction: Transaction, there: RemoteStore) -> Fetched:
         transaction.clear_cache()
     records += remotes.record_of(transaction, there.remote)
     if fetched.is_first and catalog.branch not in there.heads:
-        records.append(Record.new("switch", transaction.stamp, {"branch": min(there.heads)}))
+        records.append(SWITCH.new(transaction.stamp, {"branch": min(there.heads)}))
     if records or heads:
         transaction.publish(*records, heads=heads)
     return fetched
@@ -106,7 +107,7 @@ def _new_files(catalog: Catalog, after: Catalog, there: RemoteStore) -> list[Sto
 
 def _require_tables(after: Catalog, files: Sequence[StoredFile], there: RemoteStore) -> None:
     """A digest says only that a file is what its writer meant, and a record is kept for good."""
-    for file in (file for file in files if file.table != "documents"):
+    for file in (file for file in files if held_in(file.table) != "document"):
         try:
             is_table = "id" in pl.read_parquet_schema((after.path / file.path).read_bytes())
         except pl.exceptions.PolarsError:
@@ -117,7 +118,7 @@ def _require_tables(after: Catalog, files: Sequence[StoredFile], there: RemoteSt
 
 def _edited_apart(after: Catalog, *sides: Sequence[Record]) -> list[str]:
     """An erasure also takes the other side's copies and edits of its rows."""
-    commits = [after.all_commits[r.id] for side in sides for r in side if r.kind == "commit"]
+    commits = [after.all_commits[r.id] for side in sides for r in side if r.kind == COMMIT.name]
     keys = sorted({key for commit in commits for key in keys_of(commit.body.columns, "text")})
     timeline = Timeline(commits)
     texts = timeline.lines("texts", timeline.erased, keys).drop(DEPTH)
@@ -130,12 +131,7 @@ def _edited_apart(after: Catalog, *sides: Sequence[Record]) -> list[str]:
 
 def _clashes(catalog: Catalog, there: RemoteStore, arrived: Sequence[Record]) -> Iterator[str]:
     """Where both sides have given one name to different things since they last met."""
-    rules = {
-        "tag": "the later holds",
-        "model": "the later holds",
-        "task": "the later declaration holds",
-        "guideline": "the earlier document holds",
-    }
+    rules = {name: kind.on_clash for name, kind in KINDS.items() if kind.on_clash}
 
     def named(records: Sequence[Record]) -> dict[tuple[str, str], object]:
         return {

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from lineage.errors import ConflictError, LockedError, UsageError, counted, quoted
-from lineage.history.records import lock_checks, locks
+from lineage.history.records import lock_checks
 from lineage.history.write.scrubbing import tainted
+from lineage.model.record_kinds import COMMIT, ERASURE, LOCK
 from lineage.model.records import Record, StoredFile
-from lineage.store import erasures, sweeps
+from lineage.store import sweeps
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit, checked_bytes
 from lineage.store.manifests import Heads
@@ -58,7 +59,7 @@ def push(catalog: Catalog, remote: Remote, dry_run: bool) -> Push:
             _upload(catalog, there, files)
             if not _publish(there, records, heads, sizes.keys()):
                 continue
-        commits = [record.id for record in records if record.kind == "commit"]
+        commits = [record.id for record in records if record.kind == COMMIT.name]
         versions = tuple(commit.version for commit in head.versions if commit.id in commits)
         others = len(records) - len(commits)
         return Push(
@@ -83,15 +84,15 @@ def note_head(transaction: Transaction, pushed: Push) -> None:
 def _require_their_erasures(catalog: Catalog, there: RemoteStore, sent: list[StoredFile]) -> None:
     """Only a pull makes an erasure hold for the files that its maker had not seen."""
     theirs, ours = lacking(there.catalog, catalog), lacking(catalog, there.catalog)
-    if any(record.kind == erasures.KIND for record in theirs):
+    if any(record.kind == ERASURE.name for record in theirs):
         there.storage.delete(_tainted(there, there.catalog, {file.path for file in sent}))
         raise _pull_first(f"{there.remote.name} has erased rows that this store still holds")
-    if any(r.kind == erasures.KIND for r in ours) and any(record.files for record in theirs):
+    if any(r.kind == ERASURE.name for r in ours) and any(record.files for record in theirs):
         raise _pull_first(f"{there.remote.name} has files that your erasure has not been through")
 
 
 def _require_locks_kept(catalog: Catalog, head: Commit, there: RemoteStore) -> None:
-    theirs = [r for r in lacking(there.catalog, catalog) if r.kind == locks.KIND]
+    theirs = [r for r in lacking(there.catalog, catalog) if r.kind == LOCK.name]
     known = frozenset(there.catalog.all_commits)
     if problem := next(lock_checks.breaches(catalog.with_write(theirs, {}), head, known), None):
         raise LockedError(

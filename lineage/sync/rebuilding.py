@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, groupby
 
+from lineage.model.record_kinds import COMMIT, REMOTE
 from lineage.model.records import Record
 from lineage.store import manifests
 from lineage.store.catalog import MAIN, Catalog
@@ -57,13 +58,13 @@ def _guesses(
     """What the write may have been."""
     kept = salvaged(remains)
     earlier = Catalog(ours.path, tuple(each for each in ours.manifests if each.number < number))
-    names = {remote.body["name"] for remote in ours.with_write(kept, {}).records(remotes.KIND)}
+    names = ours.with_write(kept, {}).by_name(REMOTE)
     branches = {MAIN, *(name for each in (*ours.manifests, *theirs) for name in each.heads)}
     branches |= {f"{remote}/{branch}" for remote in names for branch in branches}
     still_read = [{}, *_heads_in(remains)]
 
     def guess(records: Sequence[Record], *heads: Heads) -> _Guess:
-        commits = [record for record in records if record.kind == "commit"]
+        commits = [record for record in records if record.kind == COMMIT.name]
         one_branch = ({branch: last.id} for last in commits[-1:] for branch in branches)
         children = {id: commit.id for commit in commits for id in commit.body["parents"]}
         own = earlier.head_ids.items() - earlier.remote_head_ids.items()
@@ -74,7 +75,7 @@ def _guesses(
     yield from ((each.records, [each.heads]) for each in theirs if each.number == number)
     yield guess(kept)
     # A branch that was made, moved or deleted, or the note of a push.
-    commits = (None, *(record.id for record in earlier.records("commit")))
+    commits = (None, *(record.id for record in earlier.records(COMMIT)))
     yield (), ({branch: id} for id in commits for branch in branches)
     # One command's records share a time.
     lost = (record for each in theirs for record in each.records if record.id not in ours.published)

@@ -2,10 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from lineage.history.records import audits as recorded_audits
-from lineage.history.records import guidelines, locks, log, masked_exports
-from lineage.history.records import models as recorded_models
-from lineage.history.records.checks import check_of
+from lineage.history.records import guidelines, log
 from lineage.history.verify.verify import structure
 from lineage.model.columns import TASK_KINDS
 from lineage.store import manifests
@@ -27,25 +24,14 @@ def check_records(catalog: Catalog) -> None:
 
 
 def _reads_soundly(catalog: Catalog) -> bool:
-    """Each kind is read as the commands will read it."""
+    """What no body's shape says. Commits are read as the commands will read them."""
     commits = catalog.all_commits
     for commit in commits.values():
         log.version_of(catalog, commit)
-    for kind, read in (("check", check_of), (recorded_audits.KIND, recorded_audits.audit_of)):
-        for record in catalog.records(kind):
-            read(record, commits[record.body["commit"]])
-    for head in catalog.head_ids.values():
-        masked_exports.maskings(catalog, commits[head])
     catalog.files()
-    log.erasures(catalog)
     tasks = [*catalog.tasks_at(None).values(), *(t for c in commits.values() for t in c.body.tasks)]
     names = [
-        *catalog.erased_ids,
-        *catalog.tags,
-        *(name for pair in catalog.aliases.items() for name in pair),
         *(each.name for each in guidelines.listing(catalog)),
-        *(each.name for each in recorded_models.listing(catalog)),
-        *(r.body[key] for r in locks.in_force(catalog) for key in ("column", "value", "at")),
         *(column.name for c in commits.values() for column in c.body.columns),
         *(label for task in tasks for label in task.labels),
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from lineage.errors import DamagedStoreError, RemoteError
 from lineage.history.records import branches
 from lineage.model import progress
+from lineage.model.record_kinds import COMMIT, travels
 from lineage.model.records import Record, StoredFile
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
@@ -17,8 +18,6 @@ from lineage.sync.record_checks import check_records
 from lineage.sync.remotes import Remote
 from lineage.sync.storage import Storage, storage_of
 
-# What one copy of a store keeps to itself.
-_LOCAL_KINDS = ("switch", "remote", "token")
 _FILES_AT_ONCE, _MANIFESTS_AT_ONCE = 4, 16
 
 
@@ -61,13 +60,9 @@ def manifests_of(storage: Storage) -> list[bytes | None]:
 
 def lacking(source: Catalog, target: Catalog) -> list[Record]:
     """The records that may travel and that `target` lacks. Commits come first, parents first."""
-    records = [
-        record
-        for id, record in source.published.items()
-        if id not in target.published and record.kind not in _LOCAL_KINDS
-    ]
-    commits = sorted((record for record in records if record.kind == "commit"), key=order_of)
-    return [*commits, *(record for record in records if record.kind != "commit")]
+    records = [r for id, r in source.published.items() if id not in target.published and travels(r)]
+    commits = sorted((record for record in records if record.kind == COMMIT.name), key=order_of)
+    return [*commits, *(record for record in records if record.kind != COMMIT.name)]
 
 
 def transfer(title: str, files: Sequence[StoredFile], move: Callable[[StoredFile], None]) -> None:

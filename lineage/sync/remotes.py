@@ -10,11 +10,11 @@ from urllib.request import url2pathname
 
 from lineage.errors import ConflictError, NotFoundError, UsageError, listed, quoted
 from lineage.history.records.branches import is_name
+from lineage.model.record_kinds import COMMIT, REMOTE
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction
 
-KIND = "remote"
 USUAL = "origin"
 
 
@@ -58,8 +58,8 @@ def checked_endpoint(endpoint: str | None) -> str | None:
 
 
 def listing(catalog: Catalog) -> list[Remote]:
-    latest = {record.body["name"]: record.body for record in catalog.records(KIND)}
-    return [Remote(**body) for _, body in sorted(latest.items()) if body["url"] is not None]
+    records = (record for _, record in sorted(catalog.by_name(REMOTE).items()))
+    return [record.shown_as(Remote) for record in records if record.body["url"] is not None]
 
 
 def named(catalog: Catalog, name: str | None) -> Remote:
@@ -87,7 +87,7 @@ def heads_seen(catalog: Catalog, remote: str, heads: Mapping[str, str]) -> dict[
     """The branches that a pull moves. A store without versions takes the remote's as its own."""
     theirs = {name: id for name, id in heads.items() if is_name(name)}
     seen = {f"{remote}/{name}": id for name, id in theirs.items()}
-    seen |= {} if catalog.records("commit") else theirs
+    seen |= {} if catalog.records(COMMIT) else theirs
     return {name: id for name, id in seen.items() if catalog.head_ids.get(name) != id}
 
 
@@ -99,7 +99,7 @@ def record_of(transaction: Transaction, remote: Remote) -> list[Record]:
             f"the remote {quoted(remote.name)} is {same_name[0].url} already",
             "Choose another name, or `lineage remote remove` it first.",
         )
-    return [] if same_name else [Record.new(KIND, transaction.stamp, asdict(remote))]
+    return [] if same_name else [REMOTE.new(transaction.stamp, asdict(remote))]
 
 
 def require_room_for_clone(catalog: Catalog, remote: Remote) -> None:
@@ -119,7 +119,7 @@ def add(transaction: Transaction, remote: Remote) -> Remote:
 
 def remove(transaction: Transaction, name: str) -> Remote:
     remote = named(transaction.catalog, name)
-    record = Record.new(KIND, transaction.stamp, asdict(remote) | {"url": None})
+    record = REMOTE.new(transaction.stamp, asdict(remote) | {"url": None})
     seen = [each for each in transaction.catalog.head_ids if each.startswith(f"{name}/")]
     transaction.publish(record, heads=dict.fromkeys(seen))
     return remote

@@ -9,6 +9,7 @@ from pathlib import Path
 from lineage.errors import NotFoundError, RemoteError
 from lineage.history.verify.verify import Verification, verify
 from lineage.history.write.scrubbing import scrubbed
+from lineage.model.record_kinds import COMMIT
 from lineage.model.records import StoredFile
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
@@ -64,7 +65,7 @@ class _Repair:
             ok=not (self._problems or (self._dry_run and self._restored)),
             deep=False,
             files=len(self._contents) + len(self._catalog.files()),
-            versions=len(self._catalog.records("commit")) if is_readable else 0,
+            versions=len(self._catalog.records(COMMIT)) if is_readable else 0,
             problems=tuple(sorted(self._problems, key=lambda problem: problem.file)),
             repaired=tuple(sorted(self._restored)),
             dry_run=self._dry_run,

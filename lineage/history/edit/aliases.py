@@ -11,7 +11,7 @@ from lineage.history.read.timeline import Timeline
 from lineage.history.write.draft import Draft
 from lineage.history.write.outcome import settle
 from lineage.model.aliases import with_alias
-from lineage.model.records import Record
+from lineage.model.record_kinds import ALIASES
 from lineage.model.results import CommitResult
 from lineage.store.transaction import Transaction, checked_name
 
@@ -35,7 +35,7 @@ def set_aliases(transaction: Transaction, names: Mapping[str, str | None]) -> Co
     outcome = settle(
         timeline, Draft.of_events(timeline, catalog.tasks, pl.DataFrame()), transaction.stamp
     )
-    record = Record.new("aliases", transaction.stamp, {"changes": changes})
+    record = ALIASES.new(transaction.stamp, {"changes": changes})
     result = publish(transaction, timeline, outcome.made_by("alias"), *[record] * (new != old))
     seen = timeline.lines("events", columns=["annotator"])["annotator"].unique()
     if unseen := sorted((new.keys() - old.keys()) - set(seen)):

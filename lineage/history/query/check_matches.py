@@ -6,8 +6,9 @@ import polars as pl
 
 from lineage.errors import NotFoundError, quoted
 from lineage.history.query.paging import Texts, start_of, texts_of
-from lineage.history.records.checks import KIND, Check, check_of
+from lineage.history.records.checks import Check, check_of
 from lineage.history.records.record_tables import table_of
+from lineage.model.record_kinds import CHECK
 from lineage.store.catalog import Catalog
 
 
@@ -34,7 +35,7 @@ class MatchPage:
 
 
 def find_matches(catalog: Catalog, check: str, offset: int, limit: int) -> MatchPage:
-    record = next((each for each in catalog.records(KIND) if each.id == check), None)
+    record = next((each for each in catalog.records(CHECK) if each.id == check), None)
     if record is None:
         raise NotFoundError(f"there is no leak check {quoted(check)}")
     commit = catalog.all_commits[record.body["commit"]]

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from lineage.model.records import Record
-from lineage.store.catalog import Catalog
+from lineage.model.record_kinds import AuditBody
+from lineage.model.records import Record, filled
 from lineage.store.commits import Commit
-
-KIND = "audit"
-TABLE = "audits"
 
 
 @dataclass(frozen=True)
@@ -42,24 +39,6 @@ class RecordedAudit:
     noise_rate: float
 
 
-def audit_of(record: Record, commit: Commit) -> RecordedAudit:
-    body, source = record.body, record.body["probabilities"]
-    return RecordedAudit(
-        id=record.id,
-        version=commit.version,
-        time=record.time,
-        author=record.author,
-        message=record.message,
-        task=body["task"],
-        method=body["method"],
-        probabilities=ProbabilitySource(source["kind"], source["name"], source["sha256"]),
-        rows=body["rows"],
-        filtered=body["filtered"],
-        suspects=body["suspects"],
-        noise_rate=body["noise_rate"],
-    )
-
-
-def audit_records(catalog: Catalog, commit: Commit) -> list[Record]:
-    """The audits of one version, oldest first."""
-    return [record for record in catalog.records(KIND) if record.body["commit"] == commit.id]
+def audit_of(record: Record[AuditBody], commit: Commit) -> RecordedAudit:
+    source = filled(ProbabilitySource, record.body["probabilities"])
+    return record.shown_as(RecordedAudit, version=commit.version, probabilities=source)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from lineage.errors import ConflictError, UsageError, counted, quoted
-from lineage.model.records import Record
+from lineage.model.record_kinds import SWITCH
 from lineage.store.catalog import MAIN, Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
@@ -63,8 +63,7 @@ def switch(transaction: Transaction, name: str, create: bool) -> Branch:
     else:
         head = head_of(catalog, name)
     if name != catalog.switched_to or name not in catalog.head_ids:
-        record = Record.new("switch", transaction.stamp, {"branch": name})
-        transaction.publish(record, heads={name: head.id})
+        transaction.publish(SWITCH.new(transaction.stamp, {"branch": name}), heads={name: head.id})
     return Branch(name, True, f"v{len(head.versions)}", head.id, 0, 0)
 
 

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from lineage.model.records import Record
-from lineage.store.catalog import Catalog
+from lineage.model.record_kinds import CheckBody
+from lineage.model.records import Record, filled
 from lineage.store.commits import Commit
-
-KIND = "check"
-TABLE = "checks"
 
 
 @dataclass(frozen=True)
@@ -43,27 +40,7 @@ class Check:
     settings: Mapping[str, Any]
 
 
-def check_of(record: Record, commit: Commit) -> Check:
-    body = record.body
-    return Check(
-        id=record.id,
-        version=commit.version,
-        time=record.time,
-        author=record.author,
-        message=record.message,
-        rows=body["rows"],
-        filtered=body["filtered"],
-        matched_rows=body["matched_rows"],
-        exhaustive=body["exhaustive"],
-        recall=body["recall"] and body["recall"]["estimate"],
-        corpora=tuple(
-            CheckedCorpus(each["name"], each["rows"], each["content_hash"], each["matched_rows"])
-            for each in body["corpora"]
-        ),
-        settings=body["settings"],
-    )
-
-
-def check_records(catalog: Catalog, commit: Commit) -> list[Record]:
-    """The checks of one version, oldest first."""
-    return [record for record in catalog.records(KIND) if record.body["commit"] == commit.id]
+def check_of(record: Record[CheckBody], commit: Commit) -> Check:
+    recall = record.body["recall"] and record.body["recall"]["estimate"]
+    corpora = tuple(filled(CheckedCorpus, each) for each in record.body["corpora"])
+    return record.shown_as(Check, version=commit.version, recall=recall, corpora=corpora)

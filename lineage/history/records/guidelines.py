@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lineage.errors import ConflictError, InputError, NotFoundError, listed, quoted
+from lineage.model.record_kinds import GUIDELINE, GuidelineBody
 from lineage.model.records import Record, StoredFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit, checked_bytes, first_uses
@@ -40,7 +41,7 @@ def listing(catalog: Catalog, at: Commit | None = None) -> tuple[Guideline, ...]
 
 
 def _guideline(
-    name: str, rank: int | None, version: str | None, record: Record | None
+    name: str, rank: int | None, version: str | None, record: Record[GuidelineBody] | None
 ) -> Guideline:
     if record is None:
         return Guideline(name, rank, version, None, None, None)
@@ -48,11 +49,10 @@ def _guideline(
     return Guideline(name, rank, version, record.body["file"], digest, record.message)
 
 
-def _records(catalog: Catalog) -> dict[str, Record]:
+def _records(catalog: Catalog) -> dict[str, Record[GuidelineBody]]:
     """A document never changes, so where two clones each gave one the earlier holds."""
-    records = catalog.records("guideline")
-    documents = {record.body["name"]: record for record in reversed(records) if record.files}
-    return {record.body["name"]: record for record in records} | documents
+    documents = {r.body["name"]: r for r in reversed(catalog.records(GUIDELINE)) if r.files}
+    return catalog.by_name(GUIDELINE) | documents
 
 
 def named(catalog: Catalog, name: str) -> Guideline:
@@ -79,7 +79,7 @@ def add(transaction: Transaction, name: str, document: Path | None) -> Guideline
         suffix = document.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]+", document.suffix) else ""
         files = (transaction.write_file("documents", suffix, data),)
     body = {"name": name, "file": document and document.name}
-    record = Record.new("guideline", transaction.stamp, body, files)
+    record = GUIDELINE.new(transaction.stamp, body, *files)
     transaction.publish(record)
     return _guideline(name, old.rank if old else None, old.first_version if old else None, record)
 

@@ -12,6 +12,7 @@ from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records import locks
 from lineage.history.write.outcome import Outcome
 from lineage.model.frames import among
+from lineage.model.record_kinds import LockBody
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -81,7 +82,11 @@ def _written(commit: Commit, key: str) -> tuple[pl.Series, pl.DataFrame]:
 
 
 def _described(
-    start: str, held: Sequence[Record], before: Timeline, ids: pl.Series, after: pl.DataFrame
+    start: str,
+    held: Sequence[Record[LockBody]],
+    before: Timeline,
+    ids: pl.Series,
+    after: pl.DataFrame,
 ) -> Iterator[str]:
     old = before.cells("attributes", ids, sorted({lock.body["column"] for lock in held}))
     cells = pl.concat([old, among(after, ids)], how="diagonal")

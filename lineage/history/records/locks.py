@@ -8,11 +8,11 @@ import polars as pl
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import column_key, keys_of
+from lineage.model.record_kinds import LOCK, LockBody
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction
 
-KIND = "lock"
 _SPLIT_COLUMNS = ("split", "fold")
 
 
@@ -28,11 +28,11 @@ class Lock:
 
 
 def listing(catalog: Catalog) -> list[Lock]:
-    return [_lock_of(record) for record in in_force(catalog)]
+    return [record.shown_as(Lock) for record in in_force(catalog)]
 
 
-def in_force(catalog: Catalog) -> list[Record]:
-    latest = {(r.body["column"], r.body["value"]): r for r in catalog.records(KIND)}
+def in_force(catalog: Catalog) -> list[Record[LockBody]]:
+    latest = {(r.body["column"], r.body["value"]): r for r in catalog.records(LOCK)}
     return [record for _, record in sorted(latest.items()) if record.body["locked"]]
 
 
@@ -84,11 +84,4 @@ def _only(columns: list[str], value: str) -> str:
 def _publish(transaction: Transaction, column: str, value: str, locked: bool) -> Lock:
     at = transaction.catalog.resolve("HEAD").id
     body = {"column": column, "value": value, "locked": locked, "at": at}
-    record = Record.new(KIND, transaction.stamp, body)
-    transaction.publish(record)
-    return _lock_of(record)
-
-
-def _lock_of(record: Record) -> Lock:
-    body = record.body
-    return Lock(body["column"], body["value"], record.time, record.author, record.message)
+    return transaction.add(LOCK, body).shown_as(Lock)

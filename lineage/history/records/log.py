@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from lineage.history.records.checks import Check, check_of, check_records
+from lineage.history.records.checks import Check, check_of
 from lineage.model.columns import Role, Task, ValueType
+from lineage.model.record_kinds import CHECK, ERASURE
 from lineage.model.records import Counts, SourceFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
-from lineage.store.erasures import KIND as ERASURE
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def erasures(catalog: Catalog) -> list[RecordedErasure]:
     """Oldest first."""
     catalog.require_store()
     return [
-        RecordedErasure(tuple(r.body["ids"]), r.body["reason"], r.time, r.author)
+        r.shown_as(RecordedErasure, ids=tuple(r.body["ids"]))
         for r in catalog.records(ERASURE)
         if r.body["ids"]
     ]
@@ -131,7 +131,7 @@ def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
         stale = int(labels["stale"].sum())
         tasks.append(TaskSummary(task, statuses, dict(commonest.iter_rows()), shares.height, stale))
     columns = tuple(ColumnInfo(c.name, c.role, c.value_type) for c in body.columns)
-    checks = tuple(check_of(record, commit) for record in check_records(catalog, commit))
+    checks = tuple(check_of(record, commit) for record in catalog.records(CHECK, of=commit))
     return VersionDetails(
         **vars(version_of(catalog, commit)),
         columns=columns,

@@ -12,14 +12,12 @@ import polars as pl
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.record_tables import table_of
 from lineage.model.columns import DEPTH
-from lineage.model.records import Record
+from lineage.model.record_kinds import MASKING
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.store import Store
 from lineage.store.transaction import Transaction
 
-KIND = "masking"
-TABLE = "masks"
 BUILT_IN = ("PHONE", "EMAIL", "CARD", "IP_ADDRESS")
 MARKS = pl.Schema(
     {"id": pl.String, "column": pl.String, "start": pl.Int64, "end": pl.Int64, "kind": pl.String}
@@ -68,11 +66,10 @@ def record(transaction: Transaction, commit: Commit, done: MaskedRows) -> None:
         ],
     }
     catalog, marks = transaction.catalog, done.marks.sort("id", "column", "start")
-    for earlier in catalog.records(KIND):
+    for earlier in catalog.records(MASKING):
         if earlier.body == body and table_of(catalog, earlier).equals(marks):
             return
-    file = transaction.write_table(TABLE, marks)
-    transaction.publish(Record.new(KIND, transaction.stamp, body, (file,)))
+    transaction.add(MASKING, body, marks)
 
 
 def maskings(catalog: Catalog, commit: Commit) -> list[Masking]:
@@ -87,7 +84,7 @@ def maskings(catalog: Catalog, commit: Commit) -> list[Masking]:
             {mask["name"]: mask["count"] for mask in each.body["masks"]},
             tuple(each.body["regions"]),
         )
-        for each in catalog.records(KIND)
+        for each in catalog.records(MASKING)
         if each.body["commit"] in versions
     ]
 
@@ -105,11 +102,12 @@ class Shown:
 
 
 def masks_shown(timeline: Timeline) -> Shown:
-    if not (timeline.commits and (timeline.commits[0].folder / TABLE).is_dir()):
+    (masks,) = MASKING.folders
+    if not (timeline.commits and (timeline.commits[0].folder / masks).is_dir()):
         return Shown()
     catalog = Store(timeline.commits[0].folder).catalog()
     own, lines = {commit.id for commit in timeline.commits}, dict[str | None, list[pl.DataFrame]]()
-    records = catalog.records(KIND)
+    records = catalog.records(MASKING)
     for number, each in enumerate(records):
         if commit := catalog.all_commits.get(each.body["commit"]):
             marks = table_of(catalog, each).with_columns(export=number, **{DEPTH: commit.depth})

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.history.records.record_tables import table_of
-from lineage.model.records import Record
+from lineage.model.record_kinds import MODEL, ModelBody
+from lineage.model.records import Record, filled
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
 if TYPE_CHECKING:
     import polars as pl
-
-KIND = "model"
-TABLE = "models"
 
 
 @dataclass(frozen=True)
@@ -58,34 +56,24 @@ class Model:
     warnings: tuple[str, ...] = ()
 
 
-def commit_of(catalog: Catalog, record: Record) -> Commit:
+def commit_of(catalog: Catalog, record: Record[ModelBody]) -> Commit:
     return catalog.all_commits[record.body["commit"]]
 
 
-def model_of(catalog: Catalog, record: Record) -> Model:
-    body = record.body
-    return Model(
-        name=body["name"],
-        id=record.id,
+def model_of(catalog: Catalog, record: Record[ModelBody]) -> Model:
+    code, artifact = record.body["code"], record.body["artifact"]
+    return record.shown_as(
+        Model,
         version=commit_of(catalog, record).version,
-        commit=body["commit"],
-        dataset_hash=body["dataset_hash"],
-        task=body["task"],
-        train_rows=body["train_rows"],
-        test_rows=body["test_rows"],
-        overlap=body["overlap"],
-        metrics=body["metrics"],
-        code=body["code"] and Code(**body["code"]),
-        artifact=body["artifact"] and Artifact(**body["artifact"]),
-        time=record.time,
-        author=record.author,
-        message=record.message,
+        code=code and filled(Code, code),
+        artifact=artifact and filled(Artifact, artifact),
+        warnings=(),
     )
 
 
-def model_records(catalog: Catalog) -> dict[str, Record]:
+def model_records(catalog: Catalog) -> dict[str, Record[ModelBody]]:
     """Each name's newest record, oldest first."""
-    known = (r for r in catalog.records(KIND) if r.body["commit"] in catalog.all_commits)
+    known = (r for r in catalog.records(MODEL) if r.body["commit"] in catalog.all_commits)
     newest = {record.body["name"]: record for record in known}
     return dict(sorted(newest.items(), key=lambda item: item[1].time))
 
@@ -95,7 +83,7 @@ def listing(catalog: Catalog) -> list[Model]:
     return [model_of(catalog, record) for record in model_records(catalog).values()]
 
 
-def record_named(catalog: Catalog, name: str) -> Record:
+def record_named(catalog: Catalog, name: str) -> Record[ModelBody]:
     catalog.require_store()
     records = model_records(catalog)
     if name not in records:
@@ -111,7 +99,7 @@ def models_using(catalog: Catalog, ids: pl.Series) -> list[str]:
     """
     names = {
         record.body["name"]
-        for record in catalog.records(KIND)
+        for record in catalog.records(MODEL)
         if table_of(catalog, record)["id"].is_in(ids.implode()).any()
     }
     return sorted(names)

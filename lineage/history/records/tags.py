@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from lineage.errors import ConflictError, NotFoundError, UsageError, quoted
-from lineage.model.records import Record
+from lineage.model.record_kinds import TAG
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction, checked_name
 
@@ -19,9 +19,9 @@ class Tag:
 
 def listing(catalog: Catalog) -> tuple[Tag, ...]:
     catalog.require_store()
-    messages = {record.body["name"]: record.message for record in catalog.records("tag")}
+    records = catalog.by_name(TAG)
     return tuple(
-        Tag(name, commit.version, commit.id, messages[name])
+        Tag(name, commit.version, commit.id, records[name].message)
         for commit in catalog.all_commits.values()
         for name in catalog.tags_of(commit)
     )
@@ -44,9 +44,7 @@ def add(transaction: Transaction, name: str, version: str, force: bool) -> Tag:
             "Pass --force to move it.",
         )
     if current != commit.id:
-        transaction.publish(
-            Record.new("tag", transaction.stamp, {"name": name, "commit": commit.id})
-        )
+        transaction.add(TAG, {"name": name, "commit": commit.id})
     return Tag(name, commit.version, commit.id, transaction.stamp.message)
 
 
@@ -54,5 +52,5 @@ def delete(transaction: Transaction, name: str) -> Tag:
     tag = next((tag for tag in listing(transaction.catalog) if tag.name == name), None)
     if tag is None:
         raise NotFoundError(f"there is no tag {quoted(name)}", "`lineage tag` lists them.")
-    transaction.publish(Record.new("tag", transaction.stamp, {"name": name, "commit": None}))
+    transaction.add(TAG, {"name": name, "commit": None})
     return tag

@@ -9,7 +9,7 @@ from lineage.errors import ConflictError, UsageError, listed, quoted
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import TASK_KINDS, Task, TaskKind, are_alike, column_key, is_pattern
 from lineage.model.labels import are_abstentions, class_names
-from lineage.model.records import Record
+from lineage.model.record_kinds import TASK
 from lineage.model.spellings import folded, label_keys
 from lineage.store.transaction import Transaction, checked_name
 
@@ -55,7 +55,7 @@ def declare(
         # A reader of format 1 would take such labels for one.
         are_apart = folded(pl.Series(task.labels, dtype=pl.String)).is_duplicated().any()
         body = asdict(task) | ({"format": 2} if are_apart else {})
-        transaction.publish(Record.new("task", transaction.stamp, body))
+        transaction.add(TASK, body)
     return task
 
 

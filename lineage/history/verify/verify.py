@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from lineage.errors import DamagedStoreError
 from lineage.history.read.checkpoints import is_sound
+from lineage.model.record_kinds import require_shape
 from lineage.model.records import CommitBody
 from lineage.store import durable, manifests
 from lineage.store.catalog import Catalog
@@ -93,9 +94,10 @@ def structure(catalog: Catalog) -> Iterator[Problem]:
     for manifest in catalog.manifests:
         path = manifests.path_of(manifest.number)
         for record in manifest.records:
+            require_shape(record)
             if record.id in commits and not _follows(commits[record.id]):
                 yield Problem(path, "holds a commit that does not follow from its parents")
-            if (named := record.body.get("commit")) and named not in commits:
+            if (named := record.body.get("commit")) is not None and named not in commits:
                 yield Problem(path, "names a commit that the store lacks")
 
 

@@ -12,7 +12,8 @@ from lineage.formats.tables.spool import Packed
 from lineage.history.write.outcome import Outcome
 from lineage.history.write.scrubbing import without_erased_cells
 from lineage.model import progress
-from lineage.model.records import Record, StoredFile
+from lineage.model.record_kinds import COMMIT
+from lineage.model.records import StoredFile
 from lineage.model.tables import TableName
 from lineage.store import parquet
 from lineage.store.commits import Commit
@@ -44,7 +45,7 @@ def save(transaction: Transaction, outcome: Outcome) -> Commit:
     body = asdict(outcome.body)
     if outcome.format > body.get("format", 1):
         body["format"] = outcome.format
-    record = Record.new("commit", transaction.stamp, body, files)
+    record = COMMIT.new(transaction.stamp, body, *files)
     return Commit(record, transaction.store.path, outcome.parents, transaction.catalog.erased_ids)
 
 

@@ -7,14 +7,13 @@ import polars as pl
 
 from lineage.history.read.timeline import reading_store
 from lineage.model import progress
+from lineage.model.record_kinds import ERASURE, held_in
 from lineage.model.records import Record, StoredFile
-from lineage.store import erasures, manifests, parquet
+from lineage.store import manifests, parquet
 from lineage.store.catalog import Catalog
 from lineage.store.commits import checked_bytes, checked_path
 from lineage.store.transaction import Transaction
 
-# These lose the row's lines. Any other table keeps them, for the hashes, and loses only reasons.
-_CONTENT_TABLES = ("texts", "attributes", "checks", "masks")
 _REASONS = ("reason", "retraction_reason")
 
 
@@ -43,7 +42,7 @@ def scrub(
     if not (new or rewritten or discarded):
         return None
     body = {"ids": new, "reason": reason, "rewritten": rewritten, "discarded": discarded}
-    return Record.new(erasures.KIND, transaction.stamp, body, tuple(files))
+    return ERASURE.new(transaction.stamp, body, *files)
 
 
 def scrubbed(file: bytes, table: str, ids: Collection[str]) -> bytes:
@@ -53,8 +52,8 @@ def scrubbed(file: bytes, table: str, ids: Collection[str]) -> bytes:
 def unscrubbed(catalog: Catalog, ids: Collection[str]) -> dict[str, StoredFile]:
     """The files that hold something of these rows, by their original paths."""
     current = catalog.erasures.current
-    tables = (r for r in catalog.published.values() if r.kind not in ("guideline", erasures.KIND))
-    files = {f.path: current.get(f.path, f) for record in tables for f in record.files}
+    written = (f for r in catalog.published.values() if r.kind != ERASURE.name for f in r.files)
+    files = {f.path: current.get(f.path, f) for f in written if held_in(f.table) != "document"}
     with reading_store():
         return {
             original: file
@@ -78,8 +77,9 @@ def tainted(paths: Iterable[str], read: Callable[[str], bytes], ids: Collection[
 
     def may_hold(path: str) -> bool:
         table = path.partition("/")[0]
+        is_table = table != manifests.FOLDER and held_in(table) != "document"
         try:
-            return table not in ("documents", manifests.FOLDER) and _holds(table, read(path), ids)
+            return is_table and _holds(table, read(path), ids)
         except FileNotFoundError:
             return False
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
@@ -89,14 +89,14 @@ def tainted(paths: Iterable[str], read: Callable[[str], bytes], ids: Collection[
 
 
 def _is_erasable(table: str, column: str) -> bool:
-    return column != "id" if table in _CONTENT_TABLES else column in _REASONS
+    return column != "id" if held_in(table) == "content" else column in _REASONS
 
 
 def without_erased_cells(lines: pl.DataFrame, table: str, ids: Collection[str]) -> pl.DataFrame:
     if not ids:
         return lines
     stays = ~pl.col("id").is_in(list(ids))
-    if table in _CONTENT_TABLES:
+    if held_in(table) == "content":
         return lines.filter(stays)
     reasons = (name for name in _REASONS if name in lines.columns)
     return lines.with_columns(pl.when(stays).then(name).alias(name) for name in reasons)

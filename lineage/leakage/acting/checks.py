@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.history.records.checks import KIND, TABLE, Check, check_of, check_records
+from lineage.history.records.checks import Check, check_of
 from lineage.leakage.results import LeakReport
-from lineage.model.records import Record
+from lineage.model.record_kinds import CHECK
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
@@ -54,11 +54,10 @@ def record(transaction: Transaction, report: LeakReport) -> Check:
         "corpora": [asdict(corpus) for corpus in report.corpora],
         "settings": settings,
     }
-    for earlier in () if filtered else check_records(transaction.catalog, commit):
+    for earlier in () if filtered else transaction.catalog.records(CHECK, of=commit):
         if earlier.body == body and transaction.stamp.message in (None, earlier.message):
             return check_of(earlier, commit)
     nearest = report.pairs.unique(["id", "corpus"], keep="first", maintain_order=True)
     matches = nearest.select(pl.col(name).cast(kind) for name, kind in _MATCH_COLUMNS.items())
-    made = Record.new(KIND, transaction.stamp, body, (transaction.write_table(TABLE, matches),))
-    transaction.publish(made)
+    made = transaction.add(CHECK, body, matches)
     return replace(check_of(made, commit), id=None if transaction.dry_run else made.id)

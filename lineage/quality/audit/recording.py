@@ -6,9 +6,10 @@ import polars as pl
 
 from lineage.errors import InputError
 from lineage.history.read.timeline import Timeline
-from lineage.history.records.audits import KIND, TABLE, RecordedAudit, audit_of, audit_records
+from lineage.history.records.audits import RecordedAudit, audit_of
 from lineage.history.records.record_tables import table_of
 from lineage.model.frames import aligned
+from lineage.model.record_kinds import AUDIT, AuditBody
 from lineage.model.records import Record
 from lineage.quality.audit.results import AuditReport
 from lineage.store.catalog import Catalog
@@ -38,9 +39,7 @@ def record_audit(
         is_repeat = last.body == body and transaction.stamp.message in (None, last.message)
         if is_repeat and table_of(catalog, last).equals(report.suspects):
             return audit_of(last, commit)
-    files = (transaction.write_table(TABLE, report.suspects),)
-    made = Record.new(KIND, transaction.stamp, body, files)
-    transaction.publish(made)
+    made = transaction.add(AUDIT, body, report.suspects)
     return replace(audit_of(made, commit), id=None if transaction.dry_run else made.id)
 
 
@@ -63,5 +62,5 @@ def standing_suspects(
     return None
 
 
-def _of_task(catalog: Catalog, commit: Commit, task: str) -> list[Record]:
-    return [record for record in audit_records(catalog, commit) if record.body["task"] == task]
+def _of_task(catalog: Catalog, commit: Commit, task: str) -> list[Record[AuditBody]]:
+    return [record for record in catalog.records(AUDIT, of=commit) if record.body["task"] == task]

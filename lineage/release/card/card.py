@@ -8,11 +8,12 @@ from lineage.history.query.selection import ids_where, task_of
 from lineage.history.read.timeline import Timeline
 from lineage.history.records import guidelines, locks
 from lineage.history.records import models as recorded_models
-from lineage.history.records.audits import audit_of, audit_records
-from lineage.history.records.checks import check_of, check_records
+from lineage.history.records.audits import audit_of
+from lineage.history.records.checks import check_of
 from lineage.history.records.log import ColumnInfo, version_of
 from lineage.history.records.masked_exports import maskings
 from lineage.model.ordering import in_order
+from lineage.model.record_kinds import AUDIT, CHECK
 from lineage.release.card.data_file import data_file
 from lineage.release.card.labelling import task_sheet
 from lineage.release.card.results import Card, Part, TaskSheet
@@ -55,8 +56,8 @@ def card(
         tasks=tuple(sheets),
         splits=tuple(_parts(catalog, commit)),
         guidelines=tuple(each for each in guidelines.listing(catalog, commit) if each.rank),
-        audits=tuple(audit_of(r, c) for c in history for r in audit_records(catalog, c)),
-        checks=tuple(check_of(r, c) for c in history for r in check_records(catalog, c)),
+        audits=tuple(audit_of(r, c) for c in history for r in catalog.records(AUDIT, of=c)),
+        checks=tuple(check_of(r, c) for c in history for r in catalog.records(CHECK, of=c)),
         maskings=tuple(maskings(catalog, commit)),
         erased=len(Timeline.at(catalog, commit).erased_rows()),
         erased_in_store=len(catalog.erased_ids),

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lineage.errors import counted
-from lineage.history.records.audits import RecordedAudit, audit_of, audit_records
-from lineage.history.records.checks import Check, check_of, check_records
+from lineage.history.records.audits import RecordedAudit, audit_of
+from lineage.history.records.checks import Check, check_of
 from lineage.history.records.log import version_of
 from lineage.history.records.models import Model, listing
+from lineage.model.record_kinds import AUDIT, CHECK
 from lineage.model.records import SourceFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -64,8 +65,8 @@ def graph(catalog: Catalog, at: Commit, name: str | None) -> Graph:
     models, nodes, edges, history = listing(catalog), dict[str, Node](), [], []
     for commit in at.versions:
         uses: tuple[Use, ...] = (
-            *(check_of(record, commit) for record in check_records(catalog, commit)),
-            *(audit_of(record, commit) for record in audit_records(catalog, commit)),
+            *(check_of(record, commit) for record in catalog.records(CHECK, of=commit)),
+            *(audit_of(record, commit) for record in catalog.records(AUDIT, of=commit)),
             *(model for model in models if model.commit == commit.id),
         )
         history.append((commit, uses))

@@ -10,8 +10,8 @@ from lineage.history.query.diff import Filters, compare
 from lineage.history.records.models import commit_of, record_named
 from lineage.history.records.record_tables import table_of
 from lineage.model.frames import among, without
+from lineage.model.record_kinds import ERASURE
 from lineage.release.known_leaks import KnownLeaks, known_leaks
-from lineage.store import erasures
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -126,7 +126,7 @@ def _erased(catalog: Catalog, ids: pl.Series) -> pl.DataFrame:
     versions = {commit.record.time: commit.version for commit in catalog.all_commits.values()}
     lines: list[tuple[Any, ...]] = [
         (id, "erased", record.author, record.body["reason"], versions.get(record.time))
-        for record in catalog.records(erasures.KIND)
+        for record in catalog.records(ERASURE)
         for id in record.body["ids"]
     ]
     schema = dict.fromkeys(("id", "change", "annotator", "reason", "version"), pl.String)

@@ -7,9 +7,9 @@ from pathlib import Path
 from lineage.errors import ConflictError, quoted
 from lineage.formats.options import ReadOptions
 from lineage.history.query.selection import task_of
-from lineage.history.records.models import KIND, TABLE, Model, model_of, model_records
+from lineage.history.records.models import Model, model_of, model_records
 from lineage.history.records.record_tables import table_of
-from lineage.model.records import Record
+from lineage.model.record_kinds import MODEL
 from lineage.release.models.metrics import Metrics, together
 from lineage.release.models.provenance import artifact_at, code_at
 from lineage.release.models.rows import Side, rows_used
@@ -75,9 +75,7 @@ class Recording:
                     f"{model_of(catalog, earlier).version}, and this one differs",
                     "Choose another name, or pass --force to replace it.",
                 )
-        file = transaction.write_table(TABLE, self._rows)
-        record = Record.new(KIND, transaction.stamp, self._body, (file,))
-        transaction.publish(record)
+        record = transaction.add(MODEL, self._body, self._rows)
         id = None if transaction.dry_run else record.id
         return replace(model_of(catalog, record), id=id, warnings=self._warnings)
 

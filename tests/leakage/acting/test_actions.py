@@ -5,6 +5,7 @@ import pytest
 
 import lineage
 from lineage import InputError, UsageError
+from lineage.model.record_kinds import CHECK
 from tests.support import check_schema, files_in
 
 ROWS = (
@@ -104,7 +105,7 @@ def test_a_recorded_check_keeps_ids_but_no_texts_or_labels(repo, report):
     manifest = sorted(repo.path.glob("manifests/*.json"))[-1].read_text()
     check_schema(json.loads(manifest), "manifest.json")
     assert [word for word in ("parcel", '"007"', '"c1"', "secret") if word in manifest] == []
-    body = repo._catalog().records("check")[-1].body
+    body = repo._catalog().records(CHECK)[-1].body
     assert (body["rows"], body["matched_rows"], body["filtered"]) == (2, 1, True)
     assert body["corpora"][0]["content_hash"] == report.corpora[0].content_hash
     assert pl.read_parquet(repo.path / "checks").rows() == [
