@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from lineage.history.query.diff import Diff
     from lineage.history.records.guidelines import Guideline
     from lineage.history.records.tags import Tag
-    from lineage.model.columns import AnnotatorKind, Task, TaskKind
+    from lineage.model.columns import AnnotatorKind, Task
+    from lineage.model.kind_registry import TaskKind
     from lineage.model.results import CommitResult
 
 

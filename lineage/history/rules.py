@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lineage.model import numbers
 from lineage.model.columns import RANK, Task
 from lineage.model.frames import aligned, among, are_distinct, is_among, last_per_id, without
 from lineage.model.hashing import NO_TEXT, vote_hashes
+from lineage.model.kinds.base import kind_of
 
 RETRACTIONS = ("retract", "restore")
 # Whether an adjudication gives a row its label.
@@ -43,7 +43,8 @@ def resolve(
     outcome = _from_sets(standing.sets)
     if standing.votes.height:
         votes = _counted(standing.votes, guidelines)
-        voted = _mean(votes) if task.kind == "number" else _plurality(votes, format)
+        combined = kind_of(task).combined(votes.select("id", "label"))
+        voted = _plurality(votes, format) if combined is None else _from_all(votes, combined)
         if standing.consensus.height:
             agreed = _from_consensus(standing.consensus, votes)
             voted = pl.concat([without(voted, agreed["id"]), agreed])
@@ -245,11 +246,12 @@ def _plurality(votes: pl.DataFrame, format: int) -> pl.DataFrame:
     )
 
 
-def _mean(votes: pl.DataFrame) -> pl.DataFrame:
-    means = numbers.means(votes).rename({"label": "winner"})
-    votes = votes.join(means, on="id", maintain_order="left")
-    agrees = _label == pl.col("winner")
-    return _credit(votes.with_columns(status=pl.lit("voted"), agrees=agrees, credited=True))
+def _from_all(votes: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    """Labels that a kind's own rule made, such as a mean, are credited to every voter."""
+    winner = pl.col("winner")
+    votes = votes.join(labels.select("id", winner="label"), "id", "left", maintain_order="left")
+    status = pl.when(winner.is_null()).then(pl.lit("tied")).otherwise(pl.lit("voted"))
+    return _credit(votes.with_columns(status=status, agrees=_label == winner, credited=True))
 
 
 def _credit(votes: pl.DataFrame) -> pl.DataFrame:

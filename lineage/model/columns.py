@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from lineage.model.kind_registry import TaskKind, loaded
+
 Role = Literal["text", "attribute", "label"]
-TaskKind = Literal["class", "ordinal", "number", "set", "spans"]
 AnnotatorKind = Literal["person", "model", "rule"]
 ValueType = Literal["text", "integer", "float"]
 
-TASK_KINDS: tuple[TaskKind, ...] = get_args(TaskKind)
 ANNOTATOR_KINDS: tuple[AnnotatorKind, ...] = get_args(AnnotatorKind)
 
 # Working columns that travel beside a user's own. No key holds a space, so they never collide.
@@ -68,12 +68,7 @@ class Task:
     @property
     def takes_any_label(self) -> bool:
         # A new label would have no place on a scale.
-        return not self.labels or (self.open_labels and self.kind != "ordinal")
-
-
-def are_alike(one: TaskKind, other: TaskKind) -> bool:
-    """Whether stored labels mean the same under either kind."""
-    return one == other or {one, other} == {"class", "ordinal"}
+        return not self.labels or (self.open_labels and not loaded(self.kind).is_ordered)
 
 
 def keys_of(columns: Iterable[Column], role: Role) -> list[str]:

@@ -13,6 +13,7 @@ from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records.audits import RecordedAudit
 from lineage.model.columns import DEPTH, Task, keys_of
 from lineage.model.frames import aligned, among
+from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import in_order
 from lineage.quality.audit.recording import standing_suspects
 from lineage.quality.audit.results import SUSPECT, AuditReport
@@ -89,7 +90,7 @@ def review(
     waiting = among(waiting, ids_where(catalog, commit, where))
     items = _described(waiting.head(waiting.height if limit is None else limit), timeline, task)
     choices = []
-    if task.kind in ("class", "ordinal"):
+    if kind_of(task).is_one_class:
         voted = items["votes"].explode().struct.field("label")
         choices = in_order(pl.concat([states["label"], voted]).drop_nulls().unique(), task.labels)
     warnings = () if audited is None else audited.warnings

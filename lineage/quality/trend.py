@@ -8,9 +8,9 @@ from functools import partial
 import polars as pl
 
 from lineage.history.query.memo import Memo
-from lineage.history.query.paging import classes_in
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, column_key, keys_of
+from lineage.model.kinds.base import class_names, kind_of
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -83,10 +83,11 @@ def _steps_from(catalog: Catalog, commit: Commit, task: Task, first: int) -> dic
         moves = lines.group_by(DEPTH, "old_label", "label").len().collect()
     steps = {depth: _Step() for depth in range(first, commit.depth + 1)}
     for side, sign in (("label", 1), ("old_label", -1)):
-        labelled = moves.drop_nulls(side).select(DEPTH, "len", name=classes_in(pl.col(side), task))
+        labelled = moves.drop_nulls(side).select(DEPTH, "len", name=side)
         parts = [labelled.with_columns(name=pl.lit(None, pl.String))]
-        if task.kind not in ("number", "spans"):
-            parts.append(labelled.explode("name").drop_nulls("name"))
+        if kind_of(task).classifies:
+            named = labelled.with_columns(name=class_names(labelled["name"], task))
+            parts.append(named.explode("name").drop_nulls("name"))
         for depth, name, rows in pl.concat(parts).group_by(DEPTH, "name").sum().sort("name").rows():
             steps[depth][name] += sign * rows
     return steps

@@ -6,6 +6,9 @@ from typing import Literal
 import polars as pl
 
 from lineage.model.columns import Task
+from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.sets import Sets
+from lineage.model.kinds.spans import Spans
 from lineage.model.spellings import respellings
 
 LabelsAs = Literal["classes", "fractions", "numbers", "sets", "spans"]
@@ -14,7 +17,6 @@ LabelsAs = Literal["classes", "fractions", "numbers", "sets", "spans"]
 HALF = 0.5
 NEGATIVE, POSITIVE = "0", "1"
 _MOST_STEPS, _MOST_NUMBERED_CLASSES = 20, 10_000
-_SPAN = pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String})
 
 
 def as_numbers(cells: pl.Series) -> pl.Series:
@@ -24,15 +26,17 @@ def as_numbers(cells: pl.Series) -> pl.Series:
     return values if finite.all() else values.set(~finite.fill_null(True), None)
 
 
-def labels_as(task: Task, labels: pl.Series) -> LabelsAs:
+def labels_as(task: Task, labels: pl.Series) -> LabelsAs | None:
     """`labels` are the whole version's, so that every part of it is read alike."""
-    if task.kind in ("set", "spans"):
-        return "sets" if task.kind == "set" else "spans"
-    if task.kind != "number" and (task.labels or task.kind == "ordinal"):
+    if not (kind := kind_of(task)).is_measurable:
+        return None
+    if kind.is_list:
+        return "sets" if kind.is_set else "spans"
+    if kind.is_one_class and (task.labels or kind.is_ordered):
         return "classes"
     values = as_numbers(labels.drop_nulls().unique())
     within_one = bool(values.is_between(0, 1).all())
-    if task.kind == "number":
+    if kind.is_numeric:
         return "fractions" if within_one and len(values) else "numbers"
     if values.has_nulls():
         return "classes"
@@ -48,10 +52,10 @@ def misspellings(task: Task, names: Sequence[str]) -> dict[str, str]:
     return {name: to for name, to in respellings(names).items() if name not in task.labels}
 
 
-def classes_of(labels: pl.Series, kind: LabelsAs) -> pl.DataFrame:
+def classes_of(labels: pl.Series, kind: LabelsAs | None) -> pl.DataFrame:
     """`row` and `class`: a line for each class of a row, and for each of its spans."""
     rows = labels.to_frame("class").with_row_index("row").drop_nulls()
-    if kind == "numbers":
+    if kind in ("numbers", None):
         return rows.clear()
     if kind == "fractions":
         positive = pl.col("class").cast(pl.Float64) >= HALF
@@ -59,6 +63,6 @@ def classes_of(labels: pl.Series, kind: LabelsAs) -> pl.DataFrame:
         return rows.with_columns(named.alias("class"))
     if kind == "classes":
         return rows
-    members = pl.col("class").str.json_decode(pl.List(pl.String if kind == "sets" else _SPAN))
+    members = (Sets() if kind == "sets" else Spans()).decoded(pl.col("class"))
     rows = rows.with_columns(members).explode("class").drop_nulls()
     return rows if kind == "sets" else rows.unnest("class").rename({"label": "class"})

@@ -10,19 +10,14 @@ from typing import Any
 import yaml
 
 from lineage.errors import UsageError, quoted
+from lineage.model.kinds.base import Kind, kind_of
+from lineage.model.kinds.number import Number
 from lineage.release.card.results import Card, TaskSheet
 from lineage.reports.pages import templates
 
 _MOST_LINES = 200
 _MOST_ANNOTATORS = 20
 _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B")
-_CATEGORIES = {"spans": "token-classification"}
-_TASK_IDS = {
-    "class": "multi-class-classification",
-    "set": "multi-label-classification",
-    "number": "text-scoring",
-    "ordinal": "text-scoring",
-}
 # What Markdown, its tables, its links and its mathematics would act on.
 _MEANINGFUL = re.compile(r"[\\`*\[\]<>|~&#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -81,12 +76,8 @@ def _front_matter(card: Card, location: str | None) -> dict[str, Any]:
         "pretty_name": card.name,
         "license": card.license,
         "annotations_creators": creators or ["no-annotation"],
-        "task_categories": sorted(
-            {_CATEGORIES.get(task.kind, "text-classification") for task in card.tasks}
-        ),
-        "task_ids": sorted(
-            {_TASK_IDS[kind] for kind in map(_kind, card.tasks) if kind in _TASK_IDS}
-        ),
+        "task_categories": sorted({_kind(task).hub_category for task in card.tasks}),
+        "task_ids": sorted({_kind(task).hub_task for task in card.tasks} - {""}),
         "size_categories": [_size(card.rows)],
         "configs": location and [{"config_name": "default", "data_files": glob.escape(location)}],
         "lineage": {
@@ -97,16 +88,16 @@ def _front_matter(card: Card, location: str | None) -> dict[str, Any]:
             "labels": {
                 t.name: [each.label for each in t.classes[:_MOST_LINES]]
                 for t in card.tasks
-                if _kind(t) != "number"
+                if _kind(t).names_classes
             },
         },
     }
     return {key: value for key, value in facts.items() if value}
 
 
-def _kind(task: TaskSheet) -> str:
+def _kind(task: TaskSheet) -> Kind:
     """A task of numbers need not have been declared as one."""
-    return "number" if task.labels_as in ("fractions", "numbers") else task.kind
+    return Number() if task.labels_as in ("fractions", "numbers") else kind_of(task.kind)
 
 
 def _size(rows: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage.errors import UsageError, counted
+from lineage.model.kinds.base import kind_of
 from lineage.release.card.results import Card, DataFile
 
 _MEDIA_TYPES = {
@@ -77,7 +78,7 @@ def croissant(card: Card, location: str | None) -> str:
 
 
 def _fields(card: Card, data: DataFile) -> Iterator[dict[str, Any]]:
-    kinds, taken = {task.name: task.kind for task in card.tasks}, set[str]()
+    lists, taken = {task.name for task in card.tasks if kind_of(task.kind).is_list}, set[str]()
     for column in data.columns:
         # An id is part of a URL, and a column's name can hold anything.
         name = re.sub(r"[^A-Za-z0-9_-]", "_", column.name)[:100]
@@ -85,7 +86,7 @@ def _fields(card: Card, data: DataFile) -> Iterator[dict[str, Any]]:
             name += "_"
         taken.add(name)
         about = f"The {column.role} {column.name}."
-        if kinds.get(column.name) in ("set", "spans") and data.format != "jsonl":
+        if column.name in lists and data.format != "jsonl":
             about += " Each cell is a list in JSON."
         yield {
             "@type": "cr:Field",

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.model.aliases import with_alias
-from lineage.model.columns import AnnotatorKind, Task, are_alike, column_key
+from lineage.model.columns import AnnotatorKind, Task, column_key
+from lineage.model.kind_registry import are_alike
 from lineage.model.record_kinds import ALIASES, COMMIT, ERASURE, SWITCH, TAG, TASK, RecordKind
 from lineage.model.records import Body, CommitBody, Record, StoredFile, task_from_json
 from lineage.store import manifests

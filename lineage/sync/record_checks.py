@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from lineage.history.records import guidelines, log
 from lineage.history.verify.verify import structure
-from lineage.model.columns import TASK_KINDS
+from lineage.model.kind_registry import KINDS
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
 
@@ -38,6 +38,6 @@ def _reads_soundly(catalog: Catalog) -> bool:
     latest = datetime.now(UTC) + _MOST_AHEAD
     return (
         all(isinstance(name, str) for name in names)
-        and all(task.kind in TASK_KINDS for task in tasks)
+        and all(task.kind in KINDS for task in tasks)
         and all(record.time < latest for record in catalog.published.values())
     )

@@ -9,7 +9,7 @@ import pytest
 import lineage
 from lineage.errors import InputError, UsageError
 from lineage.history.records.masked_cells import MaskedCell
-from lineage.model.labels import Span
+from lineage.model.kinds.spans import Span
 from tests.support import check_schema, files_in
 
 ROWS = {

@@ -3,7 +3,13 @@ import json
 import click
 
 from lineage.cli import options, output, values
-from lineage.model.columns import TASK_KINDS, TaskKind
+from lineage.model.kind_registry import KINDS, TaskKind
+
+
+class _Kinds(click.Choice[str]):
+    """Reads the registry when it is asked, so that a kind may be registered at any time."""
+
+    choices = property(lambda _: tuple(KINDS), lambda *_: None)
 
 
 def _labels(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
@@ -19,7 +25,7 @@ def _labels(ctx: click.Context, param: click.Parameter, value: str | None) -> li
 @click.option("--task", type=values.TASK, default="label", help="The task's name. Default: label.")
 @click.option(
     "--kind",
-    type=click.Choice(TASK_KINDS),
+    type=_Kinds(KINDS),
     help="What a label is. Default: what the first labels show.",
 )
 @click.option(

@@ -19,6 +19,7 @@ from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.prose import is_prose
 from lineage.model.columns import Role
 from lineage.model.hashing import text_hashes
+from lineage.model.kinds.base import kind_of
 from lineage.model.spellings import folded
 
 Verdict = Literal["yes", "no", "unclear"]
@@ -184,7 +185,7 @@ def _is_label(claims: Claims, contents: Contents, key: str, id_keys: Sequence[st
         return "yes" if is_likely else "no"
     share = cells.is_in(classes.implode()).sum() / len(cells)
     is_numeric = _are_numbers(cells)
-    if is_numeric and any(task.kind == "number" for task in tasks):
+    if is_numeric and any(kind_of(task).is_numeric for task in tasks):
         return "yes" if is_likely else "unclear"
     if is_likely:
         is_apart = not share and cells.n_unique() > 1 and len(classes) > 1

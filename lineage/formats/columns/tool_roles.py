@@ -10,8 +10,7 @@ from lineage.formats.columns.roles import Roles
 from lineage.formats.tables import usual_names as usual
 from lineage.formats.tables.layout import Layout
 from lineage.model.columns import column_key
-
-_LISTS = {"set", "spans"}
+from lineage.model.kinds.base import kind_of
 
 
 def assign(
@@ -106,7 +105,7 @@ def _refuse_like_answers(claims: Claims, layout: Layout) -> None:
 def _task_of_blanks(claims: Claims, layout: Layout, named: str | None) -> str | None:
     """The task of sets or spans that an export answers in which nobody has marked anything."""
     tasks = [t for key, t in claims.known.tasks.items() if not named or key == column_key(named)]
-    lists = [task.name for task in tasks if task.kind in _LISTS]
+    lists = [task.name for task in tasks if kind_of(task).is_list]
     if lists and len(tasks) > 1 and not layout.is_fragment:
         raise InputError(
             f"nobody has marked anything in {claims.table.name}, so it does not show which task "
@@ -123,7 +122,7 @@ def _settle_blanks(claims: Claims, layout: Layout) -> None:
     for key, column in claims.placed.items():
         task = claims.known.tasks.get(column.key)
         kinds = {task.kind if task else None, layout.questions.get(key)}
-        if column.role == "label" and kinds & _LISTS:
+        if column.role == "label" and any(kind_of(kind).is_list for kind in kinds if kind):
             layout.blank_is_none.add(key)
 
 

@@ -19,8 +19,8 @@ from lineage.formats.arrow.class_labels import UNLABELLED
 from lineage.formats.files.targets import outside_stores
 from lineage.formats.tools.task_files import Dataset
 from lineage.model.columns import column_key
+from lineage.model.kinds.base import kind_of
 
-_SPANS = pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String}))
 _SHARD = "data-00000-of-00001.arrow"
 _MOST_SPLITS = 1000
 _NO_SPLIT = "unassigned"
@@ -57,20 +57,20 @@ def _encoded(rows: pl.DataFrame, data: Dataset) -> tuple[pl.DataFrame, dict[str,
     for task in data.tasks:
         if task.name not in rows.columns:
             continue
-        label, names = rows[task.name].cast(pl.String), list(data.choices[task.name])
+        kind, names = kind_of(task), list(data.choices[task.name])
+        label = kind.decoded(pl.col(task.name).cast(pl.String))
         numbers = {name: number for number, name in enumerate(names)}
         classes = {"_type": "ClassLabel", "names": names}
-        if task.kind == "spans":
-            rows = rows.with_columns(label.str.json_decode(_SPANS))
-        elif task.kind == "set":
-            members = label.str.json_decode(pl.List(pl.String))
+        if kind.is_set:
             number = pl.element().replace_strict(numbers, default=None, return_dtype=pl.Int64)
-            rows = rows.with_columns(members.list.eval(number))
+            rows = rows.with_columns(label.list.eval(number))
             features[task.name] = {"_type": "Sequence", "feature": classes}
-        elif task.kind != "number":
+        elif kind.is_one_class:
             numbered = label.replace_strict(numbers, default=UNLABELLED, return_dtype=pl.Int64)
             rows = rows.with_columns(numbered)
             features[task.name] = classes
+        elif kind.is_list:
+            rows = rows.with_columns(label)
     return rows, features
 
 

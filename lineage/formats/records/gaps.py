@@ -13,6 +13,7 @@ from lineage.formats.records.lines import ID
 from lineage.formats.registry import WORKBOOK_SUFFIXES
 from lineage.formats.tables.table import Table
 from lineage.model.columns import LINE, Column, Task
+from lineage.model.kinds.base import kind_of
 from lineage.model.label_hints import declaring
 from lineage.model.ordering import in_order
 from lineage.model.spreadsheets import are_errors, is_not_found
@@ -82,7 +83,7 @@ class Gaps:
         others = cells.filter(cells != NA).unique(maintain_order=True)
         stored = self._stored(column)
         others = pl.concat([stored, others]).unique(maintain_order=True)
-        if task.labels or task.kind in ("number", "spans"):
+        if task.labels or not kind_of(task).classifies:
             return True
         if cells.has_nulls():  # whatever wrote the file leaves its gaps empty
             return False

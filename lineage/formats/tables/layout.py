@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lineage.model.columns import TaskKind
+from lineage.model.kind_registry import TaskKind
 
 # A working column in an export's batches: null for a person's answer, else one of the two below.
 ANSWER_KIND = "answer kind"

@@ -16,7 +16,8 @@ from lineage.formats.tables.layout import ANSWER_KIND, BEGUN, PREDICTION, Layout
 from lineage.formats.tables.spool import READER_BYTES, Spool
 from lineage.formats.tables.table import Table, keyed, with_all
 from lineage.formats.tools.free_text import is_comment, is_typed
-from lineage.model.columns import LINE, TaskKind, column_key
+from lineage.model.columns import LINE, column_key
+from lineage.model.kind_registry import TaskKind
 from lineage.model.labels import SEPARATORS
 
 # The columns of `Answers.add_batch`. The last two are followed by a name.

@@ -11,7 +11,8 @@ from lineage.formats.tools.answers import ANSWER, DATA, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.flat import are_serial, converted, holds
 from lineage.model.columns import LINE
-from lineage.model.labels import BadLabelError, spans_in
+from lineage.model.kinds.spans import spans_in
+from lineage.model.labels import BadLabelError
 
 _OWN = ("comments", "comment_count", "relations", "annotation_approver")
 

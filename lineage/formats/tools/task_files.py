@@ -14,6 +14,7 @@ from lineage.formats.tables.usual_names import EXPORTED_ID
 from lineage.formats.tools.label_studio_results import PATH_SEPARATOR
 from lineage.formats.tools.signatures import DOCCANO_QUESTIONS
 from lineage.model.columns import Task, column_key
+from lineage.model.kinds.base import kind_of, refusal
 
 Row = dict[str, Any]
 _dumps = partial(json.dumps, ensure_ascii=False)
@@ -42,7 +43,9 @@ class Dataset:
     def label(self, row: Row, task: Task) -> Any:
         """Sets and spans as lists."""
         label = row.get(task.name)
-        return json.loads(label) if label and task.kind in ("set", "spans") else label
+        if label and not kind_of(task).is_measurable:
+            raise refusal(task, "shown in a labelling tool")
+        return json.loads(label) if label and kind_of(task).is_list else label
 
 
 def write_label_studio(batches: Iterable[pl.DataFrame], file: BinaryIO, data: Dataset) -> None:
@@ -71,7 +74,7 @@ def _cells(row: Row, names: Iterable[str]) -> Row:
 def _label_studio(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
     """Labels go as predictions: annotations would mark the tasks done, and come back as votes."""
     _require_text(data, "Label Studio", most=len(data.texts))
-    spans = [task.name for task in data.tasks if task.kind == "spans" and len(data.texts) > 1]
+    spans = [t.name for t in data.tasks if kind_of(t).marks_text and len(data.texts) > 1]
     controls = {task.name: _control(task, data) for task in data.tasks}
     for row in rows:
         if any(row.get(name) not in (None, "[]") for name in spans):
@@ -93,11 +96,11 @@ def _label_studio(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
 
 def _control(task: Task, data: Dataset) -> str:
     """The control whose values can hold the task's labels. Label Studio rejects any other's."""
-    if task.kind in ("spans", "number"):
-        return "labels" if task.kind == "spans" else "number"
+    if not (kind := kind_of(task)).classifies:
+        return "labels" if kind.marks_text else "number"
     labels, used = data.choices[task.name], data.controls.get(task.name)
-    are_stars = task.kind != "set" and all(re.fullmatch("0|[1-9][0-9]?", each) for each in labels)
-    if are_stars and (used == "rating" if used else task.kind == "ordinal"):
+    are_stars = kind.is_one_class and all(re.fullmatch("0|[1-9][0-9]?", each) for each in labels)
+    if are_stars and (used == "rating" if used else kind.is_ordered):
         return "rating"
     has_paths = any(PATH_SEPARATOR in each for each in labels)
     return "taxonomy" if (used == "taxonomy" if used else has_paths) else "choices"
@@ -125,11 +128,11 @@ def _prodigy(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
         line = {"id": row["id"], "text": row[data.texts[0]] or ""}
         line["meta"] = _cells(row, data.attributes)
         label = task and data.label(row, task)
-        if task and task.kind == "spans":
+        if task and kind_of(task).marks_text:
             line |= {} if label is None else {"spans": label}
         elif task:
             line["options"] = [{"id": name, "text": name} for name in data.choices[task.name]]
-            line["config"] = {"choice_style": "multiple" if task.kind == "set" else "single"}
+            line["config"] = {"choice_style": "multiple" if kind_of(task).is_set else "single"}
             line["accept"] = _as_list(label)
         yield line
 
@@ -142,7 +145,7 @@ def _doccano(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
     for row in rows:
         text = row[data.texts[0]] or ""
         label = data.label(row, task) if task and data.labels_asked else None
-        if label and task and task.kind == "spans":
+        if label and task and kind_of(task).marks_text:
             label = [_doccano_span(text, **span) for span in label]
         # doccano imports with pandas, which makes NaN of a field that only some lines have.
         fields = dict.fromkeys(attributes, "") | _cells(row, attributes)
@@ -176,8 +179,9 @@ def _only_task(data: Dataset, tool: str) -> Task | None:
     if len(data.tasks) > 1:
         names = listed(task.name for task in data.tasks)
         raise UsageError(f"{tool} asks one question, not {names}", "Say which with --task.")
-    if data.tasks and data.tasks[0].kind == "number":
+    if data.tasks and not kind_of(data.tasks[0]).names_classes:
         raise UsageError(
-            f"{tool} has no question for a number", "Use --format label-studio, or a spreadsheet."
+            f"{tool} has no question for a {data.tasks[0].kind}",
+            "Use --format label-studio, or a spreadsheet.",
         )
     return data.tasks[0] if data.tasks else None

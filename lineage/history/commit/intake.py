@@ -18,6 +18,7 @@ from lineage.history.commit.rows.row_identity import identify_rows
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
+from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import as_people_count
 from lineage.store.catalog import Catalog
 
@@ -87,7 +88,7 @@ def take_in(
     text_keys = list(dict.fromkeys(keys_of([*known.columns, *columns], "text")))
     labels = {}
     for key, lines in given.labels.items():
-        if text_keys and given.tasks[key].kind == "spans":
+        if text_keys and kind_of(given.tasks[key]).marks_text:
             from lineage.history.commit.labels.span_checks import spans_on_texts
 
             lines = spans_on_texts(

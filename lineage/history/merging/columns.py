@@ -8,7 +8,8 @@ import polars as pl
 from lineage.errors import ConflictError, quoted
 from lineage.history.merging.sides import Sides
 from lineage.history.read.timeline import Timeline
-from lineage.model.columns import Column, Task, are_alike, column_key
+from lineage.model.columns import Column, Task, column_key
+from lineage.model.kind_registry import are_alike
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName
 from lineage.store.catalog import Catalog

@@ -8,7 +8,9 @@ from lineage.errors import counted, listed, quoted
 from lineage.history import rules
 from lineage.history.merging.sides import CELL, Sides
 from lineage.history.read.timeline import Timeline
-from lineage.model.columns import DEPTH, AnnotatorKind, Task, are_alike, column_key
+from lineage.model.columns import DEPTH, AnnotatorKind, Task, column_key
+from lineage.model.kind_registry import are_alike
+from lineage.model.kinds.base import class_names
 from lineage.store.commits import Commit, in_order
 
 
@@ -86,10 +88,5 @@ def _names_given(task: Task, commits: Sequence[Commit]) -> pl.Series:
     ids = pl.Series([commit.id for commit in commits], dtype=pl.String)
     labels = rules.live(events.with_columns(commit=ids[events[DEPTH] - 1]))["label"].unique()
     abstains = labels.is_in([each.abstain for each in known_as.values() if each.abstain])
-    names = labels.filter(~abstains)
-    if task.kind == "set":
-        names = names.str.json_decode(pl.List(pl.String)).explode()
-    elif task.kind == "spans":
-        spans = names.str.json_decode(pl.List(pl.Struct({"label": pl.String})))
-        names = spans.explode().struct.field("label")
+    names = class_names(labels.filter(~abstains), task).explode()
     return pl.concat([names, labels.filter(abstains)]).drop_nulls().unique().sort()

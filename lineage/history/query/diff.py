@@ -13,6 +13,7 @@ from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, running_own_sql, trusted
 from lineage.history.sql.layout import Layout
 from lineage.history.sql.quoting import literal
+from lineage.model.kinds.base import kind_of
 from lineage.model.records import Counts
 from lineage.model.tables import TableName
 from lineage.store.commits import Commit, shared_depth
@@ -146,7 +147,7 @@ class Differences:
         unread: dict[TableName, int] = {"rows": since, "labels": since, "events": len(commits)}
         self._aliases = aliases
         self.times = {commit.version: commit.record.time for commit in commits}
-        self._has_sets = any(task.kind == "set" for task in longer.body.tasks)
+        self._has_sets = any(kind_of(task).is_set for task in longer.body.tasks)
         # The list of steps is slow to make, and only these filters look at it.
         steps = "steps" if only is None or only.guidelines or only.annotators else "NULL"
         with trusted(commits, unread, aliases) as self._connection:

@@ -18,6 +18,7 @@ from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
+from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.ordering import in_order
 from lineage.model.origin import Origin
 from lineage.model.results import ExportResult
@@ -143,7 +144,7 @@ def export(
         dataset = replace(dataset, labels_asked=selection.labels_asked)
         write_tasks(format, batches(), target, dataset)
     else:
-        nested = [task.name for task in tasks if task.kind in ("set", "spans")]
+        nested = [task.name for task in tasks if kind_of(task).is_list]
         origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
         write_rows(batches(), target, format, Details(nested, origin.written(commit.version)))
     erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
@@ -164,9 +165,7 @@ def _described(
 
 def _choices(task: Task, timeline: Timeline) -> list[str]:
     """The whole version's labels, so that a class has one number in every part exported."""
-    if task.kind in ("number", "spans"):
+    if not kind_of(task).classifies:
         return []
     used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls().unique()
-    if task.kind == "set":
-        used = used.str.json_decode(pl.List(pl.String)).explode().drop_nulls().unique()
-    return in_order(used, task.labels)
+    return in_order(class_names(used, task).explode().drop_nulls().unique(), task.labels)

@@ -6,7 +6,6 @@ import polars as pl
 
 from lineage.errors import UsageError
 from lineage.history.query.row_index import narrowed
-from lineage.model.columns import Task
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -26,10 +25,3 @@ def texts_of(catalog: Catalog, commit: Commit, ids: Sequence[str]) -> dict[str, 
     wanted = pl.Series("id", list(set(ids) - catalog.erased_ids), pl.String)
     cells = narrowed(catalog, commit, wanted, "texts").cells("texts", wanted, list(names))
     return {id: dict(zip(names.values(), texts, strict=True)) for id, *texts in cells.iter_rows()}
-
-
-def classes_in(label: pl.Expr, task: Task) -> pl.Expr:
-    """A list of the classes that a label stands for: a set's members, or else itself."""
-    if task.kind == "set":
-        return label.str.json_decode(pl.List(pl.String))
-    return pl.concat_list(label)

@@ -6,11 +6,12 @@ import polars as pl
 
 from lineage.errors import UsageError, listed, quoted
 from lineage.history.query.memo import Memo
-from lineage.history.query.paging import Texts, classes_in, start_of, texts_of
+from lineage.history.query.paging import Texts, start_of, texts_of
 from lineage.history.query.selection import task_of
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, is_among, last_per_id
+from lineage.model.kinds.base import kind_of
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -68,8 +69,8 @@ def find_rows(
         rows = rows.filter(_hits.get(catalog, (*key, words), lambda: _found(timeline, ids, words)))
     if label is not None:
         given, label = pl.col("label"), label.strip()
-        is_set = task is not None and task.kind == "set"
-        among = classes_in(given, task).list.contains(label) if task and is_set else False
+        kind = kind_of(task or Task())
+        among = kind.class_names(given).list.contains(label) if kind.is_set else False
         rows = rows.filter((given == label) | among)
     if status is not None:
         rows = rows.filter(pl.col("status") == status)

@@ -12,7 +12,7 @@ import polars as pl
 
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH
-from lineage.model.labels import Span
+from lineage.model.kinds.spans import Span
 from lineage.model.tables import TableName
 
 Mark = tuple[int, int, str]

@@ -7,8 +7,10 @@ import polars as pl
 
 from lineage.errors import ConflictError, UsageError, listed, quoted
 from lineage.history.read.timeline import Timeline
-from lineage.model.columns import TASK_KINDS, Task, TaskKind, are_alike, column_key, is_pattern
-from lineage.model.labels import are_abstentions, class_names
+from lineage.model.columns import Task, column_key, is_pattern
+from lineage.model.kind_registry import TaskKind, are_alike
+from lineage.model.kinds.base import class_names, kind_of
+from lineage.model.labels import are_abstentions
 from lineage.model.record_kinds import TASK
 from lineage.model.spellings import folded, label_keys
 from lineage.store.transaction import Transaction, checked_name
@@ -60,11 +62,9 @@ def declare(
 
 
 def _check(task: Task) -> None:
-    if task.kind not in TASK_KINDS:
-        hint = f"Use one of: {', '.join(TASK_KINDS)}."
-        raise UsageError(f"there is no kind of task {quoted(task.kind)}", hint)
-    if task.kind == "number" and task.labels:
-        raise UsageError("a number task has no list of labels", "For a fixed scale, use ordinal.")
+    if not kind_of(task).names_classes and task.labels:
+        hint = "For a fixed scale, use ordinal."
+        raise UsageError(f"a {task.kind} task has no list of labels", hint)
     names = pl.Series(task.labels, dtype=pl.String)
     if len(repeated := names.filter(names.is_duplicated())):
         raise UsageError(f"the label {quoted(repeated[0])} is listed twice")
@@ -84,8 +84,7 @@ def _check_against_history(old: Task, new: Task, timeline: Timeline) -> None:
             f"the task {quoted(old.name)} already has labels of the kind {old.kind}",
             "Declare a new task for the other kind, with --task.",
         )
-    names = answers.clear() if old.kind == "number" else class_names(answers, old.kind).explode()
-    names = names.drop_nulls().unique()
+    names = class_names(answers, old).explode().drop_nulls().unique()
     # A spelling that is declared beside the stored one is meant to be another class.
     left_out = names.filter(~names.is_in(list(new.labels))).sort()
     spellings = dict(zip(label_keys(left_out), left_out, strict=True))

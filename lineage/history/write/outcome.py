@@ -16,6 +16,7 @@ from lineage.history.write.revision import Revision
 from lineage.model import hashing, numbers
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.frames import aligned, compact, is_among, union, without
+from lineage.model.kinds.base import kind_of
 from lineage.model.records import CommitBody, Counts, Stamp
 from lineage.model.tables import conform
 from lineage.store.commits import Commit
@@ -196,7 +197,7 @@ def _tallied(
         for column in draft.columns:
             key, revision = column.key, draft.revision
             if column.role == "label":
-                by_value = draft.tasks[key].kind == "number"
+                by_value = kind_of(draft.tasks[key]).is_numeric
                 column = numbers.tallied(
                     column, old_labels[key], new_labels[key], by_value=by_value
                 )

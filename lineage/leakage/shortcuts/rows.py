@@ -28,7 +28,7 @@ from lineage.leakage.shortcuts.features import Feature, attribute, id_order
 from lineage.model import progress
 from lineage.model.columns import LINE, Column, Task, column_key
 from lineage.model.frames import aligned, are_distinct
-from lineage.model.labels import canonical_labels, inferred_kind
+from lineage.model.kinds.base import canonical_labels, inferred_kind
 from lineage.model.results import FileReading
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit

@@ -13,6 +13,7 @@ from lineage.leakage.shortcuts.features import Feature, FeatureKind
 from lineage.leakage.shortcuts.rows import LabelledRows
 from lineage.leakage.shortcuts.statistics import Scorer, Target, accuracy, holm, p_value
 from lineage.model import progress
+from lineage.model.kinds.base import kind_of
 from lineage.model.results import FileReading
 
 LEVEL = 0.05
@@ -111,8 +112,8 @@ def find_shortcuts(rows: LabelledRows) -> ShortcutReport:
 
 def _are_numbers(rows: LabelledRows) -> bool:
     """An undeclared task's labels are numbers where they are too many to be numbered classes."""
-    if rows.task.kind != "class" or rows.task.labels:
-        return rows.task.kind == "number"
+    if (kind := kind_of(rows.task)).is_ordered or not kind.is_one_class or rows.task.labels:
+        return kind.is_numeric
     values = rows.labels.unique().cast(pl.Float64, strict=False)
     if values.has_nulls() or not values.is_finite().all():
         return False
@@ -122,8 +123,10 @@ def _are_numbers(rows: LabelledRows) -> bool:
 
 
 def _why_undefined(rows: LabelledRows, labels: pl.Series, numeric: bool) -> str | None:
-    if rows.task.kind == "spans":
+    if (kind := kind_of(rows.task)).marks_text:
         return "spans are places in a text, not one answer for a row"
+    if not kind.is_measurable:
+        return f"{kind.plural} are neither classes nor numbers"
     if len(labels) < _FEWEST_ROWS:
         return f"it takes at least {_FEWEST_ROWS} labelled rows to tell a shortcut from chance"
     if labels.n_unique() == 1:

@@ -17,6 +17,7 @@ from lineage.history.rules import IS_DECIDED
 from lineage.model import progress
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, are_distinct, without
+from lineage.model.kinds.base import kind_of, refusal
 from lineage.quality.aggregation.fitting import MOST_REPORTED, Fit, fitted, is_reportable
 from lineage.quality.aggregation.results import SURE, Aggregation, FittedAnnotator
 from lineage.quality.aggregation.settings import Settings
@@ -58,7 +59,9 @@ def aggregate(
     catalog: Catalog, commit: Commit, name: str | None, where: str | None, asked: Settings
 ) -> Aggregation:
     task = task_of(catalog, commit, name)
-    if task.kind == "number" and not asked.ordinal:
+    if not (kind := kind_of(task)).is_measurable:
+        raise refusal(task, "aggregated")
+    if kind.is_numeric and not asked.ordinal:
         raise UsageError(
             f"the task {quoted(task.name)} takes numbers, and its labels are their votes' means",
             "If the numbers are steps of a scale, --ordinal picks one step for each row.",
@@ -77,7 +80,7 @@ def aggregate(
     gold = without(gold, decided["id"]).filter(pl.col("label").ne_missing(task.abstain))
     anchors = decided if settings.method == "majority" else pl.concat([decided, gold])
     order: list[str] = list(task.labels)
-    if asked.ordinal or (task.kind == "ordinal" and settings.method == "minimax"):
+    if asked.ordinal or (kind.is_ordered and settings.method == "minimax"):
         scale = scale_of(task, pl.concat([votes["label"], anchors["label"]]), True)
         order = order if scale is None else scale.labels.to_list()
         settings = replace(settings, ordinal=settings.method == "minimax")
@@ -98,7 +101,7 @@ def aggregate(
     )
     # Ids go by length first, so that numbers are in order.
     by_id = np.argsort(ballots.ids.str.len_chars().to_numpy(), kind="stable")
-    has_columns = task.kind != "spans" and len(by_id) * len(ballots.classes) <= MOST_CELLS
+    has_columns = not kind.marks_text and len(by_id) * len(ballots.classes) <= MOST_CELLS
     adjudicated = present.filter(IS_DECIDED).height
     new, old = labels["label"], labels["old_label"]
     return Aggregation(
@@ -108,7 +111,7 @@ def aggregate(
         method=settings.method,
         ordinal=settings.ordinal,
         undefined=undefined,
-        classes=() if task.kind == "spans" else tuple(ballots.classes),
+        classes=() if kind.marks_text else tuple(ballots.classes),
         rows=labels.height,
         votes=votes.height,
         adjudicated=adjudicated,
@@ -134,7 +137,7 @@ def _undefined(task: Task, votes: pl.DataFrame, where: str | None) -> str | None
     """Why annotators cannot be weighed against each other."""
     if votes.is_empty():
         return "no row has a vote that counts" if where is None else "no such row has a vote"
-    if task.kind == "spans":
+    if kind_of(task).marks_text:
         return "lists of spans are not classes that rows share"
     if (votes["annotator"] == votes["annotator"][0]).all():
         return "there is only one annotator"
@@ -169,13 +172,13 @@ def _columns(ballots: Ballots, fit: Fit, order: Codes) -> pl.DataFrame:
 def _notes(
     task: Task, asked: Settings, used: Settings, ballots: Ballots, fit: Fit, has_columns: bool
 ) -> Iterator[str]:
-    if task.kind == "set":
+    if (kind := kind_of(task)).is_set:
         yield "Each whole set counts as one class."
-    if asked.ordinal and task.kind != "number" and asked.method != "minimax":
+    if asked.ordinal and not kind.is_numeric and asked.method != "minimax":
         yield "Of the methods, only minimax uses the order of the labels."
     if used.method == "minimax" and fit.priors is not None:
         yield "One class dominates, so minimax took the classes' shares from the votes."
-    if not has_columns and task.kind != "spans":
+    if not has_columns and not kind.marks_text:
         yield f"With {counted(len(ballots.classes), 'label')}, the p_ columns are left out."
     if used.method not in ("majority", "glad") and not is_reportable(ballots):
         yield f"The confusion matrices have over {MOST_REPORTED:,} cells, and are not reported."

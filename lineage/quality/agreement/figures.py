@@ -8,12 +8,13 @@ import polars as pl
 
 from lineage.errors import InputError, quoted
 from lineage.model.columns import Task
+from lineage.model.kinds.base import Kind, kind_of
+from lineage.model.kinds.ordinal import Ordinal
 from lineage.quality.agreement import alpha, set_alpha
 from lineage.quality.agreement.confusions import confusions
 from lineage.quality.agreement.estimate import Estimate
 from lineage.quality.agreement.fleiss import fleiss, raw_agreement
 from lineage.quality.agreement.marks import Marks, marks_of
-from lineage.quality.agreement.pairs import NO_CLASSES
 from lineage.quality.agreement.per_class import per_class
 from lineage.quality.agreement.results import Figures
 from lineage.quality.agreement.scale import Scale
@@ -31,6 +32,10 @@ class Panel:
     task: Task
     scale: Scale | None
 
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.task)
+
     @cached_property
     def ballots(self) -> Ballots:
         return Ballots.of(self.votes, order=self.scale.labels.to_list() if self.scale else ())
@@ -47,21 +52,18 @@ class Panel:
     @property
     def levels(self) -> tuple[str, ...]:
         """Those of alpha that suit the task, the best first."""
-        if self.task.kind == "set":
-            return (*set_alpha.LEVELS, "nominal")
-        if self.task.kind == "number":
-            return ("interval", "ordinal")
-        return ("ordinal", "interval", "nominal") if self.scale else ("nominal",)
+        kind = Ordinal() if self.scale and self.kind.is_one_class else self.kind
+        return kind.distances or ("nominal",)
 
     @property
     def alpha(self) -> Estimate | None:
         return self._alphas.get(self.levels[0])
 
     def figures(self) -> Figures:
-        tallies, kind = self._tallies, self.task.kind
-        has_fleiss = not self._no_chance and kind not in NO_CLASSES
+        tallies, kind = self._tallies, self.kind
+        has_fleiss = not self._no_chance and kind.classifies
         estimates = {"fleiss": fleiss(tallies) if has_fleiss else None, "alpha": self.alpha}
-        reason = self._no_chance or NO_CLASSES.get(kind) or "every vote is the same number"
+        reason = self._no_chance or kind.why_no_kappa or "every vote is the same number"
         undefined = {name: reason for name, each in estimates.items() if each is None}
         intervals = {name: each and each.interval() for name, each in estimates.items()}
         values = {name: each.value for name, each in (estimates | self._alphas).items() if each}
@@ -70,11 +72,11 @@ class Panel:
             raw, intervals["raw"] = raw_agreement(tallies)
         else:
             undefined["raw"] = reason
-        has_classes = raw is not None and kind != "number"
-        classes = per_class(tallies, self._marks, kind == "spans") if has_classes else []
-        is_single = has_classes and kind in ("class", "ordinal")
+        has_classes = raw is not None and kind.names_classes
+        classes = per_class(tallies, self._marks, kind.marks_text) if has_classes else []
+        is_single = has_classes and kind.is_one_class
         confused, table = confusions(tallies, self._marks.classes) if is_single else ([], {})
-        has_spans = kind == "spans" and classes
+        has_spans = kind.marks_text and classes
         shared = self.ballots.is_shared[self.ballots.row]
         return Figures(
             rows=len(tallies.rows),
@@ -96,7 +98,7 @@ class Panel:
     def _tallies(self) -> Tallies:
         tallies = Tallies.of(self.ballots)
         meetings = int(np.sum(np.diff(tallies.counts.indptr).astype(np.int64) ** 2))
-        if meetings > _MOST_MEETINGS and self.task.kind not in NO_CLASSES:
+        if meetings > _MOST_MEETINGS and self.kind.classifies:
             raise InputError(
                 f"different labels meet on a row {meetings:,} times, and the limit is "
                 f"{_MOST_MEETINGS:,}",
@@ -106,7 +108,7 @@ class Panel:
 
     @cached_property
     def _marks(self) -> Marks:
-        return marks_of(self.ballots.classes, self.task.kind)
+        return marks_of(self.ballots.classes, self.kind)
 
     @cached_property
     def _no_chance(self) -> str | None:
@@ -121,13 +123,13 @@ class Panel:
     @cached_property
     def _alphas(self) -> dict[str, Estimate | None]:
         tallies, scale = self._tallies, self.used_scale
-        if self._no_chance or self.task.kind == "spans":
+        if self._no_chance or not self.kind.distances:
             return {}
         alphas: dict[str, Estimate | None] = {"nominal": alpha.nominal(tallies)}
         if scale:
             alphas["ordinal"] = alpha.ordinal(tallies, scale.steps)
             alphas["interval"] = alpha.interval(tallies, scale.values)
-        if self.task.kind == "set":
+        if self.kind.is_set:
             alphas |= set_alpha.set_alphas(tallies, self._marks.of_labels)
         return alphas
 

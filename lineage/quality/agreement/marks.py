@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, eye_array
 
-from lineage.model.columns import TaskKind
+from lineage.model.kinds.base import Kind
 from lineage.quality.arrays import Codes
 
 
@@ -21,12 +21,12 @@ class Marks:
     classes: list[str]
 
 
-def marks_of(labels: pl.Series, kind: TaskKind) -> Marks:
-    if kind not in ("set", "spans"):
+def marks_of(labels: pl.Series, kind: Kind) -> Marks:
+    if not kind.is_list:
         return Marks(eye_array(len(labels), format="csr"), np.arange(len(labels)), labels.to_list())
     lists = [json.loads(label) for label in labels]
     found = [
-        (mark,) if kind == "set" else (mark["label"], mark["start"], mark["end"])
+        (mark,) if kind.is_set else (mark["label"], mark["start"], mark["end"])
         for marks in lists
         for mark in marks
     ]

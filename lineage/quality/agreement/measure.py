@@ -52,9 +52,9 @@ def measure_agreement(
         groups = compared(replace(panel, votes=to_group), values, in_turn=by_guideline)
         said += remarks.on_guidelines(groups) if by_guideline else remarks.on_attribute(groups, by)
     figures = panel.figures()
-    said += remarks.on_figures(figures, task.kind in ("class", "ordinal"))
-    pairs, is_cut = pairs_of(everyone.ballots, task.kind, everyone.used_scale)
-    if ordinal and task.kind == "class" and task.labels:
+    said += remarks.on_figures(figures, panel.kind.is_one_class)
+    pairs, is_cut = pairs_of(everyone.ballots, panel.kind, everyone.used_scale)
+    if ordinal and not panel.kind.is_ordered and task.labels:
         said.append(
             "The scale is the order in which the labels were declared. If that is not from low to "
             "high, declare them again with `lineage init --kind ordinal --labels`."
@@ -77,7 +77,7 @@ def measure_agreement(
         version=commit.version,
         task=task.name,
         level=panel.levels[0],
-        scale=tuple(scale.labels) if scale and task.kind != "number" else (),
+        scale=tuple(scale.labels) if scale and not panel.kind.is_numeric else (),
         voters="people" if of_people else "all",
         pairs=tuple(pairs),
         by=by,

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from lineage.model import progress
-from lineage.model.columns import TaskKind
+from lineage.model.kinds.base import Kind
 from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import cohen
 from lineage.quality.agreement.results import OrdinalPair, Pair, Table
@@ -19,13 +19,9 @@ _MOST_ANNOTATORS = 1000
 _MOST_PAIRS = 10_000
 _MOST_SHARED_ROWS = 30_000_000
 _MOST_TABLES = 200
-NO_CLASSES = {
-    "number": "numbers are not classes",
-    "spans": "spans have no chance agreement to correct for",
-}
 
 
-def pairs_of(ballots: Ballots, kind: TaskKind, scale: Scale | None) -> tuple[list[Pair], bool]:
+def pairs_of(ballots: Ballots, kind: Kind, scale: Scale | None) -> tuple[list[Pair], bool]:
     """The pairs, those that share most rows first; and whether a limit left any out."""
     rows, annotators, _ = ballots.shape
     shared = ballots.is_shared[ballots.row]
@@ -39,7 +35,7 @@ def pairs_of(ballots: Ballots, kind: TaskKind, scale: Scale | None) -> tuple[lis
         for one in np.unique(first):
             ranks = np.flatnonzero(first == one)
             tables = _tables(labels, one, second[ranks], len(classes))
-            tabled = np.count_nonzero(ranks < _MOST_TABLES) if kind in ("class", "ordinal") else 0
+            tabled = np.count_nonzero(ranks < _MOST_TABLES) if kind.is_one_class else 0
             shown = {number: _table(tables, number, classes) for number in range(tabled)}
             others = [names[other] for other in second[ranks]]
             pairs += _measured(names[one], others, tables, shown, kind, scale)
@@ -74,11 +70,11 @@ def _measured(
     others: list[str],
     tables: cohen.Tables,
     shown: dict[int, Table],
-    kind: TaskKind,
+    kind: Kind,
     scale: Scale | None,
 ) -> Iterator[Pair]:
     plain = cohen.plain(tables)
-    kappas = {} if kind in NO_CLASSES else {"kappa": plain}
+    kappas = {"kappa": plain} if kind.classifies else {}
     if scale is not None:
         kappas["linear"] = cohen.linear(tables, scale.steps)
         kappas["quadratic"] = cohen.quadratic(tables, scale.steps)
@@ -86,7 +82,7 @@ def _measured(
         differ = float(plain.expected[number])
         values = {name: each.value(number) if differ else None for name, each in kappas.items()}
         bounds = {name: kappas[name].interval(number, rows, differ) for name in values if differ}
-        undefined = NO_CLASSES.get(kind) or (None if differ else "both gave one label throughout")
+        undefined = kind.why_no_kappa or (None if differ else "both gave one label throughout")
         intervals = {name: each for name, each in bounds.items() if each}
         figures = (rows, float(1 - plain.observed[number]), 1 - differ, values.get("kappa"))
         shared = (one, others[number], *figures, intervals, undefined, shown.get(number))

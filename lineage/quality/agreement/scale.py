@@ -8,6 +8,7 @@ import polars as pl
 from lineage.errors import InputError, UsageError, listed, quoted
 from lineage.model import numbers
 from lineage.model.columns import Task
+from lineage.model.kinds.base import kind_of
 from lineage.quality.arrays import Floats
 
 # "1 - poor", "2. fair", "3 (good)"; but not "1-5" or "2-day".
@@ -35,15 +36,14 @@ class Scale:
 
 def scale_of(task: Task, used: pl.Series, ordinal: bool) -> Scale | None:
     """None if the labels have no order. `used` are those of the votes."""
-    if task.kind in ("set", "spans"):
-        if ordinal:
-            raise UsageError(
-                f"the labels of {quoted(task.name)} are of the kind {task.kind}, and have no order",
-                "Leave out --ordinal.",
-            )
+    kind = kind_of(task)
+    if not (kind.is_ordered or ordinal):
         return None
-    if task.kind == "class" and not ordinal:
-        return None
+    if not (kind.is_ordered or kind.is_one_class):
+        raise UsageError(
+            f"the labels of {quoted(task.name)} are of the kind {task.kind}, and have no order",
+            "Leave out --ordinal.",
+        )
     used = used.unique().sort()
     labels = pl.Series("label", task.labels, pl.String) if task.labels else used
     values = numbers.canonical(labels).cast(pl.Float64)

@@ -13,6 +13,7 @@ from lineage.history.query.selection import task_of
 from lineage.history.query.votes import Votes
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned
+from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import electorate
 from lineage.quality.agreement.estimate import Z
@@ -130,7 +131,7 @@ def _known_classes(ballots: Ballots, votes: pl.DataFrame, answers: pl.DataFrame)
 
 
 def _why_not_classes(ballots: Ballots, task: Task) -> str | None:
-    if task.kind in ("number", "spans"):
+    if not kind_of(task).classifies:
         return f"the labels of a {task.kind} task are not classes"
     if len(ballots.classes) > _MOST_CLASSES:
         return f"there are {len(ballots.classes):,} labels, and the limit is {_MOST_CLASSES}"

@@ -15,7 +15,8 @@ from lineage.history.commit.intake import known_to
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among, without
-from lineage.model.labels import BadLabelError, canonical_labels, split_labels
+from lineage.model.kinds.base import canonical_labels, kind_of
+from lineage.model.labels import BadLabelError, split_labels
 from lineage.model.results import FileReading
 from lineage.model.spellings import folded
 from lineage.store.catalog import Catalog
@@ -62,7 +63,7 @@ def spelt_as_votes(
     except BadLabelError as error:
         where = place((cells == error.label).arg_true()[0])
         raise InputError(f"{where}: {error.message}", error.hint) from None
-    if task.labels or task.kind not in ("class", "ordinal"):
+    if task.labels or not kind_of(task).is_one_class:
         return labels
     events = timeline.lines("events", columns=("task", "kind", "label"))
     voted = events.filter(pl.col("task") == task.name, pl.col("kind") == "vote")["label"]

@@ -14,6 +14,7 @@ from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, among
+from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import in_order
 from lineage.quality.arrays import Array
 from lineage.quality.audit import sources
@@ -85,7 +86,7 @@ def _require_classes(task: Task, method: str) -> None:
         raise UsageError(
             f"there is no method {quoted(method)}", f"Use one of: {', '.join(METHODS)}."
         )
-    if task.kind not in ("class", "ordinal"):
+    if not kind_of(task).is_one_class:
         raise InputError(
             f"an audit needs one class a row, and {quoted(task.name)} is a {task.kind} task",
             "`lineage agreement` and `lineage review` work on its votes.",

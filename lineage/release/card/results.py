@@ -12,7 +12,7 @@ from lineage.history.records.guidelines import Guideline
 from lineage.history.records.log import ColumnInfo, Version
 from lineage.history.records.masked_exports import Masking
 from lineage.history.records.models import Model
-from lineage.model.columns import TaskKind
+from lineage.model.kind_registry import TaskKind
 from lineage.release.label_kinds import LabelsAs
 from lineage.release.stats.results import ClassCount, Spread
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from lineage.errors import UsageError, listed, quoted
 from lineage.model.columns import Task
+from lineage.model.kinds.base import kind_of, refusal
 from lineage.model.ordering import in_order
 from lineage.model.spellings import alike, classes_meant
 from lineage.release.label_kinds import (
@@ -99,6 +100,8 @@ class Answers:
 
 def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> Answers:
     kind, rows = labels_as(task, labels), pl.DataFrame({"id": ids, "label": labels})
+    if kind is None:
+        raise refusal(task, "scored")
     if kind in ("numbers", "fractions"):
         rows = rows.with_columns(value=pl.col("label").cast(pl.Float64))
     if kind == "numbers":
@@ -130,7 +133,7 @@ def _with_the_other(classes: list[str]) -> list[str]:
 
 def _places(task: Task, classes: list[str]) -> dict[str, float]:
     """Numbers stand at their values, so a grade that no row has keeps its neighbours apart."""
-    if task.kind == "ordinal" and task.labels and len(classes) == len(task.labels):
+    if kind_of(task).is_ordered and task.labels and len(classes) == len(task.labels):
         return {name: place for place, name in enumerate(classes)}
     if tuple(alike(classes)) in _USUAL_PAIRS:
         return {}

@@ -8,7 +8,8 @@ from lineage.errors import InputError, UsageError, counted, listed, quoted
 from lineage.formats.predictions.probabilities import numbers_in, probabilities_in
 from lineage.formats.tables.cells import trimmed
 from lineage.model.columns import LINE, Task
-from lineage.model.labels import BadLabelError, canonical_labels, split_labels
+from lineage.model.kinds.base import canonical_labels, kind_of
+from lineage.model.labels import BadLabelError, split_labels
 from lineage.model.spellings import alike
 from lineage.release.evaluation.answers import Answers
 from lineage.release.evaluation.column_roles import are_within, column_roles
@@ -165,7 +166,7 @@ class Guesses:
         elif answers.are_binary and (positive := self.positive or answers.usual_positive):
             self.positive = positive
             self._rank_by(scores)
-            if answers.task.kind == "number":
+            if kind_of(answers.task).is_numeric:
                 self.columns["estimate"] = scores
         elif answers.kind == "classes" and self.positive:
             self.columns["score"] = scores

@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 
-from lineage.model.labels import spans_in, spans_label
+from lineage.model.kinds.spans import spans_in, spans_label
 from lineage.release.evaluation.answers import Answers
 from lineage.release.label_kinds import classes_of
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from lineage.leakage.arrays import Array
+from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import in_order
 from lineage.release.evaluation.answers import Answers
 from lineage.release.evaluation.auc import BIAS_AUCS, Ranking, below, dense_ranks, power_mean
@@ -142,7 +143,7 @@ def _class_rankings(rows: pl.DataFrame, answers: Answers) -> list[Ranking]:
 def _placed(labels: pl.Series, answers: Answers) -> Array:
     """A number that no row has is on the scale all the same, unless the scale is declared."""
     names = labels.unique()
-    declared = answers.task.kind == "ordinal" and answers.task.labels
+    declared = kind_of(answers.task).is_ordered and answers.task.labels
     others = {} if declared else dict(zip(names, as_numbers(names), strict=True))
     places = others | dict(answers.places)
     return labels.replace_strict(places, default=None, return_dtype=pl.Float64).to_numpy()

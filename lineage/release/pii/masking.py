@@ -8,7 +8,8 @@ from lineage.errors import UsageError, quoted
 from lineage.history.records.masked_cells import MaskedCell, cells_with
 from lineage.history.records.masked_exports import MARKS, MaskedRows
 from lineage.model.columns import Column, Task
-from lineage.model.labels import spans_in, spans_label
+from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.spans import spans_in, spans_label
 from lineage.release.pii.finder import Finder
 
 
@@ -35,7 +36,7 @@ def masked_batches(
                 cells = cells.clone().scatter(list(masked), [c.masked for c in masked.values()])
             batch = batch.with_columns(cells)
             if column.role == "text":
-                spans = (batch[task.name] for task in tasks if task.kind == "spans")
+                spans = (batch[task.name] for task in tasks if kind_of(task).marks_text)
                 batch = batch.with_columns(_moved(each, masked, texts) for each in spans)
             found = found.with_columns(id=batch["id"][found["index"]], column=pl.lit(column.key))
             marks.append(found.select(MARKS.names()))

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from lineage.leakage.arrays import Array
-from lineage.model.columns import TaskKind
+from lineage.model.kinds.base import Kind
 
 _QUANTILES = 20
 # A rarer combination of labels counts as its rarest member.
@@ -15,15 +15,15 @@ _MOST_STRATA = 5000
 _label, _rows = pl.col("label"), pl.col("rows")
 
 
-def strata_of(labels: pl.Series, kind: TaskKind) -> Array:
+def strata_of(labels: pl.Series, kind: Kind) -> Array:
     """Each row's stratum, from 0. Similar strata have neighbouring numbers; unlabelled is one."""
     rows = labels.to_frame("label")
     distinct = rows.drop_nulls().group_by("label").agg(rows=pl.len().cast(pl.Int64)).sort("label")
     if distinct.is_empty():
         return np.zeros(len(labels), np.int64)
-    if kind in ("set", "spans"):
+    if kind.is_list and kind.names_classes:
         distinct = _by_rarest_member(distinct, kind)
-    elif kind == "number" or _are_measurements(distinct["label"]):
+    elif kind.is_numeric or _are_measurements(distinct["label"]):
         distinct = _by_quantile(distinct)
     else:
         distinct = distinct.with_columns(stratum=pl.int_range(pl.len()))
@@ -49,12 +49,8 @@ def _by_quantile(distinct: pl.DataFrame) -> pl.DataFrame:
     return ordered.with_columns(stratum=middle * _QUANTILES // (2 * _rows.sum()))
 
 
-def _by_rarest_member(distinct: pl.DataFrame, kind: TaskKind) -> pl.DataFrame:
-    if kind == "set":
-        members = _label.str.json_decode(pl.List(pl.String))
-    else:
-        spans = _label.str.json_decode(pl.List(pl.Struct({"label": pl.String})))
-        members = spans.list.eval(pl.element().struct.field("label")).list.unique().list.sort()
+def _by_rarest_member(distinct: pl.DataFrame, kind: Kind) -> pl.DataFrame:
+    members = kind.class_names(_label).list.unique().list.sort()
     sets = distinct.with_columns(member=members).with_columns(
         whole=pl.col("member").list.join("\0")
     )

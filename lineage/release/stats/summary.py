@@ -62,7 +62,7 @@ def _of_version(
         rows, grouped = rows[chosen], {name: cells[chosen] for name, cells in grouped.items()}
 
     declared = (NEGATIVE, POSITIVE) if kind == "fractions" else task.labels if task else ()
-    used = classes_of(rows["label"].unique(), kind or "classes")["class"].unique()
+    used = classes_of(rows["label"].unique(), kind)["class"].unique()
     classes = in_order(used, declared)
     texts = [column.name for column in columns if column.role == "text"]
     parts = tuple(
@@ -104,7 +104,7 @@ def _summary(
 ) -> Summary:
     labels, labelled = rows["label"], rows["label"].count()
     sizes = {c.name.removeprefix(_LENGTH): c for c in rows if c.name.startswith(_LENGTH)}
-    members = classes_of(labels, kind or "classes")
+    members = classes_of(labels, kind)
     in_class = _counts(
         (members.unique(["row", "class"]) if kind in ("sets", "spans") else members)["class"]
     )

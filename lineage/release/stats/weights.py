@@ -9,6 +9,7 @@ from lineage.history.query.cells import cells_in, cells_of
 from lineage.history.query.selection import ids_where
 from lineage.model.columns import Column, Task
 from lineage.model.frames import aligned, is_among
+from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import in_order
 from lineage.release.label_kinds import classes_of, labels_as, misspellings
 from lineage.release.subgroups import columns_named, groupings
@@ -30,9 +31,10 @@ def balancing_weights(
     everyone = ids_where(catalog, commit, None)
     labels = cells_in(catalog, commit, everyone, Column(task.name, "label"))
     kind = labels_as(task, labels)
-    if kind in ("numbers", "spans") and not by:
+    if kind in ("numbers", "spans", None) and not by:
         raise UsageError(
-            f"the task {quoted(task.name)} has {kind}, and so no classes to balance",
+            f"the task {quoted(task.name)} has {kind or kind_of(task).plural}, "
+            "and so no classes to balance",
             "Name the attribute whose subgroups are to be balanced.",
         )
     if kind == "classes":

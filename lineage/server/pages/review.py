@@ -6,7 +6,7 @@ import polars as pl
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse
 
-from lineage.history.query.paging import classes_in
+from lineage.model.kinds.base import class_names, kind_of
 from lineage.quality.audit.audit import labels_in_order
 from lineage.server.pages.frame import Page
 
@@ -22,9 +22,9 @@ def review(page: Page, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _ROWS
     queue = page.repository.review(at=page.head.commit, task=task.name, limit=limit)
     items = queue.items.to_dicts()
     labels = list(task.labels)
-    if not labels and task.kind in ("class", "ordinal", "set"):
-        given = queue.items["votes"].explode().struct.field("label").to_frame()
-        voted = given.select(classes_in(pl.col("label"), task).explode()).to_series()
+    if not labels and kind_of(task).classifies:
+        given = queue.items["votes"].explode().struct.field("label")
+        voted = class_names(given, task).explode()
         labels = labels_in_order(task, pl.Series([*page.classes, *voted], dtype=pl.String))
     for_script = {
         "batch": [page.versions[-1].commit, page.head.name, task.name, page.visit.name],

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lineage.model.advice import with_options
+from lineage.model.columns import Task
+from lineage.model.kinds.base import kind_of
 from lineage.reports.word_marks import Mark, shortened, word_marks
 
 CHANGES = {
@@ -57,6 +59,13 @@ def sentence(message: str) -> str:
 def advice(texts: Iterable[str]) -> tuple[str, ...]:
     """The library's, without what it says of a command's options."""
     return tuple(filter(None, (with_options(text, {}) for text in texts)))
+
+
+def no_classes(task: Task) -> str:
+    """Why a task has no balance of classes to show."""
+    if (kind := kind_of(task)).classifies:
+        return "No row has a label yet."
+    return f"This task's labels are {kind.plural}, not classes."
 
 
 def label(value: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 from lineage import InputError
 from lineage.history.commit.labels.span_offsets import placed
-from lineage.model.labels import Span
+from lineage.model.kinds.spans import Span
 
 LF = "- Dear all,\n\nwe met at the café in Oslo today"
 CRLF = LF.replace("\n", "\r\n")

@@ -18,8 +18,9 @@ from lineage.history.commit.labels.name_spellings import annotator_spellings, re
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Task, column_key
+from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.label_hints import init_with
-from lineage.model.labels import BadLabelError, class_names
+from lineage.model.labels import BadLabelError
 
 # With this many answers and none of use, a model was asked something else.
 _MANY_ANSWERS = 10
@@ -152,11 +153,11 @@ def _refuse_other_questions(
         earlier = (commit.body.column_names.get(f"label:{task_key}") for commit in commits)
         if file.table.layout is None or key == task_key or (key,) in earlier:
             continue
-        if task.kind == "number" or not task.takes_any_label:
+        if not (kind_of(task).names_classes and task.takes_any_label):
             continue
         cells = reading.cells.join(reading.lines.filter(column=number), on="cell", how="semi")
         labels = cells["label"].filter(cells["label"].ne_missing(task.abstain)).drop_nulls()
-        names, held = class_names(labels, task.kind).explode().drop_nulls(), reading.held
+        names, held = class_names(labels, task).explode().drop_nulls(), reading.held
         # One new class is only a small round, if the column has a label's name or was named.
         is_small = names.n_unique() == 1 and (any(key in tier for tier in LABELS) or key in named)
         if len(names) and len(held) and not is_small and not names.is_in(held.implode()).any():
@@ -176,7 +177,7 @@ def _report(reading: LabelReading, columns: Sequence[_Column]) -> None:
     strays = reading.lines.filter(~_cell.is_in(reading.cells["cell"].implode()))
     task = reading.task
     way_out = f"If one is a label, declare it with {init_with(task, '--labels')} and commit again."
-    way_out = "" if task.kind == "number" else f" {way_out}"
+    way_out = f" {way_out}" if kind_of(task).names_classes else ""
     for (number,), own in strays.group_by("column", maintain_order=True):
         file, _ = columns[number]
         cells = own["cell"].value_counts().sort("count", "cell", descending=[True, False])["cell"]
@@ -204,5 +205,5 @@ def _labelled(
     )
     for file, key in columns:
         file.labels[key] = file.labels[key].to_frame("cell").select(label.alias(key)).to_series()
-    text = _cell.replace(cells["cell"], cells["text"]) if reading.task.kind == "spans" else _cell
+    text = _cell.replace(cells["cell"], cells["text"]) if reading.kind.marks_text else _cell
     return lines.with_columns(label=label, cell=text).drop_nulls("label")

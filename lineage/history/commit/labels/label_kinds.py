@@ -9,16 +9,16 @@ import polars as pl
 from lineage.errors import quoted
 from lineage.history.commit.labels.stored_labels import StoredLabels
 from lineage.model import fractions
-from lineage.model.columns import Task, TaskKind
+from lineage.model.columns import Task
 from lineage.model.joined_labels import has_lists, parted, reordered, separator_of
+from lineage.model.kind_registry import KINDS, TaskKind
+from lineage.model.kinds.base import inferred_kind, kind_of
 from lineage.model.label_cells import dumped, names_in
 from lineage.model.label_hints import declaring, init_with
-from lineage.model.labels import SEPARATORS, BadLabelError, inferred_kind, split_labels
+from lineage.model.labels import SEPARATORS, BadLabelError, split_labels
 from lineage.model.sequences import first_sequence
 from lineage.model.spellings import label_keys
 
-# Where the files of one commit suggest different kinds, the first of these wins.
-_KINDS: tuple[TaskKind, ...] = ("spans", "set", "number", "ordinal", "class")
 # Joined cells that are rarer than this may be slips, and a task's kind is for good.
 _RARE_SHARE, _RARE_CELLS = 0.02, 3
 _cell = pl.col("cell")
@@ -44,13 +44,13 @@ def kind_shown(columns: Sequence[Shown], task: Task) -> TaskKind | None:
     if untold and found <= {"class"}:
         found.add(_plain_kind(pl.concat(untold).group_by("cell").sum().sort("cell"), task))
     if task.labels:
-        found = {"class" if kind == "number" else kind for kind in found}
+        found = {kind if kind_of(kind).names_classes else "class" for kind in found}
         # Tools give a single choice as a list of one.
         lists = (names_in(cell) or () for cells in untold for cell in cells["cell"] if "[" in cell)
         sizes = set(map(len, lists))
         if sizes == {1} and not any(column.told for column in columns):
-            found = {"class" if kind == "set" else kind for kind in found}
-    return next((kind for kind in _KINDS if kind in found), None)
+            found = {"class" if kind_of(kind).is_set else kind for kind in found}
+    return next((kind for kind in reversed(KINDS) if kind in found), None)
 
 
 def _plain_kind(counts: pl.DataFrame, task: Task) -> TaskKind:

@@ -11,17 +11,11 @@ from lineage.history.commit.labels.label_kinds import Shown
 from lineage.history.commit.labels.stored_labels import StoredLabels
 from lineage.history.read.timeline import Timeline
 from lineage.model.class_spellings import spellings_of
-from lineage.model.columns import Task, TaskKind
+from lineage.model.columns import Task
+from lineage.model.kind_registry import TaskKind
+from lineage.model.kinds.base import Kind, canonical_labels, class_names, kind_of
 from lineage.model.label_hints import declaring
-from lineage.model.labels import (
-    BadLabelError,
-    are_abstentions,
-    are_readable,
-    canonical_labels,
-    class_names,
-    renamed,
-    split_labels,
-)
+from lineage.model.labels import BadLabelError, are_abstentions, split_labels
 from lineage.model.ordering import in_order
 from lineage.model.spellings import label_keys, unescaped_labels
 from lineage.model.strays import strays_among
@@ -79,12 +73,16 @@ class LabelReading:
         kind = "set" if is_split and is_first and kind == "class" else kind
         self._update(kind=kind or self.task.kind, open_kind=is_first and kind is None)
         self._list_classes()
-        if self.task.kind == "set":
+        if self.kind.is_set:
             self._read_sets(is_split)
-        elif self.task.kind in ("class", "ordinal") and self.task.takes_any_label:
+        elif self.kind.is_one_class and self.task.takes_any_label:
             self._read_classes()
         self._label()
         self.cells = pl.concat([self.cells, abstentions], how="vertical_relaxed")
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.task)
 
     @property
     def held(self) -> pl.Series:
@@ -108,15 +106,15 @@ class LabelReading:
 
     def _split(self) -> bool:
         """Beside other tasks, one not known to be a set is split only if it has the mark."""
-        mark, kind, texts = self.separator, self.task.kind, self.cells["text"]
+        mark, kind, texts = self.separator, self.kind, self.cells["text"]
         if mark is None:
             return False
         if self.task.open_kind:
             applies = self.is_lone or bool(texts.str.contains(mark, literal=True).any())
-        elif kind == "class":
+        elif kind.is_one_class and not kind.is_ordered:
             applies = self.is_lone and not label_kinds.joins_labels(self.stored, mark)
         else:
-            applies = kind == "set"
+            applies = kind.is_set
         if applies:
             self._rewrite(split_labels(texts, mark))
         return applies
@@ -143,9 +141,9 @@ class LabelReading:
         """A source's order of classes is kept, so that an export numbers them as it did."""
         task = self.task
         names = list(dict.fromkeys(name for each in self.headings for name in each.classes))
-        if not names or not task.takes_any_label or task.kind in ("number", "spans"):
+        if not names or not task.takes_any_label or not self.kind.classifies:
             return
-        if task.kind == "ordinal" and names == in_order(names):
+        if self.kind.is_ordered and names == in_order(names):
             return  # numbers order themselves, and the source may lack some of the scale
         held = self.stored.classes["name"]
         spelled = dict(zip(label_keys(held), held, strict=True))
@@ -182,7 +180,7 @@ class LabelReading:
     def _label(self) -> None:
         task, free = self.task, replace(self.task, labels=())
         # A class that the store holds stays whole, though it may look like a list or an object.
-        is_class = task.kind in ("class", "ordinal")
+        is_class = self.kind.is_one_class
         whole = list(task.labels) if is_class else []
         if is_class and task.takes_any_label:
             whole = self.stored.classes["name"].to_list()
@@ -192,19 +190,19 @@ class LabelReading:
             return texts.zip_with(texts.is_in(whole), others)
 
         doubted = self.cells.filter(_by_model, ~_text.is_in(whole))["text"]
-        self._drop(doubted.filter(~are_readable(doubted, free)))
+        self._drop(doubted.filter(~self.kind.are_readable(doubted, free)))
         if not task.takes_any_label:
             doubted = self.cells.filter(_by_model)["text"]
-            names = doubted.to_frame().with_columns(name=class_names(labels(doubted), task.kind))
+            names = doubted.to_frame().with_columns(name=class_names(labels(doubted), task))
             names = names.explode("name").drop_nulls()
             declared = label_keys(pl.Series([*task.labels, task.abstain]).drop_nulls())
             self._drop(names["text"].filter(~label_keys(names["name"]).is_in(declared.implode())))
             self.cells = self.cells.with_columns(label=canonical_labels(self.cells["text"], task))
             return
         self.cells = self.cells.with_columns(label=labels(self.cells["text"]))
-        if task.kind == "number":
+        if not self.kind.names_classes:
             return
-        names = self.cells.select("cell", name=class_names(self.cells["label"], task.kind))
+        names = self.cells.select("cell", name=class_names(self.cells["label"], task))
         names = names.explode("name").drop_nulls()
         if names["name"].is_in(self.stored.classes["name"].implode()).all():
             return
@@ -213,7 +211,7 @@ class LabelReading:
             old = self.cells.filter(
                 _cell.is_in(names.filter(_name.is_in(list(chosen)))["cell"].implode())
             )
-            texts = renamed(old["text"], task.kind, chosen)
+            texts = self.kind.renamed(old["text"], chosen)
             new = old.select("cell", text=texts, label=labels(texts))
             self.cells = self.cells.update(new, on="cell")
         self._list_new_classes(names.with_columns(_name.replace(chosen)))

@@ -12,7 +12,7 @@ from lineage.history.commit.rows.masked_rounds import Masks, copy_shown, is_mask
 from lineage.history.commit.rows.text_forms import texts_at
 from lineage.history.records.masked_cells import MaskedCell
 from lineage.model.frames import aligned, among
-from lineage.model.labels import Span, spans_in
+from lineage.model.kinds.spans import Span, spans_in
 
 _WAY_OUT = "Leave this row out of the file, and export it again to have it labelled."
 

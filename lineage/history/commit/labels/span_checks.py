@@ -19,7 +19,8 @@ from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among
 from lineage.model.hashing import NO_TEXT, text_hashes
-from lineage.model.labels import Span, canonical_labels, spans_in, spans_label
+from lineage.model.kinds.base import canonical_labels
+from lineage.model.kinds.spans import Span, spans_in, spans_label
 from lineage.model.spreadsheets import is_error
 
 # A text as the file shows it, and as the row will have it.

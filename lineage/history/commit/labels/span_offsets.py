@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from lineage.history.commit.rows.cell_damage import LINE_END
 from lineage.history.records.masked_cells import repaired
-from lineage.model.labels import Span
+from lineage.model.kinds.spans import Span
 from lineage.model.spreadsheets import FORMULA
 
 _LEAD = re.compile(rf"^\ufeff?(?:'(?={FORMULA}))?\s*")

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import Task
-from lineage.model.labels import class_names
+from lineage.model.kinds.base import class_names
 
 _label = pl.col("label")
 _IS_PERSON = pl.col("annotator_kind").ne_missing("model")
@@ -31,7 +31,7 @@ class StoredLabels:
     def classes(self) -> pl.DataFrame:
         """As `labels`, for each `name` of a class. One that is only listed has counts of 0."""
         named = self.labels.select(
-            "count", "by_people", name=class_names(self.labels["label"], self.task.kind)
+            "count", "by_people", name=class_names(self.labels["label"], self.task)
         )
         listed = pl.DataFrame({"name": self.task.labels}, schema={"name": pl.String})
         uses = pl.concat([named.explode("name"), listed], how="diagonal").drop_nulls("name")

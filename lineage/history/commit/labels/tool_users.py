@@ -18,7 +18,8 @@ from lineage.history import rules
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, Task
-from lineage.model.labels import BadLabelError, canonical_labels
+from lineage.model.kinds.base import canonical_labels
+from lineage.model.labels import BadLabelError
 
 # `source` is a stored vote's commit, or a file, numbered on from the last commit.
 _VOTE = ("source", "id", "task", "annotator", "label", "guideline", "labelled_at")

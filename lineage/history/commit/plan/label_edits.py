@@ -9,6 +9,7 @@ from lineage.history.commit.plan.edit_conflicts import Conflicts
 from lineage.history.commit.settings import Settings
 from lineage.model.columns import Task
 from lineage.model.frames import aligned
+from lineage.model.kinds.base import kind_of
 
 _kind, _label, _status = pl.col("kind"), pl.col("label"), pl.col("status")
 _now, _then, _was = pl.col("now"), pl.col("then"), pl.col("was")
@@ -55,7 +56,7 @@ def edited_labels(
             "because of --base."
         )
     lost = conflicts.settle(task.name, given["id"], given["label"], now["now"], flags["both"])
-    if task.kind == "spans":  # their offsets count in a text that the row no longer has
+    if kind_of(task).marks_text:  # its offsets count in a text that the row no longer has
         moved = flags["kept"] & given["old_text"] & (given["kind"] != "vote") & ~flags["both"]
         column = f"the text under the {task.name}"
         lost |= conflicts.settle(column, given["id"], given["label"], now["now"], moved)

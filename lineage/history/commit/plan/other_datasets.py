@@ -10,6 +10,7 @@ from lineage.history.commit.intake import Intake
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import keys_of
 from lineage.model.hashing import NO_TEXT
+from lineage.model.kinds.base import kind_of
 
 _SAMPLED_ROWS, _SAMPLED_CHARACTERS = 200, 1000
 # An edit keeps more of its text than this, and other questions on one topic share about 0.6.
@@ -103,7 +104,7 @@ def _shares_shape(intake: Intake, timeline: Timeline) -> bool:
     for key, lines in intake.labels.items():
         task = intake.tasks[key]
         used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls()
-        is_open = task.kind in ("class", "ordinal") and not task.labels
+        is_open = kind_of(task).is_one_class and not task.labels
         if (
             is_open
             and len(used)

@@ -1,0 +1,126 @@
+"""What a kind of task knows, with the defaults for a label that is only a string."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+import polars as pl
+
+from lineage.errors import UsageError, quoted
+from lineage.model.columns import Task
+from lineage.model.kind_registry import KINDS, TaskKind, loaded
+from lineage.model.labels import BadLabelError, are_abstentions
+
+
+class Kind:
+    """A kind states `plural`, and whatever else differs from these defaults."""
+
+    plural: str  # what messages call its labels
+    names_classes = False  # labels hold names of classes, which a task may list
+    marks_text = False  # labels are spans, whose offsets count in the row's text
+    is_numeric = False
+    is_ordered = False
+    # Where a label is a JSON list, the type of its items in an export. `[]` is then an answer.
+    item_type: pl.DataType | None = None
+    # How far apart two labels are, as levels of Krippendorff's alpha, the best first.
+    distances: tuple[str, ...] = ()
+    # What a Hugging Face card calls such a task.
+    hub_category, hub_task = "other", ""
+
+    @property
+    def is_list(self) -> bool:
+        return self.item_type is not None
+
+    @property
+    def classifies(self) -> bool:
+        """Whether a label puts its whole row in classes: one, or a set of them."""
+        return self.names_classes and not self.marks_text
+
+    @property
+    def is_one_class(self) -> bool:
+        return self.classifies and not self.is_list
+
+    @property
+    def is_set(self) -> bool:
+        return self.classifies and self.is_list
+
+    @property
+    def is_measurable(self) -> bool:
+        """Whether statistics can read a label, as classes or as a number."""
+        return self.names_classes or self.is_numeric
+
+    @property
+    def why_no_kappa(self) -> str | None:
+        return None if self.classifies else f"{self.plural} are not classes"
+
+    def is_shown_by(self, cells: pl.Series) -> bool:
+        """Whether a task that was given no kind has this one, to judge by its first cells."""
+        return False
+
+    def parse(self, cell: str, task: Task) -> Any:
+        """What a cell says, or a `BadLabelError`. Unless `spelled` differs, that is stored."""
+        return cell
+
+    def spelled(self, cells: pl.Series, task: Task) -> pl.Series:
+        """Distinct cells, each in the one spelling in which its label is stored."""
+        return pl.Series([self.parse(cell, task) for cell in cells], dtype=pl.String)
+
+    def are_readable(self, cells: pl.Series, task: Task) -> pl.Series:
+        """Which of these `spelled` would take, if the task declared no labels."""
+
+        def is_readable(cell: str) -> bool:
+            try:
+                self.parse(cell, task)
+            except BadLabelError:
+                return False
+            return True
+
+        return pl.Series(map(is_readable, cells), dtype=pl.Boolean)
+
+    def combined(self, votes: pl.DataFrame) -> pl.DataFrame | None:
+        """The `label` that each `id`'s votes give, in its stored spelling; a row left out is tied.
+
+        Without such a rule, the label with most votes wins.
+        """
+        return None
+
+    def class_names(self, label: pl.Expr) -> pl.Expr:
+        """The list of the classes that a stored label names."""
+        return pl.concat_list(label).list.head(int(self.names_classes))
+
+    def renamed(self, cells: pl.Series, names: Mapping[str, str]) -> pl.Series:
+        """Readable cells, with other names for their classes."""
+        return self.spelled(cells, Task()).replace(dict(names))
+
+    def decoded(self, label: pl.Expr) -> pl.Expr:
+        """A stored label as a value: a list, where it is one."""
+        return label if self.item_type is None else label.str.json_decode(pl.List(self.item_type))
+
+
+def kind_of(task: Task | TaskKind) -> Kind:
+    return cast(Kind, loaded(task if isinstance(task, str) else task.kind))
+
+
+def inferred_kind(cells: pl.Series) -> TaskKind:
+    """The kind of an undeclared task. Cells that show no other are classes."""
+    return next((name for name in reversed(KINDS) if kind_of(name).is_shown_by(cells)), "class")
+
+
+def canonical_labels(labels: pl.Series, task: Task) -> pl.Series:
+    distinct = labels.drop_nulls().unique(maintain_order=True)
+    abstaining = are_abstentions(distinct, task)
+    answers = distinct.filter(~abstaining)
+    old = pl.concat([answers, distinct.filter(abstaining)])
+    abstentions = pl.repeat(task.abstain, int(abstaining.sum()), dtype=pl.String, eager=True)
+    new = pl.concat([kind_of(task).spelled(answers, task), abstentions])
+    return labels if old.eq_missing(new).all() else labels.replace(old, new)
+
+
+def class_names(labels: pl.Series, task: Task) -> pl.Series:
+    """For each stored label, the list of the classes that it names."""
+    return labels.to_frame("label").select(kind_of(task).class_names(pl.col("label"))).to_series()
+
+
+def refusal(task: Task, doing: str) -> UsageError:
+    """What a command says of a task whose kind it cannot serve."""
+    plural = kind_of(task).plural
+    return UsageError(f"the task {quoted(task.name)} has {plural}, which cannot be {doing}")

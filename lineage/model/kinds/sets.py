@@ -1,0 +1,43 @@
+"""The kind `set`: a label is any number of classes, stored as a sorted JSON list."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from lineage.model.columns import Task
+from lineage.model.kinds.base import Kind
+from lineage.model.label_cells import dumped, list_in, names_in
+from lineage.model.labels import LIST_OF_NAMES, declared_spelling, members_of
+
+
+class Sets(Kind):
+    plural = "sets"
+    names_classes = True
+    item_type = pl.String()
+    distances = ("masi", "jaccard", "nominal")
+    hub_category, hub_task = "text-classification", "multi-label-classification"
+
+    def is_shown_by(self, cells: pl.Series) -> bool:
+        bracketed = cells.filter(cells.str.starts_with("["))
+        lists = bracketed.unique(maintain_order=True)
+        if any(list_in(c) is not None for c in lists.filter(lists.str.contains(LIST_OF_NAMES))):
+            return True
+        if len(bracketed) < cells.count() or lists.is_empty():
+            return False
+        # Brackets around one word, as in [UNK], may be part of a name.
+        has_commas = bool(lists.str.contains(",").any())
+        return all(map(list_in, lists)) or (has_commas and all(map(names_in, lists)))
+
+    def parse(self, cell: str, task: Task) -> list[str]:
+        return members_of(cell, task)
+
+    def spelled(self, cells: pl.Series, task: Task) -> pl.Series:
+        parsed = {cell: members_of(cell, task) for cell in cells}
+        spelling = declared_spelling({name for names in parsed.values() for name in names}, task)
+        return dumped(sorted({spelling(name, cell) for name in parsed[cell]}) for cell in parsed)
+
+    def class_names(self, label: pl.Expr) -> pl.Expr:
+        return self.decoded(label)
+
+    def renamed(self, cells: pl.Series, names: Mapping[str, str]) -> pl.Series:
+        return dumped([names.get(n, n) for n in members_of(cell, Task())] for cell in cells)
