@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, BinaryIO, Unpack, cast
+from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 from lineage.api.base import Base, Data, StrPath
-from lineage.errors import UsageError
-from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.formats.options import Names, ReadOptions, checked, names, of_corpus
 from lineage.store.commits import Commit
 
 if TYPE_CHECKING:
     from lineage.history.records.checks import Check
-    from lineage.leakage.results import DupesReport, LeakReport, LeakSettings
-    from lineage.leakage.search.parallel.workers import Workers
+    from lineage.leakage.results import DupesReport, LeakReport
     from lineage.leakage.shortcuts.shortcuts import ShortcutReport
     from lineage.model.results import CommitResult
 
@@ -56,11 +53,13 @@ class Leaks(Base):
         `semantic` is True for the default model, or names one. `cluster` is a Dask scheduler.
         `threshold` is 0.3 and `max_pairs` 2,000,000 unless given.
         """
-        from lineage.leakage.inputs.corpus import open_corpus
+        from lineage.leakage.inputs.corpus import open_corpora
         from lineage.leakage.inputs.dataset import load_dataset
         from lineage.leakage.leak import LeakCheck
+        from lineage.leakage.search.parallel.dask_workers import workers_at
+        from lineage.leakage.settings import settings_of
 
-        settings = _settings(
+        settings = settings_of(
             reading,
             semantic,
             cosine,
@@ -71,25 +70,10 @@ class Leaks(Base):
             contained=contained,
             where=where,
         )
-        given = against if isinstance(against, list | tuple) else [against]
-        if not given:
-            raise UsageError("there is no corpus to compare with", "Name one with --against.")
-        options = {
-            "id": corpus_id,
-            "text": corpus_text,
-            "label": corpus_label,
-            "format": corpus_format,
-            "sheet": corpus_sheet,
-            "encoding": corpus_encoding,
-            "delimiter": corpus_delimiter,
-            "quotes": corpus_quotes,
-            "header": corpus_header,
-        }
-        chosen = cast(ReadOptions, {k: v for k, v in options.items() if v not in (None, ())})
         catalog, bring = self._catalog(), list(dict.fromkeys(names(bring)))
-        corpora = [open_corpus(each, catalog, chosen, bring) for each in given]
+        corpora = open_corpora(against, catalog, of_corpus(locals()), bring)
         dataset = load_dataset(catalog, source, where, reading, ())
-        with _workers(cluster) as running:
+        with workers_at(cluster) as running:
             return LeakCheck(dataset, corpora, settings, bring).run(running, exhaustive, self.path)
 
     def dupes(
@@ -116,8 +100,10 @@ class Leaks(Base):
         """
         from lineage.leakage.dupes import find_dupes
         from lineage.leakage.inputs.dataset import load_dataset
+        from lineage.leakage.search.parallel.dask_workers import workers_at
+        from lineage.leakage.settings import settings_of
 
-        settings = _settings(
+        settings = settings_of(
             reading,
             semantic,
             cosine,
@@ -129,7 +115,7 @@ class Leaks(Base):
             where=where,
         )
         dataset = load_dataset(self._catalog(), source, where, reading, names(across))
-        with _workers(cluster) as running:
+        with workers_at(cluster) as running:
             return find_dupes(dataset, settings, across, exhaustive, running, self.path)
 
     def export_clean(
@@ -145,9 +131,7 @@ class Leaks(Base):
         """
         from lineage.leakage.acting import clean_rows
 
-        if _of_leak(report).version is None:
-            return clean_rows.export_file(report, target, source, checked(reading))
-        return clean_rows.export_version(self._catalog(), report, target)
+        return clean_rows.export_clean(self._store, report, target, source, reading)
 
     def remove_leaked(
         self,
@@ -165,7 +149,7 @@ class Leaks(Base):
         from lineage.leakage.acting.removal import remove_leaked
 
         return self._write(
-            lambda t: remove_leaked(t, _of_leak(report), reason), message, dry_run, override_lock
+            lambda t: remove_leaked(t, report, reason), message, dry_run, override_lock
         )
 
     def record_check(
@@ -174,7 +158,7 @@ class Leaks(Base):
         """Keep a check of a version in the store, where `show` lists it. It takes no number."""
         from lineage.leakage.acting.checks import record
 
-        return self._write(lambda t: record(t, _of_leak(report)), message, dry_run)
+        return self._write(lambda t: record(t, report), message, dry_run)
 
     def shortcuts(
         self,
@@ -198,34 +182,3 @@ class Leaks(Base):
         else:
             rows = shortcuts_rows.of_file(catalog, named, options, where)
         return find_shortcuts(rows)
-
-
-def _workers(address: str | None) -> AbstractContextManager[Workers]:
-    from lineage.leakage.search.parallel.dask_workers import cluster
-    from lineage.leakage.search.parallel.workers import threads
-
-    return threads() if address is None else cluster(address)
-
-
-def _settings(
-    reading: ReadOptions, semantic: bool | str, cosine: float, top_k: int, **given: Any
-) -> LeakSettings:
-    from lineage.leakage.results import LeakSettings
-    from lineage.leakage.semantic.embeddings import DEFAULT_MODEL
-    from lineage.leakage.settings import check_settings
-
-    if model := DEFAULT_MODEL if semantic is True else semantic:
-        given |= {"semantic": model, "cosine": cosine, "top_k": top_k}
-    stated = {name: value for name, value in given.items() if value is not None}
-    settings = LeakSettings(task=checked(reading).get("task"), **stated)
-    check_settings(settings)
-    return settings
-
-
-def _of_leak(report: LeakReport) -> LeakReport:
-    from lineage.leakage.results import LeakReport
-
-    # Both rows of a duplicate pair are matched, so acting on those would lose every copy.
-    if not isinstance(report, LeakReport):
-        raise UsageError(f"a {type(report).__name__} is not a leak check", "Pass what `leak` gave.")
-    return report

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from lineage.api.base import Base, Data, StrPath
-from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked, names
 
 if TYPE_CHECKING:
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
 
     Figures: TypeAlias = Mapping[str, float] | Evaluation | StrPath
     from lineage.release.card.results import Card
-
-_READING = {"id", "label", "task", "label_separator"}
-_READING |= {"format", "sheet", "encoding", "delimiter", "quotes", "header"}
 
 
 class Release(Base):
@@ -51,8 +47,7 @@ class Release(Base):
 
         settings = {"folds": folds, "test": test, "seed": seed, "group_by": group_by}
         settings |= {"threshold": threshold, "task": task}
-        given = {name: value for name, value in settings.items() if value is not None}
-        splitting = Splitting(given, where, redo, exhaustive)
+        splitting = Splitting(settings, where, redo, exhaustive)
         return self._write(splitting, message, dry_run, override_lock)
 
     def lock(
@@ -114,12 +109,11 @@ class Release(Base):
         from lineage.release.evaluation.entries import Reading
         from lineage.release.evaluation.evaluation import Settings, evaluate
 
-        if unused := sorted(set(checked(reading)) - _READING):
-            raise UsageError(f"predictions are read without the option {unused[0]}")
+        read = Reading(reading, score, positive, cutoff)
         return evaluate(
             *self._at(at),
             predictions,
-            Reading(reading, score, None if positive is None else str(positive), cutoff),
+            read,
             Settings(reading.get("task"), where, names(by), compare, leaks, noise, resamples, seed),
         )
 
@@ -151,7 +145,7 @@ class Release(Base):
         from lineage.release.models.rows import Side
 
         sides = Side("train", train_where, train_ids), Side("test", test_where, test_ids)
-        figures = metrics_of(*metrics) if isinstance(metrics, list) else metrics_of(metrics)
+        figures = metrics_of(metrics)
         path = None if artifact is None else Path(artifact)
         write = Recording(*self._at(at), name, sides, checked(reading), figures, code, path, force)
         return self._write(write, message, dry_run)

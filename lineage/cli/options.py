@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from lineage.cli import values
+from lineage.formats.options import OPTIONS, TYPES, Names, Switch, flags, is_column_option, taken_by
 from lineage.formats.registry import FORMATS, format_names
 
 if TYPE_CHECKING:
@@ -83,7 +84,6 @@ committing = together(
 )
 at = click.option("--at", type=values.VERSION, default="HEAD", help="The version. Default: HEAD.")
 endpoint = click.option("--endpoint", metavar="URL", help="An S3 server other than AWS.")
-task = click.option("--task", type=values.TASK, help="The task, where there are several.")
 where = click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")
 output = click.option(
     "-o",
@@ -111,66 +111,42 @@ limit = click.option(
 )
 
 
-def _column(name: str, about: str, multiple: bool = False) -> Callable[[F], F]:
-    return click.option(f"--{name}", metavar="COLUMN", multiple=multiple, help=about)
-
-
 WRITTEN_FORMATS = format_names(lambda f: f.write or f.write_dataset)
 READ_FORMATS = sorted(FORMATS, key=lambda name: name not in WRITTEN_FORMATS)
-file_format = together(
-    click.option(
-        "--format",
-        type=values.one_of(*READ_FORMATS),
-        help=f"{', '.join(READ_FORMATS)}. Default: what the file's name and fields tell.",
-    ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
-    click.option("--encoding", metavar="NAME", help="The text encoding. Default: utf-8."),
-    click.option("--delimiter", metavar="CHAR", help="What parts the cells, such as ; or tab."),
-    click.option("--quotes/--no-quotes", default=None, help="Whether quote marks wrap cells."),
-    click.option(
-        "--header/--no-header",
-        default=None,
-        help="Whether the first row names the columns. If not, they are 1, 2 and so on.",
-    ),
-)
-id_column = _column("id", "The id column; several are joined.", multiple=True)
-label_separator = click.option(
-    "--label-separator", metavar="TEXT", help="What joins several labels, such as |."
-)
-text_and_label = together(
-    _column("text", "A text column; repeat it for pairs.", multiple=True),
-    _column("label", "A label column; repeat it for several tasks.", multiple=True),
-)
+_COMPLETED = {"task": values.TASK, "format": values.one_of(*READ_FORMATS)}
+
+
+def _reading(name: str, prefix: str = "", **changes: Any) -> Callable[[Any], Any]:
+    option = OPTIONS[name]
+    about = f"{', '.join(READ_FORMATS)}. {option.help}" if name == "format" else option.help
+    given: dict[str, Any] = {"metavar": option.value, "type": _COMPLETED.get(name)}
+    if TYPES[name] == Switch:
+        given = {"is_flag": True, "default": None}
+    elif option.value == "A,B,C":
+        given["callback"] = comma_separated
+    elif TYPES[name] == Names:
+        given["multiple"] = True
+    given["help"] = about
+    spelt = "/".join(f"--{prefix}{flag}" for flag in flags(name))
+    return click.option(spelt, **given | changes)
+
+
+def _of_corpus(name: str) -> Callable[[Any], Any]:
+    about = f"As --{flags(name)[0]}{'' if TYPES[name] == Switch else ', for the corpus'}."
+    about = f"The corpus's {name} column." if is_column_option(name) else about
+    # A corpus has no tasks, and so only one label.
+    return _reading(name, "corpus-", help=about, **({"multiple": False} if name == "label" else {}))
+
+
+task = together(_reading("task"))
+id_column = together(_reading("id"))
+label_separator = together(_reading("label_separator"))
+text_and_label = together(_reading("text"), _reading("label"))
+file_format = together(*map(_reading, taken_by("any file")))
 # All the reading options but --id, which in `diff` has a second meaning.
-reading_but_id = together(
-    click.option(
-        "--id-prefix", metavar="NAME", help="Read the id 0 as NAME|0, where a file's ids restart."
-    ),
-    text_and_label,
-    task,
-    _column("attribute", "Keep this column as an attribute, whatever its name.", multiple=True),
-    _column("ignore", "Leave this column out.", multiple=True),
-    _column("annotator-column", "Who gave each label."),
-    _column("guideline-column", "The guideline of each label."),
-    _column("reason-column", "The reason for each label."),
-    _column("time-column", "When each label was given."),
-    click.option(
-        "--vote-columns",
-        metavar="A,B,C",
-        callback=comma_separated,
-        help="Columns that each hold one annotator's votes.",
-    ),
-    label_separator,
-    click.option(
-        "--with-predictions",
-        is_flag=True,
-        default=None,
-        help="Take a tool's predictions too, as a model's votes.",
-    ),
-    click.option("--day-first/--month-first", default=None, help="How to read 03/04/2025."),
-    file_format,
-)
+reading_but_id = together(*(_reading(name) for name in OPTIONS if name != "id"))
 reading = together(id_column, reading_but_id)
+corpus_reading = together(*map(_of_corpus, taken_by("corpus")))
 
 
 def one_version(named: str | None, at: str) -> str:

@@ -1,45 +1,102 @@
-"""The options that say how a file is read, the same wherever one is."""
+"""The options that say how a file is read, each declared once.
 
-from collections.abc import Sequence
-from typing import Any, TypedDict
+Python's keywords, the flags, their `--corpus-` twins, and the upload's parameters and form all come
+from `ReadOptions`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, TypedDict, cast, get_args, get_type_hints
 
 Names = str | Sequence[str]
+Text = str | None
+Switch = bool | None
 
 
+class Option(NamedTuple):
+    """`value` names what it takes in the help. For a switch it is the opposite flag, if any."""
+
+    help: str
+    value: str = "COLUMN"
+    # Which other inputs than a dataset's file take it.
+    also: tuple[str, ...] = ()
+    # Its title on the upload page, and what its empty field shows.
+    form: str = ""
+    form_hint: str = "Found by itself"
+
+
+_CORPUS, _PREDICTIONS = ("corpus",), ("predictions",)
+_BOTH = (*_CORPUS, *_PREDICTIONS)
+_ANY_FILE = (*_BOTH, "any file")
+
+
+# fmt: off
 class ReadOptions(TypedDict, total=False):
-    id: Names
-    id_prefix: str | None
-    text: Names
-    label: Names
-    attribute: Names
-    ignore: Names
-    task: str | None
-    annotator_column: str | None
-    guideline_column: str | None
-    reason_column: str | None
-    time_column: str | None
-    vote_columns: Names
-    label_separator: str | None
-    with_predictions: bool | None
-    day_first: bool | None
-    format: str | None
-    sheet: str | None
-    encoding: str | None
-    delimiter: str | None
-    quotes: bool | None
-    header: bool | None
+    id: Annotated[Names, Option("The id column; several are joined.", also=_BOTH, form="Id column")]
+    id_prefix: Annotated[Text, Option(
+        "Read the id 0 as NAME|0, where a file's ids restart.", "NAME",
+        form="Name to put before the ids", form_hint="If they restart, as in a test set")]
+    text: Annotated[Names, Option(
+        "A text column; repeat it for pairs.", also=_CORPUS, form="Text column")]
+    label: Annotated[Names, Option(
+        "A label column; repeat it for several tasks.", also=_BOTH, form="Label column")]
+    task: Annotated[Text, Option("The task, where there are several.", "NAME", _PREDICTIONS)]
+    attribute: Annotated[Names, Option("Keep this column as an attribute, whatever its name.")]
+    ignore: Annotated[Names, Option("Leave this column out.")]
+    annotator_column: Annotated[Text, Option("Who gave each label.", form="Annotator column")]
+    guideline_column: Annotated[Text, Option("The guideline of each label.")]
+    reason_column: Annotated[Text, Option("The reason for each label.")]
+    time_column: Annotated[Text, Option("When each label was given.")]
+    vote_columns: Annotated[Names, Option("Columns that each hold one annotator's votes.", "A,B,C")]
+    label_separator: Annotated[Text, Option(
+        "What joins several labels, such as |.", "TEXT", _PREDICTIONS)]
+    with_predictions: Annotated[Switch, Option(
+        "Take a tool's predictions too, as a model's votes.", "")]
+    day_first: Annotated[Switch, Option("How to read 03/04/2025.", "month-first")]
+    format: Annotated[Text, Option(
+        "Default: what the file's name and fields tell.", "NAME", _ANY_FILE)]
+    sheet: Annotated[Text, Option(
+        "The sheet of a workbook that has several.", "NAME", _ANY_FILE, "Sheet")]
+    encoding: Annotated[Text, Option(
+        "The text encoding. Default: utf-8.", "NAME", _ANY_FILE, "Encoding")]
+    delimiter: Annotated[Text, Option(
+        "What parts the cells, such as ; or tab.", "CHAR", _ANY_FILE, "Delimiter")]
+    quotes: Annotated[Switch, Option("Whether quote marks wrap cells.", "no-quotes", _ANY_FILE)]
+    header: Annotated[Switch, Option(
+        "Whether the first row names the columns. If not, they are 1, 2 and so on.", "no-header",
+        _ANY_FILE)]
+# fmt: on
+
+
+_DECLARED = get_type_hints(ReadOptions, include_extras=True)
+OPTIONS: dict[str, Option] = {name: get_args(hint)[1] for name, hint in _DECLARED.items()}
+TYPES = {name: get_args(hint)[0] for name, hint in _DECLARED.items()}
+
+
+def taken_by(use: str) -> list[str]:
+    return [name for name, option in OPTIONS.items() if use in option.also]
+
+
+def flags(name: str) -> list[str]:
+    """An option on the command line, and its opposite, without their dashes."""
+    opposite = [OPTIONS[name].value] if TYPES[name] == Switch and OPTIONS[name].value else []
+    return [name.replace("_", "-"), *opposite]
+
+
+def of_corpus(keywords: Mapping[str, Any]) -> ReadOptions:
+    """The options that `corpus_id` and the like state."""
+    given = {name: keywords[f"corpus_{name}"] for name in taken_by("corpus")}
+    return cast(ReadOptions, {k: value for k, value in given.items() if value not in (None, ())})
 
 
 def checked(options: ReadOptions) -> ReadOptions:
     """`**options` lets any keyword through, and a misspelt one must not be ignored."""
-    if unknown := sorted(set(options) - set(ReadOptions.__annotations__)):
+    if unknown := sorted(set(options) - OPTIONS.keys()):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     return options
 
 
 def is_column_option(option: str) -> bool:
-    lists = ("id", "text", "label", "attribute", "ignore", "vote_columns")
-    return option in lists or option.endswith("_column")
+    return option in OPTIONS and OPTIONS[option].value in ("COLUMN", "A,B,C")
 
 
 def column_options(options: ReadOptions) -> list[str]:

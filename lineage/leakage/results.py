@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from lineage.errors import UsageError
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -161,3 +163,10 @@ class DupesReport(Matches):
     def groups(self) -> pl.DataFrame:
         """One line a grouped row: `group`, `id`, `label`, and whether its labels `conflict`."""
         return self._groups
+
+
+def of_leak(report: LeakReport) -> LeakReport:
+    # Both rows of a duplicate pair are matched, so acting on those would lose every copy.
+    if not isinstance(report, LeakReport):
+        raise UsageError(f"a {type(report).__name__} is not a leak check", "Pass what `leak` gave.")
+    return report

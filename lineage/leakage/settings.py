@@ -1,14 +1,30 @@
 """What follows from the settings, and refusing those that make no sense before any work is done."""
 
+from typing import Any
+
 from lineage.errors import UsageError
+from lineage.formats.options import ReadOptions, checked
 from lineage.leakage.results import LeakSettings
 
 DEFAULT_REACH = 0.3
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 def reach_of(settings: LeakSettings) -> float:
     """A lower threshold is searched as the default is, so that its pairs are a subset."""
     return max(settings.threshold, DEFAULT_REACH)
+
+
+def settings_of(
+    reading: ReadOptions, semantic: bool | str, cosine: float, top_k: int, **given: Any
+) -> LeakSettings:
+    """What is None takes its default."""
+    if model := DEFAULT_MODEL if semantic is True else semantic:
+        given |= {"semantic": model, "cosine": cosine, "top_k": top_k}
+    stated = {name: value for name, value in given.items() if value is not None}
+    settings = LeakSettings(task=checked(reading).get("task"), **stated)
+    check_settings(settings)
+    return settings
 
 
 def check_settings(settings: LeakSettings) -> None:

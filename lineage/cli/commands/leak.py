@@ -4,7 +4,7 @@ import click
 
 from lineage.cli import files, matches, options, output, searching, values
 from lineage.cli.leak_actions import Actions, acting
-from lineage.formats.options import ReadOptions
+from lineage.formats.options import OPTIONS
 
 
 @click.command("leak")
@@ -20,19 +20,7 @@ from lineage.formats.options import ReadOptions
 @searching.by_meaning
 @click.option("--bring", metavar="COLUMN", multiple=True, help="Copy a corpus column to the pairs.")
 @searching.settings
-@click.option("--corpus-id", metavar="COLUMN", multiple=True, help="The corpus's id column.")
-@click.option("--corpus-text", metavar="COLUMN", multiple=True, help="The corpus's text column.")
-@click.option("--corpus-label", metavar="COLUMN", help="The corpus's label column.")
-@click.option(
-    "--corpus-format",
-    type=values.one_of(*options.READ_FORMATS),
-    help="As --format, for the corpus.",
-)
-@click.option("--corpus-sheet", metavar="NAME", help="As --sheet, for the corpus.")
-@click.option("--corpus-encoding", metavar="NAME", help="As --encoding, for the corpus.")
-@click.option("--corpus-delimiter", metavar="CHAR", help="As --delimiter, for the corpus.")
-@click.option("--corpus-quotes/--corpus-no-quotes", default=None, help="As --quotes.")
-@click.option("--corpus-header/--corpus-no-header", default=None, help="As --header.")
+@options.corpus_reading
 @acting
 @options.common
 def command(
@@ -81,7 +69,7 @@ def command(
         files.write_rows([report.pairs], str(target))
     if actions.dry_run and target not in (None, "-"):
         output.note("-o is written in a dry run too, so that you can read the pairs before acting.")
-    reading = {name: arguments.get(name) for name in ReadOptions.__annotations__}
+    reading = {name: arguments.get(name) for name in OPTIONS}
     done = actions.run(repository, report, options.stated(reading), quiet)
     if target == "-":  # last, because rows are not held back until the writes are done
         files.write_rows([report.pairs], target)

@@ -6,7 +6,7 @@ import polars as pl
 
 from lineage.errors import UsageError, quoted
 from lineage.history.records.checks import Check, check_of
-from lineage.leakage.results import LeakReport
+from lineage.leakage.results import LeakReport, of_leak
 from lineage.model.record_kinds import CHECK
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -23,6 +23,7 @@ _MATCH_COLUMNS = {
 
 def checked_commit(catalog: Catalog, report: LeakReport) -> Commit:
     """The version that `report` is about."""
+    report = of_leak(report)
     if report.version is None:
         raise UsageError(
             f"the check was of {quoted(report.source)}, which is not a version",

@@ -7,28 +7,33 @@ import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.copies.copying import copy_records
-from lineage.formats.options import ReadOptions
+from lineage.formats.options import ReadOptions, checked
 from lineage.formats.readers import open_table
 from lineage.formats.tables.cells import joined_ids
 from lineage.formats.tables.table import Table
 from lineage.formats.writers import output_format
 from lineage.history.query import export
 from lineage.leakage.acting.checks import checked_commit
-from lineage.leakage.results import LeakReport
+from lineage.leakage.results import LeakReport, of_leak
 from lineage.model.columns import LINE, column_key
 from lineage.model.frames import aligned
-from lineage.store.catalog import Catalog
+from lineage.store.store import Store
 
 Target = str | os.PathLike[str] | BinaryIO
 
 
-def export_version(catalog: Catalog, report: LeakReport, target: Target) -> int:
+def export_clean(
+    store: Store, report: LeakReport, target: Target, data: Any, options: ReadOptions
+) -> int:
+    if of_leak(report).version is None:
+        return _export_file(report, target, data, checked(options))
+    catalog = store.catalog()
     clean = export.Selection(ids=report.nearest.filter(~pl.col("matched"))["id"])
     commit = checked_commit(catalog, report)
     return export.export(catalog, commit, target, clean, output_format(target)).rows
 
 
-def export_file(report: LeakReport, target: Target, data: Any, options: ReadOptions) -> int:
+def _export_file(report: LeakReport, target: Target, data: Any, options: ReadOptions) -> int:
     """Every column of the file's clean records, under the file's own names and with their types."""
     if data is None:
         raise UsageError(
@@ -53,11 +58,11 @@ def _clean_lines(report: LeakReport, table: Table) -> pl.Series:
     if not set(id_keys) <= table.columns.keys():
         raise changed
     lines = [pl.Series(LINE, dtype=pl.Int64)]
-    done, checked = 0, report.nearest.select("id", "matched")
+    done, known = 0, report.nearest.select("id", "matched")
     for batch in table.batches():
         # A file of votes gives one row many records. Without ids, each record is a row.
         numbers = pl.int_range(done + 1, done + 1 + batch.height, eager=True).cast(pl.String)
-        matched = aligned(joined_ids(batch, id_keys) if id_keys else numbers, checked)["matched"]
+        matched = aligned(joined_ids(batch, id_keys) if id_keys else numbers, known)["matched"]
         if matched.has_nulls() and report.settings.where is None:
             raise changed
         lines.append(batch[LINE].filter(~matched.fill_null(True)))

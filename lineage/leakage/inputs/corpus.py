@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from xxhash import xxh3_128
 
-from lineage.errors import InputError, counted, listed
+from lineage.errors import InputError, UsageError, counted, listed
 from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.leakage.inputs.corpus_files import files_in, files_matching
@@ -76,6 +76,15 @@ def _no_text(name: str, records: int) -> InputError:
         f"{name} has no text to compare with, in {counted(records, 'record')}",
         "If another column holds the texts, name it with --corpus-text.",
     )
+
+
+def open_corpora(
+    against: Any, catalog: Catalog, options: ReadOptions, bring: Sequence[str]
+) -> list[CorpusStream]:
+    given = against if isinstance(against, list | tuple) else [against]
+    if not given:
+        raise UsageError("there is no corpus to compare with", "Name one with --against.")
+    return [open_corpus(each, catalog, options, bring) for each in given]
 
 
 def open_corpus(

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lineage.errors import LineageError
+from lineage.formats.options import flags, taken_by
 from lineage.model.advice import with_options
 
 CORPUS = "--corpus-"
-_FOR_BOTH = {"id", "text", "label", "format", "sheet", "encoding", "delimiter"}
-_FOR_BOTH |= {"quotes", "no-quotes", "header", "no-header"}
+_FOR_BOTH = {flag for name in taken_by("corpus") for flag in flags(name)}
 
 
 def reworded(text: str, flag: str) -> str:

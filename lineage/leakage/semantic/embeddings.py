@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128
 
 from lineage.errors import InputError, LineageError, NotFoundError, how_to_install, quoted
+from lineage.leakage.settings import DEFAULT_MODEL
 from lineage.model import progress
 
 Vectors = NDArray[np.float32]
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _MOST_TOKENS = 256
 _TOKENS_AT_ONCE = 2048

@@ -5,8 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from lineage.errors import UsageError
 from lineage.formats.columns.known import Known
-from lineage.formats.options import ReadOptions
+from lineage.formats.options import ReadOptions, taken_by
+from lineage.formats.options import checked as checked_options
 from lineage.history.query.cells import FOLD
 from lineage.model.results import FileReading
 from lineage.release.evaluation.answers import Answers
@@ -22,8 +24,13 @@ class Reading:
 
     options: ReadOptions
     score: str | None = None
-    positive: str | None = None
+    positive: str | int | None = None
     cutoff: float | None = None
+
+    def __post_init__(self) -> None:
+        given = checked_options(self.options)
+        if unused := sorted(given.keys() - taken_by("predictions")):
+            raise UsageError(f"predictions are read without the option {unused[0]}")
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def entered(
         read = FileReading(file.table.name, len(filled), roles)
         return Entry(read, submission, scored, scope.rows, notes=notes, warnings=warnings)
 
-    positive = None if reading.positive is None else answers.class_named(reading.positive)
+    positive = None if reading.positive is None else answers.class_named(str(reading.positive))
     separator = reading.options.get("label_separator")
     guesses = Guesses(file.only(filled), answers, positive, reading.cutoff, separator).read()
     places = (filled.cum_sum().cast(pl.Int64) - 1).gather(submission.lines)

@@ -24,8 +24,9 @@ class Metrics:
     folds: "tuple[Metrics, ...]" = ()
 
 
-def metrics_of(*sources: Any) -> list[Metrics]:
-    """Each source is a mapping, an evaluation, or the path of a JSON file of either."""
+def metrics_of(metrics: Any) -> list[Metrics]:
+    """From a mapping, an evaluation, or the path of a JSON file of either, or a list of those."""
+    sources = metrics if isinstance(metrics, list) else [metrics]
     given = (_read(Path(each)) if isinstance(each, str | Path) else each for each in sources)
     return [_metrics(each) for each in given if each is not None]
 

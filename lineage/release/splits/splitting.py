@@ -35,7 +35,7 @@ from lineage.store.transaction import Transaction
 class Splitting:
     """A split that can be tried more than once. It searches again only if the texts changed.
 
-    `given` has the fields of `SplitSettings` that the user stated.
+    `given` has the fields of `SplitSettings` with None where the user stated none.
     """
 
     given: Mapping[str, Any]
@@ -88,7 +88,8 @@ class Splitting:
 
     def _settings(self, catalog: Catalog) -> tuple[SplitSettings, SplitSettings | None]:
         """The settings to use, and those that made the column's present values."""
-        given = {**self.given, "filtered": self.where is not None}
+        given = {name: value for name, value in self.given.items() if value is not None}
+        given["filtered"] = self.where is not None
         settings, head = checked_settings(given), catalog.resolve("HEAD")
         for column in head.body.columns:
             if column.key == settings.column and column.role != "attribute":

@@ -1,14 +1,15 @@
 """Committing a file, or seeing what it would change."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from lineage.errors import UsageError
+from lineage.formats.options import TYPES, Names, Switch, Text
 from lineage.history.commit.settings import Side
 from lineage.history.query.diff import Change, Group, Transition
 from lineage.model.columns import AnnotatorKind
@@ -29,8 +30,8 @@ _OF_THE_WRITE = {"message", "dry_run", "override_lock", "unchanged_since"}
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
-class Options(BaseModel):
-    """Those of `lineage commit`."""
+class _OfCommit(BaseModel):
+    """The options of `lineage commit` that are not about reading."""
 
     name: str = Field(description="The file's name, which tells its format and is recorded.")
     dry_run: bool = False
@@ -47,29 +48,19 @@ class Options(BaseModel):
     prefer: Side | None = None
     unchanged_since: Given = Field(None, description="The `parent` that a dry run gave.")
     override_lock: OverrideLock = None
-    id: Several = []
-    id_prefix: Given = None
-    text: Several = []
-    label: Several = []
-    attribute: Several = []
-    ignore: Several = []
-    vote_columns: Several = []
-    task: Given = None
-    annotator_column: Given = None
-    guideline_column: Given = None
-    reason_column: Given = None
-    time_column: Given = None
-    label_separator: Given = None
-    with_predictions: bool | None = None
-    day_first: bool | None = None
-    format: Given = None
-    sheet: Given = None
-    encoding: Given = None
-    delimiter: Given = None
-    quotes: bool | None = None
-    header: bool | None = None
-    # FastAPI reads a model from the query only if no other parameter is there.
-    branch: Given = Field(None, description="Default: the store's own.")
+
+
+def _reading() -> dict[str, Any]:
+    """The reading options as fields, first those that may be repeated and the ids' prefix."""
+    fields: dict[Any, Any] = {Names: (Several, []), Text: (Given, None), Switch: (Switch, None)}
+    order = sorted(TYPES, key=lambda name: TYPES[name] != Names and name != "id_prefix")
+    return {name: fields[TYPES[name]] for name in order}
+
+
+# FastAPI reads a model from the query only if no other parameter is there.
+_BRANCH: Any = (Given, Field(None, description="Default: the store's own."))
+_Options = create_model("Options", __base__=_OfCommit, **_reading(), branch=_BRANCH)
+Options: Any = Annotated[_Options, Query()]
 
 
 @dataclass(frozen=True)
@@ -100,7 +91,7 @@ class UploadResult(CommitResult):
     **gives(UploadResult, 409, 413, 423),
     openapi_extra={"requestBody": {"required": True, "content": _FILE}},
 )
-async def commit(request: Request, visit: Writing, options: Annotated[Options, Query()]) -> Result:
+async def commit(request: Request, visit: Writing, options: Options) -> Result:
     """Commit the file that is the request's body. With `dry_run`, preview it."""
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise UsageError(
@@ -115,7 +106,7 @@ async def commit(request: Request, visit: Writing, options: Annotated[Options, Q
         return Result(await run_in_threadpool(_commit, visit, upload, options))
 
 
-def _commit(visit: Visit, upload: Upload, options: Options) -> UploadResult:
+def _commit(visit: Visit, upload: Upload, options: _OfCommit) -> UploadResult:
     repository = visit.repository
     given = options.model_dump(exclude={"name", "branch", *_OF_THE_WRITE}, exclude_defaults=True)
     parent = next((version.commit for version in repository.log()), None)

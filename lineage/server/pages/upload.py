@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
+from lineage.formats.options import OPTIONS
 from lineage.server.pages.frame import AnyPage
 
 router = APIRouter()
@@ -11,4 +12,6 @@ router = APIRouter()
 @router.get("/upload")
 def upload(page: AnyPage) -> HTMLResponse:
     guidelines = page.repository.guidelines() if page.has_versions else []
-    return page.show("upload.html", guidelines=guidelines)
+    shown = [(name, each.form, each.form_hint) for name, each in OPTIONS.items() if each.form]
+    fields = sorted(shown, key=lambda field: field[0] == "id_prefix")  # it is seldom needed
+    return page.show("upload.html", guidelines=guidelines, reading=fields)

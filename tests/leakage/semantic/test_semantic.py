@@ -9,8 +9,9 @@ import pytest
 
 from lineage import InputError, LineageError, NotFoundError
 from lineage.leakage.semantic import nearest as semantic
-from lineage.leakage.semantic.embeddings import DEFAULT_MODEL, Embedder
+from lineage.leakage.semantic.embeddings import Embedder
 from lineage.leakage.semantic.nearest import SemanticMatcher
+from lineage.leakage.settings import DEFAULT_MODEL
 from tests.leakage.tiny_model import WORDS, tiny_model
 
 pytest.importorskip("onnxruntime")

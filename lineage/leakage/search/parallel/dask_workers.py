@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ import polars as pl
 
 from lineage.errors import LineageError, UsageError, how_to_install, quoted
 from lineage.leakage.search.parallel.blocks import Block
-from lineage.leakage.search.parallel.workers import Searcher, Workers
+from lineage.leakage.search.parallel.workers import Searcher, Workers, threads
 
 T = TypeVar("T")
 
@@ -18,6 +18,10 @@ CONNECT_SECONDS = 15
 NO_WORKER_SECONDS = 120
 POLL_SECONDS = 2.0
 _PACKAGE = "lineage-text"
+
+
+def workers_at(address: str | None) -> AbstractContextManager[Workers]:
+    return threads() if address is None else cluster(address)
 
 
 @contextmanager
