@@ -13,6 +13,7 @@ from lineage.errors import ConflictError, InputError, counted, listed, quoted
 from lineage.formats import writers
 from lineage.formats.files.targets import opened_target
 from lineage.formats.readers import open_table
+from lineage.formats.registry import FORMATS
 from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.usual_names import DETAILS, ORIGIN, REVIEW_OWN, REVIEW_PREFIX
 from lineage.model.columns import Task, column_key
@@ -89,7 +90,7 @@ class ReviewSheet:
             form = Form(cells.columns[-2:], choices, only_choices=bool(self.task.labels))
             with opened_target(target) as file:
                 write_form(cells.drop(ORIGIN), file, form, self._origin)
-        elif format in ("csv", "tsv"):
+        elif FORMATS[format].runs_formulas:
             # An id must come back as it is, so it alone is never escaped.
             shown = writers.escaped(cells[:, 1:-2])
             writers.write_rows([pl.DataFrame([cells["id"], *shown, *cells[:, -2:]])], target)
@@ -99,7 +100,9 @@ class ReviewSheet:
 
     def _warnings(self, format: str) -> Iterator[str]:
         ids = self.items["id"]
-        if format in ("csv", "tsv") and len(fragile := ids.filter(ids.str.contains(_FRAGILE_ID))):
+        if FORMATS[format].runs_formulas and len(
+            fragile := ids.filter(ids.str.contains(_FRAGILE_ID))
+        ):
             yield (
                 f"A spreadsheet that opens this file would change {counted(len(fragile), 'id')}, "
                 f"such as {quoted(fragile[0])}. For a spreadsheet, write .xlsx."
