@@ -10,7 +10,7 @@ import pytest
 from lineage import UsageError
 from lineage.formats.registry import FORMATS, Format, Tool, register
 from lineage.formats.tables.table import Table, batch_of, keyed, tidy
-from lineage.formats.tools.answers import TOOL_ID
+from lineage.formats.tools.answers import ANNOTATOR, TOOL_ID
 
 
 def read_stanzas(source, options):
@@ -80,10 +80,11 @@ def test_a_format_that_is_not_registered_is_refused(repo, write):
 
 def test_a_new_tool_is_known_by_its_fields(repo, write, monkeypatch):
     def read(content, answers):
-        answers.titles = {TOOL_ID: "card"}
+        answers.titles = {TOOL_ID: "card", ANNOTATOR: "swiper"}
         for line, card in content.objects():
             for who, label in card["swipes"].items():
-                answers.add(line, card["card"], {"text": card["text"]}, {"label": label}, who)
+                given = {"label": answers.choices("label", [label])}
+                answers.add(line, card["card"], {"text": card["text"]}, given, who)
 
     tool = Tool("Swiper", lambda content: content.has("card", "swipes"), read)
     monkeypatch.setitem(FORMATS, "swiper", Format("swiper", tool=tool, plain=False))
