@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 from lineage.api.base import Base, Data, StrPath
 from lineage.formats.options import Names, ReadOptions, checked, names, of_corpus
-from lineage.store.commits import Commit
 
 if TYPE_CHECKING:
     from lineage.history.records.checks import Check
@@ -171,14 +170,7 @@ class Leaks(Base):
 
         `source` is a version, file or table. `task` names the label, where there are several.
         """
-        from lineage.history.query.naming import version_or_data
-        from lineage.leakage.shortcuts import rows as shortcuts_rows
+        from lineage.leakage.shortcuts.rows import labelled_rows
         from lineage.leakage.shortcuts.shortcuts import find_shortcuts
 
-        catalog, options = self._catalog(), checked(reading)
-        named = version_or_data(catalog, source)
-        if isinstance(named, Commit):
-            rows = shortcuts_rows.of_version(catalog, named, options.get("task"), where)
-        else:
-            rows = shortcuts_rows.of_file(catalog, named, options, where)
-        return find_shortcuts(rows)
+        return find_shortcuts(labelled_rows(self._catalog(), source, checked(reading), where))

@@ -5,7 +5,7 @@ from `ReadOptions`.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, NamedTuple, TypedDict, cast, get_args, get_type_hints
+from typing import Annotated, Any, NamedTuple, TypedDict, cast, get_args
 
 Names = str | Sequence[str]
 Text = str | None
@@ -67,7 +67,7 @@ class ReadOptions(TypedDict, total=False):
 # fmt: on
 
 
-_DECLARED = get_type_hints(ReadOptions, include_extras=True)
+_DECLARED = ReadOptions.__annotations__
 OPTIONS: dict[str, Option] = {name: get_args(hint)[1] for name, hint in _DECLARED.items()}
 TYPES = {name: get_args(hint)[0] for name, hint in _DECLARED.items()}
 

@@ -14,6 +14,7 @@ from lineage.formats.readers import open_table
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.history.commit.intake import known_to
 from lineage.history.query import export
+from lineage.history.query.naming import version_or_data
 from lineage.history.query.selection import task_of
 from lineage.history.query.votes import Votes
 from lineage.history.read.timeline import Timeline
@@ -44,6 +45,15 @@ class LabelledRows:
     labels: pl.Series
     features: list[Feature]
     read: tuple[FileReading, ...] = ()
+
+
+def labelled_rows(
+    catalog: Catalog, source: Any, options: ReadOptions, where: str | None
+) -> LabelledRows:
+    named = version_or_data(catalog, source)
+    if isinstance(named, Commit):
+        return of_version(catalog, named, options.get("task"), where)
+    return of_file(catalog, named, options, where)
 
 
 def of_version(
