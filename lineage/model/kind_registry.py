@@ -22,7 +22,7 @@ else:
 
 
 def loaded(name: TaskKind) -> Any:
-    if name not in KINDS:
+    if not isinstance(name, str) or name not in KINDS:
         hint = f"Use one of: {', '.join(KINDS)}."
         raise UsageError(f"there is no kind of task {quoted(name)}", hint)
     return _instance(KINDS[name])

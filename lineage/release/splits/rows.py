@@ -18,7 +18,6 @@ from lineage.history.write.revision import revision
 from lineage.model import progress
 from lineage.model.columns import Column, Task, column_key, keys_of
 from lineage.model.frames import aligned
-from lineage.model.kinds.base import kind_of
 from lineage.model.results import CommitResult
 from lineage.model.tables import conform
 from lineage.release.splits.settings import OPERATION, SplitSettings
@@ -62,11 +61,11 @@ class Rows:
         self.groups = (
             None if settings.group_by is None else self._groups(catalog, settings.group_by)
         )
-        self.kind = kind_of(Task())
+        self.kind = Task().kind
         self.labels = self.values.clear(len(self.ids))
         if task := catalog.tasks.get(column_key(settings.task or "")):
             labels = cells_in(catalog, head, ids, Column(task.name, "label"))
-            self.kind, self.labels = kind_of(task), labels.gather(self._places)
+            self.kind, self.labels = task.kind, labels.gather(self._places)
 
     def _groups(self, catalog: Catalog, name: str) -> pl.Series:
         head, key = catalog.commits[-1], column_key(name)

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from lineage.leakage.arrays import Array
-from lineage.model.kinds.base import Kind
+from lineage.model.kind_registry import TaskKind
+from lineage.model.kinds.base import Kind, kind_of
 
 _QUANTILES = 20
 # A rarer combination of labels counts as its rarest member.
@@ -15,9 +16,9 @@ _MOST_STRATA = 5000
 _label, _rows = pl.col("label"), pl.col("rows")
 
 
-def strata_of(labels: pl.Series, kind: Kind) -> Array:
+def strata_of(labels: pl.Series, name: TaskKind) -> Array:
     """Each row's stratum, from 0. Similar strata have neighbouring numbers; unlabelled is one."""
-    rows = labels.to_frame("label")
+    kind, rows = kind_of(name), labels.to_frame("label")
     distinct = rows.drop_nulls().group_by("label").agg(rows=pl.len().cast(pl.Int64)).sort("label")
     if distinct.is_empty():
         return np.zeros(len(labels), np.int64)
