@@ -26,7 +26,8 @@ def refuse_undoing(
     if len(timeline.commits) < 2 or settings.snapshot:
         return
     touched = pl.concat([outcome.revision.rows["id"], outcome.events["id"]]).unique()
-    has_votes = any(
+    # With --confirm, a sheet's votes are meant to be cast again.
+    has_votes = not settings.confirm and any(
         lines.select(((_kind == "vote") & pl.col("labelled_at").is_null()).any()).item()
         for lines in intake.labels.values()
     )
@@ -39,7 +40,7 @@ def refuse_undoing(
     undone = _undone(earlier, settings, outcome, suspects)
     untouched = coverage.rows - (len(touched) - outcome.body.counts.added)
     is_export = coverage.is_export(untouched, undone["id"].n_unique())
-    repeats_votes = _repeats_votes(earlier, undone.filter(_table == "events"))
+    repeats_votes = has_votes and _repeats_votes(earlier, undone.filter(_table == "events"))
     undone = undone.filter(pl.when(_table == "events").then(repeats_votes).otherwise(is_export))
     if undone.is_empty() or (depth := _exported_at(earlier, undone, changed)) is None:
         return

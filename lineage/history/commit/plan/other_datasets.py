@@ -62,7 +62,9 @@ def _unlike(new: list[str], old: list[str]) -> list[int]:
         text, own = new[index], old[index]
         others = {old[(index + n) % len(old)] for n in range(1, _NEIGHBOURS + 1)} - {own}
         rivals = (similarity(text, other) for other in others)
-        return own in text or text in own or similarity(text, own) > max([_ALIKE, *rivals])
+        fewer, more = sorted((set(text.split()), set(own.split())), key=len)
+        is_part = own in text or text in own or fewer < more
+        return is_part or similarity(text, own) > max([_ALIKE, *rivals])
 
     return [index for index in range(len(new)) if not is_edit(index)]
 
