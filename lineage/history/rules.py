@@ -72,11 +72,15 @@ def is_stale(label: pl.Expr, labelled_text: pl.Expr, text: pl.Expr) -> pl.Expr:
 
 def live(events: pl.DataFrame) -> pl.DataFrame:
     """The events that label and are not retracted."""
-    if (marks := _last_marks(events)).is_empty():
+    if not (is_mark := events["kind"].is_in(RETRACTIONS)).any():
         return events
-    return events.filter(~_kind.is_in(RETRACTIONS)).join(
-        subjects(marks.filter(_kind == "retract")), on=EVENT, how="anti", maintain_order="left"
-    )
+    gone = retracted(events.filter(is_mark))
+    return events.filter(~is_mark).join(gone, on=EVENT, how="anti", maintain_order="left")
+
+
+def retracted(events: pl.DataFrame) -> pl.DataFrame:
+    """Each `EVENT` on which the last word is a retraction."""
+    return subjects(_last_marks(events).filter(_kind == "retract"))
 
 
 def withdrawn(events: pl.DataFrame) -> pl.DataFrame:
@@ -100,6 +104,13 @@ def latest_votes(votes: pl.DataFrame) -> pl.DataFrame:
     """Each annotator's latest: by labelled time, then by the order of events."""
     by_time = votes.sort("time", maintain_order=True)
     return by_time.filter(pl.struct("id", "voter").is_last_distinct())
+
+
+# `latest_votes` for the view `votes`, where DuckDB can narrow it to the rows that a query asks for.
+# `tests/history/sql/test_event_rules.py` holds the two together.
+IS_LATEST_VOTE_SQL = """row_number() OVER (
+    PARTITION BY id, task, annotator ORDER BY labelled_at DESC, rank DESC, seq DESC
+) = 1"""
 
 
 @dataclass(frozen=True)

@@ -181,8 +181,17 @@ class Timeline:
         texts = self.lines("rows", ids, columns=("id", "text_hash"))
         events = events.join(texts, on=["id", DEPTH], how="left", maintain_order="left")
         events = events.with_columns(pl.coalesce("text_hash", "text_hash_right"))
+        return self._placed_as_stored(events.drop("text_hash_right"))
+
+    def events_of_kinds(self, kinds: Sequence[str]) -> pl.DataFrame:
+        """In their one order, with what `placed` adds."""
+        with reading_store():
+            events = self.scan("events").filter(pl.col("kind").is_in(kinds)).collect()
+        return self._placed_as_stored(events)
+
+    def _placed_as_stored(self, events: pl.DataFrame) -> pl.DataFrame:
         commits = pl.Series([commit.id for commit in self.commits], dtype=pl.String)
-        return self.placed(events.drop("text_hash_right"), commits[events[DEPTH] - 1])
+        return self.placed(events, commits[events[DEPTH] - 1])
 
     def placed(
         self, events: pl.DataFrame, stored_in: pl.Series, pending: datetime | None = None

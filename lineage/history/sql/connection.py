@@ -135,7 +135,7 @@ def running_query() -> Iterator[None]:
 
 
 def _query_error(error: Exception) -> LineageError:
-    if "_files' failed" in str(error):
+    if re.search("_(files|retracted)' failed", str(error)):
         return unreadable(error)
     if re.search("Type U?INT128 with value .* INT64", str(error)):
         return InputError(

@@ -2,8 +2,11 @@
 
 from dataclasses import asdict
 
+import polars as pl
 import pyarrow as pa
 
+from lineage.history import rules
+from lineage.history.read.timeline import Timeline
 from lineage.history.records import guidelines, log
 from lineage.history.sql import dataset
 from lineage.history.sql.connection import Connection, lock, sandboxed
@@ -38,6 +41,7 @@ def connect(catalog: Catalog, at: Commit) -> Connection:
     connection = sandboxed(layout.commits, catalog.aliases)
     connection.register("_commits", _commits(catalog, layout, at))
     connection.register("guidelines", _guidelines(catalog, at))
+    connection.register("_retracted", _retracted(at))
     columns = at.body.columns
     views = {
         "dataset": dataset.dataset(columns, at.depth),
@@ -69,6 +73,16 @@ def _row_status(at: Commit) -> str:
     return f"SELECT * EXCLUDE (position) FROM ({' UNION ALL '.join(parts)}) ORDER BY position, task"
 
 
+def _retracted(at: Commit) -> pl.LazyFrame:
+    """Nothing is read until a query looks at events."""
+
+    def read() -> pl.DataFrame:
+        marks = Timeline(at.line).events_of_kinds(rules.RETRACTIONS)
+        return rules.retracted(marks).with_columns(retracted=True)
+
+    return pl.defer(read, schema={"commit": pl.String, "seq": pl.Int64, "retracted": pl.Boolean})
+
+
 def _live_events(depth: int) -> str:
     return f"""
     WITH events AS NOT MATERIALIZED (
@@ -77,15 +91,11 @@ def _live_events(depth: int) -> str:
         FROM _events AS line JOIN _commits AS holder ON holder.place = {_DEPTH}
         JOIN _commits AS c ON c.commit = coalesce(origin_commit, holder.commit)
         WHERE {_DEPTH} <= {depth}
-    ), marks AS (
-        SELECT target_commit AS commit, target_seq AS seq,
-            arg_max(kind, rank) = 'retract' AS retracted
-        FROM events WHERE kind IN ('retract', 'restore') GROUP BY ALL
     )
     SELECT id, task, label, kind, annotator, annotator_kind, guideline, reason,
         coalesce(labelled_at, time) AS labelled_at, version, commit,
         coalesce(retracted, false) AS retracted, rank, seq
-    FROM events LEFT JOIN marks USING (commit, seq)"""
+    FROM events LEFT JOIN _retracted USING (commit, seq)"""
 
 
 def _votes(depth: int) -> str:
@@ -93,9 +103,7 @@ def _votes(depth: int) -> str:
     SELECT id, task, annotator, label, annotator_kind, guideline, reason, labelled_at, version
     FROM _live_events JOIN {dataset.present_rows(depth)} USING (id)
     WHERE kind = 'vote' AND NOT retracted
-    QUALIFY row_number() OVER (
-        PARTITION BY id, task, annotator ORDER BY labelled_at DESC, rank DESC, seq DESC
-    ) = 1
+    QUALIFY {rules.IS_LATEST_VOTE_SQL}
     ORDER BY position, task, annotator"""
 
 
