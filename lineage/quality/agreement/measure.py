@@ -6,13 +6,13 @@ from lineage.errors import counted
 from lineage.history.query.selection import task_of
 from lineage.history.query.votes import Votes
 from lineage.model.columns import Task, column_key
-from lineage.quality.agreement import electorate, remarks
-from lineage.quality.agreement.electorate import BY_PERSON, GUIDELINE, answers, people_suffice
+from lineage.quality.agreement import notes, voters
 from lineage.quality.agreement.figures import Panel
 from lineage.quality.agreement.groups import compared
 from lineage.quality.agreement.pairs import pairs_of
 from lineage.quality.agreement.results import AgreementReport, Group
 from lineage.quality.agreement.scale import scale_of
+from lineage.quality.agreement.voters import BY_PERSON, GUIDELINE, answers, people_suffice
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -48,11 +48,11 @@ def measure_agreement(
     groups: list[Group] = []
     said: list[str] = []
     if by is not None:
-        to_group, values = electorate.grouped(to_group, catalog, commit, by)
+        to_group, values = voters.grouped(to_group, catalog, commit, by)
         groups = compared(replace(panel, votes=to_group), values, in_turn=by_guideline)
-        said += remarks.on_guidelines(groups) if by_guideline else remarks.on_attribute(groups, by)
+        said += notes.on_guidelines(groups) if by_guideline else notes.on_attribute(groups, by)
     figures = panel.figures()
-    said += remarks.on_figures(figures, panel.kind.is_one_class)
+    said += notes.on_figures(figures, panel.kind.is_one_class)
     pairs, is_cut = pairs_of(everyone.ballots, panel.kind, everyone.used_scale)
     if ordinal and not panel.kind.is_ordered and task.labels:
         said.append(

@@ -15,10 +15,10 @@ from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned
 from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import as_people_count
-from lineage.quality.agreement import electorate
+from lineage.quality.agreement import voters
 from lineage.quality.agreement.estimate import Z
 from lineage.quality.agreement.figures import why_no_overlap
-from lineage.quality.annotators import remarks
+from lineage.quality.annotators import notes
 from lineage.quality.annotators.ability import ability_errors, difficulties
 from lineage.quality.annotators.accuracy import accuracies, confusion_tables
 from lineage.quality.annotators.flags import flags_of
@@ -45,7 +45,7 @@ def assess_annotators(
     adjudicated: bool,
     by: str | None,
 ) -> AnnotatorsReport:
-    if by is not None and column_key(by) == electorate.GUIDELINE:
+    if by is not None and column_key(by) == voters.GUIDELINE:
         raise UsageError(
             "--by takes an attribute here", "Compare guidelines with `lineage agreement --by`."
         )
@@ -54,15 +54,15 @@ def assess_annotators(
     gold = gold_of(catalog, commit, stored, given_gold, options, adjudicated)
     everyone = _volumes(stored.latest, task)
     # In the order of the ballots, so that a column of either lines up with the other.
-    votes = electorate.answers(stored.latest, task).sort("id", "annotator")
+    votes = voters.answers(stored.latest, task).sort("id", "annotator")
     del stored  # it holds every event
     values: list[str | None] = []
     if by is not None:
-        votes, values = electorate.grouped(votes, catalog, commit, by)
+        votes, values = voters.grouped(votes, catalog, commit, by)
     ballots = Ballots.of(votes, gold.answers, task.labels)
     known = _known_classes(ballots, votes, gold.answers)
-    by_person = votes.select(electorate.BY_PERSON).to_series().to_numpy()
-    of_people = electorate.people_suffice(votes)
+    by_person = votes.select(voters.BY_PERSON).to_series().to_numpy()
+    of_people = voters.people_suffice(votes)
     heard = by_person | (not of_people)
 
     annotators = [
@@ -85,10 +85,10 @@ def assess_annotators(
     if gold.answers.height and not gold_rows:
         gold.warnings.append("None of the gold rows has a vote here.")
     said = [
-        *remarks.on_flags(annotators, undecided),
-        *remarks.on_leans(annotators, None if undefined else by),
-        *remarks.on_models(models),
-        *remarks.on_evidence(annotators, gold_rows, of_people),
+        *notes.on_flags(annotators, undecided),
+        *notes.on_leans(annotators, None if undefined else by),
+        *notes.on_models(models),
+        *notes.on_evidence(annotators, gold_rows, of_people),
     ]
     return AnnotatorsReport(
         version=commit.version,
@@ -113,7 +113,7 @@ def _volumes(votes: pl.DataFrame, task: Task) -> dict[str, Annotator]:
     """Someone who has voted as a person and as something else is called a person."""
     abstains, kind = pl.col("label").eq_missing(task.abstain), pl.col("annotator_kind")
     volumes = votes.group_by("annotator").agg(
-        kind=pl.when(electorate.BY_PERSON.any()).then(pl.lit("person")).otherwise(kind.min()),
+        kind=pl.when(voters.BY_PERSON.any()).then(pl.lit("person")).otherwise(kind.min()),
         votes=(~abstains).sum(),
         abstentions=abstains.sum(),
     )

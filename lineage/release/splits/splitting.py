@@ -13,7 +13,7 @@ from lineage.history.records import locks
 from lineage.leakage.arrays import Array
 from lineage.model import progress
 from lineage.model.columns import keys_of
-from lineage.release.splits import balance, remarks
+from lineage.release.splits import balance
 from lineage.release.splits.dealing import FREE, dealt
 from lineage.release.splits.duplicates import Duplicates, find_duplicates
 from lineage.release.splits.results import Split
@@ -27,6 +27,7 @@ from lineage.release.splits.settings import (
 )
 from lineage.release.splits.strata import strata_of
 from lineage.release.splits.ties import Ties, ties_of
+from lineage.release.splits.warnings import on_column, on_ties, too_few
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction
 
@@ -66,10 +67,10 @@ class Splitting:
 
         sizes = np.bincount(ties.units[is_new])
         largest, held_back = int(sizes.max(initial=0)), assignments[settings.column].null_count()
-        warnings = [*duplicates.warnings, *remarks.on_ties(settings, rows.ids, ties, sides)]
+        warnings = [*duplicates.warnings, *on_ties(settings, rows.ids, ties, sides)]
         if is_new.any():
             warnings += balance.unevenness(settings, shares, sides, strata, sizes)
-        warnings += remarks.on_column(settings, earlier, rows, bool(is_new.any()), self.redo)
+        warnings += on_column(settings, earlier, rows, bool(is_new.any()), self.redo)
         return Split(
             **vars(replace(result, warnings=tuple(warnings))),
             column=settings.column,
@@ -135,7 +136,7 @@ class Splitting:
                 )
             sides = dealt(ties.units, strata, sides, open_shares, settings.seed)
         if is_new.all() and not np.bincount(sides, minlength=len(shares)).all():
-            raise remarks.too_few(settings, len(sides), len(np.unique(ties.units)))
+            raise too_few(settings, len(sides), len(np.unique(ties.units)))
         return np.where(is_new & locked[sides], FREE, sides)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import lineage
 from lineage.leakage.search.buckets import search
-from lineage.leakage.search.comparing import allowances
+from lineage.leakage.search.comparing import budgets
 from lineage.reports.leak import leak_page
 
 FOX = "the quick brown fox jumps over the lazy dog"
@@ -83,15 +83,15 @@ def test_a_block_whose_sample_shows_misses_is_searched_again(repo, monkeypatch):
     own, corpus = pl.DataFrame({"text": texts[:1500]}), pl.DataFrame({"text": texts[1500:]})
     everything = repo.leak(own, against=corpus, exhaustive=True).pair_count
     # As little effort as a block of a large corpus leaves for each text.
-    monkeypatch.setattr(allowances, "_ONLY_BLOCK", allowances.Allowance())
+    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Allowance())
     monkeypatch.setattr(search, "_LEAST_BUDGET", 4)
     assert repo.leak(own, against=corpus, exhaustive=False).pair_count >= 0.995 * everything
     # And with no leave to compare a shelf whole.
-    again = allowances.Allowance(looking=8, verifying=6, widening=30)
-    monkeypatch.setattr(allowances, "_AGAIN", [again])
+    again = budgets.Allowance(looking=8, verifying=6, widening=30)
+    monkeypatch.setattr(budgets, "_AGAIN", [again])
     assert repo.leak(own, against=corpus, exhaustive=False).pair_count >= 0.995 * everything
 
-    monkeypatch.setattr(allowances, "_AGAIN", ())
+    monkeypatch.setattr(budgets, "_AGAIN", ())
     once = repo.leak(own, against=corpus, exhaustive=False)
     assert once.pair_count < 0.9 * everything
     assert once.recall.estimate <= once.pair_count / everything

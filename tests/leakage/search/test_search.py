@@ -11,7 +11,7 @@ from lineage.leakage.search.buckets.grams import GramIndex, Scheme
 from lineage.leakage.search.buckets.search import BucketSearch
 from lineage.leakage.search.buckets.sketches import SketchShape
 from lineage.leakage.search.buckets.symbols import Symbols
-from lineage.leakage.search.comparing import allowances
+from lineage.leakage.search.comparing import budgets
 from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.parallel import blocks
 from tests.leakage.plain_search import (
@@ -66,8 +66,8 @@ def test_buckets_find_the_pairs_in_any_script_and_length(repo, script):
 
 def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
     # So little at first that only widening can reach the pairs.
-    monkeypatch.setattr(allowances, "_ONLY_BLOCK", allowances.Allowance(widening=20))
-    monkeypatch.setattr(allowances, "_AGAIN", ())
+    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Allowance(widening=20))
+    monkeypatch.setattr(budgets, "_AGAIN", ())
     writer = Writer(3)
     rows, corpus = ([writer.report() for _ in range(count)] for count in (100, 1200))
     expected = plain_pairs(rows, corpus)
@@ -78,7 +78,7 @@ def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
 
 
 def test_a_poor_search_says_so(repo, monkeypatch):
-    monkeypatch.setattr(allowances, "_AGAIN", ())
+    monkeypatch.setattr(budgets, "_AGAIN", ())
     monkeypatch.setattr(BucketSearch, "run", lambda self, allowance, guessing: None)
     rows, corpus = leaked(Writer(4))
     report = repo.leak(table(rows), against=table(corpus), exhaustive=False)
@@ -208,8 +208,8 @@ def test_a_huge_text_among_thousands_has_its_grams_placed():
 
 
 def test_short_texts_are_compared_whole_long_before_others_are(repo, monkeypatch):
-    first = allowances.Allowance(short_shelves=9, widening=9)
-    monkeypatch.setattr(allowances, "_ONLY_BLOCK", first)
+    first = budgets.Allowance(short_shelves=9, widening=9)
+    monkeypatch.setattr(budgets, "_ONLY_BLOCK", first)
     writer = Writer(12)
     short, long = writer.texts(200, (2, 4, 8)), writer.texts(20, (60,))
     for rows, is_exhaustive in ((short, True), (short + long, False)):
@@ -220,8 +220,8 @@ def test_short_texts_are_compared_whole_long_before_others_are(repo, monkeypatch
 
 
 def test_texts_that_share_only_common_phrases_meet_by_their_long_runs(repo, monkeypatch):
-    monkeypatch.setattr(allowances, "_ONLY_BLOCK", allowances.Allowance(verifying=0.1))
-    monkeypatch.setattr(allowances, "_AGAIN", ())
+    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Allowance(verifying=0.1))
+    monkeypatch.setattr(budgets, "_AGAIN", ())
     writer = Writer(13)
     writer.words = writer.words[:25]
     corpus, chance = writer.texts(3000, (50,)), writer.chance

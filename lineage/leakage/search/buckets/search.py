@@ -11,11 +11,11 @@ import numpy as np
 
 from lineage.leakage.arrays import Array, distinct, is_among, sums_before
 from lineage.leakage.search.buckets.grams import GramIndex
+from lineage.leakage.search.buckets.length_bands import Indexed, Shelf
 from lineage.leakage.search.buckets.probes import Probes, Stretches
-from lineage.leakage.search.buckets.shelves import Indexed, Shelf
 from lineage.leakage.search.buckets.symbols import Symbols
 from lineage.leakage.search.comparing import costs, distances
-from lineage.leakage.search.comparing.allowances import Allowance
+from lineage.leakage.search.comparing.budgets import Allowance
 from lineage.leakage.search.comparing.findings import Findings
 from lineage.leakage.search.comparing.texts import Texts
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from lineage.leakage.search.buckets.length_bands import Shelf
 from lineage.leakage.search.buckets.search import BucketSearch
-from lineage.leakage.search.buckets.shelves import Shelf
 from lineage.leakage.search.comparing import costs, distances
-from lineage.leakage.search.comparing.allowances import ONLY_GUESSING, Allowance
+from lineage.leakage.search.comparing.budgets import ONLY_GUESSING, Allowance
 from lineage.leakage.search.comparing.findings import Findings
 from lineage.leakage.search.comparing.texts import Texts
 

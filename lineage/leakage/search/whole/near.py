@@ -7,9 +7,9 @@ import polars as pl
 
 from lineage.leakage.arrays import Array
 from lineage.leakage.results import LeakSettings
-from lineage.leakage.search.buckets.shelves import shelves
-from lineage.leakage.search.comparing import allowances, recall
-from lineage.leakage.search.comparing.allowances import Allowance
+from lineage.leakage.search.buckets.length_bands import shelves
+from lineage.leakage.search.comparing import budgets, recall
+from lineage.leakage.search.comparing.budgets import Allowance
 from lineage.leakage.search.comparing.findings import Findings
 from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.comparing.texts import Texts
@@ -52,7 +52,7 @@ class NearMatcher:
         """`texts`, distinct and not empty, are block `number` of the corpus."""
         rows, settings, reach = self._rows, self._settings, self._reach
         size = int(texts.str.len_bytes().sum())
-        first, *again = allowances.for_block(size, is_only, self._exhaustive)
+        first, *again = budgets.for_block(size, is_only, self._exhaustive)
         findings = Findings(len(rows), len(texts), settings.threshold, settings.max_pairs)
         places, copies = recall.edited_copies(rows, reach, number)
         with_copies = Texts.of(pl.concat([texts, copies]), np.append(kin, [NO_KIN] * len(copies)))
