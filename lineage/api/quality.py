@@ -78,9 +78,9 @@ class Quality(Base):
         minimax. `commit` makes a version with these labels.
         """
         from lineage.quality.aggregation import weighing
-        from lineage.quality.aggregation.settings import Settings
+        from lineage.quality.aggregation.settings import AggregationSettings
 
-        settings = Settings.checked(
+        settings = AggregationSettings.checked(
             method, ordinal, bayesian, chains=chains, draws=draws, seed=seed
         )
         if not commit:

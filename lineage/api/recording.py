@@ -66,7 +66,7 @@ class Recording(Base):
         raises `ConflictError`, unless `prefer` says which side wins. If any of the rows has
         changed after the version `unchanged_since`, `OutdatedError` names those rows.
         """
-        from lineage.history.commit import committing as commit
+        from lineage.history.commit.committing import Committing
         from lineage.history.commit.settings import Settings
 
         settings = Settings(
@@ -82,7 +82,7 @@ class Recording(Base):
             prefer=prefer,
             unchanged_since=unchanged_since,
         )
-        write = commit.Committing(_flat(data), checked(reading), settings, self._store.is_above)
+        write = Committing(_flat(data), checked(reading), settings, self._store.is_above)
         return self._write(write, message, dry_run, override_lock)
 
     def preview(self, data: Data, *, at: str = "HEAD", **options: Any) -> Diff:

@@ -106,15 +106,17 @@ class Release(Base):
         `compare` is a second model's predictions, `leaks` the pairs that `leak` found, and `noise`
         the share of labels that are wrong. `resamples=0` turns the intervals off.
         """
-        from lineage.release.evaluation.entries import Reading
-        from lineage.release.evaluation.evaluation import Settings, evaluate
+        from lineage.release.evaluation.entries import PredictionReader
+        from lineage.release.evaluation.evaluation import EvaluationSettings, evaluate
 
-        read = Reading(reading, score, positive, cutoff)
+        read = PredictionReader(reading, score, positive, cutoff)
         return evaluate(
             *self._at(at),
             predictions,
             read,
-            Settings(reading.get("task"), where, names(by), compare, leaks, noise, resamples, seed),
+            EvaluationSettings(
+                reading.get("task"), where, names(by), compare, leaks, noise, resamples, seed
+            ),
         )
 
     def add_model(
@@ -141,13 +143,15 @@ class Release(Base):
         `code` is a revision, by default git's. `task` names the task, if it is only one of them.
         """
         from lineage.release.models.metrics import metrics_of
-        from lineage.release.models.recording import Recording
-        from lineage.release.models.rows import Side
+        from lineage.release.models.recording import ModelRecording
+        from lineage.release.models.rows import RowChoice
 
-        sides = Side("train", train_where, train_ids), Side("test", test_where, test_ids)
+        sides = RowChoice("train", train_where, train_ids), RowChoice("test", test_where, test_ids)
         figures = metrics_of(metrics)
         path = None if artifact is None else Path(artifact)
-        write = Recording(*self._at(at), name, sides, checked(reading), figures, code, path, force)
+        write = ModelRecording(
+            *self._at(at), name, sides, checked(reading), figures, code, path, force
+        )
         return self._write(write, message, dry_run)
 
     def models(self) -> list[Model]:

@@ -109,7 +109,7 @@ def more(left_out: int) -> None:
         line(f"and {left_out:,} more: see them with --limit N or -o FILE")
 
 
-def remarks(texts: Sequence[str]) -> None:
+def report_notes(texts: Sequence[str]) -> None:
     for text in ("", *texts) if texts else ():
         line(text)
 

@@ -88,9 +88,9 @@ def _guidelines(ctx: click.Context) -> list[str]:
 
 
 def _models(ctx: click.Context) -> list[str]:
-    from lineage.history.records import models as recorded_models
+    from lineage.history.records import models
 
-    return [each.name for each in recorded_models.listing(catalog_of(ctx))]
+    return [each.name for each in models.listing(catalog_of(ctx))]
 
 
 def _remotes(ctx: click.Context) -> list[str]:

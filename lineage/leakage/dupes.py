@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.errors import InputError, counted, quoted
 from lineage.formats.tables.cells import trimmed
-from lineage.leakage.inputs.dataset import Dataset
+from lineage.leakage.inputs.dataset import CheckedRows
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
 from lineage.leakage.inputs.reading import extra_name
 from lineage.leakage.pairs.bands import bands
@@ -16,7 +16,7 @@ from lineage.leakage.pairs.lines import in_own_offsets, kind_of, labels_agree, o
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, DupesReport, LeakSettings
 from lineage.leakage.search.contained.rows import ContainedRows
 from lineage.leakage.search.dupes_search import near_texts
-from lineage.leakage.search.links import kin_across, later_first, links_across, links_within
+from lineage.leakage.search.links import later_first, links_across, links_within, partition_across
 from lineage.leakage.search.parallel.workers import Workers
 from lineage.leakage.semantic.paraphrases import paraphrases_within
 
@@ -24,7 +24,7 @@ _COLUMNS = ("id", "other_id", "kind", "distance", "label", "other_label", "group
 
 
 def find_dupes(
-    dataset: Dataset,
+    dataset: CheckedRows,
     settings: LeakSettings,
     across: str | None,
     exhaustive: bool | None,
@@ -38,10 +38,10 @@ def find_dupes(
     members = texts.members
     if across is not None:
         members = members.with_columns(rows["across"][members["place"]])
-    kin = np.arange(len(texts)) if across is None else kin_across(members)
-    near, coverage = near_texts(texts, kin, settings, exhaustive, workers)
+    partition = np.arange(len(texts)) if across is None else partition_across(members)
+    near, coverage = near_texts(texts, partition, settings, exhaustive, workers)
     if settings.semantic:
-        alike = paraphrases_within(rows["text"], texts, kin, settings, store)
+        alike = paraphrases_within(rows["text"], texts, partition, settings, store)
         near = pl.concat([near, alike.join(near, on=["row", "other"], how="anti").drop("cosine")])
     links = links_within(texts, near) if across is None else links_across(members, near)
 

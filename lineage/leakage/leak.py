@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from lineage.leakage.inputs.corpus import CorpusStream
-from lineage.leakage.inputs.dataset import Dataset
+from lineage.leakage.inputs.dataset import CheckedRows
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
 from lineage.leakage.inputs.reading import extra_name
 from lineage.leakage.pairs.bands import bands
@@ -30,7 +30,7 @@ class LeakCheck:
 
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: CheckedRows,
         corpora: Sequence[CorpusStream],
         settings: LeakSettings,
         bring: Sequence[str],

@@ -41,7 +41,7 @@ def _are_tags(lists: list[list[str]]) -> bool:
     repeats = [surplus for names in lists if (surplus := len(names) - len(set(names)))]
     if is_scheme or not repeats:
         return is_scheme
-    # One member typed twice is only a slip.
+    # One member typed twice is only a typo.
     are_common = len(repeats) >= len(lists) / 5 and (
         max(repeats) > 1 or len(repeats) > max(1, len(lists) / 2)
     )

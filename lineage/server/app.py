@@ -18,7 +18,7 @@ from lineage.server.guards import STATIC, Guards
 from lineage.server.pages.frame import NothingYetError, welcome
 from lineage.server.problems import response_for
 from lineage.server.queries import Queries
-from lineage.server.settings import API, Settings
+from lineage.server.settings import API, ServerSettings
 from lineage.server.turns import Turns
 from lineage.store.store import Store
 
@@ -33,7 +33,7 @@ class _App(FastAPI):
         return self.openapi_schema
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: ServerSettings) -> FastAPI:
     app = _App(
         title="lineage",
         summary="Version control for labelled text",

@@ -12,7 +12,7 @@ import uvicorn
 from lineage.errors import LineageError, UsageError, quoted
 from lineage.repository import Repository
 from lineage.server.app import create_app
-from lineage.server.settings import Limits, Settings
+from lineage.server.settings import Limits, ServerSettings
 
 LOOPBACK = "127.0.0.1"
 
@@ -40,7 +40,9 @@ class Service:
             )
         names = (host, socket.gethostname(), *allowed_hosts) if exposed else ()
         hosts = frozenset(map(_bare_name, names)) - {""}
-        app = create_app(Settings(repository.path, author, hosts, exposed, limits or Limits()))
+        app = create_app(
+            ServerSettings(repository.path, author, hosts, exposed, limits or Limits())
+        )
         self._server = uvicorn.Server(
             # No log of requests, whose addresses hold ids and searches that `erase` cannot reach.
             uvicorn.Config(

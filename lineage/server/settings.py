@@ -27,7 +27,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     """`author` signs writes where there are no tokens. `hosts` are the names that it goes by.
 
     An `exposed` service can be reached from other machines, and asks for a token come what may.
@@ -40,6 +40,6 @@ class Settings:
     limits: Limits = field(default_factory=Limits)
 
 
-def settings_of(request: HTTPConnection) -> Settings:
-    settings: Settings = request.app.state.settings
+def settings_of(request: HTTPConnection) -> ServerSettings:
+    settings: ServerSettings = request.app.state.settings
     return settings

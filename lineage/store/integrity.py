@@ -14,7 +14,7 @@ from lineage.store.store import Store
 
 
 @dataclass(frozen=True)
-class Problem:
+class FileProblem:
     """What is wrong with `file`, a path inside the store."""
 
     file: str
@@ -33,9 +33,9 @@ def manifests_in(store: Store) -> list[bytes | None]:
     return [manifest_bytes(lambda path: (store.path / path).read_bytes(), n) for n in numbers]
 
 
-def check_manifests(contents: Iterable[bytes | None]) -> tuple[list[Manifest], list[Problem]]:
+def check_manifests(contents: Iterable[bytes | None]) -> tuple[list[Manifest], list[FileProblem]]:
     """Those that can be read, and what is wrong with any. They run from 1; None is missing."""
-    problems: list[Problem] = []
+    problems: list[FileProblem] = []
     sound: dict[int, Manifest] = {}
     for number, data in enumerate(contents, 1):
         path = manifests.path_of(number)
@@ -45,12 +45,14 @@ def check_manifests(contents: Iterable[bytes | None]) -> tuple[list[Manifest], l
             if isinstance(error, manifests.NewerFormatError) and error.sealed:
                 raise
             problem = "is missing" if data is None else "does not match its seal"
-            problems.append(Problem(path, problem))
+            problems.append(FileProblem(path, problem))
             continue
         if not all(record.has_own_id() for record in sound[number].records):
-            problems.append(Problem(path, "holds a record that does not match its id"))
+            problems.append(FileProblem(path, "holds a record that does not match its id"))
         elif number - 1 in sound and sound[number].previous != sound[number - 1].seal:
-            problems.append(Problem(manifests.path_of(number - 1), f"is not what {path} follows"))
+            problems.append(
+                FileProblem(manifests.path_of(number - 1), f"is not what {path} follows")
+            )
     return list(sound.values()), problems
 
 
@@ -62,7 +64,7 @@ def sound_manifests(contents: Iterable[bytes | None]) -> tuple[Manifest, ...]:
     return tuple(sound)
 
 
-def check_files(store: Store) -> tuple[int, list[Problem]]:
+def check_files(store: Store) -> tuple[int, list[FileProblem]]:
     """How many files the store should hold, and what is wrong with any of them."""
     contents = manifests_in(store)
     sound, problems = check_manifests(contents)
@@ -72,7 +74,7 @@ def check_files(store: Store) -> tuple[int, list[Problem]]:
     with progress.step("Checking files", sum(file.bytes for file in files)) as advance:
         for file in files:
             if problem := file_problem(store, file):
-                problems.append(Problem(file.path, problem))
+                problems.append(FileProblem(file.path, problem))
             advance(file.bytes)
     return len(contents) + len(files), problems
 

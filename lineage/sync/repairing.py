@@ -13,7 +13,7 @@ from lineage.model.record_kinds import COMMIT
 from lineage.model.records import StoredFile
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
-from lineage.store.integrity import Problem, check_manifests, manifests_in, sound_manifests
+from lineage.store.integrity import FileProblem, check_manifests, manifests_in, sound_manifests
 from lineage.store.store import Store
 from lineage.sync import remotes
 from lineage.sync.rebuilding import rebuilt, salvaged
@@ -52,7 +52,7 @@ class _Repair:
         self._target, self._source, self._dry_run = target, source, dry_run
         self._contents = manifests_of(target)
         self._restored: list[str] = []
-        self._problems: list[Problem] = []
+        self._problems: list[FileProblem] = []
         self._catalog = Catalog(Path())
 
     def run(self) -> Verification:
@@ -98,9 +98,9 @@ class _Repair:
                 self._restore(file.path, data)
             elif source and file.path in source.catalog.discarded_paths():
                 problem = "is damaged or missing, and was replaced by an erasure: pull or push that"
-                self._problems.append(Problem(file.path, problem))
+                self._problems.append(FileProblem(file.path, problem))
             else:
-                self._problems.append(Problem(file.path, "is damaged or missing"))
+                self._problems.append(FileProblem(file.path, "is damaged or missing"))
 
         transfer("Checking files", self._catalog.files(), check)
         if damaged:

@@ -75,7 +75,7 @@ def _print_report(report: AgreementReport, limit: int) -> None:
         _print_pairs(report, limit)
     else:
         _print_groups(report, limit)
-    output.remarks(report.notes)
+    output.report_notes(report.notes)
 
 
 def _print_totals(report: AgreementReport) -> None:

@@ -119,7 +119,7 @@ def _print_report(report: AnnotatorsReport, limit: int) -> None:
         limit,
         "line",
     )
-    output.remarks(report.notes)
+    output.report_notes(report.notes)
 
 
 def _cells(each: Annotator) -> tuple[object, ...]:

@@ -82,7 +82,7 @@ def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
     verb = _VERBS.get(entry.kind) or ("edited" if entry.column else f"{entry.kind} the row")
     verb = "cleared the label" if entry.kind == "set" and entry.new is None else verb
     column = f" {entry.column}:" if entry.column and (name_task or not is_event) else ""
-    remarks = [
+    details = [
         f"under {entry.guideline}" if entry.guideline else "",
         f"on {output.moment(entry.time)}" if entry.time != committed else "",
         "retracted" if entry.retracted else "not counted" if entry.counted is False else "",
@@ -90,6 +90,6 @@ def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
     return Text.assemble(
         output.safe(f"  {entry.annotator} {verb}{column}{' ' if value else ''}"),
         value,
-        (output.safe(f" ({', '.join(filter(None, remarks))})") if any(remarks) else "", "dim"),
+        (output.safe(f" ({', '.join(filter(None, details))})") if any(details) else "", "dim"),
         output.safe(f": {entry.reason}") if entry.reason else "",
     )

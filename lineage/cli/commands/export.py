@@ -94,5 +94,5 @@ def _without_label(found: WithoutLabel) -> str:
     has = "has" if found.rows == 1 else "have"
     task = "" if found.task == "label" else f" for {found.task}"
     review = "lineage review" + (task and f" --task {shlex.quote(found.task)}")
-    advice = f" `{review}` lists the ties to decide." if found.tied else ""
-    return f"{counted(found.rows, 'row')} {has} no label{task}: {why}.{advice}"
+    hint = f" `{review}` lists the ties to decide." if found.tied else ""
+    return f"{counted(found.rows, 'row')} {has} no label{task}: {why}.{hint}"

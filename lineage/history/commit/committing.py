@@ -10,11 +10,11 @@ from lineage.errors import InputError, OutdatedError, UsageError, counted, liste
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
 from lineage.formats.records.reading import Records
-from lineage.history.commit.checks import warnings as advice
 from lineage.history.commit.checks.doubling import refuse_doubling
 from lineage.history.commit.checks.erased_rows import without_erased
 from lineage.history.commit.checks.old_exports import refuse_undoing
 from lineage.history.commit.checks.review_sheets import only_decided, refuse_replacing_decisions
+from lineage.history.commit.checks.warnings import notes_on, warnings_on, withdrawn_before
 from lineage.history.commit.intake import Intake, known_to, take_in
 from lineage.history.commit.labels import name_spellings
 from lineage.history.commit.plan.bases import base_of, on_other_copies, origin_of
@@ -69,12 +69,10 @@ class Committing:
             refuse_undoing(earlier, self.settings, planned.coverage, planned.outcome)
             refuse_replacing_decisions(earlier, self.settings, planned.outcome)
         seen = (planned.timeline, intake, self.settings, planned.outcome)
-        notes = (*planned.notes, *copies, *advice.notes(*seen))
-        warnings = (*planned.warnings, *advice.warnings(*seen))
+        notes = (*planned.notes, *copies, *notes_on(*seen))
+        warnings = (*planned.warnings, *warnings_on(*seen))
         warnings += tuple(refuse_doubling(planned.timeline, planned.outcome, self.settings.confirm))
-        warnings += tuple(
-            advice.withdrawn_before(catalog.standing, planned.timeline, planned.outcome)
-        )
+        warnings += tuple(withdrawn_before(catalog.standing, planned.timeline, planned.outcome))
         result = publish(transaction, planned.timeline, planned.outcome)
         read = tuple(reading_of(file) for file in intake.files)
         return replace(result, read=read, notes=notes, warnings=warnings)

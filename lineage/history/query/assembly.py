@@ -40,7 +40,7 @@ def assembled(
 
 
 def _share(
-    ids: pl.Series, sources: Sequence["_Source"], schema: pl.Schema, start: int, size: int
+    ids: pl.Series, sources: Sequence["_LastLines"], schema: pl.Schema, start: int, size: int
 ) -> pl.DataFrame:
     cells = {column.name: column for source in sources for column in source.cells(start, size)}
     cells["id"] = ids.slice(start, size)
@@ -53,7 +53,7 @@ def _in_order(timeline: Timeline, wanted: pl.Series | None) -> pl.Series:
     return rows.sort("position", "id")["id"]
 
 
-class _Source:
+class _LastLines:
     """The last line in one table of each of `ids`. `names` renames the columns to give."""
 
     def __init__(
@@ -92,10 +92,10 @@ class _Source:
         return pl.concat(found)[lines.rank("ordinal") - 1].rename(self._names)
 
 
-def _sources(timeline: Timeline, columns: Sequence[Column], ids: pl.Series) -> Iterator[_Source]:
+def _sources(timeline: Timeline, columns: Sequence[Column], ids: pl.Series) -> Iterator[_LastLines]:
     for table, role in CELL_TABLES.items():
         if names := {column.key: column.name for column in columns if column.role == role}:
             timeline.check_cells(table)
-            yield _Source(timeline, table, names, ids)
+            yield _LastLines(timeline, table, names, ids)
     for task in (column.name for column in columns if column.role == "label"):
-        yield _Source(timeline, "labels", {"label": task}, ids, task)
+        yield _LastLines(timeline, "labels", {"label": task}, ids, task)

@@ -9,7 +9,7 @@ import polars as pl
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.history import rules
-from lineage.history.query.row_changes import RowChange, row_changes
+from lineage.history.query.row_changes import RowRevision, row_changes
 from lineage.history.query.row_index import narrowed
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, RANK
@@ -128,7 +128,7 @@ def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: An
     return Entry(commit.version, kind=kind, **(given | credit | details))
 
 
-def _row_entry(change: RowChange, aliases: Mapping[str, str]) -> Entry:
+def _row_entry(change: RowRevision, aliases: Mapping[str, str]) -> Entry:
     return Entry(
         change.commit.version,
         change.commit.record.time,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, running_own_sql, trusted
-from lineage.history.sql.layout import Layout
+from lineage.history.sql.layout import CommitLayout
 from lineage.history.sql.quoting import literal
 from lineage.model.kinds.base import kind_of
 from lineage.model.records import Counts
@@ -140,7 +140,7 @@ class Differences:
         only: Filters | None = None,
     ) -> None:
         shorter, longer = sorted((old, new), key=lambda commit: commit.depth)
-        layout = Layout(longer.line, [shorter])
+        layout = CommitLayout(longer.line, [shorter])
         commits, start, end = layout.commits, layout.lines[old.id], layout.lines[new.id]
         committed = len(commits) if committed is None else committed
         since = shared_depth(old.line, new.line)

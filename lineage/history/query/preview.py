@@ -44,8 +44,8 @@ def hash_file(catalog: Catalog, data: Any, options: ReadOptions) -> HashResult:
         body = plan(empty, intake, Settings(), stamp, None, catalog.annotator_kinds).outcome.body
         versions = catalog.versions_with(body.dataset_hash)
         file = intake.files[0]
-        remarks = tuple(file.notes), tuple(intake.warnings)
-        return HashResult(body.dataset_hash, body.rows, versions, (reading_of(file),), *remarks)
+        messages = tuple(file.notes), tuple(intake.warnings)
+        return HashResult(body.dataset_hash, body.rows, versions, (reading_of(file),), *messages)
 
     def as_old_export() -> HashResult | None:
         for known, tasks in _earlier_readings(catalog, data, options):

@@ -25,7 +25,7 @@ class _Row:
 
 
 @dataclass(frozen=True)
-class RowChange:
+class RowRevision:
     """`kind` is as `diff` names it."""
 
     commit: Commit
@@ -38,7 +38,7 @@ class RowChange:
     reason: str | None = None
 
 
-def row_changes(timeline: Timeline, ids: pl.Series) -> Iterator[RowChange]:
+def row_changes(timeline: Timeline, ids: pl.Series) -> Iterator[RowRevision]:
     """Oldest first, for the one row in `ids`.
 
     A merge only repeats its sides' changes. It has one of its own where those, read in order,
@@ -67,11 +67,11 @@ def row_changes(timeline: Timeline, ids: pl.Series) -> Iterator[RowChange]:
         states[commit.id] = new
         if len(commit.parents) < 2 and line:
             credit = {name: line[name] for name in ("annotator", "guideline", "reason")}
-            yield from (RowChange(commit, *each, **credit) for each in _between(old, new, names))
+            yield from (RowRevision(commit, *each, **credit) for each in _between(old, new, names))
             told = _with_changes(told, old, new)
         elif len(commit.parents) > 1 and commit.id in on_line:
             for change in _between(told, new, names):
-                yield RowChange(commit, *change, annotator=commit.record.author)
+                yield RowRevision(commit, *change, annotator=commit.record.author)
             told = new
 
 

@@ -13,7 +13,7 @@ from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
 
-class Votes:
+class TaskVotes:
     """One task's votes on the rows of a version that meet `where`.
 
     Each frame of votes has id, annotator (by today's name), label, annotator_kind, guideline,

@@ -90,7 +90,7 @@ def maskings(catalog: Catalog, commit: Commit) -> list[Masking]:
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownMasks:
     """All the masks that exports showed. `kinds` has those of rows that were erased since, too.
 
     `lines` has the marks, with their `export`'s number and `DEPTH`, by the timeline that holds
@@ -101,10 +101,10 @@ class Shown:
     lines: Sequence[tuple[Timeline, pl.DataFrame]] = ()
 
 
-def masks_shown(timeline: Timeline) -> Shown:
+def masks_shown(timeline: Timeline) -> ShownMasks:
     (masks,) = MASKING.folders
     if not (timeline.commits and (timeline.commits[0].folder / masks).is_dir()):
-        return Shown()
+        return ShownMasks()
     catalog = Store(timeline.commits[0].folder).catalog()
     own, lines = {commit.id for commit in timeline.commits}, dict[str | None, list[pl.DataFrame]]()
     records = catalog.records(MASKING)
@@ -112,7 +112,7 @@ def masks_shown(timeline: Timeline) -> Shown:
         if commit := catalog.all_commits.get(each.body["commit"]):
             marks = table_of(catalog, each).with_columns(export=number, **{DEPTH: commit.depth})
             lines.setdefault(None if commit.id in own else commit.id, []).append(marks)
-    return Shown(
+    return ShownMasks(
         sorted({mask["name"] for each in records for mask in each.body["masks"] if mask["count"]}),
         [
             (timeline if id is None else Timeline(catalog.all_commits[id].line), pl.concat(parts))

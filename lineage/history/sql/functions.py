@@ -2,12 +2,12 @@
 
 from lineage.history.sql import changes, dataset
 from lineage.history.sql.connection import Connection
-from lineage.history.sql.layout import Layout, Line
+from lineage.history.sql.layout import CommitLayout, Line
 from lineage.history.sql.quoting import constant
 from lineage.store.catalog import MIN_ID_PREFIX, Catalog
 
 
-def create_functions(connection: Connection, catalog: Catalog, layout: Layout) -> None:
+def create_functions(connection: Connection, catalog: Catalog, layout: CommitLayout) -> None:
     at, start, end = map(Line.of_arguments, ("at", "from", "to"))
     # Versions' columns differ, and a macro has one shape, so each shape gets its own.
     shapes: dict[tuple[object, ...], int] = {}
@@ -37,7 +37,7 @@ def create_functions(connection: Connection, catalog: Catalog, layout: Layout) -
             FROM query('FROM _changes(' || _line(a) || ', ' || _line(b) || ')')""")
 
 
-def _place_macro(catalog: Catalog, layout: Layout) -> str:
+def _place_macro(catalog: Catalog, layout: CommitLayout) -> str:
     """`_place(name)`, which reads a version's name as `Catalog.find` does."""
     commits = catalog.all_commits
     named = {

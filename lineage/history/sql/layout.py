@@ -32,7 +32,7 @@ class Line:
         return f"({place} <= {self.top} AND ({within}))"
 
 
-class Layout:
+class CommitLayout:
     """The commits of `main` keep their depths as places. The others follow, a run at a time.
 
     So places rise along every line, and a row's last line is the one with the highest.

@@ -11,7 +11,7 @@ from lineage.history.records import guidelines, log
 from lineage.history.sql import dataset
 from lineage.history.sql.connection import Connection, lock, sandboxed
 from lineage.history.sql.functions import create_functions
-from lineage.history.sql.layout import Layout
+from lineage.history.sql.layout import CommitLayout
 from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH
 from lineage.model.records import Counts
@@ -37,7 +37,7 @@ _DEPTH = name(DEPTH)
 def connect(catalog: Catalog, at: Commit) -> Connection:
     """The views show the store as it was `at`; the table functions reach every version."""
     is_on_line = shared_depth(catalog.commits, at.line) == at.depth
-    layout = Layout(catalog.commits if is_on_line else at.line, catalog.all_commits.values())
+    layout = CommitLayout(catalog.commits if is_on_line else at.line, catalog.all_commits.values())
     connection = sandboxed(layout.commits, catalog.aliases)
     connection.register("_commits", _commits(catalog, layout, at))
     connection.register("guidelines", _guidelines(catalog, at))
@@ -107,7 +107,7 @@ def _votes(depth: int) -> str:
     ORDER BY position, task, annotator"""
 
 
-def _commits(catalog: Catalog, layout: Layout, at: Commit) -> pa.Table:
+def _commits(catalog: Catalog, layout: CommitLayout, at: Commit) -> pa.Table:
     """`rank` orders events. Only the versions that `at` is made of have a `number`."""
     text, texts = pa.string(), pa.list_(pa.string())
     fields = {"version": text, "number": pa.int32(), "commit": text, "time": pa.timestamp("us")}

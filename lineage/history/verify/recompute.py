@@ -16,10 +16,10 @@ from lineage.model.tables import TableName, conform
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
-from lineage.store.integrity import Problem
+from lineage.store.integrity import FileProblem
 
 
-def recompute(catalog: Catalog) -> Iterator[Problem]:
+def recompute(catalog: Catalog) -> Iterator[FileProblem]:
     paths = {r.id: manifests.path_of(m.number) for m in catalog.manifests for r in m.records}
     waiting = dict(catalog.all_commits)
     with progress.step("Recomputing hashes", len(waiting)) as advance:
@@ -28,7 +28,7 @@ def recompute(catalog: Catalog) -> Iterator[Problem]:
             for commit in (each for each in timeline.commits if waiting.pop(each.id, None)):
                 for table, problem in _check(timeline.until(commit.depth)):
                     files = [file.path for file in commit.record.files if file.table == table]
-                    yield Problem(
+                    yield FileProblem(
                         ", ".join(files) or paths[commit.id], f"{problem} in {commit.version}"
                     )
                 advance(1)
@@ -56,9 +56,9 @@ def _check(timeline: Timeline) -> Iterator[tuple[TableName | None, str]]:
         yield None, "holds a hash that the rows do not have"
 
 
-def unerased(catalog: Catalog) -> Iterator[Problem]:
+def unerased(catalog: Catalog) -> Iterator[FileProblem]:
     for file in unscrubbed(catalog, catalog.erased_ids).values():
-        yield Problem(file.path, "still holds an erased row; erase it again")
+        yield FileProblem(file.path, "still holds an erased row; erase it again")
 
 
 def _sum(timeline: Timeline, ids: pl.Series) -> int:

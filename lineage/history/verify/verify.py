@@ -11,7 +11,7 @@ from lineage.model.records import CommitBody
 from lineage.store import durable, manifests
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
-from lineage.store.integrity import Problem, check_files
+from lineage.store.integrity import FileProblem, check_files
 from lineage.store.store import CHECKPOINTS, Store
 
 
@@ -28,7 +28,7 @@ class Verification:
     deep: bool
     files: int
     versions: int
-    problems: tuple[Problem, ...]
+    problems: tuple[FileProblem, ...]
     undeleted: tuple[str, ...] = ()
     repaired: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -59,9 +59,9 @@ def _verification(store: Store, deep: bool) -> Verification:
 
                 problems = [*recompute(catalog), *unerased(catalog)]
         except DamagedStoreError as error:
-            problems = [Problem(manifests.FOLDER, error.message)]
+            problems = [FileProblem(manifests.FOLDER, error.message)]
         except (LookupError, TypeError, ValueError, AttributeError):
-            problems = [Problem(manifests.FOLDER, "holds a record that is not well formed")]
+            problems = [FileProblem(manifests.FOLDER, "holds a record that is not well formed")]
     return Verification(
         ok=not problems,
         deep=deep,
@@ -89,16 +89,16 @@ def with_cache_checked(store: Store, found: Verification, delete: bool) -> Verif
     return replace(found, notes=tuple(notes))
 
 
-def structure(catalog: Catalog) -> Iterator[Problem]:
+def structure(catalog: Catalog) -> Iterator[FileProblem]:
     commits = catalog.all_commits
     for manifest in catalog.manifests:
         path = manifests.path_of(manifest.number)
         for record in manifest.records:
             require_shape(record)
             if record.id in commits and not _follows(commits[record.id]):
-                yield Problem(path, "holds a commit that does not follow from its parents")
+                yield FileProblem(path, "holds a commit that does not follow from its parents")
             if (named := record.body.get("commit")) is not None and named not in commits:
-                yield Problem(path, "names a commit that the store lacks")
+                yield FileProblem(path, "names a commit that the store lacks")
 
 
 def _follows(commit: Commit) -> bool:

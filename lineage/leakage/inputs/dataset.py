@@ -21,7 +21,7 @@ from lineage.store.commits import Commit
 
 
 @dataclass(frozen=True)
-class Dataset:
+class CheckedRows:
     """`rows` has the columns of an `Input`'s batch but `untidied`. A file has no `commit`."""
 
     name: str
@@ -45,18 +45,18 @@ class Dataset:
 
 def load_dataset(
     catalog: Catalog, source: Any, where: str | None, options: ReadOptions, extras: Sequence[str]
-) -> Dataset:
+) -> CheckedRows:
     given = version_or_data(catalog, source)
     if isinstance(given, Commit):
         version = version_input(given.version, catalog, given, options, extras, where)
         rows, _ = _rows(version, where)
         untidied = rows.drop_in_place(UNTIDIED)
-        return Dataset(version.name, rows, untidied, given, version.columns["text"], ())
+        return CheckedRows(version.name, rows, untidied, given, version.columns["text"], ())
     file = _as_the_store_reads(opened(given, options), catalog, options, extras, where)
     rows, records = _rows(file, where)
     rows, read = _one_line_a_row(rows, file.name), (FileReading(file.name, records, file.columns),)
     untidied = rows.drop_in_place(UNTIDIED)
-    return Dataset(file.name, rows, untidied, None, file.columns["text"], read, file.notes)
+    return CheckedRows(file.name, rows, untidied, None, file.columns["text"], read, file.notes)
 
 
 def _as_the_store_reads(

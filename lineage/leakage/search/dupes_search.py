@@ -21,23 +21,24 @@ from lineage.model import progress
 
 
 class _BandSearcher:
-    """`kins` has the kin of each block's texts."""
+    """`partitions` has the partition of each block's texts."""
 
-    def __init__(self, near: NearMatcher, kins: Sequence[Array], is_only_band: bool) -> None:
-        self._near, self._kins, self._is_only_band = near, kins, is_only_band
+    def __init__(self, near: NearMatcher, partitions: Sequence[Array], is_only_band: bool) -> None:
+        self._near, self._partitions, self._is_only_band = near, partitions, is_only_band
 
     def search(self, texts: pl.Series, number: int, is_only: bool) -> NearPairs:
-        return self._near.search(texts, self._kins[number], number, is_only and self._is_only_band)
+        is_only = is_only and self._is_only_band
+        return self._near.search(texts, self._partitions[number], number, is_only)
 
 
 def near_texts(
     texts: DistinctTexts,
-    kin: Array,
+    partition: Array,
     settings: LeakSettings,
     exhaustive: bool | None,
     workers: Workers,
 ) -> tuple[pl.DataFrame, Coverage]:
-    """Each near pair of texts that are not kin, once: `other` is the earlier, `row` the later."""
+    """Each near pair across partitions, once: `other` is the earlier, `row` the later."""
     # Until the end a pair is held twice, once for each of its texts.
     twice = replace(settings, max_pairs=2 * settings.max_pairs)
     coverage = Coverage(texts, settings.contained)
@@ -47,8 +48,9 @@ def near_texts(
         for rows, facing in bands:
             cut = list(blocks.in_blocks([texts.texts[facing].to_frame("text")], growth=1))
             numbers = [facing[block.first :][: block.rows.height] for block in cut]
-            matcher = NearMatcher(texts.texts[rows], kin[rows], twice, exhaustive)
-            searcher = _BandSearcher(matcher, [kin[each] for each in numbers], len(bands) == 1)
+            matcher = NearMatcher(texts.texts[rows], partition[rows], twice, exhaustive)
+            partitions = [partition[each] for each in numbers]
+            searcher = _BandSearcher(matcher, partitions, len(bands) == 1)
             for block, near in workers.searched(searcher, cut):
                 coverage.add(near, rows)
                 found = _from_both_ends(near.pairs, rows, numbers[block.number])

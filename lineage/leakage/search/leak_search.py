@@ -44,7 +44,7 @@ class LeakSearcher:
 
     def search(self, texts: pl.Series, number: int, is_only: bool) -> BlockPairs:
         others = DistinctTexts.of(texts, self._settings.raw)
-        # A row's equal is its kin, which the search for near texts passes over.
+        # A row's equal shares its partition, so the search for near texts passes over it.
         twins = self._rows.numbers_of(others.texts)
         equal = np.flatnonzero(twins >= 0)
         near = self._near.search(others.texts, twins, number, is_only)

@@ -14,12 +14,12 @@ def later_first(one: str, other: str) -> list[pl.Expr]:
     return [pl.max_horizontal(one, other).alias(one), pl.min_horizontal(one, other).alias(other)]
 
 
-def kin_across(members: pl.DataFrame) -> Array:
-    """Texts that stand on one and the same side are kin; one on several sides has no kin."""
+def partition_across(members: pl.DataFrame) -> Array:
+    """Give the texts of each side one partition, and a text on several sides its own."""
     texts = members.group_by("number").agg(pl.col("across").first(), sides=pl.n_unique("across"))
     side = pl.col("across").rank("dense").cast(pl.Int64) + pl.len()
-    kin = pl.when(pl.col("sides") == 1).then(side).otherwise("number")
-    return texts.sort("number").select(kin).to_series().to_numpy()
+    partition = pl.when(pl.col("sides") == 1).then(side).otherwise("number")
+    return texts.sort("number").select(partition).to_series().to_numpy()
 
 
 def links_within(texts: DistinctTexts, near: pl.DataFrame) -> pl.DataFrame:

@@ -49,12 +49,12 @@ class Paraphrases:
 
 
 def paraphrases_within(
-    given: pl.Series, texts: DistinctTexts, kin: Array, settings: LeakSettings, store: Path
+    given: pl.Series, texts: DistinctTexts, partition: Array, settings: LeakSettings, store: Path
 ) -> pl.DataFrame:
     """Each pair of one dataset's texts once, with the later as `row`."""
     paraphrases = Paraphrases(given, texts, settings, store, within=True)
-    paraphrases.add(pl.DataFrame({"text": given[texts.firsts()], "kin": kin}))
+    paraphrases.add(pl.DataFrame({"text": given[texts.firsts()], "partition": partition}))
     found = paraphrases.pairs()
-    found = found.filter(found["kin"] != pl.Series(kin)[found["row"]])
+    found = found.filter(found["partition"] != pl.Series(partition)[found["row"]])
     pairs = found.select(*later_first("row", "other"), "distance", "cosine")
     return pairs.unique(["row", "other"], keep="first", maintain_order=True)

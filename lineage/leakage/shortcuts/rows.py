@@ -16,7 +16,7 @@ from lineage.history.commit.intake import known_to
 from lineage.history.query import export
 from lineage.history.query.naming import version_or_data
 from lineage.history.query.selection import task_of
-from lineage.history.query.votes import Votes
+from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.leakage.inputs.file_choices import (
     all_records,
@@ -73,7 +73,7 @@ def of_version(
     if any(each.body.events.get("vote") for each in commit.versions):
         # All who voted, since who agreed with the label would depend on the label.
         voters = pl.col("annotator").sort().str.join("\n")
-        panels = Votes(catalog, commit, task).latest.group_by("id").agg(voters)
+        panels = TaskVotes(catalog, commit, task).latest.group_by("id").agg(voters)
         if panels.height:
             rows = rows.with_columns(aligned(rows["id"], panels)["annotator"].alias(_ANNOTATOR))
     rows = rows.drop_nulls(label)

@@ -11,7 +11,7 @@ import polars as pl
 from lineage.leakage.arrays import Array
 from lineage.leakage.shortcuts.features import Feature, FeatureKind
 from lineage.leakage.shortcuts.rows import LabelledRows
-from lineage.leakage.shortcuts.statistics import Scorer, Target, accuracy, holm, p_value
+from lineage.leakage.shortcuts.statistics import GroupingScorer, Target, accuracy, holm, p_value
 from lineage.model import progress
 from lineage.model.kinds.base import kind_of
 from lineage.model.results import FileReading
@@ -142,11 +142,11 @@ def _tested(feature: Feature, target: Target, shuffles: int) -> Predictor:
         return Predictor(feature.name, feature.kind, undefined=reason)
     random, ranks = np.random.default_rng(0), feature.ranks()
     groupings = feature.groupings(ranks, target.classes)
-    scorer = Scorer(groupings, target)
+    scorer = GroupingScorer(groupings, target)
     explained = scorer.explained(scorer.labels[None])[:, 0]
     if len(ranks) > _MOST_SHUFFLED_ROWS:
         sample = _sample(ranks, random)
-        scorer = Scorer([groups[sample] for groups in groupings], target.of(sample))
+        scorer = GroupingScorer([groups[sample] for groups in groupings], target.of(sample))
     best = groupings[explained.argmax()]
     return Predictor(
         feature.name,

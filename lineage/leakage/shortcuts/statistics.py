@@ -32,7 +32,7 @@ class Target:
         return type(self)(self.values[rows], self.classes)
 
 
-class Scorer:
+class GroupingScorer:
     """Scores orderings of one target against the best of several groupings."""
 
     def __init__(self, groupings: Sequence[Array], target: Target) -> None:
@@ -83,7 +83,7 @@ class Scorer:
         return squares, agreeing - 2 * sizes * expected + sizes**2 * chance
 
 
-def p_value(scorer: Scorer, most_shuffles: int, random: np.random.Generator) -> float:
+def p_value(scorer: GroupingScorer, most_shuffles: int, random: np.random.Generator) -> float:
     """The chance of so good a score from shuffled labels, choice of grouping included.
 
     Shuffling stops once enough have done as well (Besag and Clifford, Biometrika 78(2), 1991).

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from lineage.quality.aggregation.results import SampledParameter, Sampling
-from lineage.quality.aggregation.settings import Chains, Settings
+from lineage.quality.aggregation.settings import AggregationSettings, Chains
 from lineage.quality.arrays import Codes, Floats
 from lineage.quality.methods import auto, dawid_skene, glad, majority
 from lineage.quality.methods.ballots import Ballots
@@ -37,7 +37,7 @@ class Fit:
     undefined: str | None = None
 
 
-def fitted(ballots: Ballots, settings: Settings) -> Fit:
+def fitted(ballots: Ballots, settings: AggregationSettings) -> Fit:
     if settings.bayesian is not None:
         return _sampled(ballots, settings.method, settings.bayesian)
     if settings.method == "majority":

@@ -17,7 +17,7 @@ class Chains:
 
 
 @dataclass(frozen=True)
-class Settings:
+class AggregationSettings:
     """`bayesian` is None for a single best fit."""
 
     method: str
@@ -27,7 +27,7 @@ class Settings:
     @classmethod
     def checked(
         cls, method: str | None, ordinal: bool, bayesian: bool, **sampling: int | None
-    ) -> "Settings":
+    ) -> "AggregationSettings":
         if method is None:
             method = "dawid-skene" if bayesian else "auto"
         if method not in METHODS:

@@ -11,7 +11,7 @@ import polars as pl
 from lineage.errors import UsageError, counted, quoted
 from lineage.history.edit.consensus import commit_consensus
 from lineage.history.query.selection import task_of
-from lineage.history.query.votes import Votes
+from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.history.rules import IS_DECIDED
 from lineage.model import progress
@@ -20,7 +20,7 @@ from lineage.model.frames import aligned, are_distinct, without
 from lineage.model.kinds.base import kind_of, refusal
 from lineage.quality.aggregation.fitting import MOST_REPORTED, Fit, fitted, is_reportable
 from lineage.quality.aggregation.results import SURE, Aggregation, FittedAnnotator
-from lineage.quality.aggregation.settings import Settings
+from lineage.quality.aggregation.settings import AggregationSettings
 from lineage.quality.agreement.scale import scale_of
 from lineage.quality.arrays import Codes
 from lineage.quality.methods.ballots import MOST_CELLS, Ballots
@@ -31,11 +31,15 @@ from lineage.store.transaction import Transaction
 
 T = TypeVar("T")
 
-_COUNTING = Settings("majority", ordinal=False, bayesian=None)
+_COUNTING = AggregationSettings("majority", ordinal=False, bayesian=None)
 
 
 def aggregate_and_commit(
-    transaction: Transaction, version: str, task: str | None, where: str | None, settings: Settings
+    transaction: Transaction,
+    version: str,
+    task: str | None,
+    where: str | None,
+    settings: AggregationSettings,
 ) -> Aggregation:
     catalog = transaction.catalog
     head = catalog.resolve("HEAD")
@@ -56,7 +60,11 @@ def aggregate_and_commit(
 
 
 def aggregate(
-    catalog: Catalog, commit: Commit, name: str | None, where: str | None, asked: Settings
+    catalog: Catalog,
+    commit: Commit,
+    name: str | None,
+    where: str | None,
+    asked: AggregationSettings,
 ) -> Aggregation:
     task = task_of(catalog, commit, name)
     if not (kind := kind_of(task)).is_measurable:
@@ -67,7 +75,7 @@ def aggregate(
             "If the numbers are steps of a scale, --ordinal picks one step for each row.",
         )
     with progress.step("Reading the votes"):
-        source = Votes(catalog, commit, task, where)
+        source = TaskVotes(catalog, commit, task, where)
         votes, gold = source.counted.select("id", "annotator", "label"), source.gold
         del source  # it holds every event
         present = Timeline.at(catalog, commit).labels(task.name, columns=("label", "status"))
@@ -170,7 +178,12 @@ def _columns(ballots: Ballots, fit: Fit, order: Codes) -> pl.DataFrame:
 
 
 def _notes(
-    task: Task, asked: Settings, used: Settings, ballots: Ballots, fit: Fit, has_columns: bool
+    task: Task,
+    asked: AggregationSettings,
+    used: AggregationSettings,
+    ballots: Ballots,
+    fit: Fit,
+    has_columns: bool,
 ) -> Iterator[str]:
     if (kind := kind_of(task)).is_set:
         yield "Each whole set counts as one class."

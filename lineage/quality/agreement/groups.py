@@ -10,10 +10,10 @@ import polars as pl
 from lineage.model.frames import among
 from lineage.quality.agreement.estimate import MISS
 from lineage.quality.agreement.figures import Panel
-from lineage.quality.agreement.results import Difference, Group
+from lineage.quality.agreement.results import AgreementGroup, Difference
 
 
-def compared(whole: Panel, values: list[str | None], in_turn: bool) -> list[Group]:
+def compared(whole: Panel, values: list[str | None], in_turn: bool) -> list[AgreementGroup]:
     """Each group against the one before it, if they come `in_turn`; else against the largest.
 
     The votes have a `group`. The differences' intervals hold together, by Bonferroni's rule.
@@ -36,7 +36,9 @@ def compared(whole: Panel, values: list[str | None], in_turn: bool) -> list[Grou
                 new, old = (replace(each, votes=among(each.votes, both)) for each in (panel, other))
                 shared = _difference(new, old, against[value], miss)
         figures = vars(panel.figures())
-        groups.append(Group(**figures, value=value, difference=overall, on_shared_rows=shared))
+        groups.append(
+            AgreementGroup(**figures, value=value, difference=overall, on_shared_rows=shared)
+        )
     return groups
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from lineage.errors import counted
 from lineage.history.query.selection import task_of
-from lineage.history.query.votes import Votes
+from lineage.history.query.votes import TaskVotes
 from lineage.model.columns import Task, column_key
 from lineage.quality.agreement import notes, voters
 from lineage.quality.agreement.figures import Panel
 from lineage.quality.agreement.groups import compared
 from lineage.quality.agreement.pairs import pairs_of
-from lineage.quality.agreement.results import AgreementReport, Group
+from lineage.quality.agreement.results import AgreementGroup, AgreementReport
 from lineage.quality.agreement.scale import scale_of
 from lineage.quality.agreement.voters import BY_PERSON, GUIDELINE, answers, people_suffice
 from lineage.store.catalog import Catalog
@@ -19,7 +19,7 @@ from lineage.store.commits import Commit
 
 def usual_panel(catalog: Catalog, commit: Commit, task: Task) -> tuple[Panel, bool]:
     """What `measure_agreement` takes its figures from by default, and whether it is of people."""
-    votes = answers(Votes(catalog, commit, task).latest, task)
+    votes = answers(TaskVotes(catalog, commit, task).latest, task)
     scale, of_people = scale_of(task, votes["label"], ordinal=False), people_suffice(votes)
     return Panel(votes.filter(BY_PERSON) if of_people else votes, task, scale), of_people
 
@@ -33,7 +33,7 @@ def measure_agreement(
     by: str | None,
 ) -> AgreementReport:
     task = task_of(catalog, commit, task_name)
-    stored = Votes(catalog, commit, task, where)
+    stored = TaskVotes(catalog, commit, task, where)
     votes = answers(stored.latest, task)
     by_guideline = by is not None and column_key(by) == GUIDELINE
     to_group = answers(stored.latest_by_guideline, task) if by_guideline else votes
@@ -45,7 +45,7 @@ def measure_agreement(
     if others and of_people:
         panel, to_group = Panel(votes.filter(BY_PERSON), task, scale), to_group.filter(BY_PERSON)
 
-    groups: list[Group] = []
+    groups: list[AgreementGroup] = []
     said: list[str] = []
     if by is not None:
         to_group, values = voters.grouped(to_group, catalog, commit, by)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from lineage.errors import counted, quoted
-from lineage.quality.agreement.results import Difference, Figures, Group
+from lineage.quality.agreement.results import AgreementGroup, Difference, Figures
 
 # Krippendorff's customary bounds for relying on labels, and for tentative conclusions.
 _RELIABLE, _TENTATIVE = 0.8, 0.667
 _DOMINANT = 0.7
 _LOW_KAPPA = 0.6
 _WORTH_A_RULE = 0.02
-_GROUPS_REMARKED = 5
+_GROUPS_NOTED = 5
 
 
 def on_figures(figures: Figures, has_one_class_a_row: bool) -> Iterator[str]:
@@ -54,10 +54,10 @@ def on_figures(figures: Figures, has_one_class_a_row: bool) -> Iterator[str]:
     yield step
 
 
-def on_guidelines(groups: Sequence[Group]) -> Iterator[str]:
+def on_guidelines(groups: Sequence[AgreementGroup]) -> Iterator[str]:
     if sum(group.alpha is not None for group in groups) < 2:
         yield "There is nothing to compare: fewer than two guidelines have an alpha."
-    for group in groups[-_GROUPS_REMARKED:]:
+    for group in groups[-_GROUPS_NOTED:]:
         if group.difference:
             yield f"Under {_name(group.value)}, {_change(group.difference)}."
         if shared := group.on_shared_rows:
@@ -68,10 +68,10 @@ def on_guidelines(groups: Sequence[Group]) -> Iterator[str]:
             )
 
 
-def on_attribute(groups: Sequence[Group], by: str) -> Iterator[str]:
+def on_attribute(groups: Sequence[AgreementGroup], by: str) -> Iterator[str]:
     compared = [(group.value, group.difference) for group in groups if group.difference]
     clear = [each for each in compared if each[1].verdict != "unclear"]
-    for value, difference in sorted(clear, key=lambda each: each[1].alpha)[:_GROUPS_REMARKED]:
+    for value, difference in sorted(clear, key=lambda each: each[1].alpha)[:_GROUPS_NOTED]:
         yield f"Where {by} is {_name(value)}, {_change(difference)}."
     if not compared:
         yield f"There is nothing to compare: fewer than two values of {by} have enough shared rows."

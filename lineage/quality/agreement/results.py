@@ -88,7 +88,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Group(Figures):
+class AgreementGroup(Figures):
     """`on_shared_rows` is the difference again, on the rows labelled under both guidelines."""
 
     value: str | None
@@ -107,7 +107,7 @@ class AgreementReport(Figures):
     voters: Literal["people", "all"]
     pairs: tuple[Pair, ...]
     by: str | None
-    groups: tuple[Group, ...]
+    groups: tuple[AgreementGroup, ...]
     notes: tuple[str, ...]
 
     @property

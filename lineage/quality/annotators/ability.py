@@ -19,8 +19,8 @@ def ability_errors(ballots: Ballots, fit: Glad) -> Floats:
     known = expected * (1 - expected) * easiness**2
     on_easiness = known * ability**2
     free = 1 - on_easiness / (1 + sums(ballots.row, on_easiness)[ballots.row])
-    doubt = right * (1 - right) * easiness**2
-    information = sums(ballots.annotator, (known - doubt) * free).clip(0)
+    uncertainty = right * (1 - right) * easiness**2
+    information = sums(ballots.annotator, (known - uncertainty) * free).clip(0)
     return np.asarray(1 / np.sqrt(1 + information))
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from lineage.errors import UsageError
 from lineage.formats.options import ReadOptions
 from lineage.history.query.selection import task_of
-from lineage.history.query.votes import Votes
+from lineage.history.query.votes import TaskVotes
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned
 from lineage.model.kinds.base import kind_of
@@ -50,7 +50,7 @@ def assess_annotators(
             "--by takes an attribute here", "Compare guidelines with `lineage agreement --by`."
         )
     task = task_of(catalog, commit, options.get("task"))
-    stored = Votes(catalog, commit, task, where)
+    stored = TaskVotes(catalog, commit, task, where)
     gold = gold_of(catalog, commit, stored, given_gold, options, adjudicated)
     everyone = _volumes(stored.latest, task)
     # In the order of the ballots, so that a column of either lines up with the other.

@@ -10,7 +10,7 @@ from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.cells import trimmed
 from lineage.history.query.cells import cells_in
-from lineage.history.query.votes import Votes
+from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.history.rules import IS_DECIDED
 from lineage.model.columns import Column, Task, column_key
@@ -35,7 +35,7 @@ class Gold:
 def gold_of(
     catalog: Catalog,
     commit: Commit,
-    votes: Votes,
+    votes: TaskVotes,
     given: Any,
     options: ReadOptions,
     adjudicated: bool,

@@ -117,12 +117,12 @@ def _estimated(
         noise_matrix=tuple(
             tuple((line / line.sum()).tolist()) if line.any() else None for line in noise.joint.T
         ),
-        warnings=(*report.warnings, *_doubts(accuracy, max(sizes) / len(labels), report)),
+        warnings=(*report.warnings, *_warnings(accuracy, max(sizes) / len(labels), report)),
         _suspects=_ranked(predicted, labels, noise.suspect, timeline),
     )
 
 
-def _doubts(accuracy: float, baseline: float, report: AuditReport) -> Iterator[str]:
+def _warnings(accuracy: float, baseline: float, report: AuditReport) -> Iterator[str]:
     if accuracy - baseline < _LITTLE * (1 - baseline):
         yield (
             f"The likeliest class is the label in {accuracy:.1%} of the rows, and always guessing "

@@ -20,7 +20,7 @@ _SAME = 1e-6
 
 
 @dataclass(frozen=True)
-class Noise:
+class NoiseEstimate:
     """`joint[label, true class]` counts rows. A class without rows has an infinite threshold."""
 
     thresholds: Array
@@ -28,7 +28,7 @@ class Noise:
     suspect: Array
 
 
-def find_noise(labels: Array, probabilities: Array, method: Method) -> Noise:
+def find_noise(labels: Array, probabilities: Array, method: Method) -> NoiseEstimate:
     """`labels` index the columns of `probabilities`. Of equal rows, the earlier is the suspect."""
     width = probabilities.shape[1]
     own, sizes = probabilities[np.arange(len(labels)), labels], np.bincount(labels, minlength=width)
@@ -45,7 +45,7 @@ def find_noise(labels: Array, probabilities: Array, method: Method) -> Noise:
         suspect = (reached > 0) & (guesses != labels)
     else:
         suspect = _by_noise_rate(labels, probabilities, joint, also_by_class=method == "both")
-    return Noise(thresholds, joint, suspect & (probabilities.max(axis=1) > own + _SAME))
+    return NoiseEstimate(thresholds, joint, suspect & (probabilities.max(axis=1) > own + _SAME))
 
 
 def _scaled(counts: Array, sizes: Array) -> Array:

@@ -120,14 +120,14 @@ def from_model(
     from lineage.quality.audit.text_model import out_of_fold
 
     labels = numbered(rows["label"], classes)
-    folds, remarks = make_folds(rows["id"], labels)
+    folds, of_folds = make_folds(rows["id"], labels)
     judged, values = out_of_fold(texts, labels, folds)
     if len(unjudged := rows["id"].filter(~judged)):
-        remarks.append(
+        of_folds.append(
             f"Left out {counted(len(unjudged), 'row')} whose class has hardly any text but copies "
             f"of theirs: {listed(unjudged, len(unjudged))}."
         )
-    return Predicted(MODEL, rows.filter(judged), classes, values, warnings + remarks)
+    return Predicted(MODEL, rows.filter(judged), classes, values, warnings + of_folds)
 
 
 def _rare_classes(rows: pl.DataFrame) -> list[str]:

@@ -79,13 +79,13 @@ def _batches(rows: Array, lengths: Array) -> list[Array]:
 def _calibrated(scores: Array, labels: Array) -> Array:
     """A softmax, mixed with labelling at random, in the way that makes the labels likeliest.
 
-    Without that share of slips, a few wrong labels would make the model unsure of every row.
+    Without that share of noise, a few wrong labels would make the model unsure of every row.
     """
 
-    def mixed(scores: Array, sharpness: float, slips: float) -> Array:
+    def mixed(scores: Array, sharpness: float, noise: float) -> Array:
         chances: Array = softmax(scores * sharpness, axis=1)
-        chances *= 1 - slips
-        chances += slips / scores.shape[1]
+        chances *= 1 - noise
+        chances += noise / scores.shape[1]
         return chances
 
     step = 1 + scores.size // _CALIBRATED_CELLS

@@ -105,7 +105,7 @@ class Ballots:
         return self.row * len(self.classes) + self.label
 
     @cached_property
-    def answers(self) -> "Answers":
+    def answers(self) -> "AnnotatorLabels":
         rows, _, classes = self.shape
         distinct, of_vote = _ranked(pl.Series(self.annotator * classes + self.label))
         self.check_size(len(distinct), "pairs of an annotator and a label that they gave")
@@ -115,7 +115,7 @@ class Ballots:
             shape=(rows, len(distinct)),
         )
         annotator, label = np.divmod(distinct.to_numpy(), classes)
-        return Answers(annotator, label, of_vote, given)
+        return AnnotatorLabels(annotator, label, of_vote, given)
 
     def check_size(self, lines: int, what: str) -> None:
         """Refuse to make a table of so many lines by the classes, if it is too large."""
@@ -128,7 +128,7 @@ class Ballots:
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class AnnotatorLabels:
     """The pairs of annotator and label that occur, by annotator.
 
     With many classes they are far fewer than all pairs. `given` is a sparse matrix of rows by

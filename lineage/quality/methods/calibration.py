@@ -26,8 +26,8 @@ def calibrated(ballots: Ballots, log_joint: Floats, rates: Floats) -> Floats:
     correlation = np.clip(_HIDDEN_CORRELATION * measured, 0, 1)
     design_effect = 1 + (ballots.votes_a_row[:, None] - 1) * correlation
     posteriors, _ = normalized(ballots, log_joint / design_effect)
-    doubts = 1 - posteriors.max(axis=1)[ballots.anchor < 0]
-    flattening = _UNSEEN_ERRORS * doubts.sum() / max(len(doubts), 1) * classes / (classes - 1)
+    errors = 1 - posteriors.max(axis=1)[ballots.anchor < 0]
+    flattening = _UNSEEN_ERRORS * errors.sum() / max(len(errors), 1) * classes / (classes - 1)
     return anchored(ballots, (1 - flattening) * posteriors + flattening / classes)
 
 

@@ -88,11 +88,11 @@ class Hierarchy:
         skill = (np.sum(self._crowd * diagonal) + variance * self._usual_skill) / (
             np.sum(diagonal**2) + variance
         )
-        doubt = 1 / (information + 1 / variance)
+        uncertainty = 1 / (information + 1 / variance)
         departures = self._crowd - skill * diagonal
-        shift: Floats = np.clip((score - departures / variance) * doubt, -1, 1)
+        shift: Floats = np.clip((score - departures / variance) * uncertainty, -1, 1)
         self._crowd += shift - shift.mean(axis=1, keepdims=True)
-        learnt = np.sum(1 - doubt / variance) * (1 - 1 / len(diagonal))
+        learnt = np.sum(1 - uncertainty / variance) * (1 - 1 / len(diagonal))
         squares = np.sum((departures + shift) ** 2)
         self._crowd_variance = float(_variance(squares, learnt, self._crowd_ceiling))
         return shift

@@ -6,8 +6,7 @@ from pathlib import Path
 from lineage.history.query.cells import cells_in, split_columns
 from lineage.history.query.selection import ids_where, task_of
 from lineage.history.read.timeline import Timeline
-from lineage.history.records import guidelines, locks
-from lineage.history.records import models as recorded_models
+from lineage.history.records import guidelines, locks, models
 from lineage.history.records.audits import audit_of
 from lineage.history.records.checks import check_of
 from lineage.history.records.log import ColumnInfo, version_of
@@ -61,7 +60,7 @@ def card(
         maskings=tuple(maskings(catalog, commit)),
         erased=len(Timeline.at(catalog, commit).erased_rows()),
         erased_in_store=len(catalog.erased_ids),
-        models=tuple(each for each in recorded_models.listing(catalog) if each.commit in ids),
+        models=tuple(each for each in models.listing(catalog) if each.commit in ids),
         data=file,
         open_questions=dict(_open_questions(sheets, license)),
     )

@@ -6,7 +6,7 @@ from lineage.history import rules
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task
 from lineage.model.frames import among, last_per_id
-from lineage.release.card.results import Agreement, Labeller, TaskSheet
+from lineage.release.card.results import CardAgreement, Labeller, TaskSheet
 from lineage.release.stats.results import Stats
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -62,12 +62,12 @@ def _labellers(answers: pl.DataFrame) -> tuple[Labeller, ...]:
     return tuple(Labeller(*line) for line in busiest.iter_rows())
 
 
-def _agreement(catalog: Catalog, commit: Commit, task: Task) -> Agreement:
+def _agreement(catalog: Catalog, commit: Commit, task: Task) -> CardAgreement:
     from lineage.quality.agreement.measure import usual_panel
 
     panel, of_people = usual_panel(catalog, commit, task)
     found = panel.figures()
-    return Agreement(
+    return CardAgreement(
         rows=found.rows,
         annotators=found.annotators,
         voters="people" if of_people else "all",

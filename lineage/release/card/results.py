@@ -31,7 +31,7 @@ class Labeller:
 
 
 @dataclass(frozen=True)
-class Agreement:
+class CardAgreement:
     """On the `rows` with two votes or more. `interval` is alpha's, at 95%."""
 
     rows: int
@@ -64,7 +64,7 @@ class TaskSheet:
     unattributed: int
     machine_labelled: int
     consensus_methods: tuple[str, ...]
-    agreement: Agreement | None
+    agreement: CardAgreement | None
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ _NEGATION = re.compile(r"(?:non|not|no)[ _-]?(.+)")
 
 
 @dataclass(frozen=True)
-class Answers:
+class TrueLabels:
     """`rows` has id and `label`, which is a class for fractions, and for any numbers `value`.
 
     `stored` has the labels as the version does. `classes` are those declared or `used`. `places`
@@ -98,30 +98,30 @@ class Answers:
         )
 
 
-def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> Answers:
+def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> TrueLabels:
     kind, rows = labels_as(task, labels), pl.DataFrame({"id": ids, "label": labels})
     if kind is None:
         raise refusal(task, "scored")
     if kind in ("numbers", "fractions"):
         rows = rows.with_columns(value=pl.col("label").cast(pl.Float64))
     if kind == "numbers":
-        return Answers(task, kind, rows, labels)
+        return TrueLabels(task, kind, rows, labels)
     if kind == "fractions":
         classes = classes_of(labels, kind)
         rows = rows.with_columns(label=labels.clone().scatter(classes["row"], classes["class"]))
-        return Answers(task, kind, rows, labels, (NEGATIVE, POSITIVE), (NEGATIVE, POSITIVE))
+        return TrueLabels(task, kind, rows, labels, (NEGATIVE, POSITIVE), (NEGATIVE, POSITIVE))
 
     used = in_order(classes_of(labels.unique(), kind)["class"].unique())
     names = in_order(used, task.labels)
     if kind != "classes":
-        return Answers(task, kind, rows, labels, names, used)
+        return TrueLabels(task, kind, rows, labels, names, used)
     merged, warnings = misspellings(task, names), []
     if merged:
         rows = rows.with_columns(pl.col("label").replace(merged))
         warnings.append(f"The labels {listed(merged)} are scored as {listed(merged.values())}.")
     names = _with_the_other([name for name in names if name not in merged])
     used = list(dict.fromkeys(merged.get(name, name) for name in used))
-    return Answers(task, kind, rows, labels, names, used, _places(task, names), tuple(warnings))
+    return TrueLabels(task, kind, rows, labels, names, used, _places(task, names), tuple(warnings))
 
 
 def _with_the_other(classes: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ from lineage.formats.predictions.names import (
 from lineage.formats.tables import usual_names
 from lineage.history.query.cells import FOLD
 from lineage.model.columns import column_key
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 
 _OTHER_FOLDS = ("kfold", "fold_id", "cv_fold")
 # What pandas calls a column that has no name.
@@ -50,7 +50,7 @@ def fold_column(claims: Claims) -> str | None:
     return first(claims.take([FOLD]) or claims.take(claims.unknown(_OTHER_FOLDS)[:1]))
 
 
-def usual_columns(claims: Claims, answers: Answers | None) -> Columns:
+def usual_columns(claims: Claims, answers: TrueLabels | None) -> Columns:
     table, known = claims.table, claims.known
     task = column_key(answers.task.name) if answers else "label"
     earlier = [key for keys in known.column_names.get(f"label:{task}", ()) for key in keys]

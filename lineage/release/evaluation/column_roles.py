@@ -14,7 +14,7 @@ from lineage.formats.tables.cells import trimmed
 from lineage.model.frames import aligned
 from lineage.model.labels import SEPARATORS
 from lineage.model.spellings import alike
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_names import Columns
 from lineage.release.evaluation.prediction_file import PredictionFile
 from lineage.release.label_kinds import HALF, as_numbers
@@ -35,7 +35,9 @@ class ColumnRoles:
     notes: tuple[str, ...] = ()
 
 
-def past_a_copy(file: PredictionFile, answers: Answers) -> tuple[PredictionFile, tuple[str, ...]]:
+def past_a_copy(
+    file: PredictionFile, answers: TrueLabels
+) -> tuple[PredictionFile, tuple[str, ...]]:
     """The file with a rival in the place of a column that only repeats the answers; and notes."""
     given = file.columns
     if not given.rivals or not _copies_answers(file, given.keys[0], answers):
@@ -55,7 +57,7 @@ def past_a_copy(file: PredictionFile, answers: Answers) -> tuple[PredictionFile,
     return replace(file, columns=Columns(labels[0])), (_not_scored(copy),)
 
 
-def column_roles(file: PredictionFile, answers: Answers, positive: str | None) -> ColumnRoles:
+def column_roles(file: PredictionFile, answers: TrueLabels, positive: str | None) -> ColumnRoles:
     given = file.columns
     label, score = given.label, given.score
     if label and score:
@@ -75,7 +77,7 @@ def are_within(scores: pl.Series, least: float) -> bool:
 
 
 def _of_both(
-    file: PredictionFile, answers: Answers, positive: str | None, label: str, score: str
+    file: PredictionFile, answers: TrueLabels, positive: str | None, label: str, score: str
 ) -> ColumnRoles:
     in_doubt, names = file.columns.in_doubt, (file.name_of(label), file.name_of(score))
     labels_alone, scores_alone = (
@@ -130,7 +132,7 @@ def _holds_numbers(cells: pl.Series) -> bool:
     return 2 * _numbers(values).count() > len(values)
 
 
-def _holds_labels(cells: pl.Series, answers: Answers) -> bool:
+def _holds_labels(cells: pl.Series, answers: TrueLabels) -> bool:
     """Whether most cells are labels of the task."""
     cells = trimmed(cells).drop_nulls()
     values = _values(cells).drop_nulls()
@@ -144,7 +146,7 @@ def _numbers(values: pl.Series) -> pl.Series:
     return as_numbers(values.str.replace(",", ".").str.replace(r"\s*%$", "e-2"))
 
 
-def _holds_grades(cells: pl.Series, answers: Answers) -> bool:
+def _holds_grades(cells: pl.Series, answers: TrueLabels) -> bool:
     if answers.kind != "classes" or not answers.are_numbered:
         return False
     if alike(answers.classes) == ["0", "1"]:
@@ -156,11 +158,11 @@ def _holds_grades(cells: pl.Series, answers: Answers) -> bool:
     return len(others) < len(values) and bool((numbers == numbers.round()).fill_null(False).all())
 
 
-def _no_classes(values: pl.Series, answers: Answers) -> pl.Series:
+def _no_classes(values: pl.Series, answers: TrueLabels) -> pl.Series:
     return values.filter(~values.is_in(list(answers.spelling(values.to_list()))))
 
 
-def _holds_scores(cells: pl.Series, answers: Answers, positive: str | None) -> bool:
+def _holds_scores(cells: pl.Series, answers: TrueLabels, positive: str | None) -> bool:
     if answers.kind in ("sets", "spans", "numbers"):
         return answers.kind == "numbers"
     values = _values(cells)
@@ -177,7 +179,7 @@ def _holds_scores(cells: pl.Series, answers: Answers, positive: str | None) -> b
     )
 
 
-def _copies_answers(file: PredictionFile, key: str, answers: Answers) -> bool:
+def _copies_answers(file: PredictionFile, key: str, answers: TrueLabels) -> bool:
     truth, cells = aligned(file.ids, answers.rows), trimmed(file.cells[key])
     if "value" in truth.columns:
         same = (as_numbers(cells) - truth["value"]).abs() < 1e-6

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from lineage.release.evaluation.bootstrap import PLACES, interval, number
-from lineage.release.evaluation.entries import Entry
+from lineage.release.evaluation.entries import Predictions
 from lineage.release.evaluation.metrics import METRICS
-from lineage.release.evaluation.results import Comparison, Difference
+from lineage.release.evaluation.results import Comparison, ScoreDifference
 from lineage.release.evaluation.version import Measured
 
 
-def compared(second: Entry, ours: Measured, theirs: Measured) -> Comparison:
+def compared(second: Predictions, ours: Measured, theirs: Measured) -> Comparison:
     from scipy.special import bdtr  # slow to import
 
     differences = {name: each for name in METRICS if (each := _difference(name, ours, theirs))}
@@ -25,7 +25,7 @@ def compared(second: Entry, ours: Measured, theirs: Measured) -> Comparison:
     return replace(result, only_first_right=won, only_second_right=lost, mcnemar_p=p_value)
 
 
-def _difference(name: str, ours: Measured, theirs: Measured) -> Difference | None:
+def _difference(name: str, ours: Measured, theirs: Measured) -> ScoreDifference | None:
     a, b = (number(each.figures.get(name, np.nan)) for each in (ours, theirs))
     if a is None or b is None:
         return None
@@ -34,4 +34,4 @@ def _difference(name: str, ours: Measured, theirs: Measured) -> Difference | Non
     if span is not None:
         against = min(np.count_nonzero(gaps <= 0), np.count_nonzero(gaps >= 0))
         p_value = min(1.0, float(2 * (against + 1) / (np.isfinite(gaps).sum() + 1)))
-    return Difference(a, b, round(a - b, PLACES), span, p_value)
+    return ScoreDifference(a, b, round(a - b, PLACES), span, p_value)

@@ -7,19 +7,18 @@ import polars as pl
 
 from lineage.errors import UsageError
 from lineage.formats.columns.known import Known
-from lineage.formats.options import ReadOptions, taken_by
-from lineage.formats.options import checked as checked_options
+from lineage.formats.options import ReadOptions, checked, taken_by
 from lineage.history.query.cells import FOLD
 from lineage.model.results import FileReading
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_roles import past_a_copy
 from lineage.release.evaluation.guesses import Guesses
 from lineage.release.evaluation.prediction_file import read_file
-from lineage.release.evaluation.submission import Scope, Submission, checked
+from lineage.release.evaluation.submission import Scope, Submission, checked_submission
 
 
 @dataclass(frozen=True)
-class Reading:
+class PredictionReader:
     """How the files of predictions are read."""
 
     options: ReadOptions
@@ -28,16 +27,16 @@ class Reading:
     cutoff: float | None = None
 
     def __post_init__(self) -> None:
-        given = checked_options(self.options)
+        given = checked(self.options)
         if unused := sorted(given.keys() - taken_by("predictions")):
             raise UsageError(f"predictions are read without the option {unused[0]}")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Predictions:
     """`scored` tells which of the version's rows have a label and a prediction.
 
-    `rows` has a line for each of the version's, with the columns of `Answers.rows` and `Guesses`.
+    `rows` has a line for each of those rows, with the columns of `TrueLabels.rows` and `Guesses`.
     """
 
     read: FileReading
@@ -52,12 +51,12 @@ class Entry:
 
 def entered(
     data: Any,
-    reading: Reading,
+    reading: PredictionReader,
     known: Known,
-    answers: Answers | None,
+    answers: TrueLabels | None,
     scope: Scope,
-    first: Entry | None = None,
-) -> Entry:
+    first: Predictions | None = None,
+) -> Predictions:
     file = read_file(data, reading.options, reading.score, known, answers)
     file, passed_over = past_a_copy(file, answers) if answers else (file, ())
     needed = file.columns.keys
@@ -65,7 +64,7 @@ def entered(
         needed = [file.columns.score]  # a copy of the answers is empty on unlabelled rows
     has_all = (pl.col(key).str.strip_chars().fill_null("") != "" for key in needed)
     filled = file.cells.with_columns(pl.all_horizontal(True, *has_all).alias("is filled"))[:, -1]
-    submission = checked(file, filled, scope, first.submission if first else None)
+    submission = checked_submission(file, filled, scope, first.submission if first else None)
     scored = submission.lines.is_not_null() & scope.rows["labelled"]
     roles = {"id": tuple(map(file.name_of, file.id_keys))}
     roles |= {} if file.fold is None else {FOLD: (file.name_of(file.fold),)}
@@ -73,14 +72,14 @@ def entered(
     warnings = (*file.table.warnings, *submission.warnings)
     if answers is None or not filled.any():
         read = FileReading(file.table.name, len(filled), roles)
-        return Entry(read, submission, scored, scope.rows, notes=notes, warnings=warnings)
+        return Predictions(read, submission, scored, scope.rows, notes=notes, warnings=warnings)
 
     positive = None if reading.positive is None else answers.class_named(str(reading.positive))
     separator = reading.options.get("label_separator")
     guesses = Guesses(file.only(filled), answers, positive, reading.cutoff, separator).read()
     places = (filled.cum_sum().cast(pl.Int64) - 1).gather(submission.lines)
     columns = {name: column.gather(places) for name, column in guesses.columns.items()}
-    return Entry(
+    return Predictions(
         FileReading(file.table.name, len(filled), roles | guesses.roles),
         submission,
         scored,

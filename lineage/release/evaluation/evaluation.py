@@ -13,10 +13,10 @@ from lineage.history.query.cells import FOLD
 from lineage.history.read.timeline import Timeline
 from lineage.model import progress
 from lineage.release.evaluation import bootstrap, leaked, scores
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.auc import BIAS_AUCS
 from lineage.release.evaluation.comparison import compared
-from lineage.release.evaluation.entries import Entry, Reading, entered
+from lineage.release.evaluation.entries import PredictionReader, Predictions, entered
 from lineage.release.evaluation.metrics import Scorer
 from lineage.release.evaluation.noise import under_noise
 from lineage.release.evaluation.results import (
@@ -37,7 +37,7 @@ _BACKWARDS = 0.4
 
 
 @dataclass(frozen=True)
-class Settings:
+class EvaluationSettings:
     task: str | None = None
     where: str | None = None
     by: Sequence[str] = ()
@@ -49,7 +49,11 @@ class Settings:
 
 
 def evaluate(
-    catalog: Catalog, commit: Commit, data: Any, reading: Reading, settings: Settings
+    catalog: Catalog,
+    commit: Commit,
+    data: Any,
+    reading: PredictionReader,
+    settings: EvaluationSettings,
 ) -> Evaluation:
     _check_numbers(reading, settings)
     with progress.step(f"Reading {commit.version}"):
@@ -103,7 +107,7 @@ def evaluate(
     )
 
 
-def _check_numbers(reading: Reading, settings: Settings) -> None:
+def _check_numbers(reading: PredictionReader, settings: EvaluationSettings) -> None:
     if not 0 <= (settings.resamples or 0) <= bootstrap.MOST_RESAMPLES:
         raise UsageError(f"--resamples must be from 0 to {bootstrap.MOST_RESAMPLES:,}")
     if settings.seed < 0:
@@ -113,7 +117,11 @@ def _check_numbers(reading: Reading, settings: Settings) -> None:
 
 
 def _scored(
-    result: Evaluation, answers: Answers, entry: Entry, own: Measured, found: leaked.Leaked | None
+    result: Evaluation,
+    answers: TrueLabels,
+    entry: Predictions,
+    own: Measured,
+    found: leaked.Leaked | None,
 ) -> Evaluation:
     rows, scorer, figures, samples = own.rows, own.scorer, own.figures, own.samples
     overall = scores.part("all", rows.height, figures)
@@ -160,7 +168,7 @@ def _leak_scores(scorer: Scorer, found: leaked.Leaked) -> LeakScores:
     )
 
 
-def _notes(result: Evaluation, settings: Settings) -> Iterator[str]:
+def _notes(result: Evaluation, settings: EvaluationSettings) -> Iterator[str]:
     if settings.resamples is None and not result.resamples:
         yield "So many rows get no intervals unless you ask, as with --resamples 200."
     ranks_every_class = result.positive is None and "auc" in result.metrics and result.confusion

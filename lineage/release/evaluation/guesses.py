@@ -11,7 +11,7 @@ from lineage.model.columns import LINE, Task
 from lineage.model.kinds.base import canonical_labels, kind_of
 from lineage.model.labels import BadLabelError, split_labels
 from lineage.model.spellings import alike
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_roles import are_within, column_roles
 from lineage.release.evaluation.member_lists import respelled, sets_of
 from lineage.release.evaluation.prediction_file import PredictionFile
@@ -32,7 +32,7 @@ class Guesses:
     """
 
     file: PredictionFile
-    answers: Answers
+    answers: TrueLabels
     positive: str | None
     cutoff: float | None
     separator: str | None = None

@@ -5,11 +5,11 @@ import json
 import polars as pl
 
 from lineage.model.kinds.spans import spans_in, spans_label
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.label_kinds import classes_of
 
 
-def respelled(labels: pl.Series, answers: Answers) -> tuple[pl.Series, list[str]]:
+def respelled(labels: pl.Series, answers: TrueLabels) -> tuple[pl.Series, list[str]]:
     """`labels` with the task's spelling of each member, and all their members."""
     old = labels.unique()
     names = sorted(classes_of(old, answers.kind)["class"].unique())

@@ -8,7 +8,7 @@ import polars as pl
 from lineage.leakage.arrays import Array
 from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import in_order
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.auc import BIAS_AUCS, Ranking, below, dense_ranks, power_mean
 from lineage.release.evaluation.guesses import OF_CLASS
 from lineage.release.label_kinds import as_numbers, classes_of
@@ -33,17 +33,17 @@ METRICS = tuple(UNDEFINED)
 
 
 class Scorer:
-    """`rows` has the columns of `Answers.rows` and of `Guesses`."""
+    """`rows` has the columns of `TrueLabels.rows` and of `Guesses`."""
 
     def __init__(
         self,
         rows: pl.DataFrame,
-        answers: Answers,
+        answers: TrueLabels,
         positive: str | None = None,
         groups: Sequence[Array] = (),
     ) -> None:
         self.height, self._groups = rows.height, groups
-        self.tallies = Tallies(rows, answers) if "prediction" in rows.columns else None
+        self.tallies = ClassCounts(rows, answers) if "prediction" in rows.columns else None
         self.right = (rows["label"] == rows["prediction"]).to_numpy() if self.tallies else None
         self._places = self._ranking = self._numbers = None
         if self.tallies and answers.places:
@@ -104,10 +104,10 @@ class Scorer:
         }
 
 
-class Tallies:
+class ClassCounts:
     """Where each class is true, is predicted, and is both. A span must match in place and class."""
 
-    def __init__(self, rows: pl.DataFrame, answers: Answers) -> None:
+    def __init__(self, rows: pl.DataFrame, answers: TrueLabels) -> None:
         self.one_a_row = answers.one_a_row
         kind = "classes" if self.one_a_row else answers.kind
         true, predicted = (classes_of(rows[name], kind) for name in ("label", "prediction"))
@@ -126,7 +126,7 @@ class Tallies:
         return [np.bincount(codes, weights[rows], len(self.classes)) for rows, codes in self._lines]
 
 
-def _class_rankings(rows: pl.DataFrame, answers: Answers) -> list[Ranking]:
+def _class_rankings(rows: pl.DataFrame, answers: TrueLabels) -> list[Ranking]:
     """Each class against the rest."""
     columns = [name for name in rows.columns if name.startswith(OF_CLASS)]
     if not columns:
@@ -140,7 +140,7 @@ def _class_rankings(rows: pl.DataFrame, answers: Answers) -> list[Ranking]:
     return rankings
 
 
-def _placed(labels: pl.Series, answers: Answers) -> Array:
+def _placed(labels: pl.Series, answers: TrueLabels) -> Array:
     """A number that no row has is on the scale all the same, unless the scale is declared."""
     names = labels.unique()
     declared = kind_of(answers.task).is_ordered and answers.task.labels

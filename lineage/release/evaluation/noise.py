@@ -5,11 +5,11 @@ the model says. A model of true accuracy a then measures a(1 - e) + (1 - a)e / (
 """
 
 from lineage.errors import UsageError
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.results import Evaluation, Interval, Noise
 
 
-def under_noise(rate: float, answers: Answers, scored: Evaluation) -> Noise:
+def under_noise(rate: float, answers: TrueLabels, scored: Evaluation) -> Noise:
     if "accuracy" not in scored.metrics or not answers.one_a_row:
         raise UsageError("--noise corrects the accuracy of predicted classes, and none is here")
     accuracy, interval = scored.metrics["accuracy"], scored.intervals.get("accuracy")

@@ -16,7 +16,7 @@ from lineage.formats.tables.ahead import read_ahead
 from lineage.formats.tables.table import Table
 from lineage.model import progress
 from lineage.model.columns import LINE
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_names import Columns, first, fold_column, usual_columns
 
 
@@ -39,7 +39,7 @@ class PredictionFile:
 
 
 def read_file(
-    data: Any, options: ReadOptions, score: str | None, known: Known, answers: Answers | None
+    data: Any, options: ReadOptions, score: str | None, known: Known, answers: TrueLabels | None
 ) -> PredictionFile:
     table, _ = open_table(data, options)
     if not table.columns:

@@ -58,7 +58,7 @@ class ClassScore:
 
 
 @dataclass(frozen=True)
-class Confusion:
+class ConfusionCell:
     label: str
     prediction: str
     rows: int
@@ -127,7 +127,7 @@ class Noise:
 
 
 @dataclass(frozen=True)
-class Difference:
+class ScoreDifference:
     """`difference` is `first` less `second`. `p_value` is two-sided, from the resamples."""
 
     first: float
@@ -144,7 +144,7 @@ class Comparison:
     file: str
     check: SubmissionCheck
     rows: int
-    differences: Mapping[str, Difference]
+    differences: Mapping[str, ScoreDifference]
     only_first_right: int | None = None
     only_second_right: int | None = None
     mcnemar_p: float | None = None
@@ -176,7 +176,7 @@ class Evaluation:
     resamples: int = 0
     seed: int = 0
     classes: tuple[ClassScore, ...] = ()
-    confusion: tuple[Confusion, ...] = ()
+    confusion: tuple[ConfusionCell, ...] = ()
     subgroups: tuple[SubgroupScore, ...] = ()
     power_means: PowerMeans | None = None
     folds: tuple[FoldScore, ...] = ()

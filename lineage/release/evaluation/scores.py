@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from lineage.leakage.arrays import Array
-from lineage.release.evaluation.answers import Answers
+from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.auc import BIAS_AUCS
 from lineage.release.evaluation.bootstrap import interval, number
 from lineage.release.evaluation.metrics import METRICS, NO_ROWS, UNDEFINED, Figures, Scorer
 from lineage.release.evaluation.results import (
     ClassScore,
-    Confusion,
+    ConfusionCell,
     Interval,
     PartScore,
     SubgroupScore,
@@ -55,17 +55,17 @@ def class_scores(scorer: Scorer) -> tuple[ClassScore, ...]:
     )
 
 
-def confusion(rows: pl.DataFrame, scorer: Scorer) -> tuple[Confusion, ...]:
+def confusion(rows: pl.DataFrame, scorer: Scorer) -> tuple[ConfusionCell, ...]:
     """The cells that hold any rows, in the order of the classes."""
     if scorer.tallies is None or not scorer.tallies.one_a_row:
         return ()
     cells = rows.group_by("label", "prediction").len()
     in_order = pl.col("label", "prediction").cast(pl.Enum(scorer.tallies.classes))
-    return tuple(Confusion(*cell) for cell in cells.sort(in_order).iter_rows())
+    return tuple(ConfusionCell(*cell) for cell in cells.sort(in_order).iter_rows())
 
 
 def subgroup_scores(
-    whole: Measured, answers: Answers, positive: str | None
+    whole: Measured, answers: TrueLabels, positive: str | None
 ) -> tuple[SubgroupScore, ...]:
     rows, figures, samples = whole.rows, whole.figures, whole.samples
     narrow = rows.select(name for name in _ONLY_ABOUT_LABELS if name in rows.columns)

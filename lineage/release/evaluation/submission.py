@@ -39,7 +39,7 @@ class Submission:
     warnings: list[str] = field(default_factory=list)
 
 
-def checked(
+def checked_submission(
     file: PredictionFile, filled: pl.Series, scope: Scope, first: Submission | None = None
 ) -> Submission:
     """`filled` tells which lines have a prediction. A second file is held to the first's rows."""

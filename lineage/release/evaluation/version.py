@@ -11,8 +11,8 @@ from lineage.history.query.cells import cells_in, cells_of, split_columns
 from lineage.history.query.selection import ids_where, task_of
 from lineage.model.columns import Column, keys_of
 from lineage.release.evaluation import bootstrap
-from lineage.release.evaluation.answers import Answers, answers_of
-from lineage.release.evaluation.entries import Entry
+from lineage.release.evaluation.answers import TrueLabels, answers_of
+from lineage.release.evaluation.entries import Predictions
 from lineage.release.evaluation.metrics import Figures, Scorer
 from lineage.release.evaluation.submission import Scope
 from lineage.release.subgroups import Members, columns_named, groupings, subgroups
@@ -33,14 +33,14 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Version:
+class ScoredVersion:
     """Each of `grouped` is aligned with the rows of `scope`, and of `answers`."""
 
-    answers: Answers | None
+    answers: TrueLabels | None
     scope: Scope
     grouped: dict[str, pl.Series]
 
-    def measure(self, entry: Entry, chosen: pl.Series, resamples: int, seed: int) -> Measured:
+    def measure(self, entry: Predictions, chosen: pl.Series, resamples: int, seed: int) -> Measured:
         assert self.answers is not None  # or no row could be chosen
         places = chosen.arg_true()
         if resamples:  # they draw rows by their places, which must not depend on any file's order
@@ -57,7 +57,7 @@ class Version:
 
 def read_version(
     catalog: Catalog, commit: Commit, task_name: str | None, by: Sequence[str], where: str | None
-) -> Version:
+) -> ScoredVersion:
     named, ids = columns_named(commit, by), ids_where(catalog, commit, None)
     answers, labelled = None, pl.repeat(False, len(ids), eager=True)
     if task_name is not None or keys_of(commit.body.columns, "label"):
@@ -74,4 +74,4 @@ def read_version(
         if not chosen.any():
             raise InputError(f"no row of {commit.version} meets the condition")
     grouped = groupings({column.name: cells[column.name] for column in named})
-    return Version(answers, Scope(rows, catalog.erased_ids, chosen), grouped)
+    return ScoredVersion(answers, Scope(rows, catalog.erased_ids, chosen), grouped)

@@ -12,14 +12,14 @@ from lineage.history.records.record_tables import table_of
 from lineage.model.record_kinds import MODEL
 from lineage.release.models.metrics import Metrics, together
 from lineage.release.models.provenance import artifact_at, code_at
-from lineage.release.models.rows import Side, rows_used
+from lineage.release.models.rows import RowChoice, rows_used
 from lineage.release.models.tested_rows import of_test_rows, part_scored, require_task
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction, checked_name
 
 
-class Recording:
+class ModelRecording:
     """Everything is read once, however often the write has to be tried."""
 
     def __init__(
@@ -27,7 +27,7 @@ class Recording:
         catalog: Catalog,
         commit: Commit,
         name: str,
-        sides: tuple[Side, Side],
+        sides: tuple[RowChoice, RowChoice],
         options: ReadOptions,
         metrics: list[Metrics],
         code: str | None,
@@ -48,7 +48,7 @@ class Recording:
             metrics = [
                 of_test_rows(catalog, commit, m, tested) if m.rows_hash else m for m in metrics
             ]
-        self._warnings = (*warnings, *(w for m in metrics for w in _doubts(catalog, commit, m)))
+        self._warnings = (*warnings, *(w for m in metrics for w in _warnings(catalog, commit, m)))
         revision = code_at(code)
         self._body = {
             "name": self._name,
@@ -80,7 +80,7 @@ class Recording:
         return replace(model_of(catalog, record), id=id, warnings=self._warnings)
 
 
-def _doubts(catalog: Catalog, commit: Commit, metrics: Metrics) -> Iterator[str]:
+def _warnings(catalog: Catalog, commit: Commit, metrics: Metrics) -> Iterator[str]:
     if metrics.dataset_hash not in (None, commit.body.dataset_hash):
         versions = catalog.versions_with(metrics.dataset_hash or "")
         yield (

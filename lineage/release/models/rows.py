@@ -20,7 +20,7 @@ from lineage.store.commits import Commit
 
 
 @dataclass(frozen=True)
-class Side:
+class RowChoice:
     """The rows for one `use`, by a condition or by ids. With neither, the split decides."""
 
     use: str
@@ -29,7 +29,7 @@ class Side:
 
 
 def rows_used(
-    catalog: Catalog, commit: Commit, sides: tuple[Side, Side], options: ReadOptions
+    catalog: Catalog, commit: Commit, sides: tuple[RowChoice, RowChoice], options: ReadOptions
 ) -> tuple[pl.DataFrame, list[str]]:
     """id, train and test, for the rows that are in either; and warnings."""
     everyone, warnings = ids_where(catalog, commit, None), []
@@ -82,7 +82,7 @@ def _passed_over(split: pl.DataFrame) -> list[str]:
 
 
 def _named(
-    catalog: Catalog, commit: Commit, side: Side, everyone: pl.Series, options: ReadOptions
+    catalog: Catalog, commit: Commit, side: RowChoice, everyone: pl.Series, options: ReadOptions
 ) -> pl.Series | None:
     if side.where is not None and side.ids is not None:
         raise UsageError(f"--{side.use}-where and --{side.use}-ids both name the rows", "Keep one.")

@@ -83,17 +83,17 @@ def find_duplicates(
         return Duplicates(numbers)
 
     settings = LeakSettings(threshold, max_pairs=_MAX_PAIRS)
-    near, kin, recalls = PAIR.to_frame(), np.arange(len(texts)), []
+    near, partition, recalls = PAIR.to_frame(), np.arange(len(texts)), []
     with workers.threads() as running:
         while True:
-            found, coverage = near_texts(texts, kin, settings, exhaustive, running)
+            found, coverage = near_texts(texts, partition, settings, exhaustive, running)
             near = pl.concat([near, found.select(PAIR.names())])
             recalls.append(coverage.described()["recall"])
             if not coverage.truncated or found.is_empty():
                 break
             # A dropped pair may be the only link between two clusters, so look between them.
-            kin = components(len(texts), near)
-            if not kin.any():
+            partition = components(len(texts), near)
+            if not partition.any():
                 break
     coverage.truncated = False
     measured = [each for each in recalls if each is not None]

@@ -34,21 +34,21 @@ def on_column(
 
 def on_ties(settings: SplitSettings, ids: pl.Series, ties: Ties, sides: Array) -> Iterator[str]:
     column = settings.column
-    kin = "duplicates" if settings.group_by is None else "duplicates or group"
+    tied_to = "duplicates" if settings.group_by is None else "duplicates or group"
     if len(found := ids.filter(ties.bridging)):
         yield (
-            f"Bridging two {column}s, with {kin} in both: {counted(len(found), 'new row')}, "
+            f"Bridging two {column}s, with {tied_to} in both: {counted(len(found), 'new row')}, "
             f"{listed(found, len(found))}. Each follows its nearest, and no old row moves."
         )
     if len(found := ids.filter(sides == FREE)):
         yield (
-            f"Left without a {column}, with {kin} in a locked one: "
+            f"Left without a {column}, with {tied_to} in a locked one: "
             f"{counted(len(found), 'new row')}, {listed(found, len(found))}. "
             "--override-lock REASON lets them join it."
         )
     if len(found := ids.filter(ties.crossing)):
         yield (
-            f"Already apart from their {kin}, and not moved: {counted(len(found), 'row')}, "
+            f"Already apart from their {tied_to}, and not moved: {counted(len(found), 'row')}, "
             f"{listed(found, len(found))}. `lineage dupes --across {column}` lists the duplicates."
         )
 

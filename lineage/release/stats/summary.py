@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.history.query.cells import cells_of
 from lineage.history.query.selection import ids_where, task_of
-from lineage.history.query.votes import Votes
+from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import Task, column_key, keys_of
@@ -91,7 +91,7 @@ def _state(catalog: Catalog, commit: Commit, task: Task | None, ids: pl.Series) 
     if task is not None:
         labels = timeline.labels(task.name, columns=list(_STATE))
         if any(each.body.events.get("vote") for each in commit.versions):
-            votes = Votes(catalog, commit, task).latest.group_by("id").len("votes")
+            votes = TaskVotes(catalog, commit, task).latest.group_by("id").len("votes")
     return (
         aligned(ids, labels)
         .with_columns(pl.col("status").fill_null("unlabelled"), aligned(ids, votes)["votes"])

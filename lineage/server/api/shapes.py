@@ -11,12 +11,10 @@ from pydantic import create_model
 from starlette.responses import JSONResponse
 
 from lineage.model.plain import plain
-from lineage.quality.agreement.results import Group, OrdinalPair, Pair
+from lineage.quality.agreement.results import OrdinalPair, Pair
 from lineage.server.problems import Problem
 
 _VARIANTS: dict[type, tuple[type, ...]] = {Pair: (OrdinalPair,)}
-# `diff` has groups too.
-_NAMES = {Group: "AgreementGroup"}
 _FAILURES = {
     400: "The request, its file or its query cannot be read as it is.",
     401: "The token is missing, unknown or revoked.",
@@ -55,7 +53,7 @@ def _model(result: Any) -> Any:
     }
     # A dataclass without a docstring is given its signature as one.
     about = None if result.__doc__.startswith(f"{result.__name__}(") else result.__doc__
-    return create_model(_NAMES.get(result, result.__name__), __doc__=about, **public)
+    return create_model(result.__name__, __doc__=about, **public)
 
 
 def _shape(hint: Any) -> Any:

@@ -11,7 +11,7 @@ _COLOURS, _MOST_TICKS, _MOST_SPACED = 8, 6, 50
 
 
 @dataclass(frozen=True)
-class Band:
+class ClassBar:
     """One class in every version's column. `name` is None for the rarer classes together."""
 
     name: str | None
@@ -34,7 +34,7 @@ def ticks(trend: Trend) -> list[tuple[float, str]]:
     return [(_middle(n, count), trend.balance[n].version) for n in range(count - 1, -1, -stride)]
 
 
-def bands(balance: Sequence[Balance], declared: Sequence[str]) -> list[Band]:
+def bands(balance: Sequence[Balance], declared: Sequence[str]) -> list[ClassBar]:
     """From the bottom up: in their declared order, or else the commonest first."""
     ever = Counter[str]()
     for each in balance:
@@ -54,7 +54,7 @@ def bands(balance: Sequence[Balance], declared: Sequence[str]) -> list[Band]:
                 top -= (height := 100 * rows / total)
                 outlines[place] += f"M{left:.3f} {top:.2f}h{bar:.3f}v{height:.2f}h-{bar:.3f}z"
     return [
-        Band(name, outline, rows, rows / (total or 1))
+        ClassBar(name, outline, rows, rows / (total or 1))
         for name, outline, rows in zip(names, outlines, counts, strict=False)
     ]
 

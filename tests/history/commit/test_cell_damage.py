@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history.commit.rows.cell_damage import damage_remarks, without_damage
+from lineage.history.commit.rows.cell_damage import damage_warnings, without_damage
 
 LONG = "".join(f"line {n}\r\n" for n in range(4000))
 EMOJI = "😀" * 20_000
@@ -58,7 +58,7 @@ def test_an_edited_cell_loses_the_apostrophe_of_a_safe_download():
 
 
 def test_the_note_counts_all_but_crlf():
-    (note,) = damage_remarks(frame("a\nb", "7", "x"), frame("a\r\nb", "007", "x"), False)
+    (note,) = damage_warnings(frame("a\nb", "7", "x"), frame("a\r\nb", "007", "x"), False)
     assert "1 cell in 'cell': row '1' has '007', not '7'" in note
 
 

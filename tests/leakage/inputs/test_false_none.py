@@ -83,11 +83,11 @@ def test_a_block_whose_sample_shows_misses_is_searched_again(repo, monkeypatch):
     own, corpus = pl.DataFrame({"text": texts[:1500]}), pl.DataFrame({"text": texts[1500:]})
     everything = repo.leak(own, against=corpus, exhaustive=True).pair_count
     # As little effort as a block of a large corpus leaves for each text.
-    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Allowance())
+    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Budget())
     monkeypatch.setattr(search, "_LEAST_BUDGET", 4)
     assert repo.leak(own, against=corpus, exhaustive=False).pair_count >= 0.995 * everything
-    # And with no leave to compare a shelf whole.
-    again = budgets.Allowance(looking=8, verifying=6, widening=30)
+    # And with no leave to compare a band whole.
+    again = budgets.Budget(looking=8, verifying=6, widening=30)
     monkeypatch.setattr(budgets, "_AGAIN", [again])
     assert repo.leak(own, against=corpus, exhaustive=False).pair_count >= 0.995 * everything
 

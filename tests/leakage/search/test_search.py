@@ -66,7 +66,7 @@ def test_buckets_find_the_pairs_in_any_script_and_length(repo, script):
 
 def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
     # So little at first that only widening can reach the pairs.
-    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Allowance(widening=20))
+    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Budget(widening=20))
     monkeypatch.setattr(budgets, "_AGAIN", ())
     writer = Writer(3)
     rows, corpus = ([writer.report() for _ in range(count)] for count in (100, 1200))
@@ -79,7 +79,7 @@ def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
 
 def test_a_poor_search_says_so(repo, monkeypatch):
     monkeypatch.setattr(budgets, "_AGAIN", ())
-    monkeypatch.setattr(BucketSearch, "run", lambda self, allowance, guessing: None)
+    monkeypatch.setattr(BucketSearch, "run", lambda self, budget, guessing: None)
     rows, corpus = leaked(Writer(4))
     report = repo.leak(table(rows), against=table(corpus), exhaustive=False)
     assert report.recall.high < 0.5
@@ -208,7 +208,7 @@ def test_a_huge_text_among_thousands_has_its_grams_placed():
 
 
 def test_short_texts_are_compared_whole_long_before_others_are(repo, monkeypatch):
-    first = budgets.Allowance(short_shelves=9, widening=9)
+    first = budgets.Budget(short_bands=9, widening=9)
     monkeypatch.setattr(budgets, "_ONLY_BLOCK", first)
     writer = Writer(12)
     short, long = writer.texts(200, (2, 4, 8)), writer.texts(20, (60,))
@@ -220,7 +220,7 @@ def test_short_texts_are_compared_whole_long_before_others_are(repo, monkeypatch
 
 
 def test_texts_that_share_only_common_phrases_meet_by_their_long_runs(repo, monkeypatch):
-    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Allowance(verifying=0.1))
+    monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Budget(verifying=0.1))
     monkeypatch.setattr(budgets, "_AGAIN", ())
     writer = Writer(13)
     writer.words = writer.words[:25]

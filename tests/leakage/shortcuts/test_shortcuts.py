@@ -8,7 +8,7 @@ from lineage import InputError, UsageError
 from lineage.leakage.shortcuts import shortcuts
 from lineage.leakage.shortcuts.features import Feature
 from lineage.leakage.shortcuts.rows import LabelledRows
-from lineage.leakage.shortcuts.statistics import Scorer, Target, accuracy, holm
+from lineage.leakage.shortcuts.statistics import GroupingScorer, Target, accuracy, holm
 from lineage.model.columns import Task
 
 ROWS = 400
@@ -56,7 +56,7 @@ def test_the_score_is_that_of_leaving_each_row_out(groups, classes):
         return total
 
     expected = 1 - min(map(error, (1, 8, 64))) / ((vectors - mean) ** 2).sum()
-    scorer = Scorer([group], Target(values, classes))
+    scorer = GroupingScorer([group], Target(values, classes))
     assert scorer.explained(np.tile(scorer.labels, (2, 1)))[0] == pytest.approx([expected] * 2)
 
 

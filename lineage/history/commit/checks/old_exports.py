@@ -4,7 +4,7 @@ import polars as pl
 
 from lineage.errors import ConflictError, counted, listed
 from lineage.history.commit.plan.cell_history import CELL, given_cells, merged_cells, stored_cells
-from lineage.history.commit.plan.coverage import Coverage
+from lineage.history.commit.plan.coverage import RowCoverage
 from lineage.history.commit.plan.own_commits import OwnCommits
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline, touched_apart
@@ -19,7 +19,7 @@ _VALUE = [*CELL, "value"]
 
 
 def refuse_undoing(
-    earlier: OwnCommits, settings: Settings, coverage: Coverage, outcome: Outcome
+    earlier: OwnCommits, settings: Settings, coverage: RowCoverage, outcome: Outcome
 ) -> None:
     """A small round that puts a value back means it. Much of the dataset may be an old export."""
     timeline, intake = earlier.timeline, earlier.intake

@@ -14,7 +14,7 @@ from lineage.model.frames import among
 from lineage.store.commits import Commit
 
 
-def notes(
+def notes_on(
     timeline: Timeline, intake: Intake, settings: Settings, outcome: Outcome
 ) -> Iterator[str]:
     stored = timeline.head.rows
@@ -34,7 +34,7 @@ def notes(
         yield f"The label is stale in {counted(stale, 'row')}: the text has changed since."
 
 
-def warnings(
+def warnings_on(
     timeline: Timeline, intake: Intake, settings: Settings, outcome: Outcome
 ) -> Iterator[str]:
     before, after = timeline.head.columns, outcome.body.columns

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from lineage.formats.columns.roles import Roles
-from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables import usual_names
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table
 from lineage.history.read.timeline import Timeline
@@ -72,7 +72,7 @@ class DatasetContents:
 
     def _surer(self, role: Role, beside: str) -> Iterator[tuple[int, str]]:
         """A name that is not usual came from an option or the store, and is the surest of all."""
-        tiers = usual.TEXTS if role == "text" else usual.LABELS
-        weaker = [name for tier in tiers for name in tier][usual.rank(beside, tiers) :]
+        tiers = usual_names.TEXTS if role == "text" else usual_names.LABELS
+        weaker = [name for tier in tiers for name in tier][usual_names.rank(beside, tiers) :]
         for number, (_, roles) in enumerate(self.files):
             yield from ((number, k) for k in roles.keys(role) if k != beside and k not in weaker)

@@ -14,8 +14,7 @@ from lineage.formats.columns.roles import Roles
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, column_options, is_column_option, names
 from lineage.formats.records.reading import Records, holds_votes, open_file, records_of
-from lineage.formats.tables import header
-from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables import header, usual_names
 from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import Table
 from lineage.history.commit.columns.contents import DatasetContents
@@ -129,8 +128,8 @@ def _assign(files: Sequence[_File], options: ReadOptions, known: Known, of_votes
 def _plainest_first(file: _File) -> tuple[object, ...]:
     keys = sorted(file.table.columns)
     ranks = (
-        min((usual.rank(key, tiers) for key in keys), default=0)
-        for tiers in (usual.TEXTS, usual.LABELS)
+        min((usual_names.rank(key, tiers) for key in keys), default=0)
+        for tiers in (usual_names.TEXTS, usual_names.LABELS)
     )
     named = len(column_options(file.options))
     return file.table.layout is not None, -named, *ranks, -len(keys), keys, file.table.name

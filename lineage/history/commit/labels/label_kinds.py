@@ -19,13 +19,13 @@ from lineage.model.labels import SEPARATORS, BadLabelError, split_labels
 from lineage.model.sequences import first_sequence
 from lineage.model.spellings import label_keys
 
-# Joined cells that are rarer than this may be slips, and a task's kind is for good.
+# Joined cells that are rarer than this may be typos, and a task's kind is for good.
 _RARE_SHARE, _RARE_CELLS = 0.02, 3
 _cell = pl.col("cell")
 
 
 @dataclass(frozen=True)
-class Shown:
+class LabelColumn:
     """One column of a file: its `name`, the kind that its tool `told`, and its distinct `cells`.
 
     cells: cell and count, without abstentions.
@@ -36,7 +36,7 @@ class Shown:
     cells: pl.DataFrame
 
 
-def kind_shown(columns: Sequence[Shown], task: Task) -> TaskKind | None:
+def kind_shown(columns: Sequence[LabelColumn], task: Task) -> TaskKind | None:
     """The kind of a task that has none yet, if these columns show one."""
     found = {column.told for column in columns if column.told}
     untold = [column.cells for column in columns if not column.told and column.cells.height]
@@ -109,7 +109,7 @@ def as_lists(cells: pl.Series, stored: StoredLabels) -> tuple[pl.Series, str | N
     return split_labels(lists, mark) if mark else lists, mark
 
 
-def refuse_sequences(column: Shown, is_first: bool) -> None:
+def refuse_sequences(column: LabelColumn, is_first: bool) -> None:
     is_named_rank = bool(re.search(r"(?i)(?<![a-z])rank(s|ed|ings?)?(?![a-z])", column.name))
     cells, rows = column.cells["cell"], int(column.cells["count"].sum())
     label = first_sequence(cells, rows, is_named_rank)

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.errors import listed, quoted
 from lineage.history.commit.labels import label_kinds
-from lineage.history.commit.labels.label_kinds import Shown
+from lineage.history.commit.labels.label_kinds import LabelColumn
 from lineage.history.commit.labels.stored_labels import StoredLabels
 from lineage.history.read.timeline import Timeline
 from lineage.model.class_spellings import spellings_of
@@ -123,13 +123,13 @@ class LabelReading:
         """`uses`, with each cell's `text`."""
         return self.uses.join(self.cells.select("cell", "text"), on="cell")
 
-    def _shown(self, is_split: bool = False) -> list[Shown]:
+    def _shown(self, is_split: bool = False) -> list[LabelColumn]:
         """The columns, without models' answers if there are others: a stray one shows nothing."""
         uses = self._counted()
         uses = uses if uses["by_model"].all() else uses.filter(~_by_model)
         counts = uses.group_by("column", cell=_text).agg(_count.sum()).sort("cell")
         return [
-            Shown(
+            LabelColumn(
                 heading.name,
                 None if is_split and heading.told == "class" else heading.told,
                 counts.filter(column=number).drop("column"),
@@ -164,7 +164,7 @@ class LabelReading:
         # One annotator's column may hold too few lists to tell.
         shown = self._shown()
         together = pl.concat(each.cells for each in shown).group_by("cell").sum()
-        for column in [*shown, Shown("", None, together)] if len(shown) > 1 else shown:
+        for column in [*shown, LabelColumn("", None, together)] if len(shown) > 1 else shown:
             label_kinds.refuse_sequences(column, is_first=self.stored.labels.is_empty())
 
     def _read_classes(self) -> None:

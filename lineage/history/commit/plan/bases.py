@@ -30,7 +30,7 @@ class _Part:
 
 
 @dataclass(frozen=True)
-class Base:
+class FileBase:
     """`is_stated` if the user named it. Otherwise the files said where they came from."""
 
     timeline: Timeline
@@ -49,7 +49,7 @@ class Base:
                 "--base HEAD takes all of it."
             )
 
-    def on(self, timeline: Timeline) -> "Base":
+    def on(self, timeline: Timeline) -> "FileBase":
         """The same, reading through a timeline that has rows in memory."""
         return replace(self, timeline=timeline)
 
@@ -152,14 +152,14 @@ def on_other_copies(earlier: OwnCommits) -> Iterator[str]:
                 )
 
 
-def base_of(earlier: OwnCommits, stated: Commit | None) -> Base | None:
+def base_of(earlier: OwnCommits, stated: Commit | None) -> FileBase | None:
     """The version that was named, or else those that the files say they were exported from."""
     timeline, files = earlier.timeline, earlier.intake.files
     if not timeline.commits:
         return None
     if stated is not None:
         own = [commit for file in files for commit in earlier.of(file, stated.id)]
-        return Base(timeline, [_Part(None, stated, False, own)], is_stated=True)
+        return FileBase(timeline, [_Part(None, stated, False, own)], is_stated=True)
     head, parts = timeline.commits[-1], list[_Part]()
     for file in (each for each in files if each.origins is not None):
         lines = file.lines.select("id", origin=file.origins)
@@ -175,4 +175,4 @@ def base_of(earlier: OwnCommits, stated: Commit | None) -> Base | None:
     # Other rows are edits of nothing, so all their cells count.
     others = without(earlier.intake.rows, pl.concat(p.ids for p in parts if p.ids is not None))
     parts += [_Part(others["id"], head, blank=True)] if others.height else []
-    return Base(timeline, parts, is_stated=False)
+    return FileBase(timeline, parts, is_stated=False)

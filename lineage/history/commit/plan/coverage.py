@@ -7,7 +7,7 @@ _MANY_ROWS, _MANY_WITH_TEXTS, _FEW_ROWS = 20, 10, 3
 
 
 @dataclass(frozen=True)
-class Coverage:
+class RowCoverage:
     """A commit's files name `rows` of the store's `stored`."""
 
     rows: int

@@ -13,7 +13,7 @@ _NONE = pl.DataFrame(schema=dict.fromkeys(("id", "file", "store", "column"), pl.
 
 
 @dataclass
-class Conflicts:
+class EditConflicts:
     """`prefer` is the side that the user said should win."""
 
     prefer: Side | None

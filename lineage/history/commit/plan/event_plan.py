@@ -8,9 +8,9 @@ import polars as pl
 
 from lineage.errors import counted
 from lineage.history import rules
-from lineage.history.commit.plan.bases import Base
-from lineage.history.commit.plan.coverage import Coverage
-from lineage.history.commit.plan.edit_conflicts import Conflicts
+from lineage.history.commit.plan.bases import FileBase
+from lineage.history.commit.plan.coverage import RowCoverage
+from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.label_edits import edited_labels
 from lineage.history.commit.plan.late_votes import with_predates
 from lineage.history.commit.plan.new_votes import new_votes, not_changed_since, not_withdrawn
@@ -34,7 +34,7 @@ class EventPlan:
     """
 
     timeline: Timeline
-    base: Base | None
+    base: FileBase | None
     task: Task
     given: pl.DataFrame
     rows: pl.DataFrame
@@ -43,8 +43,8 @@ class EventPlan:
     stamp: Stamp
     guidelines: Sequence[str]
     annotator_kinds: Mapping[str, AnnotatorKind]
-    coverage: Coverage
-    conflicts: Conflicts
+    coverage: RowCoverage
+    conflicts: EditConflicts
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

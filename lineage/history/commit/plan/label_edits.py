@@ -4,8 +4,8 @@ import polars as pl
 
 from lineage.errors import counted
 from lineage.history import rules
-from lineage.history.commit.plan.bases import Base
-from lineage.history.commit.plan.edit_conflicts import Conflicts
+from lineage.history.commit.plan.bases import FileBase
+from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.settings import Settings
 from lineage.model.columns import Task
 from lineage.model.frames import aligned
@@ -28,9 +28,9 @@ def edited_labels(
     given: pl.DataFrame,
     task: Task,
     present: pl.DataFrame,
-    base: Base,
+    base: FileBase,
     settings: Settings,
-    conflicts: Conflicts,
+    conflicts: EditConflicts,
     notes: list[str],
 ) -> pl.DataFrame:
     """`given`, without the labels that would only undo, or confirm, what nobody looked at."""

@@ -5,14 +5,18 @@ from datetime import timedelta
 import polars as pl
 
 from lineage.errors import counted, listed
-from lineage.history.commit.plan.bases import Base
+from lineage.history.commit.plan.bases import FileBase
 from lineage.model.frames import aligned, last_per_id
 
 _label, _kind, _cast = pl.col("label"), pl.col("kind"), pl.col("labelled_at")
 
 
 def with_predates(
-    votes: pl.DataFrame, history: pl.DataFrame, base: Base | None, confirm: bool, notes: list[str]
+    votes: pl.DataFrame,
+    history: pl.DataFrame,
+    base: FileBase | None,
+    confirm: bool,
+    notes: list[str],
 ) -> pl.DataFrame:
     """`votes`, where each names the correction that it must not overturn.
 

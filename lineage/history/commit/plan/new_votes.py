@@ -4,7 +4,7 @@ import polars as pl
 
 from lineage.errors import counted
 from lineage.history import rules
-from lineage.history.commit.plan.bases import Base
+from lineage.history.commit.plan.bases import FileBase
 from lineage.model.columns import RANK
 from lineage.model.frames import last_per_id
 
@@ -61,7 +61,7 @@ def not_withdrawn(
     return kept
 
 
-def not_changed_since(given: pl.DataFrame, history: pl.DataFrame, base: Base) -> pl.DataFrame:
+def not_changed_since(given: pl.DataFrame, history: pl.DataFrame, base: FileBase) -> pl.DataFrame:
     """Without the votes that the base showed, where the annotator has voted again since."""
     stored = history.filter(kind="vote")
     later = base.unseen(stored)

@@ -8,9 +8,9 @@ import polars as pl
 from lineage.errors import InputError, quoted
 from lineage.history.commit.columns.file_reading import column_names
 from lineage.history.commit.intake import Intake
-from lineage.history.commit.plan.bases import Base
-from lineage.history.commit.plan.coverage import Coverage
-from lineage.history.commit.plan.edit_conflicts import Conflicts
+from lineage.history.commit.plan.bases import FileBase
+from lineage.history.commit.plan.coverage import RowCoverage
+from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.event_plan import EventPlan
 from lineage.history.commit.plan.row_plan import RowPlan
 from lineage.history.commit.settings import Settings
@@ -35,7 +35,7 @@ class Plan:
 
     timeline: Timeline
     outcome: Outcome
-    coverage: Coverage
+    coverage: RowCoverage
     has_base: bool
     notes: list[str]
     warnings: list[str]
@@ -46,7 +46,7 @@ def plan(
     intake: Intake,
     settings: Settings,
     stamp: Stamp,
-    base: Base | None = None,
+    base: FileBase | None = None,
     annotator_kinds: Mapping[str, AnnotatorKind] | None = None,
 ) -> Plan:
     named = intake.guidelines(settings.guideline)
@@ -55,13 +55,13 @@ def plan(
     stated = _stated_kinds(intake, settings)
     all_rows, stored = intake.rows, timeline.head.rows
     intake, timeline = _narrowed(intake, timeline, settings, base is not None)
-    base, conflicts = base and base.on(timeline), Conflicts(settings.prefer)
+    base, conflicts = base and base.on(timeline), EditConflicts(settings.prefer)
     columns = _columns(timeline, intake, settings)
     row_plan = RowPlan(timeline, base, intake, settings, columns, stamp.author, conflicts)
     row_plan.set_aside = all_rows.height - intake.rows.height
     revision, rows = row_plan.run()
     known = row_plan.set_aside + int((~rows["added"]).sum())
-    coverage = Coverage(known, stored, bool(keys_of(intake.columns, "text")))
+    coverage = RowCoverage(known, stored, bool(keys_of(intake.columns, "text")))
 
     guidelines = list(dict.fromkeys([*timeline.guidelines, *named]))
     kinds = {**(annotator_kinds or {}), **stated}
@@ -147,8 +147,8 @@ def _narrowed(
     return intake, timeline if ids is None else timeline.narrowed(ids)
 
 
-def _of_task(remark: str, about: EventPlan, plans: list[EventPlan]) -> str:
-    return f"{about.task.name}: {remark}" if len(plans) > 1 else remark
+def _of_task(message: str, about: EventPlan, plans: list[EventPlan]) -> str:
+    return f"{about.task.name}: {message}" if len(plans) > 1 else message
 
 
 def _columns(timeline: Timeline, intake: Intake, settings: Settings) -> list[Column]:

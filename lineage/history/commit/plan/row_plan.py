@@ -9,10 +9,10 @@ import polars as pl
 from lineage.errors import InputError, counted, listed
 from lineage.formats.tables.spool import Packed
 from lineage.history.commit.intake import Intake
-from lineage.history.commit.plan.bases import Base
-from lineage.history.commit.plan.edit_conflicts import Conflicts
+from lineage.history.commit.plan.bases import FileBase
+from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.other_datasets import refuse_reused_ids
-from lineage.history.commit.rows.cell_damage import damage_remarks, without_damage
+from lineage.history.commit.rows.cell_damage import damage_warnings, without_damage
 from lineage.history.commit.rows.masked_rounds import Masks
 from lineage.history.commit.settings import Settings
 from lineage.history.read.timeline import Timeline
@@ -29,12 +29,12 @@ class RowPlan:
     """`base` is the version that the files were edited from, if that is known."""
 
     timeline: Timeline
-    base: Base | None
+    base: FileBase | None
     intake: Intake
     settings: Settings
     columns: list[Column]
     author: str
-    conflicts: Conflicts
+    conflicts: EditConflicts
     # How many more rows the files have, which only repeat the store.
     set_aside: int = 0
     notes: list[str] = field(default_factory=list)
@@ -72,7 +72,7 @@ class RowPlan:
             edited_by_same_file=is_among(self._edited_by_same_files()),
         )
         revised = self._revision(rows, old, edits, removed)
-        self._remark_on_masks(rows)
+        self._report_masks(rows)
         return revised, spoken
 
     @cached_property
@@ -95,7 +95,7 @@ class RowPlan:
             )
         return without(rows, pl.Series(gone, dtype=pl.String))
 
-    def _remark_on_masks(self, rows: pl.DataFrame) -> None:
+    def _report_masks(self, rows: pl.DataFrame) -> None:
         if kept := self._masks.kept:
             self.notes.append(
                 f"The file shows {counted(len(kept), 'row')} masked; the originals are kept."
@@ -229,8 +229,8 @@ class RowPlan:
         is_meant = table != "texts" and (settings.snapshot or settings.confirm or is_one_row)
         if not settings.verbatim:
             mended = without_damage(given, current if base is None else base)
-            remarks = self.warnings if is_meant else self.notes
-            remarks += damage_remarks(given, mended, is_meant)
+            messages = self.warnings if is_meant else self.notes
+            messages += damage_warnings(given, mended, is_meant)
             given = given if is_meant else mended
 
         def applies(key: str) -> pl.Series:

@@ -57,7 +57,7 @@ def without_damage(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     return given
 
 
-def damage_remarks(given: pl.DataFrame, mended: pl.DataFrame, is_meant: bool) -> Iterator[str]:
+def damage_warnings(given: pl.DataFrame, mended: pl.DataFrame, is_meant: bool) -> Iterator[str]:
     """Tell the user of the cells that `without_damage` did not take from `given`.
 
     If `is_meant`, they are stored all the same.

@@ -13,7 +13,7 @@ from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.text_forms import texts_at
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.masked_cells import MaskedCell, exported_cells, gist, trace_of
-from lineage.history.records.masked_exports import BUILT_IN, MARKS, Shown, masks_shown
+from lineage.history.records.masked_exports import BUILT_IN, MARKS, ShownMasks, masks_shown
 from lineage.model.columns import DEPTH, LINE, keys_of
 from lineage.model.frames import aligned, among
 from lineage.model.tables import TableName
@@ -35,7 +35,7 @@ class Masks:
     outdated: set[str] = field(default_factory=set)
 
     @cached_property
-    def _shown(self) -> Shown:
+    def _shown(self) -> ShownMasks:
         return masks_shown(self.timeline)
 
     @cached_property

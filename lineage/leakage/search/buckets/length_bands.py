@@ -37,7 +37,7 @@ class Indexed:
             self.sketches = sketches.result()
 
 
-class Shelf:
+class LengthBand:
     """Rows that share a scheme. They are indexed when a search first needs it."""
 
     def __init__(self, texts: Texts, scheme: Scheme) -> None:
@@ -47,7 +47,7 @@ class Shelf:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # An index is quicker to build again than to send to another machine.
-        return Shelf, (self.texts, self.scheme)
+        return LengthBand, (self.texts, self.scheme)
 
     def index(self) -> tuple[Indexed, Stretches]:
         with self._lock:
@@ -57,7 +57,7 @@ class Shelf:
             return self._index
 
 
-def shelves(rows: Texts, reach: float) -> Iterator[Shelf]:
+def length_bands(rows: Texts, reach: float) -> Iterator[LengthBand]:
     # A looser threshold leaves fewer grams whole, so each scheme begins at a greater length.
     stretch = (1 - DEFAULT_REACH) / (1 - reach)
     shortest = [length * stretch**scheme.gram for length, scheme in _SCHEMES.items()]
@@ -67,4 +67,4 @@ def shelves(rows: Texts, reach: float) -> Iterator[Shelf]:
         sizes = texts.lengths + GAP
         count = -(-int(sizes.sum()) // _MOST_CHARACTERS)
         for some in portions(sizes, sizes.sum() / count) if count else ():
-            yield Shelf(texts[some], scheme)
+            yield LengthBand(texts[some], scheme)

@@ -11,11 +11,11 @@ import numpy as np
 
 from lineage.leakage.arrays import Array, distinct, is_among, sums_before
 from lineage.leakage.search.buckets.grams import GramIndex
-from lineage.leakage.search.buckets.length_bands import Indexed, Shelf
+from lineage.leakage.search.buckets.length_bands import Indexed, LengthBand
 from lineage.leakage.search.buckets.probes import Probes, Stretches
 from lineage.leakage.search.buckets.symbols import Symbols
 from lineage.leakage.search.comparing import costs, distances
-from lineage.leakage.search.comparing.budgets import Allowance
+from lineage.leakage.search.comparing.budgets import Budget
 from lineage.leakage.search.comparing.findings import Findings
 from lineage.leakage.search.comparing.texts import Texts
 
@@ -47,23 +47,23 @@ class _Side:
         self.seconds_per_entry = (30 + sketched * own.grams.scheme.sketch.bits / 40) / 1e9
         self._familiarity = own.grams.familiarity(shared)
 
-    def begin(self, allowance: Allowance) -> None:
+    def begin(self, budget: Budget) -> None:
         """Share out the first round's time."""
         count = len(self.texts) + len(self.others)
-        budget = min(allowance.looking / self.seconds_per_entry / count, _MOST_BUDGET)
+        entries = min(budget.looking / self.seconds_per_entry / count, _MOST_BUDGET)
         self.rounds_left = np.ones(len(self.texts), np.int8)
-        if budget < _AMPLE_BUDGET and self.is_rows:
-            budget = np.clip(budget * count / len(self.texts), _LEAST_BUDGET, _AMPLE_BUDGET)
-        elif budget < _AMPLE_BUDGET:
+        if entries < _AMPLE_BUDGET and self.is_rows:
+            entries = np.clip(entries * count / len(self.texts), _LEAST_BUDGET, _AMPLE_BUDGET)
+        elif entries < _AMPLE_BUDGET:
             # Two familiar texts would each look for the other in the same few rare buckets.
             self.rounds_left[self._familiarity > _FAMILIAR] = 0
         # A heavily edited text has few grams left that its original has, and may need them all.
         familiarity = self._familiarity.clip(0.2, 1)
         least = np.clip(self.texts.lengths // _CHARACTERS_AN_ENTRY, _LEAST_BUDGET, _AMPLE_BUDGET)
-        budgets = np.maximum(budget, least) / familiarity
+        budgets = np.maximum(entries, least) / familiarity
         budgets = np.maximum(budgets, _LEAST_BUDGET / familiarity**2.4)
         self.budgets = budgets.astype(np.int64)
-        verified = allowance.verifying / self.seconds_per_pair.mean() / count
+        verified = budget.verifying / self.seconds_per_pair.mean() / count
         self.verified = int(np.clip(verified, _LEAST_VERIFIED, _MOST_VERIFIED))
 
     def keys(self, places: Array, other_places: Array) -> Array:
@@ -81,9 +81,9 @@ class _Side:
 class BucketSearch:
     """Adds what it finds to `findings`, and with `guessing` each row's likeliest text too."""
 
-    def __init__(self, shelf: Shelf, texts: Texts, findings: Findings, reach: float) -> None:
-        others = Indexed(texts, shelf.scheme)
-        rows, stretches = shelf.index()
+    def __init__(self, band: LengthBand, texts: Texts, findings: Findings, reach: float) -> None:
+        others = Indexed(texts, band.scheme)
+        rows, stretches = band.index()
         shared = rows.grams.shared_with(others.grams)
         self._row_probes = Probes(stretches, others.grams, shared)
         self._rows = _Side(rows, others, shared[0], True, reach)
@@ -92,11 +92,11 @@ class BucketSearch:
         self._verified = np.empty(0, np.int64)
         findings.expect(rows.texts, texts)
 
-    def run(self, allowance: Allowance, guessing: bool) -> None:
+    def run(self, budget: Budget, guessing: bool) -> None:
         """Run again, it verifies only the pairs that it has not yet."""
-        self._guessing, self._seconds_left, number = guessing, allowance.widening, 0
-        self._rows.begin(allowance)
-        self._others.begin(allowance)
+        self._guessing, self._seconds_left, number = guessing, budget.widening, 0
+        self._rows.begin(budget)
+        self._others.begin(budget)
         while self._round(number) and not self._findings.is_crowded:
             number += 1
             for side in (self._rows, self._others):
@@ -163,7 +163,7 @@ class BucketSearch:
 
     def _likeliest(self, side: _Side, places: Array, other_places: Array, number: int) -> Array:
         """The keys of each text's best candidates that are not settled yet."""
-        is_open = side.texts.kin[places] != side.others.kin[other_places]
+        is_open = side.texts.partition[places] != side.others.partition[other_places]
         opposite = self._others if side.is_rows else self._rows
         if opposite.compared_with_all.any():
             is_open &= ~opposite.compared_with_all[other_places]

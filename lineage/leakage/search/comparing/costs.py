@@ -49,7 +49,7 @@ def share_alike(texts: Texts, others: Texts) -> float:
         return 0
     some = texts[:: len(texts) // _PAIRS_TRIED + 1]
     places = others.lengths.searchsorted(some.lengths).clip(max=len(others) - 1)
-    places -= others.kin[places] == some.kin
+    places -= others.partition[places] == some.partition
     first, second = (
         [text[:_BEGINNING] for text in each.strings] for each in (some, others[places])
     )
@@ -65,7 +65,7 @@ def least_pair_count(threshold: float, texts: Texts, others: Texts) -> float:
     first, second = (each[chance.integers(len(each), size=count)] for each in (texts, others))
     longer = np.maximum(first.lengths, second.lengths)
     edits = edits_between(first.strings, second.strings, longer, threshold)
-    hits = int((is_below(threshold, edits, longer) & (first.kin != second.kin)).sum())
+    hits = int((is_below(threshold, edits, longer) & (first.partition != second.partition)).sum())
     return max(hits - 4 * math.sqrt(hits), 0) / max(count, 1) * len(texts) * len(others)
 
 

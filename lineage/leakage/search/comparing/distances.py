@@ -127,12 +127,12 @@ def _aligned(reach: float, texts: Texts, others: Texts) -> Iterator[Pairs]:
 
 
 def nearest_distances(texts: Texts, others: Texts) -> Array:
-    """Each text's distance from the nearest of all the others; infinite if they are all its kin."""
+    """Each text's distance from the nearest other text; infinite if all share its partition."""
     nearest = []
     for start, edits in _matrices(texts.strings, others.strings, None):
         some = texts[start : start + len(edits)]
         distances = edits / np.maximum(some.lengths[:, None], others.lengths)
-        distances[some.kin[:, None] == others.kin] = np.inf
+        distances[some.partition[:, None] == others.partition] = np.inf
         nearest.append(distances.min(axis=1))
     return np.concatenate(nearest)
 

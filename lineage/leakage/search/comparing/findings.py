@@ -30,7 +30,7 @@ class Findings:
     ) -> None:
         longer = np.maximum(rows.lengths[places], others.lengths[other_places])
         row, other, distance = rows.numbers[places], others.numbers[other_places], edits / longer
-        counts = rows.kin[places] != others.kin[other_places]
+        counts = rows.partition[places] != others.partition[other_places]
         is_real = other < self.first_planted
         np.minimum.at(self.nearest, row[counts & is_real], distance[counts & is_real])
         counts &= is_below(self.threshold, edits, longer)

@@ -12,24 +12,26 @@ from lineage.leakage.arrays import Array
 
 @dataclass(frozen=True)
 class Texts:
-    """`numbers` are places in `source`. Two texts of the same `kin` are never a pair."""
+    """Texts by length. `numbers` are places in `source`. Texts of one `partition` never pair."""
 
     source: pl.Series
     lengths: Array
     numbers: Array
-    kin: Array
+    partition: Array
 
     @classmethod
-    def of(cls, texts: pl.Series, kin: Array) -> Self:
+    def of(cls, texts: pl.Series, partition: Array) -> Self:
         lengths = texts.str.len_chars().to_numpy().astype(np.int64)
         order = np.argsort(lengths, kind="stable")
-        return cls(texts.rechunk(), lengths[order], order, kin[order])
+        return cls(texts.rechunk(), lengths[order], order, partition[order])
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     def __getitem__(self, which: slice | Array) -> Self:
-        return type(self)(self.source, self.lengths[which], self.numbers[which], self.kin[which])
+        return type(self)(
+            self.source, self.lengths[which], self.numbers[which], self.partition[which]
+        )
 
     def series(self) -> pl.Series:
         return self.source.gather(self.numbers)

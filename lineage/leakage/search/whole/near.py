@@ -7,9 +7,9 @@ import polars as pl
 
 from lineage.leakage.arrays import Array
 from lineage.leakage.results import LeakSettings
-from lineage.leakage.search.buckets.length_bands import shelves
+from lineage.leakage.search.buckets.length_bands import length_bands
 from lineage.leakage.search.comparing import budgets, recall
-from lineage.leakage.search.comparing.budgets import Allowance
+from lineage.leakage.search.comparing.budgets import Budget
 from lineage.leakage.search.comparing.findings import Findings
 from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.comparing.texts import Texts
@@ -18,7 +18,7 @@ from lineage.leakage.search.whole.block_search import BlockSearch
 from lineage.leakage.search.whole.nearest import find_nearest, guess_nearest
 from lineage.leakage.settings import reach_of
 
-NO_KIN = -1
+NO_PARTITION = -1
 _TOLERATED_MISSES = 0.002
 
 
@@ -42,27 +42,28 @@ class NearMatcher:
     """
 
     def __init__(
-        self, rows: pl.Series, kin: Array, settings: LeakSettings, exhaustive: bool | None
+        self, rows: pl.Series, partition: Array, settings: LeakSettings, exhaustive: bool | None
     ) -> None:
-        self._rows, self._settings, self._exhaustive = Texts.of(rows, kin), settings, exhaustive
-        self._reach = reach_of(settings)
-        self._shelves = list(shelves(self._rows, self._reach))
+        self._rows, self._reach = Texts.of(rows, partition), reach_of(settings)
+        self._settings, self._exhaustive = settings, exhaustive
+        self._bands = list(length_bands(self._rows, self._reach))
 
-    def search(self, texts: pl.Series, kin: Array, number: int, is_only: bool) -> NearPairs:
+    def search(self, texts: pl.Series, partition: Array, number: int, is_only: bool) -> NearPairs:
         """`texts`, distinct and not empty, are block `number` of the corpus."""
         rows, settings, reach = self._rows, self._settings, self._reach
         size = int(texts.str.len_bytes().sum())
         first, *again = budgets.for_block(size, is_only, self._exhaustive)
         findings = Findings(len(rows), len(texts), settings.threshold, settings.max_pairs)
         places, copies = recall.edited_copies(rows, reach, number)
-        with_copies = Texts.of(pl.concat([texts, copies]), np.append(kin, [NO_KIN] * len(copies)))
+        partition = np.append(partition, [NO_PARTITION] * len(copies))
+        with_copies = Texts.of(pl.concat([texts, copies]), partition)
         search = BlockSearch(rows, with_copies, findings, reach, guessing=number == 0)
         others = search.others
 
-        search.run(self._shelves, first)
+        search.run(self._bands, first)
         planted = sampled = Tally()
         if search.unsure:
-            audit = Audit(search.rows_on(search.unsure), others, settings, first.sampling, number)
+            audit = Audit(search.rows_in(search.unsure), others, settings, first.sampling, number)
             sampled = _search_again(search, audit, again)
             known = recall.near_copies(rows, places, copies, settings.threshold)
             known = known.with_columns(pl.col("other") + len(texts))
@@ -71,7 +72,7 @@ class NearMatcher:
 
         is_exact = exhaustive and is_only and find_nearest(rows, others, findings)
         if number == 0 and not is_exact:
-            search.guess(self._shelves)
+            search.guess(self._bands)
             guess_nearest(rows, others, findings)
         pairs = findings.pairs()
         return NearPairs(
@@ -79,12 +80,12 @@ class NearMatcher:
         )
 
 
-def _search_again(search: BlockSearch, audit: Audit, again: list[Allowance]) -> Tally:
-    """Search the shelves on which a sample shows misses. The last sample measures the result."""
+def _search_again(search: BlockSearch, audit: Audit, again: list[Budget]) -> Tally:
+    """Search the bands in which a sample shows misses. The last sample measures the result."""
     sampled, missing = audit.next_sample(search.findings)
-    for allowance in again:
+    for budget in again:
         if sampled.known - sampled.found <= _TOLERATED_MISSES * sampled.known:
             break
-        search.run([s for s in search.unsure if np.isin(missing, s.texts.numbers).any()], allowance)
+        search.run([s for s in search.unsure if np.isin(missing, s.texts.numbers).any()], budget)
         sampled, missing = audit.next_sample(search.findings)
     return sampled

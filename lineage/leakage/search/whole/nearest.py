@@ -26,10 +26,11 @@ def guess_nearest(rows: Texts, others: Texts, findings: Findings) -> None:
         return
     rows = rows[np.isinf(findings.nearest[rows.numbers])]
     alike_in_length = others.lengths.searchsorted(rows.lengths).clip(max=len(others) - 1)
-    alike_in_length -= others.kin[alike_in_length] == rows.kin
+    alike_in_length -= others.partition[alike_in_length] == rows.partition
     guesses = findings.guesses[rows.numbers]
     others = others[np.where(guesses < 0, alike_in_length, np.argsort(others.numbers)[guesses])]
-    rows, others = rows[rows.kin != others.kin], others[rows.kin != others.kin]
+    may_pair = rows.partition != others.partition
+    rows, others = rows[may_pair], others[may_pair]
     longer = np.maximum(rows.lengths, others.lengths)
     if 2 * costs.seconds_per_pair(longer).sum() > _SECONDS_TO_GUESS:
         bounds = distances.edits_at_most(rows.strings, others.strings, longer) / longer
