@@ -1,12 +1,19 @@
 #!/bin/sh
 # The main job on the example reviews: three rounds, what changed and why, SQL, and a leak check.
+# Name a new folder to keep the files and the store there.
 set -eu
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cp -R "$(dirname "$0")/." "$work"
+if [ $# -gt 0 ]; then
+    work=$1
+    mkdir "$work"
+else
+    work=$(mktemp -d)
+    trap 'rm -rf "$work"' EXIT
+fi
+# The pattern leaves out the store that the tutorial makes here.
+cp -R "$(dirname "$0")"/* "$work"
 cd "$work"
-export LINEAGE_AUTHOR=demo LINEAGE_STORE="$work"
+export LINEAGE_AUTHOR=demo LINEAGE_STORE="$PWD"
 
 run() {
     printf '\n$ lineage'

@@ -4,6 +4,7 @@ import inspect
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -13,6 +14,8 @@ from lineage.cli.contents import COMMANDS
 from tests.support import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[des]*/**/*.md")])
+TUTORIAL = "docs/tutorial.md"
+SHOWN_FOLDER = "/home/me/lineage/examples"
 
 
 def blocks(page, language):
@@ -20,15 +23,53 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
+def commands(page):
+    """Each command of a page's console blocks, with the output that is shown under it."""
+    sessions = "".join(blocks(page, "console"))
+    found = re.findall(r"^\$ lineage (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
+    assert len(found) == len(re.findall(r"^\$ ", sessions, re.MULTILINE))
+    return found
+
+
+def steady_lines(output):
+    """The lines of an output, without what differs from one run to the next."""
+    output = output.replace(str(Path.cwd()), SHOWN_FOLDER)
+    output = re.sub(r"\b[0-9a-f]{12}\b", "COMMIT", output)
+    output = re.sub(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?", "TIME", output)
+    return [line.rstrip() for line in output.splitlines()]
+
+
+def shows(shown, output):
+    """Whether `shown` is the whole output, where `...` is any lines or any part of a line."""
+    pattern = "".join(
+        r"(?:.*\n)*" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + r"\n"
+        for line in steady_lines(shown)
+    )
+    return bool(re.fullmatch(pattern, "".join(f"{line}\n" for line in steady_lines(output))))
+
+
 def run_console(cli, page):
-    """Lines under a command must be in its output; `...` stands for anything."""
-    for block in blocks(page, "console"):
-        for command, expected in re.findall(
-            r"^\$ lineage (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE
-        ):
-            output = " ".join(cli(command).stdout.split())
-            for part in re.split(r"\n|\.\.\.", expected):
-                assert " ".join(part.split()) in output
+    """Every command must succeed, and print what the page shows, if it shows anything."""
+    for command, shown in commands(page):
+        output = cli(command).output
+        assert not shown or shows(shown, output), f"lineage {command} prints:\n{output}"
+
+
+def prose(page):
+    text = page.read_text(encoding="utf-8")
+    return re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    """The anchors that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def links(page):
+    """The file and the anchor of each link that stays in the repository."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
 
 
 @pytest.fixture
@@ -58,12 +99,19 @@ def test_readme(cli, examples):
     exec(blocks("README.md", "python")[0], {})
 
 
+def test_the_tutorial_shows_every_line_that_is_printed(cli, examples):
+    steps = commands(TUTORIAL)
+    assert steps
+    for command, shown in steps:
+        assert steady_lines(cli(command).output) == steady_lines(shown)
+
+
 @pytest.mark.parametrize(
     "page",
     [
-        f"docs/{p.name}"
-        for p in PAGES
-        if "```console" in p.read_text(encoding="utf-8") and p.parent.name == "docs"
+        page
+        for page in sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))
+        if blocks(page, "console") and page != TUTORIAL
     ],
 )
 def test_commands_that_build_on_the_demo(cli, demo, page):
@@ -95,8 +143,8 @@ def test_the_store_can_be_read_without_lineage(repo, demo, commit):
 
 
 def test_every_command_and_method_is_documented():
-    commands = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    assert [name for name in COMMANDS if f"`{name}" not in commands] == []
+    listed = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    assert [name for name in COMMANDS if f"`{name}" not in listed] == []
     python = (ROOT / "docs/python.md").read_text(encoding="utf-8")
     methods = [name for name, _ in inspect.getmembers(lineage.Repository, inspect.isfunction)]
     assert [name for name in methods if name[0] != "_" and f"`{name}(" not in python] == []
@@ -105,5 +153,16 @@ def test_every_command_and_method_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = [
+        f"{target.name}#{anchor}"
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    table = prose(ROOT / "README.md").partition("## Manual")[2]
+    assert [
+        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in table
+    ] == []
