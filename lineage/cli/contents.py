@@ -1,4 +1,4 @@
-"""The commands by job, so that neither `--help` nor one command has to import the others."""
+"""The list of commands by topic, so that `--help` need not import any of them."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""A changed cell, as the terminal shows it."""
+"""Highlight the changes within a cell, for the terminal."""
 
 from rich.text import Text
 

@@ -1,4 +1,4 @@
-"""Finding rows that also stand elsewhere. Start at `leak` or `dupes`.
+"""Find leaked and duplicate rows. Start at `leak` or `dupes`.
 
 `inputs` gives the texts, `search` and `semantic` find their matches, and `pairs` describes those.
 """

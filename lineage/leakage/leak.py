@@ -1,4 +1,4 @@
-"""Finding the rows that also stand in a corpus."""
+"""Find the rows of a dataset that also occur in a corpus."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

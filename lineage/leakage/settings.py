@@ -1,4 +1,4 @@
-"""What follows from the settings, and refusing those that make no sense before any work is done."""
+"""Build and check the settings of `leak` and `dupes`, before any work is done."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Telling measured numbers from the stars, half stars and codes that are classes."""
+"""Decide whether numeric labels are measurements, or classes such as stars and codes."""
 
 from typing import Literal
 

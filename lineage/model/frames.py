@@ -1,4 +1,4 @@
-"""Lining up frames by id. Joins on text are a commit's dearest step, so each has a shortcut."""
+"""Align data frames by id, avoiding slow joins on text where possible."""
 
 from collections.abc import Iterable
 

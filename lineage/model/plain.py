@@ -1,4 +1,4 @@
-"""Results as values that JSON can hold."""
+"""Convert results to values that JSON can hold."""
 
 from dataclasses import fields, is_dataclass
 from datetime import UTC, date, datetime, time

@@ -1,4 +1,4 @@
-"""Telling the lists that a set cannot stand for: rankings, one-hot labels and tags of tokens."""
+"""Detect lists that are not sets of labels: rankings, one-hot vectors and token tags."""
 
 import re
 from collections import Counter

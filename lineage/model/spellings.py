@@ -1,4 +1,4 @@
-"""Which names stand for one class, however a model or a spreadsheet wrote them."""
+"""Match different spellings of one class name, as models and spreadsheets write them."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Telling a model's stray answers from a real class that the model is the first to use."""
+"""Decide whether a model's unknown labels are stray answers or a real new class."""
 
 import polars as pl
 

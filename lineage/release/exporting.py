@@ -1,4 +1,4 @@
-"""An export with what only this layer can add to it: masks, weights, and a count of gaps."""
+"""Export a version with optional masking and sample weights, and count its unlabelled rows."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""What the store's recorded leak checks say of a version's rows."""
+"""Look up which of a version's rows the recorded leak checks matched."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

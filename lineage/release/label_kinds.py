@@ -1,4 +1,4 @@
-"""What a task's labels are to a statistic: classes, shares of raters, numbers, sets or spans."""
+"""Classify a task's labels for statistics: classes, shares of raters, numbers, sets or spans."""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Who is asking, and the store as they see it."""
+"""Authenticate a request, and open the store for its caller."""
 
 from dataclasses import dataclass
 from typing import Annotated

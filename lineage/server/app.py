@@ -1,4 +1,4 @@
-"""The service, put together."""
+"""Build the FastAPI application."""
 
 import asyncio
 from collections.abc import AsyncIterator

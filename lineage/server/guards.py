@@ -1,4 +1,4 @@
-"""What every request passes before it reaches a route, and what every response carries."""
+"""Middleware that checks every request and adds security headers to every response."""
 
 import asyncio
 import ipaddress

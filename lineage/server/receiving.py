@@ -1,4 +1,4 @@
-"""An uploaded file, which is on disk while its request lasts."""
+"""Save an uploaded file to disk for the length of its request."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Listening on an address."""
+"""Run the HTTP server."""
 
 import contextvars
 import errno

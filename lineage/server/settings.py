@@ -1,4 +1,4 @@
-"""What one running service is set to."""
+"""The server's settings and limits."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

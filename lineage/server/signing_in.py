@@ -1,4 +1,4 @@
-"""Keeping a token in a browser, where no script can read it."""
+"""Sign in and out, keeping the token in a cookie that scripts cannot read."""
 
 import re
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Taking turns, so that a crowd of readers does not starve a writer of the interpreter."""
+"""Limit concurrent requests, so that many readers cannot starve a writer."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""Every write that must survive a crash. Only a sweep's moves go around it."""
+"""Crash-safe file writes. Everything but a sweep's moves goes through here."""
 
 import os
 import uuid

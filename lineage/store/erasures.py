@@ -1,4 +1,4 @@
-"""What erasures have done to a store's files. Records never change, so are read through this."""
+"""Track the files that erasures replaced, since the records that name them never change."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""Clearing what killed writers left, which looks just like a running writer's work."""
+"""Clean up files left by killed writers, without disturbing running ones."""
 
 from collections.abc import Iterable
 from contextlib import suppress

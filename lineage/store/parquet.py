@@ -1,4 +1,4 @@
-"""A table as the bytes of its file."""
+"""Encode a table as Parquet bytes."""
 
 import io
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Finding the exact bytes of a damaged manifest. Each is a guess, until its seal proves it."""
+"""Rebuild a damaged manifest, by trying candidates until one matches its checksum."""
 
 import hashlib
 import json

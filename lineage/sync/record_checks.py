@@ -1,4 +1,4 @@
-"""Checking a remote's records. One that was taken in could never be taken out again."""
+"""Validate a remote's records before fetching them, since a record can never be removed."""
 
 from datetime import UTC, datetime, timedelta
 

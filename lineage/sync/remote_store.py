@@ -1,4 +1,4 @@
-"""A remote as it is at one moment. Nothing in it is believed before it is checked."""
+"""A snapshot of a remote store, whose contents are verified as they are read."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""The few things that a remote must be able to do, and a folder that does them."""
+"""The storage interface that remotes need, and its implementation for a folder."""
 
 from contextlib import suppress
 from pathlib import Path

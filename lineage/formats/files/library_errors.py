@@ -1,4 +1,4 @@
-"""What a library raises at a damaged file, as a clear error."""
+"""Turn a library's exceptions about a damaged file into clear errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

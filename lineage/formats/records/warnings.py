@@ -1,4 +1,4 @@
-"""Signs that a file, though it can be read, does not say what its author meant."""
+"""Warn about files that can be read, but probably not as their author meant."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Reading the next batch while the last is worked on."""
+"""Prefetch the next batch while the current one is processed."""
 
 from collections import deque
 from collections.abc import Generator, Iterator

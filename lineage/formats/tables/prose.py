@@ -1,4 +1,4 @@
-"""Telling what people wrote from names, codes and numbers."""
+"""Tell columns of free text from those of names, codes and numbers."""
 
 import re
 from collections.abc import Sequence

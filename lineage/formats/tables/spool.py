@@ -1,4 +1,4 @@
-"""Holding more batches than should stay in memory."""
+"""Buffer batches, spilling them to disk when they outgrow memory."""
 
 import mmap
 import tempfile

@@ -1,4 +1,4 @@
-"""The files of one commit, read and checked against each other: what they ask the store to hold."""
+"""Read a commit's files and combine them into one set of rows, attributes and labels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ from lineage.store.catalog import Catalog
 
 @dataclass
 class Intake:
-    """`rows` and `attributes` have one aligned line an id; `labels` has one a label given.
+    """A commit's input. `rows` and `attributes` align, a line an id; `labels` has one a label.
 
     rows: id, record (its index in `texts`), text_hash, of_votes, annotator, guideline, reason.
     labels, by task key: id, record, kind, label, annotator, guideline, reason, labelled_at and

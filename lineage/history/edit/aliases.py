@@ -1,4 +1,4 @@
-"""Names for annotators whom a tool knows by number."""
+"""Set aliases, which give names to annotators whom a tool knows only by number."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +17,7 @@ from lineage.store.transaction import Transaction, checked_name
 
 
 def set_aliases(transaction: Transaction, names: Mapping[str, str | None]) -> CommitResult:
-    """Events keep the annotator that the file gave, so an alias can always be corrected."""
+    """Commit aliases. Events keep the file's annotator, so an alias can always be corrected."""
     catalog = transaction.catalog
     catalog.require_store()
     changes = [

@@ -29,7 +29,7 @@ def commit_consensus(
     method: str,
     settings: Mapping[str, Any],
 ) -> CommitResult:
-    """`labels` (id, label) must come from the votes at the head of this very transaction.
+    """Commit `labels` (id, label), which must come from the votes at this transaction's head.
 
     Adjudicated rows are left alone, and so are those on which this consensus stands already.
     """

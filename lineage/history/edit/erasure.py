@@ -23,7 +23,7 @@ from lineage.store.transaction import Transaction, checked_text
 
 @dataclass(frozen=True)
 class Erasure:
-    """`version` removes the rows, and is None if the newest version did not have them.
+    """What `erase` did. `version` removes the rows, and is None if the newest lacked them.
 
     `versions` had one of the rows, and `models` were trained or tested on one. `files` counts the
     files rewritten or deleted.
@@ -76,7 +76,7 @@ def erase(transaction: Transaction, names: Sequence[str], reason: str | None) ->
 
 
 def remove_erased(transaction: Transaction) -> None:
-    """An erasure from another clone has not removed its rows from this one's branches."""
+    """Remove from this clone's branches the rows that another clone has erased."""
     if ids := transaction.catalog.erased_ids:
         _publish(transaction, _removals(transaction, pl.Series("id", sorted(ids)), behind=False))
 
@@ -125,7 +125,7 @@ def _versions_having(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
 
 
 def copies(catalog: Catalog, ids: pl.Series) -> Iterator[str]:
-    """Warns of other rows with a text of these."""
+    """Warn about other rows that share a text with these."""
     timeline = Timeline.of_every_branch(catalog)
     lines = timeline.lines("rows", ids, columns=("id", "text_hash"))
     texts = lines.filter(pl.col("text_hash") != NO_TEXT)["text_hash"]

@@ -1,4 +1,4 @@
-"""The order of guidelines, which a merge or a revert restates."""
+"""Work out the order of guidelines after a merge or a revert."""
 
 import heapq
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ def merged(merging: Timeline, second: Timeline) -> tuple[str, ...]:
 
 
 def reverted(before: Timeline, after: Timeline, now: Timeline) -> tuple[str, ...]:
-    """Without the guidelines that only the commits from `before` to `after` used."""
+    """The guidelines of `now`, less those that only the commits from `before` to `after` used."""
     known = after.commits[-1].made_of
     later = [commit for commit in now.ancestry if commit.id not in known]
     if not later:
@@ -33,7 +33,7 @@ def reverted(before: Timeline, after: Timeline, now: Timeline) -> tuple[str, ...
 
 
 def rows_to_recount(timeline: Timeline, order: Sequence[str]) -> pl.Series:
-    """Where two guidelines change places, other votes may count on any row that has some."""
+    """The rows whose votes must be counted again because guidelines have changed places."""
     old = timeline.guidelines
     if [name for name in order if name in old] == [name for name in old if name in order]:
         return pl.Series("id", dtype=pl.String)

@@ -15,7 +15,7 @@ from lineage.model.tables import conform
 def removal(
     timeline: Timeline, tasks: Mapping[str, Task], ids: pl.Series, author: str, reason: str | None
 ) -> Draft:
-    """Of those of `ids` that are present."""
+    """Draft the removal of those of `ids` that are present."""
     old = timeline.rows(ids).sort("position")
     gone, keys = old.select("id"), keys_of(timeline.head.columns, "attribute")
     new = gone.with_columns(

@@ -17,7 +17,7 @@ from lineage.store.transaction import Transaction, checked_name, checked_text
 
 @dataclass(frozen=True, kw_only=True)
 class Withdrawal(CommitResult):
-    """`withdrawn` counts votes, and the next three count labels.
+    """What `withdraw` did. `withdrawn` counts votes, and the next three count labels.
 
     `flipped` took another value, `tied` are newly tied, and `unlabelled` have no vote left.
     """

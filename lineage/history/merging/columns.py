@@ -56,7 +56,7 @@ def merged_tasks(catalog: Catalog, first: Commit, second: Commit) -> dict[str, T
 
 
 def with_task_names(timeline: Timeline, tasks: Mapping[str, Task]) -> Timeline:
-    """Two clones may each have started one task, as `Topic` and as `topic`."""
+    """Give each task one spelling, as two clones may have begun it as `Topic` and `topic`."""
     task = pl.col("task").replace(
         {t.name: tasks[column_key(t.name)].name for t in timeline.head.tasks}
     )

@@ -1,4 +1,4 @@
-"""Labels of a text that the other side has replaced, which would hide that side's newer ones."""
+"""Handle labels that one side of a merge gave to a text that the other side has replaced."""
 
 from collections.abc import Iterator, Mapping
 

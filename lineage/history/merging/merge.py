@@ -38,7 +38,7 @@ class Renumbered:
 
 @dataclass(frozen=True, kw_only=True)
 class Merge(CommitResult):
-    """`counts` compares the branch with what it was. A `fast_forward` needed no new commit.
+    """What `merge` did. `counts` is against the branch before; a `fast_forward` made no commit.
 
     `conflicts` were settled. `renumbered` are versions of this branch that have another name now.
     """

@@ -1,4 +1,4 @@
-"""Refusing a merge in which two installs of a tool have given two people one user number."""
+"""Refuse a merge in which one user number stands for two people, from two installs of a tool."""
 
 import polars as pl
 
@@ -7,7 +7,7 @@ from lineage.history.merging.sides import CELL, Parent, Sides
 
 
 def refuse_namesakes(sides: Sides) -> None:
-    """Exports of one install share some vote, with its time. These share none, but do meet."""
+    """Refuse a user number that both sides use with no vote in common, as two installs would."""
     one, other = (
         _numbered_votes(parent.own_live, parent) for parent in (sides.first, sides.second)
     )

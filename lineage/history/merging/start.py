@@ -1,4 +1,4 @@
-"""The rows as both sides of a merge last shared them.
+"""The common starting state of the rows, which a merge compares both sides with.
 
 After merges in both directions there are several such versions, and the start is their own merge.
 """
@@ -47,7 +47,7 @@ class States:
 
 
 def name_of(role: Role, key: str) -> str:
-    """A key may be a text on one side and an attribute on the other."""
+    """Name a column by role and key, since the two sides may give one key different roles."""
     return f"{role}:{key}"
 
 

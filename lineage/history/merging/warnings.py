@@ -1,4 +1,4 @@
-"""What a merge lets through, though it may not be what either side meant."""
+"""Warnings about results of a merge that neither side may have intended."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -15,7 +15,7 @@ from lineage.store.commits import Commit, in_order
 
 
 def overturned(sides: Sides, merged: pl.DataFrame) -> Iterator[str]:
-    """Where votes and a set label, each given without sight of the other, disagree."""
+    """Warn where votes and a set label, each given without sight of the other, disagree."""
     lines = [sides.first.timeline.lines("labels"), merged]
     after = pl.concat(each.select(*CELL, "label") for each in lines).unique(CELL, keep="last")
     found: dict[str, list[pl.Series]] = {"set": [], "voted": []}
@@ -40,7 +40,7 @@ def overturned(sides: Sides, merged: pl.DataFrame) -> Iterator[str]:
 
 
 def of_another_kind(sides: Sides, kinds: Mapping[str, AnnotatorKind]) -> Iterator[str]:
-    """A vote keeps the kind of annotator that it was recorded with, as it does on one branch."""
+    """Warn of votes recorded under another kind of annotator, which they keep."""
     for voting, stating in sides.either_way:
         own = (c for c in stating.timeline.ancestry if c.id not in stating.other_commits)
         for name in sorted(kinds.keys() & {name for c in own for name in c.body.annotator_kinds}):
@@ -56,7 +56,7 @@ def of_another_kind(sides: Sides, kinds: Mapping[str, AnnotatorKind]) -> Iterato
 
 
 def undeclared(tasks: Mapping[str, Task], one: Commit, other: Commit) -> Iterator[str]:
-    """Labels that a commit would refuse, given where the declaration had not been seen."""
+    """Warn of labels that one side gave and the other side's declaration does not allow."""
     shared = one.made_of & other.made_of
     apart = in_order(c for c in (*one.versions, *other.versions) if c.id not in shared)
     for task in (task for task in tasks.values() if not task.takes_any_label):

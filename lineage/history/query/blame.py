@@ -1,4 +1,4 @@
-"""One row's whole story."""
+"""The history of one row, for `blame`."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -124,7 +124,7 @@ def compare(
     committed: int | None = None,
     warnings: Sequence[str] = (),
 ) -> Diff:
-    """Commits past depth `committed` stand for files, not versions."""
+    """Compute the diff of two commits. Those past depth `committed` stand for files."""
     return Differences(old, new, aliases, committed, filters).filtered(filters, names, warnings)
 
 

@@ -1,4 +1,4 @@
-"""A version's rows."""
+"""Export a version's rows."""
 
 import os
 import secrets
@@ -91,7 +91,7 @@ def rows_of(
     typed: bool = True,
     ids: pl.Series | None = None,
 ) -> Iterator[pl.DataFrame]:
-    """At least one batch. `where` is a user's SQL condition on the `dataset` view."""
+    """Yield a version's rows in one batch or more. `where` is SQL on the `dataset` view."""
     if where is not None:
         ids = selected_ids(catalog, commit, Selection(where=where, ids=ids))
     return assembled(Timeline.at(catalog, commit), columns, typed, ids)

@@ -1,4 +1,4 @@
-"""Keeping what was computed from a version, for a process that is asked again and again."""
+"""Cache results computed from a version, for long-running processes such as the server."""
 
 import threading
 from collections import OrderedDict

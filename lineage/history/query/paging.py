@@ -1,4 +1,4 @@
-"""What the results that come a page at a time have in common."""
+"""Shared helpers for paged results."""
 
 from collections.abc import Sequence
 

@@ -91,7 +91,7 @@ def diff_files(
     settings: Settings,
     filters: Filters,
 ) -> Diff:
-    """A file against a version is what committing it there would change.
+    """Compute a diff with a file, which is what committing the file would change.
 
     Against another file, both are whole datasets, each read as it is written.
     """

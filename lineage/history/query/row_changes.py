@@ -1,4 +1,4 @@
-"""When one row was added, edited and removed, by the commits that did it on whichever branch."""
+"""List the commits, on any branch, that added, edited or removed one row."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ class _Row:
 
 @dataclass(frozen=True)
 class RowRevision:
-    """`kind` is as `diff` names it."""
+    """One change to a row. `kind` is as `diff` names it."""
 
     commit: Commit
     kind: str
@@ -39,7 +39,7 @@ class RowRevision:
 
 
 def row_changes(timeline: Timeline, ids: pl.Series) -> Iterator[RowRevision]:
-    """Oldest first, for the one row in `ids`.
+    """Yield the changes to the one row in `ids`, oldest first.
 
     A merge only repeats its sides' changes. It has one of its own where those, read in order,
     would end in another row than it left: where it settled a conflict for the earlier.

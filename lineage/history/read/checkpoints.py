@@ -27,7 +27,7 @@ class Checkpoint:
 
 
 def checkpoint(block: Block, table: str, held: ExitStack) -> Checkpoint | None:
-    """None if there is none and none can be kept. Its `path` lasts as long as `held`."""
+    """Find or make a block's checkpoint, or return None. Its `path` lasts as long as `held`."""
     store = Store(block.commits[0].folder)
     folder, start = store.path / CHECKPOINTS, f"{block.name}.{table}."
     for path in (folder / name for name in store.checkpoints() if name.startswith(start)):

@@ -1,4 +1,4 @@
-"""Where a table's lines are, in parts that are each quick to scan as one."""
+"""Split a stored table into parts that can each be scanned quickly."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -29,7 +29,7 @@ Part = dict[str, int] | Folded
 
 
 def parts(commits: Sequence[Commit], table: str, since: int, held: ExitStack) -> list[Part]:
-    """Those after the first `since` commits, in order. They can be read while `held` is open.
+    """A table's parts after the first `since` commits, in order, readable while `held` is open.
 
     A commit's place in `commits` counts from 1, so along one line of history it is its depth.
     """

@@ -28,7 +28,7 @@ _PLACE: dict[str, pl.DataType] = {DEPTH: pl.Int32()}
 
 @dataclass(frozen=True)
 class Timeline:
-    """`commits` is a line from v1. Tables in `loaded` are answered from memory.
+    """Reads the tables of `commits`, a line from v1. Those in `loaded` come from memory.
 
     `new_aliases` are the annotators' aliases, if they have changed since the last commit.
     The rows in `hidden` are left out of every table. `merging` is the next commit's second parent.

@@ -103,7 +103,7 @@ def document_of(catalog: Catalog, name: str) -> bytes | None:
 
 
 def as_text(data: bytes | None) -> str | None:
-    """A document, if there is one and it is UTF-8 text."""
+    """Decode a guideline's document, or return None if there is none or it is not UTF-8 text."""
     try:
         return None if data is None else data.decode("utf-8-sig")
     except UnicodeDecodeError:

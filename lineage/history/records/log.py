@@ -103,7 +103,7 @@ def version_of(catalog: Catalog, commit: Commit) -> Version:
 
 
 def erasures(catalog: Catalog) -> list[RecordedErasure]:
-    """Oldest first."""
+    """List the recorded erasures, oldest first."""
     catalog.require_store()
     return [
         r.shown_as(RecordedErasure, ids=tuple(r.body["ids"]))

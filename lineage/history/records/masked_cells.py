@@ -1,4 +1,4 @@
-"""A cell with its masks: what was shown, and how offsets in the one carry over to the other."""
+"""Map texts and offsets between a masked cell and its original."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ Mark = tuple[int, int, str]
 
 @dataclass(frozen=True)
 class MaskedCell:
-    """`marks` are the start, end and kind of what was hidden in `original`, in order."""
+    """A cell and its masks. `marks` are the start, end and kind of each in `original`, in order."""
 
     original: str
     marks: Sequence[Mark]
@@ -83,7 +83,7 @@ def gist(text: str) -> str:
 
 
 def repaired(text: str) -> str:
-    """A text as it was before its UTF-8 was taken for Windows-1252 or Latin-1."""
+    """Undo the misreading of UTF-8 as Windows-1252 or Latin-1."""
     for encoding in ("cp1252", "latin-1"):
         with suppress(UnicodeError):
             return text.encode(encoding).decode()
@@ -91,7 +91,7 @@ def repaired(text: str) -> str:
 
 
 def cells_with(marks: pl.DataFrame, cells: pl.Series) -> dict[int, MaskedCell]:
-    """By index in `cells`. `marks` has index, start, end and kind, in order."""
+    """Pair `cells` with their masks, by index. `marks` has index, start, end and kind, in order."""
     originals = cells[marks["index"].unique(maintain_order=True)]
     lines = groupby(marks.select("index", "start", "end", "kind").iter_rows(), itemgetter(0))
     return {

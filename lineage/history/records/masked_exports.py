@@ -53,7 +53,7 @@ class Masking:
 
 
 def record(transaction: Transaction, commit: Commit, done: MaskedRows) -> None:
-    """An export that is on record already is not added again."""
+    """Record a masked export, unless it is on record already."""
     body = {
         "commit": commit.id,
         "rows": done.rows,
@@ -73,7 +73,7 @@ def record(transaction: Transaction, commit: Commit, done: MaskedRows) -> None:
 
 
 def maskings(catalog: Catalog, commit: Commit) -> list[Masking]:
-    """Those of `commit` and of the versions before it, oldest first."""
+    """List the masked exports of `commit` and of the versions before it, oldest first."""
     versions = {each.id: each.version for each in commit.versions}
     return [
         Masking(

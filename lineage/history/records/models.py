@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Code:
-    """`dirty` if tracked files differed from `revision`, and None if that is not known."""
+    """A model's code. `dirty` if tracked files differed from `revision`; None if unknown."""
 
     revision: str
     dirty: bool | None

@@ -1,4 +1,4 @@
-"""The ids that a record keeps beside its manifest, where an erasure can reach them."""
+"""Store a record's row ids in tables beside its manifest, so that they can be erased."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ _depth = ds.field(DEPTH)
 
 
 def arrow_table(commits: Sequence[Commit], table: str, types: Mapping[str, str]) -> ds.Dataset:
-    """Every line, in no set order, with its commit's place in `commits` as `DEPTH`."""
+    """A stored table as an unordered Arrow dataset. `DEPTH` is each line's place in `commits`."""
     schema = pa.schema([*((key, _TYPES[kind]) for key, kind in types.items()), (DEPTH, pa.int32())])
     # A checkpoint gives depths, so it serves the commits whose places are those.
     by_block: defaultdict[Block | None, list[Placed]] = defaultdict(list)

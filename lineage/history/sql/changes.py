@@ -18,7 +18,7 @@ CHANGE_ORDER = 'length(id), id, change, "column"'
 
 
 def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
-    """A line for each changed cell or row, and for each that was reverted or only confirmed.
+    """SQL for each changed cell or row, and for each that was reverted or only confirmed.
 
     A step is one commit's change to one cell or row. The way from `start` undoes its own commits
     and then goes forward through those of `end`. `steps` lists each one's credit, for filters.

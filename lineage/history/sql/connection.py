@@ -37,7 +37,7 @@ _PRIVATE = re.compile(r'\nDid you mean "_.*|\s+LINE \d+: .*__duckdb_.*\n *\^+')
 def trusted(
     commits: Sequence[Commit], since: Mapping[TableName, int], aliases: Mapping[str, str]
 ) -> Iterator[Connection]:
-    """For the project's own SQL. A table in `since` leaves out the commits up to that depth.
+    """Connect for the project's own SQL. A table in `since` omits the commits up to that depth.
 
     The connection stays open afterwards, but the stored tables can no longer be read.
     """
@@ -91,7 +91,7 @@ def _union(parts: Sequence[str]) -> str:
 
 
 def sandboxed(commits: Sequence[Commit], aliases: Mapping[str, str]) -> Connection:
-    """For users' SQL, once `lock` has been called.
+    """Connect for users' SQL. Call `lock` before running any.
 
     DuckDB's allow-lists all let COPY overwrite what they allow to be read. So it is given no file
     access at all, and Arrow reads the store for it.

@@ -34,12 +34,12 @@ def present_rows(depth: int | Line) -> str:
 
 
 def dataset(columns: Sequence[Column], depth: int | Line) -> str:
-    """One line a row, in the order in which rows were added."""
+    """SQL for a version's rows, in the order in which they were added."""
     return f"{unsorted(columns, depth)} ORDER BY present.position, present.id"
 
 
 def unsorted(columns: Sequence[Column], depth: int | Line) -> str:
-    """DuckDB sorts a view even for a query that has no use for its order."""
+    """SQL for the rows in no set order, since DuckDB sorts a view even when that is not needed."""
     joins, cells = [], ["present.id"]
     for table, role in CELL_TABLES.items():
         if any(column.role == role for column in columns):

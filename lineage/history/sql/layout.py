@@ -1,4 +1,4 @@
-"""How one connection numbers the commits that it reads, when they are not all on one line."""
+"""Number the commits that one connection reads, including those of other branches."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

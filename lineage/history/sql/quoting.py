@@ -1,4 +1,4 @@
-"""Users' names and values as SQL, in which they stay names and values."""
+"""Quote users' names and values safely for SQL."""
 
 import json
 
@@ -12,7 +12,7 @@ def literal(text: str) -> str:
 
 
 def constant(value: object, sql_type: str) -> str:
-    """A list or map. As one JSON text, a long one is parsed many times sooner than as SQL."""
+    """Write a list or map as SQL. It goes as one JSON text, which is parsed far faster."""
     return f"({_plain(json.dumps(value))}::JSON::{sql_type})"
 
 

@@ -17,7 +17,7 @@ from lineage.store.store import CHECKPOINTS, Store
 
 @dataclass(frozen=True)
 class Verification:
-    """`versions` is 0 where damage kept them from being read.
+    """What `verify` found. `versions` is 0 where damage kept them from being read.
 
     `undeleted` are files that an interrupted erasure replaced and did not get to delete.
     `problems` are those that a repair has left, and `notes` say what to do about them. They also
@@ -74,7 +74,7 @@ def _verification(store: Store, deep: bool) -> Verification:
 
 
 def with_cache_checked(store: Store, found: Verification, delete: bool) -> Verification:
-    """A damaged checkpoint leaves the store sound: no reader uses one, and a kill can leave one."""
+    """Check the cached checkpoints too. A damaged one is never read, so the store stays sound."""
     notes = list(found.notes)
     fate = (
         "It was deleted" if delete else "No command uses it; `lineage verify --repair` deletes it"

@@ -1,1 +1,1 @@
-"""From a `draft` of new lines and events, through its `outcome`, to `saving` its tables."""
+"""Write a commit: build a `draft`, compute its `outcome`, and store it with `saving`."""

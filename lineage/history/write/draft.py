@@ -15,7 +15,7 @@ from lineage.model.tables import conform
 
 @dataclass(frozen=True)
 class Draft:
-    """`events` lack only `seq`. Columns in `optional` go if they end up empty."""
+    """A commit being built. `events` lack only `seq`. Columns in `optional` go if left empty."""
 
     columns: Sequence[Column]
     tasks: Mapping[str, Task]
@@ -56,7 +56,7 @@ class Draft:
 
 
 def pending(events: pl.DataFrame, timeline: Timeline, stamp: Stamp) -> pl.DataFrame:
-    """Events that are yet to be committed, in the shape that `Timeline.events` gives."""
+    """Give uncommitted events the shape that `Timeline.events` returns."""
     events = events.with_columns(pl.lit(timeline.head.depth + 1, pl.Int32).alias(DEPTH))
     return timeline.placed(events, pl.repeat("", events.height, eager=True), stamp.time)
 

@@ -1,4 +1,4 @@
-"""From a draft's new lines and events to everything that its commit will hold."""
+"""Compute a commit's full contents from a draft's new lines and events."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -144,7 +144,7 @@ def _settled(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
 
 
 def counted_otherwise(timeline: Timeline, tasks: Mapping[str, Task]) -> pl.Series:
-    """Aliases and abstaining labels hold on every branch, so each recounts with its next commit."""
+    """The rows to recount because an alias or an abstaining label has changed, on any branch."""
     old, new = replace(timeline, new_aliases=None).aliases, timeline.aliases
     renamed = [name for name in {*old, *new} if old.get(name) != new.get(name)]
     pairs = ((was, tasks.get(column_key(was.name), was)) for was in timeline.head.tasks)

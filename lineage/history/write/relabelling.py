@@ -1,4 +1,4 @@
-"""What a draft does to the labels of one task."""
+"""Recompute one task's labels for the rows that a draft touches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ def label_states(outcome: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Relabelling:
-    """`rows` is the new state of every row that the draft touches."""
+    """Recomputes one task's labels. `rows` is the new state of every row that the draft touches."""
 
     timeline: Timeline
     task: Task

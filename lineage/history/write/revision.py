@@ -12,7 +12,7 @@ from lineage.model.tables import conform
 
 @dataclass(frozen=True)
 class Revision:
-    """`rows` has a line for each changed row. `old_attributes` is aligned with `attributes`."""
+    """A draft's changes to `rows`, a line for each. `old_attributes` aligns with `attributes`."""
 
     rows: pl.DataFrame
     texts: Callable[[], Iterable[pl.DataFrame | Packed]]

@@ -1,4 +1,4 @@
-"""Choosing from a file, where `--task` and `--where` mean what they do on a version."""
+"""Apply `--task` and `--where` to a file as they apply to a version."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""The form in which texts are compared."""
+"""Normalise texts for comparison."""
 
 import unicodedata
 from collections.abc import Sequence

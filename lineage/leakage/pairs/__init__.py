@@ -1,1 +1,1 @@
-"""What a report says of the pairs that were found."""
+"""Summarise the matched pairs for a report."""

@@ -1,4 +1,4 @@
-"""Groups of texts in which every two match, so that no chain joins unlike ones."""
+"""Group duplicates so that every two texts of a group match, not just a chain of them."""
 
 import numpy as np
 import polars as pl

@@ -1,4 +1,4 @@
-"""What a line says of a pair, in `leak` and in `dupes` alike."""
+"""The columns that describe a matched pair, shared by `leak` and `dupes`."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""A dataset's distinct texts against each other."""
+"""Search a dataset's distinct texts for near duplicates of each other."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""One block of a corpus against the rows: equal texts by hash, then near and contained ones."""
+"""Search one block of a corpus for the rows: equal texts by hash, then near and contained."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""From pairs of a dataset's distinct texts to pairs of its rows.
+"""Expand pairs of distinct texts into pairs of rows.
 
 `members` has each row's `place`, its text's `number` and, if there are sides, its `across`. Of the
 rows with one text on one side the first leads: it has all its pairs, and a repeat only the nearest.

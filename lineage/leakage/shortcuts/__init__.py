@@ -1,1 +1,1 @@
-"""Metadata that gives the label away. Start at `shortcuts`."""
+"""Find metadata that predicts the label. Start at `shortcuts`."""

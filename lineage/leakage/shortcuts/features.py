@@ -1,4 +1,4 @@
-"""What a model could know of a row without reading it, and the ways to group rows by each."""
+"""The metadata features that are tested as shortcuts, and how each groups the rows."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Metadata that gives the label away."""
+"""Find metadata that predicts the label."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""Every method's fit in one shape."""
+"""Run an aggregation method, and return its fit in a form common to all methods."""
 
 from dataclasses import dataclass
 from itertools import product

@@ -1,4 +1,4 @@
-"""What `aggregate` is asked to do."""
+"""The options of `aggregate`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""From a version's votes to labels, and from those to a commit."""
+"""Aggregate a version's votes into labels, and commit them on request."""
 
 from collections.abc import Iterator
 from dataclasses import replace

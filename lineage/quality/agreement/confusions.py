@@ -1,4 +1,4 @@
-"""Which labels meet on one row."""
+"""Count the pairs of labels that annotators confuse."""
 
 from typing import Any
 

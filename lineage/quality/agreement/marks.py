@@ -1,4 +1,4 @@
-"""What a label says of its row: one class, each member of a set, or each span."""
+"""Break labels into the units that are compared: a class, a set's members, or spans."""
 
 import json
 from dataclasses import dataclass

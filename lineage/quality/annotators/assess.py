@@ -1,4 +1,4 @@
-"""The annotators of one version's votes."""
+"""Assess each annotator from one version's votes."""
 
 import math
 from dataclasses import replace

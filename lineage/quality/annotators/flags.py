@@ -1,4 +1,4 @@
-"""Annotators whose answers do not follow the rows.
+"""Flag annotators who seem to answer without regard to the text.
 
 Suppose that an annotator knows the answer on a share of the rows, and guesses on the rest in any
 way that they like. The share is the slope of their answers on the reference's probabilities.

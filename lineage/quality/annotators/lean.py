@@ -1,4 +1,4 @@
-"""Classes that an annotator gives more often than the others do on the same rows.
+"""Measure each annotator's bias towards a class, against the others on the same rows.
 
 Each vote's difference is 1 or 0, less the class's share of the row's other votes. So a batch that
 is mostly one class is no lean.

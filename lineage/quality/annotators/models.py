@@ -1,4 +1,4 @@
-"""A model or rule against the people, class by class.
+"""Compare a model's or rule's votes with people's, class by class.
 
 It is held to what one person manages against another, and not to a consensus, which is easier to
 match for those who made it.

@@ -1,4 +1,4 @@
-"""A version's labels, as predictions are held against them."""
+"""A version's labels, prepared as the ground truth for predictions."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""Which of a file's columns may hold what a model said, to go by their names."""
+"""Guess from their names which columns hold a model's predictions and scores."""
 
 import re
 from collections.abc import Iterable

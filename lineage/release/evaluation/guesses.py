@@ -1,4 +1,4 @@
-"""What a file's columns say of each row, in the terms of the task."""
+"""Parse a file's predictions and scores into the task's labels."""
 
 from dataclasses import dataclass, field, replace
 

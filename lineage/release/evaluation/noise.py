@@ -1,4 +1,4 @@
-"""What wrong labels do to a measured accuracy.
+"""Estimate how label noise affects a measured accuracy.
 
 Let a share e of the labels be wrong, each as likely to be any of the other k - 1 classes, whatever
 the model says. A model of true accuracy a then measures a(1 - e) + (1 - a)e / (k - 1).

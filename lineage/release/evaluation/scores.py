@@ -1,4 +1,4 @@
-"""A scorer's figures as results: numbers where they are defined, and reasons where not."""
+"""Turn computed metrics into results, with a reason for each that is undefined."""
 
 import numpy as np
 import polars as pl

@@ -1,4 +1,4 @@
-"""What has become of the rows that a model was trained and tested on."""
+"""Report how a model's training and test rows have changed since it was recorded."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,4 @@
-"""How evenly the rows came out, and why if they did not."""
+"""Measure how balanced a split is, and explain any imbalance."""
 
 from collections.abc import Iterator, Mapping
 

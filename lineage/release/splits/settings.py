@@ -1,4 +1,4 @@
-"""A split's settings, and what they mean beside a column that already has values."""
+"""A split's settings, and how they combine with those of an earlier split."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace

@@ -1,4 +1,4 @@
-"""What ties new rows to each other, and to the rows that already have a side."""
+"""Link new rows to the duplicates and groups that they must share a side with."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What a user should know of a split, in words."""
+"""Warnings and errors about a split."""
 
 from collections.abc import Iterator
 

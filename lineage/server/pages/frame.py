@@ -1,4 +1,4 @@
-"""What every page has around it: the branch and task in view, and links that keep to them."""
+"""The layout that all pages share: the current branch and task, and links that keep them."""
 
 from dataclasses import dataclass
 from functools import cached_property

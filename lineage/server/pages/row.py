@@ -1,4 +1,4 @@
-"""One row's whole story."""
+"""The page with one row's history."""
 
 from itertools import groupby
 

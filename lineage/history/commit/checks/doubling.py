@@ -1,4 +1,4 @@
-"""Refusing a file that would double the dataset, because it is read with other ids than before."""
+"""Refuse a commit that would add the existing rows a second time under different ids."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ _MANY_ROWS = 5
 
 
 def refuse_doubling(timeline: Timeline, outcome: Outcome, confirm: bool) -> Iterator[str]:
-    """With `confirm` the rows are meant to be new, and there is only a warning."""
+    """Refuse to add existing rows again under new ids. With `confirm`, only warn."""
     counts = outcome.body.counts
     if not timeline.commits or counts.removed or counts.added < max(2, timeline.head.rows / 2):
         return

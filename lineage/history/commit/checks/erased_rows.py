@@ -13,7 +13,7 @@ from lineage.store.catalog import Catalog
 
 
 def without_erased(intake: Intake, catalog: Catalog, timeline: Timeline) -> Intake:
-    """An old file still has them, and may have lost or changed their ids."""
+    """Drop erased rows from an old file, even if it has lost or changed their ids."""
     erased = timeline.erased
     if erased.is_empty():
         return intake

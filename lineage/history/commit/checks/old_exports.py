@@ -1,4 +1,4 @@
-"""Refusing a file that cannot say where it came from, and would undo what has changed since."""
+"""Refuse an old export of unknown origin that would undo later changes."""
 
 import polars as pl
 
@@ -21,7 +21,7 @@ _VALUE = [*CELL, "value"]
 def refuse_undoing(
     earlier: OwnCommits, settings: Settings, coverage: RowCoverage, outcome: Outcome
 ) -> None:
-    """A small round that puts a value back means it. Much of the dataset may be an old export."""
+    """Refuse a likely old export that undoes changes. A small round may put values back."""
     timeline, intake = earlier.timeline, earlier.intake
     if len(timeline.commits) < 2 or settings.snapshot:
         return

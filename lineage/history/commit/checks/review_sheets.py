@@ -1,4 +1,4 @@
-"""A sheet that `review` wrote says nothing but its decisions."""
+"""Commit only the decisions from a sheet that `review` wrote."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from lineage.model.frames import is_among, without
 
 
 def only_decided(intake: Intake, timeline: Timeline, settings: Settings) -> Intake:
-    """Without the rows left empty, which may since have been removed or had their ids damaged."""
+    """Drop a review sheet's undecided rows, which may have been removed or have damaged ids."""
     sheets = [file for file in intake.files if timeline.commits and _is_sheet(file, timeline)]
     for sheet in sheets:
         if settings.snapshot or not sheet.of_votes:
@@ -39,7 +39,7 @@ def only_decided(intake: Intake, timeline: Timeline, settings: Settings) -> Inta
 
 
 def refuse_replacing_decisions(earlier: OwnCommits, settings: Settings, outcome: Outcome) -> None:
-    """For a sheet that has lost its origin. It lists no row that was decided when it was made."""
+    """Refuse a review sheet of unknown origin that would replace decisions made since."""
     timeline, files = earlier.timeline, earlier.intake.files
     if settings.prefer == "file" or not (timeline.commits and settings.adjudicate):
         return

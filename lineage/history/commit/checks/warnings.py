@@ -1,4 +1,4 @@
-"""What a commit's author should hear about, though it is no error."""
+"""Warnings and notes about a planned commit."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The texts and labels that a commit's files are compared with, to tell what a column holds."""
+"""Stored and incoming texts and labels, used to guess a column's role from its cells."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

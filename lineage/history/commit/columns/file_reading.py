@@ -41,7 +41,7 @@ def read_files(
     all_new: bool,
     timeline: Timeline,
 ) -> list[Records]:
-    """Every column gets its role before any file is read."""
+    """Read a commit's files, after giving every column of every file its role."""
     opened = [open_file(data, options, known) for data in inputs]
     tables = [table for table, _ in opened]
     files = [_File(table, source, _own_options(table, tables, options)) for table, source in opened]

@@ -1,4 +1,4 @@
-"""Which kind of task a commit's labels show, and whether they fit the kind that it has."""
+"""Infer a task's kind from its labels, and check new labels against an existing kind."""
 
 import re
 from collections.abc import Sequence
@@ -127,7 +127,7 @@ def refuse_sequences(column: LabelColumn, is_first: bool) -> None:
 
 
 def refuse_fractions(counts: pl.DataFrame, stored: StoredLabels) -> None:
-    """A class task whose first labels were a few numbers must not gain hundreds of classes."""
+    """Refuse measured numbers that would give a class task hundreds of new classes."""
     held, task = stored.labels, stored.task
     new = counts.filter(~label_keys(counts["cell"]).is_in(label_keys(held["label"]).implode()))
     if held.is_empty() or fractions.reading_of(new["cell"], int(new["count"].sum())) != "numbers":

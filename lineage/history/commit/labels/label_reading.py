@@ -1,4 +1,4 @@
-"""From the cells that a commit gives one task to the labels that it stores."""
+"""Parse and check one task's label cells, giving the labels to store."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""Spans that were labelled on a masked text, carried back to the stored one."""
+"""Map spans that were labelled on a masked text back to the stored text."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def masked_views(
     masks: Masks,
     place: Callable[[int], str],
 ) -> dict[int, MaskedView]:
-    """By record, for those of `lines` (id and record) that show a masked text."""
+    """The masked text that each of `lines` (id and record) shows, if any, by record."""
     if not masks.timeline.commits:
         return {}
     records = lines.select("id", "record").unique("record").sort("record")

@@ -1,4 +1,4 @@
-"""Placing a commit's spans on the texts that they will be stored on."""
+"""Check a commit's spans, and align their offsets with the stored texts."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Carrying spans from the text on which they were counted to another copy of that text."""
+"""Convert span offsets between two copies of a text."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -26,7 +26,7 @@ def fits(span: Span, text: str) -> bool:
 
 
 def placed(spans: list[Span], shown: str, text: str) -> list[Span] | None:
-    """Spans that a file gives for the text `shown`, on `text`. None if they have no place there.
+    """Place spans given for the text `shown` on `text`, or return None if they do not fit.
 
     Where they do not fit as they are, the tool counted otherwise, and their words say how.
     """
@@ -42,12 +42,12 @@ def placed(spans: list[Span], shown: str, text: str) -> list[Span] | None:
 
 
 def in_utf16(spans: list[Span], text: str) -> list[Span] | None:
-    """Spans that were counted as browsers count, in characters."""
+    """Convert spans from UTF-16 offsets, which browsers use, to character offsets."""
     return _recounted(spans, text, "utf-16-le")
 
 
 def carried(spans: list[Span], shown: str, text: str) -> list[Span] | None:
-    """Spans on `shown`, on the same words of `text`. None if it lacks those of one."""
+    """Move spans from `shown` to the same words in `text`, or return None if any are missing."""
     if shown == text:
         return spans
     (one, here), (other, there) = _skeleton(shown), _skeleton(text)
@@ -68,7 +68,7 @@ def carried(spans: list[Span], shown: str, text: str) -> list[Span] | None:
 
 
 def aligned_spans(spans: Sequence[Span], shown: str, text: str) -> list[Span]:
-    """Spans on `shown`, at the nearest places in a `text` that differs in any way."""
+    """Move spans from `shown` to the nearest places in `text`, however the two differ."""
     from rapidfuzz.distance import Levenshtein
 
     edits = Levenshtein.opcodes(shown, text)

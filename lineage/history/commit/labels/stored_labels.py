@@ -1,4 +1,4 @@
-"""What a task's events hold already, which new labels are read against."""
+"""Look up the labels that a task already has, to compare new ones with."""
 
 from dataclasses import dataclass
 from functools import cached_property

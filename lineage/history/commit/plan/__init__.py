@@ -1,1 +1,1 @@
-"""What in a commit's files is new to the store. Start at `planning`."""
+"""Work out what a commit's files would change in the store. Start at `planning`."""

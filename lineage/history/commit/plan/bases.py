@@ -1,4 +1,4 @@
-"""What a commit's files showed before someone edited them, so that only the edits are applied."""
+"""Find the version that a file was exported from, so that only its edits are applied."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ class _Part:
 
 @dataclass(frozen=True)
 class FileBase:
-    """`is_stated` if the user named it. Otherwise the files said where they came from."""
+    """The version that files were edited from. `is_stated` if the user, not a file, named it."""
 
     timeline: Timeline
     parts: Sequence[_Part]

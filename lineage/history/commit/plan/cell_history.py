@@ -1,4 +1,4 @@
-"""Cells one to a line, as a commit's files give them and as the store has held them.
+"""Incoming and past cell values as tables with one line for each cell, ready to compare.
 
 Each frame has id, `table`, `column` and `value`. A vote is a cell of its own, in the table `events`
 and the column of its task and voter. Whether a row is present is its cell in the table `rows`.

@@ -1,4 +1,4 @@
-"""Telling a round, whose every line is meant, from a copy of the dataset with a few edits."""
+"""Decide whether a file is a labelling round or a lightly edited export of the dataset."""
 
 from dataclasses import dataclass
 

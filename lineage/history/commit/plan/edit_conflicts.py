@@ -1,4 +1,4 @@
-"""Cells that both an edited file and the store have changed since the file's base."""
+"""Detect and settle cells that both an edited file and the store changed since the export."""
 
 from dataclasses import dataclass, field
 
@@ -14,7 +14,7 @@ _NONE = pl.DataFrame(schema=dict.fromkeys(("id", "file", "store", "column"), pl.
 
 @dataclass
 class EditConflicts:
-    """`prefer` is the side that the user said should win."""
+    """Collects and settles an edited file's conflicts. `prefer` is the side that wins."""
 
     prefer: Side | None
     found: list[pl.DataFrame] = field(default_factory=list)

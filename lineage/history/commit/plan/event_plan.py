@@ -1,4 +1,4 @@
-"""Which of a file's labels are news, and so become events."""
+"""Work out which of a file's labels are new, and turn them into events."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

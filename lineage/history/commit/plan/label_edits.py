@@ -1,4 +1,4 @@
-"""Which labels of an edited export are its editor's, and which it only shows."""
+"""Separate the labels that were edited in an export from those left as they were."""
 
 import polars as pl
 
@@ -33,7 +33,7 @@ def edited_labels(
     conflicts: EditConflicts,
     notes: list[str],
 ) -> pl.DataFrame:
-    """`given`, without the labels that would only undo, or confirm, what nobody looked at."""
+    """Drop from `given` the labels that the file's editor left untouched."""
     then = base.labels(task.name, given["id"]).select("shown", then="label", was="status")
     now = aligned(given["id"], present).select("status", now="label")
     cells = given.select("kind", "label", "annotator").hstack(then).hstack(now)

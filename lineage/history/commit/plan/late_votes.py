@@ -1,4 +1,4 @@
-"""Votes that arrive after a correction which their annotators could not have seen."""
+"""Keep late votes from overturning a correction that their annotators could not have seen."""
 
 from datetime import timedelta
 
@@ -18,7 +18,7 @@ def with_predates(
     confirm: bool,
     notes: list[str],
 ) -> pl.DataFrame:
-    """`votes`, where each names the correction that it must not overturn.
+    """Mark each of `votes` with the correction that it must not overturn.
 
     `history` has the live events of their rows and task.
     """

@@ -16,7 +16,7 @@ _is_timed = pl.col("labelled_at").is_not_null()
 def new_votes(
     given: pl.DataFrame, history: pl.DataFrame, confirm: bool, notes: list[str]
 ) -> pl.DataFrame:
-    """Those of `given` to record. `history` has the live events of the same rows and task."""
+    """The votes of `given` that are new. `history` has the same rows' live events in this task."""
     stored = history.filter(kind="vote")
     given = given.filter(~_is_timed | pl.struct(SAME_VOTE).is_last_distinct())
     timed, untimed = given.filter(_is_timed), given.filter(~_is_timed)
@@ -46,7 +46,7 @@ def new_votes(
 def not_withdrawn(
     given: pl.DataFrame, withdrawn: pl.DataFrame, confirm: bool, notes: list[str]
 ) -> pl.DataFrame:
-    """An export goes on listing withdrawn votes. One without a time may have been cast again."""
+    """Drop withdrawn votes that an export still lists. One without a time may be a new vote."""
     if withdrawn.is_empty():
         return given
     same = given.join(withdrawn, on=SAME_VOTE, nulls_equal=True, suffix="_stored")
@@ -62,7 +62,7 @@ def not_withdrawn(
 
 
 def not_changed_since(given: pl.DataFrame, history: pl.DataFrame, base: FileBase) -> pl.DataFrame:
-    """Without the votes that the base showed, where the annotator has voted again since."""
+    """Drop the votes that the base showed, where the annotator has voted again since."""
     stored = history.filter(kind="vote")
     later = base.unseen(stored)
     then = rules.latest_votes(stored.join(later, on=rules.EVENT, how="anti"))

@@ -22,7 +22,7 @@ _MANY_ROWS = 3
 def refuse_reused_ids(
     intake: Intake, rows: pl.DataFrame, given: pl.DataFrame, stored: pl.DataFrame, compared: int
 ) -> None:
-    """Ids that start again from 0 would overwrite other rows' texts.
+    """Refuse ids that start again from 0, which would overwrite other rows' texts.
 
     `rows` are those whose `given` texts differ from the `stored`, of `compared` that show any.
     """
@@ -75,7 +75,7 @@ def _stem(intake: Intake) -> str:
 
 
 def refuse_unrelated(intake: Intake, timeline: Timeline, store: Path) -> None:
-    """For a store that was found above the working folder, which its user may not know of."""
+    """Refuse unrelated files for a store in a parent folder, which the user may not know of."""
     if not timeline.commits or _shares_shape(intake, timeline) or _shares_rows(intake, timeline):
         return
     raise InputError(

@@ -31,7 +31,7 @@ _NO_LABELS = pl.DataFrame(
 
 @dataclass(frozen=True)
 class Plan:
-    """`timeline` is the history that the plan builds on, with what it needed already read."""
+    """What a commit would do. `timeline` is the history it builds on, with tables already read."""
 
     timeline: Timeline
     outcome: Outcome

@@ -26,7 +26,7 @@ from lineage.store.parquet import ROW_GROUP
 
 @dataclass
 class RowPlan:
-    """`base` is the version that the files were edited from, if that is known."""
+    """Plans a commit's changes to rows. `base` is the version that the files came from, if any."""
 
     timeline: Timeline
     base: FileBase | None

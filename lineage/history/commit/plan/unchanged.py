@@ -1,4 +1,4 @@
-"""Setting aside the rows on which a whole dataset repeats the store, before a commit is planned.
+"""Skip the rows that a file repeats unchanged, so that large commits are planned faster.
 
 It only saves time and memory: planning would find nothing new in them either.
 """

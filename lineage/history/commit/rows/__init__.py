@@ -1,1 +1,1 @@
-"""Which row each line of a commit's files is about. Start at `row_identity`."""
+"""Match each line of a commit's files to a row. Start at `row_identity`."""

@@ -1,4 +1,4 @@
-"""Telling an edit of a stored cell from what a spreadsheet did to it."""
+"""Tell real edits of a stored cell from accidental changes made by a spreadsheet."""
 
 import re
 from collections.abc import Iterator

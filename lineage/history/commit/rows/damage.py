@@ -1,4 +1,4 @@
-"""What a trip through a spreadsheet does to ids and numbers, named before it is stored."""
+"""Warn about, or refuse, ids and numbers that a spreadsheet has damaged."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _id = pl.col("id")
 
 
 def spreadsheet_damage(file: Records, texts: Spool, timeline: Timeline) -> Iterator[str]:
-    """Warnings of what nothing can put right. Damage that would spoil the store is an error."""
+    """Warn of spreadsheet damage that cannot be undone; refuse any that would spoil the store."""
     if file.roles.id:
         _refuse_repeated_header(file)
         _refuse_second_header(file)
@@ -33,7 +33,7 @@ def spreadsheet_damage(file: Records, texts: Spool, timeline: Timeline) -> Itera
 
 
 def numbers_turned_into_dates(file: Records, timeline: Timeline) -> Iterator[str]:
-    """Warnings, once the lines have their rows' ids. A stored number is not given up for a date."""
+    """Warn of stored numbers that a spreadsheet made into dates. The lines must have their ids."""
     stored = {column.key: column for column in timeline.head.columns}
     for key, column in file.roles.columns.items():
         if column.role == "text":

@@ -1,4 +1,4 @@
-"""Finding the row of a line without an id whose text a spreadsheet ran as a formula."""
+"""Find the row for a line that has no id and whose text a spreadsheet turned into an error."""
 
 from collections.abc import Sequence
 

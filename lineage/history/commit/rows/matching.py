@@ -1,4 +1,4 @@
-"""Finding the rows that a file means when it has no ids, or only a tool's."""
+"""Match lines to stored rows when a file has no ids, or only a labelling tool's ids."""
 
 import re
 import shlex

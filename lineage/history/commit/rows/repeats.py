@@ -1,4 +1,4 @@
-"""What it means when an id stands more than once in the files of a commit."""
+"""Merge or refuse lines that share an id within one commit."""
 
 from collections.abc import Sequence
 from unicodedata import normalize
@@ -78,7 +78,7 @@ def _refuse_unlike(files: Sequence[Records], variants: pl.DataFrame, cells: pl.D
 
 
 def drop_varying_attributes(file: Records) -> list[str]:
-    """A column that differs between the votes on one row describes the votes, not the row."""
+    """Drop columns that differ between the votes on one row, as they do not describe the row."""
     if not (file.of_votes and file.attributes) or are_distinct(file.lines["id"]):
         return []
     warnings = []
@@ -96,7 +96,7 @@ def drop_varying_attributes(file: Records) -> list[str]:
 def one_line_an_id(
     files: Sequence[Records], attribute_keys: Sequence[str], texts: Spool, warnings: list[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`Intake.rows` and `Intake.attributes`."""
+    """Merge the lines of each id, giving `Intake.rows` and `Intake.attributes`."""
     lines = pl.concat(
         file.lines.with_columns(file=number, of_votes=file.of_votes, has_id=file.has_own_ids)
         for number, file in enumerate(files)
@@ -179,7 +179,7 @@ def _best_texts(lines: pl.DataFrame, spool: Spool, warnings: list[str]) -> pl.Da
 def one_decision_an_id(
     files: Sequence[Records], labels: pl.DataFrame, warnings: list[str]
 ) -> pl.DataFrame:
-    """Votes and known answers may repeat. Others must agree, unless their rows have no ids."""
+    """Require an id's labels to agree, except votes, known answers and rows without ids."""
     is_vote = pl.col("kind").is_in(["vote", "gold"])
     decisions = labels.filter(~is_vote).unique(["id", "label"], keep="first", maintain_order=True)
     conflicts = decisions.filter(pl.col("id").is_duplicated())

@@ -32,7 +32,7 @@ _MAY_BE_RESPELLED = rf"(^|\|)('|{FORMULA}|[0-9]+(\.0+)?($|\|))"
 def read_respelled_ids(
     files: Sequence[Records], keys: Sequence[str], texts: Spool, timeline: Timeline
 ) -> list[str]:
-    """Give such lines the id of their row, unless their text is another. Returns warnings."""
+    """Restore respelled ids, except where the text is not the row's. Returns warnings."""
     own = [file for file in files if file.has_own_ids]
     if not own or not (timeline.commits or len(own) > 1 or own[0].of_votes):
         return []

@@ -1,4 +1,4 @@
-"""Which row each line of a commit's files is about."""
+"""Give each line of a commit's files the id of its row."""
 
 from collections.abc import Sequence
 

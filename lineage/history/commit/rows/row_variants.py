@@ -1,4 +1,4 @@
-"""Among the different cells that a commit's lines give one row, telling copies from originals."""
+"""Choose the original when a commit's lines give one row several variants of a cell."""
 
 import polars as pl
 

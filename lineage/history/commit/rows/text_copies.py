@@ -1,4 +1,4 @@
-"""Finding the text that a line without an id is a copy of, so that it makes no second row."""
+"""Match a slightly altered text without an id to its original, to avoid a duplicate row."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product

@@ -1,4 +1,4 @@
-"""The forms that one text takes on its way through editors, tools and spreadsheets."""
+"""Normalise texts, so that copies altered by editors, tools and spreadsheets compare equal."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ _SETTLED_START = r"^[!-&(-^`-~“][ -^`-~‘’“”]*$"
 
 
 def plain_form(cell: pl.Expr) -> pl.Expr:
-    """Equal for texts that differ in Unicode form, line ends, outer space or a safe apostrophe."""
+    """Normalise a text's Unicode form, line ends, outer space and protective apostrophe."""
     # Most texts are ASCII, and a null costs the steps below nothing.
     text = unescaped(pl.when(cell.str.contains(_MAY_CHANGE)).then(cell))
     text = text.str.replace_all(LINE_END, "\n").str.replace_all(_MEANT_APART, "\x01${0}")
@@ -37,7 +37,7 @@ def plain_form(cell: pl.Expr) -> pl.Expr:
 
 
 def form_hash(keys: Sequence[str], where: pl.Expr | None = None) -> pl.Expr:
-    """A number for the plain form of a row's texts. It holds within one process only.
+    """Hash the plain form of a row's texts. The hash is stable only within one process.
 
     Rows that are not `where` cost nothing, and have a null.
     """
@@ -47,7 +47,7 @@ def form_hash(keys: Sequence[str], where: pl.Expr | None = None) -> pl.Expr:
 
 
 def start_hash(keys: Sequence[str]) -> pl.Expr:
-    """Equal wherever `form_hash` is, and far quicker: a number for how the plain forms begin."""
+    """Hash how the plain forms begin: far quicker than `form_hash`, and equal wherever it is."""
 
     def start(cell: pl.Expr) -> pl.Expr:
         head = cell.str.head(_START)

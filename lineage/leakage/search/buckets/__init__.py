@@ -1,1 +1,1 @@
-"""Finding near texts by the rare grams that they share, where comparing all is too dear."""
+"""Find near texts by shared rare n-grams, when comparing every pair would be too slow."""

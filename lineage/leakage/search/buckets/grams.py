@@ -1,4 +1,4 @@
-"""Buckets: for each gram, the places in a set of texts where it stands."""
+"""An inverted index of n-grams: each bucket lists where one n-gram occurs in the texts."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The rows, parted by length: short texts need short grams, and long ones can afford rare ones."""
+"""Split the rows into length bands, each indexed with n-grams of a size that suits it."""
 
 import threading
 from collections.abc import Iterator

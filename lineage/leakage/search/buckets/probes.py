@@ -1,4 +1,4 @@
-"""Which buckets of the other side each text looks in, and the candidates that it finds there."""
+"""Choose the buckets to look in for each text, and collect candidate pairs from them."""
 
 from collections.abc import Iterator
 

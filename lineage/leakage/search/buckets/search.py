@@ -1,4 +1,4 @@
-"""The bucket search: little effort for most texts, and more while a text's matches keep coming.
+"""Search the buckets in rounds, with more effort for texts that keep finding matches.
 
 In each round a text looks in its rarest buckets, ranks what it finds by sketch, and has the best
 verified. Rows look among the corpus's texts and those look among the rows, because the edited one

@@ -1,4 +1,4 @@
-"""A few words of bits for each text, which tell how alike two are far faster than aligning them."""
+"""Bit sketches of texts, which estimate similarity far faster than an edit distance."""
 
 from dataclasses import dataclass
 

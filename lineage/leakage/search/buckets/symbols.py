@@ -1,4 +1,4 @@
-"""Texts as one stream of bytes that each say about as much, whatever the script.
+"""Encode texts as bytes that carry about equal information, whatever the script.
 
 A letter of any alphabet is one symbol, and a Chinese, Japanese or Korean character is two. So a
 gram of so many symbols is about as rare in Bengali as in English, which is not so of UTF-8.

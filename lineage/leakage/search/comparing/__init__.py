@@ -1,1 +1,1 @@
-"""Edit distances between texts, what they cost, and what they have shown."""
+"""Compute edit distances between texts, estimate their cost, and collect the results."""

@@ -1,4 +1,4 @@
-"""How much work one block of the corpus may take, in the nominal seconds of `costs`."""
+"""Time budgets for searching one block of the corpus, in the nominal seconds of `costs`."""
 
 import math
 from dataclasses import astuple, dataclass, replace

@@ -1,4 +1,4 @@
-"""About how much work comparing is, in nominal seconds of one core.
+"""Estimate the cost of comparing texts, in nominal seconds of one core.
 
 Work is never budgeted by the clock, so that every machine gives the same result.
 """

@@ -1,4 +1,4 @@
-"""What the comparisons within one block of the corpus have shown so far."""
+"""Collect the pairs and nearest distances found in one block of the corpus."""
 
 import numpy as np
 import polars as pl

@@ -1,4 +1,4 @@
-"""Measuring what a search finds: of edited copies that were planted, and of a sample's pairs."""
+"""Estimate a search's recall from planted copies and from a sample's pairs."""
 
 import math
 import random

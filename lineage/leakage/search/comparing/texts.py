@@ -1,4 +1,4 @@
-"""Distinct texts in order of length, so that those a text could match stand together."""
+"""Distinct texts sorted by length, so that a text's possible matches form one slice."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Where in a long text a row may stand.
+"""Find candidate positions for a row inside a long text.
 
 An edited copy keeps many of its row's character q-grams, all shifted by about the same amount. So
 each row is indexed by its rarest grams, and a place is a candidate when enough of them, from

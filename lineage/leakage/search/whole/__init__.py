@@ -1,1 +1,1 @@
-"""Whole texts that match, and how thorough the search was. Start at `near`."""
+"""Match whole texts, and measure how thorough the search was. Start at `near`."""

@@ -1,4 +1,4 @@
-"""One block against the rows, band by band: compared whole if that is cheap, else in buckets."""
+"""Search one block, a length band at a time: pair by pair if that is cheap, else in buckets."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""How thorough a search was, and how near each text's nearest is, over all its blocks."""
+"""Sum up a search over all its blocks: its recall, and each text's nearest distance."""
 
 from typing import Any
 
