@@ -31,13 +31,13 @@ def copy_records(
     wanted, named = output_format(target), (options.get("format") or "").lower() or None
     held = file_format(data, named) if isinstance(data, Source) else "frame"
     if wanted in _TYPED and held in ("json", "jsonl"):
-        from lineage.formats.copies import json as copies_json
+        from lineage.formats.copies import json
 
-        copies_json.copy(data, table, lines, target, wanted)
+        json.copy(data, table, lines, target, wanted)
     elif wanted in _TYPED and held in ("parquet", "huggingface", "frame"):
-        from lineage.formats.copies import arrow as copies_arrow
+        from lineage.formats.copies import arrow
 
-        copies_arrow.copy(data, table, lines, target, wanted)
+        arrow.copy(data, table, lines, target, wanted)
     else:
         write_rows(_as_text(table, lines), target)
 

@@ -22,7 +22,7 @@ _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
 Objects = Iterator[tuple[int, dict[str, Any]]]
 
 
-class Number(str):
+class JsonNumber(str):
     """A JSON number, as typed."""
 
     __slots__ = ()
@@ -42,10 +42,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _decoder(**hooks: Any) -> json.JSONDecoder:
     return json.JSONDecoder(
-        parse_int=Number,
-        parse_float=Number,
+        parse_int=JsonNumber,
+        parse_float=JsonNumber,
         # Python writes a missing number as NaN.
-        parse_constant=lambda name: None if name == "NaN" else Number(name),
+        parse_constant=lambda name: None if name == "NaN" else JsonNumber(name),
         **hooks,
     )
 
@@ -163,7 +163,7 @@ def dump(value: Any, levels: int = MAX_NESTING) -> str:
     """Raises RecursionError past the limit of nesting."""
     if levels < 0:
         raise RecursionError
-    if isinstance(value, Number):
+    if isinstance(value, JsonNumber):
         return str(value)
     if isinstance(value, list):
         return "[" + ",".join([dump(item, levels - 1) for item in value]) + "]"

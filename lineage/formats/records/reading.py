@@ -19,7 +19,7 @@ from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
 from lineage.formats.records.gaps import Gaps
 from lineage.formats.records.lines import ID, TEXT_HASH, lines_of
-from lineage.formats.records.warnings import doubts, error_cells, error_warnings
+from lineage.formats.records.warnings import error_cells, error_warnings, table_warnings
 from lineage.formats.tables.ahead import read_ahead
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.layout import ANSWER_KIND
@@ -71,12 +71,10 @@ class Records:
         self.roles.ignored.append(key)
 
 
-def read_records(
-    data: Any, options: ReadOptions, known: Known, texts: Spool, of_votes: bool = False
-) -> Records:
+def read_records(data: Any, options: ReadOptions, known: Known, texts: Spool) -> Records:
     table, source = open_file(data, options, known)
-    roles = assign_roles(table, options, known, of_votes)
-    return records_of(table, source, roles, options, known, texts, of_votes)
+    roles = assign_roles(table, options, known)
+    return records_of(table, source, roles, options, known, texts)
 
 
 def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Source | None]:
@@ -138,7 +136,7 @@ def records_of(
         records.origins = pl.repeat(table.origin, cells.height, eager=True)
     if not options.get("id"):
         _refuse_shared_ids(records, cells)
-    records.warnings += doubts(table, roles, known, options)
+    records.warnings += table_warnings(table, roles, known, options)
     _drop_what_is_no_attribute(records, known, names(options.get("attribute")))
     return records
 

@@ -14,7 +14,7 @@ from lineage.model.columns import LINE, column_key
 from lineage.model.spreadsheets import are_errors
 
 
-def doubts(table: Table, roles: Roles, known: Known, options: ReadOptions) -> Iterator[str]:
+def table_warnings(table: Table, roles: Roles, known: Known, options: ReadOptions) -> Iterator[str]:
     yield from roles.warnings
     named = {column_key(name) for name in column_options(options)}
     if layout := table.layout:

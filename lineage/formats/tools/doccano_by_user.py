@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from lineage.formats.json.values import Number, Objects, as_list
+from lineage.formats.json.values import JsonNumber, Objects, as_list
 from lineage.formats.tools.answers import ANNOTATOR, ANSWER, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 
@@ -28,7 +28,7 @@ def read(content: Content, answers: Answers) -> None:
         by_user: dict[Any, list[dict[str, Any]]] = {}
         for each in as_list(example.get(_QUESTION) or []):
             by_user.setdefault(each.get("user_name") or each["user"], []).append(each)
-            has_numbers |= isinstance(each.get("label_name") or each.get("label"), Number)
+            has_numbers |= isinstance(each.get("label_name") or each.get("label"), JsonNumber)
         for who, theirs in by_user.items():
             time = max(each.get("updated_at") or "" for each in theirs) or None
             given = {_QUESTION: _cell(theirs, example["text"], answers)}
@@ -62,7 +62,7 @@ def _cell(annotations: list[dict[str, Any]], text: str, answers: Answers) -> str
     if annotations[0].get("start_offset") is None:
         return answers.choices(_QUESTION, names)
     spans = [
-        {"start": Number(each["start_offset"]), "end": Number(each["end_offset"])}
+        {"start": JsonNumber(each["start_offset"]), "end": JsonNumber(each["end_offset"])}
         | {"label": str(name), "text": words_at(text, each["start_offset"], each["end_offset"])}
         for each, name in zip(annotations, names, strict=True)
     ]

@@ -32,7 +32,7 @@ class Form:
     only_choices: bool
 
 
-class _Sheet(Worksheet):  # type: ignore[misc]
+class _EscapingSheet(Worksheet):  # type: ignore[misc]
     """xlsxwriter misses an escape that shares its underscore with another: `_x0041_x0042_`."""
 
     @staticmethod
@@ -51,7 +51,7 @@ def _workbook(file: BinaryIO, origin: str | None) -> Iterator[Any]:
             file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         ) as book,
     ):
-        book.worksheet_class = _Sheet
+        book.worksheet_class = _EscapingSheet
         yield book
         if origin is not None:
             hidden = book.add_worksheet(ORIGIN_SHEET)

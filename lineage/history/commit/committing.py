@@ -68,12 +68,12 @@ class Committing:
         elif not planned.has_base:
             refuse_undoing(earlier, self.settings, planned.coverage, planned.outcome)
             refuse_replacing_decisions(earlier, self.settings, planned.outcome)
-        seen = (planned.timeline, intake, self.settings, planned.outcome)
-        notes = (*planned.notes, *copies, *notes_on(*seen))
-        warnings = (*planned.warnings, *warnings_on(*seen))
-        warnings += tuple(refuse_doubling(planned.timeline, planned.outcome, self.settings.confirm))
-        warnings += tuple(withdrawn_before(catalog.standing, planned.timeline, planned.outcome))
-        result = publish(transaction, planned.timeline, planned.outcome)
+        timeline, outcome = planned.timeline, planned.outcome
+        notes = (*planned.notes, *copies, *notes_on(timeline, intake, self.settings, outcome))
+        warnings = (*planned.warnings, *warnings_on(timeline, outcome))
+        warnings += tuple(refuse_doubling(timeline, outcome, self.settings.confirm))
+        warnings += tuple(withdrawn_before(catalog.standing, timeline, outcome))
+        result = publish(transaction, timeline, outcome)
         read = tuple(reading_of(file) for file in intake.files)
         return replace(result, read=read, notes=notes, warnings=warnings)
 

@@ -34,9 +34,7 @@ def notes_on(
         yield f"The label is stale in {counted(stale, 'row')}: the text has changed since."
 
 
-def warnings_on(
-    timeline: Timeline, intake: Intake, settings: Settings, outcome: Outcome
-) -> Iterator[str]:
+def warnings_on(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
     before, after = timeline.head.columns, outcome.body.columns
     if dropped := [c.name for c in before if c.key not in {column.key for column in after}]:
         yield f"The snapshot removes these columns: {listed(dropped)}."
