@@ -118,6 +118,11 @@ def note(text: str) -> None:
     echo(safe(text), err=True)
 
 
+def notes(texts: Iterable[str]) -> None:
+    for text in texts:
+        note(text)
+
+
 def warnings(texts: Iterable[str]) -> None:
     for text in texts:
         echo(click.style("Warning: ", fg="yellow", bold=True) + safe(text), err=True)

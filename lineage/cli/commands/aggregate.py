@@ -71,8 +71,7 @@ def command(at: str, target: str | None, limit: int | None, as_json: bool, **giv
             print_commit(result.committed, repository.path, False, nothing)
         elif result.changed or result.newly_labelled:
             output.note("No label is changed in the store until you add --commit.")
-    for note in result.notes:
-        output.note(note)
+    output.notes(result.notes)
     output.warnings(result.warnings)
     if target is not None:
         files.write_rows([result.table], target)

@@ -50,8 +50,7 @@ def command(
         raise click.UsageError("Give the ID of each row, and a --reason.")
     repository = options.repository()
     if not (yes or dry_run):
-        for line in _in_words(planned := repository.erase(ids, dry_run=True, **given)):
-            output.note(line)
+        output.notes(_in_words(planned := repository.erase(ids, dry_run=True, **given)))
         output.warnings(planned.warnings)
         _confirm()
     result = repository.erase(ids, dry_run=dry_run, **given)

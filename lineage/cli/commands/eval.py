@@ -57,8 +57,7 @@ def command(predictions: str, at: str, target: str | None, as_json: bool, **give
         output.print_json(result)
     elif target != "-":
         print_evaluation(result)
-    for note in result.notes:
-        output.note(note)
+    output.notes(result.notes)
     output.warnings(result.warnings)
     if target is not None:
         files.write_rows([result.table], target)

@@ -26,8 +26,7 @@ def command(source: str | None, at: str, as_json: bool, **reading: Any) -> None:
     if as_json:
         output.print_json(result)
         return
-    for note in (*map(reading_in_words, result.read), *result.notes):
-        output.note(note)
+    output.notes((*map(reading_in_words, result.read), *result.notes))
     versions = (
         f"the hash of {', '.join(result.versions)}" if result.versions else "no version has it"
     )

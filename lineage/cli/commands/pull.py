@@ -36,6 +36,5 @@ def command(remote: str | None, as_json: bool, **given: Any) -> None:
             output.line(f"{counted(pull.erased, 'row')} erased there {done} erased here too")
         if not (pull.dry_run and pull.version):
             merging.print_merge(pull)
-    for note in pull.notes:
-        output.note(note)
+    output.notes(pull.notes)
     output.warnings(pull.warnings)

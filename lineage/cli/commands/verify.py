@@ -41,7 +41,6 @@ def command(remote: str | None, as_json: bool, **given: Any) -> None:
     if not result.ok:
         hint = "Run it without --dry-run." if result.dry_run and result.repaired else None
         output.error(f"the {subject} is damaged", hint)
-    for note in result.notes:
-        output.note(note)
+    output.notes(result.notes)
     if not result.ok:
         raise click.exceptions.Exit(output.CHECK_FAILED)

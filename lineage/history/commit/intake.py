@@ -45,7 +45,7 @@ class Intake:
         return repeats.place(self.files, record)
 
     def guidelines(self, default: str | None) -> list[str]:
-        """Those named, by their earliest labelled time and then as people count: g2 before g10."""
+        """The guidelines named, by earliest labelled time and then naturally: g2 before g10."""
         uses = [self.rows.select("guideline", labelled_at=pl.lit(None, pl.Datetime("us")))]
         uses += [labels.select("guideline", "labelled_at") for labels in self.labels.values()]
         named = pl.concat(uses).with_columns(

@@ -31,7 +31,7 @@ class Withdrawal(CommitResult):
 
     @property
     def changes(self) -> pl.DataFrame:
-        """id, task, change (flipped, tied or unlabelled), old and new."""
+        """The changed labels: id, task, change (flipped, tied or unlabelled), old and new."""
         return self._changes
 
 

@@ -33,7 +33,7 @@ class Parent:
 
     @cached_property
     def own_events(self) -> pl.DataFrame:
-        """Those that the other side lacks."""
+        """The events that the other side lacks."""
         return self.events.filter(self._is_own)
 
     @cached_property
@@ -62,7 +62,7 @@ class Sides:
         return (self.first, self.second), (self.second, self.first)
 
     def decided_by(self, parent: Parent) -> pl.DataFrame:
-        """id and task, where it has made, undone or redone a decision, and the other has not."""
+        """The ids and tasks where only `parent` has made, undone or redone a decision."""
         own = rules.subjects(parent.own_events)
         return self.apart.filter(is_decision).join(own, on=EVENT).select(CELL).unique()
 

@@ -33,7 +33,7 @@ class Memo(Generic[T]):
         _memos.append(self)
 
     def get(self, catalog: Catalog, key: Hashable, compute: Callable[[], T]) -> T:
-        """`key` names commits by id, and has whatever else the value depends on."""
+        """Return a cached value or compute it. `key` must hold commit ids and all other inputs."""
         with _lock:
             whole = (catalog.path, _erased(catalog), key)
             future = self._values.get(whole)

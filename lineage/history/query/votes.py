@@ -34,7 +34,7 @@ class TaskVotes:
 
     @cached_property
     def counted(self) -> pl.DataFrame:
-        """Those that the label rules count, on adjudicated rows too."""
+        """The votes that the label rules count, on adjudicated rows too."""
         return _named(rules.counted_votes(self._events, self.task, self._timeline.guidelines))
 
     @cached_property

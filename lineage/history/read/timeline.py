@@ -52,7 +52,7 @@ class Timeline:
 
     @classmethod
     def of_every_branch(cls, catalog: Catalog) -> "Timeline":
-        """For `lines` and `scan` alone: its commits are not one line, so it has no state."""
+        """A timeline of all commits. They are not one line, so only `lines` and `scan` work."""
         return cls(tuple(catalog.all_commits.values()))
 
     def with_aliases(self, aliases: Mapping[str, str]) -> "Timeline":
@@ -76,7 +76,7 @@ class Timeline:
 
     @property
     def guidelines(self) -> list[str]:
-        """In order of first use."""
+        """The guidelines, in order of first use."""
         return list(first_uses(self.commits))
 
     def until(self, depth: int) -> "Timeline":
@@ -184,7 +184,7 @@ class Timeline:
         return self._placed_as_stored(events.drop("text_hash_right"))
 
     def events_of_kinds(self, kinds: Sequence[str]) -> pl.DataFrame:
-        """In their one order, with what `placed` adds."""
+        """The events of these kinds, in order, with the columns that `placed` adds."""
         with reading_store():
             events = self.scan("events").filter(pl.col("kind").is_in(kinds)).collect()
         return self._placed_as_stored(events)

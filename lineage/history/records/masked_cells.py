@@ -38,7 +38,7 @@ class MaskedCell:
         return _carried(span, list(self._places()))
 
     def restored(self, span: Span) -> Mark:
-        """A span on the masked text, on the original."""
+        """Map a span on the masked text to the original."""
         return _carried(span, [(mask, hidden) for hidden, mask in self._places()])
 
     def is_hidden_in(self, text: str) -> bool:

@@ -25,7 +25,7 @@ class MaskedView:
     cells: Sequence[MaskedCell | None]
 
     def restored(self, spans: Sequence[Span], text: int, standing: str | None) -> list[Span]:
-        """`spans` are on `texts[text]`. Those that the export itself gave return as they were."""
+        """Map `spans` on `texts[text]` to the original. The export's own return as they were."""
         cell, shown = self.cells[text], self.texts[text]
         if cell is None:
             return [span._replace(words=None) for span in spans]

@@ -144,7 +144,7 @@ def on_other_copies(earlier: OwnCommits) -> Iterator[str]:
         # Votes replace only their own annotator's, whichever copy they come in.
         is_votes = earlier.annotator is not None
         if (origin := origin_of(file, None)) is not None and not is_votes:
-            earlier.refuse_doubtful(file, origin)
+            earlier.refuse_ambiguous(file, origin)
             for commit in earlier.other_copies(file, origin)[-1:]:
                 yield (
                     f"{commit.version} came from another copy of this export, and its edits stay. "

@@ -22,9 +22,9 @@ class RowCoverage:
     def may_be_export(self) -> bool:
         return self.is_export(self.rows)
 
-    def is_export(self, untouched: int, doubtful: int = 0) -> bool:
-        """`untouched` rows repeat the store, and `doubtful` ones would if the file is an export."""
-        mostly_repeats = untouched > 0 and (untouched + doubtful) * 2 > self.rows
+    def is_export(self, untouched: int, uncertain: int = 0) -> bool:
+        """Whether the file is an export. `untouched` rows repeat the store; `uncertain` may."""
+        mostly_repeats = untouched > 0 and (untouched + uncertain) * 2 > self.rows
         if self.is_whole:
             return self.shows_texts or mostly_repeats
         with_texts = min(_MANY_WITH_TEXTS, max(_FEW_ROWS, self.stored / 4))

@@ -35,7 +35,7 @@ class EditConflicts:
         return ids if self.prefer == "store" else ids.clear()
 
     def warnings(self, base: str, snapshot: bool) -> list[str]:
-        """Raises unless a side is preferred."""
+        """Warn of the conflicts that were settled, or raise if no side is preferred."""
         if not self.found:
             return []
         cells = pl.concat([_NONE, *self.found], how="diagonal")

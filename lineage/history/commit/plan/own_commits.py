@@ -51,8 +51,8 @@ class OwnCommits:
         undone = {id for commit in reverts for id in commit.record.body["reverts"]}
         return [commit for commit in self.namesakes(file, base) if commit.id not in undone]
 
-    def refuse_doubtful(self, file: Records, base: str) -> None:
-        """A file in the place of an earlier one, without its edits, may be it or another copy."""
+    def refuse_ambiguous(self, file: Records, base: str) -> None:
+        """Refuse a file that lacks an earlier one's edits, and may be that file or another copy."""
         commits = [c for c in self.kept(file, base) if _has_name(c, file)]
         if commits and not self.of(file, base):
             version = commits[-1].version

@@ -58,7 +58,7 @@ class Masks:
         return found
 
     def unmasked(self, table: TableName, given: pl.DataFrame) -> pl.DataFrame:
-        """`given`, with the stored cell in the place of each masked one."""
+        """Replace each masked cell of `given` with the stored cell."""
         for key in given.columns[1:] if self.timeline.commits else ():
             lines = given.select("id", shown=key).with_row_index("line")
             lines = lines.filter(pl.col("shown").str.contains(self.trace))
