@@ -1,4 +1,4 @@
-"""What a commit does: the table of that name in docs/labels.md."""
+"""What a commit does, as docs/committing.md and docs/editing.md state it."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""What `revert` does, as docs/commands.md states it."""
+"""What `revert` does, as docs/history.md states it."""
 
 from tests.plain_model.labels import last_marks, withdrawn
 from tests.plain_model.versions import CELLS

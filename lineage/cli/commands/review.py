@@ -84,7 +84,7 @@ def _print_summary(queue: ReviewQueue, has_probabilities: bool) -> None:
 
 
 def _print_rows(queue: ReviewQueue, limit: int) -> None:
-    shown = queue.sheet[:limit, :-2]
+    shown = queue.sheet[:limit, :-3]  # without the base, and the columns to fill in
     if shown.is_empty():
         return
     output.line()
