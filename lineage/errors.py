@@ -1,8 +1,10 @@
-"""Every failure that a user can cause or mend."""
+"""Every failure that a user can cause or mend, and what its message is made of."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
+from shlex import quote
+from string import Formatter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -65,6 +67,60 @@ class MergeConflictError(ConflictError):
 
 class LockedError(LineageError):
     """The write would change rows of a locked split."""
+
+
+class Flag(str):
+    """An option as the command line has it, such as `--id`. Any other string is only text."""
+
+
+class Advice(str):
+    """A hint or note as the command line says it, with the `parts` that `spelt` needs."""
+
+    parts: tuple[tuple[str, ...], ...]
+
+
+def advice(*parts: str, **values: str) -> Advice:
+    """A hint or note that names options, as in `advice("Pass {--id} {name}.", name=name)`.
+
+    A part is a literal: a sentence, or an alternative that begins with ", or". A user's text
+    goes in `values`, and so may a `Flag`, or other advice, which then joins that part.
+    """
+
+    def pieces(part: str) -> Iterable[str]:
+        for text, name, _, _ in Formatter().parse(part):
+            yield text
+            if name:
+                value = Flag(name) if name.startswith("--") else values[name]
+                yield from sum(value.parts, ()) if isinstance(value, Advice) else [value]
+
+    first, *rest = filter(None, parts)
+    return _advice([tuple(pieces(p)) for p in (first, *(" " * (p[0] != ",") + p for p in rest))])
+
+
+def passing(options: Iterable[tuple[str, str]]) -> Advice:
+    """Flags with their values, ready for a shell: `--ignore a --ignore 'b c'`."""
+    pieces = [each for flag, value in options for each in (" ", Flag(flag), f" {quote(value)}")]
+    return _advice([tuple(pieces[1:])])
+
+
+def _advice(parts: list[tuple[str, ...]]) -> Advice:
+    whole = Advice("".join(map("".join, parts)))
+    whole.parts = tuple(parts)
+    return whole
+
+
+def spelt(text: str, flags: Mapping[str, str]) -> str:
+    """Advice for a reader who writes `flags` its own way, without the parts that need others."""
+    kept, lost = "", False
+    for part in text.parts if isinstance(text, Advice) else [(text,)]:
+        goes_on = part[0].startswith(",")
+        if all(each in flags for each in part if isinstance(each, Flag)) and not (lost and goes_on):
+            kept += "".join(flags[each] if isinstance(each, Flag) else each for each in part)
+            lost = False
+        else:
+            kept += "." if goes_on and not lost else ""
+            lost = True
+    return kept.strip()
 
 
 def quoted(value: object) -> str:

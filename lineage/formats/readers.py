@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.arrow.frames import read_frame
 from lineage.formats.files.source import Source
 from lineage.formats.json.folder import JsonFolder, numbered_files
@@ -59,12 +59,15 @@ def _refuse_unread_answers(
         return
     spoken_for = {*own_columns, *map(column_key, column_options(options))}
     if (name := field_of_answers(content)) and column_key(name) not in spoken_for:
-        option = shlex.quote(name)
         raise InputError(
             f"{content.name} holds answers in {quoted(name)}, but not as any known tool exports "
             "them, so none would be stored",
-            "Give one line an answer, with the columns id, annotator and label. To commit the "
-            f"rows without these answers, pass --attribute {option} or --ignore {option}.",
+            advice(
+                "Give one line an answer, with the columns id, annotator and label.",
+                "To commit the rows without these answers, "
+                "pass {--attribute} {name} or {--ignore} {name}.",
+                name=shlex.quote(name),
+            ),
         )
 
 
@@ -88,8 +91,12 @@ def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tupl
     elif _is_plain(named) and (source is None or with_suffix(source.suffix) or tool.common_columns):
         # Naming a format that needs no naming is how a user says that the file is no export.
         # On a pipe, that is needed only where the tool's columns are common.
-        doubt = f"{content.name} looks like an export of {tool.title}, "
-        doubt += "but is read as a plain table, as --format says."
+        doubt = advice(
+            "{file} looks like an export of {tool}, "
+            "but is read as a plain table, as {--format} says.",
+            file=content.name,
+            tool=tool.title,
+        )
         table = replace(content.table, notes=(*content.notes, doubt))
     else:
         table = read_export(tool.title, tool.read, content, options)
@@ -134,7 +141,7 @@ def _is_folder(name: str | None) -> bool:
 
 
 def _choices() -> str:
-    return f"Pass --format with one of: {', '.join(FORMATS)}."
+    return advice("Pass {--format} with one of: {names}.", names=", ".join(FORMATS))
 
 
 def _each_row_once(table: Table) -> Iterator[pl.DataFrame]:

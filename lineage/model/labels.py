@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from lineage.errors import InputError, listed, quoted
+from lineage.errors import InputError, advice, listed, quoted
 from lineage.model.columns import Task
 from lineage.model.label_cells import dumped, names_in
 from lineage.model.spellings import alike, label_keys
@@ -48,7 +48,11 @@ def members_of(label: str, task: Task) -> list[str]:
         raise BadLabelError(
             label,
             f"{quoted(label)} may be one label or several",
-            f"Pass --label-separator '{mark[0]}' to part it there, or write it as a JSON list.",
+            advice(
+                "Pass {--label-separator} '{mark}' to part it there",
+                ", or write it as a JSON list.",
+                mark=mark[0],
+            ),
         )
     items = names_in(label) if label.startswith("[") else [label]
     if items is None or not all(isinstance(item, str) for item in items):

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from lineage import errors
-from lineage.errors import LineageError, quoted
+from lineage.errors import LineageError, quoted, spelt
 from lineage.server.settings import MB
 
 _log = logging.getLogger("lineage.server")
@@ -65,10 +65,11 @@ _STATUSES = {
 
 def response_for(request: Request, error: BaseException) -> Response:
     """JSON under /api, and a page elsewhere."""
-    problem = _problem_of(error, str(request.app.state.settings.store))
     path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    on_page = not path.startswith("/api/")
+    problem = _problem_of(error, str(request.app.state.settings.store), on_page)
     headers: Mapping[str, str] = getattr(error, "headers", None) or {}
-    if path.startswith("/api/"):
+    if not on_page:
         response: Response = JSONResponse(vars(problem), problem.status)
         if problem.status == 401:
             headers = {"WWW-Authenticate": "Bearer"}
@@ -81,9 +82,10 @@ def response_for(request: Request, error: BaseException) -> Response:
     return response
 
 
-def _problem_of(error: BaseException, store: str) -> Problem:
+def _problem_of(error: BaseException, store: str, on_page: bool) -> Problem:
     def problem(status: int, message: str, hint: str | None = None) -> Problem:
         word = _WORDS.get(status, _WORDS[400])
+        hint = spelt(hint, {}) if hint and on_page else hint  # a page has no options
         return Problem(status, word, _shown(message, store), hint and _shown(hint, store))
 
     if isinstance(error, errors.OutdatedError):
@@ -102,7 +104,7 @@ def _problem_of(error: BaseException, store: str) -> Problem:
         return problem(400, f"{quoted(place)}: {first['msg']}")
     if isinstance(error, HTTPException):
         if isinstance(error.__cause__, RefusedError):  # FastAPI wraps what reading a body raises
-            return _problem_of(error.__cause__, store)
+            return _problem_of(error.__cause__, store, on_page)
         return problem(error.status_code, str(error.detail).lower())
     if isinstance(error, ClientDisconnect):
         return problem(400, "the request was cut off")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from lineage.errors import NotFoundError, listed, quoted
+from lineage.errors import NotFoundError, advice, listed, quoted
 from lineage.model.aliases import with_alias
 from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.kind_registry import are_alike
@@ -236,7 +236,7 @@ class Catalog:
         if not self.manifests:
             raise NotFoundError(
                 f"there is no store at {self.path}",
-                "`lineage commit FILE` makes one; --store DIR names one elsewhere.",
+                advice("`lineage commit FILE` makes one; {--store} DIR names one elsewhere."),
             )
 
     def resolve(self, name: str) -> Commit:

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 
 import lineage
+from lineage.errors import advice
 from lineage.quality.trend import Balance
 from lineage.server.pages import charts, diff, wording
 from tests.server.stores import LONG, ODD, fill_with_odd_values, table
@@ -178,5 +179,16 @@ def test_reports_do_not_advise_options_that_pages_lack(serve, copy_of_reviews, v
 
 def test_advice_keeps_its_facts_and_whole_commands():
     kept = ["'a --b. c' leans to 'pos'.", "Try `lineage withdraw --dry-run`."]
-    given = [*kept, "Two are few. Add a third, or pass --gold FILE.", "Use --where."]
-    assert wording.advice(given) == (*kept, "Two are few. Add a third.")
+    few = advice("Two are few.", "Add a third", ", or pass {--gold} FILE.")
+    given = [*kept, few, advice("Use {--where}.")]
+    assert wording.without_options(given) == (*kept, "Two are few. Add a third.")
+
+
+def test_an_error_page_drops_the_options_that_the_api_keeps(serve, copy_of_reviews, monkeypatch):
+    def refuse(*_, **__):
+        raise lineage.UsageError("no", advice("Merge it first", ", or pass {--force}."))
+
+    client = serve(copy_of_reviews())
+    monkeypatch.setattr(lineage.Repository, "checks", refuse)
+    assert "Merge it first.\n" in Read(client, "/checks", 400).text
+    assert client.get("/api/v1/checks").json()["hint"] == "Merge it first, or pass --force."

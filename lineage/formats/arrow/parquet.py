@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import polars as pl
 import pyarrow.parquet
 
+from lineage.errors import advice
 from lineage.formats.arrow.class_labels import classes_in, features_of, with_class_names
 from lineage.formats.arrow.frames import typed_table, were_integers
 from lineage.formats.files.library_errors import refusing
@@ -72,7 +73,7 @@ def frame_of(batch: Any, columns: list[str]) -> pl.DataFrame:
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
     problem = f"{source.name} is not a whole Parquet file"
-    hint = "It may be cut off. If it is of another format, pass --format."
+    hint = advice("It may be cut off.", "If it is of another format, pass {--format}.")
     with source.bytes() as stream, refusing(ARROW_ERRORS, problem, hint):
         seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
         yield pyarrow.parquet.ParquetFile(seekable)

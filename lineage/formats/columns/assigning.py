@@ -8,7 +8,7 @@ from itertools import chain
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.columns import likeness, tool_roles, vote_columns
 from lineage.formats.columns.claims import Claims, is_numbered
 from lineage.formats.columns.known import Known
@@ -52,7 +52,7 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     if claims.id_prefix and known.contents and (not roles.id or roles.has_tool_ids):
         raise InputError(
             f"{table.name} has no ids of its own to put {quoted(claims.id_prefix)} before",
-            "Name their column with --id, or leave --id-prefix out.",
+            advice("Name their column with {--id}", ", or leave {--id-prefix} out."),
         )
     claims.place_attributes([*attributes, *claims.free])
     roles.columns = {key: claims.placed[key] for key in table.columns if key in claims.placed}
@@ -183,5 +183,8 @@ def _refuse_misspelt_task(claims: Claims) -> None:
             raise InputError(
                 f"{claims.table.name} has no column {quoted(near[0])}, "
                 f"but has {quoted(claims.table.columns[key])}",
-                "Name it with --label if it holds the labels, or with --attribute if not.",
+                advice(
+                    "Name it with {--label} if it holds the labels",
+                    ", or with {--attribute} if not.",
+                ),
             )

@@ -5,14 +5,13 @@ from functools import cached_property
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.errors import Flag, InputError, UsageError, advice, listed, quoted
 from lineage.formats.columns.known import Known
 from lineage.formats.options import Names, names
 from lineage.formats.tables.table import Table
 from lineage.model.columns import Column, Role, column_key
 
 SAMPLED_ROWS = 2000
-_FOR_SEVERAL = {"text": " Repeat it for a pair.", "label": " Repeat it for several tasks."}
 
 
 def key_of(table: Table, name: str) -> str | None:
@@ -94,7 +93,12 @@ class Claims:
             raise InputError(
                 f"{self.table.name} has more than one column that may be the {what}: "
                 f"{listed(self.table.columns[key] or key for key in keys)}",
-                f"Say which with --{what}." + _FOR_SEVERAL.get(what, ""),
+                advice(
+                    "Say which with {it}.",
+                    "Repeat it for a pair." * (what == "text"),
+                    "Repeat it for several tasks." * (what == "label"),
+                    it=Flag(f"--{what}"),
+                ),
             )
 
     def has(self, role: Role) -> bool:
@@ -137,8 +141,10 @@ class Claims:
         raise InputError(
             f"{self.table.name}: the column {quoted(self.name(key))} may be any of "
             f"the store's {listed(column.name for column in same_role)}",
-            ("Say which with --task" if role == "label" else "Rename it as the store does")
-            + ", or keep it apart with --attribute.",
+            advice(
+                "Say which with {--task}" if role == "label" else "Rename it as the store does",
+                ", or keep it apart with {--attribute}.",
+            ),
         )
 
     def place_attributes(self, keys: Sequence[str]) -> None:

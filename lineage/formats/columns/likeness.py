@@ -11,7 +11,7 @@ from typing import Literal
 
 import polars as pl
 
-from lineage.errors import InputError, quoted
+from lineage.errors import Flag, InputError, advice, passing, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.known import Contents
 from lineage.formats.tables import usual_names as usual
@@ -77,22 +77,30 @@ def refuse_rivals(claims: Claims, role: Role) -> None:
         rivals = claims.unknown(name for names in earlier for name in names)
         for rival in rivals if column.role == role and key == column.key else ():
             if claims.sample[rival].count() and not claims.sample[key].equals(claims.sample[rival]):
-                own, other = (shlex.quote(claims.name(each)) for each in (key, rival))
+                own, other = claims.name(key), claims.name(rival)
                 raise InputError(
-                    f"{claims.table.name} has both {quoted(claims.name(key))} and "
-                    f"{quoted(claims.name(rival))}, which held the {role}s before, and they differ",
-                    f"Pass --{role} {other} --ignore {own}, or --{role} {own} --ignore {other}.",
+                    f"{claims.table.name} has both {quoted(own)} and {quoted(other)}, "
+                    f"which held the {role}s before, and they differ",
+                    advice(
+                        "Pass {new}",
+                        ", or {old}.",
+                        new=passing([(f"--{role}", other), ("--ignore", own)]),
+                        old=passing([(f"--{role}", own), ("--ignore", other)]),
+                    ),
                 )
 
 
 def _two_readings(claims: Claims, key: str, role: Role) -> InputError:
-    name = claims.table.columns[key] or key
-    own = shlex.quote(name)
-    other_task = f"If it answers another question, pass --label {own} --task {own}. "
+    name, is_label = claims.table.columns[key] or key, role == "label"
     return InputError(
         f"{claims.table.name}: the column {quoted(name)} may hold the {role}s, or something new",
-        f"If it holds them, pass --{role} {own}. {other_task if role == 'label' else ''}"
-        f"If it is an attribute, pass --attribute {own}.",
+        advice(
+            "If it holds them, pass {role} {own}.",
+            "If it answers another question, pass {--label} {own} {--task} {own}." * is_label,
+            "If it is an attribute, pass {--attribute} {own}.",
+            role=Flag(f"--{role}"),
+            own=shlex.quote(name),
+        ),
     )
 
 

@@ -4,7 +4,7 @@ import re
 import shlex
 from itertools import chain
 
-from lineage.errors import InputError, listed, quoted
+from lineage.errors import InputError, advice, listed, passing, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.roles import Roles
 from lineage.formats.tables import usual_names as usual
@@ -67,15 +67,21 @@ def _refuse_unreadable(claims: Claims, layout: Layout, labels: list[str]) -> Non
     if unread := [header[key] for key in labels if key in layout.unread]:
         raise InputError(
             f"{name}: the answers to {listed(unread)} fit no kind of task",
-            "Rankings, relations and boxes cannot be labels. Name another question with --label.",
+            advice(
+                "Rankings, relations and boxes cannot be labels.",
+                "Name another question with {--label}.",
+            ),
         )
     if mixed := [header[key] for key in layout.mixed if key in claims.free]:
-        option = shlex.quote(mixed[0])
         raise InputError(
             f"{name}: {quoted(mixed[0])} seems to hold answers, but also stands on tasks that "
             "nobody has labelled, as data does",
-            f"Export as JSON, which keeps the two apart. Or pass --label {option} to record it "
-            f"as answers, or --attribute {option} if it is only data.",
+            advice(
+                "Export as JSON, which keeps the two apart.",
+                "Or pass {--label} {name} to record it as answers",
+                ", or {--attribute} {name} if it is only data.",
+                name=shlex.quote(mixed[0]),
+            ),
         )
 
 
@@ -83,12 +89,15 @@ def _losing_all(claims: Claims, layout: Layout, left_out: list[str]) -> InputErr
     """An export with answers, of which none would be stored, must not pass for a round."""
     names = [claims.table.columns[key] for key in left_out]
     is_text = left_out[0] in layout.comments
-    ignoring = " ".join(f"--ignore {shlex.quote(name)}" for name in names)
     return InputError(
         f"{claims.table.name} has answers only to {listed(names)}, and none would be stored: "
         + ("they look like free text" if is_text else "they fit no kind of task"),
-        f"If they are labels, pass --label {shlex.quote(names[0])}. " * is_text
-        + f"To commit the rows alone, pass {ignoring}.",
+        advice(
+            "If they are labels, pass {--label} {first}." * is_text,
+            "To commit the rows alone, pass {ignoring}.",
+            first=shlex.quote(names[0]),
+            ignoring=passing(("--ignore", name) for name in names),
+        ),
     )
 
 
@@ -98,7 +107,11 @@ def _refuse_like_answers(claims: Claims, layout: Layout) -> None:
         raise InputError(
             f"{claims.table.name} does not tell answers from data, and {listed(doubtful)} may be "
             "either",
-            "Name every question with --label, or the data with --attribute, or export as JSON.",
+            advice(
+                "Name every question with {--label}",
+                ", or the data with {--attribute}",
+                ", or export as JSON.",
+            ),
         )
 
 
@@ -110,7 +123,11 @@ def _task_of_blanks(claims: Claims, layout: Layout, named: str | None) -> str | 
         raise InputError(
             f"nobody has marked anything in {claims.table.name}, so it does not show which task "
             "it answers",
-            f"Say which with --task. In {listed(lists)}, an empty answer is the label [].",
+            advice(
+                "Say which with {--task}.",
+                "In {lists}, an empty answer is the label [].",
+                lists=listed(lists),
+            ),
         )
     return lists[0] if lists and len(tasks) == 1 else None
 
@@ -178,7 +195,7 @@ def _of_task(claims: Claims, questions: list[str], task: str) -> list[str]:
     if len(found) > 1:
         raise InputError(
             f"{claims.table.name} has several questions: {listed(found)}",
-            "Say which answers this task with --label.",
+            advice("Say which answers this task with {--label}."),
         )
     return found
 

@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, islice
 
 import polars as pl
 
-from lineage.errors import InputError, listed, quoted
+from lineage.errors import InputError, advice, listed, passing, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.likeness import FLAGS, MOST_CLASSES, known_classes
 from lineage.formats.tables import usual_names as usual
@@ -33,10 +33,14 @@ def outcome_notes(claims: Claims) -> list[str]:
     """For a column such as `final_label` beside the votes, which is no annotator's."""
     keys = (key for key in claims.unknown(claims.free) if usual.words_of(key) & usual.OUTCOMES)
     return [
-        f"{quoted(name)} is not read as labels. If it settles the votes, commit the file again "
-        f"with --label {shlex.quote(name)} --adjudicate."
-        for name in map(claims.name, keys)
-    ][:1]
+        advice(
+            "{name} is not read as labels.",
+            "If it settles the votes, commit the file again with {--label} {own} {--adjudicate}.",
+            name=quoted(name),
+            own=shlex.quote(name),
+        )
+        for name in map(claims.name, islice(keys, 1))
+    ]
 
 
 def doubt_about_voters(claims: Claims, voters: Sequence[str], are_given: bool) -> str | None:
@@ -64,15 +68,19 @@ def doubt_about_voters(claims: Claims, voters: Sequence[str], are_given: bool) -
     names = [claims.table.columns[key] or key for key in found]
     everyone = ",".join([*(claims.table.columns[key] or key for key in voters), *names])
     doubt = f"{listed(names)} may each hold an annotator's labels"
-    ways = f"To read them as votes, pass --vote-columns {shlex.quote(everyone)}."
-    if not voters and len(names) > 1:
-        ways += f" If each is a question of its own, pass {_each('label', names)}."
+    ways = advice(
+        "" if is_plain else "{doubt}.",
+        "To read them as votes, pass {--vote-columns} {everyone}.",
+        "If each is a question of its own, pass {labels}." * (not voters and len(names) > 1),
+        "If they are no labels, pass {attributes}." * is_plain,
+        doubt=doubt,
+        everyone=shlex.quote(everyone),
+        labels=passing(("--label", name) for name in names),
+        attributes=passing(("--attribute", name) for name in names),
+    )
     if is_plain:
-        raise InputError(
-            f"{claims.table.name}: {doubt}",
-            f"{ways} If they are no labels, pass {_each('attribute', names)}.",
-        )
-    return f"{doubt}. {ways}"
+        raise InputError(f"{claims.table.name}: {doubt}", ways)
+    return ways
 
 
 def _related(
@@ -128,7 +136,3 @@ def _answers(claims: Claims, key: str) -> pl.Series:
 def _may_hold_answers(key: str) -> bool:
     is_marked = usual.words_of(key) & (usual.OUTCOMES | usual.REMARKS | usual.NO_ANSWERS)
     return not (is_marked or key in usual.ALL or key in usual.VOTE_OWN)
-
-
-def _each(option: str, names: Sequence[str]) -> str:
-    return " ".join(f"--{option} {shlex.quote(name)}" for name in names)

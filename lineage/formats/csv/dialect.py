@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.header import (
@@ -155,12 +155,14 @@ def quote_error(source: Source, line: int, error: csv.Error) -> InputError:
     place = f"{source.name}, line {line}"
     if "field limit" in str(error):
         return too_long(place, "Look for a quote mark that is never closed.")
-    literal = "If quote marks in this file are plain text, pass --no-quotes."
+    literal = advice("If quote marks in this file are plain text, pass {--no-quotes}.")
     if "end of data" in str(error):
         return InputError(f"{place}: a quote is never closed; the file may be cut off", literal)
     return InputError(
         f"{place}: a quoted cell is not closed, or goes on after its closing quote",
-        f'Inside a quoted cell, a quote mark is written twice (""). {literal}',
+        advice(
+            'Inside a quoted cell, a quote mark is written twice ("").', "{other}", other=literal
+        ),
     )
 
 

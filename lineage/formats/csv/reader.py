@@ -7,7 +7,7 @@ from itertools import islice
 
 import polars as pl
 
-from lineage.errors import InputError, counted, quoted
+from lineage.errors import InputError, advice, counted, quoted
 from lineage.formats.csv.dialect import Dialect, find_dialect, quote_error
 from lineage.formats.csv.fasttext import is_fasttext, read_fasttext
 from lineage.formats.csv.tsv_quotes import tabs_use_quotes
@@ -122,7 +122,10 @@ def _ragged(source: Source, dialect: Dialect, line: int, cells: list[str]) -> In
         f"beginning with {quoted(cells[0])}",
         "The file may be cut off, or a cell with a line break may lack its quotes."
         if found < expected
-        else "Put quotes around a cell that holds the delimiter, or pass the right --delimiter.",
+        else advice(
+            "Put quotes around a cell that holds the delimiter",
+            ", or pass the right {--delimiter}.",
+        ),
     )
 
 

@@ -4,7 +4,7 @@ import csv
 import re
 from itertools import islice
 
-from lineage.errors import InputError
+from lineage.errors import InputError, advice
 from lineage.formats.csv.dialect import Dialect
 from lineage.formats.files.source import Source
 
@@ -39,7 +39,9 @@ def tabs_use_quotes(source: Source, dialect: Dialect) -> bool:
     raise InputError(
         f"{source.name}, line {first_quote}: a cell begins with a quote mark, "
         "which may be part of its text or may only wrap it",
-        "Pass --no-quotes to keep quote marks as text, or --quotes if they wrap cells.",
+        advice(
+            "Pass {--no-quotes} to keep quote marks as text", ", or {--quotes} if they wrap cells."
+        ),
     )
 
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.files.scratch import writing_scratch
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -84,7 +84,10 @@ class Source:
         except UnicodeError:
             raise InputError(
                 f"{self.name}{self._undecodable_line()}: the text is not {self.encoding.upper()}",
-                "Text is read as UTF-8 unless --encoding names another, such as cp1252 or utf-16.",
+                advice(
+                    "Text is read as UTF-8 unless {--encoding} names another, "
+                    "such as cp1252 or utf-16."
+                ),
             ) from None
 
     def _undecodable_line(self) -> str:

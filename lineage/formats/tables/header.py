@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from lineage.errors import InputError, counted, quoted
+from lineage.errors import InputError, advice, counted, passing, quoted
 from lineage.formats.options import ReadOptions, column_options
 from lineage.formats.tables import usual_names
 from lineage.formats.tables.prose import is_prose, is_sentence
@@ -65,7 +65,7 @@ def columns_of(name: str, rows: Rows, options: ReadOptions) -> dict[str, str]:
         if len(names := _usual_names(rows)) > 1:
             raise InputError(
                 f"{name} has a header, with {quoted(names[0])} and {quoted(names[1])}",
-                "Read it without --no-header, apart from the files that have none.",
+                advice("Read it without {--no-header}, apart from the files that have none."),
             )
         return dict.fromkeys(keyed([str(n) for n in range(1, len(rows[0]) + 1)], name), "")
     if options.get("header") is None and lacks_header(rows, options):
@@ -73,8 +73,12 @@ def columns_of(name: str, rows: Rows, options: ReadOptions) -> dict[str, str]:
         raise InputError(
             f"{name} has no header: its first row, which begins with {quoted(first)}, "
             "is like the rows below it",
-            f"Put a row of names above it. Or pass --no-header, and name columns by number, "
-            f"{numbered_options(rows)}. If that row does name the columns, pass --header.",
+            advice(
+                "Put a row of names above it.",
+                "Or pass {--no-header}, and name columns by number, {how}.",
+                "If that row does name the columns, pass {--header}.",
+                how=numbered_options(rows),
+            ),
         )
     return keyed(rows[0], name)
 
@@ -111,9 +115,11 @@ def numbered_options(rows: Rows) -> str:
         in_order = sorted(
             roles.items(), key=lambda each: ["id", "text", "label", None].index(each[1])
         )
-        return "as in " + " ".join(f"--{role} {number}" for number, role in in_order)
+        return advice("as in {each}", each=passing((f"--{role}", str(n)) for n, role in in_order))
     cells = (f"{n} is {quoted(cell)}" for n, cell in enumerate(rows[0][:_SHOWN_CELLS], 1))
-    return f"with --id, --text or --label. In the first row, {', '.join(cells)}"
+    return advice(
+        "with {--id}, {--text} or {--label}.", "In the first row, {cells}", cells=", ".join(cells)
+    )
 
 
 def _plain_role(number: int, cells: Sequence[str]) -> str | None:

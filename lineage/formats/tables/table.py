@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from lineage.errors import InputError, quoted
+from lineage.errors import InputError, advice, quoted
 from lineage.formats.tables.layout import Layout
 from lineage.model.columns import LINE, column_key, is_pattern
 
@@ -56,7 +56,8 @@ def keyed(names: Sequence[str], source: str) -> dict[str, str]:
                 "Rename one. Case and spaces do not tell columns apart.",
             )
         if is_pattern(key) or not is_text(name):
-            hint = "If the file is UTF-16, pass --encoding utf-16." if "\0" in key else "Rename it."
+            utf16 = advice("If the file is UTF-16, pass {--encoding} utf-16.")
+            hint = utf16 if "\0" in key else "Rename it."
             raise InputError(f"{source}: a column cannot be named {quoted(name)}", hint)
         columns[key] = name.strip()
     return columns

@@ -5,7 +5,7 @@ from typing import Any
 
 from polars.exceptions import PolarsError
 
-from lineage.errors import InputError
+from lineage.errors import InputError, advice
 from lineage.formats.json.values import without_collector
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import Table
@@ -31,6 +31,8 @@ def read_export(
         fault = f"it lacks {error}" if isinstance(error, KeyError) else "a field has another shape"
         raise InputError(
             f"{place}: this is not as {title} exports it: {fault}",
-            "To read the file as a plain table, name its format, as in --format json or csv.",
+            advice(
+                "To read the file as a plain table, name its format, as in {--format} json or csv."
+            ),
         ) from error
     return answers.table(content.notes)

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import counted, listed
+from lineage.errors import advice, counted, listed
 from lineage.formats.json.records import cells_of
 from lineage.formats.json.values import as_list, dump
 from lineage.formats.tables.layout import ANSWER_KIND, BEGUN, PREDICTION, Layout
@@ -183,7 +183,9 @@ class Answers:
 
         notes = (*notes, f"Read {self.name} as an export of {self.tool}.", *self._notes())
         if typed := [columns[each] for each in layout.comments if not is_comment(each)]:
-            notes += (f"Free text is left out unless --label names it: {listed(typed)}.",)
+            notes += (
+                advice("Free text is left out unless {--label} names it: {it}.", it=listed(typed)),
+            )
         warnings = list(self.warnings)
         if self.unread:
             found = listed(f"{what} ({count:,})" for what, count in self.unread.items())
@@ -256,11 +258,13 @@ class Answers:
         ]:
             yield f"Not counted as votes: {', '.join(skipped)}."
         if self.with_predictions and not self._predictions:
-            yield f"{self.name} holds no predictions for --with-predictions to record."
+            yield advice(
+                "{file} holds no predictions for {--with-predictions} to record.", file=self.name
+            )
         elif self._predictions and not self.with_predictions:
-            yield (
-                f"Left out {counted(self._predictions, 'prediction')}; "
-                "--with-predictions records them as a model's votes."
+            yield advice(
+                "Left out {some}; {--with-predictions} records them as a model's votes.",
+                some=counted(self._predictions, "prediction"),
             )
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from lineage.errors import quoted
+from lineage.errors import advice, quoted
 from lineage.formats.json.values import dump, parsed
 from lineage.formats.tools import doccano_by_user, signatures
 from lineage.formats.tools.answers import ANSWER, DATA, TOOL_ID, Answers
@@ -33,10 +33,15 @@ def read(content: Content, answers: Answers) -> None:
     if stem and stem not in signatures.DOCCANO_NOBODY and not content.has("annotation_approver"):
         answers.default_annotator = stem
     answers.notes.append(
-        f"doccano names a file after its annotator: {quoted(stem)}, unless --annotator is given. "
-        "If this is a plain table, pass --format csv or jsonl."
+        advice(
+            "doccano names a file after its annotator: {stem}, unless {--annotator} is given.",
+            "If this is a plain table, pass {--format} csv or jsonl.",
+            stem=quoted(stem),
+        )
         if answers.default_annotator
-        else "The file names no annotator; with --annotator its labels are that person's votes."
+        else advice(
+            "The file names no annotator; with {--annotator} its labels are that person's votes."
+        )
     )
     if holds(table, table.columns.keys() & {"relations"}, lambda cell: cell != "[]"):
         answers.unread["relations"] += sum(

@@ -20,7 +20,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from lineage.errors import InputError, listed, quoted
+from lineage.errors import InputError, advice, listed, quoted
 from lineage.formats.files.library_errors import refusing
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
@@ -102,7 +102,9 @@ def _merged_across(sheet: _Sheet, file: str) -> tuple[str, ...]:
 
 
 def _readable(file: str) -> AbstractContextManager[None]:
-    hint = "It may be cut off or have a password. If it is of another format, pass --format."
+    hint = advice(
+        "It may be cut off or have a password.", "If it is of another format, pass {--format}."
+    )
     return refusing((CalamineError,), f"{file} cannot be read as a spreadsheet", hint)
 
 
@@ -141,7 +143,7 @@ def _chosen(
     tables = [sheet for sheet in sheets if sheet.familiarity >= 2]
     if len(tables) != 1:
         found = listed((sheet.cells.name for sheet in tables or sheets), most=20)
-        raise InputError(f"{file} has several sheets: {found}", "Say which with --sheet.")
+        raise InputError(f"{file} has several sheets: {found}", advice("Say which with {--sheet}."))
     others = listed(sheet.cells.name for sheet in sheets if sheet is not tables[0])
     return tables[0], (f"Read the sheet {quoted(tables[0].cells.name)}, and not {others}.",)
 

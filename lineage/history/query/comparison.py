@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from lineage.errors import UsageError
+from lineage.errors import UsageError, advice
 from lineage.formats.options import ReadOptions
 from lineage.history.query.diff import Diff, Filters, compare
 from lineage.history.query.naming import version_or_data
@@ -36,7 +36,9 @@ def compare_sides(
             raise UsageError("options for reading a file were given, but both sides are versions")
         return _compare_versions(catalog, old, new, filters, where)
     if where is not None:
-        raise UsageError("--where needs two versions", "Commit the file, or filter with --id.")
+        raise UsageError(
+            "--where needs two versions", advice("Commit the file", ", or filter with {--id}.")
+        )
 
     from lineage.history.commit.settings import Settings
     from lineage.history.query.preview import diff_files

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.errors import InputError, NotFoundError, UsageError, listed, quoted
+from lineage.errors import InputError, NotFoundError, UsageError, advice, listed, quoted
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key, keys_of
 from lineage.store.catalog import Catalog
@@ -22,7 +22,9 @@ def task_of(catalog: Catalog, commit: Commit, name: str | None) -> Task:
     usual, tasks = column_key(Task().name), catalog.tasks_at(commit)
     if len(keys) > 1 and usual not in keys:
         names = listed(tasks[key].name for key in keys)
-        raise UsageError(f"{commit.version} has several tasks: {names}", "Say which with --task.")
+        raise UsageError(
+            f"{commit.version} has several tasks: {names}", advice("Say which with {--task}.")
+        )
     return tasks[usual if usual in keys else keys[0]]
 
 

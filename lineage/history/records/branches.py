@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lineage.errors import ConflictError, UsageError, counted, quoted
+from lineage.errors import ConflictError, UsageError, advice, counted, quoted
 from lineage.model.record_kinds import SWITCH
 from lineage.store.catalog import MAIN, Catalog
 from lineage.store.commits import Commit
@@ -58,7 +58,9 @@ def switch(transaction: Transaction, name: str, create: bool) -> Branch:
     elif "/" in name:
         raise UsageError(
             f"{quoted(name)} is a remote's branch, which only a pull moves",
-            f"Switch to {quoted(name.partition('/')[2])}, or read it with --at.",
+            advice(
+                "Switch to {own}", ", or read it with {--at}.", own=quoted(name.partition("/")[2])
+            ),
         )
     else:
         head = head_of(catalog, name)
@@ -78,7 +80,7 @@ def delete(transaction: Transaction, name: str, force: bool) -> Branch:
     if (own := len(head.made_of.difference(*elsewhere))) and not force:
         raise ConflictError(
             f"the branch {quoted(name)} has {counted(own, 'version')} that no other has",
-            "Merge it first, or pass --force.",
+            advice("Merge it first", ", or pass {--force}."),
         )
     transaction.publish(heads={name: None})
     return _branch(catalog, name, head)

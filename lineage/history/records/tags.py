@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lineage.errors import ConflictError, NotFoundError, UsageError, quoted
+from lineage.errors import ConflictError, NotFoundError, UsageError, advice, quoted
 from lineage.model.record_kinds import TAG
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction, checked_name
@@ -41,7 +41,7 @@ def add(transaction: Transaction, name: str, version: str, force: bool) -> Tag:
     if current not in (None, commit.id) and not force:
         raise ConflictError(
             f"the tag {quoted(name)} already names {catalog.resolve(name).version}",
-            "Pass --force to move it.",
+            advice("Pass {--force} to move it."),
         )
     if current != commit.id:
         transaction.add(TAG, {"name": name, "commit": commit.id})

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import polars as pl
 
-from lineage.errors import ConflictError, UsageError, listed, quoted
+from lineage.errors import ConflictError, UsageError, advice, listed, quoted
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key, is_pattern
 from lineage.model.kind_registry import TaskKind, are_alike
@@ -82,7 +82,7 @@ def _check_against_history(old: Task, new: Task, timeline: Timeline) -> None:
     if len(answers) and not are_alike(old.kind, new.kind):
         raise ConflictError(
             f"the task {quoted(old.name)} already has labels of the kind {old.kind}",
-            "Declare a new task for the other kind, with --task.",
+            advice("Declare a new task for the other kind, with {--task}."),
         )
     names = class_names(answers, old).explode().drop_nulls().unique()
     # A spelling that is declared beside the stored one is meant to be another class.

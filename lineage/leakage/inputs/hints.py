@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lineage.errors import LineageError
+from lineage.errors import LineageError, spelt
 from lineage.formats.options import flags, taken_by
-from lineage.model.advice import with_options
 
 CORPUS = "--corpus-"
 _FOR_BOTH = {flag for name in taken_by("corpus") for flag in flags(name)}
@@ -14,7 +13,7 @@ _FOR_BOTH = {flag for name in taken_by("corpus") for flag in flags(name)}
 def reworded(text: str, flag: str) -> str:
     """`flag` begins each option's name."""
     known = _FOR_BOTH if flag == CORPUS else {*_FOR_BOTH, "task"}
-    return with_options(text, {name: flag + name for name in known})
+    return spelt(text, {f"--{name}": flag + name for name in known})
 
 
 @contextmanager

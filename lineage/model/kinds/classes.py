@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from lineage.errors import quoted
+from lineage.errors import advice, quoted
 from lineage.model.columns import Task
 from lineage.model.kinds.base import Kind
 from lineage.model.label_cells import list_in, with_sorted_keys
@@ -32,7 +32,7 @@ class Classes(Kind):
                 cell,
                 f"{quoted(cell)} is a list of spans, "
                 f"and the task {quoted(task.name)} takes a class",
-                "Record them under a new task, with --task NAME.",
+                advice("Record them under a new task, with {--task} NAME."),
             )
         if not re.match(LIST_OF_NAMES, cell) or list_in(cell) is None:
             return with_sorted_keys(cell)
@@ -41,8 +41,11 @@ class Classes(Kind):
             raise BadLabelError(
                 cell,
                 f"{quoted(cell)} is several labels, and the task {quoted(task.name)} takes one",
-                "Record them under a new task, with --task NAME. To have a task take several from "
-                "the start, declare it with `lineage init --kind set`.",
+                advice(
+                    "Record them under a new task, with {--task} NAME.",
+                    "To have a task take several from the start, "
+                    "declare it with `lineage init --kind set`.",
+                ),
             )
         return members[0] if members else None
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineage.errors import quoted
+from lineage.errors import advice, quoted
 from lineage.model.columns import Task
 from lineage.model.kinds.base import Kind
 from lineage.model.label_cells import dumped, list_in
@@ -80,8 +80,10 @@ def spans_in(label: str) -> list[Span]:
                 label,
                 f"{quoted(label)} is a list without offsets, such as a chat's messages or tagged "
                 "tokens, which no kind of task holds",
-                "Keep the column whole, with --attribute or --text. "
-                'Spans are written [{"start": 0, "end": 5, "label": "NAME"}].',
+                advice(
+                    "Keep the column whole, with {--attribute} or {--text}.",
+                    'Spans are written [{{"start": 0, "end": 5, "label": "NAME"}}].',
+                ),
             ) from None
         raise BadLabelError(
             label,

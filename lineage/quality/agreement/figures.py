@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lineage.errors import InputError, quoted
+from lineage.errors import InputError, advice, quoted
 from lineage.model.columns import Task
 from lineage.model.kinds.base import Kind, kind_of
 from lineage.model.kinds.ordinal import Ordinal
@@ -102,7 +102,7 @@ class Panel:
             raise InputError(
                 f"different labels meet on a row {meetings:,} times, and the limit is "
                 f"{_MOST_MEETINGS:,}",
-                "Take part of the rows with --where.",
+                advice("Take part of the rows with {--where}."),
             )
         return tallies
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lineage.errors import counted
+from lineage.errors import advice, counted
 from lineage.history.query.selection import task_of
 from lineage.history.query.votes import TaskVotes
 from lineage.model.columns import Task, column_key
@@ -71,7 +71,9 @@ def measure_agreement(
             else "No two people share a row, so the votes of models and rules are counted."
         )
     if not by_guideline and panel.votes[GUIDELINE].drop_nulls().n_unique() > 1:
-        said.append("These votes follow several guidelines. Compare them with --by guideline.")
+        said.append(
+            advice("These votes follow several guidelines.", "Compare them with {--by} guideline.")
+        )
     return AgreementReport(
         **vars(figures),
         version=commit.version,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lineage.errors import counted, quoted
+from lineage.errors import advice, counted, quoted
 from lineage.quality.agreement.results import AgreementGroup, Difference, Figures
 
 # Krippendorff's customary bounds for relying on labels, and for tentative conclusions.
@@ -15,9 +15,10 @@ _GROUPS_NOTED = 5
 
 def on_figures(figures: Figures, has_one_class_a_row: bool) -> Iterator[str]:
     if not figures.rows:
-        yield (
-            "Agreement needs rows that two annotators have labelled. Commit their labels with an "
-            "annotator column, or with --annotator NAME."
+        yield advice(
+            "Agreement needs rows that two annotators have labelled.",
+            "Commit their labels with an annotator column",
+            ", or with {--annotator} NAME.",
         )
         return
     if has_one_class_a_row and figures.raw and figures.fleiss is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.errors import InputError, UsageError, advice, listed, quoted
 from lineage.model import numbers
 from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
@@ -42,7 +42,7 @@ def scale_of(task: Task, used: pl.Series, ordinal: bool) -> Scale | None:
     if not (kind.is_ordered or kind.is_one_class):
         raise UsageError(
             f"the labels of {quoted(task.name)} are of the kind {task.kind}, and have no order",
-            "Leave out --ordinal.",
+            advice("Leave out {--ordinal}."),
         )
     used = used.unique().sort()
     labels = pl.Series("label", task.labels, pl.String) if task.labels else used

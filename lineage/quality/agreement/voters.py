@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.errors import NotFoundError, UsageError, listed, quoted
+from lineage.errors import NotFoundError, UsageError, advice, listed, quoted
 from lineage.history.query.cells import cells_in
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
@@ -41,13 +41,12 @@ def grouped(
         if (count := values.n_unique()) > _MOST_GROUPS:
             raise UsageError(
                 f"{quoted(by)} has {count:,} values, and --by takes at most {_MOST_GROUPS}",
-                "Choose a coarser attribute, or fewer rows with --where.",
+                advice("Choose a coarser attribute", ", or fewer rows with {--where}."),
             )
         order = sorted(values.drop_nulls().unique(), key=as_people_count)
     else:
-        raise NotFoundError(
-            f"{commit.version} has no attribute {quoted(by)}",
-            f"--by takes {listed([GUIDELINE, *(c.name for c in attributes.values())], most=20)}.",
-        )
+        names = listed([GUIDELINE, *(c.name for c in attributes.values())], most=20)
+        hint = advice("{--by} takes {names}.", names=names)
+        raise NotFoundError(f"{commit.version} has no attribute {quoted(by)}", hint)
     used = set(values.unique())
     return votes.with_columns(group=values), [each for each in (None, *order) if each in used]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lineage.errors import counted, listed, quoted
+from lineage.errors import advice, counted, listed, quoted
 from lineage.quality.annotators.results import Annotator, Flag, Lean, ModelComparison
 
 _FLAGS: dict[Flag, str] = {
@@ -57,9 +57,15 @@ def on_evidence(annotators: Sequence[Annotator], gold_rows: int, of_people: bool
     if compared and not of_people:
         yield "No two people share a row, so models and rules count among the others."
     if compared == 2 and not gold_rows:
-        yield "Two annotators cannot be ranked by each other. Add a third, or pass --gold FILE."
+        yield advice(
+            "Two annotators cannot be ranked by each other.",
+            "Add a third",
+            ", or pass {--gold} FILE.",
+        )
     elif annotators and not gold_rows:
-        yield "Only known answers show a mistake that everyone makes: pass some with --gold FILE."
+        yield advice(
+            "Only known answers show a mistake that everyone makes: pass some with {--gold} FILE."
+        )
     unjudged = sum(each.consensus is None and each.gold is None for each in annotators)
     if compared and unjudged:
         yield f"There is no gold row or consensus to judge {counted(unjudged, 'annotator')} by."

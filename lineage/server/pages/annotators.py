@@ -12,7 +12,7 @@ import lineage
 from lineage.model.columns import Task
 from lineage.server.pages.embedding import Embedded, embedded
 from lineage.server.pages.frame import Page
-from lineage.server.pages.wording import advice
+from lineage.server.pages.wording import without_options
 
 router = APIRouter()
 
@@ -40,7 +40,7 @@ def _report(
     repository = lineage.open(store, branch=branch)
     if view == "each":
         each = repository.annotators(commit, task=task.name)
-        return embedded(annotators_page(replace(each, notes=advice(each.notes))))
+        return embedded(annotators_page(replace(each, notes=without_options(each.notes))))
     by = "guideline" if view == "guidelines" else None
     agreement = repository.agreement(commit, task=task.name, by=by)
-    return embedded(agreement_page(replace(agreement, notes=advice(agreement.notes))))
+    return embedded(agreement_page(replace(agreement, notes=without_options(agreement.notes))))

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from lineage.model.advice import with_options
+from lineage.errors import spelt
 from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
 from lineage.reports.word_marks import Mark, shortened, word_marks
@@ -56,9 +56,9 @@ def sentence(message: str) -> str:
     return message[:1].upper() + message[1:] + ("" if message.endswith((".", "?")) else ".")
 
 
-def advice(texts: Iterable[str]) -> tuple[str, ...]:
-    """The library's, without what it says of a command's options."""
-    return tuple(filter(None, (with_options(text, {}) for text in texts)))
+def without_options(texts: Iterable[str]) -> tuple[str, ...]:
+    """The library's notes, without what they say of a command's options."""
+    return tuple(filter(None, (spelt(text, {}) for text in texts)))
 
 
 def no_classes(task: Task) -> str:

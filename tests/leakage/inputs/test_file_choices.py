@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from lineage import InputError, NotFoundError
+from lineage.errors import advice
 from lineage.leakage.inputs.hints import CORPUS, reworded
 
 ROWS = """comment_text,target,size
@@ -36,19 +37,25 @@ def test_a_task_must_be_the_file_s_or_the_store_s(repo, write, method):
 
 
 @pytest.mark.parametrize(
-    ("advice", "for_a_corpus"),
+    ("given", "for_a_corpus"),
     [
         (
-            "Pass --no-quotes, or --quotes if so.",
+            advice("Pass {--no-quotes}", ", or {--quotes} if so."),
             "Pass --corpus-no-quotes, or --corpus-quotes if so.",
         ),
-        ("Name it with --label, or with --attribute if not.", "Name it with --corpus-label."),
-        ("It is 'a. --id', unless --annotator is. Pass --format.", "Pass --corpus-format."),
-        ("Its columns are '--id', 'b'. Pass --task.", "Its columns are '--id', 'b'."),
+        (
+            advice("Name it with {--label}", ", or with {--attribute} if not."),
+            "Name it with --corpus-label.",
+        ),
+        (
+            advice("It is 'a. --id', unless {--annotator} is.", "Pass {--format}."),
+            "Pass --corpus-format.",
+        ),
+        (advice("Its columns are '--id', 'b'.", "Pass {--task}."), "Its columns are '--id', 'b'."),
     ],
 )
-def test_advice_names_only_options_that_exist(advice, for_a_corpus):
-    assert reworded(advice, CORPUS) == for_a_corpus
+def test_advice_names_only_options_that_exist(given, for_a_corpus):
+    assert reworded(given, CORPUS) == for_a_corpus
 
 
 def test_advice_about_a_corpus(repo, write):
