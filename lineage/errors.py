@@ -1,4 +1,4 @@
-"""Every failure that a user can cause or mend, and what its message is made of."""
+"""The errors that users can cause or fix, and helpers for wording them."""
 
 import sys
 from collections.abc import Iterable, Mapping

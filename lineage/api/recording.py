@@ -67,9 +67,9 @@ class Recording(Base):
         changed after the version `unchanged_since`, `OutdatedError` names those rows.
         """
         from lineage.history.commit.committing import Committing
-        from lineage.history.commit.settings import Settings
+        from lineage.history.commit.settings import CommitSettings
 
-        settings = Settings(
+        settings = CommitSettings(
             guideline=guideline,
             annotator=annotator,
             annotator_kind=annotator_kind,
@@ -90,14 +90,14 @@ class Recording(Base):
 
         `diff` takes only some of them, and its `guideline` and `annotator` also filter.
         """
-        from lineage.history.commit.settings import Settings
+        from lineage.history.commit.settings import CommitSettings
         from lineage.history.query.diff import Filters
         from lineage.history.query.preview import diff_files
 
-        given = {f.name: options.pop(f.name) for f in fields(Settings) if f.name in options}
+        given = {f.name: options.pop(f.name) for f in fields(CommitSettings) if f.name in options}
         reading = checked(cast(ReadOptions, options))
         catalog, commit = self._at(at)
-        return diff_files(catalog, (commit, data), reading, Settings(**given), Filters())
+        return diff_files(catalog, (commit, data), reading, CommitSettings(**given), Filters())
 
     def revert(
         self,

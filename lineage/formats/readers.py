@@ -91,13 +91,13 @@ def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tupl
     elif _is_plain(named) and (source is None or with_suffix(source.suffix) or tool.common_columns):
         # Naming a format that needs no naming is how a user says that the file is no export.
         # On a pipe, that is needed only where the tool's columns are common.
-        doubt = advice(
+        message = advice(
             "{file} looks like an export of {tool}, "
             "but is read as a plain table, as {--format} says.",
             file=content.name,
             tool=tool.title,
         )
-        table = replace(content.table, notes=(*content.notes, doubt))
+        table = replace(content.table, notes=(*content.notes, message))
     else:
         table = read_export(tool.title, tool.read, content, options)
     return replace(table, batches=lambda: within_limits(table)), content

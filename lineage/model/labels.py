@@ -1,4 +1,4 @@
-"""What the kinds of task share in reading a label: lists of names, and a task's declared ones."""
+"""Helpers that the kinds of task share for parsing labels and checking declared ones."""
 
 import difflib
 import re

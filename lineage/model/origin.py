@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 # The hidden sheet of a workbook that holds its origin.
-SHEET = "lineage_base"
+ORIGIN_SHEET = "lineage_base"
 _ID_LENGTH = 12
 _WRITTEN = re.compile(r"@(?P<commit>[0-9a-f]{12})(?P<blank> blank)?(?: (?P<export>[0-9a-f]{8}))?$")
 

@@ -6,7 +6,7 @@ A commit is in one block at most, so together the checkpoints are no larger than
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from lineage.store.commits import Block, Commit, line_after
+from lineage.store.commits import Commit, CommitBlock, line_after
 
 # Blocks grow as a counter's digits carry, so few are needed and each is seldom made again.
 _SIZES = (1024, 256, 64, 16)
@@ -22,12 +22,12 @@ def era_of(erasure_ids: Iterable[str]) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
-def blocks_of(heads: Iterable[Commit], era: str) -> dict[str, Block]:
+def blocks_of(heads: Iterable[Commit], era: str) -> dict[str, CommitBlock]:
     """By the id of each commit in one. Where lines share commits, the earlier head has them."""
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, CommitBlock] = {}
     for run in (run for strand in _strands(heads) for run in _runs(strand)):
         small = tuple(commit for commit in run if commit.bytes < _SMALL_COMMIT_BYTES)
-        block = Block(f"{era}-{run[-1].id[:32]}-{len(run)}", small)
+        block = CommitBlock(f"{era}-{run[-1].id[:32]}-{len(run)}", small)
         blocks |= {commit.id: block for commit in small}
     return blocks
 

@@ -1,4 +1,4 @@
-"""What a store's manifests add up to: its branches, versions and their names, and its tasks."""
+"""An index of a store's manifests: its branches, versions and their names, and its tasks."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ from lineage.model.record_kinds import ALIASES, COMMIT, ERASURE, SWITCH, TAG, TA
 from lineage.model.records import Body, CommitBody, Record, StoredFile, task_from_json
 from lineage.store import manifests
 from lineage.store.blocks import blocks_of, era_of
-from lineage.store.commits import Block, Commit, order_of
+from lineage.store.commits import Commit, CommitBlock, order_of
 from lineage.store.erasures import Erasures
 from lineage.store.manifests import FOLDER, Heads, Manifest, damaged
 
@@ -112,7 +112,7 @@ class Catalog:
         """Those of every branch, by id, each after its parents."""
         commits: dict[str, Commit] = {}
         names: dict[str, str] = {}
-        blocks: dict[str, Block] = {}
+        blocks: dict[str, CommitBlock] = {}
         try:
             for record in sorted(self.records(COMMIT), key=order_of):
                 parents = tuple(commits[id] for id in record.body["parents"])

@@ -29,7 +29,7 @@ class Commit:
     parents: tuple["Commit", ...] = field(default=(), repr=False, compare=False)
     erased_ids: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     names: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
-    blocks: Mapping[str, "Block"] = field(default_factory=dict, repr=False, compare=False)
+    blocks: Mapping[str, "CommitBlock"] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
     def body(self) -> CommitBody:
@@ -79,7 +79,7 @@ class Commit:
         return frozenset(commit.id for commit in self.versions)
 
     @cached_property
-    def block(self) -> "Block | None":
+    def block(self) -> "CommitBlock | None":
         return self.blocks.get(self.record.id)
 
     @cached_property
@@ -102,7 +102,7 @@ class Commit:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class CommitBlock:
     """The small ones of some commits that follow each other. `name` determines their lines."""
 
     name: str

@@ -14,7 +14,7 @@ from lineage.formats.columns.claims import Claims, is_numbered
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions
-from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables import usual_names
 from lineage.formats.tables.table import Table
 from lineage.model.columns import column_key
 
@@ -66,7 +66,7 @@ def _assign_plain(
     known, are_voters_given = claims.known, bool(roles.vote_columns)
     if task and not labels and not roles.vote_columns:
         labels = claims.take([column_key(task)]) or claims.remembered(f"label:{column_key(task)}")
-        labels = labels or claims.take([k for k in usual.SURE_LABELS if k in claims.free][:1])
+        labels = labels or claims.take([k for k in usual_names.SURE_LABELS if k in claims.free][:1])
     if task:
         claims.placed |= dict.fromkeys(labels, known.column(task, "label"))
     else:
@@ -81,7 +81,7 @@ def _assign_plain(
         # Beside someone's own labels or decisions, these only show the votes.
         only_shown = claims.has("label") and (is_one_voice or bool(labels))
         (roles.ignored if only_shown else roles.vote_columns).extend(found)
-    has_label = claims.has("label") or bool(claims.unknown(chain(*usual.LABELS[:3])))
+    has_label = claims.has("label") or bool(claims.unknown(chain(*usual_names.LABELS[:3])))
     is_long = is_one_voice or "annotator" in roles.details
     may_be_wide = known.contents and (roles.vote_columns or not (has_label or is_long))
     may_have_more = may_be_wide and not are_voters_given
@@ -96,22 +96,24 @@ def _assign_plain(
     if not claims.has("text"):
         _place_texts(claims, roles, of_votes)
     attributes = _times_of_rows(claims, roles) if of_votes else []
-    _detail(claims, roles, "time", usual.VOTE_TIMES if of_votes else ())
+    _detail(claims, roles, "time", usual_names.VOTE_TIMES if of_votes else ())
 
-    doubt = None
+    warning = None
     if may_be_wide:
-        doubt = vote_columns.doubt_about_voters(claims, roles.vote_columns, are_voters_given)
+        warning = vote_columns.warning_about_voters(claims, roles.vote_columns, are_voters_given)
     if voters_given := roles.vote_columns:
         voted = known.column(task, "label") if task else claims.lone(voters_given[0], "label")
         claims.placed |= dict.fromkeys(voters_given, voted)
     elif not claims.has("label"):
         for key in likeness.label_column(claims, roles.id, of_votes, task):
             claims.placed[key] = known.column(task, "label") if task else claims.lone(key, "label")
-            doubt = None
-    roles.warnings += [doubt] if doubt else []
+            warning = None
+    roles.warnings += [warning] if warning else []
     if of_votes:
-        roles.ignored += claims.take(claims.unknown(k for k in claims.free if k in usual.VOTE_OWN))
-    if not (claims.has("label") or doubt):
+        roles.ignored += claims.take(
+            claims.unknown(k for k in claims.free if k in usual_names.VOTE_OWN)
+        )
+    if not (claims.has("label") or warning):
         _refuse_misspelt_task(claims)
     return attributes
 
@@ -119,14 +121,14 @@ def _assign_plain(
 def _detail(claims: Claims, roles: Roles, detail: str, names: tuple[str, ...] = ()) -> None:
     if detail not in roles.details:
         keys = claims.remembered(detail)
-        for key in keys or claims.take(claims.unknown(names or usual.DETAILS[detail])[:1]):
+        for key in keys or claims.take(claims.unknown(names or usual_names.DETAILS[detail])[:1]):
             roles.details[detail] = key
 
 
 def _times_of_rows(claims: Claims, roles: Roles) -> list[str]:
     """Take the columns that say when a text was written, and not when a vote was cast."""
     earlier = set(chain(*claims.known.column_names.get("time", ())))
-    keys = [key for key in claims.unknown(usual.ROW_TIMES) if key not in earlier]
+    keys = [key for key in claims.unknown(usual_names.ROW_TIMES) if key not in earlier]
     if roles.vote_columns:
         return claims.take(key for key in keys if key == "created_at")
     row = roles.id or [key for key, column in claims.placed.items() if column.role == "text"]
@@ -144,21 +146,21 @@ def _times_of_rows(claims: Claims, roles: Roles) -> list[str]:
 
 
 def _id(claims: Claims, roles: Roles, of_votes: bool) -> list[str]:
-    if exported := claims.take(claims.unknown([usual.EXPORTED_ID])):
+    if exported := claims.take(claims.unknown([usual_names.EXPORTED_ID])):
         roles.ignored += claims.take(["id"])
         return exported
     if "id" in claims.free and not claims.known.set_aside("id"):
         return claims.take(["id"])
-    tiers = (*usual.IDS, usual.VOTE_IDS) if of_votes else usual.IDS
+    tiers = (*usual_names.IDS, usual_names.VOTE_IDS) if of_votes else usual_names.IDS
     return claims.remembered("id") or claims.usual(tiers, "id")
 
 
 def _place_texts(claims: Claims, roles: Roles, of_votes: bool) -> None:
     stored = {column.key: column for column in claims.known.with_role("text")}
-    may_guess = claims.known.contents and not (stored or claims.unknown(chain(*usual.TEXTS)))
-    pairs = usual.PAIRS + (usual.EXCHANGES if may_guess else ())
+    may_guess = claims.known.contents and not (stored or claims.unknown(chain(*usual_names.TEXTS)))
+    pairs = usual_names.PAIRS + (usual_names.EXCHANGES if may_guess else ())
     pair = next((pair for pair in pairs if len(claims.unknown(pair)) == 2), None)
-    stored_pair = next((each for each in usual.PAIRS if set(each) == stored.keys()), None)
+    stored_pair = next((each for each in usual_names.PAIRS if set(each) == stored.keys()), None)
     if pair and not stored:
         claims.place(claims.take(pair), "text")
     elif pair and stored_pair:
@@ -172,7 +174,7 @@ def _place_texts(claims: Claims, roles: Roles, of_votes: bool) -> None:
 def _other_halves(claims: Claims) -> list[str]:
     """A new `text_b` beside the store's `text_a` is its pair, and no attribute."""
     placed = {key for key, column in claims.placed.items() if column.role == "text"}
-    pairs = (pair for pair in usual.PAIRS if placed and placed < set(pair))
+    pairs = (pair for pair in usual_names.PAIRS if placed and placed < set(pair))
     return claims.take(claims.unknown(key for pair in pairs for key in pair)[:1])
 
 

@@ -1,4 +1,4 @@
-"""Handing out a file's columns, each to one role, and naming the store columns that they fill."""
+"""Track which role has claimed each column of a file, and which store column it fills."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Whether a column under a new name holds a dataset's texts or labels, as its cells show.
+"""Recognise a renamed text or label column by comparing its cells with the dataset's.
 
 A sure name needs no evidence. For any other the cells are compared with those that the dataset
 has, and where they leave two readings the file is refused.
@@ -14,7 +14,7 @@ import polars as pl
 from lineage.errors import Flag, InputError, advice, passing, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.known import Contents
-from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables import usual_names
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.prose import is_prose
 from lineage.model.columns import Role
@@ -33,16 +33,16 @@ def text_column(claims: Claims, id_keys: Sequence[str], of_votes: bool) -> list[
     """Take the column that holds the text, if there is one."""
     known = claims.known
     if (contents := known.contents) is None:
-        return claims.usual(usual.TEXTS[: 3 if known.with_role("text") else None], "text")
+        return claims.usual(usual_names.TEXTS[: 3 if known.with_role("text") else None], "text")
 
     def verdict(key: str) -> Verdict:
-        if key == "text" or (of_votes and key in usual.SURE_TEXTS):
+        if key == "text" or (of_votes and key in usual_names.SURE_TEXTS):
             return "yes"
-        if key not in chain(*usual.TEXTS) and not _may_be_text(key, claims.sample[key]):
+        if key not in chain(*usual_names.TEXTS) and not _may_be_text(key, claims.sample[key]):
             return "no"
         return _is_text(claims, contents, key, id_keys, of_votes) if id_keys else "yes"
 
-    return _best(claims, usual.TEXTS, "text", verdict)
+    return _best(claims, usual_names.TEXTS, "text", verdict)
 
 
 def label_column(
@@ -53,17 +53,19 @@ def label_column(
     known = claims.known
     if (contents := known.contents) is None:
         is_lenient = is_wanted or not any(column.filled for column in known.with_role("label"))
-        return claims.usual(usual.LABELS[: None if is_lenient else 3], "label")
+        return claims.usual(usual_names.LABELS[: None if is_lenient else 3], "label")
 
     def verdict(key: str) -> Verdict:
-        if key in usual.SURE_LABELS:
+        if key in usual_names.SURE_LABELS:
             return "yes"
-        if key not in chain(*usual.LABELS):
+        if key not in chain(*usual_names.LABELS):
             return _has_known_labels(claims, contents, key, is_wanted)
         found = _is_label(claims, contents, key, id_keys)
-        return "yes" if is_wanted and len(claims.unknown(chain(*usual.LABELS))) == 1 else found
+        return (
+            "yes" if is_wanted and len(claims.unknown(chain(*usual_names.LABELS))) == 1 else found
+        )
 
-    found = _best(claims, usual.LABELS, "label", verdict)
+    found = _best(claims, usual_names.LABELS, "label", verdict)
     for key in found if not task else ():
         if key != "label" and _may_be_another_question(claims, contents, key, id_keys, of_votes):
             raise _two_readings(claims, key, "label")
@@ -108,7 +110,9 @@ def _best(
     claims: Claims, tiers: Sequence[Sequence[str]], role: Role, verdict: Callable[[str], Verdict]
 ) -> list[str]:
     """The usual names are tried tier by tier, and then all others."""
-    unusual = [key for key in claims.free if key not in usual.ALL and key not in usual.VOTE_OWN]
+    unusual = [
+        key for key in claims.free if key not in usual_names.ALL and key not in usual_names.VOTE_OWN
+    ]
     unclear: list[str] = []
     for tier in (*tiers, unusual):
         verdicts = {key: verdict(key) for key in claims.unknown(tier)}
@@ -125,7 +129,7 @@ def _may_be_text(key: str, cells: pl.Series) -> bool:
     """Prose that nearly every row has, and that is no class's long name."""
     filled = cells.drop_nulls()
     return (
-        not usual.words_of(key) & (usual.REMARKS | {"label"})
+        not usual_names.words_of(key) & (usual_names.COMMENTS | {"label"})
         and len(filled) >= 0.9 * len(cells)
         and filled.n_unique() > min(len(filled) / 2, MOST_CLASSES)
         and is_prose(filled.to_list())
@@ -136,25 +140,29 @@ def _is_text(
     claims: Claims, contents: Contents, key: str, id_keys: Sequence[str], of_votes: bool
 ) -> Verdict:
     own = pl.DataFrame({"id": _ids(claims, id_keys), "own": claims.sample[key]}).drop_nulls()
-    if of_votes and key not in usual.TEXTS[2] and own.unique().height > 1.2 * own["id"].n_unique():
+    if (
+        of_votes
+        and key not in usual_names.TEXTS[2]
+        and own.unique().height > 1.2 * own["id"].n_unique()
+    ):
         return "no"  # each voter wrote their own
     stored = contents.cells("text", key, own["id"].unique())
     pairs = own.unique("id", keep="first", maintain_order=True).join(
         stored, on="id", maintain_order="left"
     )
     if pairs.is_empty():
-        # New rows need a text, but a voter's remark beside a mistyped id is none.
-        is_remark = (of_votes and key in usual.REMARKS) or own.is_empty()
-        is_remark &= key not in usual.SURE_TEXTS
-        return "no" if is_remark and claims.known.with_role("text") else "yes"
+        # New rows need a text, but a voter's comment beside a mistyped id is none.
+        is_comment = (of_votes and key in usual_names.COMMENTS) or own.is_empty()
+        is_comment &= key not in usual_names.SURE_TEXTS
+        return "no" if is_comment and claims.known.with_role("text") else "yes"
     # A summary or a cleaned copy resembles its text, so only equal cells are evidence.
     equal = pairs.filter(trimmed(pairs["own"]) == trimmed(pairs["cell"]))
     share = equal["id"].n_unique() / pairs["id"].n_unique()
-    is_usual = key in chain(*usual.TEXTS)
+    is_usual = key in chain(*usual_names.TEXTS)
     if share >= _NEARLY_ALL or (is_usual and share > 0.5):
         return "yes"
-    may_be_edited = is_usual and not of_votes and key not in usual.REMARKS
-    is_wordy = key in usual.SURE_TEXTS or is_prose(own["own"].to_list())
+    may_be_edited = is_usual and not of_votes and key not in usual_names.COMMENTS
+    is_wordy = key in usual_names.SURE_TEXTS or is_prose(own["own"].to_list())
     return "unclear" if may_be_edited and is_wordy else "no"
 
 
@@ -171,7 +179,7 @@ def _may_be_another_question(
     agreeing = pairs.filter(folded(pairs["own"]) == folded(pairs["cell"]))["id"].n_unique()
     if agreeing == (labelled := pairs["id"].n_unique()):
         return False
-    if not of_votes and key in chain(*usual.LABELS[3:]) and agreeing * 2 <= labelled:
+    if not of_votes and key in chain(*usual_names.LABELS[3:]) and agreeing * 2 <= labelled:
         return True
     values = _members(cells).unique()
     joined = values.filter(~values.is_in(classes.implode())).str.extract_all("[^|;,#]+")
@@ -183,11 +191,11 @@ def _may_be_another_question(
 
 def _is_label(claims: Claims, contents: Contents, key: str, id_keys: Sequence[str]) -> Verdict:
     """For a name that is usual, but not sure."""
-    tasks, is_likely = claims.known.tasks.values(), key in usual.LABELS[2]
+    tasks, is_likely = claims.known.tasks.values(), key in usual_names.LABELS[2]
     cells = _members(claims.sample[key])
     if not len(classes := known_classes(claims, key)):
         # A `polarity` of fractions is a program's measure of the text.
-        is_measured = key in chain(*usual.LABELS[4:]) and _has_fractions(cells)
+        is_measured = key in chain(*usual_names.LABELS[4:]) and _has_fractions(cells)
         return "no" if is_measured else "yes"
     if not len(cells):
         return "yes" if is_likely else "no"
@@ -216,7 +224,9 @@ def _is_label(claims: Claims, contents: Contents, key: str, id_keys: Sequence[st
 
 def _has_known_labels(claims: Claims, contents: Contents, key: str, is_wanted: bool) -> Verdict:
     """For an unusual name, which only the dataset's own classes can speak for."""
-    if usual.words_of(key) & usual.NO_ANSWERS or not len(classes := known_classes(claims, key)):
+    if usual_names.words_of(key) & usual_names.NO_ANSWERS or not len(
+        classes := known_classes(claims, key)
+    ):
         return "no"
     cells = _members(claims.sample[key])
     if cells.is_in(classes.implode()).sum() * 2 <= len(cells):

@@ -7,7 +7,7 @@ from itertools import chain
 from lineage.errors import InputError, advice, listed, passing, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.roles import Roles
-from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables import usual_names
 from lineage.formats.tables.layout import Layout
 from lineage.model.columns import column_key
 from lineage.model.kinds.base import kind_of
@@ -21,7 +21,7 @@ def assign(
         if claims.take([key]) and key and roles.details.setdefault(detail, key) != key:
             roles.ignored.append(key)
     for detail in ("guideline", "reason"):
-        if detail not in roles.details and (found := claims.unknown(usual.DETAILS[detail])):
+        if detail not in roles.details and (found := claims.unknown(usual_names.DETAILS[detail])):
             (roles.details[detail],) = claims.take(found[:1])
     _refuse_unreadable(claims, layout, labels)
     # What looks like free text is still a question if the store has taken it for one.
@@ -144,28 +144,28 @@ def _settle_blanks(claims: Claims, layout: Layout) -> None:
 
 
 def _own_id(claims: Claims, roles: Roles) -> list[str]:
-    if exported := claims.take([usual.EXPORTED_ID]):
+    if exported := claims.take([usual_names.EXPORTED_ID]):
         roles.ignored += claims.take(["id"])
         return exported
     if "id" in claims.free and not claims.known.set_aside("id"):
         return claims.take(["id"])
     numbered = [key for key in claims.free if re.fullmatch("id[._-](num|no|number|str)", key)]
-    return claims.remembered("id") or claims.usual((*usual.IDS, numbered), "id")
+    return claims.remembered("id") or claims.usual((*usual_names.IDS, numbered), "id")
 
 
 def _texts(claims: Claims, layout: Layout) -> list[str]:
     has_texts = bool(claims.known.with_role("text"))
-    pair = next((pair for pair in usual.PAIRS if len(claims.unknown(pair)) == 2), None)
+    pair = next((pair for pair in usual_names.PAIRS if len(claims.unknown(pair)) == 2), None)
     if pair and not has_texts:
         return claims.take(pair)
     shown = claims.unknown(layout.texts)
     if len(shown) == 1 and "spans" in layout.questions.values():  # offsets count in that very text
         return claims.take(shown)
-    if sure := claims.usual(usual.TEXTS[:2], "text"):
+    if sure := claims.usual(usual_names.TEXTS[:2], "text"):
         return sure
     if len(shown) == 1 or (shown and not has_texts):
         return claims.take(shown)
-    return claims.usual(usual.TEXTS, "text")
+    return claims.usual(usual_names.TEXTS, "text")
 
 
 def _likely_questions(claims: Claims, layout: Layout, found_some: bool) -> list[str]:
@@ -178,7 +178,7 @@ def _likely_questions(claims: Claims, layout: Layout, found_some: bool) -> list[
         return claims.take(remembered)
     tasks = [column.key for column in known.with_role("label") if column.key in unsure]
     new = claims.unknown(unsure)
-    likely = tasks + [key for key in new if key in usual.QUESTIONS]
+    likely = tasks + [key for key in new if key in usual_names.QUESTIONS]
     # Data named as a task may be the label that was exported, beside a question of another name.
     if tasks and not found_some:
         claims.refuse_several([*tasks[:1], *new], "label")

@@ -9,7 +9,7 @@ import polars as pl
 from lineage.errors import InputError, advice, listed, passing, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.likeness import FLAGS, MOST_CLASSES, known_classes
-from lineage.formats.tables import usual_names as usual
+from lineage.formats.tables import usual_names
 from lineage.model.spellings import folded
 
 _MOST_COLUMNS = 40
@@ -19,7 +19,7 @@ _ENOUGH_ROWS, _RELATED = 20, 0.2
 
 def named_voters(claims: Claims, voters: Sequence[str]) -> list[str]:
     """Take `annotator1`, `annotator2` and so on, if they hold labels and not people's names."""
-    keys = claims.unknown(filter(usual.names_an_annotator, claims.free))
+    keys = claims.unknown(filter(usual_names.names_an_annotator, claims.free))
     if not keys:
         return []
     if voters or claims.known.column_names.get("vote_columns"):
@@ -31,7 +31,11 @@ def named_voters(claims: Claims, voters: Sequence[str]) -> list[str]:
 
 def outcome_notes(claims: Claims) -> list[str]:
     """For a column such as `final_label` beside the votes, which is no annotator's."""
-    keys = (key for key in claims.unknown(claims.free) if usual.words_of(key) & usual.OUTCOMES)
+    keys = (
+        key
+        for key in claims.unknown(claims.free)
+        if usual_names.words_of(key) & usual_names.OUTCOMES
+    )
     return [
         advice(
             "{name} is not read as labels.",
@@ -43,14 +47,14 @@ def outcome_notes(claims: Claims) -> list[str]:
     ]
 
 
-def doubt_about_voters(claims: Claims, voters: Sequence[str], are_given: bool) -> str | None:
+def warning_about_voters(claims: Claims, voters: Sequence[str], are_given: bool) -> str | None:
     """A warning about free columns that may hold votes, if they are few or were left out.
 
     Where they plainly hold answers that would be lost, the file is refused.
     """
     keys = [key for key in claims.unknown(claims.free) if _may_hold_answers(key)][:_MOST_COLUMNS]
-    if voters and all(map(usual.names_an_annotator, voters)):
-        keys = list(filter(usual.names_an_annotator, keys))
+    if voters and all(map(usual_names.names_an_annotator, voters)):
+        keys = list(filter(usual_names.names_an_annotator, keys))
     values = {key: set(_answers(claims, key).drop_nulls()) for key in keys}
     values = {key: each for key, each in values.items() if 0 < len(each) <= MOST_CLASSES}
     if not values:
@@ -67,19 +71,19 @@ def doubt_about_voters(claims: Claims, voters: Sequence[str], are_given: bool) -
         return None
     names = [claims.table.columns[key] or key for key in found]
     everyone = ",".join([*(claims.table.columns[key] or key for key in voters), *names])
-    doubt = f"{listed(names)} may each hold an annotator's labels"
+    warning = f"{listed(names)} may each hold an annotator's labels"
     ways = advice(
-        "" if is_plain else "{doubt}.",
+        "" if is_plain else "{warning}.",
         "To read them as votes, pass {--vote-columns} {everyone}.",
         "If each is a question of its own, pass {labels}." * (not voters and len(names) > 1),
         "If they are no labels, pass {attributes}." * is_plain,
-        doubt=doubt,
+        warning=warning,
         everyone=shlex.quote(everyone),
         labels=passing(("--label", name) for name in names),
         attributes=passing(("--attribute", name) for name in names),
     )
     if is_plain:
-        raise InputError(f"{claims.table.name}: {doubt}", ways)
+        raise InputError(f"{claims.table.name}: {warning}", ways)
     return ways
 
 
@@ -110,9 +114,9 @@ def _related(
 
 def _suggest_votes(claims: Claims, one: str, other: str) -> bool:
     """Whether a name tells of voters or of their outcome, or there is no text to describe."""
-    outcomes = (key for key in claims.free if usual.words_of(key) & usual.OUTCOMES)
+    outcomes = (key for key in claims.free if usual_names.words_of(key) & usual_names.OUTCOMES)
     return (
-        any(usual.words_of(key) & usual.VOTERS for key in (one, other))
+        any(usual_names.words_of(key) & usual_names.VOTERS for key in (one, other))
         or any(_kappa(claims, one, key) for key in outcomes)
         or not (claims.has("text") or claims.known.with_role("text"))
     )
@@ -134,5 +138,7 @@ def _answers(claims: Claims, key: str) -> pl.Series:
 
 
 def _may_hold_answers(key: str) -> bool:
-    is_marked = usual.words_of(key) & (usual.OUTCOMES | usual.REMARKS | usual.NO_ANSWERS)
-    return not (is_marked or key in usual.ALL or key in usual.VOTE_OWN)
+    is_marked = usual_names.words_of(key) & (
+        usual_names.OUTCOMES | usual_names.COMMENTS | usual_names.NO_ANSWERS
+    )
+    return not (is_marked or key in usual_names.ALL or key in usual_names.VOTE_OWN)

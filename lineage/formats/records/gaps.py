@@ -91,15 +91,15 @@ class Gaps:
             return True
         if self.known.contents is None:
             return self._is_gap_elsewhere()
-        doubt = f"{self._place(first, NA)}: 'NA' may be a class, or R's mark for a missing label"
+        message = f"{self._place(first, NA)}: 'NA' may be a class, or R's mark for a missing label"
         listing = Task(column.name, labels=tuple(in_order(others) or "ABC"))
         gap, kept = declaring(listing, []), declaring(listing, [NA])
         if of_votes or len(stored) or self._is_gap_elsewhere():
             hint = f"Declare the labels first: {gap} if it is a gap, and {kept} if it is a class."
-            raise InputError(doubt, hint)
+            raise InputError(message, hint)
         # An export of a store that has such a class looks just like this.
         self.warnings.append(
-            f"{doubt}, and is read as a class. "
+            f"{message}, and is read as a class. "
             f"If it is a gap, revert this version, run {gap}, and commit the file again."
         )
         return False

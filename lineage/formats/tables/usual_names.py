@@ -88,11 +88,11 @@ VOTE_OWN = frozenset(
 ALL = frozenset(chain(*IDS, *TEXTS, *PAIRS, *LABELS, *DETAILS.values(), VOTE_IDS, [EXPORTED_ID]))
 
 
-# Words that mark a column as the outcome of votes, as a remark on them, or as no person's label.
+# Words that mark a column as the outcome of votes, as a comment on them, or as no person's label.
 OUTCOMES = frozenset(
     {"final", "gold", "truth", "true", "majority", "consensus", "adjudicated", "resolved"}
 )
-REMARKS = frozenset(
+COMMENTS = frozenset(
     {"note", "notes", "comment", "comments", "remark", "remarks", "reason", "why"}
     | {"rationale", "explanation", "justification", "reasoning"}
 )

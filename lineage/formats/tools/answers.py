@@ -1,4 +1,4 @@
-"""What a tool's reader collects, and how it becomes the table that all of them give."""
+"""Collect the answers in a labelling tool's export, and turn them into a table."""
 
 import re
 from collections import Counter

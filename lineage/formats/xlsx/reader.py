@@ -28,7 +28,7 @@ from lineage.formats.tables import header
 from lineage.formats.tables.table import Table, batch_of, chunks, tidy
 from lineage.formats.xlsx.markup import MAX_SHEET_CELLS, Shown, markup_of
 from lineage.formats.xlsx.ods_merges import Merge, ods_merges
-from lineage.model.origin import SHEET as ORIGIN_SHEET
+from lineage.model.origin import ORIGIN_SHEET
 from lineage.model.spreadsheets import KEPT_DIGITS
 
 

@@ -13,7 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from lineage.errors import InputError, quoted
 from lineage.formats.tables.writing import Details, flat
-from lineage.model.origin import SHEET as ORIGIN_SHEET
+from lineage.model.origin import ORIGIN_SHEET
 from lineage.model.spreadsheets import CELL_LIMIT, KEPT_DIGITS, REVIEW_LIMIT
 
 MAX_ROWS = 1_048_575

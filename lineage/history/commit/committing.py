@@ -21,7 +21,7 @@ from lineage.history.commit.plan.bases import base_of, on_other_copies, origin_o
 from lineage.history.commit.plan.other_datasets import refuse_unrelated
 from lineage.history.commit.plan.own_commits import OwnCommits, described
 from lineage.history.commit.plan.planning import Plan, plan
-from lineage.history.commit.settings import SIDES, Settings
+from lineage.history.commit.settings import SIDES, CommitSettings
 from lineage.history.read.timeline import Timeline, touched_apart
 from lineage.history.records import lock_checks
 from lineage.history.write.outcome import Outcome
@@ -43,7 +43,7 @@ class Committing:
         self,
         inputs: Sequence[Any],
         options: ReadOptions,
-        settings: Settings,
+        settings: CommitSettings,
         store_is_above: bool = False,
     ) -> None:
         if not inputs:
@@ -192,7 +192,7 @@ def reading_of(file: Records) -> FileReading:
     return FileReading(file.table.name, file.source.records, columns)
 
 
-def _checked(settings: Settings) -> Settings:
+def _checked(settings: CommitSettings) -> CommitSettings:
     if settings.annotator_kind not in (None, *ANNOTATOR_KINDS):
         raise UsageError(
             f"there is no kind of annotator {quoted(settings.annotator_kind)}",

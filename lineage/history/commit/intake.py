@@ -15,7 +15,7 @@ from lineage.history.commit.labels import given_labels
 from lineage.history.commit.labels.annotator_names import name_annotators
 from lineage.history.commit.rows import repeats
 from lineage.history.commit.rows.row_identity import identify_rows
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
 from lineage.model.kinds.base import kind_of
@@ -67,7 +67,7 @@ def known_to(catalog: Catalog, timeline: Timeline) -> Known:
 def take_in(
     inputs: Sequence[Any],
     options: ReadOptions,
-    settings: Settings,
+    settings: CommitSettings,
     known: Known,
     tasks: Mapping[str, Task],
     timeline: Timeline,

@@ -10,7 +10,7 @@ SIDES: tuple[Side, ...] = get_args(Side)
 
 
 @dataclass(frozen=True)
-class Settings:
+class CommitSettings:
     """What a commit is told about its files, beyond how to read them."""
 
     guideline: str | None = None

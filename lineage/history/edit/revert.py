@@ -172,8 +172,8 @@ class _Undoing:
         merges = [commit.id for commit in self.now.ancestry if len(commit.parents) > 1]
         cleared = is_among(added) & pl.col("commit").is_in(merges) & pl.col("snapshot")
         # A merge's mark on a vote that predates a correction made nothing live.
-        is_remark = (pl.col("kind") == "restore") & pl.col("predates").is_not_null()
-        undone = events.filter(~earlier, ~is_remark, in_range | is_among(removed) | cleared)
+        is_mark = (pl.col("kind") == "restore") & pl.col("predates").is_not_null()
+        undone = events.filter(~earlier, ~is_mark, in_range | is_among(removed) | cleared)
         touched = events.join(rules.subjects(undone), on=EVENT, how="semi", maintain_order="left")
         was_live = rules.live(events.filter(earlier))
         is_live = rules.live(events)

@@ -1,4 +1,4 @@
-"""`diff` and `hash` of whatever they are given. Versions alone need none of the file readers."""
+"""Run `diff` and `hash` on versions or files. File readers are imported only for files."""
 
 from dataclasses import replace
 from typing import Any
@@ -22,7 +22,7 @@ def compare_sides(
     committing: dict[str, Any],
     options: ReadOptions,
 ) -> Diff:
-    """`committing` holds the `Settings` under which a file is taken to be committed."""
+    """`committing` holds the `CommitSettings` under which a file is taken to be committed."""
     old = version_or_data(catalog, old)
     if new is not None:
         new = version_or_data(catalog, new)
@@ -40,17 +40,17 @@ def compare_sides(
             "--where needs two versions", advice("Commit the file", ", or filter with {--id}.")
         )
 
-    from lineage.history.commit.settings import Settings
+    from lineage.history.commit.settings import CommitSettings
     from lineage.history.query.preview import diff_files
 
     # The same options on `commit` would credit the file's labels so, and this is its preview.
     credit: dict[str, Any] = {"guideline": filters.guidelines, "annotator": filters.annotators}
-    settings = Settings(**committing, **{k: v[0] for k, v in credit.items() if len(v) == 1})
+    settings = CommitSettings(**committing, **{k: v[0] for k, v in credit.items() if len(v) == 1})
     return diff_files(catalog, (old, new), options, settings, filters)
 
 
 def checked_filters(catalog: Catalog, new: Commit, filters: Filters) -> Filters:
-    """An unknown guideline or task is an error, and the task takes the store's spelling."""
+    """Check that the filters' guideline and task exist, and spell the task as the store does."""
     for name in filters.guidelines:
         guidelines.named(catalog, name)
     if filters.task is None:
@@ -63,9 +63,10 @@ def _compare_versions(
 ) -> Diff:
     filters = checked_filters(catalog, new, filters)
     if where is not None:
-        from lineage.history.sql.query import ids_in_either
+        from lineage.history.sql.query import ids_meeting
 
-        filters = replace(filters, among=ids_in_either(catalog, old, new, where))
+        early, late = sorted((old, new), key=lambda commit: commit.depth)
+        filters = replace(filters, among=ids_meeting(catalog, late, where, early).to_frame())
     names = (old.version, new.version)
     return compare(old, new, filters, names, catalog.aliases)
 

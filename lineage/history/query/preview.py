@@ -15,7 +15,7 @@ from lineage.formats.readers import open_table, opened
 from lineage.history.commit.committing import Committing, reading_of
 from lineage.history.commit.intake import known_to, take_in
 from lineage.history.commit.plan.planning import plan
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.query.diff import Diff, Filters, compare
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.saving import save
@@ -38,10 +38,12 @@ def hash_file(catalog: Catalog, data: Any, options: ReadOptions) -> HashResult:
 
     def read_with(known: Known, tasks: Mapping[str, Task]) -> HashResult:
         intake = take_in(
-            [data], options, Settings(), known, tasks, timeline, catalog.annotator_kinds
+            [data], options, CommitSettings(), known, tasks, timeline, catalog.annotator_kinds
         )
         empty = Timeline().with_aliases(catalog.aliases)
-        body = plan(empty, intake, Settings(), stamp, None, catalog.annotator_kinds).outcome.body
+        body = plan(
+            empty, intake, CommitSettings(), stamp, None, catalog.annotator_kinds
+        ).outcome.body
         versions = catalog.versions_with(body.dataset_hash)
         file = intake.files[0]
         messages = tuple(file.notes), tuple(intake.warnings)
@@ -88,7 +90,7 @@ def diff_files(
     catalog: Catalog,
     sides: tuple[Commit | Any, Commit | Any],
     options: ReadOptions,
-    settings: Settings,
+    settings: CommitSettings,
     filters: Filters,
 ) -> Diff:
     """Compute a diff with a file, which is what committing the file would change.

@@ -1,4 +1,4 @@
-"""The task and the rows that a command is asked about."""
+"""Resolve the task and the rows that `--task` and `--where` select."""
 
 import polars as pl
 
@@ -32,8 +32,6 @@ def ids_where(catalog: Catalog, commit: Commit, where: str | None) -> pl.Series:
     """A version's rows that meet a user's SQL condition on the `dataset` view, in no set order."""
     if where is None:
         return Timeline.at(catalog, commit).rows()["id"]
-    from lineage.history.sql import query, views
-    from lineage.history.sql.connection import running_query
+    from lineage.history.sql.query import ids_meeting
 
-    with views.connect(catalog, commit) as connection, running_query():
-        return query.ids_meeting(connection, where)
+    return ids_meeting(catalog, commit, where)

@@ -14,7 +14,7 @@ from xxhash import xxh3_128_hexdigest
 
 from lineage.model.columns import DEPTH
 from lineage.store import durable
-from lineage.store.commits import Block, checked_bytes
+from lineage.store.commits import CommitBlock, checked_bytes
 from lineage.store.store import CHECKPOINTS, Store
 
 
@@ -26,7 +26,7 @@ class Checkpoint:
     path: str
 
 
-def checkpoint(block: Block, table: str, held: ExitStack) -> Checkpoint | None:
+def checkpoint(block: CommitBlock, table: str, held: ExitStack) -> Checkpoint | None:
     """Find or make a block's checkpoint, or return None. Its `path` lasts as long as `held`."""
     store = Store(block.commits[0].folder)
     folder, start = store.path / CHECKPOINTS, f"{block.name}.{table}."
@@ -88,7 +88,7 @@ def _delete_superseded(store: Store) -> None:
     durable.remove_for_good([store.path / CHECKPOINTS / name for name in superseded])
 
 
-def _folded(block: Block, table: str) -> bytes | None:
+def _folded(block: CommitBlock, table: str) -> bytes | None:
     """None for files that are not tables. Reading those themselves will say so."""
     import polars as pl
 

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from lineage.errors import DamagedStoreError
 from lineage.history.read.checkpoints import Checkpoint, checkpoint
-from lineage.store.commits import Block, Commit, Placed, file_groups
+from lineage.store.commits import Commit, CommitBlock, Placed, file_groups
 from lineage.store.manifests import damaged
 
 # Fewer than this are read sooner than a checkpoint.
@@ -35,7 +35,7 @@ def parts(commits: Sequence[Commit], table: str, since: int, held: ExitStack) ->
     """
     found: list[Part] = []
     unfolded: list[Placed] = []
-    opened: dict[Block, Checkpoint | None] = {}
+    opened: dict[CommitBlock, Checkpoint | None] = {}
     can_extend = False
     for block, run in _runs(commits, since):
         own = None
@@ -68,7 +68,9 @@ def unreadable(error: BaseException) -> DamagedStoreError:
     return damaged("a table", f"cannot be read ({error})")
 
 
-def _runs(commits: Sequence[Commit], since: int) -> Iterator[tuple[Block | None, list[Placed]]]:
+def _runs(
+    commits: Sequence[Commit], since: int
+) -> Iterator[tuple[CommitBlock | None, list[Placed]]]:
     """The commits that follow each other both here and in one block."""
     placed = enumerate(commits[since:], since + 1)
     for (block, _), run in groupby(placed, lambda each: (each[1].block, each[0] - each[1].depth)):

@@ -30,7 +30,7 @@ def is_name(name: str) -> bool:
 
 
 def listing(catalog: Catalog) -> list[Branch]:
-    """A remote's branches, such as `origin/main`, come last."""
+    """List the branches, with a remote's, such as `origin/main`, last."""
     catalog.require_store()
     names = sorted(catalog.head_ids, key=lambda name: "/" in name)
     return [_branch(catalog, name, head_of(catalog, name)) for name in names]
@@ -50,7 +50,7 @@ def create(transaction: Transaction, name: str, version: str) -> Branch:
 
 
 def switch(transaction: Transaction, name: str, create: bool) -> Branch:
-    """A branch that only one remote has is made here too."""
+    """Make a branch the one in use, creating it here if only one remote has it."""
     catalog = transaction.catalog
     remote = [each for each in catalog.head_ids if each.partition("/")[2] == name]
     if create or (name not in catalog.head_ids and len(remote) == 1):
@@ -70,7 +70,7 @@ def switch(transaction: Transaction, name: str, create: bool) -> Branch:
 
 
 def delete(transaction: Transaction, name: str, force: bool) -> Branch:
-    """Its commits stay in the store, under their ids."""
+    """Delete a branch. Its commits stay in the store, under their ids."""
     catalog = transaction.catalog
     head = head_of(catalog, name)
     if name in (MAIN, catalog.branch, catalog.switched_to):

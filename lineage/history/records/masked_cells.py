@@ -34,7 +34,7 @@ class MaskedCell:
         return "".join(parts) + self.original[done:]
 
     def shown(self, span: Span) -> Mark:
-        """A span on the original, on the masked text. Part of a detail becomes its whole mask."""
+        """Map a span on the original to the masked text, widening it to cover whole masks."""
         return _carried(span, list(self._places()))
 
     def restored(self, span: Span) -> Mark:

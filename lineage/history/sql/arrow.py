@@ -11,7 +11,7 @@ from pyarrow.fs import LocalFileSystem
 from lineage.history.read.checkpoints import checkpoint
 from lineage.history.read.parts import has_many
 from lineage.model.columns import DEPTH
-from lineage.store.commits import Block, Commit, Placed
+from lineage.store.commits import Commit, CommitBlock, Placed
 
 _TYPES = {
     "VARCHAR": pa.large_string(),
@@ -29,7 +29,7 @@ def arrow_table(commits: Sequence[Commit], table: str, types: Mapping[str, str])
     """A stored table as an unordered Arrow dataset. `DEPTH` is each line's place in `commits`."""
     schema = pa.schema([*((key, _TYPES[kind]) for key, kind in types.items()), (DEPTH, pa.int32())])
     # A checkpoint gives depths, so it serves the commits whose places are those.
-    by_block: defaultdict[Block | None, list[Placed]] = defaultdict(list)
+    by_block: defaultdict[CommitBlock | None, list[Placed]] = defaultdict(list)
     for place, commit in enumerate(commits, 1):
         by_block[commit.block if place == commit.depth else None].append((place, commit))
 

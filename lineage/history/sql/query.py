@@ -128,21 +128,21 @@ def _distinct(columns: list[str]) -> list[str]:
     return list(names.values())
 
 
-def ids_meeting(connection: Connection, where: str, rows: str = "_unsorted") -> pl.Series:
-    """The rows of `dataset` that meet a user's condition, in no set order."""
-    found = connection.sql(f"FROM {rows}").set_alias("dataset").filter(where).project("id")
-    return pl.DataFrame(found.pl())["id"]
+def ids_meeting(
+    catalog: Catalog, commit: Commit, where: str, earlier: Commit | None = None
+) -> pl.Series:
+    """The rows that meet a user's condition in `commit` or an `earlier` one, in no set order."""
+    with views.connect(catalog, commit) as connection, running_query():
 
+        def among(rows: str) -> pl.Series:
+            found = connection.sql(f"FROM {rows}").set_alias("dataset").filter(where).project("id")
+            return pl.DataFrame(found.pl())["id"]
 
-def ids_in_either(catalog: Catalog, one: Commit, other: Commit, where: str) -> pl.DataFrame:
-    """The rows that meet a user's condition in either version."""
-    early, late = sorted((one, other), key=lambda commit: commit.depth)
-    with views.connect(catalog, late) as connection, running_query():
-        found = [ids_meeting(connection, where)]
+        ids = among("_unsorted")
         # The condition may name a column that the earlier version lacks, and then misses it.
         with suppress(duckdb.BinderException):
-            found.append(ids_meeting(connection, where, f"dataset_at('{early.id}')"))
-        return pl.concat(found).to_frame()
+            ids = pl.concat([ids, among(f"dataset_at('{earlier.id}')")]) if earlier else ids
+        return ids
 
 
 def schema(connection: Connection) -> tuple[View, ...]:

@@ -1,4 +1,4 @@
-"""Every figure of one body of votes."""
+"""Compute all agreement statistics for one set of votes."""
 
 from dataclasses import dataclass
 from functools import cached_property

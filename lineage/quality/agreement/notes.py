@@ -1,4 +1,4 @@
-"""What the figures mean for whoever runs the labelling, in words."""
+"""Notes that explain an agreement report's figures."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Whose votes are compared, and in which groups."""
+"""Choose whose votes are compared, and split them into groups."""
 
 import polars as pl
 

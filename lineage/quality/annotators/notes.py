@@ -1,4 +1,4 @@
-"""What to do about the annotators, in words."""
+"""Notes that suggest what to do about an annotator report's findings."""
 
 from collections.abc import Iterator, Sequence
 

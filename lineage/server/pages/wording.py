@@ -1,4 +1,4 @@
-"""The library's names and users' texts, as the pages put them."""
+"""Format names, messages and users' texts for the pages."""
 
 import json
 import re

@@ -6,7 +6,7 @@ from lineage.errors import ConflictError, counted, listed
 from lineage.history.commit.plan.cell_history import CELL, given_cells, merged_cells, stored_cells
 from lineage.history.commit.plan.coverage import RowCoverage
 from lineage.history.commit.plan.own_commits import OwnCommits
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline, touched_apart
 from lineage.history.write.outcome import Outcome
 from lineage.model.columns import DEPTH, RANK
@@ -19,7 +19,7 @@ _VALUE = [*CELL, "value"]
 
 
 def refuse_undoing(
-    earlier: OwnCommits, settings: Settings, coverage: RowCoverage, outcome: Outcome
+    earlier: OwnCommits, settings: CommitSettings, coverage: RowCoverage, outcome: Outcome
 ) -> None:
     """Refuse a likely old export that undoes changes. A small round may put values back."""
     timeline, intake = earlier.timeline, earlier.intake
@@ -75,7 +75,7 @@ def _repeats_votes(earlier: OwnCommits, undone: pl.DataFrame) -> bool:
 
 
 def _undone(
-    earlier: OwnCommits, settings: Settings, outcome: Outcome, ids: pl.Series
+    earlier: OwnCommits, settings: CommitSettings, outcome: Outcome, ids: pl.Series
 ) -> pl.DataFrame:
     """The `stored_cells` to which the commit would return, though someone else changed them."""
     timeline, intake = earlier.timeline, earlier.intake

@@ -9,14 +9,14 @@ from lineage.formats.records.reading import Records
 from lineage.formats.tables.usual_names import REVIEW_OWN, REVIEW_PREFIX
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.own_commits import OwnCommits
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.outcome import Outcome
 from lineage.model.columns import DEPTH
 from lineage.model.frames import is_among, without
 
 
-def only_decided(intake: Intake, timeline: Timeline, settings: Settings) -> Intake:
+def only_decided(intake: Intake, timeline: Timeline, settings: CommitSettings) -> Intake:
     """Drop a review sheet's undecided rows, which may have been removed or have damaged ids."""
     sheets = [file for file in intake.files if timeline.commits and _is_sheet(file, timeline)]
     for sheet in sheets:
@@ -38,7 +38,9 @@ def only_decided(intake: Intake, timeline: Timeline, settings: Settings) -> Inta
     return replace(intake, rows=rows, attributes=intake.attributes.filter(decided))
 
 
-def refuse_replacing_decisions(earlier: OwnCommits, settings: Settings, outcome: Outcome) -> None:
+def refuse_replacing_decisions(
+    earlier: OwnCommits, settings: CommitSettings, outcome: Outcome
+) -> None:
     """Refuse a review sheet of unknown origin that would replace decisions made since."""
     timeline, files = earlier.timeline, earlier.intake.files
     if settings.prefer == "file" or not (timeline.commits and settings.adjudicate):

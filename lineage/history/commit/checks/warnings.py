@@ -6,7 +6,7 @@ import polars as pl
 
 from lineage.errors import counted, listed
 from lineage.history.commit.intake import Intake
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.outcome import Outcome
 from lineage.model.columns import keys_of
@@ -15,7 +15,7 @@ from lineage.store.commits import Commit
 
 
 def notes_on(
-    timeline: Timeline, intake: Intake, settings: Settings, outcome: Outcome
+    timeline: Timeline, intake: Intake, settings: CommitSettings, outcome: Outcome
 ) -> Iterator[str]:
     stored = timeline.head.rows
     if not timeline.commits and not any(file.roles.id for file in intake.files):

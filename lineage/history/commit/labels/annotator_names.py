@@ -8,13 +8,13 @@ import polars as pl
 from lineage.errors import UsageError, counted, listed, quoted
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.layout import ANSWER_KIND
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 
 _annotator, _by_person = pl.col("annotator"), pl.col(ANSWER_KIND).is_null()
 
 
-def name_annotators(files: Sequence[Records], settings: Settings, timeline: Timeline) -> None:
+def name_annotators(files: Sequence[Records], settings: CommitSettings, timeline: Timeline) -> None:
     """Give each file its `voters`. Predictions and gold keep the names that the file gives."""
     names, default = _given_names(files, settings.annotator, timeline.aliases)
     for file in files:

@@ -15,7 +15,7 @@ from lineage.formats.tables.usual_names import LABELS
 from lineage.history.commit.columns.file_reading import columns_of
 from lineage.history.commit.labels.label_reading import Heading, LabelReading
 from lineage.history.commit.labels.name_spellings import annotator_spellings, respell_guidelines
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.kinds.base import class_names, kind_of
@@ -45,7 +45,7 @@ class GivenLabels:
 def labels_of(
     files: Sequence[Records],
     options: ReadOptions,
-    settings: Settings,
+    settings: CommitSettings,
     tasks: Mapping[str, Task],
     timeline: Timeline,
     annotator_kinds: Mapping[str, AnnotatorKind],
@@ -123,7 +123,7 @@ def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:
 
 
 def _with_models(
-    lines: pl.DataFrame, settings: Settings, kinds: Mapping[str, AnnotatorKind]
+    lines: pl.DataFrame, settings: CommitSettings, kinds: Mapping[str, AnnotatorKind]
 ) -> pl.DataFrame:
     """`LabelReading.lines`, which say whether a label is a model's vote."""
     by_model = _annotator.is_in([name for name, kind in kinds.items() if kind == "model"])

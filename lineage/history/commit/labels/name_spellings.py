@@ -7,14 +7,14 @@ import polars as pl
 
 from lineage.errors import InputError, listed, quoted
 from lineage.formats.records.reading import Records
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.spellings import name_keys
 
 _annotator = pl.col("annotator")
 
 
-def as_stored(settings: Settings, timeline: Timeline) -> Settings:
+def as_stored(settings: CommitSettings, timeline: Timeline) -> CommitSettings:
     """`settings`, with the guideline and the annotator as the store spells them."""
     guideline, annotator = settings.guideline, settings.annotator
     if guideline is not None:

@@ -14,7 +14,7 @@ from lineage.history.commit.rows import repeats
 from lineage.history.commit.rows.cell_damage import without_damage
 from lineage.history.commit.rows.masked_rounds import Masks
 from lineage.history.commit.rows.text_forms import numbered, texts_at
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among
@@ -36,7 +36,7 @@ def spans_on_texts(
     keys: Sequence[str],
     texts: Spool,
     timeline: Timeline,
-    settings: Settings,
+    settings: CommitSettings,
     warnings: list[str],
 ) -> pl.DataFrame:
     """A task's label `lines`, with their offsets on the texts that their `rows` will have."""

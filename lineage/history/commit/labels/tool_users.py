@@ -15,7 +15,7 @@ from lineage.formats.records.reading import Records
 from lineage.formats.records.times import parse_times
 from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
 from lineage.history import rules
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, Task
 from lineage.model.kinds.base import canonical_labels
@@ -30,7 +30,7 @@ _MOMENT = pl.duration(milliseconds=100)
 
 
 def keep_users_apart(
-    files: Sequence[Records], names: Mapping[str, str], settings: Settings, timeline: Timeline
+    files: Sequence[Records], names: Mapping[str, str], settings: CommitSettings, timeline: Timeline
 ) -> None:
     """Refuse votes that may replace a namesake's, and know a user who was given a name before.
 
@@ -78,7 +78,7 @@ def keep_users_apart(
 
 
 def _local_votes(
-    file: Records, source: int, settings: Settings, timeline: Timeline
+    file: Records, source: int, settings: CommitSettings, timeline: Timeline
 ) -> pl.DataFrame | None:
     """The votes of users with a local name. `user` is that, and `annotator` what they will have."""
     layout = file.table.layout

@@ -14,7 +14,7 @@ from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.label_edits import edited_labels
 from lineage.history.commit.plan.late_votes import with_predates
 from lineage.history.commit.plan.new_votes import new_votes, not_changed_since, not_withdrawn
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.draft import clearing, pending
 from lineage.model.columns import RANK, AnnotatorKind, Task
@@ -39,7 +39,7 @@ class EventPlan:
     given: pl.DataFrame
     rows: pl.DataFrame
     line_texts: pl.Series
-    settings: Settings
+    settings: CommitSettings
     stamp: Stamp
     guidelines: Sequence[str]
     annotator_kinds: Mapping[str, AnnotatorKind]

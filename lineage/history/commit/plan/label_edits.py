@@ -6,7 +6,7 @@ from lineage.errors import counted
 from lineage.history import rules
 from lineage.history.commit.plan.bases import FileBase
 from lineage.history.commit.plan.edit_conflicts import EditConflicts
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.model.columns import Task
 from lineage.model.frames import aligned
 from lineage.model.kinds.base import kind_of
@@ -29,7 +29,7 @@ def edited_labels(
     task: Task,
     present: pl.DataFrame,
     base: FileBase,
-    settings: Settings,
+    settings: CommitSettings,
     conflicts: EditConflicts,
     notes: list[str],
 ) -> pl.DataFrame:

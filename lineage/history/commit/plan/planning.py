@@ -13,7 +13,7 @@ from lineage.history.commit.plan.coverage import RowCoverage
 from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.event_plan import EventPlan
 from lineage.history.commit.plan.row_plan import RowPlan
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.draft import Draft
 from lineage.history.write.outcome import Outcome, settle
@@ -44,7 +44,7 @@ class Plan:
 def plan(
     timeline: Timeline,
     intake: Intake,
-    settings: Settings,
+    settings: CommitSettings,
     stamp: Stamp,
     base: FileBase | None = None,
     annotator_kinds: Mapping[str, AnnotatorKind] | None = None,
@@ -132,7 +132,7 @@ def plan(
 
 
 def _narrowed(
-    intake: Intake, timeline: Timeline, settings: Settings, has_base: bool
+    intake: Intake, timeline: Timeline, settings: CommitSettings, has_base: bool
 ) -> tuple[Intake, Timeline]:
     """Both without the rows that cannot change, where finding those out saves time."""
     if not settings.snapshot and intake.rows.height < timeline.head.rows / 4:
@@ -151,7 +151,7 @@ def _of_task(message: str, about: EventPlan, plans: list[EventPlan]) -> str:
     return f"{about.task.name}: {message}" if len(plans) > 1 else message
 
 
-def _columns(timeline: Timeline, intake: Intake, settings: Settings) -> list[Column]:
+def _columns(timeline: Timeline, intake: Intake, settings: CommitSettings) -> list[Column]:
     """The store's columns, then the files' new ones."""
     stored = {(column.role, column.key): column for column in timeline.head.columns}
     new = [column for column in intake.columns if (column.role, column.key) not in stored]
@@ -166,7 +166,7 @@ def _columns(timeline: Timeline, intake: Intake, settings: Settings) -> list[Col
     return [*stored.values(), *(Column(column.name, column.role) for column in new)]
 
 
-def _stated_kinds(intake: Intake, settings: Settings) -> dict[str, AnnotatorKind]:
+def _stated_kinds(intake: Intake, settings: CommitSettings) -> dict[str, AnnotatorKind]:
     if settings.annotator_kind is None:
         return {}
     names = {name for labels in intake.labels.values() for name in labels["annotator"].unique()}

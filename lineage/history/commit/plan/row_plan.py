@@ -14,7 +14,7 @@ from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.other_datasets import refuse_reused_ids
 from lineage.history.commit.rows.cell_damage import damage_warnings, without_damage
 from lineage.history.commit.rows.masked_rounds import Masks
-from lineage.history.commit.settings import Settings
+from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.revision import Revision, any_differs, differs, overlaid, revision
 from lineage.model.columns import DEPTH, Column, keys_of
@@ -31,7 +31,7 @@ class RowPlan:
     timeline: Timeline
     base: FileBase | None
     intake: Intake
-    settings: Settings
+    settings: CommitSettings
     columns: list[Column]
     author: str
     conflicts: EditConflicts
