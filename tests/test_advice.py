@@ -17,6 +17,7 @@ PACKAGE = Path(lineage.__file__).parent
 READ_BY_OTHERS = (
     "formats/", "model/", "store/", "history/query/", "history/read/", "history/records/",
     "history/sql/", "quality/agreement/", "quality/annotators/", "quality/trend",
+    "quality/methods/ballots",
 )  # fmt: skip
 NOT_REACHED = (
     "formats/records/", "formats/predictions/", "formats/huggingface/writer",

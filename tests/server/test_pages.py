@@ -192,3 +192,12 @@ def test_an_error_page_drops_the_options_that_the_api_keeps(serve, copy_of_revie
     monkeypatch.setattr(lineage.Repository, "checks", refuse)
     assert "Merge it first.\n" in Read(client, "/checks", 400).text
     assert client.get("/api/v1/checks").json()["hint"] == "Merge it first, or pass --force."
+
+
+def test_the_annotators_page_offers_no_option_for_too_many_votes(
+    serve, copy_of_reviews, monkeypatch
+):
+    monkeypatch.setattr("lineage.quality.methods.ballots.MOST_CELLS", 1)
+    text = Read(serve(copy_of_reviews()), "/annotators", 400, whole=1).text
+    assert "too many to fit" in text
+    assert "--where" not in text

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lineage.errors import InputError
+from lineage.errors import InputError, advice
 from lineage.model.ordering import in_order
 from lineage.quality.arrays import Codes, Floats, Mask, sums
 
@@ -123,7 +123,10 @@ class Ballots:
             raise InputError(
                 f"{lines:,} {what} by {len(self.classes):,} classes are too many to fit: "
                 f"the limit is {MOST_CELLS:,} cells",
-                "Take part of the rows with --where. `aggregate --method majority` has no limit.",
+                advice(
+                    "Take part of the rows with {--where}.",
+                    "`aggregate {--method} majority` has no limit.",
+                ),
             )
 
 
