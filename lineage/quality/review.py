@@ -13,8 +13,7 @@ from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records.audits import RecordedAudit
 from lineage.model.columns import DEPTH, Task, keys_of
 from lineage.model.frames import aligned, among
-from lineage.model.kinds.base import kind_of
-from lineage.model.ordering import in_order
+from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.quality.audit.recording import standing_suspects
 from lineage.quality.audit.results import SUSPECT, AuditReport
 from lineage.quality.review_sheet import ReviewSheet
@@ -92,7 +91,7 @@ def review(
     choices = []
     if kind_of(task).is_one_class:
         voted = items["votes"].explode().struct.field("label")
-        choices = in_order(pl.concat([states["label"], voted]).drop_nulls().unique(), task.labels)
+        choices = classes_in_order(pl.concat([states["label"], voted]), task)
     warnings = () if audited is None else audited.warnings
     if audited is not None and audited.undefined:
         warnings += (f"There are no suspects, because {audited.undefined}.",)

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import BinaryIO
 
 import polars as pl
@@ -18,8 +18,7 @@ from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
-from lineage.model.kinds.base import class_names, kind_of
-from lineage.model.ordering import in_order
+from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.model.origin import Origin
 from lineage.model.results import ExportResult
 from lineage.store.catalog import Catalog
@@ -140,8 +139,7 @@ def export(
 
     if chosen.write_dataset:
         added = [Column(name, "attribute") for each in transforms for name in each.adds]
-        dataset = _described(catalog, commit, [*columns, *added], tasks)
-        dataset = replace(dataset, labels_asked=selection.labels_asked)
+        dataset = _described(catalog, commit, [*columns, *added], tasks, selection.labels_asked)
         write_tasks(format, batches(), target, dataset)
     else:
         nested = [task.name for task in tasks if kind_of(task).is_list]
@@ -152,7 +150,7 @@ def export(
 
 
 def _described(
-    catalog: Catalog, commit: Commit, columns: list[Column], tasks: list[Task]
+    catalog: Catalog, commit: Commit, columns: list[Column], tasks: list[Task], labels_asked: bool
 ) -> Dataset:
     timeline = Timeline(commit.line)
     choices = {task.name: _choices(catalog.task_named(task.name), timeline) for task in tasks}
@@ -160,12 +158,11 @@ def _described(
     attributes = [column.name for column in columns if column.role == "attribute"]
     used = {key: name for each in commit.versions for key, name in each.body.controls.items()}
     controls = {t.name: used[column_key(t.name)] for t in tasks if column_key(t.name) in used}
-    return Dataset(commit.version, texts, attributes, tasks, choices, controls)
+    return Dataset(commit.version, texts, attributes, tasks, choices, controls, labels_asked)
 
 
 def _choices(task: Task, timeline: Timeline) -> list[str]:
     """The whole version's labels, so that a class has one number in every part exported."""
     if not kind_of(task).classifies:
         return []
-    used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls().unique()
-    return in_order(class_names(used, task).explode().drop_nulls().unique(), task.labels)
+    return classes_in_order(timeline.labels(task.name, columns=["label"])["label"], task)

@@ -9,6 +9,7 @@ from lineage.errors import UsageError, quoted
 from lineage.model.columns import Task
 from lineage.model.kind_registry import KINDS, TaskKind, loaded
 from lineage.model.labels import BadLabelError, are_abstentions
+from lineage.model.ordering import in_order
 
 
 class Kind:
@@ -118,6 +119,12 @@ def canonical_labels(labels: pl.Series, task: Task) -> pl.Series:
 def class_names(labels: pl.Series, task: Task) -> pl.Series:
     """For each stored label, the list of the classes that it names."""
     return labels.to_frame("label").select(kind_of(task).class_names(pl.col("label"))).to_series()
+
+
+def classes_in_order(labels: pl.Series, task: Task) -> list[str]:
+    """The task's declared classes, and then the others that these labels name."""
+    named = class_names(labels.drop_nulls().unique(), task).explode()
+    return in_order(named.drop_nulls().unique(), task.labels)
 
 
 def refusal(task: Task, doing: str) -> UsageError:

@@ -14,8 +14,7 @@ from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, among
-from lineage.model.kinds.base import kind_of
-from lineage.model.ordering import in_order
+from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.quality.arrays import Array
 from lineage.quality.audit import sources
 from lineage.quality.audit.confident_learning import METHODS, Method, find_noise
@@ -49,7 +48,7 @@ def audit(
         raise InputError(
             f"{commit.version} has no labelled row{meeting}", "There is nothing to audit."
         )
-    classes = labels_in_order(task, labelled["label"])
+    classes = classes_in_order(labelled["label"], task)
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"{quoted(task.name)} has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}"
@@ -75,10 +74,6 @@ def audit(
     if predicted.rows["label"].n_unique() < 2:
         return replace(report, undefined="the rows that can be judged have fewer than two classes")
     return _estimated(report, predicted, method, timeline)
-
-
-def labels_in_order(task: Task, labels: pl.Series) -> list[str]:
-    return in_order(labels.drop_nulls().unique(), task.labels)
 
 
 def _require_classes(task: Task, method: str) -> None:

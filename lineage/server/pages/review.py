@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-import polars as pl
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse
 
-from lineage.model.kinds.base import class_names, kind_of
-from lineage.quality.audit.audit import labels_in_order
+from lineage.model.kinds.base import classes_in_order, kind_of
+from lineage.model.ordering import in_order
 from lineage.server.pages.frame import Page
 
 router = APIRouter()
@@ -24,8 +23,7 @@ def review(page: Page, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _ROWS
     labels = list(task.labels)
     if not labels and kind_of(task).classifies:
         given = queue.items["votes"].explode().struct.field("label")
-        voted = class_names(given, task).explode()
-        labels = labels_in_order(task, pl.Series([*page.classes, *voted], dtype=pl.String))
+        labels = in_order([*page.classes, *classes_in_order(given, task)])
     for_script = {
         "batch": [page.versions[-1].commit, page.head.name, task.name, page.visit.name],
         "commit": page.head.commit,
