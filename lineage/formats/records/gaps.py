@@ -85,7 +85,8 @@ class Gaps:
         others = pl.concat([stored, others]).unique(maintain_order=True)
         if task.labels or not kind_of(task).classifies:
             return True
-        if cells.has_nulls():  # whatever wrote the file leaves its gaps empty
+        # Whatever wrote the file leaves its gaps empty, unless people each filled a column.
+        if cells.has_nulls() and not of_votes:
             return False
         if len(others) and others.str.contains(_NO_WORD).all():
             return True

@@ -138,13 +138,14 @@ def _columns(rows: Rows) -> list[list[str]]:
 
 
 def _usual_names(rows: Rows) -> list[str]:
-    """Those in the first row. One that stands again below is a label, such as `question`."""
+    """Those in the first row. One that stands again below is a value: `question`, `text 1`."""
     others = [row for row in rows[1:] if list(row) != list(rows[0])]
     return [
         column[0]
         for column in _columns([rows[0], *others])
         if column_key(column[0]) in usual_names.ALL
         and (column[0] not in column[1:] or column_key(column[0]) in ("id", "text", "label"))
+        and not (_NUMBER.search(column[0]) and _shape(column[0]) in map(_shape, column[1:]))
     ]
 
 

@@ -71,6 +71,9 @@ class Committing:
         timeline, outcome = planned.timeline, planned.outcome
         notes = (*planned.notes, *copies, *notes_on(timeline, intake, self.settings, outcome))
         warnings = (*planned.warnings, *warnings_on(timeline, outcome))
+        if self.settings.base is None and not self.settings.snapshot and timeline.commits:
+            for file in intake.files if planned.has_base or planned.coverage.is_whole else ():
+                warnings += tuple(earlier.taken_back(file, origin_of(file, None)))
         warnings += tuple(refuse_doubling(timeline, outcome, self.settings.confirm))
         warnings += tuple(withdrawn_before(catalog.standing, timeline, outcome))
         result = publish(transaction, timeline, outcome)

@@ -88,8 +88,9 @@ def test_without_quotes_na_is_asked_about(repo, cli, write, refused, way, votes)
     assert repo.commit(path, vote_columns=["a", "b"]).votes == votes
 
 
-def test_na_beside_empty_cells_was_typed(commit):
-    assert commit("id,a,b", "1,EU,NA", "2,AS,", vote_columns=["a", "b"]).votes == 3
+def test_na_beside_empty_cells_was_typed(repo, commit):
+    assert not commit("id,label", "1,EU", "2,NA", "3,").warnings
+    assert repo.read()["label"].to_list() == ["EU", "NA", None]
 
 
 def test_an_export_with_the_class_na_goes_into_another_store(repo, commit, tmp_path):
@@ -104,3 +105,8 @@ def test_an_export_with_the_class_na_goes_into_another_store(repo, commit, tmp_p
 )
 def test_a_spreadsheets_error_is_no_id_annotator_or_label(write, refused, row, what):
     assert f"line 2: the {what} is '#" in refused(write("a.csv", f"id,annotator,label\n{row}\n"))
+
+
+def test_na_among_votes_is_asked_about_beside_empty_cells_too(commit):
+    with pytest.raises(lineage.InputError, match="'NA' may be a class"):
+        commit("id,text,a,b", "1,x,good,NA", "2,y,bad,", "3,z,NA,good", vote_columns=["a", "b"])

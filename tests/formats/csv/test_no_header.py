@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+import lineage
 from lineage.formats.csv import reader as delimited
 
 FILES = {
@@ -98,3 +99,8 @@ def test_a_stray_carriage_return_is_named(repo, write, refused, row):
     content = f"id\ttext\tlabel\n{row}\n2\tplain\tb\n"
     assert "stray carriage return" in refused(write("a.tsv", content.format("one \r two")))
     assert repo.commit(write("a.tsv", content.format('"one \r two"'))).rows == 2
+
+
+def test_a_numbered_text_is_not_the_name_of_a_pairs_column(commit):
+    with pytest.raises(lineage.InputError, match="has no header"):
+        commit("1,text 1,good", "2,text 2,bad", "3,text 3,good")

@@ -422,3 +422,20 @@ def test_two_installs_user_1_do_not_meet_in_a_merge(repo):
     repo.commit(votes("pos", "2025-01-01"), annotator="ann1")
     repo.merge("other")
     assert status(repo, "1")[:2] == (None, "tied")
+
+
+@pytest.mark.parametrize("name", ["rows.xlsx", "rows.csv"])
+def test_taking_back_an_edit_while_making_another_is_pointed_out(repo, name):
+    repo.export(name)
+    repo.commit(edit(name, ("1", "label", "pos")))
+    result = repo.commit(edit(name, ("1", "label", "neg"), ("2", "label", "neg")))
+    assert result.counts.relabelled == 2
+    assert "takes back what a file of this name changed in v2: '1'" in result.warnings[0]
+    assert not repo.commit(edit(name, ("3", "note", "b"))).warnings
+
+
+def test_an_emptied_label_is_said_to_stay(repo):
+    repo.export("rows.xlsx")
+    result = repo.commit(edit("rows.xlsx", ("1", "label", None)))
+    assert (result.version, cell(repo, "1")) == (None, "neg")
+    assert "1 label will stay: '1'" in result.notes[0]

@@ -60,18 +60,19 @@ def subfolder(commit, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "content", ["id,text,label\n7,Win a prize,spam\n", "full_text,target\nGreat film,pos\n"]
+    "content",
+    ["id,text,label\n7,Win a prize,spam\n8,See you,ham\n", "full_text,target\nGreat film,pos\n"],
 )
 def test_an_unrelated_file_stays_out_of_a_store_above(subfolder, repo, cli, content):
     Path("other.csv").write_text(content)
     assert "--store ." in cli("commit other.csv", code=1).output
     cli("commit other.csv --store .")
-    assert (lineage.open().read().height, repo.read().height) == (1, 3)
+    assert (lineage.open().read().height, repo.read().height) == (content.count("\n") - 1, 3)
 
 
 @pytest.mark.parametrize(
     "content",
-    ["id,text,label\n7,Great film,pos\n", "id,label\n1,neu\n", f"text,label\n{TRAIN[0]},neu\n"],
+    ["id,text,label\n7,Great film,meh\n", "id,label\n1,neu\n", f"text,label\n{TRAIN[0]},neu\n"],
 )
 def test_a_round_is_committed_from_a_subfolder(subfolder, content):
     Path("round.csv").write_text(content)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from lineage.errors import counted
+from lineage.errors import counted, listed
 from lineage.history import rules
 from lineage.history.commit.plan.bases import FileBase
 from lineage.history.commit.plan.coverage import RowCoverage
@@ -54,6 +54,7 @@ class EventPlan:
         if self.base is not None:
             known = (self.task, self._present, self.base, self.settings)
             given = edited_labels(given, *known, self.conflicts, self.notes)
+            self._note_emptied(self.base)
         gold, given = given.filter(_kind == "gold"), given.filter(_kind != "gold")
         given = self._without_withdrawn(given)
         votes = given.filter(_kind == "vote")
@@ -76,6 +77,16 @@ class EventPlan:
     @cached_property
     def _present(self) -> pl.DataFrame:
         return self.timeline.labels(self.task.name, columns=("label", "status", "stale"))
+
+    def _note_emptied(self, base: FileBase) -> None:
+        if base.is_stated or self.settings.adjudicate or self.settings.annotator:
+            return
+        blank = without(self.rows, self.given["id"])["id"]
+        if len(ids := base.labels(self.task.name, blank).drop_nulls("shown")["id"]):
+            self.notes.append(
+                f"An emptied cell changes nothing, so {counted(len(ids), 'label')} will stay: "
+                f"{listed(ids, len(ids))}."
+            )
 
     def _history(self, ids: pl.Series) -> pl.DataFrame:
         return self.timeline.events(ids).filter(pl.col("task") == self.task.name)

@@ -107,11 +107,8 @@ def _shares_shape(intake: Intake, timeline: Timeline) -> bool:
         task = intake.tasks[key]
         used = timeline.labels(task.name, columns=["label"])["label"].drop_nulls()
         is_open = kind_of(task).is_one_class and not task.labels
-        if (
-            is_open
-            and len(used)
-            and lines.height
-            and not lines["label"].is_in(used.implode()).any()
-        ):
+        # One class on either side may be only a part of the task's.
+        is_telling = is_open and min(used.n_unique(), lines["label"].n_unique()) > 1
+        if is_telling and not lines["label"].is_in(used.implode()).any():
             return False
     return True

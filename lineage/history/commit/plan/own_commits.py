@@ -5,12 +5,13 @@ same, but what that lacks is a colleague's work, so the two must be told apart.
 """
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from lineage.errors import ConflictError
+from lineage.errors import ConflictError, listed
 from lineage.formats.records.reading import Records
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.cell_history import CELL, given_cells, stored_cells
@@ -22,6 +23,7 @@ from lineage.store.commits import Commit
 # Someone may take back this many edits while making as many others.
 _FEW_EDITS = 2
 _SAMPLED_ROWS = 1000
+_VALUE = [*CELL, "value"]
 
 
 def described(file: Records, base: str | None, annotator: str | None) -> dict[str, str | None]:
@@ -89,30 +91,48 @@ class OwnCommits:
         versions = self.timeline.commits[-1].versions
         return [c for c in versions if c.record.author == self.author and is_same(c)]
 
+    def taken_back(self, file: Records, base: str | None) -> Iterator[str]:
+        """Warn where the file is only likely to be the earlier one, and undoes that one's edits."""
+        for commit in self.of(file, base)[-1:]:
+            edits, given, held = self._edits(commit)
+            lacked = given.join(edits, on=CELL, how="semi").join(edits, on=_VALUE, how="anti")
+            ids = lacked.join(held, on=_VALUE, how="semi")["id"].unique().sort()
+            if len(ids) and lacked.height * 2 > edits.height and self._other_edits(commit, edits):
+                yield (
+                    f"This takes back what a file of this name changed in {commit.version}: "
+                    f"{listed(ids, len(ids))}. If it is someone else's copy, run `lineage revert "
+                    "HEAD`, rename it and commit it again."
+                )
+
     def _continues(self, commit: Commit, file: Records) -> bool:
-        line = Timeline(commit.line)
-        tables = (line.scan(t, since=commit.depth - 1).select("id") for t in ("rows", "events"))
-        with reading_store():
-            ids = pl.concat(tables).unique(maintain_order=True).head(_SAMPLED_ROWS).collect()["id"]
-        edits = stored_cells(self.intake, line, ids).filter(pl.col(DEPTH) == commit.depth)
-        given = given_cells(self.intake, line, ids)
-        # A vote is the edit, and the label that it gave is only its result.
-        edits = edits.join(given.filter(kind="vote", table="labels"), on=CELL, how="anti")
-        kept = edits.join(given, on=[*CELL, "value"], how="semi").height
-        if kept * 2 >= edits.height:
+        edits, given, _ = self._edits(commit)
+        if edits.join(given, on=_VALUE, how="semi").height * 2 >= edits.height:
             return True
         # Under another name, only the edits tell a renamed file from the next copy to come back.
         if not _has_name(commit, file):
             return False
         # Another person's copy would have edits of its own, in other cells.
-        ids = self.intake.rows["id"]
-        given = given_cells(self.intake, line, ids).join(edits, on=CELL, how="anti")
-        given, held = (
-            given.filter(pl.col("table") != "events"),
-            stored_cells(self.intake, line, ids),
-        )
-        others = given.join(held, on=[*CELL, "value"], how="anti")["id"].n_unique()
+        others = self._other_edits(commit, edits)
         return not others or max(others, edits.height) <= _FEW_EDITS
+
+    def _edits(self, commit: Commit) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        """A commit's changed cells, and the files' and the stored cells in their rows."""
+        line = Timeline(commit.line)
+        tables = (line.scan(t, since=commit.depth - 1).select("id") for t in ("rows", "events"))
+        with reading_store():
+            ids = pl.concat(tables).unique(maintain_order=True).head(_SAMPLED_ROWS).collect()["id"]
+        held, given = stored_cells(self.intake, line, ids), given_cells(self.intake, line, ids)
+        # A vote is the edit, and the label that it gave is only its result.
+        results = given.filter(kind="vote", table="labels")
+        edits = held.filter(pl.col(DEPTH) == commit.depth).join(results, on=CELL, how="anti")
+        return edits, given, held
+
+    def _other_edits(self, commit: Commit, edits: pl.DataFrame) -> int:
+        """In how many rows the files give a cell a new value, beside these `edits`."""
+        line, ids = Timeline(commit.line), self.intake.rows["id"]
+        given = given_cells(self.intake, line, ids).filter(pl.col("table") != "events")
+        new = given.join(stored_cells(self.intake, line, ids), on=_VALUE, how="anti")
+        return new.join(edits, on=CELL, how="anti")["id"].n_unique()
 
 
 def _has_name(commit: Commit, file: Records) -> bool:
