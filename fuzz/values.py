@@ -7,7 +7,8 @@ import polars as pl
 
 from lineage.formats.records.times import parse_times
 from lineage.model.columns import Task, TaskKind
-from lineage.model.labels import canonical_labels, inferred_kind, split_labels
+from lineage.model.kinds.base import canonical_labels, inferred_kind
+from lineage.model.labels import split_labels
 from lineage.model.sequences import first_sequence
 from lineage.release.pii.finder import Finder
 from lineage.sync import remotes
