@@ -59,7 +59,7 @@ def both_csv_readers(data: bytes, folder: Path) -> None:
                 return None
         return [row for batch in batches for row in batch.select(LINE, *found.columns).rows()]
 
-    found = delimited.read_csv(source, {})
+    found = delimited.read_csv(source, {}, lambda header: None)
     assert rows(0) == rows(sys.maxsize)
 
 

@@ -3,8 +3,6 @@
 import sys
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from shlex import quote
-from string import Formatter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -86,6 +84,8 @@ def advice(*parts: str, **values: str) -> Advice:
     goes in `values`, and so may a `Flag`, or other advice, which then joins that part.
     """
 
+    from string import Formatter  # late, as every command imports this module
+
     def pieces(part: str) -> Iterable[str]:
         for text, name, _, _ in Formatter().parse(part):
             yield text
@@ -99,6 +99,8 @@ def advice(*parts: str, **values: str) -> Advice:
 
 def passing(options: Iterable[tuple[str, str]]) -> Advice:
     """Flags with their values, ready for a shell: `--ignore a --ignore 'b c'`."""
+    from shlex import quote
+
     pieces = [each for flag, value in options for each in (" ", Flag(flag), f" {quote(value)}")]
     return _advice([tuple(pieces[1:])])
 

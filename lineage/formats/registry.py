@@ -6,9 +6,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -23,8 +22,7 @@ if TYPE_CHECKING:
     from lineage.formats.tools.task_files import Dataset
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """A labelling tool's export, which is known by its fields, whatever kind of file holds it."""
 
     title: str
@@ -36,8 +34,7 @@ class Tool:
     common_columns: bool = False
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     """What `--format` names: a kind of file with `read`, or a tool's export with `tool`."""
 
     name: str

@@ -1,7 +1,7 @@
 """The list of the kinds of task. It stands apart from `kinds`, to be read without importing one."""
 
 from functools import cache
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 from lineage.errors import UsageError, quoted
@@ -30,7 +30,8 @@ def loaded(name: TaskKind) -> Any:
 
 @cache
 def _instance(home: str) -> Any:
-    return resolve_name(home)()
+    module, _, name = home.partition(":")
+    return getattr(import_module(module), name)()
 
 
 def are_alike(one: TaskKind, other: TaskKind) -> bool:

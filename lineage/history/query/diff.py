@@ -13,7 +13,7 @@ from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, running_own_sql, trusted
 from lineage.history.sql.layout import CommitLayout
 from lineage.history.sql.quoting import literal
-from lineage.model.kinds.base import kind_of
+from lineage.model.kind_registry import loaded
 from lineage.model.records import Counts
 from lineage.model.tables import TableName
 from lineage.store.commits import Commit, shared_depth
@@ -147,7 +147,7 @@ class Differences:
         unread: dict[TableName, int] = {"rows": since, "labels": since, "events": len(commits)}
         self._aliases = aliases
         self.times = {commit.version: commit.record.time for commit in commits}
-        self._has_sets = any(kind_of(task).is_set for task in longer.body.tasks)
+        self._tasks = longer.body.tasks
         # The list of steps is slow to make, and only these filters look at it.
         steps = "steps" if only is None or only.guidelines or only.annotators else "NULL"
         with trusted(commits, unread, aliases) as self._connection:
@@ -162,7 +162,9 @@ class Differences:
         # A cursor has temporary tables of its own, and may be used beside other threads' cursors.
         connection = self._connection.cursor()
         annotators = [self._aliases.get(name, name) for name in filters.annotators]
-        condition = _condition(replace(filters, annotators=annotators), self._has_sets)
+        # A kind imports polars, which a diff needs for nothing else.
+        has_sets = bool(filters.labels) and any(loaded(task.kind).is_set for task in self._tasks)
+        condition = _condition(replace(filters, annotators=annotators), has_sets)
         if filters.among is not None:
             connection.register("among", filters.among.to_arrow())
         with running_own_sql():
