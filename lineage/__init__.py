@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from lineage.history.query.diff import Diff
     from lineage.history.records.branches import Branch
     from lineage.history.records.checks import Check
-    from lineage.history.records.log import Version, VersionDetails
+    from lineage.history.records.details import VersionDetails
+    from lineage.history.records.log import Version
     from lineage.history.records.models import Model
     from lineage.history.verify.verify import Verification
     from lineage.leakage.results import DupesReport, LeakReport
@@ -136,7 +137,7 @@ _HOMES = {
     "Story": "history.query.blame",
     "Verification": "history.verify.verify",
     "Version": "history.records.log",
-    "VersionDetails": "history.records.log",
+    "VersionDetails": "history.records.details",
     "Withdrawal": "history.edit.withdrawal",
     "render_card": "reports.card",
     "render_graph": "reports.graph",

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from lineage.history.edit.erasure import Erasure
-    from lineage.history.records.log import RecordedErasure
+    from lineage.history.records.details import RecordedErasure
     from lineage.history.verify.verify import Verification
     from lineage.release.pii.scan import PiiReport
     from lineage.store.leftovers import Cleanup
@@ -63,7 +63,7 @@ class Protection(Base):
 
     def erasures(self) -> list[RecordedErasure]:
         """Who erased which rows, when and why; the oldest first."""
-        from lineage.history.records.log import erasures
+        from lineage.history.records.details import erasures
 
         return erasures(self._catalog())
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from lineage.history.query.diff import Diff
     from lineage.history.query.search import RowPage
     from lineage.history.records.checks import Check
-    from lineage.history.records.log import ColumnInfo, Version, VersionDetails
+    from lineage.history.records.details import ColumnInfo, VersionDetails
+    from lineage.history.records.log import Version
     from lineage.history.sql.query import View
     from lineage.model.columns import Task
     from lineage.model.results import ExportResult, HashResult
@@ -77,7 +78,7 @@ class Reading(Base):
 
     def show(self, at: str = "HEAD") -> VersionDetails:
         """One version, with its columns and how its rows are labelled."""
-        from lineage.history.records.log import details_of
+        from lineage.history.records.details import details_of
 
         return details_of(*self._at(at))
 
@@ -149,7 +150,7 @@ class Reading(Base):
 
     def columns(self, at: str = "HEAD") -> list[ColumnInfo]:
         """A version's columns as `show` gives them, without reading any row."""
-        from lineage.history.records.log import ColumnInfo
+        from lineage.history.records.details import ColumnInfo
 
         return [ColumnInfo(c.name, c.role, c.value_type) for c in self._at(at)[1].body.columns]
 

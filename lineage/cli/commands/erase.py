@@ -97,7 +97,7 @@ def _runs(versions: tuple[str, ...]) -> str:
 
 
 def _print_erasures(target: str | None, as_json: bool) -> None:
-    from lineage.history.records.log import RecordedErasure
+    from lineage.history.records.details import RecordedErasure
 
     print_listing(
         options.repository().erasures(),

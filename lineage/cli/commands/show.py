@@ -10,7 +10,7 @@ from lineage.errors import counted
 
 if TYPE_CHECKING:
     from lineage.history.records.checks import Check
-    from lineage.history.records.log import TaskSummary
+    from lineage.history.records.details import TaskSummary
 
 _LABELS_SHOWN = 15
 

@@ -1,13 +1,10 @@
-"""Versions, as `log` and `show` describe them."""
+"""Versions, as `log` lists them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from lineage.history.records.checks import Check, check_of
-from lineage.model.columns import Role, Task, ValueType
-from lineage.model.record_kinds import CHECK, ERASURE
 from lineage.model.records import Counts, SourceFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -40,45 +37,6 @@ class Version:
     lock_override: str | None
 
 
-@dataclass(frozen=True)
-class ColumnInfo:
-    name: str
-    role: Role
-    type: ValueType
-
-
-@dataclass(frozen=True)
-class TaskSummary:
-    """How many rows have each status, and each of the commonest labels."""
-
-    task: Task
-    statuses: Mapping[str, int]
-    labels: Mapping[str, int]
-    distinct_labels: int
-    stale: int
-
-
-@dataclass(frozen=True)
-class VersionDetails(Version):
-    """`erased` counts those of its rows that were erased since."""
-
-    columns: tuple[ColumnInfo, ...]
-    tasks: tuple[TaskSummary, ...]
-    checks: tuple[Check, ...]
-    erased: int
-
-
-@dataclass(frozen=True)
-class RecordedErasure:
-    ids: tuple[str, ...]
-    reason: str
-    time: datetime
-    author: str
-
-
-_LABELS_SHOWN = 100
-
-
 def version_of(catalog: Catalog, commit: Commit) -> Version:
     record, body = commit.record, commit.body
     return Version(
@@ -99,43 +57,4 @@ def version_of(catalog: Catalog, commit: Commit) -> Version:
         operation=body.operation,
         settings=body.settings,
         lock_override=body.lock_override,
-    )
-
-
-def erasures(catalog: Catalog) -> list[RecordedErasure]:
-    """List the recorded erasures, oldest first."""
-    catalog.require_store()
-    return [
-        r.shown_as(RecordedErasure, ids=tuple(r.body["ids"]))
-        for r in catalog.records(ERASURE)
-        if r.body["ids"]
-    ]
-
-
-def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
-    from lineage.history.read.timeline import Timeline
-
-    timeline, body = Timeline(commit.line), commit.body
-    tasks = []
-    for column in body.columns:
-        if column.role != "label":
-            continue
-        labels = timeline.labels(column.name, columns=("label", "status", "stale"))
-        statuses = dict(labels["status"].value_counts().sort("status").iter_rows())
-        statuses.pop("unlabelled", None)
-        if unlabelled := body.rows - sum(statuses.values()):
-            statuses["unlabelled"] = unlabelled
-        shares = labels["label"].drop_nulls().value_counts()
-        commonest = shares.sort("count", "label", descending=[True, False]).head(_LABELS_SHOWN)
-        task = next(task for task in body.tasks if task.name == column.name)
-        stale = int(labels["stale"].sum())
-        tasks.append(TaskSummary(task, statuses, dict(commonest.iter_rows()), shares.height, stale))
-    columns = tuple(ColumnInfo(c.name, c.role, c.value_type) for c in body.columns)
-    checks = tuple(check_of(record, commit) for record in catalog.records(CHECK, of=commit))
-    return VersionDetails(
-        **vars(version_of(catalog, commit)),
-        columns=columns,
-        tasks=tuple(tasks),
-        checks=checks,
-        erased=len(timeline.erased_rows()),
     )

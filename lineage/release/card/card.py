@@ -9,7 +9,8 @@ from lineage.history.read.timeline import Timeline
 from lineage.history.records import guidelines, locks, models
 from lineage.history.records.audits import audit_of
 from lineage.history.records.checks import check_of
-from lineage.history.records.log import ColumnInfo, version_of
+from lineage.history.records.details import ColumnInfo
+from lineage.history.records.log import version_of
 from lineage.history.records.masked_exports import maskings
 from lineage.model.ordering import in_order
 from lineage.model.record_kinds import AUDIT, CHECK

@@ -8,7 +8,7 @@ import polars as pl
 from lineage.errors import InputError, UsageError, listed
 from lineage.formats.readers import open_table
 from lineage.history.query.preview import hash_file
-from lineage.history.records.log import ColumnInfo
+from lineage.history.records.details import ColumnInfo
 from lineage.model.columns import ValueType, column_key
 from lineage.release.card.results import DataFile
 from lineage.store.catalog import Catalog

@@ -8,8 +8,9 @@ from typing import Literal
 
 from lineage.history.records.audits import RecordedAudit
 from lineage.history.records.checks import Check
+from lineage.history.records.details import ColumnInfo
 from lineage.history.records.guidelines import Guideline
-from lineage.history.records.log import ColumnInfo, Version
+from lineage.history.records.log import Version
 from lineage.history.records.masked_exports import Masking
 from lineage.history.records.models import Model
 from lineage.model.kind_registry import TaskKind

@@ -8,8 +8,9 @@ from fastapi import APIRouter, Query
 from lineage.history.query.blame import Story
 from lineage.history.query.change_pages import ChangePage
 from lineage.history.query.search import RowPage
+from lineage.history.records.details import VersionDetails
 from lineage.history.records.guidelines import Guideline, as_text
-from lineage.history.records.log import Version, VersionDetails
+from lineage.history.records.log import Version
 from lineage.release.models.graph import Graph
 from lineage.server.access import Reading
 from lineage.server.api.arguments import PAGE, At, Given, Limit, Names, Offset, TaskName, page_of
