@@ -37,7 +37,7 @@ from lineage.store.transaction import Transaction, checked_name, checked_text
 
 
 class Committing:
-    """A commit that can be tried more than once. It reads its files again only if it must."""
+    """A commit that can be tried more than once. It reads its files again after a lost race."""
 
     def __init__(
         self,
@@ -60,8 +60,7 @@ class Committing:
         catalog = transaction.catalog
         all_new = not (catalog.all_commits or transaction.dry_run)
         timeline, stamp = Timeline.of(catalog), transaction.stamp
-        intake, planned = self.plan(catalog, timeline, stamp, all_new)
-        earlier = OwnCommits(catalog, timeline, intake, stamp.author, self.settings.annotator)
+        intake, planned, earlier = self.plan(catalog, timeline, stamp, all_new)
         copies: list[str] = []
         if planned.has_base and self.settings.base is None:
             copies += on_other_copies(earlier)
@@ -82,7 +81,7 @@ class Committing:
 
     def plan(
         self, catalog: Catalog, timeline: Timeline, stamp: Stamp, all_new: bool = False
-    ) -> tuple[Intake, Plan]:
+    ) -> tuple[Intake, Plan, OwnCommits]:
         known = known_to(catalog, timeline)
         tasks = catalog.tasks_at(timeline.commits[-1]) if timeline.commits else catalog.tasks
         # Ids, labels and names are read against the stored ones, which a lost race has changed.
@@ -122,7 +121,7 @@ class Committing:
         copies = tuple(described(f, origin_of(f, stated), settings.annotator) for f in intake.files)
         outcome = planned.outcome.made_by("commit", copies=copies)
         notes = [*planned.notes, *(base.notes() if base else ())]
-        return intake, replace(planned, outcome=outcome, notes=notes)
+        return intake, replace(planned, outcome=outcome, notes=notes), earlier
 
     def _commit(self, catalog: Catalog, name: str | None) -> Commit | None:
         """What a name meant at the first attempt: HEAD moves when another writer wins."""

@@ -116,11 +116,11 @@ def diff_files(
             if version is None or version in catalog.commits[-1:]:
                 timeline = timeline.with_aliases(catalog.aliases)
             data, onto = opened(side, options), (catalog, timeline, transaction.stamp)
-            intake, planned = Committing([data], options, settings).plan(*onto)
+            intake, planned, _ = Committing([data], options, settings).plan(*onto)
             if had_ids and not intake.files[0].has_own_ids:
                 # Its rows can only be found by their texts.
                 matching = replace(settings, verbatim=False)
-                intake, planned = Committing([data], options, matching).plan(*onto)
+                intake, planned, _ = Committing([data], options, matching).plan(*onto)
             had_ids = intake.files[0].has_own_ids
             compared.append(save(transaction, planned.outcome))
             names.append(intake.files[0].table.name)

@@ -3,7 +3,13 @@
 import polars as pl
 
 from lineage.errors import ConflictError, counted, listed
-from lineage.history.commit.plan.cell_history import CELL, given_cells, merged_cells, stored_cells
+from lineage.history.commit.plan.cell_history import (
+    CELL,
+    VALUE,
+    given_cells,
+    merged_cells,
+    stored_cells,
+)
 from lineage.history.commit.plan.coverage import RowCoverage
 from lineage.history.commit.plan.own_commits import OwnCommits
 from lineage.history.commit.settings import CommitSettings
@@ -15,7 +21,6 @@ from lineage.model.frames import among, is_among, without
 # A file is newer than a change if it shows this many others made since, for each that it lacks.
 _SHOWN_FOR_EACH, _FEWEST_SHOWN = 4, 5
 _table, _kind, _until = pl.col("table"), pl.col("kind"), pl.col("until")
-_VALUE = [*CELL, "value"]
 
 
 def refuse_undoing(
@@ -70,7 +75,7 @@ def _repeats_votes(earlier: OwnCommits, undone: pl.DataFrame) -> bool:
     timeline, intake = earlier.timeline, earlier.intake
     ids = without(intake.rows, undone["id"])["id"]
     latest = stored_cells(intake, timeline, ids).filter(_table == "events", _until.is_null())
-    repeated = given_cells(intake, timeline, ids).join(latest, on=_VALUE, how="semi")
+    repeated = given_cells(intake, timeline, ids).join(latest, on=VALUE, how="semi")
     return repeated.height >= max(2, undone.select(CELL).n_unique())
 
 
@@ -81,7 +86,7 @@ def _undone(
     timeline, intake = earlier.timeline, earlier.intake
     stored = stored_cells(intake, timeline, ids)
     now = stored.filter(_until.is_null())
-    given = given_cells(intake, timeline, ids).join(now, on=_VALUE, how="anti")
+    given = given_cells(intake, timeline, ids).join(now, on=VALUE, how="anti")
     given = given.join(_written(outcome), on=["id", "table"], how="semi")
     # A vote or an adjudication undoes only a decision, and only if it may be an untouched cell.
     may_be_cell = bool(settings.annotator or settings.adjudicate)
@@ -93,8 +98,8 @@ def _undone(
             given.filter(is_opinion & may_be_cell).join(decided, on=["id", "column"], how="semi"),
         ]
     )
-    merged = merged_cells(intake, timeline, ids).join(stored, on=_VALUE, how="anti")
-    undone = pl.concat([stored, merged], how="diagonal").join(given, on=_VALUE, how="semi")
+    merged = merged_cells(intake, timeline, ids).join(stored, on=VALUE, how="anti")
+    undone = pl.concat([stored, merged], how="diagonal").join(given, on=VALUE, how="semi")
     if undone.is_empty():
         return undone
     undone = undone.join(now.select(*CELL, last=DEPTH), on=CELL)
@@ -137,7 +142,7 @@ def _exported_at(earlier: OwnCommits, undone: pl.DataFrame, changed: pl.Series) 
     # The rows that were added say little: a file may have brought them before.
     stored = stored_cells(intake, timeline, changed)
     stored = stored.filter(pl.col(DEPTH) > pl.col(DEPTH).min().over("id"), _until.is_null())
-    shown = stored.join(given, on=_VALUE, how="semi")[DEPTH]
+    shown = stored.join(given, on=VALUE, how="semi")[DEPTH]
     fits = {}
     for depth in undone["until"].unique() - 1:
         lacked = undone.filter(pl.col(DEPTH) <= depth, _until > depth).height

@@ -20,7 +20,8 @@ from lineage.model.tables import conform
 from lineage.store.commits import CELL_TABLES
 
 CELL = ["id", "table", "column"]
-_SCHEMA = dict.fromkeys([*CELL, "value"], pl.String())
+VALUE = [*CELL, "value"]
+_SCHEMA = dict.fromkeys(VALUE, pl.String())
 _PRESENT = {"table": pl.lit("rows"), "column": pl.lit("")}
 _OF_VOTER = {"table": pl.lit("events"), "column": pl.format("{}:{}", "task", "voter")}
 _kind = pl.col("kind")
@@ -45,7 +46,7 @@ def given_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFr
             lines.select("id", "kind", table=pl.lit("labels"), column="task", value="label"),
             votes.select("id", "kind", **_OF_VOTER, value="label"),
         ]
-    return pl.concat(parts, how="diagonal").drop_nulls("value").unique([*CELL, "value"])
+    return pl.concat(parts, how="diagonal").drop_nulls("value").unique(VALUE)
 
 
 def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFrame:

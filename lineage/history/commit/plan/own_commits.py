@@ -6,7 +6,7 @@ same, but what that lacks is a colleague's work, so the two must be told apart.
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +14,7 @@ import polars as pl
 from lineage.errors import ConflictError, listed
 from lineage.formats.records.reading import Records
 from lineage.history.commit.intake import Intake
-from lineage.history.commit.plan.cell_history import CELL, given_cells, stored_cells
+from lineage.history.commit.plan.cell_history import CELL, VALUE, given_cells, stored_cells
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH
 from lineage.store.catalog import Catalog
@@ -23,7 +23,6 @@ from lineage.store.commits import Commit
 # Someone may take back this many edits while making as many others.
 _FEW_EDITS = 2
 _SAMPLED_ROWS = 1000
-_VALUE = [*CELL, "value"]
 
 
 def described(file: Records, base: str | None, annotator: str | None) -> dict[str, str | None]:
@@ -40,11 +39,16 @@ class OwnCommits:
     intake: Intake
     author: str
     annotator: str | None
+    # The plan and each check ask, and an answer may take a reading of every row.
+    _continued: dict[tuple[str, str], bool] = field(default_factory=dict, init=False)
 
     def of(self, file: Records, base: str | None) -> list[Commit]:
         """The commits of this very file that its author has not reverted, oldest first."""
-        commits = self.kept(file, base)
-        return commits if commits and self._continues(commits[-1], file) else []
+        if not (commits := self.kept(file, base)):
+            return []
+        if (key := (commits[-1].id, file.source.name)) not in self._continued:
+            self._continued[key] = self._continues(commits[-1], file)
+        return commits if self._continued[key] else []
 
     def kept(self, file: Records, base: str | None) -> list[Commit]:
         """Those of the `namesakes` that the author has not reverted."""
@@ -95,8 +99,8 @@ class OwnCommits:
         """Warn where the file is only likely to be the earlier one, and undoes that one's edits."""
         for commit in self.of(file, base)[-1:]:
             edits, given, held = self._edits(commit)
-            lacked = given.join(edits, on=CELL, how="semi").join(edits, on=_VALUE, how="anti")
-            ids = lacked.join(held, on=_VALUE, how="semi")["id"].unique().sort()
+            lacked = given.join(edits, on=CELL, how="semi").join(edits, on=VALUE, how="anti")
+            ids = lacked.join(held, on=VALUE, how="semi")["id"].unique().sort()
             if len(ids) and lacked.height * 2 > edits.height and self._other_edits(commit, edits):
                 yield (
                     f"This takes back what a file of this name changed in {commit.version}: "
@@ -106,7 +110,7 @@ class OwnCommits:
 
     def _continues(self, commit: Commit, file: Records) -> bool:
         edits, given, _ = self._edits(commit)
-        if edits.join(given, on=_VALUE, how="semi").height * 2 >= edits.height:
+        if edits.join(given, on=VALUE, how="semi").height * 2 >= edits.height:
             return True
         # Under another name, only the edits tell a renamed file from the next copy to come back.
         if not _has_name(commit, file):
@@ -131,7 +135,7 @@ class OwnCommits:
         """In how many rows the files give a cell a new value, beside these `edits`."""
         line, ids = Timeline(commit.line), self.intake.rows["id"]
         given = given_cells(self.intake, line, ids).filter(pl.col("table") != "events")
-        new = given.join(stored_cells(self.intake, line, ids), on=_VALUE, how="anti")
+        new = given.join(stored_cells(self.intake, line, ids), on=VALUE, how="anti")
         return new.join(edits, on=CELL, how="anti")["id"].n_unique()
 
 
