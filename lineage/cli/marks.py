@@ -21,7 +21,7 @@ def _value(value: str | None, colour: str) -> tuple[str, str]:
 
 def _marked(old: str, new: str) -> Text:
     """Marked as `git diff --word-diff` does, so that it reads without colour too."""
-    from lineage.reports.word_marks import shortened, word_marks
+    from lineage.model.word_marks import shortened, word_marks
 
     text = Text()
     for kind, words in shortened(word_marks(old, new), _CONTEXT):

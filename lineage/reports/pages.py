@@ -7,8 +7,9 @@ import jinja2
 from markupsafe import Markup
 
 from lineage.errors import counted
+from lineage.model.word_marks import word_marks
+from lineage.model.wording import Mark
 from lineage.reports import figures
-from lineage.reports.word_marks import Mark, word_marks
 
 _MARKUP = {
     "same": Markup("{}"),

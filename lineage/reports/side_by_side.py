@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from lineage.reports.word_marks import GRAPHEME, Mark, shortened, word_marks
+from lineage.model.word_marks import GRAPHEME, shortened, word_marks
+from lineage.model.wording import Mark
 
 _CONTEXT = 120
 # In characters. Past this a text is cut short, so that a page of books still opens.

@@ -10,6 +10,7 @@ from lineage.model.columns import Task
 from lineage.model.kind_registry import KINDS, TaskKind, loaded
 from lineage.model.labels import BadLabelError, are_abstentions
 from lineage.model.ordering import in_order
+from lineage.model.wording import Phrase, Texts, replaced
 
 
 class Kind:
@@ -91,6 +92,17 @@ class Kind:
     def renamed(self, cells: pl.Series, names: Mapping[str, str]) -> pl.Series:
         """Readable cells, with other names for their classes."""
         return self.spelled(cells, Task()).replace(dict(names))
+
+    def in_words(self, label: str, texts: Texts) -> str:
+        """A stored label as a person reads it. The row's `texts` are given if it `marks_text`."""
+        return label
+
+    def change_in_words(self, old: str, new: str, before: Texts, after: Texts) -> list[Phrase]:
+        """A phrase for each difference between two stored labels, each with the row's texts then.
+
+        Neither is missing or an abstention.
+        """
+        return [replaced(self.in_words(old, before), self.in_words(new, after))]
 
     def decoded(self, label: pl.Expr) -> pl.Expr:
         """A stored label as a value: a list, where it is one."""

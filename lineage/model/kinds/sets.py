@@ -1,5 +1,6 @@
 """The kind `set`: a label is any number of classes, stored as a sorted JSON list."""
 
+import json
 from collections.abc import Mapping
 
 import polars as pl
@@ -8,6 +9,7 @@ from lineage.model.columns import Task
 from lineage.model.kinds.base import Kind
 from lineage.model.label_cells import dumped, list_in, names_in
 from lineage.model.labels import LIST_OF_NAMES, declared_spelling, members_of
+from lineage.model.wording import Phrase, Texts, added, removed
 
 
 class Sets(Kind):
@@ -41,3 +43,15 @@ class Sets(Kind):
 
     def renamed(self, cells: pl.Series, names: Mapping[str, str]) -> pl.Series:
         return dumped([names.get(n, n) for n in members_of(cell, Task())] for cell in cells)
+
+    def in_words(self, label: str, texts: Texts) -> str:
+        return _listed(json.loads(label)) or "(no labels)"
+
+    def change_in_words(self, old: str, new: str, before: Texts, after: Texts) -> list[Phrase]:
+        had, has = set(json.loads(old)), set(json.loads(new))
+        changes = ((added, has - had), (removed, had - has))
+        return [phrase(_listed(sorted(names))) for phrase, names in changes if names]
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' if "," in name else name for name in names)

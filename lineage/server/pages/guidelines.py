@@ -7,7 +7,7 @@ from starlette.responses import HTMLResponse, Response
 
 from lineage.errors import NotFoundError, quoted
 from lineage.history.records.guidelines import as_text
-from lineage.reports.word_marks import word_marks
+from lineage.model.word_marks import word_marks
 from lineage.server.pages.frame import AnyPage, Page
 
 router = APIRouter()

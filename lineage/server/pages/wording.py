@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from lineage.errors import spelt
 from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
-from lineage.reports.word_marks import Mark, shortened, word_marks
+from lineage.model.word_marks import shortened, word_marks
+from lineage.model.wording import Mark
 
 CHANGES = {
     "relabelled": "relabelled",

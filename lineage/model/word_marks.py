@@ -1,12 +1,11 @@
 """Where two texts differ, word by word. No mark splits a grapheme."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import regex
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-Mark = tuple[Literal["same", "removed", "added"], str]
+from lineage.model.wording import Mark, Phrase
 
 # Scripts that put no spaces between words are compared a grapheme at a time.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -14,6 +13,12 @@ _WORD = regex.compile(rf"(?:(?![{_UNSPACED}])(?=\w)\X)+|\X")
 GRAPHEME = regex.compile(r"\X")
 # Aligning costs the product of the lengths; past this, what differs is marked as one piece.
 _MAX_PAIRS = 1_000_000_000
+_CONTEXT = 30
+
+
+def edited(old: str, new: str) -> Phrase:
+    """The words that differ between two texts, with a little of what stands around them."""
+    return list(shortened(word_marks(old, new), _CONTEXT))
 
 
 def word_marks(old: str, new: str) -> list[Mark]:
