@@ -31,13 +31,21 @@ def is_pattern(key: str) -> bool:
 
 @dataclass(frozen=True)
 class Column:
-    """A column of one version, with how many of its cells are filled and are exact numbers."""
+    """A column of one version, with how many of its cells are filled and are exact numbers.
+
+    The cells of a `structured` column are JSON values, as `lineage.model.structured` spells them.
+    """
 
     name: str
     role: Role
     filled: int = 0
     integers: int = 0
     floats: int = 0
+    structured: bool = False
+
+    def blank(self) -> "Column":
+        """The column before any cell is counted."""
+        return Column(self.name, self.role, structured=self.structured)
 
     @property
     def key(self) -> str:

@@ -83,7 +83,11 @@ def typed_table(
             yield tidy(batch.with_columns(lines.alias(LINE)))
             done += frame.height
 
-    return Table(name, columns, batches, "row", notes=notes, classes=numbered)
+    types = next((frame.schema for frame in frames()), pl.Schema())
+    structured = frozenset(keys[n] for n, t in types.items() if t.is_nested() or t == pl.Boolean)
+    return Table(
+        name, columns, batches, "row", notes=notes, classes=numbered, structured=structured
+    )
 
 
 def _as_text(column: pl.Series, source: str) -> pl.Series:

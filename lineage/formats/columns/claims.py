@@ -1,6 +1,7 @@
 """Track which role has claimed each column of a file, and which store column it fills."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import polars as pl
@@ -121,13 +122,24 @@ class Claims:
         keep_names = keep_names or len(keys) > 1 or self.has(role)
         for key in keys:
             if keep_names or self._stays_apart(key, role):
-                self.placed[key] = self.known.column(self.name(key), role)
+                self.placed[key] = self._column(key, self.name(key), role)
             else:
                 self.placed[key] = self.lone(key, role)
 
+    def _column(self, key: str, name: str, role: Role) -> Column:
+        """The store's column of this name, or a new one that is structured if the file's is."""
+        column = self.known.column(name, role)
+        is_new = role != "label" and column not in self.known.columns
+        return replace(column, structured=key in self.table.structured) if is_new else column
+
     def _stays_apart(self, key: str, role: Role) -> bool:
-        """Whether a lone column keeps its name: the store knows it, or another in this file."""
+        """Whether a lone column keeps its name: the store knows it, or another in this file.
+
+        So does a first text that is structured, as trainers look for `messages` by name.
+        """
         same_role = [column.key for column in self.known.with_role(role)]
+        if role == "text" and not same_role and key in self.table.structured:
+            return True
         joins = any(other in self.free for other in same_role)
         return column_key(self.name(key)) in same_role or (joins and not self.known.set_aside(role))
 
@@ -156,4 +168,4 @@ class Claims:
             while (new := column_key(name)) in taken or (new != key and new in names_in_file):
                 name = f"file_{name}"
             taken.add(new)
-            self.placed[key] = self.known.column(name, "attribute")
+            self.placed[key] = self._column(key, name, "attribute")

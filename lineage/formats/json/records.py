@@ -12,6 +12,10 @@ from lineage.formats.tables.spool import READER_BYTES, Spool
 from lineage.formats.tables.table import Table, chunks, is_text, keyed, tidy, with_all
 from lineage.model import progress
 from lineage.model.columns import LINE
+from lineage.model.structured import string_cells
+
+# Marks a column's strings, until the last record has shown whether it also has structures.
+_IS_STRING = "is string "
 
 
 def read_json(file: JsonFile) -> Table:
@@ -45,6 +49,7 @@ def wrapped_records(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | 
 def table_of(records: Objects, name: str, unit: str) -> Table:
     """A key may first appear in the last object, so all are read now, into a spool."""
     spool, columns = Spool(READER_BYTES), dict[str, str]()
+    structured = set[str]()
     with progress.step(f"Parsing {name}") as advance, without_collector():
         for chunk in chunks(records, lambda numbered: _characters(numbered[1])):
             numbers, objects = zip(*chunk, strict=True)
@@ -54,15 +59,26 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
             for key, field in zip(found, fields, strict=True):
                 values = [each.get(field) for each in objects]
                 batch[key] = cells_of(values, numbers, field, f"{name}, {unit}")
+                kinds = set(map(type, values))
+                if not kinds.isdisjoint((list, dict, bool)):
+                    structured.add(key)
+                if str in kinds:
+                    batch[_IS_STRING + key] = pl.Series([type(value) is str for value in values])
             columns |= {key: field for key, field in found.items() if key not in columns}
             keyed(list(columns), name)
-            spool.append(tidy(pl.DataFrame(batch)))
+            spool.append(pl.DataFrame(batch))
             advance(len(chunk))
 
     def batches() -> Iterator[pl.DataFrame]:
-        return (with_all(batch, columns) for batch in spool)
+        for batch in spool:
+            mixed = (key for key in structured if _IS_STRING + key in batch.columns)
+            batch = batch.with_columns(
+                string_cells(batch[key]).zip_with(batch[_IS_STRING + key], batch[key])
+                for key in mixed
+            )
+            yield tidy(with_all(batch, columns).select(LINE, *columns))
 
-    return Table(name, columns, batches, unit)
+    return Table(name, columns, batches, unit, structured=frozenset(structured))
 
 
 def _characters(record: dict[str, Any]) -> int:

@@ -6,12 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TextIO
 
 from lineage.errors import InputError, quoted
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import MAX_NESTING
+from lineage.model.structured import JsonNumber as JsonNumber
+from lineage.model.structured import as_typed
 
 CHUNK_CHARACTERS = 1_000_000
 SHAPE = 'Give a list of objects, or one object a line: {"id": "1", "text": "...", "label": "pos"}'
@@ -20,12 +23,6 @@ _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
 
 # Each with the number of its line, or of its place in a list.
 Objects = Iterator[tuple[int, dict[str, Any]]]
-
-
-class JsonNumber(str):
-    """A JSON number, as typed."""
-
-    __slots__ = ()
 
 
 class _RepeatedKeyError(ValueError):
@@ -159,17 +156,20 @@ def _ran_out(error: json.JSONDecodeError) -> bool:
     return len(error.doc) - error.pos < 16 or error.msg.startswith("Unterminated")
 
 
-def dump(value: Any, levels: int = MAX_NESTING) -> str:
+def dump(value: Any) -> str:
     """Raises RecursionError past the limit of nesting."""
-    if levels < 0:
+    try:
+        text = as_typed(value)
+    except UnicodeError:  # half of a character, which is refused where its place is known
+        text = json.dumps(value, ensure_ascii=False)
+    if text.count("[") + text.count("{") > MAX_NESTING:
+        level = [value]
+        for _ in range(MAX_NESTING + 1):
+            inner = (v.values() if type(v) is dict else v for v in level if type(v) in (list, dict))
+            if not (level := list(chain.from_iterable(inner))):
+                return text
         raise RecursionError
-    if isinstance(value, JsonNumber):
-        return str(value)
-    if isinstance(value, list):
-        return "[" + ",".join([dump(item, levels - 1) for item in value]) + "]"
-    if isinstance(value, dict):
-        return "{" + ",".join([f"{dump(k)}:{dump(v, levels - 1)}" for k, v in value.items()]) + "}"
-    return json.encoder.encode_basestring(value) if isinstance(value, str) else json.dumps(value)
+    return text
 
 
 def parsed(cell: Any) -> Any:

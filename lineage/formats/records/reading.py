@@ -31,6 +31,7 @@ from lineage.model.columns import LINE, column_key
 from lineage.model.frames import are_distinct
 from lineage.model.hashing import text_hashes
 from lineage.model.records import SourceFile
+from lineage.model.structured import canonical_cells, text_cells
 from lineage.store import parquet
 
 
@@ -159,6 +160,7 @@ def _read(
     errors, read = list[pl.DataFrame](), [*text_keys, *roles.keys("attribute")]
     with progress.step(f"Reading {table.name}") as advance:
         for batch in read_ahead(parquet.in_parts(table.batches())):
+            batch = as_stored(batch, table, roles)
             errors += error_cells(batch, read) if read else ()
             text = batch.select(LINE, *(pl.col(key).alias(new) for key, new in text_keys.items()))
             ids = (
@@ -180,6 +182,15 @@ def _read(
             advance(batch.height)
     # One column at a time, so that they are never all there twice.
     return pl.DataFrame([pl.concat(kept.pop(name), rechunk=True) for name in schema]), errors
+
+
+def as_stored(batch: pl.DataFrame, table: Table, roles: Roles) -> pl.DataFrame:
+    """`batch` with JSON spelled as the store's columns hold it, so that equal values hash alike."""
+    structured = {key for key, column in roles.columns.items() if column.structured}
+    return batch.with_columns(
+        *(canonical_cells(batch[key]) for key in structured),
+        *(text_cells(batch[key]) for key in table.structured - structured),
+    )
 
 
 def _refuse_shared_ids(records: Records, cells: pl.DataFrame) -> None:

@@ -38,6 +38,8 @@ class Table:
     origin: str | None = None
     # By key, the classes that the file numbers, in its order.
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The columns with lists, objects or booleans. `structured.value_of` reads their cells.
+    structured: frozenset[str] = frozenset()
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"

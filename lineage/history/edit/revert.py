@@ -91,7 +91,7 @@ class _Undoing:
         then, made, current = (
             _by_role(t.head.columns) for t in (self.before, self.after, self.now)
         )
-        blank = {name: Column(column.name, column.role) for name, column in then.items()}
+        blank = {name: column.blank() for name, column in then.items()}
         columns = list((blank | current).values())
         # A column that the undone commits brought, or that has gone since, stays only if used.
         optional = (made.keys() - then.keys()) | (made.keys() & then.keys() - current.keys())

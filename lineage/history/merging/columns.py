@@ -21,8 +21,10 @@ def merged_columns(
 ) -> list[Column]:
     known = {(column.role, column.key) for column in first.columns}
     new = (column for column in second.columns if (column.role, column.key) not in known)
-    named = (Column(tasks[c.key].name if c.role == "label" else c.name, c.role) for c in new)
-    return [*first.columns, *named]
+    named = (replace(c, name=tasks[c.key].name) if c.role == "label" else c for c in new)
+    marked = {(column.role, column.key) for column in second.columns if column.structured}
+    kept = (replace(c, structured=True) if (c.role, c.key) in marked else c for c in first.columns)
+    return [*kept, *(column.blank() for column in named)]
 
 
 def dropped_columns(sides: Sides, texts: pl.DataFrame) -> frozenset[tuple[str, str]]:

@@ -43,6 +43,11 @@ def save(transaction: Transaction, outcome: Outcome) -> Commit:
                 advance(len(part.ids if isinstance(part, Packed) else part))
     files = tuple(write.result() for write in writes)
     body = asdict(outcome.body)
+    for column in body["columns"]:
+        if column["structured"]:
+            body["format"] = 2
+        else:
+            del column["structured"]
     if outcome.format > body.get("format", 1):
         body["format"] = outcome.format
     record = COMMIT.new(transaction.stamp, body, *files)

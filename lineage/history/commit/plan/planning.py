@@ -163,7 +163,7 @@ def _columns(timeline: Timeline, intake: Intake, settings: CommitSettings) -> li
                 f"but the store has it as {clash.role}",
                 "A column changes its role only in a --snapshot of the whole dataset.",
             )
-    return [*stored.values(), *(Column(column.name, column.role) for column in new)]
+    return [*stored.values(), *(column.blank() for column in new)]
 
 
 def _stated_kinds(intake: Intake, settings: CommitSettings) -> dict[str, AnnotatorKind]:
