@@ -71,8 +71,8 @@ def test_a_list_is_read_across_chunks(cells, monkeypatch):
         ('{"id": 1, "text\\ud83d": "a"}', "a column cannot be named 'text\\ud83d'"),
         ('{"id": 1, "a": ' + "[" * 101 + "0" + "]" * 101 + "}", "limit of 100 levels"),
         ("[" * 100_000, "limit of 100 levels"),
-        ('{"id": {"0": 1}, "text": {"0": "a"}}', 'orient="records"'),
-        ('{"id": [1, 2], "text": ["a", "b"]}', "one object of columns"),
+        ('{"id": {"0": 1}, "text": {"1": "a"}}', 'orient="records"'),
+        ('{"id": [1, 2], "text": ["a"]}', "one object of columns"),
     ],
     ids=lambda value: value[:30],
 )

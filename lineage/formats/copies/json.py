@@ -12,6 +12,7 @@ import pyarrow.parquet
 
 from lineage.formats.files.source import Source
 from lineage.formats.files.targets import opened_target
+from lineage.formats.json.keyed import read_keyed
 from lineage.formats.json.records import wrapped_records
 from lineage.formats.json.values import JsonFile, dump
 from lineage.formats.tables.table import Table
@@ -24,9 +25,15 @@ def copy(
     target: str | os.PathLike[str] | BinaryIO,
     format: str,
 ) -> None:
-    records = _records(source, table, set(lines))
+    """A file keyed by id or split keeps that shape in JSON. Elsewhere its keys are a column."""
+    numbers, keyed = set(lines), read_keyed(JsonFile(source))
+    records = _records(source, table, numbers)
+    if keyed:
+        records = (dump(each) for n, each in enumerate(keyed.records, 1) if n in numbers)
     with opened_target(target) as file:
-        if format == "jsonl":
+        if keyed and format == "json":
+            file.write(f"{dump(keyed.only(numbers))}\n".encode())
+        elif format == "jsonl":
             file.writelines(f"{record}\n".encode() for record in records)
         elif format == "json":
             file.write(b"[")

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from lineage.formats.files.source import Source
-from lineage.formats.json.records import read_json
+from lineage.formats.json.keyed import read_keyed
+from lineage.formats.json.records import read_json, table_of
 from lineage.formats.json.values import JsonFile, Objects, parsed
 from lineage.formats.tables.table import Table
 from lineage.model import progress
@@ -22,6 +23,9 @@ class Content:
     """
 
     def __init__(self, file: Table | JsonFile, source: Source | None) -> None:
+        sample = [] if isinstance(file, Table) else list(islice(file.objects(), _SAMPLED_OBJECTS))
+        if isinstance(file, JsonFile) and len(sample) == 1 and (keyed := read_keyed(file)):
+            file = table_of(enumerate(keyed.records, 1), file.source.name, "record")
         self._file, self.source = file, source
         self.name = file.name if isinstance(file, Table) else file.source.name
         self.notes = file.notes if isinstance(file, Table) else ()
@@ -31,7 +35,7 @@ class Content:
         if isinstance(file, Table):
             self.fields = [name for name in file.columns.values() if name]
             return
-        for _, each in islice(file.objects(), _SAMPLED_OBJECTS):
+        for _, each in sample:
             for name, value in each.items():
                 if self._values.get(name) is None or (value and not self._values[name]):
                     self._values[name] = value
