@@ -53,7 +53,7 @@ def ranges(range_kind, repo, commit):
 
 
 def test_a_new_kind_is_declared_on_the_command_line(range_kind, cli):
-    assert "spans|range]" in cli("init --help").stdout
+    assert "|range]" in cli("init --help").stdout
     assert "(range)" in cli("init --task age --kind range").stdout
     assert "has no list of labels" in cli("init --task age --labels 1-2", code=2).stderr
 

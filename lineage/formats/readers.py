@@ -12,6 +12,7 @@ from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.arrow.frames import read_frame
 from lineage.formats.files.source import Source
 from lineage.formats.json.folder import JsonFolder, numbered_files
+from lineage.formats.tools.squad import by_question
 from lineage.formats.options import ReadOptions, column_options
 from lineage.formats.registry import FORMATS, Tool, format_names, with_suffix
 from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
@@ -87,7 +88,7 @@ def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tupl
         content = Content(read(source, options), source)
     tool = _tool_of(content, named, own_columns)
     if tool is None:
-        table = content.table
+        table = by_question(content.table)
     elif _is_plain(named) and (source is None or with_suffix(source.suffix) or tool.common_columns):
         # Naming a format that needs no naming is how a user says that the file is no export.
         # On a pipe, that is needed only where the tool's columns are common.
@@ -97,7 +98,7 @@ def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tupl
             file=content.name,
             tool=tool.title,
         )
-        table = replace(content.table, notes=(*content.notes, message))
+        table = replace(by_question(content.table), notes=(*content.notes, message))
     else:
         table = read_export(tool.title, tool.read, content, options)
     return replace(table, batches=lambda: within_limits(table)), content

@@ -118,6 +118,8 @@ register(Format("xlsx", WORKBOOK_SUFFIXES, late("xlsx.reader.read_xlsx"),
 register(Format("huggingface", read=late("huggingface.reader.read_huggingface"),
                 write_dataset=late("huggingface.writer.write_huggingface"),
                 typed=True, plain=False, folder=True))
+register(Format("squad", write_dataset=late("tools.squad.write_squad"),
+                media_type="application/json", plain=False))
 register(_tool("label-studio", "Label Studio", tasks=True))
 register(_tool("prodigy", "Prodigy", tasks=True))
 register(_tool("argilla", "Argilla"))

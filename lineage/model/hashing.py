@@ -6,6 +6,7 @@ import polars as pl
 from xxhash import xxh3_128_digest
 
 NO_TEXT = xxh3_128_digest(b"T")
+_STAND_IN = r"^\[erased [0-9a-f]{32}\]$"
 _MODULUS = 1 << 128
 # Rows are encoded in batches that stay in the cache, as Python objects too.
 _BATCH_BYTES = 2_000_000
@@ -41,6 +42,17 @@ def row_hashes(content_hash: pl.Series, labels: pl.DataFrame, keys: Iterable[str
     keys = list(keys)
     frame = pl.DataFrame([content_hash.alias("content hash"), *(labels[key] for key in keys)])
     return _digests(frame, pl.lit("R"), _hex("content hash"), *_cells(frame, keys))
+
+
+def stand_ins(answers: pl.Series) -> pl.Series:
+    """What written answers hash as, and what erasure leaves in their place, so no hash changes."""
+    places = (~are_stand_ins(answers)).arg_true()
+    digests = _digests(answers[places].to_frame("answer"), pl.lit("W"), pl.col("answer"))
+    return answers.clone().scatter(places, "[erased " + digests.bin.encode("hex") + "]")
+
+
+def are_stand_ins(answers: pl.Series) -> pl.Series:
+    return answers.str.contains(_STAND_IN)
 
 
 def rows_sum(ids: pl.Series, row_hash: pl.Series) -> int:

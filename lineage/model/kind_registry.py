@@ -13,6 +13,8 @@ KINDS = {
     "number": "lineage.model.kinds.number:Number",
     "set": "lineage.model.kinds.sets:Sets",
     "spans": "lineage.model.kinds.spans:Spans",
+    "ranking": "lineage.model.kinds.ranking:Ranking",
+    "text": "lineage.model.kinds.text:Text",
 }
 
 if TYPE_CHECKING:

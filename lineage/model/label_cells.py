@@ -55,6 +55,10 @@ def with_sorted_keys(cell: str, nulls: bool = True) -> str:
         return cell
 
 
+def as_json(value: object) -> str:
+    return _ENCODER.encode(value)
+
+
 def dumped(values: Iterable[object]) -> pl.Series:
     return pl.Series([_ENCODER.encode(value) for value in values], dtype=pl.String)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import combinations
 
 import polars as pl
 
@@ -30,6 +31,26 @@ def first_sequence(
     given = list(lists.values())
     is_ranking = is_named_rank or (is_whole and _are_rankings(given, rows or len(cells)))
     return altered[0] if is_ranking or _are_tags(given) else None
+
+
+def are_rankings(cells: pl.Series, rows: int, is_named_rank: bool) -> bool:
+    """Whether these distinct cells, lists or `b > a > c`, put the same items in different orders.
+
+    A path such as `Phones > Android` never comes the other way round.
+    """
+    sample = cells.sort().gather_every(len(cells) // _SAMPLED_LISTS + 1)
+    is_typed = ~sample.str.starts_with("[")
+    if (is_typed & ~sample.str.contains(">")).sum() * 2 > len(sample):
+        return False
+    lists = [[str(name).strip() for name in names_in(c) or c.split(">")] for c in sample]
+    if _are_tags(lists) or any(len(set(names)) < len(names) for names in lists):
+        return False
+    if is_named_rank:
+        return any(len(names) > 1 for names in lists)
+    if not is_typed.all():
+        return "[]" not in cells and _are_rankings(lists, rows)
+    pairs = {pair for names in lists for pair in combinations(names, 2)}
+    return sum(pair[::-1] in pairs for pair in pairs) * 2 >= len(pairs) > 0
 
 
 def _are_tags(lists: list[list[str]]) -> bool:

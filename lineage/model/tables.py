@@ -47,6 +47,7 @@ TABLES: dict[TableName, dict[str, str]] = {
         "origin_commit": "VARCHAR",
         "origin_seq": "BIGINT",
         "predates": "VARCHAR",
+        "erasable": "BOOLEAN",
     },
     "labels": {
         "id": "VARCHAR",
@@ -64,6 +65,7 @@ TABLES: dict[TableName, dict[str, str]] = {
         "labelled_at": "TIMESTAMP",
         "retraction_reason": "VARCHAR",
         "rules": "BIGINT",
+        "erasable": "BOOLEAN",
     },
 }
 

@@ -8,8 +8,8 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 from lineage.model.wording import Mark, Phrase
 
 # Scripts that put no spaces between words are compared a grapheme at a time.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"(?:(?![{_UNSPACED}])(?=\w)\X)+|\X")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"(?:(?![{UNSPACED}])(?=\w)\X)+|\X")
 GRAPHEME = regex.compile(r"\X")
 # Aligning costs the product of the lengths; past this, what differs is marked as one piece.
 _MAX_PAIRS = 1_000_000_000

@@ -11,7 +11,7 @@ from lineage.model.kinds.sets import Sets
 from lineage.model.kinds.spans import Spans
 from lineage.model.spellings import respellings
 
-LabelsAs = Literal["classes", "fractions", "numbers", "sets", "spans"]
+LabelsAs = Literal["classes", "fractions", "numbers", "sets", "spans", "rankings", "answers"]
 
 # A fractional label is positive from here, and a fractional identity is mentioned.
 HALF = 0.5

@@ -9,7 +9,7 @@ from itertools import chain
 import polars as pl
 
 from lineage.errors import InputError, UsageError, advice, quoted
-from lineage.formats.columns import likeness, tool_roles, vote_columns
+from lineage.formats.columns import likeness, tool_roles, vote_columns, written_answers
 from lineage.formats.columns.claims import Claims, is_numbered
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
@@ -93,6 +93,11 @@ def _assign_plain(
     _detail(claims, roles, "guideline")
     _detail(claims, roles, "reason")
     roles.id = roles.id or _id(claims, roles, of_votes)
+    may_be_labelled = claims.has("label") or claims.unknown(chain(*usual_names.LABELS[:3]))
+    if not (may_be_labelled or roles.vote_columns):
+        written_answers.place_answers(claims, task)
+    if not claims.has("text"):
+        written_answers.place_question(claims)
     if not claims.has("text"):
         _place_texts(claims, roles, of_votes)
     attributes = _times_of_rows(claims, roles) if of_votes else []

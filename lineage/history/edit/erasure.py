@@ -1,7 +1,7 @@
 """Erasing rows from every version: the one exception to a store that only grows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from lineage.history.edit.removal import removal
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records.models import models_using
 from lineage.history.write.outcome import settle
-from lineage.history.write.scrubbing import scrub
+from lineage.history.write.scrubbing import scrub, without_erased_cells
 from lineage.model.columns import DEPTH
 from lineage.model.frames import is_among
 from lineage.model.hashing import NO_TEXT
@@ -108,9 +108,10 @@ def _removals(transaction: Transaction, ids: pl.Series, behind: bool) -> dict[st
         timeline = Timeline(head.line).with_aliases(catalog.aliases).narrowed(ids)
         if timeline.rows().height:
             draft = removal(timeline, catalog.tasks_at(head), ids, stamp.author, None)
-            made[head.id] = prepared(
-                transaction, timeline, settle(timeline, draft, stamp).made_by("erase")
-            )
+            outcome = settle(timeline, draft, stamp).made_by("erase")
+            # Its lines name the labels that the rows had, and are written before the erasure is.
+            labels = without_erased_cells(outcome.labels, "labels", ids.to_list())
+            made[head.id] = prepared(transaction, timeline, replace(outcome, labels=labels))
     return {branch: made[head] for branch, head in heads.items() if head in made}
 
 

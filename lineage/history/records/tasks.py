@@ -56,7 +56,8 @@ def declare(
     if old is None or asdict(task) != asdict(old) or task != on_record:
         # A reader of format 1 would take such labels for one.
         are_apart = folded(pl.Series(task.labels, dtype=pl.String)).is_duplicated().any()
-        body = asdict(task) | ({"format": 2} if are_apart else {})
+        format = max(kind_of(task).format, 2 if are_apart else 1)
+        body = asdict(task) | ({"format": format} if format > 1 else {})
         transaction.add(TASK, body)
     return task
 

@@ -66,7 +66,7 @@ def _sum(timeline: Timeline, ids: pl.Series) -> int:
         column_key(task.name): aligned(ids, timeline.labels(task.name, columns=["label"]))["label"]
         for task in timeline.head.tasks
     }
-    return hash_sum(aligned(ids, timeline.rows()), labels)
+    return hash_sum(aligned(ids, timeline.rows()), labels, timeline.head.tasks)
 
 
 def _check_contents(

@@ -1,7 +1,7 @@
 """Compute a commit's full contents from a draft's new lines and events."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, replace
 from typing import Any
@@ -40,7 +40,8 @@ class Outcome:
     @property
     def format(self) -> int:
         """The format that a reader must know to make the same labels of these tables."""
-        return 2 if self.events["predates"].count() or self.labels["rules"].count() else 1
+        has_new_rules = self.events["predates"].count() or self.labels["rules"].count()
+        return max([2 if has_new_rules else 1, *(kind_of(task).format for task in self.body.tasks)])
 
     @property
     def is_empty(self) -> bool:
@@ -109,8 +110,8 @@ def _settled(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
         relabelling = Relabelling(timeline, task, guidelines, stamp, draft, new)
         before = aligned(ids, timeline.labels(task.name))
         task_events, task_lines = relabelling.run(before)
-        events.append(task_events)
-        lines.append(task_lines)
+        events.append(_marked(task_events, task))
+        lines.append(_marked(task_lines, task))
         old_labels[key] = before["label"]
         written = aligned(ids, task_lines.select("id", "label", "status"))
         new_labels[key] = written["label"].zip_with(
@@ -119,9 +120,9 @@ def _settled(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
 
     all_events = _stored_events(pl.concat([draft.events.clear(), *events]), changed["id"])
     labels = pl.concat([conform(pl.DataFrame(), "labels"), *lines])
-    total = hash_sum(new, new_labels)
+    total = hash_sum(new, new_labels, draft.tasks.values())
     if old["content_hash"].count() < head.rows:  # the untouched rows' share
-        total += int(head.dataset_hash, 16) - hash_sum(old, old_labels)
+        total += int(head.dataset_hash, 16) - hash_sum(old, old_labels, draft.tasks.values())
     counts = _counts(changed, labels)
     own_kinds = all_events["kind"].filter(all_events["origin_commit"].is_null())
     parents = (*timeline.commits[-1:], *([timeline.merging] if timeline.merging else []))
@@ -158,10 +159,20 @@ def counted_otherwise(timeline: Timeline, tasks: Mapping[str, Task]) -> pl.Serie
     return events.filter(affected)["id"].unique(maintain_order=True)
 
 
-def hash_sum(rows: pl.DataFrame, labels: Mapping[str, pl.Series]) -> int:
+def _marked(lines: pl.DataFrame, task: Task) -> pl.DataFrame:
+    """Lines say themselves that they hold a written answer, so that any file can be erased from."""
+    if not kind_of(task).is_written:
+        return lines
+    abstains = (pl.col("label") == pl.lit(task.abstain, pl.String)).fill_null(False)
+    return lines.with_columns(erasable=~abstains)
+
+
+def hash_sum(rows: pl.DataFrame, labels: Mapping[str, pl.Series], tasks: Iterable[Task]) -> int:
     """What the present ones of `rows` add to the dataset's hash; `labels` are aligned with them."""
     present = rows["content_hash"].is_not_null()
     cells = pl.DataFrame({key: column.filter(present) for key, column in labels.items()})
+    written = (column_key(task.name) for task in tasks if kind_of(task).is_written)
+    cells = cells.with_columns(hashing.stand_ins(cells[key]) for key in written)
     rows = rows.filter(present)
     return hashing.rows_sum(rows["id"], hashing.row_hashes(rows["content_hash"], cells, labels))
 

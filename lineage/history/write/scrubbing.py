@@ -1,4 +1,4 @@
-"""Rewriting the files that hold an erased row's texts, attributes or reasons."""
+"""Rewriting the files that hold an erased row's texts, attributes, answers or reasons."""
 
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
@@ -7,6 +7,7 @@ import polars as pl
 
 from lineage.history.read.timeline import reading_store
 from lineage.model import progress
+from lineage.model.hashing import are_stand_ins, stand_ins
 from lineage.model.record_kinds import ERASURE, held_in
 from lineage.model.records import Record, StoredFile
 from lineage.store import manifests, parquet
@@ -15,6 +16,7 @@ from lineage.store.commits import checked_bytes, checked_path
 from lineage.store.transaction import Transaction
 
 _REASONS = ("reason", "retraction_reason")
+_LABELS = ("label", "old_label")
 
 
 def scrub(
@@ -68,8 +70,18 @@ def _holds(table: str, file: Path | bytes, ids: Collection[str]) -> bool:
     erasable = [name for name in names if _is_erasable(table, name)]
     if "id" not in names or not erasable:
         return False
-    lines = lines.filter(pl.col("id").is_in(list(ids)))
-    return any(cells.count() for cells in lines.collect() if cells.name in erasable)
+    own = lines.filter(pl.col("id").is_in(list(ids))).collect()
+    has_words = not all(are_stand_ins(each).all() for each in _answers(own, ids))
+    return has_words or any(cells.count() for cells in own if cells.name in erasable)
+
+
+def _answers(lines: pl.DataFrame, ids: Collection[str]) -> list[pl.Series]:
+    """Each column of labels, with only the written answers of these rows."""
+    if "erasable" not in lines.columns:
+        return []
+    is_theirs = pl.col("erasable") & pl.col("id").is_in(list(ids))
+    names = (name for name in _LABELS if name in lines.columns)
+    return lines.select(pl.when(is_theirs).then(name) for name in names).get_columns()
 
 
 def tainted(paths: Iterable[str], read: Callable[[str], bytes], ids: Collection[str]) -> list[str]:
@@ -98,5 +110,8 @@ def without_erased_cells(lines: pl.DataFrame, table: str, ids: Collection[str]) 
     stays = ~pl.col("id").is_in(list(ids))
     if held_in(table) == "content":
         return lines.filter(stays)
+    lines = lines.with_columns(
+        stand_ins(each).fill_null(lines[each.name]) for each in _answers(lines, ids)
+    )
     reasons = (name for name in _REASONS if name in lines.columns)
     return lines.with_columns(pl.when(stays).then(name).alias(name) for name in reasons)

@@ -19,6 +19,9 @@ class Kind:
     plural: str  # what messages call its labels
     names_classes = False  # labels hold names of classes, which a task may list
     marks_text = False  # labels are spans, whose offsets count in the row's text
+    is_sequence = False  # labels put their classes in an order
+    is_written = False  # labels are somebody's words, which erasure and masks must reach
+    format = 1  # the first store format that can hold it
     is_numeric = False
     is_ordered = False
     # Where a label is a JSON list, the type of its items in an export. `[]` is then an answer.
@@ -35,7 +38,7 @@ class Kind:
     @property
     def classifies(self) -> bool:
         """Whether a label puts its whole row in classes: one, or a set of them."""
-        return self.names_classes and not self.marks_text
+        return self.names_classes and not (self.marks_text or self.is_sequence)
 
     @property
     def is_one_class(self) -> bool:
@@ -48,7 +51,7 @@ class Kind:
     @property
     def is_measurable(self) -> bool:
         """Whether statistics can read a label, as classes or as a number."""
-        return self.names_classes or self.is_numeric
+        return self.classifies or self.marks_text or self.is_numeric
 
     @property
     def why_no_kappa(self) -> str | None:
@@ -103,6 +106,10 @@ class Kind:
         Neither is missing or an abstention.
         """
         return [replaced(self.in_words(old, before), self.in_words(new, after))]
+
+    def value_type(self, labels: pl.Series) -> pl.DataType | None:
+        """The type that a version's `labels` have in an export, if they are stored as JSON."""
+        return None if self.item_type is None else pl.List(self.item_type)
 
     def decoded(self, label: pl.Expr) -> pl.Expr:
         """A stored label as a value: a list, where it is one."""

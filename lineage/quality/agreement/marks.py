@@ -26,7 +26,7 @@ def marks_of(labels: pl.Series, kind: Kind) -> Marks:
         return Marks(eye_array(len(labels), format="csr"), np.arange(len(labels)), labels.to_list())
     lists = [json.loads(label) for label in labels]
     found = [
-        (mark,) if kind.is_set else (mark["label"], mark["start"], mark["end"])
+        (mark["label"], mark["start"], mark["end"]) if kind.marks_text else (mark,)
         for marks in lists
         for mark in marks
     ]

@@ -9,7 +9,8 @@ import polars as pl
 
 from lineage.errors import UsageError, listed, quoted
 from lineage.model.columns import Task
-from lineage.model.kinds.base import kind_of, refusal
+from lineage.model.frames import aligned
+from lineage.model.kinds.base import classes_in_order, kind_of, refusal
 from lineage.model.ordering import in_order
 from lineage.model.spellings import alike, classes_meant
 from lineage.release.label_kinds import (
@@ -51,6 +52,12 @@ class TrueLabels:
     used: Sequence[str] = ()
     places: Mapping[str, float] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    # For written answers, each row's list of the labels that a prediction may match.
+    references: pl.Series | None = None
+
+    @property
+    def are_scored_by_row(self) -> bool:
+        return self.kind in ("rankings", "answers")
 
     @property
     def one_a_row(self) -> bool:
@@ -98,8 +105,22 @@ class TrueLabels:
         )
 
 
+def written_answers_of(
+    task: Task, ids: pl.Series, labels: pl.Series, votes: pl.DataFrame
+) -> TrueLabels:
+    """Where `votes` (id and label) decide a row, every one is a reference, even if they tie."""
+    rows = pl.DataFrame({"id": ids, "label": labels})
+    given = pl.concat([rows.drop_nulls(), votes.select("id", "label").sort("label")])
+    references = aligned(ids, given.group_by("id").agg("label"))["label"]
+    rows = rows.with_columns(label=references.list.first())
+    return TrueLabels(task, "answers", rows, labels, references=references)
+
+
 def answers_of(task: Task, ids: pl.Series, labels: pl.Series) -> TrueLabels:
     kind, rows = labels_as(task, labels), pl.DataFrame({"id": ids, "label": labels})
+    if kind_of(task).is_sequence:
+        names = classes_in_order(labels, task)
+        return TrueLabels(task, "rankings", rows, labels, names, names)
     if kind is None:
         raise refusal(task, "scored")
     if kind in ("numbers", "fractions"):

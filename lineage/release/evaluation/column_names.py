@@ -21,6 +21,7 @@ from lineage.release.evaluation.answers import TrueLabels
 _OTHER_FOLDS = ("kfold", "fold_id", "cv_fold")
 # What pandas calls a column that has no name.
 _UNNAMED = "0"
+_OF_WHOLE_LABELS = rf"{PREDICTION}(_(text|answer|ranking))?"
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,11 @@ def usual_columns(claims: Claims, answers: TrueLabels | None) -> Columns:
     table, known = claims.table, claims.known
     task = column_key(answers.task.name) if answers else "label"
     earlier = [key for keys in known.column_names.get(f"label:{task}", ()) for key in keys]
-    predicted = _only(claims, "prediction", PREDICTION, "label")
-    score = _only(claims, "score", SCORE, "score")
+    by_row = answers is not None and answers.are_scored_by_row
+    predicted = _only(claims, "prediction", _OF_WHOLE_LABELS if by_row else PREDICTION, "label")
+    score = None if by_row else _only(claims, "score", SCORE, "score")
     label = first(key for key in (task, *earlier, *usual_names.SURE_LABELS) if key in claims.free)
-    if answers and answers.kind != "spans":
+    if answers and answers.kind != "spans" and not by_row:
         classes = class_columns(claims, answers.classes, answers.used)
         if list(classes.values()) == [_UNNAMED]:
             classes = {}

@@ -60,6 +60,8 @@ def past_a_copy(
 def column_roles(file: PredictionFile, answers: TrueLabels, positive: str | None) -> ColumnRoles:
     given = file.columns
     label, score = given.label, given.score
+    if answers.are_scored_by_row and label:
+        return ColumnRoles(label)
     if label and score:
         if given.named:
             return ColumnRoles(label, score)
@@ -137,6 +139,8 @@ def _holds_labels(cells: pl.Series, answers: TrueLabels) -> bool:
     cells = trimmed(cells).drop_nulls()
     values = _values(cells).drop_nulls()
     labels = list(answers.spelling(values.to_list()))
+    if answers.are_scored_by_row:
+        return not _holds_numbers(cells)
     if answers.kind in ("sets", "spans"):
         labels += values.filter(values.str.contains(rf"^\[|\w[{SEPARATORS}]\w")).to_list()
     return 2 * cells.is_in(labels).sum() > len(cells)

@@ -14,6 +14,7 @@ from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_roles import past_a_copy
 from lineage.release.evaluation.guesses import Guesses
 from lineage.release.evaluation.prediction_file import read_file
+from lineage.release.evaluation.row_scores import answer_scores, ranking_scores
 from lineage.release.evaluation.submission import Scope, Submission, checked_submission
 
 
@@ -64,6 +65,8 @@ def entered(
         needed = [file.columns.score]  # a copy of the answers is empty on unlabelled rows
     has_all = (pl.col(key).str.strip_chars().fill_null("") != "" for key in needed)
     filled = file.cells.with_columns(pl.all_horizontal(True, *has_all).alias("is filled"))[:, -1]
+    if answers and answers.kind == "answers":  # an empty prediction says that there is no answer
+        filled |= True
     submission = checked_submission(file, filled, scope, first.submission if first else None)
     scored = submission.lines.is_not_null() & scope.rows["labelled"]
     roles = {"id": tuple(map(file.name_of, file.id_keys))}
@@ -79,6 +82,11 @@ def entered(
     guesses = Guesses(file.only(filled), answers, positive, reading.cutoff, separator).read()
     places = (filled.cum_sum().cast(pl.Int64) - 1).gather(submission.lines)
     columns = {name: column.gather(places) for name, column in guesses.columns.items()}
+    if answers.references is not None:
+        scores, said = answer_scores(answers.references, columns["prediction"])
+        columns, notes = columns | scores.to_dict(), (*notes, *said)
+    elif answers.are_scored_by_row:
+        columns |= ranking_scores(answers.stored, columns["prediction"]).to_dict()
     return Predictions(
         FileReading(file.table.name, len(filled), roles | guesses.roles),
         submission,

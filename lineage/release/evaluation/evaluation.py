@@ -17,7 +17,7 @@ from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.auc import BIAS_AUCS
 from lineage.release.evaluation.comparison import compared
 from lineage.release.evaluation.entries import PredictionReader, Predictions, entered
-from lineage.release.evaluation.metrics import Scorer
+from lineage.release.evaluation.metrics import ROW_SCORES, Scorer
 from lineage.release.evaluation.noise import under_noise
 from lineage.release.evaluation.results import (
     Comparison,
@@ -127,7 +127,8 @@ def _scored(
     overall = scores.part("all", rows.height, figures)
     means = [bootstrap.number(figures.get(f"mean {name}", np.nan)) for name in BIAS_AUCS]
 
-    table = rows.select(n for n in ("id", "label", "prediction", "score") if n in rows.columns)
+    shown = ("id", "label", "prediction", "score", *ROW_SCORES)
+    table = rows.select(name for name in shown if name in rows.columns)
     if "estimate" in rows.columns:
         table = table.with_columns(score=rows["estimate"])
     if scorer.right is not None:

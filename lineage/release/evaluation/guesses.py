@@ -9,6 +9,7 @@ from lineage.formats.predictions.probabilities import numbers_in, probabilities_
 from lineage.formats.tables.cells import trimmed
 from lineage.model.columns import LINE, Task
 from lineage.model.kinds.base import canonical_labels, kind_of
+from lineage.model.kinds.text import answers_in
 from lineage.model.labels import BadLabelError, split_labels
 from lineage.model.spellings import alike
 from lineage.release.evaluation.answers import TrueLabels
@@ -69,7 +70,10 @@ class Guesses:
         self.roles["prediction"] = (self.file.name_of(key),)
         if answers.kind == "numbers":
             raise UsageError("a number is predicted by one column", "Give --label or --score.")
-        if answers.kind in ("sets", "spans"):
+        if answers.kind == "answers":
+            self.columns["prediction"] = self._answers(cells).fill_null("")
+            return
+        if answers.kind in ("sets", "spans", "rankings"):
             cells, names = respelled(self._lists(cells), answers)
         else:
             cells = cells.replace(answers.spelling(cells.unique().to_list()))
@@ -98,6 +102,11 @@ class Guesses:
                 f"has, and is wrong wherever it does: {listed(unknown)}."
             )
         self.columns["prediction"] = cells
+
+    def _answers(self, cells: pl.Series) -> pl.Series:
+        """Of several answers, as in a model's best few, the first is its prediction."""
+        firsts = (cell and "".join(answers_in(cell).words[:1]) for cell in self._lists(cells))
+        return pl.Series(firsts, dtype=pl.String)
 
     def _lists(self, cells: pl.Series) -> pl.Series:
         task = self.answers.task

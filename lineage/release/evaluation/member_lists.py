@@ -1,18 +1,18 @@
-"""Predicted sets and spans, spelled as the version's labels are."""
+"""Predicted sets, rankings and spans, spelled as the version's labels are."""
 
 import json
 
 import polars as pl
 
+from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.kinds.spans import spans_in, spans_label
 from lineage.release.evaluation.answers import TrueLabels
-from lineage.release.label_kinds import classes_of
 
 
 def respelled(labels: pl.Series, answers: TrueLabels) -> tuple[pl.Series, list[str]]:
     """`labels` with the task's spelling of each member, and all their members."""
     old = labels.unique()
-    names = sorted(classes_of(old, answers.kind)["class"].unique())
+    names = sorted(class_names(old, answers.task).explode().drop_nulls().unique())
     spelling = answers.spelling([name for name in names if name not in answers.classes])
     if not spelling:
         return labels, names
@@ -22,6 +22,8 @@ def respelled(labels: pl.Series, answers: TrueLabels) -> tuple[pl.Series, list[s
 
     if answers.kind == "sets":
         new = [_set_label({own(name) for name in json.loads(label)}) for label in old]
+    elif answers.kind == "rankings":
+        new = kind_of(answers.task).renamed(old, spelling).to_list()
     else:
         new = [spans_label((s.start, s.end, own(s.label)) for s in spans_in(x)) for x in old]
     return labels.replace(old, new), sorted(set(map(own, names)))

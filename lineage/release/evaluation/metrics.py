@@ -17,7 +17,10 @@ from lineage.release.label_kinds import as_numbers, classes_of
 Figures = dict[str, Array]
 
 NO_ROWS = "there are no rows"
+# These are means of the columns that `row_scores` gives.
+ROW_SCORES = ("exact_match", "token_f1", "top_1", "kendall_tau")
 UNDEFINED = {
+    **dict.fromkeys(ROW_SCORES, NO_ROWS),
     "accuracy": NO_ROWS,
     "macro_f1": "no row has a class, or is predicted one",
     "micro_f1": "no row has a class, or is predicted one",
@@ -43,8 +46,12 @@ class Scorer:
         groups: Sequence[Array] = (),
     ) -> None:
         self.height, self._groups = rows.height, groups
-        self.tallies = ClassCounts(rows, answers) if "prediction" in rows.columns else None
+        self._by_row = {name: rows[name].to_numpy() for name in ROW_SCORES if name in rows.columns}
+        has_classes = "prediction" in rows.columns and not self._by_row
+        self.tallies = ClassCounts(rows, answers) if has_classes else None
         self.right = (rows["label"] == rows["prediction"]).to_numpy() if self.tallies else None
+        if self._by_row:
+            self.right = self._by_row["exact_match"] == 1
         self._places = self._ranking = self._numbers = None
         if self.tallies and answers.places:
             self._places = [_placed(rows[name], answers) for name in ("label", "prediction")]
@@ -59,6 +66,7 @@ class Scorer:
         weights = np.ones(self.height) if weights is None else weights
         with np.errstate(divide="ignore", invalid="ignore"):
             found = self._of_classes(weights) | self._of_scores(weights) | self._of_numbers(weights)
+            found |= {name: _mean(scores, weights) for name, scores in self._by_row.items()}
         return {name: np.asarray(figure) for name, figure in found.items()}
 
     def _of_classes(self, weights: Array) -> dict[str, float | Array]:

@@ -1,7 +1,8 @@
 """Reading a file of predictions: its ids, and the columns that may hold what a model said."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
@@ -9,13 +10,17 @@ import polars as pl
 from lineage.errors import InputError
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.known import Known
-from lineage.formats.options import ReadOptions
+from lineage.formats.files.source import Source
+from lineage.formats.json.records import table_of
+from lineage.formats.json.values import JsonFile
+from lineage.formats.options import ReadOptions, names
 from lineage.formats.predictions.probabilities import id_keys, ids_in
-from lineage.formats.readers import open_table
+from lineage.formats.readers import open_table, opened
+from lineage.formats.tables import usual_names
 from lineage.formats.tables.ahead import read_ahead
 from lineage.formats.tables.table import Table
 from lineage.model import progress
-from lineage.model.columns import LINE
+from lineage.model.columns import LINE, column_key
 from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_names import Columns, first, fold_column, usual_columns
 
@@ -38,10 +43,30 @@ class PredictionFile:
         return replace(self, ids=self.ids.filter(kept), cells=self.cells.filter(kept))
 
 
+def _by_id(data: Any, options: ReadOptions) -> Table | None:
+    """A mapping, or a JSON file that is one, from each id to its prediction, as SQuAD's are."""
+    name = "the predictions"
+    if isinstance(data, Source) and data.suffix == ".json":
+        objects = list(islice(JsonFile(data).objects(careful=True), 2))
+        name, data = data.name, objects[0][1] if len(objects) == 1 else None
+    if not isinstance(data, Mapping) or not data:
+        return None
+    ids = {*names(options.get("id")), usual_names.EXPORTED_ID, *chain(*usual_names.IDS)}
+    are_records = any(
+        isinstance(value[0] if isinstance(value, list) and value else value, dict)
+        for value in data.values()
+    )
+    if are_records or any(column_key(str(key)) in ids for key in data):
+        return None
+    records = ({"id": str(id), "prediction": value} for id, value in data.items())
+    return table_of(enumerate(records, 1), name, "record")
+
+
 def read_file(
     data: Any, options: ReadOptions, score: str | None, known: Known, answers: TrueLabels | None
 ) -> PredictionFile:
-    table, _ = open_table(data, options)
+    data = opened(data, options)
+    table = _by_id(data, options) or open_table(data, options)[0]
     if not table.columns:
         raise InputError(f"{table.name} has no rows")
     ids = id_keys(table, options, known)

@@ -7,7 +7,14 @@ from lineage.leakage.arrays import Array
 from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.auc import BIAS_AUCS
 from lineage.release.evaluation.bootstrap import interval, number
-from lineage.release.evaluation.metrics import METRICS, NO_ROWS, UNDEFINED, Figures, Scorer
+from lineage.release.evaluation.metrics import (
+    METRICS,
+    NO_ROWS,
+    ROW_SCORES,
+    UNDEFINED,
+    Figures,
+    Scorer,
+)
 from lineage.release.evaluation.results import (
     ClassScore,
     ConfusionCell,
@@ -17,7 +24,7 @@ from lineage.release.evaluation.results import (
 )
 from lineage.release.evaluation.version import Measured
 
-_ONLY_ABOUT_LABELS = ("label", "value", "prediction", "estimate")
+_ONLY_ABOUT_LABELS = ("label", "value", "prediction", "estimate", *ROW_SCORES)
 
 
 def part(name: str, rows: int, figures: Figures) -> PartScore:

@@ -9,9 +9,13 @@ import polars as pl
 from lineage.errors import InputError
 from lineage.history.query.cells import cells_in, cells_of, split_columns
 from lineage.history.query.selection import ids_where, task_of
-from lineage.model.columns import Column, keys_of
+from lineage.history.query.votes import TaskVotes
+from lineage.history.read.timeline import Timeline
+from lineage.model.columns import Column, Task, keys_of
+from lineage.model.frames import among
+from lineage.model.kinds.base import kind_of
 from lineage.release.evaluation import bootstrap
-from lineage.release.evaluation.answers import TrueLabels, answers_of
+from lineage.release.evaluation.answers import TrueLabels, answers_of, written_answers_of
 from lineage.release.evaluation.entries import Predictions
 from lineage.release.evaluation.metrics import Figures, Scorer
 from lineage.release.evaluation.submission import Scope
@@ -55,6 +59,11 @@ class ScoredVersion:
         return Measured(places, rows, groups, scorer, scorer.figures(), samples)
 
 
+def _deciding_votes(catalog: Catalog, commit: Commit, task: Task) -> pl.DataFrame:
+    states = Timeline.at(catalog, commit).labels(task.name, columns=["votes"])
+    return among(TaskVotes(catalog, commit, task).counted, states.filter(pl.col("votes") > 0)["id"])
+
+
 def read_version(
     catalog: Catalog, commit: Commit, task_name: str | None, by: Sequence[str], where: str | None
 ) -> ScoredVersion:
@@ -63,8 +72,12 @@ def read_version(
     if task_name is not None or keys_of(commit.body.columns, "label"):
         task = task_of(catalog, commit, task_name)
         labels = cells_in(catalog, commit, ids, Column(task.name, "label"))
-        labelled = labels.is_not_null()
-        answers = answers_of(task, ids, labels) if labelled.any() else None
+        if kind_of(task).is_written:
+            answers = written_answers_of(task, ids, labels, _deciding_votes(catalog, commit, task))
+        elif labels.count():
+            answers = answers_of(task, ids, labels)
+        labelled = answers.rows["label"].is_not_null() if answers else labelled
+        answers = answers if labelled.any() else None
     parts = split_columns(commit)
     cells = cells_of(catalog, commit, ids, list(dict.fromkeys([*named, *parts])))
     rows = pl.DataFrame({"id": ids, "labelled": labelled, **{c.key: cells[c.name] for c in parts}})

@@ -265,9 +265,11 @@ def test_lists_of_one_length_are_sets(give, stored, tags, size, rows):
     ],
 )
 @pytest.mark.parametrize("exists", [False, True])
-def test_a_list_in_order_is_no_set(give, asked, lists, exists):
+def test_a_list_in_order_is_no_set(repo, give, asked, lists, exists):
     if exists:
         give([["x", "y"], ["x"]])
+    else:
+        repo.init(kind="set")
     asked(lists, "seems to matter")
     assert give(lists, label_separator=",").version
 

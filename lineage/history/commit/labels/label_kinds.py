@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from lineage.errors import quoted
+from lineage.formats.columns.written_answers import are_written
 from lineage.history.commit.labels.stored_labels import StoredLabels
 from lineage.model import fractions
 from lineage.model.columns import Task
@@ -16,7 +17,7 @@ from lineage.model.kinds.base import inferred_kind, kind_of
 from lineage.model.label_cells import dumped, names_in
 from lineage.model.label_hints import declaring, init_with
 from lineage.model.labels import SEPARATORS, BadLabelError, split_labels
-from lineage.model.sequences import first_sequence
+from lineage.model.sequences import are_rankings, first_sequence
 from lineage.model.spellings import label_keys
 
 # Joined cells that are rarer than this may be typos, and a task's kind is for good.
@@ -41,8 +42,15 @@ def kind_shown(columns: Sequence[LabelColumn], task: Task) -> TaskKind | None:
     found = {column.told for column in columns if column.told}
     untold = [column.cells for column in columns if not column.told and column.cells.height]
     found |= {inferred_kind(cells["cell"]) for cells in untold}
-    if untold and found <= {"class"}:
-        found.add(_plain_kind(pl.concat(untold).group_by("cell").sum().sort("cell"), task))
+    if untold and found <= {"class", "set"}:
+        counts = pl.concat(untold).group_by("cell").sum().sort("cell")
+        names = " ".join(column.name for column in columns)
+        if are_rankings(counts["cell"], int(counts["count"].sum()), _speaks_of_ranks(names)):
+            found.add("ranking")
+        elif not task.labels and are_written(names, counts):
+            found.add("text")
+        elif found <= {"class"}:
+            found.add(_plain_kind(counts, task))
     if task.labels:
         found = {kind if kind_of(kind).names_classes else "class" for kind in found}
         # Tools give a single choice as a list of one.
@@ -109,10 +117,13 @@ def as_lists(cells: pl.Series, stored: StoredLabels) -> tuple[pl.Series, str | N
     return split_labels(lists, mark) if mark else lists, mark
 
 
+def _speaks_of_ranks(name: str) -> bool:
+    return re.search(r"(?i)(?<![a-z])rank(s|ed|ings?)?(?![a-z])", name) is not None
+
+
 def refuse_sequences(column: LabelColumn, is_first: bool) -> None:
-    is_named_rank = bool(re.search(r"(?i)(?<![a-z])rank(s|ed|ings?)?(?![a-z])", column.name))
     cells, rows = column.cells["cell"], int(column.cells["count"].sum())
-    label = first_sequence(cells, rows, is_named_rank)
+    label = first_sequence(cells, rows, _speaks_of_ranks(column.name))
     # Sorted already, but no task has only the classes 0 and 1, and both on every row.
     if is_first and len(cells) == 1 and names_in(cells[0]) == ["0", "1"]:
         label = cells[0]
@@ -122,6 +133,7 @@ def refuse_sequences(column: LabelColumn, is_first: bool) -> None:
             f"the order of {quoted(label)} seems to matter, as in a ranking, one-hot labels or "
             "tags of tokens, and a set of labels has none",
             "List the names of the labels that apply, or keep the column whole with --attribute. "
+            "For rankings, declare a task with `lineage init --task NAME --kind ranking`. "
             "If order and repeats mean nothing here, pass --label-separator ','.",
         )
 

@@ -70,7 +70,7 @@ class LabelReading:
         is_split = self._split()
         is_first = self.task.open_kind and self.stored.labels.is_empty()
         kind = label_kinds.kind_shown(self._shown(is_split), self.task) if is_first else None
-        kind = "set" if is_split and is_first and kind == "class" else kind
+        kind = "set" if is_split and kind in ("class", "ranking", "text") else kind
         self._update(kind=kind or self.task.kind, open_kind=is_first and kind is None)
         self._list_classes()
         if self.kind.is_set:
