@@ -59,7 +59,7 @@ def lines_of(
 
 
 def _are_derived(ids: pl.Series) -> bool:
-    return ids.str.contains("^t[0-9a-f]{16}$").all()
+    return ids.str.contains("^t[0-9a-f]{16}(-[0-9]+)?$").all()
 
 
 def _times(

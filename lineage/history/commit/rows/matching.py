@@ -12,6 +12,7 @@ from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.cell_damage import is_copy
 from lineage.history.commit.rows.lost_texts import find_lost_texts
 from lineage.history.commit.rows.masked_rounds import Masks
+from lineage.history.commit.rows.occurrences import tell_repeats_apart
 from lineage.history.commit.rows.text_copies import read_copies_as_originals
 from lineage.history.commit.rows.text_forms import DERIVED_ID, numbered, plain_form, texts_at
 from lineage.history.read.timeline import Timeline, reading_store
@@ -26,11 +27,12 @@ _ALIKE_PERCENT = 80
 
 
 def find_rows_by_text(
-    files: Sequence[Records], keys: Sequence[str], texts: Spool, timeline: Timeline
+    files: Sequence[Records], keys: Sequence[str], texts: Spool, timeline: Timeline, store: Timeline
 ) -> list[str]:
     """Give the lines of the files without ids those of their rows. Returns warnings.
 
     A text that the store or a file with ids has is that row; any other gets an id from its hash.
+    Where `timeline` is empty so that texts are read as written, repeats are still `store`'s.
     """
     bare = [file for file in files if not file.roles.id]
     rows = timeline.rows().select("text_hash", row="id", record=pl.lit(None, pl.Int64))
@@ -60,9 +62,13 @@ def find_rows_by_text(
         known = pl.concat([known, wholes])
     for file in bare:
         found = known.join(file.lines, on="text_hash", how="semi")
-        _refuse_shared(file, found, ["text_hash"])
+        found = found.unique("text_hash", keep="first")
         lines = file.lines.join(found, on="text_hash", how="left", maintain_order="left")
         file.lines = lines.with_columns(id=pl.coalesce("row", DERIVED_ID)).drop("row")
+    if store.commits and not timeline.commits:
+        known = store.rows().select("text_hash", row="id")
+        known = known.filter(pl.col("row").str.starts_with(DERIVED_ID))
+    tell_repeats_apart(files, known, store)
     if len(errors) and (timeline.commits or len(files) > 1):
         find_lost_texts(files, bare, errors, keys, texts, timeline)
     if not any(commit.body.column_names.get("id") for commit in timeline.commits):
@@ -80,7 +86,10 @@ def find_added_rows(file: Records, timeline: Timeline) -> None:
     if not (file.roles.id and file.lines["id"].has_nulls()):
         return
     rows = pl.concat(each.select("text_hash", row="id") for each in (file.lines, timeline.rows()))
-    rows = rows.drop_nulls().unique("text_hash", keep="first")
+    rows = rows.drop_nulls().unique(maintain_order=True)
+    added = file.lines.filter(pl.col("id").is_null())
+    _refuse_shared(file, rows.join(added, on="text_hash", how="semi"), ["text_hash"])
+    rows = rows.unique("text_hash", keep="first")
     lines = file.lines.join(rows, on="text_hash", how="left", maintain_order="left")
     file.lines = lines.with_columns(id=pl.coalesce("id", "row", DERIVED_ID)).drop("row")
 

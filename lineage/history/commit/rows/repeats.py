@@ -115,7 +115,7 @@ def one_line_an_id(
     _refuse_unequal(files, repeated.filter(~pl.col("of_votes")).with_columns(cell=text), "text")
     for key in attribute_keys:
         if len(files) > 1:
-            attributes = attributes.with_columns(_undamaged(attributes[key], repeated))
+            attributes = attributes.with_columns(undamaged(attributes[key], repeated))
         cells = repeated.with_columns(cell=attributes[key][repeated["record"]])
         _refuse_unequal(files, cells.with_columns(comparable(_cell)), quoted(key))
     for number, file in enumerate(files):
@@ -142,7 +142,7 @@ def one_line_an_id(
     return rows.select(columns), merged
 
 
-def _undamaged(cells: pl.Series, repeated: pl.DataFrame) -> pl.Series:
+def undamaged(cells: pl.Series, repeated: pl.DataFrame) -> pl.Series:
     """An attribute's cells, with the whole one wherever another line of the row has that."""
     lines = repeated.select("id", "record", cell=cells[repeated["record"]]).drop_nulls("cell")
     variants = variants_of(lines, "cell")

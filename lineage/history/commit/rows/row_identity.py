@@ -10,11 +10,15 @@ from lineage.history.read.timeline import Timeline
 from lineage.model.columns import keys_of
 
 
-def identify_rows(files: Sequence[Records], texts: Spool, timeline: Timeline) -> list[str]:
+def identify_rows(
+    files: Sequence[Records], texts: Spool, store: Timeline, verbatim: bool = False
+) -> list[str]:
     """Give every line the id of its row. Returns warnings.
 
     Whatever the files' order, those with their own ids go first, and those with a tool's last.
+    With `verbatim`, no id or text is taken for a copy of the store's.
     """
+    timeline = Timeline().with_aliases(store.aliases) if verbatim else store
     columns = (column for file in files for column in file.roles.columns.values())
     keys = sorted(set(keys_of([*timeline.head.columns, *columns], "text")))
     for file in files:
@@ -22,7 +26,7 @@ def identify_rows(files: Sequence[Records], texts: Spool, timeline: Timeline) ->
     warnings = [w for file in files for w in damage.spreadsheet_damage(file, texts, timeline)]
     warnings += read_respelled_ids(files, keys, texts, timeline)
     if not all(file.roles.id for file in files):
-        warnings += matching.find_rows_by_text(files, keys, texts, timeline)
+        warnings += matching.find_rows_by_text(files, keys, texts, timeline, store)
     done = [file for file in files if not file.lines["tool_id"].count()]
     for file in [file for file in files if file.lines["tool_id"].count()]:
         warnings += matching.match_tool_ids(file, done, keys, texts, timeline)

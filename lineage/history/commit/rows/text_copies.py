@@ -144,7 +144,7 @@ def _known(
     lines = stored.select(row="id", text_hash=text_hashes(stored, keys))
     present = rows.filter(pl.col("record").is_null()).select("row", "text_hash", rank=0)
     lines = lines.join(present, on=["row", "text_hash"], how="left", maintain_order="left")
-    first = pl.when(pl.col("row") == DERIVED_ID).then(2)
+    first = pl.when(pl.col("row").str.starts_with(DERIVED_ID)).then(2)
     parts, cells = [lines.select("row", _rank.fill_null(first))], [stored.drop("id")]
     in_files, done = rows.drop_nulls("record").sort("record"), 0
     for batch in texts.take(in_files["record"]):
