@@ -12,7 +12,6 @@ from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.arrow.frames import read_frame
 from lineage.formats.files.source import Source
 from lineage.formats.json.folder import JsonFolder, numbered_files
-from lineage.formats.tools.squad import by_question
 from lineage.formats.options import ReadOptions, column_options
 from lineage.formats.registry import FORMATS, Tool, format_names, with_suffix
 from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
@@ -21,6 +20,7 @@ from lineage.formats.tables.usual_names import QUESTIONS
 from lineage.formats.tools import read_export
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.signatures import field_of_answers
+from lineage.formats.tools.squad import by_question
 from lineage.model.columns import LINE, column_key
 
 

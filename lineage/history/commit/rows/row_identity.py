@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
-from lineage.history.commit.rows import damage, matching, repeats
+from lineage.history.commit.rows import damage, matching, named_splits, repeats
 from lineage.history.commit.rows.respelled_ids import read_respelled_ids
+from lineage.history.commit.rows.split_ids import prefix_split_ids
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import keys_of
 
@@ -24,6 +25,9 @@ def identify_rows(
     for file in files:
         matching.find_added_rows(file, timeline)
     warnings = [w for file in files for w in damage.spreadsheet_damage(file, texts, timeline)]
+    named_splits.name_splits(files, timeline)
+    named_splits.clear_hidden_labels(files, timeline)
+    prefix_split_ids(files, timeline)
     warnings += read_respelled_ids(files, keys, texts, timeline)
     if not all(file.roles.id for file in files):
         warnings += matching.find_rows_by_text(files, keys, texts, timeline, store)
@@ -31,6 +35,7 @@ def identify_rows(
     for file in [file for file in files if file.lines["tool_id"].count()]:
         warnings += matching.match_tool_ids(file, done, keys, texts, timeline)
         done.append(file)
+    named_splits.keep_stored_splits(files, timeline)
     repeats.compare_texts(files, keys, texts, timeline)
     for file in files:
         warnings += damage.numbers_turned_into_dates(file, timeline)
