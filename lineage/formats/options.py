@@ -49,6 +49,8 @@ class ReadOptions(TypedDict, total=False):
     vote_columns: Annotated[Names, Option("Columns that each hold one annotator's votes.", "A,B,C")]
     label_separator: Annotated[Text, Option(
         "What joins several labels, such as |.", "TEXT", _PREDICTIONS)]
+    tag_names: Annotated[Names, Option(
+        "The names of tokens' numbered tags, from 0.", "O,B-X,I-X", _PREDICTIONS)]
     with_predictions: Annotated[Switch, Option(
         "Take a tool's predictions too, as a model's votes.", "")]
     day_first: Annotated[Switch, Option("How to read 03/04/2025.", "month-first")]

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,11 +17,13 @@ from lineage.formats.registry import FORMATS, Tool, format_names, with_suffix
 from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
 from lineage.formats.tables.table import Table, within_limits
 from lineage.formats.tables.usual_names import QUESTIONS
+from lineage.formats.tokens.reading import read_tagged
 from lineage.formats.tools import read_export
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.signatures import field_of_answers
 from lineage.formats.tools.squad import by_question
 from lineage.model.columns import LINE, column_key
+from lineage.model.tagging import Tagging
 
 
 def opened(data: Any, options: ReadOptions) -> Any:
@@ -34,19 +36,23 @@ def open_table(data: Any, options: ReadOptions) -> tuple[Table, Source | None]:
 
     A labelling tool's export gives each row once, with its first answer.
     """
-    table, content = _open(data, options, ())
+    table, content = _open(data, options, (), ())
     return replace(table, batches=lambda: _each_row_once(table)), content.source
 
 
 def open_answers(
-    data: Any, options: ReadOptions, own_columns: Collection[str] = ()
+    data: Any,
+    options: ReadOptions,
+    own_columns: Collection[str] = (),
+    taggings: Sequence[Tagging] | None = (),
 ) -> tuple[Table, Source | None]:
     """As `open_table`, but a labelling tool's export gives a line for each answer.
 
     A file with none but `own_columns`, the keys of a store's, is not taken for a tool's export.
+    `taggings` are the store's, or None if lists of tokens are to stay as they are.
     """
-    table, content = _open(data, options, own_columns)
-    if table.layout is None:
+    table, content = _open(data, options, own_columns, taggings)
+    if table.layout is None and not table.taggings:
         _refuse_unread_answers(content, options, own_columns)
     return table, content.source
 
@@ -72,7 +78,12 @@ def _refuse_unread_answers(
         )
 
 
-def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tuple[Table, Content]:
+def _open(
+    data: Any,
+    options: ReadOptions,
+    own_columns: Collection[str],
+    taggings: Sequence[Tagging] | None,
+) -> tuple[Table, Content]:
     named = (options.get("format") or "").lower().replace("_", "-") or None
     if named is not None and named not in FORMATS:
         raise UsageError(f"there is no format {quoted(options.get('format'))}", _choices())
@@ -83,12 +94,14 @@ def _open(data: Any, options: ReadOptions, own_columns: Collection[str]) -> tupl
     elif not _is_folder(named) and source.path.is_dir() and numbered_files(source.path):
         content = Content(JsonFolder(source), source)
     else:
-        read = FORMATS[file_format(source, named)].read
+        read = FORMATS[file_format(source, named, _is_table(options))].read
         assert read is not None
         content = Content(read(source, options), source)
-    tool = _tool_of(content, named, own_columns)
+    is_tools = taggings is None or (named and FORMATS[named].tool)
+    tagged = None if is_tools else read_tagged(content, options, taggings or ())
+    tool = None if tagged else _tool_of(content, named, own_columns)
     if tool is None:
-        table = by_question(content.table)
+        table = tagged or by_question(content.table)
     elif _is_plain(named) and (source is None or with_suffix(source.suffix) or tool.common_columns):
         # Naming a format that needs no naming is how a user says that the file is no export.
         # On a pipe, that is needed only where the tool's columns are common.
@@ -117,12 +130,16 @@ def _tool_of(content: Content, named: str | None, own_columns: Collection[str]) 
             return tool
 
 
-def file_format(source: Source, named: str | None) -> str:
+def file_format(source: Source, named: str | None, is_table: bool = False) -> str:
+    """`is_table` says that the file has rows and cells, whatever its lines look like."""
     if source.path.is_dir():
         return named if named and _is_folder(named) else format_names(lambda f: f.folder)[0]
     if _is_folder(named):
         raise InputError(f"{source.name} is not a folder", "Name the dataset's folder.")
-    if name := named if named in format_names(lambda f: f.read) else with_suffix(source.suffix):
+    name = named if named in format_names(lambda f: f.read) else with_suffix(source.suffix)
+    may_be_any = not (named or is_table) and (name is None or name in ("csv", "tsv"))
+    seen = format_names(lambda f: may_be_any and f.recognises and f.recognises(source))
+    if name := next(iter(seen), name):
         return name
     if source.suffix == ".zip":
         raise InputError(f"{source.name} is an archive", "Unpack it, and name the files in it.")
@@ -131,6 +148,10 @@ def file_format(source: Source, named: str | None) -> str:
     with source.bytes() as stream:
         start = stream.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
     return next(iter(format_names(lambda f: start.startswith(f.beginnings))), "csv")
+
+
+def _is_table(options: ReadOptions) -> bool:
+    return options.get("header") is not None or options.get("delimiter") is not None
 
 
 def _is_plain(name: str | None) -> bool:

@@ -47,6 +47,8 @@ class Format(NamedTuple):
     tool: Tool | None = None
     # The first bytes by which a pipe, or a file without a suffix, is known.
     beginnings: tuple[bytes, ...] = ()
+    # Whether a text file has this format under any name, to judge by its first lines.
+    recognises: Callable[[Source], bool] | None = None
     media_type: str = "application/octet-stream"
     # Whether an export has numbers as numbers. If not, every cell is the text that is stored.
     typed: bool = False
@@ -118,6 +120,9 @@ register(Format("xlsx", WORKBOOK_SUFFIXES, late("xlsx.reader.read_xlsx"),
 register(Format("huggingface", read=late("huggingface.reader.read_huggingface"),
                 write_dataset=late("huggingface.writer.write_huggingface"),
                 typed=True, plain=False, folder=True))
+register(Format("conll", (".conll", ".conllu", ".iob", ".iob2", ".bio"),
+                late("tokens.conll.read_conll"),
+                recognises=late("tokens.conll_shape.is_conll"), media_type="text/plain"))
 register(Format("squad", write_dataset=late("tools.squad.write_squad"),
                 media_type="application/json", plain=False))
 register(_tool("label-studio", "Label Studio", tasks=True))

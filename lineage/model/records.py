@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from lineage.model.columns import AnnotatorKind, Column, Task
+from lineage.model.tagging import Tagging
 
 Result = TypeVar("Result")
 if TYPE_CHECKING:  # `typing` has defaults only from Python 3.13
@@ -154,6 +155,7 @@ class CommitBody:
     lock_override: str | None = None
     copies: tuple[Mapping[str, str | None], ...] = ()
     controls: Mapping[str, str] = field(default_factory=dict)
+    taggings: Mapping[str, Tagging] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -181,6 +183,7 @@ class CommitBody:
             lock_override=data["lock_override"],
             copies=tuple(data.get("copies", ())),
             controls=data.get("controls", {}),
+            taggings={k: Tagging.from_json(v) for k, v in data.get("taggings", {}).items()},
         )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from lineage.model.columns import Role, column_key
 from lineage.model.records import CommitBody, Record, StoredFile
 from lineage.model.tables import TableName
+from lineage.model.tagging import Tagging
 from lineage.store.manifests import damaged
 
 CELL_TABLES: dict[TableName, Role] = {"texts": "text", "attributes": "attribute"}
@@ -150,6 +151,18 @@ def columns_ever(commits: Iterable[Commit], role: Role) -> dict[str, str]:
     names = [c["name"] for x in commits for c in x.record.body["columns"] if c["role"] == role]
     keys = {name: column_key(name) for name in set(names)}
     return {keys[name]: name for name in names}
+
+
+def taggings_of(commit: Commit) -> dict[str, Tagging]:
+    """By task key, how its tags were first read. A later correction may show too little."""
+    tagged = (each for each in reversed(commit.versions) if each.record.body.get("taggings"))
+    return {key: tagging for each in tagged for key, tagging in each.body.taggings.items()}
+
+
+def began_as_tokens(commit: Commit) -> bool:
+    """Whether the dataset's first texts were made of tokens."""
+    first = next((each for each in commit.line if columns_ever([each], "text")), commit)
+    return bool(first.body.taggings)
 
 
 def first_uses(commits: Sequence[Commit]) -> dict[str, str]:

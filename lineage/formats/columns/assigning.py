@@ -39,6 +39,7 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     if task and len(labels) > 1:
         raise UsageError("--task names the task of one label column, and there are several")
 
+    texts = texts or claims.take([table.tagged_text])
     claims.place(texts, "text")
     claims.match_known("text", by_earlier_names=not texts)
     if table.layout is None:
@@ -66,12 +67,17 @@ def _assign_plain(
     known, are_voters_given = claims.known, bool(roles.vote_columns)
     if task and not labels and not roles.vote_columns:
         labels = claims.take([column_key(task)]) or claims.remembered(f"label:{column_key(task)}")
+        labels = labels or claims.take(list(claims.table.taggings)[:1])
         labels = labels or claims.take([k for k in usual_names.SURE_LABELS if k in claims.free][:1])
     if task:
         claims.placed |= dict.fromkeys(labels, known.column(task, "label"))
     else:
         claims.place(labels, "label")
     claims.match_known("label", by_earlier_names=not labels)
+    if tags := claims.take(claims.table.taggings):
+        # A class of the whole sentence may stand beside them.
+        labels = [*claims.take(claims.unknown(["label"])), *tags]
+        claims.place(labels, "label")
     if known.contents and not labels:
         likeness.refuse_rivals(claims, "label")
     _detail(claims, roles, "annotator")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from lineage.errors import UsageError, quoted
 from lineage.model.columns import Column, Role, Task, column_key, is_pattern
+from lineage.model.tagging import Tagging
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,6 +44,8 @@ class Known:
     column_names: Mapping[str, Sequence[tuple[str, ...]]] = field(default_factory=dict)
     tasks: Mapping[str, Task] = field(default_factory=dict)
     contents: Contents | None = None
+    # How its tokens have been tagged, or are declared to be.
+    taggings: Sequence[Tagging] = ()
 
     def with_role(self, role: Role) -> list[Column]:
         return [column for column in self.columns if column.role == role]

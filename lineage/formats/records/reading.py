@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
@@ -32,6 +33,7 @@ from lineage.model.frames import are_distinct
 from lineage.model.hashing import text_hashes
 from lineage.model.records import SourceFile
 from lineage.model.structured import canonical_cells, text_cells
+from lineage.model.tagging import TOKEN_COLUMNS
 from lineage.store import parquet
 
 
@@ -80,7 +82,10 @@ def read_records(data: Any, options: ReadOptions, known: Known, texts: Spool) ->
 
 def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Source | None]:
     own_columns = [column.key for column in known.columns]
-    return open_answers(data, options, own_columns)
+    # A store that holds lists of tokens as they are goes on doing so.
+    held = {*own_columns, *chain(*known.column_names.get("text:text", ()))}
+    keeps_lists = not known.taggings and not held.isdisjoint(TOKEN_COLUMNS)
+    return open_answers(data, options, own_columns, None if keeps_lists else known.taggings)
 
 
 def holds_votes(table: Table, roles: Roles) -> bool:

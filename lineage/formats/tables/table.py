@@ -9,6 +9,7 @@ import polars as pl
 from lineage.errors import InputError, advice, quoted
 from lineage.formats.tables.layout import Layout
 from lineage.model.columns import LINE, column_key, is_pattern
+from lineage.model.tagging import Tagging
 
 MAX_COLUMNS = 10_000
 MAX_CELL_CHARACTERS = 64_000_000
@@ -44,6 +45,9 @@ class Table:
     keeps_repeats: bool = False
     # The split that the file is named for, where a commit goes by that.
     split: str | None = None
+    # By key, the columns of spans that were read from tags, and the text that the tokens make.
+    taggings: Mapping[str, Tagging] = field(default_factory=dict)
+    tagged_text: str | None = None
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"

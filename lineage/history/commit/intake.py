@@ -10,6 +10,7 @@ from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
+from lineage.formats.tokens.tags import are_tags
 from lineage.history.commit.columns.file_reading import columns_of, read_files
 from lineage.history.commit.labels import given_labels
 from lineage.history.commit.labels.annotator_names import name_annotators
@@ -20,7 +21,9 @@ from lineage.history.read.timeline import Timeline
 from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
 from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import as_people_count
+from lineage.model.tagging import Tagging
 from lineage.store.catalog import Catalog
+from lineage.store.commits import taggings_of
 
 
 @dataclass
@@ -61,7 +64,11 @@ def known_to(catalog: Catalog, timeline: Timeline) -> Known:
     columns = (timeline if timeline.commits else Timeline(catalog.commits)).head.columns
     keys = {column.key for column in columns}
     unused = [Column(task.name, "label") for key, task in catalog.tasks.items() if key not in keys]
-    return Known([*columns, *unused], catalog.column_names, catalog.tasks)
+    taggings = [
+        *(Tagging(names=task.labels) for task in catalog.tasks.values() if are_tags(task.labels)),
+        *(taggings_of(timeline.commits[-1]).values() if timeline.commits else ()),
+    ]
+    return Known([*columns, *unused], catalog.column_names, catalog.tasks, taggings=taggings)
 
 
 def take_in(

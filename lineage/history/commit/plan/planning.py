@@ -115,6 +115,12 @@ def plan(
             for key, control in (file.table.layout.controls if file.table.layout else {}).items()
             if key in file.labels
         },
+        taggings={
+            file.roles.columns[key].key: tagging
+            for file in intake.files
+            for key, tagging in file.table.taggings.items()
+            if key in file.labels
+        },
     )
     return Plan(
         timeline,
