@@ -36,6 +36,11 @@ def _instance(home: str) -> Any:
     return getattr(import_module(module), name)()
 
 
+def reads_as_stored(kind: TaskKind) -> bool:
+    """Whether a label is its own words. `diff` asks, so no kind is loaded."""
+    return kind in ("class", "ordinal", "number")
+
+
 def are_alike(one: TaskKind, other: TaskKind) -> bool:
     """Whether stored labels mean the same under either kind. `log` asks, so no kind is loaded."""
     return one == other or {one, other} == {"class", "ordinal"}

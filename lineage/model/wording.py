@@ -1,6 +1,7 @@
 """How a value or its change reads, as plain values that a terminal, a page or a sheet renders."""
 
 from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 from typing import Literal
 
 # `removed` and `added` words stand in running text, so they need brackets where there is no colour.
@@ -11,9 +12,22 @@ Phrase = list[Mark]
 # A row's texts by column name, in the order of the columns.
 Texts = Mapping[str, str | None]
 
+NO_TEXTS: Texts = MappingProxyType({})
 NONE = "(none)"
 ARROW: Mark = ("quiet", " → ")
 _BRACKETS = {"removed": "[-{}-]", "added": "{{+{}+}}"}
+
+
+class Wording(str):
+    """Phrases as plain text, which keeps them for a reader that can colour them."""
+
+    phrases: list[Phrase]
+
+    @classmethod
+    def of(cls, phrases: list[Phrase]) -> "Wording":
+        wording = cls(as_text(phrases))
+        wording.phrases = phrases
+        return wording
 
 
 def replaced(old: str | None, new: str | None) -> Phrase:

@@ -16,8 +16,13 @@ from lineage.formats.readers import open_table
 from lineage.formats.registry import FORMATS
 from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.usual_names import DETAILS, ORIGIN, REVIEW_OWN, REVIEW_PREFIX
+from lineage.history.query.in_words import label_in_words
+from lineage.history.query.labelled_texts import LabelledTexts
+from lineage.history.read.timeline import Timeline
+from lineage.model.cell_words import cells_in_words
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among
+from lineage.model.kind_registry import reads_as_stored
 from lineage.model.origin import Origin
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -58,25 +63,45 @@ class ReviewSheet:
 
     def cells(self) -> pl.DataFrame:
         cause = pl.element().str.replace("_", " ", literal=True)
-        own = self.items.select(
+        own = self._in_words().select(
             why=pl.col("why").list.eval(cause).list.join(", "),
             votes=pl.col("votes").list.eval(_vote_in_words()).list.join("\n").replace("", None),
             current_label="label",
             suggested="suggested",
         )
         why, *shown = (own[name].alias(self._names[name]) for name in REVIEW_OWN)
-        texts = self.items["texts"]
+        cells = self.items["texts"]
+        structured = {column.name for column in self.commit.body.columns if column.structured}
+        texts = cells.struct.unnest() if cells.dtype == pl.Struct else ()
         empty = self.items["id"].clear(self.items.height)
         return pl.DataFrame(
             [
                 self.items["id"],
                 why,
-                *(texts.struct.unnest() if texts.dtype == pl.Struct else ()),
+                *(cells_in_words(each) if each.name in structured else each for each in texts),
                 *shown,
                 empty.fill_null(self._origin).alias(ORIGIN),
                 empty.alias(self.task.name),
                 empty.alias(self._names["reason"]),
             ]
+        )
+
+    def _in_words(self) -> pl.DataFrame:
+        """`items`, with each label as a person reads it and as `commit` reads it back."""
+        if reads_as_stored(self.task.kind):
+            return self.items
+        timeline = Timeline.at(self.catalog, self.commit)
+        events = timeline.events(self.items["id"]).filter(task=self.task.name)
+        texts = LabelledTexts(timeline, events, self.task)
+
+        def words(id: str, label: str | None) -> str | None:
+            return label_in_words(self.task, label, texts.of(id, label))
+
+        lines = self.items.select("id", "label", "votes").rows()
+        votes = [[v | {"label": words(id, v["label"])} for v in own] for id, _, own in lines]
+        return self.items.with_columns(
+            label=pl.Series([words(id, label) for id, label, _ in lines], dtype=pl.String),
+            votes=pl.Series(votes, dtype=self.items["votes"].dtype),
         )
 
     def write(self, target: str | os.PathLike[str] | BinaryIO) -> tuple[str, ...]:

@@ -7,14 +7,16 @@ import jinja2
 from markupsafe import Markup
 
 from lineage.errors import counted
-from lineage.model.word_marks import word_marks
-from lineage.model.wording import Mark
+from lineage.model.wording import Mark, Wording
 from lineage.reports import figures
 
 _MARKUP = {
     "same": Markup("{}"),
     "removed": Markup("<del>{}</del>"),
     "added": Markup("<ins>{}</ins>"),
+    "old": Markup("<del><bdi>{}</bdi></del>"),
+    "new": Markup("<ins><bdi>{}</bdi></ins>"),
+    "quiet": Markup('<span class="quiet">{}</span>'),
 }
 
 
@@ -33,12 +35,17 @@ def templates(package: str, **options: Any) -> jinja2.Environment:
         **html | options,
     )
     environment.filters |= {"thousands": "{:,}".format, "counted": counted, "marked": _marked}
-    environment.globals |= {"show": figures, "word_marks": word_marks}
+    environment.filters["phrased"] = _phrased
+    environment.globals |= {"show": figures}
     return environment
 
 
 def _marked(marks: Iterable[Mark]) -> Markup:
     return Markup().join(_MARKUP[kind].format(words) for kind, words in marks)
+
+
+def _phrased(wording: Wording) -> Markup:
+    return Markup("<br>").join(map(_marked, wording.phrases))
 
 
 _reports = templates("lineage.reports")

@@ -48,9 +48,13 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
         return
     gone = " (erased)" if story.erased else "" if story.present else " (removed)"
     output.line(f"Row {story.id}{gone}", bold=True)
-    for name, cell in story.cells.items():
+    for name, cell in story.cells_in_words.items():
         if cell is not None:
-            output.line(f"  {name}: {output.clipped(cell, 2000)}")
+            # A structured cell has a line for each of its turns or values.
+            lines = [cell] if cell == story.cells[name] else cell.split("\n")
+            for number, line in enumerate([""] * (len(lines) > 1) + lines):
+                lead = "    " if number else f"  {name}: "
+                output.line(f"{lead}{output.clipped(line, 2000)}".rstrip(" "))
     for state in story.labels:
         output.line(f"  {state.task}: {_state_in_words(state)}")
     catalog = values.catalog_of(click.get_current_context())
@@ -67,15 +71,15 @@ def _state_in_words(state: LabelState) -> str:
     if state.label is not None:
         facts.append(f"by {', '.join(state.annotators)}")
         facts += [f"under {state.guideline}"] if state.guideline else []
-    return f"{state.label or '(none)'} ({'; '.join(facts)})"
+    return f"{state.in_words or '(none)'} ({'; '.join(facts)})"
 
 
 def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
     from rich.text import Text
 
-    from lineage.cli.marks import changed_cell
+    from lineage.cli.marks import coloured
 
-    value = changed_cell(entry.kind, entry.old, entry.new)
+    value = coloured(entry.in_words)
     if entry.kind == "relabelled":
         return Text.assemble(f"  {output.safe(entry.column)} changed: ", value)
     is_event = entry.kind in _VERBS

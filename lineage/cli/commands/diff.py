@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,23 +64,25 @@ def command(
 
         files.write_document(diff_page(diff, limit), target, "the report")
     else:
-        files.write_rows([diff.changes], target)
+        files.write_rows([diff.table], target)
 
 
 def _print_summary(diff: Diff) -> None:
     output.line(f"{diff.old} → {diff.new}: {counts_in_words(diff.counts)}", bold=True)
+    for spans in diff.spans:
+        output.line(f"Spans of {spans.task}: {spans.in_words}")
     _print_groups("guideline", diff.by_guideline)
     _print_groups("annotator", diff.by_annotator)
-    for task in dict.fromkeys(line.task for line in diff.transitions):
-        lines = [line for line in diff.transitions if line.task == task]
+    for task, group in groupby(diff.tallies, lambda tally: tally.task):
+        lines = list(group)
         output.line()
         output.table(
-            (f"old {task}", f"new {task}", "rows"),
+            (f"old {task}", f"new {task}", f"{lines[0].unit}s"),
             (
                 (
                     output.clipped(line.old or "(none)"),
                     output.clipped(line.new or "(none)"),
-                    line.rows,
+                    line.count,
                 )
                 for line in lines[:_GROUPS_SHOWN]
             ),
@@ -106,7 +109,7 @@ def _print_rest(total: int) -> None:
 
 
 def _print_changes(diff: Diff, limit: int) -> None:
-    from lineage.cli.marks import changed_cell
+    from lineage.cli.marks import coloured
 
     changes = diff.head(limit)
     if changes:
@@ -117,7 +120,7 @@ def _print_changes(diff: Diff, limit: int) -> None:
                 (
                     line.id,
                     line.column or line.change,
-                    changed_cell(line.change, line.old, line.new),
+                    coloured(line.in_words, "\n"),
                     line.annotator,
                     line.guideline,
                     line.time and f"{line.version} {line.time.astimezone().date()}",

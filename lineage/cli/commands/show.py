@@ -44,15 +44,21 @@ def command(version: str | None, at: str, as_json: bool) -> None:
 
 
 def _print_task(summary: TaskSummary, rows: int) -> None:
+    from lineage.history.query.in_words import label_in_words
+
     statuses = [f"{count:,} {status}" for status, count in summary.statuses.items()]
     statuses += [f"{summary.stale:,} stale"] if summary.stale else []
     output.heading(f"Task {summary.task.name} ({summary.task.kind}): {', '.join(statuses)}")
-    shown = list(summary.labels.items())[:_LABELS_SHOWN]
-    if shown:
+    task, by_class = summary.task, summary.classes
+    if by_class is None:
+        counts = [(label_in_words(task, label), n) for label, n in summary.labels.items()]
+    else:
+        counts = list(by_class.items())
+    if shown := counts[:_LABELS_SHOWN]:
         lines = ((output.clipped(label), n, f"{n / rows:6.1%}") for label, n in shown)
         output.table(("label", "rows", " share"), lines)
-    if summary.distinct_labels > len(shown):
-        output.line(f"and {counted(summary.distinct_labels - len(shown), 'rarer label')}")
+    if rest := (summary.distinct_labels if by_class is None else len(by_class)) - len(shown):
+        output.line(f"and {counted(rest, 'rarer label')}")
 
 
 def _print_check(check: Check) -> None:

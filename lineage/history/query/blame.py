@@ -1,7 +1,7 @@
 """The history of one row, for `blame`."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,11 +9,15 @@ import polars as pl
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.history import rules
+from lineage.history.query.in_words import Phrasebook, label_in_words
+from lineage.history.query.labelled_texts import LabelledTexts
 from lineage.history.query.row_changes import RowRevision, row_changes
 from lineage.history.query.row_index import narrowed
 from lineage.history.read.timeline import Timeline, reading_store
-from lineage.model.columns import DEPTH, RANK
+from lineage.model.cell_words import texts_in_words
+from lineage.model.columns import DEPTH, RANK, Task
 from lineage.model.tables import TableName
+from lineage.model.wording import Wording
 from lineage.store.catalog import Catalog
 from lineage.store.commits import CELL_TABLES, Commit
 
@@ -25,7 +29,7 @@ class Entry:
     """One thing that happened to a row.
 
     `kind` is that of an event, whose label is in `new`, or that of a change as `diff` names it.
-    `counted` says of a vote whether it counts now.
+    `counted` says of a vote whether it counts now. `in_words` is its label or its change.
     """
 
     version: str
@@ -39,6 +43,7 @@ class Entry:
     reason: str | None
     retracted: bool = False
     counted: bool | None = None
+    in_words: Wording = field(kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class LabelState:
     guideline: str | None
     reason: str | None
     version: str | None
+    in_words: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,12 +69,19 @@ class Story:
     cells: Mapping[str, str | None]
     labels: tuple[LabelState, ...]
     history: tuple[Entry, ...]
+    _structured: Sequence[str] = field(default=(), repr=False, compare=False)
+
+    @property
+    def cells_in_words(self) -> Mapping[str, str | None]:
+        """`cells`, with a chat as its turns and any other structured cell by its paths."""
+        return texts_in_words(self.cells, self._structured)
 
 
 def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> Story:
     ids = pl.Series("id", [row_id.strip()])
     timeline = narrowed(catalog, commit, ids, "rows", *_CREDITED, *CELL_TABLES)
     timeline = _with_names(timeline, catalog.aliases)
+    phrasebook = Phrasebook([commit])
     entries = [_row_entry(change, catalog.aliases) for change in row_changes(timeline, ids)]
     if not entries:
         raise NotFoundError(
@@ -80,7 +93,12 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
         if task
         else [each.name for each in commit.body.tasks]
     )
-    entries += (entry for name in tasks for entry in _labelling(timeline, ids, name))
+    states = {}
+    for each in map(phrasebook.task, tasks):
+        events = timeline.events(ids).filter(pl.col("task") == each.name)
+        texts = LabelledTexts(timeline, events, each)
+        entries += _labelling(timeline, events, each, phrasebook, texts)
+        states[each.name] = _state(timeline, each, texts)
     columns = commit.body.columns
     cells = _last_cells(timeline, ids)
     numbers = {each.version: number for number, each in enumerate(commit.versions)}
@@ -89,10 +107,9 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
         present=not timeline.rows().is_empty(),
         erased=ids[0] in catalog.erased_ids,
         cells={c.name: cells.get(c.key) for c in columns if c.role != "label"},
-        labels=tuple(
-            _state(timeline, c.name) for c in columns if c.role == "label" and c.name in tasks
-        ),
+        labels=tuple(states[c.name] for c in columns if c.role == "label" and c.name in states),
         history=tuple(sorted(entries, key=lambda entry: numbers[entry.version])),
+        _structured=[column.name for column in columns if column.structured],
     )
 
 
@@ -129,6 +146,7 @@ def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: An
 
 
 def _row_entry(change: RowRevision, aliases: Mapping[str, str]) -> Entry:
+    phrasebook = Phrasebook([change.commit])
     return Entry(
         change.commit.version,
         change.commit.record.time,
@@ -139,6 +157,7 @@ def _row_entry(change: RowRevision, aliases: Mapping[str, str]) -> Entry:
         aliases.get(change.annotator, change.annotator),
         change.guideline,
         change.reason,
+        in_words=phrasebook.change(change.kind, change.column, change.old, change.new),
     )
 
 
@@ -149,52 +168,59 @@ def _last_cells(timeline: Timeline, ids: pl.Series) -> dict[str, str | None]:
     return {key: cell for line in lines for key, cell in line.items() if cell is not None}
 
 
-def _labelling(timeline: Timeline, ids: pl.Series, name: str) -> Iterator[Entry]:
-    events = timeline.events(ids).filter(pl.col("task") == name)
+def _labelling(
+    timeline: Timeline,
+    events: pl.DataFrame,
+    task: Task,
+    phrasebook: Phrasebook,
+    texts: LabelledTexts,
+) -> Iterator[Entry]:
     if events.is_empty():
         return
-    task = next(task for task in timeline.head.tasks if task.name == name)
+    name, id = task.name, events["id"][0]
     live = set(rules.live(events).select("commit", "seq").iter_rows())
     votes = rules.counted_votes(events, task, timeline.guidelines)
     counted = set(votes.select("commit", "seq").iter_rows())
-    labels = {
-        (commit, seq): label for commit, seq, label in events["commit", "seq", "label"].rows()
-    }
-    for event in events.iter_rows(named=True):
-        key, kind = (event["commit"], event["seq"]), event["kind"]
-        target = labels.get((event["target_commit"], event["target_seq"]))
+    given = {(event["commit"], event["seq"]): event for event in events.iter_rows(named=True)}
+    for key, event in given.items():
+        kind = event["kind"]
+        about = given.get((event["target_commit"], event["target_seq"]), event)
+        label, shown = about["label"], texts.of(id, about["label"], about["text_hash"])
         yield _entry(
             timeline,
             event,
             kind,
             time=event["time"].replace(tzinfo=UTC),
             column=name,
-            old=target if kind == "retract" else None,
-            new=target if kind == "restore" else event["label"],
+            old=label if kind == "retract" else None,
+            new=event["label"] if kind == "retract" else label,
+            in_words=phrasebook.change(kind, name, None, label, after=shown),
             retracted=kind not in rules.RETRACTIONS and key not in live,
             counted=key in counted if kind == "vote" else None,
         )
     for line in timeline.lines("labels").filter(pl.col("task") == name).iter_rows(named=True):
-        if line["label"] != line["old_label"]:
+        if (new := line["label"]) != (old := line["old_label"]):
+            shown_then = texts.of(id, old), texts.of(id, new)
             yield _entry(
                 timeline,
                 line,
                 "relabelled",
                 column=name,
-                old=line["old_label"],
-                new=line["label"],
+                old=old,
+                new=new,
+                in_words=phrasebook.change("relabelled", name, old, new, *shown_then),
                 annotator=", ".join(line["annotators"] or ()) or None,
                 reason=line["retraction_reason"] or line["reason"],
             )
 
 
-def _state(timeline: Timeline, task: str) -> LabelState:
-    lines = timeline.lines("labels").filter(pl.col("task") == task)
+def _state(timeline: Timeline, task: Task, texts: LabelledTexts) -> LabelState:
+    lines = timeline.lines("labels").filter(pl.col("task") == task.name)
     if lines.is_empty():
-        return LabelState(task, None, "unlabelled", False, (), None, None, None)
+        return LabelState(task.name, None, "unlabelled", False, (), None, None, None)
     line = lines.row(-1, named=True)
     return LabelState(
-        task,
+        task.name,
         line["label"],
         line["status"],
         line["stale"],
@@ -202,6 +228,7 @@ def _state(timeline: Timeline, task: str) -> LabelState:
         line["guideline"],
         line["reason"],
         timeline.commits[line[DEPTH] - 1].version,
+        label_in_words(task, line["label"], texts.of(line["id"], line["label"])),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from lineage.history.read.timeline import Timeline, reading_store
+from lineage.model.cell_words import words_in
 from lineage.model.columns import Column
 from lineage.model.frames import aligned, last_per_id
 from lineage.model.tables import TableName
@@ -21,12 +22,17 @@ def cells_of(
     ids: pl.Series,
     columns: Sequence[Column],
     reduced: Callable[[pl.Expr], pl.Expr] = lambda cell: cell,
+    as_words: bool = False,
 ) -> dict[str, pl.Series]:
-    """Each column's cells for `ids`, by name. They are `reduced` as they are read."""
+    """Each column's cells for `ids`, by name. They are `reduced` as they are read.
+
+    With `as_words`, a structured cell is its words.
+    """
     timeline, cells = Timeline.at(catalog, commit), dict[str, pl.Series]()
     for role, table in _TABLES.items():
         if keys := [column.key for column in columns if column.role == role]:
-            scan = timeline.scan(table, keys).select("id", *(reduced(pl.col(k)) for k in keys))
+            read = (words_in(c) if as_words else pl.col(c.key) for c in columns if c.role == role)
+            scan = timeline.scan(table, keys).select("id", *map(reduced, read))
             with reading_store():
                 lines = aligned(ids, last_per_id(scan.collect(engine="streaming")))
             cells |= {key: lines[key] for key in keys}
@@ -39,6 +45,13 @@ def cells_of(
 
 def cells_in(catalog: Catalog, commit: Commit, ids: pl.Series, column: Column) -> pl.Series:
     return cells_of(catalog, commit, ids, [column])[column.name]
+
+
+def words_of_rows(timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
+    """The words of these rows' texts, in the order of `ids`, with a column for each key."""
+    columns = [column for column in timeline.head.columns if column.role == "text"]
+    cells = aligned(ids, timeline.cells("texts", ids, [column.key for column in columns]))
+    return cells.select(map(words_in, columns))
 
 
 def split_columns(commit: Commit) -> list[Column]:

@@ -1,13 +1,14 @@
 """The changes between two versions, a page at a time and with their rows' texts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lineage.errors import UsageError, listed, quoted
 from lineage.history.query.comparison import checked_filters
-from lineage.history.query.diff import Change, Diff, Differences, Filters, Group, Transition
+from lineage.history.query.diff import Change, Diff, Differences, Filters, Group, Tally, Transition
 from lineage.history.query.memo import Memo
 from lineage.history.query.paging import Texts, start_of, texts_of
+from lineage.history.query.span_changes import SpanChanges
 from lineage.model.records import Counts
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -37,9 +38,16 @@ class ChangePage:
     by_guideline: tuple[Group, ...]
     by_annotator: tuple[Group, ...]
     transitions: tuple[Transition, ...]
+    spans: tuple[SpanChanges, ...]
     total: int
     offset: int
     changes: tuple[RowChange, ...]
+    _diff: Diff = field(repr=False, compare=False)
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """As `Diff.tallies`."""
+        return self._diff.tallies
 
 
 def find_changes(
@@ -69,9 +77,11 @@ def find_changes(
         by_guideline=diff.by_guideline,
         by_annotator=diff.by_annotator,
         transitions=diff.transitions,
+        spans=diff.spans,
         total=diff.lines,
         offset=offset,
         changes=tuple(RowChange(**vars(each), texts=texts.get(each.id, {})) for each in changes),
+        _diff=diff,
     )
 
 

@@ -9,6 +9,9 @@ from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
+from lineage.history.query import span_changes
+from lineage.history.query.in_words import Phrasebook, label_in_words, marks_text
+from lineage.history.query.span_changes import SpanChanges
 from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, running_own_sql, trusted
 from lineage.history.sql.layout import CommitLayout
@@ -16,7 +19,8 @@ from lineage.history.sql.quoting import literal
 from lineage.model.kind_registry import loaded
 from lineage.model.records import Counts
 from lineage.model.tables import TableName
-from lineage.store.commits import Commit, shared_depth
+from lineage.model.wording import Wording
+from lineage.store.commits import Commit, columns_ever, shared_depth
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,6 +47,7 @@ class Change:
     """A changed cell, or an added or removed row, whose `old` or `new` is then its label.
 
     `time` is when the label was given, if its file said so, and otherwise the version's.
+    `in_words` says what changed, as `diff` prints it.
     """
 
     id: str
@@ -55,6 +60,7 @@ class Change:
     reason: str | None
     version: str | None
     time: datetime | None
+    in_words: Wording
 
 
 @dataclass(frozen=True)
@@ -75,8 +81,19 @@ class Transition:
 
 
 @dataclass(frozen=True)
+class Tally:
+    """So many of `unit`, rows or spans, went from one label to another."""
+
+    task: str
+    old: str | None
+    new: str | None
+    count: int
+    unit: str
+
+
+@dataclass(frozen=True)
 class Diff:
-    """`lines` is the length of `changes`."""
+    """`lines` is the length of `changes`. `spans` counts the spans of the relabelled rows."""
 
     old: str
     new: str
@@ -84,6 +101,7 @@ class Diff:
     by_guideline: tuple[Group, ...]
     by_annotator: tuple[Group, ...]
     transitions: tuple[Transition, ...]
+    spans: tuple[SpanChanges, ...]
     lines: int
     warnings: tuple[str, ...]
     _connection: Connection = field(repr=False, compare=False)
@@ -98,20 +116,56 @@ class Diff:
         ).pl()
         return lines
 
+    @property
+    def table(self) -> pl.DataFrame:
+        """What -o writes: `changes`, and `in_words` where labels or cells are stored as JSON."""
+        import polars as pl
+
+        if not self._source.phrasebook.has_json:
+            return self.changes
+        words = [str(change.in_words) for change in self._in_order(changes.CHANGE_ORDER)]
+        return self.changes.with_columns(in_words=pl.Series(words, dtype=pl.String))
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """`transitions` as people read them: in words, and for spans by class."""
+        found = [
+            Tally(task.task, each.old, each.new, each.spans, "span")
+            for task in self.spans
+            for each in task.transitions
+        ]
+        counted_spans = {each.task for each in self.spans}
+        for each in (each for each in self.transitions if each.task not in counted_spans):
+            task = self._source.phrasebook.task(each.task)
+            old, new = (label_in_words(task, label) for label in (each.old, each.new))
+            found.append(Tally(each.task, old, new, each.rows, "row"))
+        return sorted(found, key=lambda tally: tally.task)
+
     def head(self, limit: int | None = 20, *, offset: int = 0) -> list[Change]:
         """The first changes: relabelled rows, then edited texts, then the rest."""
+        return self._in_order(f"""
+            change != 'relabelled', change != 'text_edited', change, {changes.CHANGE_ORDER}
+            {"" if limit is None else f"LIMIT {int(limit)}"} OFFSET {int(offset)}""")
+
+    def _in_order(self, order: str) -> list[Change]:
+        texts, lines = "NULL, NULL", "changed"
+        if self._source.texts:
+            texts, lines = "before, after", span_changes.with_texts(lines)
+        query = (
+            f"SELECT {changes.CHANGE_COLUMNS}, labelled_at, {texts} FROM {lines} ORDER BY {order}"
+        )
         with self._lock:
-            lines = self._connection.sql(f"""
-                SELECT {changes.CHANGE_COLUMNS}, labelled_at FROM changed
-                ORDER BY change != 'relabelled', change != 'text_edited', change,
-                {changes.CHANGE_ORDER} {"" if limit is None else f"LIMIT {int(limit)}"}
-                OFFSET {int(offset)}""").fetchall()
-        return [self._change(*line) for line in lines]
+            found = self._connection.sql(query).fetchall()
+        return [self._change(*line) for line in found]
 
     def _change(self, *line: Any) -> Change:
-        *cells, version, labelled_at = line
-        time = labelled_at.replace(tzinfo=UTC) if labelled_at else self._source.times.get(version)
-        fields: list[Any] = [*cells, version, time]
+        *cells, version, labelled_at, before, after = line
+        source = self._source
+        time = labelled_at.replace(tzinfo=UTC) if labelled_at else source.times.get(version)
+        texts = span_changes.named(before, source.texts), span_changes.named(after, source.texts)
+        _, change, column, old, new, *_ = cells
+        in_words = source.phrasebook.change(change, column, old, new, *texts)
+        fields: list[Any] = [*cells, version, time, in_words]
         return Change(*fields)
 
 
@@ -144,7 +198,13 @@ class Differences:
         commits, start, end = layout.commits, layout.lines[old.id], layout.lines[new.id]
         committed = len(commits) if committed is None else committed
         since = shared_depth(old.line, new.line)
-        unread: dict[TableName, int] = {"rows": since, "labels": since, "events": len(commits)}
+        first = next(iter(columns_ever(commits, "label").values()), "")
+        self.phrasebook = Phrasebook((shorter, longer), first)
+        self.span_tasks = [task.name for task in self.phrasebook.tasks.values() if marks_text(task)]
+        # The names, by key, of the texts that spans are read on.
+        self.texts = columns_ever((shorter, longer), "text") if self.span_tasks else {}
+        unread: dict[TableName, int] = {"rows": since, "events": len(commits)}
+        unread["labels"] = 0 if self.span_tasks else since
         self._aliases = aliases
         self.times = {commit.version: commit.record.time for commit in commits}
         self._tasks = longer.body.tasks
@@ -155,6 +215,11 @@ class Differences:
                 CREATE TABLE differences AS
                 SELECT * REPLACE (if(depth > {committed}, NULL, depth) AS depth, {steps} AS steps)
                 FROM ({changes.differences(commits, start, end)})""").fetchall()
+            if self.span_tasks:
+                keys = list(self.texts)
+                span_changes.keep_texts(
+                    self._connection, keys, self.span_tasks, first, (start, end)
+                )
 
     def filtered(
         self, filters: Filters, names: tuple[str, str], warnings: Sequence[str] = ()
@@ -208,6 +273,11 @@ def _summary(
         by_guideline=groups("guideline"),
         by_annotator=groups("unnest(coalesce(annotators, [NULL]))"),
         transitions=tuple(Transition(*line) for line in transitions),
+        spans=tuple(
+            span_changes.span_changes(connection, task, source.texts)
+            for task in dict.fromkeys(line[0] for line in transitions)
+            if task in source.span_tasks
+        ),
         lines=fetch("SELECT count(*) FROM changed")[0][0],
         warnings=tuple(warnings),
         _connection=connection,

@@ -9,6 +9,7 @@ from lineage.history.query.memo import Memo
 from lineage.history.query.paging import Texts, start_of, texts_of
 from lineage.history.query.selection import task_of
 from lineage.history.read.timeline import Timeline, reading_store
+from lineage.model.cell_words import words_in
 from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, is_among, last_per_id
 from lineage.model.kinds.base import kind_of
@@ -90,7 +91,8 @@ def _states_of(timeline: Timeline, task: Task | None) -> pl.DataFrame:
 
 def _found(timeline: Timeline, ids: pl.Series, words: tuple[str, ...]) -> pl.Series:
     """Whether each of `ids` has every word, in any case, in its id or one of its texts."""
-    keys = keys_of(timeline.head.columns, "text")
+    texts = [column for column in timeline.head.columns if column.role == "text"]
+    keys = keys_of(texts, "text")
 
     def has_all(*columns: str) -> pl.Expr:
         return pl.all_horizontal(
@@ -101,7 +103,8 @@ def _found(timeline: Timeline, ids: pl.Series, words: tuple[str, ...]) -> pl.Ser
             for word in words
         )
 
-    scan = timeline.scan("texts", keys).select("id", found=has_all("id", *keys))
+    scan = timeline.scan("texts", keys).with_columns(map(words_in, texts))
+    scan = scan.select("id", found=has_all("id", *keys))
     with reading_store():
         lines = last_per_id(scan.collect(engine="streaming"))
     return ids.to_frame("id").select(is_among(lines.filter("found")["id"]) | has_all("id"))["id"]

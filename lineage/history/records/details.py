@@ -6,7 +6,7 @@ from datetime import datetime
 
 from lineage.history.records.checks import Check, check_of
 from lineage.history.records.log import Version, version_of
-from lineage.model.columns import Role, Task, ValueType
+from lineage.model.columns import Column, Role, Task, ValueType
 from lineage.model.record_kinds import CHECK, ERASURE
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -17,17 +17,26 @@ class ColumnInfo:
     name: str
     role: Role
     type: ValueType
+    structured: bool = False
+
+    @classmethod
+    def of(cls, column: Column) -> "ColumnInfo":
+        return cls(column.name, column.role, column.value_type, column.structured)
 
 
 @dataclass(frozen=True)
 class TaskSummary:
-    """How many rows have each status, and each of the commonest labels."""
+    """How many rows have each status, and each of the commonest labels.
+
+    For sets and spans, `classes` has how many rows name each class.
+    """
 
     task: Task
     statuses: Mapping[str, int]
     labels: Mapping[str, int]
     distinct_labels: int
     stale: int
+    classes: Mapping[str, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,7 @@ def erasures(catalog: Catalog) -> list[RecordedErasure]:
 
 def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
     from lineage.history.read.timeline import Timeline
+    from lineage.model.kinds.base import class_names, kind_of
 
     timeline, body = Timeline(commit.line), commit.body
     tasks = []
@@ -78,8 +88,14 @@ def details_of(catalog: Catalog, commit: Commit) -> VersionDetails:
         commonest = shares.sort("count", "label", descending=[True, False]).head(_LABELS_SHOWN)
         task = next(task for task in body.tasks if task.name == column.name)
         stale = int(labels["stale"].sum())
-        tasks.append(TaskSummary(task, statuses, dict(commonest.iter_rows()), shares.height, stale))
-    columns = tuple(ColumnInfo(c.name, c.role, c.value_type) for c in body.columns)
+        classes = None
+        if kind_of(task).is_list and kind_of(task).is_measurable:
+            named = shares.with_columns(label=class_names(shares["label"], task).list.unique())
+            named = named.explode("label").drop_nulls().group_by("label").sum()
+            classes = dict(named.sort("count", "label", descending=[True, False]).iter_rows())
+        rows = dict(commonest.iter_rows())
+        tasks.append(TaskSummary(task, statuses, rows, shares.height, stale, classes))
+    columns = tuple(map(ColumnInfo.of, body.columns))
     checks = tuple(check_of(record, commit) for record in catalog.records(CHECK, of=commit))
     return VersionDetails(
         **vars(version_of(catalog, commit)),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
@@ -20,16 +20,20 @@ Mark = tuple[int, int, str]
 
 @dataclass(frozen=True)
 class MaskedCell:
-    """A cell and its masks. `marks` are the start, end and kind of each in `original`, in order."""
+    """A cell and its masks. `marks` are the start, end and kind of each in `original`, in order.
+
+    `spelled` has what stands for each, where JSON needs more than `[KIND]`.
+    """
 
     original: str
     marks: Sequence[Mark]
+    spelled: Sequence[str] = field(default=(), compare=False)
 
     @cached_property
     def masked(self) -> str:
         parts, done = [], 0
-        for start, end, kind in self.marks:
-            parts.append(f"{self.original[done:start]}[{kind}]")
+        for start, end, mask in self._masks():
+            parts.append(self.original[done:start] + mask)
             done = end
         return "".join(parts) + self.original[done:]
 
@@ -49,11 +53,15 @@ class MaskedCell:
             for start, end, kind in self.marks
         )
 
+    def _masks(self) -> Iterator[tuple[int, int, str]]:
+        for number, (start, end, kind) in enumerate(self.marks):
+            yield start, end, self.spelled[number] if self.spelled else f"[{kind}]"
+
     def _places(self) -> Iterator[tuple[range, range]]:
         shift = 0
-        for start, end, kind in self.marks:
-            yield range(start, end), range(start + shift, start + shift + len(kind) + 2)
-            shift += len(kind) + 2 - (end - start)
+        for start, end, mask in self._masks():
+            yield range(start, end), range(start + shift, start + shift + len(mask))
+            shift += len(mask) - (end - start)
 
 
 def _carried(span: Span, places: list[tuple[range, range]]) -> Mark:
@@ -91,12 +99,16 @@ def repaired(text: str) -> str:
 
 
 def cells_with(marks: pl.DataFrame, cells: pl.Series) -> dict[int, MaskedCell]:
-    """Pair `cells` with their masks, by index. `marks` has index, start, end and kind, in order."""
-    originals = cells[marks["index"].unique(maintain_order=True)]
+    """Pair `cells` with their masks, by index.
+
+    `marks` has index, start, end and kind, in order, and may spell each `mask`.
+    """
+    indexes = marks["index"].unique(maintain_order=True)
+    spelled = dict(marks.group_by("index").agg("mask").rows()) if "mask" in marks.columns else {}
     lines = groupby(marks.select("index", "start", "end", "kind").iter_rows(), itemgetter(0))
     return {
-        index: MaskedCell(original, [mark[1:] for mark in own])
-        for (index, own), original in zip(lines, originals, strict=True)
+        index: MaskedCell(original, [mark[1:] for mark in own], spelled.get(index, ()))
+        for (index, own), original in zip(lines, cells[indexes], strict=True)
     }
 
 

@@ -107,6 +107,10 @@ class Kind:
         """
         return [replaced(self.in_words(old, before), self.in_words(new, after))]
 
+    def from_words(self, cell: str, task: Task, texts: Texts) -> str:
+        """A review sheet's cell as `parse` takes it, where it is written as `in_words` does."""
+        return cell
+
     def value_type(self, labels: pl.Series) -> pl.DataType | None:
         """The type that a version's `labels` have in an export, if they are stored as JSON."""
         return None if self.item_type is None else pl.List(self.item_type)

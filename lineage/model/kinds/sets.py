@@ -1,6 +1,7 @@
 """The kind `set`: a label is any number of classes, stored as a sorted JSON list."""
 
 import json
+import re
 from collections.abc import Mapping
 
 import polars as pl
@@ -8,8 +9,13 @@ import polars as pl
 from lineage.model.columns import Task
 from lineage.model.kinds.base import Kind
 from lineage.model.label_cells import dumped, list_in, names_in
-from lineage.model.labels import LIST_OF_NAMES, declared_spelling, members_of
+from lineage.model.labels import LIST_OF_NAMES, SEPARATORS, declared_spelling, members_of
 from lineage.model.wording import Phrase, Texts, added, removed
+
+_NO_LABELS = "(no labels)"
+# In words, a name is quoted if it could be taken for several, or for a list.
+_PLAIN_NAME = rf'[^{SEPARATORS}"\[][^{SEPARATORS}"]*'
+_NAME = rf'"(?:[^"\\]|\\["\\])+"|{_PLAIN_NAME}'
 
 
 class Sets(Kind):
@@ -45,13 +51,24 @@ class Sets(Kind):
         return dumped([names.get(n, n) for n in members_of(cell, Task())] for cell in cells)
 
     def in_words(self, label: str, texts: Texts) -> str:
-        return _listed(json.loads(label)) or "(no labels)"
+        return _listed(json.loads(label)) or _NO_LABELS
 
     def change_in_words(self, old: str, new: str, before: Texts, after: Texts) -> list[Phrase]:
         had, has = set(json.loads(old)), set(json.loads(new))
         changes = ((added, has - had), (removed, had - has))
         return [phrase(_listed(sorted(names))) for phrase, names in changes if names]
 
+    def from_words(self, cell: str, task: Task, texts: Texts) -> str:
+        if cell == _NO_LABELS:
+            return "[]"
+        names = re.findall(rf"(?:^|, *)({_NAME})", cell)
+        if cell in task.labels or not re.fullmatch(rf"(?:{_NAME})(?:, *+(?:{_NAME}))*", cell):
+            return cell
+        return json.dumps([re.sub(r"\\(.)", r"\1", n[1:-1]) if n[0] == '"' else n for n in names])
+
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(f'"{name}"' if "," in name else name for name in names)
+    return ", ".join(
+        name if re.fullmatch(_PLAIN_NAME, name) else '"' + re.sub(r'(["\\])', r"\\\1", name) + '"'
+        for name in names
+    )

@@ -9,9 +9,11 @@ import polars as pl
 
 from lineage.errors import advice, quoted
 from lineage.model.columns import Task
+from lineage.model.kinds import span_words
 from lineage.model.kinds.base import Kind
 from lineage.model.label_cells import dumped, list_in
 from lineage.model.labels import LIST_OF_SPANS, BadLabelError, declared_spelling
+from lineage.model.wording import Phrase, Texts
 
 
 class Span(NamedTuple):
@@ -48,6 +50,17 @@ class Spans(Kind):
             for cell, spans in parsed.items()
         ]
         return pl.Series(labels, dtype=pl.String)
+
+    def in_words(self, label: str, texts: Texts) -> str:
+        return span_words.spans_in_words(span_words.marked_in(label), texts)
+
+    def change_in_words(self, old: str, new: str, before: Texts, after: Texts) -> list[Phrase]:
+        was, now = span_words.marked_in(old), span_words.marked_in(new)
+        return span_words.span_changes(was, now, before, after)
+
+    def from_words(self, cell: str, task: Task, texts: Texts) -> str:
+        spans = span_words.spans_from_words(cell, texts)
+        return cell if spans is None else span_words.as_json(spans)
 
     def class_names(self, label: pl.Expr) -> pl.Expr:
         return self.decoded(label).list.eval(pl.element().struct.field("label"))

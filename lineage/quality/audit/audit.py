@@ -10,10 +10,11 @@ import polars as pl
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
+from lineage.history.query.cells import words_of_rows
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
-from lineage.model.columns import Task, keys_of
-from lineage.model.frames import aligned, among
+from lineage.model.columns import Task
+from lineage.model.frames import among
 from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.quality.arrays import Array
 from lineage.quality.audit import sources
@@ -136,14 +137,13 @@ def _ranked(
 ) -> pl.DataFrame:
     values, rows = predicted.values[suspect], predicted.rows.filter(suspect)
     own = values[np.arange(len(values)), labels[suspect]]
-    keys = keys_of(timeline.head.columns, "text")
-    texts = aligned(rows["id"], timeline.cells("texts", rows["id"], keys))
-    joined = pl.concat_str(keys, separator="\n", ignore_nulls=True) if keys else pl.lit("")
+    texts = words_of_rows(timeline, rows["id"])
+    joined = pl.concat_str(texts.get_columns() or [pl.lit("")], separator="\n", ignore_nulls=True)
     return (
         rows.with_columns(
             suggested=pl.Series(predicted.classes).gather(values.argmax(axis=1)),
             score=pl.Series(values.max(axis=1) - own).round(6),
-            text=texts.with_columns(joined.alias("joined text"))["joined text"],
+            text=joined,
         )
         .select(*SUSPECT, "text")
         .sort("score", "id", descending=[True, False])

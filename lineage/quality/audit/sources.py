@@ -13,6 +13,7 @@ from lineage.errors import InputError, LineageError, counted, how_to_install, li
 from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
 from lineage.formats.predictions.probabilities import read_probabilities
+from lineage.history.query.cells import words_of_rows
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.audits import ProbabilitySource
 from lineage.model.columns import keys_of
@@ -98,7 +99,7 @@ def from_model(
         raise InputError("the rows have no texts to learn the labels from", _OWN_MODEL)
     rare = _rare_classes(rows)
     _require_feasible(rows.height, rows["label"].n_unique() - len(rare))
-    texts = aligned(rows["id"], timeline.cells("texts", rows["id"], keys)).drop("id")
+    texts = words_of_rows(timeline, rows["id"])
     is_filled = pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)
     usable, warnings = texts.select(is_filled).to_series(), []
     if len(empty := rows["id"].filter(~usable)):

@@ -10,6 +10,7 @@ from lineage.history.records.masked_exports import MARKS, MaskedRows
 from lineage.model.columns import Column, Task
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.spans import spans_in, spans_label
+from lineage.release.pii.cells import find_in
 from lineage.release.pii.finder import Finder
 
 
@@ -30,7 +31,7 @@ def masked_batches(
         for column in searched:
             # A phone number may be stored as a number, and its mask is none.
             cells = batch[column.name].cast(pl.String)
-            found = finder.find(cells)
+            found = find_in(cells, column.structured, finder)
             masked = cells_with(found, cells)
             if masked:
                 cells = cells.clone().scatter(list(masked), [c.masked for c in masked.values()])

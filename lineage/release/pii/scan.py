@@ -15,7 +15,8 @@ from lineage.history.query.export import rows_of
 from lineage.history.query.naming import version_or_data
 from lineage.history.read.timeline import Timeline
 from lineage.model import progress
-from lineage.model.columns import LINE
+from lineage.model.columns import LINE, Column
+from lineage.release.pii.cells import find_in
 from lineage.release.pii.finder import Finder
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -80,14 +81,14 @@ def scan(
 def _scan_version(catalog: Catalog, commit: Commit, where: str | None, finder: Finder) -> PiiReport:
     columns = [column for column in commit.body.columns if column.role != "label"]
     batches = rows_of(catalog, commit, columns, where, typed=False)
-    return _scan(commit.version, batches, {c.name: c.name for c in columns}, finder)
+    return _scan(commit.version, batches, {c.name: c for c in columns}, finder)
 
 
 def _scan_file(catalog: Catalog, data: Any, options: ReadOptions, finder: Finder) -> PiiReport:
     """Its texts and attributes. Without ids, rows go by their line numbers."""
     texts = Spool()
     file = read_records(data, options, known_to(catalog, Timeline(catalog.commits)), texts)
-    columns = {c.key: c.name for c in file.roles.columns.values() if c.role != "label"}
+    columns = {c.key: c for c in file.roles.columns.values() if c.role != "label"}
     rest = file.lines.select(pl.coalesce("id", pl.col(LINE).cast(pl.String)))
     rest = rest.hstack(pl.DataFrame(file.attributes))
 
@@ -105,16 +106,16 @@ def _scan_file(catalog: Catalog, data: Any, options: ReadOptions, finder: Finder
 def _scan(
     source: str,
     batches: Iterable[pl.DataFrame],
-    columns: Mapping[str, str],
+    columns: Mapping[str, Column],
     finder: Finder,
     warnings: Sequence[str] = (),
 ) -> PiiReport:
     parts, ids = [_FINDINGS.to_frame()], [pl.Series(dtype=pl.String)]
     for batch in batches:
         ids.append(batch["id"])
-        for key, name in columns.items():
-            found = finder.find(batch[key])
-            parts.append(_described(found, batch["id"], batch[key], name))
+        for key, column in columns.items():
+            found = find_in(batch[key], column.structured, finder).drop("mask")
+            parts.append(_described(found, batch["id"], batch[key], column.name))
     everyone = pl.concat(ids).unique()
     finder.check_ids(everyone)
     # A file of votes shows a row once for each.
@@ -127,7 +128,7 @@ def _scan(
         rows=len(everyone),
         matched_rows=findings["id"].n_unique(),
         counts=tuple(PiiCount(*line) for line in counts.iter_rows()),
-        columns=tuple(columns.values()),
+        columns=tuple(column.name for column in columns.values()),
         kinds=finder.kinds,
         regions=finder.regions,
         cannot_find=CANNOT_FIND,

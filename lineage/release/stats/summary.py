@@ -52,7 +52,9 @@ def _of_version(
     columns, named = commit.body.columns, columns_named(commit, by)
     with progress.step(f"Reading {commit.version}"):
         ids = ids_where(catalog, commit, None)
-        sizes = cells_of(catalog, commit, ids, columns, lambda cell: cell.str.len_chars())
+        sizes = cells_of(
+            catalog, commit, ids, columns, lambda cell: cell.str.len_chars(), as_words=True
+        )
         rows = _state(catalog, commit, task, ids)
         rows = rows.with_columns(**{_LENGTH + name: each for name, each in sizes.items()})
         grouped = groupings(cells_of(catalog, commit, ids, named))

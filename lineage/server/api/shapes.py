@@ -11,6 +11,7 @@ from pydantic import create_model
 from starlette.responses import JSONResponse
 
 from lineage.model.plain import plain
+from lineage.model.wording import Wording
 from lineage.quality.agreement.results import OrdinalPair, Pair
 from lineage.server.problems import Problem
 
@@ -60,6 +61,8 @@ def _shape(hint: Any) -> Any:
     origin, parts = get_origin(hint), get_args(hint)
     if isinstance(hint, type) and is_dataclass(hint):
         return reduce(operator.or_, map(_model, (hint, *_VARIANTS.get(hint, ()))))
+    if hint is Wording:
+        return str
     if origin is None or origin is Literal:
         return hint
     if origin in (Union, UnionType):

@@ -12,6 +12,7 @@ from lineage.errors import UsageError
 from lineage.formats.options import TYPES, Names, Switch, Text
 from lineage.history.commit.settings import Side
 from lineage.history.query.diff import Change, Group, Transition
+from lineage.history.query.span_changes import SpanChanges
 from lineage.model.columns import AnnotatorKind
 from lineage.model.records import Counts
 from lineage.model.results import CommitResult
@@ -71,6 +72,7 @@ class Preview:
     by_guideline: tuple[Group, ...]
     by_annotator: tuple[Group, ...]
     transitions: tuple[Transition, ...]
+    spans: tuple[SpanChanges, ...]
     lines: int
     changes: list[Change]
 
@@ -114,6 +116,6 @@ def _commit(visit: Visit, upload: Upload, options: _OfCommit) -> UploadResult:
     preview = None
     if options.dry_run and parent and result.version:
         diff = repository.preview(upload, at=parent, **given)
-        summary = (diff.counts, diff.by_guideline, diff.by_annotator, diff.transitions, diff.lines)
-        preview = Preview(*summary, diff.head(_CHANGES_SHOWN))
+        summary = (diff.counts, diff.by_guideline, diff.by_annotator, diff.transitions, diff.spans)
+        preview = Preview(*summary, diff.lines, diff.head(_CHANGES_SHOWN))
     return UploadResult(**vars(result), parent=parent, preview=preview)

@@ -2,13 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from lineage.errors import spelt
 from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
-from lineage.model.word_marks import shortened, word_marks
-from lineage.model.wording import Mark
 
 CHANGES = {
     "relabelled": "relabelled",
@@ -78,10 +76,6 @@ def label(value: str) -> str:
     if isinstance(members, list) and all(isinstance(each, str) for each in members):
         return "{" + ", ".join(members) + "}"
     return value
-
-
-def edit(old: str | None, new: str | None) -> Iterator[Mark]:
-    return shortened(word_marks(old or "", new or ""), _LEAD_IN)
 
 
 def excerpt(text: str, search: str = "") -> list[tuple[bool, str]]:

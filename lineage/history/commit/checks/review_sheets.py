@@ -5,9 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from lineage.errors import ConflictError, InputError, UsageError, listed
-from lineage.formats.records.reading import Records
-from lineage.formats.tables.usual_names import REVIEW_OWN, REVIEW_PREFIX
 from lineage.history.commit.intake import Intake
+from lineage.history.commit.labels.sheet_labels import is_sheet
 from lineage.history.commit.plan.own_commits import OwnCommits
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
@@ -18,7 +17,7 @@ from lineage.model.frames import is_among, without
 
 def only_decided(intake: Intake, timeline: Timeline, settings: CommitSettings) -> Intake:
     """Drop a review sheet's undecided rows, which may have been removed or have damaged ids."""
-    sheets = [file for file in intake.files if timeline.commits and _is_sheet(file, timeline)]
+    sheets = [file for file in intake.files if timeline.commits and is_sheet(file, timeline)]
     for sheet in sheets:
         if settings.snapshot or not sheet.of_votes:
             raise UsageError(
@@ -45,7 +44,7 @@ def refuse_replacing_decisions(
     timeline, files = earlier.timeline, earlier.intake.files
     if settings.prefer == "file" or not (timeline.commits and settings.adjudicate):
         return
-    if not (sheets := [file for file in files if _is_sheet(file, timeline)]):
+    if not (sheets := [file for file in files if is_sheet(file, timeline)]):
         return
     own = [commit.depth for sheet in sheets for commit in earlier.of(sheet, None)]
     changed = outcome.labels.filter(pl.col("label") != pl.col("old_label"))
@@ -58,8 +57,3 @@ def refuse_replacing_decisions(
             f"{listed(ids, len(ids))}",
             "Nothing was written. Empty those cells to keep them, or pass --prefer file.",
         )
-
-
-def _is_sheet(file: Records, timeline: Timeline) -> bool:
-    new = set(file.table.columns) - {column.key for column in timeline.head.columns}
-    return set(REVIEW_OWN) <= {key.replace(REVIEW_PREFIX, "") for key in new}

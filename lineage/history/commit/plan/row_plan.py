@@ -14,6 +14,7 @@ from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.other_datasets import refuse_reused_ids
 from lineage.history.commit.rows.cell_damage import damage_warnings, without_damage
 from lineage.history.commit.rows.masked_rounds import Masks
+from lineage.history.commit.rows.shown_words import without_words
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.revision import Revision, any_differs, differs, overlaid, revision
@@ -170,6 +171,7 @@ class RowPlan:
         given = pl.concat([conform(pl.DataFrame(), "texts", keys), *self._given_texts(suspects)])
         given = self._masks.unmasked("texts", given)
         stored, given = self._merged("texts", given, keys, suspects["of_votes"])
+        given = without_words(given, stored, self.columns, self._were_shown(suspects))
         changes = text_hashes(given, keys) != suspects["stored_hash"]
         if not (settings.update_text or settings.snapshot):
             self._refuse_reused_ids(known, suspects, given, stored, changes)
@@ -182,6 +184,15 @@ class RowPlan:
             )
             changes &= ~distrusted
         return given.filter(changes)
+
+    def _were_shown(self, rows: pl.DataFrame) -> pl.Series:
+        """Which of these come back from annotators, as votes or in a tool's file."""
+        of_tools = (
+            pl.col("record").is_between(file.start, file.start + file.lines.height, "left")
+            for file in self.intake.files
+            if file.table.layout is not None
+        )
+        return rows.select(pl.any_horizontal("of_votes", *of_tools)).to_series()
 
     def _refuse_reused_ids(
         self,

@@ -14,6 +14,7 @@ from lineage.history.commit.rows.text_forms import texts_at
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.masked_cells import MaskedCell, exported_cells, gist, trace_of
 from lineage.history.records.masked_exports import BUILT_IN, MARKS, ShownMasks, masks_shown
+from lineage.model.cell_words import cell_in_words
 from lineage.model.columns import DEPTH, LINE, keys_of
 from lineage.model.frames import aligned, among
 from lineage.model.tables import TableName
@@ -165,7 +166,11 @@ def copy_shown(shown: str, stored: str | None, exported: Sequence[MaskedCell]) -
     """The exported cell that `shown` is, but for a tool's damage."""
     exported = sorted(exported, key=lambda cell: cell.original != stored)
     exact = next((cell for cell in exported if cell.masked == shown), None)
-    return exact or next((cell for cell in exported if gist(cell.masked) == gist(shown)), None)
+    # Tools and review sheets show a structured cell in words.
+    copies = (
+        (cell, each) for cell in exported for each in (cell.masked, cell_in_words(cell.masked))
+    )
+    return exact or next((cell for cell, each in copies if gist(each) == gist(shown)), None)
 
 
 def _gists(row: Sequence[str | None]) -> tuple[str, ...]:

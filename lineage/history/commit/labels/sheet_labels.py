@@ -1,0 +1,66 @@
+"""A review sheet shows labels in words, so its decisions may be written in words too."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from lineage.errors import InputError
+from lineage.formats.options import ReadOptions
+from lineage.formats.records.reading import Records
+from lineage.formats.tables.usual_names import REVIEW_OWN, REVIEW_PREFIX
+from lineage.history import rules
+from lineage.history.read.timeline import Timeline
+from lineage.model.columns import Task
+from lineage.model.kind_registry import reads_as_stored
+from lineage.model.kinds.base import kind_of
+from lineage.model.labels import BadLabelError, are_abstentions
+from lineage.model.wording import NO_TEXTS, Texts
+
+
+def is_sheet(file: Records, timeline: Timeline) -> bool:
+    new = set(file.table.columns) - {column.key for column in timeline.head.columns}
+    return set(REVIEW_OWN) <= {key.replace(REVIEW_PREFIX, "") for key in new}
+
+
+def read_labels_in_words(
+    files: Sequence[Records], options: ReadOptions, tasks: Mapping[str, Task], timeline: Timeline
+) -> None:
+    """Rewrite the decisions of review sheets as cells that any file could hold."""
+    if options.get("label_separator") or not timeline.commits:
+        return
+    for file in (file for file in files if is_sheet(file, timeline)):
+        for key, cells in file.labels.items():
+            task = tasks.get(file.roles.columns[key].key)
+            if task and not reads_as_stored(task.kind):
+                file.labels[key] = _read(cells, task, file, timeline)
+
+
+def _read(cells: pl.Series, task: Task, file: Records, timeline: Timeline) -> pl.Series:
+    kind = kind_of(task)
+    places = (cells.is_not_null() & ~are_abstentions(cells, task)).arg_true()
+    ids = file.lines["id"][places]
+    texts = _texts(timeline, ids) if kind.marks_text else {}
+    # Words may leave something out, such as where an answer starts, so a copy means its original.
+    given = rules.live(
+        timeline.events(ids.clear() if kind.marks_text else ids).filter(task=task.name)
+    )
+    copies = {
+        (id, kind.in_words(label, NO_TEXTS)): label
+        for id, label in given.select("id", "label").drop_nulls().iter_rows()
+        if label != task.abstain
+    }
+    read = []
+    for place, id, cell in zip(places, ids, cells[places], strict=True):
+        try:
+            read.append(
+                copies.get((id, cell)) or kind.from_words(cell, task, texts.get(id, NO_TEXTS))
+            )
+        except BadLabelError as error:
+            raise InputError(f"{file.place(place)}: {error.message}", error.hint) from None
+    return cells.clone().scatter(places, pl.Series(read, dtype=pl.String))
+
+
+def _texts(timeline: Timeline, ids: pl.Series) -> dict[str, Texts]:
+    names = {column.key: column.name for column in timeline.head.columns if column.role == "text"}
+    lines = timeline.cells("texts", ids.unique(), list(names)).rows()
+    return {id: dict(zip(names.values(), cells, strict=True)) for id, *cells in lines}
