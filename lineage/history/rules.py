@@ -13,6 +13,8 @@ from lineage.model.kinds.base import kind_of
 RETRACTIONS = ("retract", "restore")
 # Whether an adjudication gives a row its label.
 IS_DECIDED = pl.col("status").is_in(["adjudicated", "contested"])
+# A vote that came without a name. Those that one commit gives a row are one tally.
+IS_UNNAMED = pl.col("annotator").is_null()
 # The columns that name an event in every copy of a store.
 EVENT = ["commit", "seq"]
 
@@ -101,15 +103,20 @@ def _last_marks(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def latest_votes(votes: pl.DataFrame) -> pl.DataFrame:
-    """Each annotator's latest: by labelled time, then by the order of events."""
+    """Each annotator's latest, and each row's latest tally: by labelled time, then in order."""
     by_time = votes.sort("time", maintain_order=True)
-    return by_time.filter(pl.struct("id", "voter").is_last_distinct())
+    is_latest = pl.struct("id", "voter").is_last_distinct()
+    if votes["annotator"].has_nulls():
+        of_last_tally = pl.col(RANK) == pl.col(RANK).last().over("id", "voter")
+        is_latest = pl.when(IS_UNNAMED).then(of_last_tally).otherwise(is_latest)
+    return by_time.filter(is_latest)
 
 
 # `latest_votes` for the view `votes`, where DuckDB can narrow it to the rows that a query asks for.
 # `tests/history/sql/test_event_rules.py` holds the two together.
-IS_LATEST_VOTE_SQL = """row_number() OVER (
-    PARTITION BY id, task, annotator ORDER BY labelled_at DESC, rank DESC, seq DESC
+IS_LATEST_VOTE_SQL = """rank() OVER (
+    PARTITION BY id, task, annotator
+    ORDER BY labelled_at DESC, rank DESC, if(annotator IS NULL, 0, seq) DESC
 ) = 1"""
 
 
@@ -179,9 +186,10 @@ def _without_abstaining_decisions(events: pl.DataFrame, abstain: str) -> pl.Data
 
 
 def _without_abstaining_votes(votes: pl.DataFrame, abstain: str) -> pl.DataFrame:
-    """An abstention also takes back the same annotator's earlier votes."""
+    """An abstention also takes back the same annotator's earlier votes, or earlier tallies."""
     later_abstentions = (_label == abstain).cum_sum(reverse=True).over("id", "voter")
-    return votes.sort("time", maintain_order=True).filter(later_abstentions == 0).sort("order")
+    by_time = votes.sort("time", RANK, IS_UNNAMED & (_label != abstain), maintain_order=True)
+    return by_time.filter(later_abstentions == 0).sort("order")
 
 
 def _after(events: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
@@ -279,6 +287,9 @@ def _credit(votes: pl.DataFrame) -> pl.DataFrame:
         .group_by("id")
         .agg(pl.col("labelled_at").max(), annotators="annotator")
     )
+    if credited["annotator"].has_nulls():
+        named = pl.col("annotators").list.drop_nulls()
+        names = names.with_columns(pl.when(named.list.len() > 0).then(named))
     reasons = last_per_id(credited.select("id", "reason").drop_nulls())
     return _outcome(totals.join(names, on="id").join(reasons, on="id", how="left"))
 

@@ -64,8 +64,10 @@ def _print_report(report: AgreementReport, limit: int) -> None:
         reason = report.undefined["raw"]
         output.line(f"{about}: agreement is undefined, because {reason}", bold=True)
     else:
+        who = f"{counted(report.annotators, 'annotator')}, " if report.annotators else ""
+        unnamed = f" ({report.unnamed:,} without a name)" if report.unnamed else ""
         output.line(
-            f"{about}: {counted(report.annotators, 'annotator')}, {counted(report.votes, 'vote')} "
+            f"{about}: {who}{counted(report.votes, 'vote')}{unnamed} "
             f"on {counted(report.rows, 'shared row')}",
             bold=True,
         )

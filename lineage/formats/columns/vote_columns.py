@@ -7,6 +7,7 @@ from itertools import combinations, islice
 import polars as pl
 
 from lineage.errors import InputError, advice, listed, passing, quoted
+from lineage.formats.columns import final_labels
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.likeness import FLAGS, MOST_CLASSES, known_classes
 from lineage.formats.tables import usual_names
@@ -24,13 +25,33 @@ def named_voters(claims: Claims, voters: Sequence[str]) -> list[str]:
         return []
     if voters or claims.known.column_names.get("vote_columns"):
         return claims.take(keys)
+    return claims.take(keys) if _ever_agree(claims, keys) else []
+
+
+def voters_beside_label(claims: Claims) -> list[str]:
+    """Take `annotator1` and so on in a file with labels, if those are what the votes led to."""
+    keys = claims.unknown(filter(usual_names.names_an_annotator, claims.free))
+    is_plain = _ever_agree(claims, keys) and published(claims, keys)
+    return claims.take(keys) if is_plain else []
+
+
+def published(claims: Claims, voters: Sequence[str]) -> str | None:
+    """The column of final labels. In an export that annotators filled in, `label` is old."""
+    known = claims.known
+    placed = [k for k, c in claims.placed.items() if c.role == "label" and k not in voters]
+    earlier = {keys[0] for keys in known.column_names.get("published", ())}
+    old = {column.key for column in known.with_role("label") if column.filled} - earlier
+    keys = placed if len(placed) == 1 else [] if placed else final_labels.candidates(claims)
+    return final_labels.of_wide_votes(claims, voters, [key for key in keys if key not in old])
+
+
+def _ever_agree(claims: Claims, keys: Sequence[str]) -> bool:
     pairs = combinations(keys[:_MOST_COLUMNS], 2)
-    agree = any((_answers(claims, one) == _answers(claims, other)).any() for one, other in pairs)
-    return claims.take(keys) if agree else []
+    return any((_answers(claims, one) == _answers(claims, other)).any() for one, other in pairs)
 
 
 def outcome_notes(claims: Claims) -> list[str]:
-    """For a column such as `final_label` beside the votes, which is no annotator's."""
+    """For a column such as `final_label` that shares no labels with the votes beside it."""
     keys = (
         key
         for key in claims.unknown(claims.free)
@@ -76,6 +97,8 @@ def warning_about_voters(claims: Claims, voters: Sequence[str], are_given: bool)
         "" if is_plain else "{warning}.",
         "To read them as votes, pass {--vote-columns} {everyone}.",
         "If each is a question of its own, pass {labels}." * (not voters and len(names) > 1),
+        "If each is a class, pass {--label-columns} {everyone}."
+        * (not voters and all(values[key] <= FLAGS for key in found)),
         "If they are no labels, pass {attributes}." * is_plain,
         warning=warning,
         everyone=shlex.quote(everyone),

@@ -91,6 +91,7 @@ ALL = frozenset(chain(*IDS, *TEXTS, *PAIRS, *LABELS, *DETAILS.values(), VOTE_IDS
 # Words that mark a column as the outcome of votes, as a comment on them, or as no person's label.
 OUTCOMES = frozenset(
     {"final", "gold", "truth", "true", "majority", "consensus", "adjudicated", "resolved"}
+    | {"hard"}
 )
 COMMENTS = frozenset(
     {"note", "notes", "comment", "comments", "remark", "remarks", "reason", "why"}
@@ -107,6 +108,17 @@ VOTERS = frozenset(
     {"ann", "annotator", "annotation", "rater", "coder", "worker", "judge", "labeller", "labeler"}
     | {"vote", "voter", "label", "human", "expert", "reviewer"}
 )
+# Columns that may list answers, each with who gave it.
+ANSWER_LISTS = frozenset(
+    {"annotations", "completions", "responses", "answers", "result", "results"}
+    | {"votes", "judgments", "judgements", "ratings"}
+)
+# How the names of common classes begin: of abuse, sentiment, emotion, inference and stance.
+_CLASS = re.compile(
+    "toxic|obscen|threat|insult|hate|offens|abus|harass|profan|racis|sexis|sexual|violen|attack"
+    "|pos$|positive|neg$|negative|neu$|neutral|neither|mixed|anger|angry|disgust|fear|joy|sad"
+    "|surprise|love|optimis|pessimis|anticipation|entail|contradict|favou?r$|against"
+)
 _ANNOTATOR = re.compile(
     r"(?:ann|annot|annotator|annotation|rater|coder|worker|judge|labell?er|vote|voter)"
     r"(?:[_.-]?[0-9]+|[_.-][a-z])(?:[_.-]label)?"
@@ -120,6 +132,10 @@ def words_of(key: str) -> set[str]:
 def names_an_annotator(key: str) -> bool:
     """`annotator1` and `rater_b` do."""
     return _ANNOTATOR.fullmatch(key) is not None
+
+
+def names_a_class(key: str) -> bool:
+    return any(map(_CLASS.match, words_of(key)))
 
 
 def rank(key: str, tiers: tuple[tuple[str, ...], ...]) -> int:

@@ -5,19 +5,16 @@ Names are tested before values, because finding a value may mean reading a whole
 
 from typing import Any
 
+from lineage.formats.tables.usual_names import ANSWER_LISTS
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.flat import holds
+from lineage.model import vote_cells
 from lineage.model.columns import column_key
 
 PRODIGY_VERDICTS = ("accept", "reject", "ignore")
 DOCCANO_QUESTIONS = ("label", "labels", "cats", "entities")
 # The files of a shared project, and of the examples that nobody has labelled.
 DOCCANO_NOBODY = ("all", "unknown")
-
-_LISTS_OF_ANSWERS = {"annotations", "completions", "responses", "answers", "result", "results"}
-_LISTS_OF_ANSWERS |= {"votes", "judgments", "judgements", "ratings"}
-_WHO = {"user", "user_id", "username", "completed_by", "annotator", "annotator_id", "worker"}
-_WHO |= {"worker_id", "workerid", "rater", "rater_id", "from_name"}
 
 
 def label_studio(content: Content) -> bool:
@@ -125,10 +122,12 @@ def doccano_by_user(content: Content) -> bool:
 
 
 def field_of_answers(content: Content) -> str | None:
-    """In a file that no tool is known by, a field that lists answers with who gave them."""
+    """In a file that no tool is known by, a field that lists people's answers, but not as votes."""
     for name in content.fields:
-        is_likely = column_key(name) in _LISTS_OF_ANSWERS or content.has(f"{name}-suggestion")
-        if is_likely and _WHO & {key.lower() for key in _first(content.value(name))}:
+        is_likely = column_key(name) in ANSWER_LISTS or content.has(f"{name}-suggestion")
+        first = _first(content.value(name)) if is_likely else {}
+        keys = {key.lower() for key in first}
+        if keys & {*vote_cells.WHO, "from_name"}:
             return name
     return None
 

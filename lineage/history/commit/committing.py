@@ -178,12 +178,15 @@ def prepared(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> 
 
 def reading_of(file: Records) -> FileReading:
     roles = file.roles
-    labels = [key for key in roles.keys("label") if key not in roles.vote_columns]
+    labels = [key for key in roles.keys("label") if key not in roles.vote_keys]
+    if (gathered := roles.gathered) and not gathered.has_votes:
+        labels = list(dict.fromkeys([*labels, *gathered.keys]))
     keys = {
         "id": roles.id,
         "text": roles.keys("text"),
         "label": labels,
-        "votes": roles.vote_columns,
+        "votes": roles.vote_keys,
+        "annotator": gathered.columns[len(gathered.keys) :] if gathered else [],
     }
     keys |= {detail: [key] for detail, key in roles.details.items()}
     keys |= {"attributes": roles.keys("attribute"), "ignored": roles.ignored}

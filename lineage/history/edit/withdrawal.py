@@ -51,7 +51,7 @@ def withdraw(
     timeline = Timeline.of(catalog)
     with reading_store():
         cast = timeline.scan("events").select("id", "task", "kind", timeline.voter).collect()
-    voters = cast.filter(kind="vote")["voter"].unique().sort()
+    voters = cast.filter(kind="vote")["voter"].drop_nulls().unique().sort()
     if unknown := [name for name in names if name not in voters]:
         known = f"Votes have come from {listed(voters, most=20)}." if len(voters) else None
         raise NotFoundError(f"no vote has come from {listed(unknown)}", known)

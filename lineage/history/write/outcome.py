@@ -41,6 +41,7 @@ class Outcome:
     def format(self) -> int:
         """The format that a reader must know to make the same labels of these tables."""
         has_new_rules = self.events["predates"].count() or self.labels["rules"].count()
+        has_new_rules = has_new_rules or self.events["annotator"].has_nulls()
         return max([2 if has_new_rules else 1, *(kind_of(task).format for task in self.body.tasks)])
 
     @property

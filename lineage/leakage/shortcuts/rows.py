@@ -73,7 +73,8 @@ def of_version(
     if any(each.body.events.get("vote") for each in commit.versions):
         # All who voted, since who agreed with the label would depend on the label.
         voters = pl.col("annotator").sort().str.join("\n")
-        panels = TaskVotes(catalog, commit, task).latest.group_by("id").agg(voters)
+        named = TaskVotes(catalog, commit, task).latest.drop_nulls("annotator")
+        panels = named.group_by("id").agg(voters)
         if panels.height:
             rows = rows.with_columns(aligned(rows["id"], panels)["annotator"].alias(_ANNOTATOR))
     rows = rows.drop_nulls(label)

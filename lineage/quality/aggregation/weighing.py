@@ -147,6 +147,8 @@ def _undefined(task: Task, votes: pl.DataFrame, where: str | None) -> str | None
         return "no row has a vote that counts" if where is None else "no such row has a vote"
     if kind_of(task).marks_text:
         return "lists of spans are not classes that rows share"
+    if unnamed := votes["annotator"].null_count():
+        return f"{counted(unnamed, 'vote')} came without a name"
     if (votes["annotator"] == votes["annotator"][0]).all():
         return "there is only one annotator"
     if (votes["label"] == votes["label"][0]).all():
@@ -163,6 +165,8 @@ def _by_class(ballots: Ballots, values: list[T]) -> dict[str, T]:
 def _annotators(ballots: Ballots, fit: Fit) -> Iterator[FittedAnnotator]:
     volumes = np.bincount(ballots.annotator).tolist()
     for j, name in enumerate(ballots.annotators):
+        if name is None:
+            continue
         confusion = None
         if fit.confusion is not None and is_reportable(ballots):
             lines = [_by_class(ballots, line) for line in fit.confusion[j].tolist()]

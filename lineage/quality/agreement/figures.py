@@ -1,6 +1,6 @@
 """Compute all agreement statistics for one set of votes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +26,7 @@ _MOST_MEETINGS = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """`votes` has one line for each id and annotator."""
+    """`votes` has one line for each id and annotator, and one for each vote without a name."""
 
     votes: pl.DataFrame
     task: Task
@@ -39,6 +39,13 @@ class Panel:
     @cached_property
     def ballots(self) -> Ballots:
         return Ballots.of(self.votes, order=self.scale.labels.to_list() if self.scale else ())
+
+    @property
+    def named(self) -> "Panel":
+        """Without the votes that have no name, for figures about annotators."""
+        if not self.votes["annotator"].has_nulls():
+            return self
+        return replace(self, votes=self.votes.drop_nulls("annotator"))
 
     @cached_property
     def used_scale(self) -> Scale | None:
@@ -78,10 +85,12 @@ class Panel:
         confused, table = confusions(tallies, self._marks.classes) if is_single else ([], {})
         has_spans = kind.marks_text and classes
         shared = self.ballots.is_shared[self.ballots.row]
+        names = self.ballots.annotators.gather(self.ballots.annotator[shared])
         return Figures(
             rows=len(tallies.rows),
             votes=int(shared.sum()),
-            annotators=len(np.unique(self.ballots.annotator[shared])),
+            annotators=names.drop_nulls().n_unique(),
+            unnamed=names.null_count(),
             raw=raw,
             fleiss=values.get("fleiss"),
             alpha=values.get("alpha"),
@@ -137,6 +146,6 @@ class Panel:
 def why_no_overlap(ballots: Ballots) -> str | None:
     if not len(ballots.row):
         return "there are no votes"
-    if len(ballots.annotators) == 1:
+    if len(ballots.annotators) == 1 and ballots.annotators[0] is not None:
         return f"only {quoted(ballots.annotators[0])} has voted"
     return None if ballots.is_shared.any() else "no row has votes from two annotators"

@@ -39,7 +39,8 @@ def measure_agreement(
     to_group = answers(stored.latest_by_guideline, task) if by_guideline else votes
     del stored  # it holds every event
     scale = scale_of(task, to_group["label"], ordinal)
-    everyone = panel = Panel(votes, task, scale)
+    panel = Panel(votes, task, scale)
+    everyone = panel.named
     others = votes.filter(~BY_PERSON)["annotator"].n_unique()
     of_people = people_suffice(votes)
     if others and of_people:
@@ -59,6 +60,8 @@ def measure_agreement(
             "The scale is the order in which the labels were declared. If that is not from low to "
             "high, declare them again with `lineage init --kind ordinal --labels`."
         )
+    if figures.unnamed and pairs:
+        said.append(f"The pairs leave out {counted(figures.unnamed, 'vote')} without a name.")
     if is_cut:
         said.append(
             f"Only the {len(pairs):,} pairs of busy annotators that share most rows are listed. "

@@ -45,14 +45,15 @@ def on_figures(figures: Figures, has_one_class_a_row: bool) -> Iterator[str]:
         bar = _TENTATIVE if high < _TENTATIVE else _RELIABLE
         use = "drawing even tentative conclusions from" if high < _TENTATIVE else "relying on"
         yield f"Alpha is below {bar}, the usual bar for {use} one annotator's labels."
-    step = "See who differs with `lineage annotators`."
+    step = "See who differs with `lineage annotators`." if figures.annotators else ""
     worst = figures.confusions[0] if figures.confusions else None
     if worst and worst.share >= _WORTH_A_RULE and len(figures.classes) > 2:
         step = (
             f"Start with {quoted(worst.a)} against {quoted(worst.b)} in the guideline: "
             f"{worst.share:.0%} of the disagreement, on {counted(worst.rows, 'row')}. {step}"
         )
-    yield step
+    if step:
+        yield step.strip()
 
 
 def on_guidelines(groups: Sequence[AgreementGroup]) -> Iterator[str]:

@@ -58,12 +58,14 @@ class Confusion:
 class Figures:
     """Agreement on the `rows` that have two votes or more.
 
+    Of their `votes`, the `unnamed` came without a name, and so from none of the `annotators`.
     `undefined` gives the reason for each figure that is None; `intervals` go by the same names.
     """
 
     rows: int
     votes: int
     annotators: int
+    unnamed: int
     raw: float | None
     fleiss: float | None
     alpha: float | None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lineage.errors import UsageError
+from lineage.errors import UsageError, counted
 from lineage.formats.options import ReadOptions
 from lineage.history.query.selection import task_of
 from lineage.history.query.votes import TaskVotes
@@ -52,10 +52,11 @@ def assess_annotators(
     task = task_of(catalog, commit, options.get("task"))
     stored = TaskVotes(catalog, commit, task, where)
     gold = gold_of(catalog, commit, stored, given_gold, options, adjudicated)
-    everyone = _volumes(stored.latest, task)
+    named, unnamed = stored.latest.drop_nulls("annotator"), stored.latest["annotator"].null_count()
+    everyone = _volumes(named, task)
     # In the order of the ballots, so that a column of either lines up with the other.
-    votes = voters.answers(stored.latest, task).sort("id", "annotator")
-    del stored  # it holds every event
+    votes = voters.answers(named, task).sort("id", "annotator")
+    del stored, named  # they hold every event
     values: list[str | None] = []
     if by is not None:
         votes, values = voters.grouped(votes, catalog, commit, by)
@@ -70,6 +71,8 @@ def assess_annotators(
         for name, accuracy in zip(ballots.annotators, accuracies(ballots, known), strict=True)
     ]
     undefined = _why_not_classes(ballots, task)
+    if unnamed and not annotators:
+        undefined = "no vote has a name"
     models = [] if undefined else compared_with_people(ballots, by_person)
     undefined = undefined or _why_no_fit(ballots)
     fit, undecided = None, list[str]()
@@ -90,6 +93,8 @@ def assess_annotators(
         *notes.on_models(models),
         *notes.on_evidence(annotators, gold_rows, of_people),
     ]
+    if unnamed:
+        said.append(f"This leaves out {counted(unnamed, 'vote')} without a name.")
     return AnnotatorsReport(
         version=commit.version,
         task=task.name,

@@ -39,6 +39,7 @@ class Ballots:
     ) -> "Ballots":
         """`votes` has id, annotator and label, one line for each id and annotator.
 
+        Votes without a name all have the first annotator, null. Only tallies can be made of those.
         `anchors` has id and label; those without votes are dropped. The classes are the labels
         in either, those in `order` first and in that order.
         """
@@ -168,5 +169,7 @@ def _ranked(values: pl.Series) -> tuple[pl.Series, Codes]:
 
 def _codes(values: pl.Series, distinct: pl.Series) -> Codes:
     numbered = distinct.to_frame("value").with_row_index("code")
-    coded = values.to_frame("value").join(numbered, on="value", how="left", maintain_order="left")
+    coded = values.to_frame("value").join(
+        numbered, on="value", how="left", maintain_order="left", nulls_equal=True
+    )
     return coded["code"].to_numpy().astype(np.intp)

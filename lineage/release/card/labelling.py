@@ -25,7 +25,7 @@ def task_sheet(catalog: Catalog, commit: Commit, task: Task, stats: Stats) -> Ta
     by_people = answers.filter(~pl.col("whose").is_in(["model", "rule"]))
     not_machines = pl.concat([by_people["id"], events.filter(kind="set")["id"]])
     consensus = among(events.filter(kind="consensus"), labels.filter(status="consensus")["id"])
-    votes = answers.filter(kind="vote").select("id", "voter").unique()
+    votes = rules.latest_votes(answers.filter(kind="vote"))
     return TaskSheet(
         name=task.name,
         kind=task.kind,
@@ -36,7 +36,8 @@ def task_sheet(catalog: Catalog, commit: Commit, task: Task, stats: Stats) -> Ta
         statuses=stats.statuses,
         stale=stats.stale,
         guidelines=stats.guidelines,
-        labellers=_labellers(answers),
+        labellers=_labellers(answers.drop_nulls("voter")),
+        unnamed_votes=votes["voter"].null_count(),
         unattributed=labels.filter(status="set").height,
         machine_labelled=labels.height - among(labels, not_machines).height,
         consensus_methods=tuple(last_per_id(consensus)["annotator"].unique().sort()),

@@ -62,6 +62,7 @@ class TaskSheet:
     stale: int
     guidelines: Mapping[str, int]
     labellers: tuple[Labeller, ...]
+    unnamed_votes: int
     unattributed: int
     machine_labelled: int
     consensus_methods: tuple[str, ...]

@@ -40,7 +40,7 @@ def _given_names(
     has_unnamed = False
     for file in files:
         answers = file.lines.select("annotator", ANSWER_KIND).filter(_by_person, _has_label(file))
-        has_own_column = file.labels.keys() - file.roles.vote_columns
+        has_own_column = file.labels.keys() - {*file.roles.vote_columns, file.roles.published}
         has_unnamed |= bool(has_own_column and answers["annotator"].has_nulls())
         named = file.lines.filter(_by_person)["annotator"].drop_nulls()
         users |= dict.fromkeys(named.unique(maintain_order=True))

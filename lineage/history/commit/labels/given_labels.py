@@ -22,6 +22,8 @@ from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.label_hints import init_with
 from lineage.model.labels import BadLabelError
 
+# The kind of a label that stands beside its votes. It becomes an event only if it overrules them.
+PUBLISHED = "published"
 # With this many answers and none of use, a model was asked something else.
 _MANY_ANSWERS = 10
 _cell, _annotator, _kind = pl.col("cell"), pl.col("annotator"), pl.col("kind")

@@ -8,6 +8,7 @@ import polars as pl
 
 from lineage.errors import counted, listed
 from lineage.history import rules
+from lineage.history.commit.labels.given_labels import PUBLISHED
 from lineage.history.commit.plan.bases import FileBase
 from lineage.history.commit.plan.coverage import RowCoverage
 from lineage.history.commit.plan.edit_conflicts import EditConflicts
@@ -51,6 +52,7 @@ class EventPlan:
     def run(self) -> pl.DataFrame:
         given = self.given.hstack(aligned(self.given["id"], self.rows).drop("id"))
         given = self._with_texts(given.drop_nulls("added"))
+        published, given = given.filter(_kind == PUBLISHED), given.filter(_kind != PUBLISHED)
         if self.base is not None:
             known = (self.task, self._present, self.base, self.settings)
             given = edited_labels(given, *known, self.conflicts, self.notes)
@@ -61,8 +63,13 @@ class EventPlan:
         decisions = self._new_decisions(given.filter(_kind != "vote"))
         news = (decisions, self._new_votes(votes), self._new_gold(gold))
         events = self._events(pl.concat(news, how="diagonal"))
-        if not self.settings.snapshot or not self.timeline.commits:
-            return events
+        if self.settings.snapshot and self.timeline.commits:
+            events = self._afresh(given, events)
+        return pl.concat([events, self._overruling(published, events)])
+
+    def _afresh(self, given: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+        """A snapshot's events, after clearing the rows that earlier events would get wrong."""
+        votes = given.filter(_kind == "vote")
         outvoted = self._outvoted(given, events) if self.base is None else votes["id"].clear()
         cleared = pl.concat([self._emptied(), outvoted])
         settings = self.settings
@@ -73,6 +80,25 @@ class EventPlan:
                 self._events(among(votes, outvoted)),
             ]
         )
+
+    def _overruling(self, published: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+        """Adjudicate the published labels that the rows would not have after `events`."""
+        published = published.filter(pl.col("id").is_unique())
+        if published.is_empty():
+            return events.clear()
+        ids = published["id"]
+        history, news = self._history(ids), pending(among(events, ids), self.timeline, self.stamp)
+        outcome = aligned(
+            ids, rules.resolve(pl.concat([history, news]), self.task, self.guidelines)
+        )
+        decided = rules.live(history).filter(_kind.is_in(["set", "adjudication"]))
+        is_repeated = published["label"].eq_missing(aligned(ids, last_per_id(decided))["label"])
+        is_repeated &= ~ids.is_in(news["id"].implode())
+        differs = published["label"].ne_missing(outcome["label"]) | (
+            outcome["status"] == "contested"
+        )
+        overruling = published.filter(differs.fill_null(True) & ~is_repeated)
+        return self._events(overruling.with_columns(kind=pl.lit("adjudication")))
 
     @cached_property
     def _present(self) -> pl.DataFrame:
@@ -122,13 +148,17 @@ class EventPlan:
         if self.annotator_kinds:
             stated = pl.col("annotator").replace_strict(self.annotator_kinds, default="person")
             kind = pl.when(_kind != "set").then(stated).otherwise(kind)
+        if self.settings.annotator_kind:
+            is_tallied = (_kind == "vote") & rules.IS_UNNAMED
+            kind = pl.when(is_tallied).then(pl.lit(self.settings.annotator_kind)).otherwise(kind)
         return pl.col("annotator_kind").fill_null(kind)
 
     def _events(self, labels: pl.DataFrame) -> pl.DataFrame:
         """Labels as events, with the commit's own details where the file gave none."""
         settings = self.settings
+        author = pl.when(_kind != "vote").then(pl.lit(self.stamp.author))
         events = labels.with_columns(
-            pl.col("annotator").fill_null(self.stamp.author),
+            pl.col("annotator").fill_null(author),
             pl.col("guideline").fill_null(pl.lit(settings.guideline, pl.String)),
             pl.col("reason").fill_null(pl.lit(settings.reason, pl.String)),
             task=pl.lit(self.task.name),

@@ -6,7 +6,7 @@ from lineage.errors import counted
 from lineage.history import rules
 from lineage.history.commit.plan.bases import FileBase
 from lineage.model.columns import RANK
-from lineage.model.frames import last_per_id
+from lineage.model.frames import among, last_per_id
 
 SAME_VOTE = ("id", "voter", "label", "labelled_at")
 _VOTER = ["id", "voter"]
@@ -17,6 +17,10 @@ def new_votes(
     given: pl.DataFrame, history: pl.DataFrame, confirm: bool, notes: list[str]
 ) -> pl.DataFrame:
     """The votes of `given` that are new. `history` has the same rows' live events in this task."""
+    if given["annotator"].has_nulls():
+        named = new_votes(given.filter(~rules.IS_UNNAMED), history, confirm, notes)
+        unnamed = _new_tallies(given.filter(rules.IS_UNNAMED), history, confirm, notes)
+        return pl.concat([named, unnamed])
     stored = history.filter(kind="vote")
     given = given.filter(~_is_timed | pl.struct(SAME_VOTE).is_last_distinct())
     timed, untimed = given.filter(_is_timed), given.filter(~_is_timed)
@@ -41,6 +45,31 @@ def new_votes(
             "annotator's latest and went unrecorded; --confirm records them as rechecked."
         )
     return pl.concat([unseen, changed]).sort("record", maintain_order=True)
+
+
+def _new_tallies(
+    given: pl.DataFrame, history: pl.DataFrame, confirm: bool, notes: list[str]
+) -> pl.DataFrame:
+    """Votes without a name are new or old together, as if a row's tally were one vote."""
+
+    def as_one(votes: pl.DataFrame, *apart: str) -> pl.DataFrame:
+        tally = pl.col("label").sort().str.join("\0")
+        ones = votes.group_by("id", *apart, maintain_order=True).agg(
+            pl.exclude("label").first(), tally
+        )
+        return ones.with_columns(annotator=pl.lit(""), voter=pl.lit("")).select(votes.columns)
+
+    # The lines of one row add up, unless one repeats another.
+    lines = as_one(given, "record").unique(["id", "label"], keep="last")
+    given = given.filter(pl.col("record").is_in(lines["record"].implode()))
+    given = given.with_columns(pl.col("labelled_at").max().over("id"))
+    others = history.filter(pl.col("kind") != "vote")
+    stored = pl.concat([others, as_one(history.filter(rules.IS_UNNAMED, kind="vote"), RANK)])
+    tallies = new_votes(as_one(given), stored.sort(RANK), confirm, [])
+    new = among(given, tallies["id"])
+    if repeated := given.height - new.height:
+        notes.append(f"The store already held {counted(repeated, 'vote')} without a name.")
+    return new
 
 
 def not_withdrawn(
