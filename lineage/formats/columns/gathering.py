@@ -61,7 +61,9 @@ def assign(
     if found.has_votes and is_one_voice:
         raise UsageError(
             f"{quoted(claims.name(found.keys[0]))} holds the votes of several annotators",
-            "Leave out --annotator and --adjudicate, or leave the column out with --ignore.",
+            advice(
+                "Leave out {--annotator} and {--adjudicate}", ", or the column with {--ignore}."
+            ),
         )
     if found.has_votes and names not in (None, found.names):
         raise InputError(
