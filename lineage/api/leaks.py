@@ -20,7 +20,7 @@ _COSINE, _TOP_K = 0.85, 10
 class Leaks(Base):
     def leak(
         self,
-        source: Data = "HEAD",
+        source: Data | Sequence[Data] = "HEAD",
         *,
         against: Data | Sequence[Data],
         threshold: float | None = None,
@@ -34,6 +34,9 @@ class Leaks(Base):
         bring: Names = (),
         where: str | None = None,
         cluster: str | None = None,
+        clean_corpus: StrPath | None = None,
+        accepted: StrPath | None = None,
+        accept: bool = False,
         corpus_id: Names = (),
         corpus_text: Names = (),
         corpus_label: str | None = None,
@@ -45,17 +48,17 @@ class Leaks(Base):
         corpus_header: bool | None = None,
         **reading: Unpack[ReadOptions],
     ) -> LeakReport:
-        """The rows of a version, file or table that also stand in a corpus, perhaps edited.
+        """The rows of a version, table or some files that also stand in a corpus, perhaps edited.
+
+        `clean_corpus` is a folder, to which the corpus is written without the records that match.
+        `accepted` is a file of matches that `failures` passes over; `accept` adds this run's to it.
 
         A corpus is a file, folder, glob, table, version or another store. `exhaustive` compares
         everything if True, searches buckets if False, and by default takes whichever is cheaper.
         `semantic` is True for the default model, or names one. `cluster` is a Dask scheduler.
         `threshold` is 0.3 and `max_pairs` 2,000,000 unless given.
         """
-        from lineage.leakage.inputs.corpus import open_corpora
-        from lineage.leakage.inputs.dataset import load_dataset
-        from lineage.leakage.leak import LeakCheck
-        from lineage.leakage.search.parallel.dask_workers import workers_at
+        from lineage.leakage.running import run_leak
         from lineage.leakage.settings import settings_of
 
         settings = settings_of(
@@ -69,11 +72,19 @@ class Leaks(Base):
             contained=contained,
             where=where,
         )
-        catalog, bring = self._catalog(), list(dict.fromkeys(names(bring)))
-        corpora = open_corpora(against, catalog, of_corpus(locals()), bring)
-        dataset = load_dataset(catalog, source, where, reading, ())
-        with workers_at(cluster) as running:
-            return LeakCheck(dataset, corpora, settings, bring).run(running, exhaustive, self.path)
+        return run_leak(
+            self._catalog(),
+            (source, reading),
+            (against, of_corpus(locals())),
+            settings,
+            bring=list(dict.fromkeys(names(bring))),
+            exhaustive=exhaustive,
+            cluster=cluster,
+            clean_corpus=clean_corpus,
+            accepted=accepted,
+            accept=accept,
+            store=self.path,
+        )
 
     def dupes(
         self,
@@ -121,12 +132,13 @@ class Leaks(Base):
         self,
         report: LeakReport,
         target: StrPath | BinaryIO,
-        source: Data | None = None,
+        source: Data | Sequence[Data] | None = None,
         **reading: Unpack[ReadOptions],
     ) -> int:
         """Write the rows that were checked and did not match, and return how many they are.
 
         After a check of a file or table, give it again as `source`, with the same reading options.
+        For several files, `target` is a folder.
         """
         from lineage.leakage.acting import clean_rows
 

@@ -1,11 +1,12 @@
 """What `leak` can do about its findings.
 
-The command is decorated with `acting`, calls `Actions.take(arguments, source)` before it searches,
+The command is decorated with `acting`, calls `Actions.take(arguments, sources)` before it searches,
 and then `run` on what that returned.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
     from lineage.repository import Repository
 
 acting = options.together(
+    click.option(
+        "--clean-corpus",
+        type=values.FOLDER,
+        help="Write the corpus again, without the records that match.",
+    ),
+    click.option(
+        "--accepted", type=values.FILE, help="A file of known matches, which do not fail the gate."
+    ),
+    click.option("--accept", is_flag=True, help="Add this run's matches to the --accepted file."),
     click.option("--export-clean", type=values.FILE, help="Write the rows that did not match."),
     click.option("--record", is_flag=True, help="Keep this check in the store; `show` lists it."),
     click.option("--remove", is_flag=True, help="Commit the removal of the rows that matched."),
@@ -32,7 +42,7 @@ acting = options.together(
 
 @dataclass(frozen=True)
 class Actions:
-    source: str | None
+    sources: Sequence[str]
     export_clean: str | None
     record: bool
     remove: bool
@@ -42,12 +52,12 @@ class Actions:
     override_lock: str | None
 
     @classmethod
-    def take(cls, arguments: dict[str, Any], source: str | None) -> Self:
+    def take(cls, arguments: dict[str, Any], sources: Sequence[str]) -> Self:
         """Move the options of `acting` out of `arguments`, and refuse what cannot be done.
 
-        `source` is the file or version to be checked, as it was typed.
+        `sources` are the files or the version to be checked, as they were typed.
         """
-        actions = cls(source, **{f.name: arguments.pop(f.name) for f in fields(cls)[1:]})
+        actions = cls(sources, **{f.name: arguments.pop(f.name) for f in fields(cls)[1:]})
         if actions.reason is not None and not actions.remove:
             raise click.UsageError("--reason says why rows are removed: add --remove.")
         if actions.override_lock is not None and not actions.remove:
@@ -56,14 +66,18 @@ class Actions:
             raise click.UsageError("-m describes what is written: add --record or --remove.")
         if actions.export_clean == "-":
             raise click.UsageError("--export-clean needs a file's name.")
-        if actions.export_clean is not None and source == "-":
+        if actions.export_clean is not None and "-" in sources:
             raise click.UsageError("--export-clean reads the rows twice: save them to a file.")
-        if (actions.record or actions.remove) and source is not None and not _is_version(source):
+        if (actions.record or actions.remove) and not all(map(_is_version, sources)):
             raise click.UsageError(
                 f"--{'remove' if actions.remove else 'record'} acts on a version, not on a file. "
                 "Commit the file first, or use --export-clean."
             )
-        files.check_target(actions.export_clean)
+        if actions.export_clean is not None:
+            from lineage.formats.files.targets import is_folder_name
+
+            if not is_folder_name(actions.export_clean) or all(map(_is_version, sources)):
+                files.check_target(actions.export_clean)
         return actions
 
     def run(
@@ -79,7 +93,7 @@ class Actions:
             if self.dry_run:
                 clean = report.rows - report.matched_rows
             else:
-                clean = repository.export_clean(report, self.export_clean, self.source, **reading)
+                clean = repository.export_clean(report, self.export_clean, self.sources, **reading)
             wrote = "Would write" if self.dry_run else "Wrote"
             output.note(f"{wrote} {counted(clean, 'clean row')} to {self.export_clean}.")
         if self.record:
@@ -106,4 +120,5 @@ class Actions:
 
 def _is_version(source: str) -> bool:
     catalog = values.catalog_of(click.get_current_context())
-    return isinstance(version_or_data(catalog, source), Commit)
+    is_glob = set(source) & set("*?[")
+    return not is_glob and isinstance(version_or_data(catalog, source), Commit)

@@ -30,7 +30,7 @@ def print_summary(report: Matches, finding: str) -> None:
     """`finding` completes "so many rows of the source ..."."""
     for reading in report.read:
         output.line(reading_in_words(reading))
-    share = f" ({_share(report.matched_rows, report.rows)})" if report.matched_rows else ""
+    share = f" ({share_of(report.matched_rows, report.rows)})" if report.matched_rows else ""
     pairs = f", in {counted(report.pair_count, 'pair')}" if report.pair_count else ""
     output.line(
         f"{report.matched_rows:,} of {counted(report.rows, 'row')}{share} of {report.source} "
@@ -48,12 +48,18 @@ def print_summary(report: Matches, finding: str) -> None:
         )
 
 
-def print_pairs(report: Matches, other: Sequence[str], limit: int | None) -> None:
-    """The nearest pairs. `other` names the columns with the other side's id and label."""
+def print_pairs(
+    report: Matches, other: Sequence[str], limit: int | None, files: Sequence[str] = ()
+) -> None:
+    """The nearest pairs. `other` names the columns with the other side's id and label.
+
+    `files` names those of `benchmark` and `corpus` that are worth showing.
+    """
     import polars as pl
 
     pairs = report.pairs_with_texts
-    nearest = pairs.select(pl.arg_sort_by("distance", maintain_order=True)).to_series()
+    order = ["accepted", "distance"] if pairs.schema.get("accepted") == pl.Boolean else ["distance"]
+    nearest = pairs.select(pl.arg_sort_by(order, maintain_order=True)).to_series()
     shown = pairs[nearest.head(_PAIRS_SHOWN if limit is None else limit)]
     lines: list[tuple[object, ...]] = []
     for pair in shown.iter_rows(named=True):
@@ -61,11 +67,12 @@ def print_pairs(report: Matches, other: Sequence[str], limit: int | None) -> Non
         if kind == "contained":
             theirs = f"…{theirs[pair['start'] : pair['end']]}…"
         match = f"{kind} {_rounded_down(pair['distance'], 3)}" if pair["distance"] else kind
-        lines.append((match, pair["id"], _label(pair["label"]), _text(pair["text"])))
-        lines.append((None, pair[other[0]], _label(pair[other[1]]), _text(theirs)))
+        own, file = (pair.get(name) if name in files else None for name in ("benchmark", "corpus"))
+        lines.append((match, own, pair["id"], _label(pair["label"]), _text(pair["text"])))
+        lines.append((None, file, pair[other[0]], _label(pair[other[1]]), _text(theirs)))
     if lines:
         output.line()
-        output.sparse_table(("match", "id", "label", "text"), lines)
+        output.sparse_table(("match", "file", "id", "label", "text"), lines)
     output.more(report.pair_count - shown.height)
 
 
@@ -96,10 +103,10 @@ def _disagreement(band: Band) -> str | None:
     compared = band.same_label + band.different_label
     if not compared:
         return None
-    return f"{band.different_label:,} ({_share(band.different_label, compared)})"
+    return f"{band.different_label:,} ({share_of(band.different_label, compared)})"
 
 
-def _share(part: int, whole: int) -> str:
+def share_of(part: int, whole: int) -> str:
     """Never rounded to none or all, which would say something else."""
     if 0 < part < whole / 1000:
         return "under 0.1%"

@@ -1,4 +1,4 @@
-"""Find leaked and duplicate rows. Start at `leak` or `dupes`.
+"""Find leaked and duplicate rows. Start at `running` for `leak`, or at `dupes`.
 
 `inputs` gives the texts, `search` and `semantic` find their matches, and `pairs` describes those.
 """

@@ -1,20 +1,27 @@
 """Find the rows of a dataset that also occur in a corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from lineage.leakage.inputs.corpus import CorpusStream
-from lineage.leakage.inputs.dataset import CheckedRows
+from lineage.leakage.inputs.corpus import SHARD, CorpusShards
+from lineage.leakage.inputs.dataset import BENCHMARK, CheckedRows
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
+from lineage.leakage.inputs.fields import DOCUMENT, SUPPORT
 from lineage.leakage.inputs.reading import extra_name
+from lineage.leakage.pairs import tallies
+from lineage.leakage.pairs.accepted import ACCEPTED, Accepted
 from lineage.leakage.pairs.bands import bands
+from lineage.leakage.pairs.briefs import OTHER_HASH, OWN_HASH, briefs, hashes
 from lineage.leakage.pairs.lines import in_own_offsets, kind_of, labels_agree, optional_columns
-from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, Corpus, LeakReport, LeakSettings
+from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, LeakReport, LeakSettings
 from lineage.leakage.search.comparing.crowding import nearest_pairs
-from lineage.leakage.search.leak_search import BlockPairs, LeakSearcher
-from lineage.leakage.search.parallel.blocks import Block, detached, in_blocks
+from lineage.leakage.search.corpus_search import BlockJob, BlockMatches
+from lineage.leakage.search.leak_search import LeakSearcher
+from lineage.leakage.search.parallel.blocks import Block, detached
+from lineage.leakage.search.parallel.shares import CorpusPass
 from lineage.leakage.search.parallel.workers import Workers
 from lineage.leakage.search.whole.coverage import Coverage
 from lineage.leakage.semantic.paraphrases import Paraphrases
@@ -26,89 +33,119 @@ _RESERVED = (*_COLUMNS, "start", "end", "cosine", "text", "other_text", "labels_
 
 
 class LeakCheck:
-    """Of the corpus, only the records that matched stay in memory."""
+    """Of the corpus, only the records that matched stay in memory.
+
+    After `run`, `matched` has a brief for each of them. It is complete if the check is `thorough`.
+    """
 
     def __init__(
         self,
         dataset: CheckedRows,
-        corpora: Sequence[CorpusStream],
+        corpora: Sequence[CorpusShards],
         settings: LeakSettings,
         bring: Sequence[str],
+        accepted: Accepted | None = None,
+        thorough: bool = False,
     ) -> None:
         self._dataset, self._corpora, self._settings = dataset, corpora, settings
-        self._brought = _brought_names(bring)
+        self._accepted, self._thorough = accepted, thorough or accepted is not None
+        self._rows = dataset.rows.with_columns(hashes(dataset.rows[DOCUMENT]).alias(OWN_HASH))
+        self._first = [BENCHMARK] if len(dataset.read) > 1 else []
+        self._last = [ACCEPTED] if accepted else []
+        self._brought = _brought_names(bring, [*self._first, *self._last])
         self._texts = DistinctTexts.of(dataset.rows["text"], settings.raw)
         self._coverage = Coverage(self._texts, settings.contained)
+        self._pass = CorpusPass([shard for corpus in corpora for shard in corpus.shards])
         self._warnings = [*dataset.notes]
-        for corpus in corpora:
-            self._warnings += [*corpus.shards[0].notes, *corpus.unlike(dataset.text_columns)]
         self._pairs, self._records = pl.DataFrame(), pl.DataFrame()
+        self._briefs: list[pl.DataFrame] = []
+
+    @property
+    def matched(self) -> pl.DataFrame:
+        return pl.concat(self._briefs).unique("other", keep="first").sort("other")
 
     def run(self, workers: Workers, exhaustive: bool | None, store: Path) -> LeakReport:
         settings = self._settings
         paraphrases = None
         if settings.semantic:
             paraphrases = Paraphrases(self._dataset.rows["text"], self._texts, settings, store)
+
+        def embed(block: Block) -> Block:
+            assert paraphrases is not None
+            paraphrases.add(block.rows)
+            return block
+
+        # A low cap shortens the list of pairs. It must not make a block take many searches.
+        roomy = replace(settings, max_pairs=max(settings.max_pairs, LeakSettings.max_pairs))
         with progress.step("Searching the corpus") as advance:
-            searcher = LeakSearcher(self._dataset.rows["text"], self._texts, settings, exhaustive)
-            for block, found in workers.searched(searcher, in_blocks(self._batches())):
-                self._keep(block, found)
-                if paraphrases:
-                    paraphrases.add(block.rows)
-                advance(block.rows.height)
+            searcher = LeakSearcher(self._dataset.rows["text"], self._texts, roomy, exhaustive)
+            job, first = BlockJob(searcher, self._thorough), 0
+            for matches in self._pass.searched(job, workers, embed if paraphrases else None):
+                self._keep(matches, first)
+                first += matches.height
+                advance(matches.height)
+        for corpus in self._corpora:
+            self._warnings += corpus.remarks(self._pass.read, self._dataset.text_columns)
         self._warnings += searcher.contained.warnings if searcher.contained else []
-        self._warnings += [warning for corpus in self._corpora for warning in corpus.warnings]
+        self._warnings += self._pass.warnings
         if paraphrases:
             self._keep_paraphrases(paraphrases.pairs())
         return self._report()
 
-    def _batches(self) -> Iterator[pl.DataFrame]:
-        for number, corpus in enumerate(self._corpora):
-            for batch in corpus.batches():
-                yield batch.with_columns(corpus_number=pl.lit(number, pl.Int32))
-
-    def _keep(self, block: Block, found: BlockPairs) -> None:
+    def _keep(self, matches: BlockMatches, first: int) -> None:
+        """`first` counts the records of the blocks before this one."""
+        found, numbered = matches.found, pl.col("other") + first
         self._coverage.add(found.near)
         self._coverage.contained += found.contained
-        matched = found.pairs["other"].unique().sort()
-        records = detached(block.rows[matched].with_columns(other=matched + block.first))
-        pairs = found.pairs.with_columns(pl.col("other") + block.first)
-        pairs = pl.concat([self._pairs, pairs], how="diagonal")
+        records = _hashed(matches.records.with_columns(numbered))
+        self._keep_briefs(matches.nearest.with_columns(numbered), records)
+        pairs = pl.concat([self._pairs, found.pairs.with_columns(numbered)], how="diagonal")
         self._records = pl.concat([self._records, records], how="diagonal")
         self._pairs = nearest_pairs(pairs, self._texts.copies(), self._settings.max_pairs)
         if self._pairs.height < pairs.height:
             self._coverage.truncated = True
-            self._records = self._records.join(self._pairs, on="other", how="semi")
+            self._records = detached(self._records.join(self._pairs, on="other", how="semi"))
+
+    def _keep_briefs(self, pairs: pl.DataFrame, records: pl.DataFrame) -> None:
+        lines = self._lines(pairs, records).sort("other", "distance", "place")
+        self._briefs.append(detached(briefs(lines.filter(pl.col("other").is_first_distinct()))))
 
     def _keep_paraphrases(self, found: pl.DataFrame) -> None:
         pair = ["row", "other"]
         known = self._pairs.join(found.select(*pair, "cosine"), on=pair, how="left")
-        new = found.join(known, on=pair, how="anti")
+        new = _hashed(found.join(known, on=pair, how="anti"))
         pairs = new.select(*pair, "distance", "cosine")
         self._pairs = pl.concat([known, pairs], how="diagonal")
         records = pl.concat([self._records, new.select(self._records.columns)])
         self._records = records.unique("other")
+        self._keep_briefs(self._pairs, self._records)
 
-    def _listed(self) -> pl.DataFrame:
+    def _lines(self, pairs: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
         """A line for each row and record, with what both say."""
-        pairs = self._pairs.join(self._texts.members, left_on="row", right_on="number")
+        pairs = pairs.join(self._texts.members, left_on="row", right_on="number")
         pairs = pairs.sort("place", "distance", "other")
-        rows = self._dataset.rows[pairs["place"]].rename({"text": TEXT})
-        records = self._records.sort("other")
+        rows = self._rows.drop(SUPPORT, DOCUMENT)[pairs["place"]].rename({"text": TEXT})
+        records = records.drop(SUPPORT, DOCUMENT).sort("other")
         records = records[records["other"].search_sorted(pairs["other"])].drop("other")
         records = records.rename({"id": "corpus_id", "label": "corpus_label", "text": OTHER_TEXT})
         pairs = pairs.with_columns(
             *rows, *records, labels_agree(rows["label"], records["corpus_label"])
         ).with_columns(kind_of(self._settings))
-        # A file of votes lists one record many times.
-        pairs = pairs.filter(
-            pl.struct("place", "corpus", "corpus_id", OTHER_TEXT).is_first_distinct()
-        )
         return in_own_offsets(pairs) if self._settings.contained else pairs
 
     def _report(self) -> LeakReport:
-        settings, pairs = self._settings, self._listed()
-        matched = dict(pairs.group_by("corpus_number").agg(pl.col("place").n_unique()).iter_rows())
+        settings, read, matched = self._settings, self._pass.read, self.matched
+        # A file of votes lists one record many times.
+        pairs = self._lines(self._pairs, self._records).filter(
+            pl.struct("place", "corpus", "corpus_id", OTHER_HASH).is_first_distinct()
+        )
+        every = pl.concat(each.select("place", SHARD) for each in (pairs, matched)).unique()
+        files = tallies.by_file(self._corpora, read, every, matched)
+        new, without_text = every["place"], tallies.without_text(self._rows, files)
+        if self._accepted:
+            pairs, new, without_text = self._accepted.judged(pairs, matched, without_text)
+            self._warnings += self._accepted.warnings
+        nearest = self._coverage.nearest(self._rows["id"], pairs, settings.threshold)
         return LeakReport(
             **self._dataset.described(),
             **self._coverage.described(),
@@ -116,18 +153,21 @@ class LeakCheck:
             pair_count=pairs.height,
             bands=bands(pairs, ["place"], settings),
             settings=settings,
-            corpora=tuple(
-                Corpus(corpus.name, corpus.rows, corpus.content_hash, matched.get(number, 0))
-                for number, corpus in enumerate(self._corpora)
-            ),
+            corpora=tallies.by_corpus(self._corpora, read, every),
+            benchmarks=tallies.by_benchmark(self._rows, pairs["place"], new),
+            files=files,
+            unchecked=sum(without_text.values()),
+            has_accepted=self._accepted is not None,
             brought=self._brought,
-            read=(*self._dataset.read, *(corpus.reading() for corpus in self._corpora)),
+            read=(*self._dataset.read, *(corpus.reading(read) for corpus in self._corpora)),
             warnings=(*self._warnings, *self._coverage.warnings(settings.max_pairs)),
-            _nearest=self._coverage.nearest(self._dataset.rows["id"], pairs, settings.threshold),
+            _nearest=nearest.select(*(self._rows[name] for name in self._first), pl.all()),
             _pairs=pairs.select(
+                *self._first,
                 *_COLUMNS,
                 *optional_columns(settings),
                 *(pl.col(extra_name(n)).alias(new) for n, new in enumerate(self._brought.values())),
+                *self._last,
                 TEXT,
                 OTHER_TEXT,
                 LABELS_AGREE,
@@ -135,12 +175,21 @@ class LeakCheck:
         )
 
 
-def _brought_names(bring: Sequence[str]) -> dict[str, str]:
+def _hashed(records: pl.DataFrame) -> pl.DataFrame:
+    return records.with_columns(hashes(records[DOCUMENT]).alias(OTHER_HASH))
+
+
+def _brought_names(bring: Sequence[str], taken: Sequence[str]) -> dict[str, str]:
     """A brought column keeps its name, with `corpus_` before it while that name is taken."""
     names: dict[str, str] = {}
     for asked in bring:
         name = asked
-        while column_key(name) in {*_RESERVED, *map(column_key, names.values()), "row_text"}:
+        while column_key(name) in {
+            *_RESERVED,
+            *taken,
+            *map(column_key, names.values()),
+            "row_text",
+        }:
             name = f"corpus_{name}"
         names[asked] = name
     return names

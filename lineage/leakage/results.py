@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from lineage.errors import UsageError
+from lineage.errors import UsageError, counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,6 +42,39 @@ class Corpus:
     rows: int
     content_hash: str
     matched_rows: int
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    """One file, table or version of a corpus. `empty_records` had no text that could be found."""
+
+    name: str
+    records: int
+    empty_records: int
+    matched_records: int
+    matched_rows: int
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """One file, table or version of the rows. `new_rows` have a match that nobody has accepted."""
+
+    name: str
+    rows: int
+    empty_rows: int
+    matched_rows: int
+    new_rows: int
+
+
+@dataclass(frozen=True)
+class CleanCorpus:
+    """A corpus written again to `folder`. The file `listing` says which records went, and why."""
+
+    folder: str
+    listing: str
+    files: int
+    kept: int
+    removed: int
 
 
 @dataclass(frozen=True)
@@ -137,11 +170,36 @@ class LeakReport(Matches):
     `pairs` has `id`, `corpus` (the file), `corpus_id`, `kind`, `distance`, `label` and
     `corpus_label`; then `start` and `end` (characters of `other_text`) if `settings.contained`,
     `cosine` if `settings.semantic`, and the columns that were brought. `brought` maps the name that
-    each was asked for by to its column in `pairs`.
+    each was asked for by to its column in `pairs`. With several `benchmarks`, `pairs` and `nearest`
+    begin with the column `benchmark`. With accepted matches, `pairs` ends with `accepted`.
+
+    `unchecked` counts the rows and records without text, less any that were accepted as such.
     """
 
     corpora: tuple[Corpus, ...]
     brought: Mapping[str, str]
+    benchmarks: tuple[Benchmark, ...]
+    files: tuple[CorpusFile, ...]
+    unchecked: int
+    has_accepted: bool
+    clean_corpus: CleanCorpus | None = None
+
+    def failures(self, percent: float = 0) -> list[str]:
+        """Why a gate fails that lets `percent` of each benchmark's rows match, if it does."""
+        reasons = []
+        for each in self.benchmarks:
+            if (share := 100 * each.new_rows / each.rows) > percent:
+                of = f" of {each.name}" if len(self.benchmarks) > 1 else ""
+                match = "have a new match" if self.has_accepted else "match"
+                reasons.append(
+                    f"{each.new_rows:,} of {counted(each.rows, 'row')}{of} {match} "
+                    f"({share:.4g}%), which is above {percent:g}%."
+                )
+        if self.unchecked:
+            reasons.append(
+                f"no text was found in {counted(self.unchecked, 'record')}, which went unchecked."
+            )
+        return reasons
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -131,7 +131,7 @@ def _changed(cells: pl.Series, pattern: str, change: Callable[[str], str | None]
 
 def words_of(cells: pl.Series) -> pl.Series:
     """What a person would read in each structured cell: its strings and numbers, one to a line."""
-    return _changed(cells, _MAY_BE_JSON, lambda cell: "\n".join(_words(value_of(cell))))
+    return _changed(cells, _MAY_BE_JSON, lambda cell: "\n".join(words_in(value_of(cell))))
 
 
 def turns_of(value: Any) -> list[Turn] | None:
@@ -154,17 +154,18 @@ def _speaker(value: Any) -> str | None:
     return None
 
 
-def _words(value: Any) -> list[str]:
+def words_in(value: Any) -> list[str]:
+    """What a person would read in a value, a string or number at a time."""
     if isinstance(value, list):
-        return [words for item in value for words in _words(item)]
+        return [words for item in value for words in words_in(item)]
     if not isinstance(value, dict):
         return _leaves(value)
     if (speaker := _speaker(value)) is not None:
         return _said(value, speaker in _TOOLS)
     # A part of a message has a type, and a choice has a letter.
     if "text" in value and value.keys() <= {"text", "type", "label"}:
-        return _words(value["text"])
-    return _words(list(value.values()))
+        return words_in(value["text"])
+    return words_in(list(value.values()))
 
 
 def _said(value: Any, by_tool: bool) -> list[str]:

@@ -51,14 +51,14 @@ class Source:
             shutil.copyfileobj(pipe, copy)
 
     @cached_property
-    def _compression(self) -> str | None:
+    def compression(self) -> str | None:
         with self.path.open("rb") as file:
             start = file.read(4)
         return next((name for mark, name in _COMPRESSIONS.items() if start.startswith(mark)), None)
 
     @property
     def is_compressed(self) -> bool:
-        return self._compression is not None
+        return self.compression is not None
 
     @contextmanager
     def bytes(self) -> Iterator[BinaryIO]:
@@ -66,12 +66,12 @@ class Source:
             raise InputError(f"{self.name} is a folder", "Name the files in it.")
         try:
             with self.path.open("rb") as file:
-                if self._compression is None:
+                if self.compression is None:
                     yield file
                 else:
                     import pyarrow
 
-                    yield io.BufferedReader(pyarrow.CompressedInputStream(file, self._compression))
+                    yield io.BufferedReader(pyarrow.CompressedInputStream(file, self.compression))
         except OSError as error:
             raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
 

@@ -12,9 +12,11 @@ from lineage.store.store import FOLDER
 
 
 def opened_target(target: str | os.PathLike[str] | BinaryIO) -> AbstractContextManager[BinaryIO]:
-    return (
-        _replacing(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
-    )
+    return replacing(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
+
+
+def is_folder_name(name: str) -> bool:
+    return name.endswith(("/", os.sep)) or Path(name).is_dir() or not Path(name).suffix
 
 
 def outside_stores(path: Path) -> Path:
@@ -25,7 +27,7 @@ def outside_stores(path: Path) -> Path:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole."""
     target = outside_stores(path)
     temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")

@@ -62,9 +62,9 @@ class JsonFile:
             start = next(filter(None, map(str.lstrip, chunks)), "")
         if not start:
             raise InputError(f"{source.name} is empty")
-        self._is_list = start.startswith("[")
+        self.is_list = start.startswith("[")
         self._is_indented = re.match(r"\{[ \t]*[\r\n]", start) is not None
-        self.unit = "record" if self._is_list or self._is_indented else "line"
+        self.unit = "record" if self.is_list or self._is_indented else "line"
 
     def objects(self, careful: bool = False) -> Objects:
         decoder = _CAREFUL_DECODER if careful else DECODER
@@ -95,19 +95,19 @@ class JsonFile:
         chunk, lines_before, number = "", 0, 0
         while not chunk.lstrip().strip(" \t\n[") and (more := text.read(CHUNK_CHARACTERS)):
             chunk += more
-        at = _skip(chunk, chunk.index("[") + 1 if self._is_list else 0)
-        closed = self._is_list and chunk[at : at + 1] == "]"
+        at = _skip(chunk, chunk.index("[") + 1 if self.is_list else 0)
+        closed = self.is_list and chunk[at : at + 1] == "]"
         at += closed
         while not closed:
             try:
                 value, end = decoder.raw_decode(chunk, _skip(chunk, at))
-                if self._is_list:
+                if self.is_list:
                     if (after := _AFTER_ITEM.match(chunk, end)) is None:
                         raise json.JSONDecodeError("Expecting ',' or ']'", chunk, _skip(chunk, end))
                     end, closed = after.end(), after[1] == "]"
             except json.JSONDecodeError as error:
                 more = text.read(max(CHUNK_CHARACTERS, len(chunk) - at)) if _ran_out(error) else ""
-                if not more and not self._is_list and not chunk[at:].strip():
+                if not more and not self.is_list and not chunk[at:].strip():
                     return
                 if not more:
                     raise self._invalid(error, lines_before) from None

@@ -1,1 +1,1 @@
-"""Acting on a leak check: recording it, removing its rows, or exporting the others."""
+"""Acting on a leak check: recording it, and cleaning its rows or its corpus."""

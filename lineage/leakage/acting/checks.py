@@ -6,6 +6,7 @@ import polars as pl
 
 from lineage.errors import UsageError, quoted
 from lineage.history.records.checks import Check, check_of
+from lineage.leakage.acting.private_paths import stored_name
 from lineage.leakage.results import LeakReport, of_leak
 from lineage.model.record_kinds import CHECK
 from lineage.store.catalog import Catalog
@@ -44,6 +45,8 @@ def record(transaction: Transaction, report: LeakReport) -> Check:
     settings = asdict(report.settings)
     # A condition may quote a row, and a manifest can never be rewritten to erase it.
     filtered = settings.pop("where") is not None
+    project, corpora = transaction.store.path.parent, [each.name for each in report.corpora]
+    settings["semantic"] = settings["semantic"] and stored_name(settings["semantic"], project)
     body = {
         "commit": commit.id,
         "dataset_hash": report.dataset_hash,
@@ -52,7 +55,7 @@ def record(transaction: Transaction, report: LeakReport) -> Check:
         "matched_rows": report.matched_rows,
         "exhaustive": report.exhaustive,
         "recall": asdict(report.recall) if report.recall and report.recall.known else None,
-        "corpora": [asdict(corpus) for corpus in report.corpora],
+        "corpora": [asdict(c) | {"name": stored_name(c.name, project)} for c in report.corpora],
         "settings": settings,
     }
     for earlier in () if filtered else transaction.catalog.records(CHECK, of=commit):
@@ -60,5 +63,7 @@ def record(transaction: Transaction, report: LeakReport) -> Check:
             return check_of(earlier, commit)
     nearest = report.pairs.unique(["id", "corpus"], keep="first", maintain_order=True)
     matches = nearest.select(pl.col(name).cast(kind) for name, kind in _MATCH_COLUMNS.items())
+    files = {name: stored_name(name, project, corpora) for name in matches["corpus"].unique()}
+    matches = matches.with_columns(pl.col("corpus").replace(files))
     made = transaction.add(CHECK, body, matches)
     return replace(check_of(made, commit), id=None if transaction.dry_run else made.id)

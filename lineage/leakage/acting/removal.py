@@ -8,6 +8,7 @@ from lineage.history.edit.removal import removal
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.outcome import settle
 from lineage.leakage.acting.checks import checked_commit
+from lineage.leakage.acting.private_paths import stored_name
 from lineage.leakage.results import LeakReport
 from lineage.model.frames import aligned, without
 from lineage.model.results import CommitResult
@@ -21,7 +22,8 @@ def remove_leaked(transaction: Transaction, report: LeakReport, reason: str | No
     present = now.rows()
     checked = aligned(present["id"], now.back_to(commit).rows(present["id"]))
     edited = present["id"].filter(present["text_hash"].ne_missing(checked["text_hash"])).sort()
-    corpora = listed(corpus.name for corpus in report.corpora if corpus.matched_rows)
+    project = transaction.store.path.parent
+    corpora = listed(stored_name(c.name, project) for c in report.corpora if c.matched_rows)
     reason = (reason or "").strip() or f"leaked: also in {corpora}"
     ids, author = without(present, edited)["id"], transaction.stamp.author
     draft = removal(now, transaction.catalog.tasks, ids, author, reason)

@@ -1,9 +1,11 @@
-"""The files that a folder or a glob names as a corpus."""
+"""The files that a folder or a glob names as a corpus, or as the rows."""
 
 import glob
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from lineage.errors import InputError, NotFoundError, counted, listed, quoted
 from lineage.formats.files.source import Source
@@ -16,7 +18,34 @@ _UNREADABLE = (".arrow", ".avro", ".feather", ".orc", ".tfrecord", ".warc", ".we
 _NOTES = ("readme", "license", "licence", "dataset_info", "dataset_infos")
 
 
-def files_matching(pattern: str, any_name: bool) -> tuple[list[Path], list[str]]:
+@dataclass(frozen=True)
+class Stamp:
+    """What tells that a path still leads to the same file, later or on another machine."""
+
+    path: Path
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}") from None
+        return cls(path.absolute(), status.st_size, status.st_mtime_ns)
+
+    def is_unchanged(self) -> bool:
+        return self.path.exists() and self == Stamp.of(self.path)
+
+    def require_unchanged(self) -> None:
+        if not self.is_unchanged():
+            raise InputError(
+                f"{self.path} has changed or gone since the check began",
+                "Check again when nothing writes to it. On a cluster, every worker must see it.",
+            )
+
+
+def files_matching(pattern: str, any_name: bool, flag: str) -> tuple[list[Path], list[str]]:
     """As `files_in`, for each folder that it matches."""
     # Path.glob cannot take a pattern that is absolute.
     matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
@@ -27,14 +56,17 @@ def files_matching(pattern: str, any_name: bool) -> tuple[list[Path], list[str]]
     shards: dict[Path, None] = {}
     warnings = []
     for match in map(Path, matches):
-        files, left_out = files_in(match, any_name) if match.is_dir() else ([match], [])
+        files, left_out = files_in(match, any_name, flag) if match.is_dir() else ([match], [])
         shards |= dict.fromkeys(files)
         warnings += left_out
     return list(shards), warnings
 
 
-def files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
-    """The data files under a folder, and a warning that names any others."""
+def files_in(folder: Path, any_name: bool, flag: str) -> tuple[list[Path], list[str]]:
+    """The data files under a folder, and a warning that names any others.
+
+    `flag` begins the names of the options that read them.
+    """
     if (folder / "state.json").exists() or (folder / "dataset_dict.json").exists():
         return [folder], []  # a Hugging Face dataset, which is read as one
 
@@ -68,8 +100,8 @@ def files_in(folder: Path, any_name: bool) -> tuple[list[Path], list[str]]:
         seen.add(place)
     if not files:
         raise InputError(
-            f"{folder} holds no file that can be read as a corpus",
-            "If the files' names do not tell their format, pass --corpus-format.",
+            f"{folder} holds no file that can be read as data",
+            f"If the files' names do not tell their format, pass {flag}format.",
         )
     unread = listed(sorted(str(path.relative_to(folder)) for path in others))
     warning = f"{counted(len(others), 'file')} in {folder} did not look like data: {unread}"

@@ -1,42 +1,115 @@
 """A file, table or version as what a search needs of it: ids, texts and labels."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from lineage.errors import InputError, UsageError, listed, quoted
 from lineage.formats.columns.assigning import assign_roles
+from lineage.formats.columns.claims import key_of
 from lineage.formats.columns.known import Known
-from lineage.formats.columns.roles import Roles
-from lineage.formats.options import ReadOptions, names
-from lineage.formats.readers import open_table
+from lineage.formats.files.source import Source
+from lineage.formats.options import ReadOptions, column_options, names
+from lineage.formats.readers import open_table, opened
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table
-from lineage.formats.tables.usual_names import PAIRS
-from lineage.leakage.inputs.file_choices import all_records, by_role, meeting, require_task
+from lineage.formats.tables.usual_names import IDS, LABELS, PAIRS, TEXTS
+from lineage.leakage.inputs import json_lines
+from lineage.leakage.inputs.cell_words import Cells
+from lineage.leakage.inputs.fields import Fields, Use
+from lineage.leakage.inputs.file_choices import all_records, meeting, require_task
 from lineage.leakage.inputs.hints import CORPUS, reworded, rewording
-from lineage.leakage.inputs.normalizing import joined_text
-from lineage.model.columns import LINE, column_key
+from lineage.model.columns import LINE, Column, column_key
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
-UNTIDIED, CHOSEN = "untidied text", "is chosen"
+CHOSEN = "is chosen"
+
+Batch = Mapping[str, Cells]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Input:
-    """A batch has `id`, `text` (never null), `label`, and an `extra_name` for each extra column.
+    """Records to compare. `names` has the source's own name for each column's key.
 
-    `UNTIDIED` has a lone text as it stands in the source, where trimming or CRLF made it differ.
-    `columns` says which of the source's columns took each role.
+    `source` is None for a table or a version, and `table` for a version.
     """
 
     name: str
-    columns: dict[str, tuple[str, ...]]
-    batches: Callable[[], Iterator[pl.DataFrame]]
+    names: Mapping[str, str]
+    records: Callable[[], Iterator[Batch]]
+    fields: Fields
+    ids: Sequence[str]
+    labels: Sequence[str]
+    extras: Sequence[str]
+    table: Table | None = None
+    source: Source | None = None
     notes: tuple[str, ...] = ()
+    _used: dict[str, bool] = field(default_factory=dict)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """`LINE`, `id`, `label`, the columns of `Fields.read`, and an `extra_name` for each extra.
+
+        Without an id column a record's number is its id. An empty id is null.
+        """
+        done = 0
+        for batch in self.records():
+            lines = pl.Series(LINE, batch[LINE])
+            words, used = self.fields.read(
+                {k: c for k, c in batch.items() if k != LINE}, len(lines)
+            )
+            self._used |= {
+                key: is_main or self._used.get(key, False) for key, is_main in used.items()
+            }
+            nothing = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
+            plain = pl.DataFrame(
+                {
+                    key: json_lines.as_text(batch.get(key, nothing))
+                    for key in (*self.ids, *self.labels, *self.extras)
+                }
+            )
+            numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True).cast(pl.String)
+            yield words.with_columns(
+                lines,
+                *([pl.Series(CHOSEN, batch[CHOSEN])] if CHOSEN in batch else []),
+                *(plain[key].alias(extra_name(number)) for number, key in enumerate(self.extras)),
+                id=joined_ids(plain, self.ids) if self.ids else numbers,
+                label=trimmed(plain[self.labels[0]]) if self.labels else nothing,
+            )
+            done += len(lines)
+
+    @property
+    def unit(self) -> str:
+        return self.table.unit if self.table else "row"
+
+    @property
+    def joined(self) -> tuple[str, ...]:
+        """The columns that make the main text, as far as they are known before any is read."""
+        return self._named(self.fields.lead)
+
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """Which of the source's columns took each role, in the batches that have been read."""
+        main = [key for key, is_main in self._used.items() if is_main]
+        roles = {
+            "id": self.ids,
+            "text": dict.fromkeys([*(key for key in self.fields.lead if key in main), *main]),
+            "with": [key for key, is_main in self._used.items() if not is_main],
+            "label": self.labels,
+        }
+        return {role: self._named(list(keys)) for role, keys in roles.items() if keys}
+
+    def no_text(self, problem: str, flag: str) -> InputError:
+        return InputError(
+            f"{self.name} has {problem}",
+            f"Its columns are {listed(self.names.values(), most=20)}. "
+            f"If one of them holds the texts, name it with {flag}text.",
+        )
+
+    def _named(self, keys: Sequence[str]) -> tuple[str, ...]:
+        return tuple(self.names.get(key) or key for key in keys)
 
 
 def extra_name(number: int) -> str:
@@ -47,45 +120,61 @@ def file_input(
     data: Any,
     options: ReadOptions,
     known: Known,
+    use: Use,
     extras: Sequence[str],
     flag: str = "--",
     where: str | None = None,
 ) -> Input:
-    """Without an id column a record's number is its id. `flag` begins the options' names.
+    """`flag` begins the options' names.
 
     With `where` the file is one batch, in which `CHOSEN` tells the records that meet it.
     """
     with rewording(flag):
-        table, _ = open_table(data, options)
+        data = opened(data, options)
+        source = data if isinstance(data, Source) else None
+        if source and flag == CORPUS and json_lines.is_blank(source):
+            nothing = Table(source.name, {}, lambda: iter(()))
+            return Input(
+                source.name, {}, lambda: iter(()), Fields((), use), (), (), (), nothing, source
+            )
+        beginning = None if source is None or where else _streamable(source, options, extras)
+        table = beginning or open_table(data, options)[0]
         require_task(table, options, known)
-        assigned = assign_roles(table, options, known)
-    ids, texts, labels = _roles(table, assigned, options, flag)
-    extra_keys = [_key_of(name, table.columns, table.name) for name in extras]
+        ignored = [*names(options.get("ignore")), *_rivals(table, options, known)]
+        roles = assign_roles(table, {**options, "ignore": ignored}, known)
+    if len(names(options.get("label"))) > 1:
+        raise UsageError("labels are compared in one column", f"Give {flag}label once.")
+    given = [key_of(table, name) or name for name in names(options.get("text"))]
+    found = [key for key in roles.keys("text") if known.columns or key not in TEXTS[3][2:]]
+    aside = {*roles.id, *roles.keys("label"), *roles.details.values(), CHOSEN}
+    left_out = {column_key(name) for name in names(options.get("ignore"))}
 
-    def records() -> Iterator[pl.DataFrame]:
+    def records() -> Iterator[Batch]:
         with rewording(flag):
-            if where is None:
-                yield from table.batches()
+            batches: Iterator[Batch]
+            if source and beginning:
+                batches = json_lines.streamed(source)
+            elif where is None:
+                batches = (batch.to_dict() for batch in table.batches() if batch.height)
             else:
-                yield all_records(table)
+                whole = all_records(table)
+                chosen = {CHOSEN: meeting(whole, roles, where)}
+                batches = iter([whole.to_dict() | chosen] if whole.height else [])
+            for batch in batches:
+                yield {key: cells for key, cells in batch.items() if key not in left_out}
 
-    def batches() -> Iterator[pl.DataFrame]:
-        done = 0
-        for batch in records():
-            numbers = pl.int_range(done + 1, done + 1 + batch.height, eager=True)
-            row_ids = joined_ids(batch, ids) if ids else numbers.cast(pl.String)
-            if flag == CORPUS:  # a corpus is not the user's to mend
-                row_ids = row_ids.fill_null(f"{table.unit} " + batch[LINE].cast(pl.String))
-            elif row_ids.has_nulls():
-                line = batch[LINE].filter(row_ids.is_null())[0]
-                raise InputError(f"{table.place(line)}: the id is empty", "Give every row an id.")
-            chosen = [] if where is None else [meeting(batch, assigned, where).alias(CHOSEN)]
-            yield _shaped(batch, row_ids, texts, labels, extra_keys).with_columns(chosen)
-            done += batch.height
-
-    columns = by_role(table, {"id": ids, "text": texts, "label": labels})
-    notes = (reworded(note, flag) for note in table.notes)
-    return Input(table.name, columns, batches, tuple(filter(None, notes)))
+    return Input(
+        table.name,
+        table.columns,
+        records,
+        Fields(given or _in_usual_order(found), use, bool(given), aside),
+        roles.id,
+        roles.keys("label")[:1],
+        [_key_of(name, table.columns, table.name) for name in extras],
+        table,
+        source,
+        tuple(filter(None, (reworded(note, flag) for note in table.notes))),
+    )
 
 
 def version_input(
@@ -93,6 +182,7 @@ def version_input(
     catalog: Catalog,
     commit: Commit,
     options: ReadOptions,
+    use: Use,
     extras: Sequence[str],
     where: str | None = None,
 ) -> Input:
@@ -101,40 +191,63 @@ def version_input(
     stored = {"id": "id"} | {column.key: column.name for column in commit.body.columns}
 
     def chosen(given: Any) -> list[str]:
-        return [stored[_key_of(each, stored, name)] for each in given]
+        return [_key_of(each, stored, name) for each in names(given)]
 
     columns = exported_columns(catalog, commit, options.get("task"))
-    texts = chosen(names(options.get("text"))) or _in_usual_order(
-        [c.name for c in columns if c.role == "text"]
-    )
-    labels = chosen(names(options.get("label"))) or [c.name for c in columns if c.role == "label"]
-    labels, extra_names = labels[:1], chosen(extras)
-    if not texts:
+    labels = (chosen(options.get("label")) or [c.key for c in columns if c.role == "label"])[:1]
+    given, extra_keys = chosen(options.get("text")), chosen(extras)
+    fields = Fields(given, use, named=True) if given else stored_fields(columns, use)
+    keys = {*stored_words(fields, commit.body.columns), *labels, *extra_keys}
+    if not stored_words(fields, commit.body.columns):
         raise InputError(f"{name} has no texts to compare", "Commit them, or name a file.")
-    wanted = [c for c in commit.body.columns if c.name in (*texts, *labels, *extra_names)]
+    wanted = [column for column in commit.body.columns if column.key in keys]
 
-    def batches() -> Iterator[pl.DataFrame]:
+    def records() -> Iterator[Batch]:
         for batch in rows_of(catalog, commit, wanted, where, typed=False):
-            yield _shaped(batch, batch["id"], texts, labels, extra_names)
+            if batch.height:
+                cells = {key: batch[stored[key]] for key in ("id", *(c.key for c in wanted))}
+                yield cells | {LINE: pl.zeros(batch.height, pl.Int64, eager=True)}
 
-    taken = {"id": ("id",), "text": tuple(texts), "label": tuple(labels)}
-    return Input(name, {role: each for role, each in taken.items() if each}, batches)
+    return Input(name, stored, records, fields, ["id"], labels, extra_keys)
 
 
-def _roles(
-    table: Table, roles: Roles, options: ReadOptions, flag: str
-) -> tuple[list[str], list[str], list[str]]:
-    if not roles.keys("text"):
-        raise InputError(
-            f"{table.name} has no column that is known to hold text",
-            f"Its columns are {listed(table.columns.values(), most=20)}. "
-            f"Name the one to compare with {flag}text.",
-        )
-    labels = roles.keys("label")
-    if len(names(options.get("label"))) > 1:
-        raise UsageError("labels are compared in one column", f"Give {flag}label once.")
-    given = [column_key(name) for name in names(options.get("text"))]
-    return roles.id, given or _in_usual_order(roles.keys("text")), labels[:1]
+def stored_fields(columns: Sequence[Column], use: Use) -> Fields:
+    """How the rows of a version with these columns are read."""
+    texts = _in_usual_order([column.key for column in columns if column.role == "text"])
+    return Fields(texts, use, aside={"id", *(c.key for c in columns if c.role != "text")})
+
+
+def stored_words(fields: Fields, columns: Sequence[Column]) -> list[str]:
+    """The keys of the columns that `fields` may read. A class is no part of a row's words."""
+    keys = fields.wanted([c.key for c in columns if c.role != "label" or fields.use != "whole"])
+    return keys if fields.use != "whole" or not fields.texts else list(fields.texts)
+
+
+def _streamable(source: Source, options: ReadOptions, extras: Sequence[str]) -> Table | None:
+    table = json_lines.first_records(source, options)
+    named = [*column_options(options), *extras, *names(options.get("task"))]
+    return table if table and all(column_key(name) in table.columns for name in named) else None
+
+
+def _rivals(table: Table, options: ReadOptions, known: Known) -> list[str]:
+    """Usual names that would stop a commit by standing side by side, and need not stop a check.
+
+    It can do without ids and labels, and each record can have its text under another name.
+    """
+    spoken_for = {*map(column_key, column_options(options)), *(c.key for c in known.columns)}
+    rivals = []
+    for option, tiers in (("id", IDS), ("label", LABELS), ("text", TEXTS)):
+        for tier in () if options.get(option) else tiers:
+            keys = [key for key in tier if key in table.columns and key not in spoken_for]
+            if len(keys) > 1 and (option != "text" or _tell_themselves_apart(table, keys)):
+                rivals += keys
+    return rivals
+
+
+def _tell_themselves_apart(table: Table, keys: Sequence[str]) -> bool:
+    first = next(table.batches(), None)
+    filled = pl.sum_horizontal(pl.col(keys).is_not_null())
+    return "question" in keys or first is None or first.filter(filled > 1).is_empty()
 
 
 def _in_usual_order(texts: list[str]) -> list[str]:
@@ -143,28 +256,10 @@ def _in_usual_order(texts: list[str]) -> list[str]:
     return texts[::-1] if is_reversed else texts
 
 
-def _key_of(name: str, columns: dict[str, str], source: str) -> str:
+def _key_of(name: str, columns: Mapping[str, str], source: str) -> str:
     if column_key(name) not in columns:
         raise InputError(
             f"{source} has no column {quoted(name)}",
             f"Its columns are {listed(columns.values(), most=20)}.",
         )
     return column_key(name)
-
-
-def _shaped(
-    batch: pl.DataFrame, ids: pl.Series, texts: list[str], labels: list[str], extras: list[str]
-) -> pl.DataFrame:
-    nothing = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
-    text = joined_text(batch, texts)
-    return pl.DataFrame(
-        {
-            "id": ids,
-            "text": text,
-            UNTIDIED: batch[texts[0]].zip_with(batch[texts[0]] != text, nothing)
-            if len(texts) == 1
-            else nothing,
-            "label": trimmed(batch[labels[0]]) if labels else nothing,
-            **{extra_name(number): batch[key] for number, key in enumerate(extras)},
-        }
-    )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.leakage.inputs.reading import UNTIDIED
+from lineage.leakage.inputs.fields import UNTIDIED
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, LeakSettings
 from lineage.model.spellings import folded
 

@@ -5,18 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from lineage.history.read.timeline import Timeline
 from lineage.leakage.arrays import Array
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
-from lineage.leakage.inputs.normalizing import joined_text
-from lineage.leakage.inputs.reading import version_input
+from lineage.leakage.inputs.reading import stored_fields, stored_words, version_input
 from lineage.leakage.results import LeakSettings, Recall
 from lineage.leakage.search.comparing.findings import PAIR
 from lineage.leakage.search.dupes_search import near_texts
 from lineage.leakage.search.parallel import workers
 from lineage.leakage.settings import check_settings
 from lineage.model import progress
-from lineage.model.columns import column_key, keys_of
 from lineage.model.frames import aligned
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -71,7 +68,7 @@ def find_duplicates(
     exhaustive: bool | None = None,
 ) -> Duplicates:
     """`ids` are sorted, so that even what a search misses does not depend on row order."""
-    if not keys_of(commit.body.columns, "text"):
+    if not stored_words(stored_fields(commit.body.columns, "whole"), commit.body.columns):
         return Duplicates(np.arange(len(ids)))
     with progress.step("Reading texts"):
         texts = DistinctTexts.of(_joined_texts(catalog, commit, ids), raw=False)
@@ -102,9 +99,7 @@ def find_duplicates(
 
 
 def _joined_texts(catalog: Catalog, commit: Commit, ids: pl.Series) -> pl.Series:
-    keys = keys_of(commit.body.columns, "text")
-    if len(keys) > 1:  # in the order in which `dupes` joins them
-        names = version_input(commit.version, catalog, commit, {}, ()).columns["text"]
-        keys = [column_key(name) for name in names]
-    timeline = Timeline.at(catalog, commit)
-    return joined_text(aligned(ids, timeline.cells("texts", ids, keys)), keys)
+    """As `dupes` reads them."""
+    version = version_input(commit.version, catalog, commit, {}, "whole", ())
+    rows = pl.concat(batch.select("id", "text") for batch in version.batches())
+    return aligned(ids, rows)["text"]

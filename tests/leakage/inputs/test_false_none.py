@@ -33,8 +33,10 @@ def test_one_text_against_two_is_pointed_out(repo, write, rows):
 
 def test_a_shard_or_record_without_text_is_not_passed_over(repo, write, rows):
     write("c/1.csv", "id,text\n1,other\n2,\n")
-    assert "empty in 1 record" in repo.leak(rows, against="c").warnings[0]
+    assert "No text was found in 1 record" in repo.leak(rows, against="c").warnings[0]
     write("c/2.csv", f"id,text,body\n3,,{FOX}\n")
+    assert repo.leak(rows, against="c").pairs["corpus_id"].to_list() == ["3"]
+    write("c/2.csv", "id,text,size\n3,,12\n")
     with pytest.raises(lineage.InputError, match=r"2\.csv has no text"):
         repo.leak(rows, against="c")
 

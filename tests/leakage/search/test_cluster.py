@@ -2,7 +2,6 @@ import asyncio
 import socket
 import sys
 from contextlib import contextmanager
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import psutil
@@ -69,13 +68,7 @@ def test_a_cluster_that_loses_a_worker_gives_what_one_machine_does(repo, cluster
     assert repo.dupes(both, cluster=cluster.scheduler_address).pairs.equals(repo.dupes(both).pairs)
 
 
-class Searcher:
-    def search(self, *_):
-        return "found"
-
-
 def test_a_slow_transfer_and_a_lost_scheduler(monkeypatch):
-    block = SimpleNamespace(rows={"text": None}, number=0, is_only=True)
     gather, tries = distributed.Client._gather, []
 
     async def slow_gather(*arguments, **options):
@@ -91,10 +84,10 @@ def test_a_slow_transfer_and_a_lost_scheduler(monkeypatch):
         local_cluster(n_workers=1, processes=False, protocol="tcp") as cluster,
         dask_workers.cluster(cluster.scheduler_address) as pool,
     ):
-        assert pool.start(Searcher(), block)() == "found"
+        assert pool.start(str.lower, "FOUND")() == "found"
         cluster.close()
         with pytest.raises(LineageError, match="the cluster failed"):
-            pool.start(Searcher(), block)()
+            pool.start(str.lower, "FOUND")()
 
 
 def test_no_scheduler(repo, monkeypatch):

@@ -1,1 +1,1 @@
-"""Cutting a corpus into `blocks`, and searching them on several `workers`."""
+"""Cutting a corpus into `shares` and `blocks`, and searching them on several `workers`."""

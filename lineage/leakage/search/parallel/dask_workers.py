@@ -1,22 +1,21 @@
-"""Searching blocks on a Dask cluster."""
+"""Doing the parts of a job on a Dask cluster."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-import polars as pl
-
 from lineage.errors import LineageError, UsageError, how_to_install, quoted
-from lineage.leakage.search.parallel.blocks import Block
-from lineage.leakage.search.parallel.workers import Searcher, Workers, threads
+from lineage.leakage.inputs.corpus_files import Stamp
+from lineage.leakage.search.parallel.workers import Workers, threads
 
 T = TypeVar("T")
 
 CONNECT_SECONDS = 15
 NO_WORKER_SECONDS = 120
 POLL_SECONDS = 2.0
+_FILES_LOOKED_FOR = 100
 _PACKAGE = "lineage-text"
 
 
@@ -26,7 +25,7 @@ def workers_at(address: str | None) -> AbstractContextManager[Workers]:
 
 @contextmanager
 def cluster(address: str) -> Iterator[Workers]:
-    """This machine reads the corpus and sends its texts, so workers need no access to the files."""
+    """A job is sent to the workers once, however many parts it has."""
     if not address.strip():
         raise UsageError("--cluster needs a scheduler's address", "Such as tcp://host:8786.")
     try:
@@ -44,7 +43,7 @@ def cluster(address: str) -> Iterator[Workers]:
             "Give the address that `dask scheduler` prints, such as tcp://host:8786.",
         ) from None
     release = version(_PACKAGE)
-    shared: dict[Searcher[Any], Any] = {}
+    shared: dict[Callable[[Any], Any], Any] = {}
 
     def submit(function: Callable[..., Any], *arguments: Any) -> Any:
         # Not scatter: what it sends is lost with its worker, and a task's arguments are not.
@@ -52,13 +51,18 @@ def cluster(address: str) -> Iterator[Workers]:
             warnings.filterwarnings("ignore", "Sending large graph")
             return client.submit(function, *arguments, pure=False)
 
-    def start(searcher: Searcher[T], block: Block) -> Callable[[], T]:
-        if searcher not in shared:
+    def start(job: Callable[[Any], T], part: Any) -> Callable[[], T]:
+        if job not in shared:
             shared.clear()
-            shared[searcher] = submit(_itself, searcher)
-        texts = block.rows["text"]
-        future = submit(_search, release, shared[searcher], texts, block.number, block.is_only)
+            shared[job] = submit(_Sealed(job).opened)
+        future = submit(_do, release, shared[job], _Sealed(part))
         return lambda: _result(client, future)
+
+    def see(stamps: Sequence[Stamp]) -> bool:
+        some = list(stamps[:: 1 + len(stamps) // _FILES_LOOKED_FOR])
+        with _failures_named():
+            answers = client.run(_has_all, some, on_error="return")
+        return False not in answers.values()
 
     with client:
         with _failures_named():
@@ -69,16 +73,26 @@ def cluster(address: str) -> Iterator[Workers]:
                 if not isinstance(found, OSError):  # else it has just left
                     _require_release(f"the worker at {worker}", found, release)
             width = 2 * sum(client.nthreads().values())
-        yield Workers(start, width)
+        yield Workers(start, width, see)
 
 
-def _itself(searcher: Searcher[T]) -> Searcher[T]:
-    return searcher
+class _Sealed:
+    """Dask looks inside dataclasses and lists for tasks, and rebuilds them. It leaves this be."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def opened(self) -> Any:
+        return self._value
 
 
-def _search(release: str, searcher: Searcher[T], texts: pl.Series, number: int, is_only: bool) -> T:
+def _has_all(stamps: Sequence[Stamp]) -> bool:
+    return all(stamp.is_unchanged() for stamp in stamps)
+
+
+def _do(release: str, job: Callable[[Any], T], part: _Sealed) -> T:
     _require_release("a worker that joined later", version(_PACKAGE), release)
-    return searcher.search(texts, number, is_only)
+    return job(part.opened())
 
 
 def _scheduler_release(client: Any) -> object:
@@ -107,7 +121,7 @@ def _wait_for_a_worker(client: Any, seconds: float) -> None:
 
 
 def _result(client: Any, future: Any) -> Any:
-    """The scheduler gives a dead worker's blocks to the others, and waits forever for none."""
+    """The scheduler gives a dead worker's parts to the others, and waits forever for none."""
     seconds = POLL_SECONDS
     with _failures_named():
         while True:

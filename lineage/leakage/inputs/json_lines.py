@@ -1,0 +1,123 @@
+"""Stream a JSON Lines file for a search: in one pass, and without spelling its values as cells."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from lineage.errors import InputError
+from lineage.formats.files.source import Source
+from lineage.formats.json.records import table_of
+from lineage.formats.json.values import DECODER, JsonFile, dump, too_deep
+from lineage.formats.options import ReadOptions
+from lineage.formats.readers import file_format
+from lineage.formats.registry import FORMATS, with_suffix
+from lineage.formats.tables.table import Table
+from lineage.formats.tools.content import Content
+from lineage.leakage.inputs.cell_words import Cells, strings
+from lineage.model.columns import LINE, column_key
+from lineage.model.structured import JsonNumber
+
+_BYTES_AT_ONCE = 4_000_000
+_FIRST_RECORDS = 100
+_QUICK = msgspec.json.Decoder(dict[str, Any], float_hook=JsonNumber)
+
+
+def first_records(source: Source, options: ReadOptions) -> Table | None:
+    """The beginning of a file that can be streamed, from which its columns' roles are told."""
+    named = (options.get("format") or "").lower() or None
+    if named not in (None, "json", "jsonl") or source.encoding != "utf-8" or source.path.is_dir():
+        return None
+    if file_format(source, named) not in ("json", "jsonl"):
+        return None
+    file = JsonFile(source)
+    first = list(islice(file.objects(), _FIRST_RECORDS)) if file.unit == "line" else []
+    if len(first) < 2:  # one object may be a wrapper around the records
+        return None
+    content = Content(file, source)
+    if any(each.tool and each.tool.recognises(content) for each in FORMATS.values()):
+        return None
+    mended = (
+        (line, {key: DECODER.decode(strings([dump(value)])[0]) for key, value in record.items()})
+        for line, record in first
+    )
+    return table_of(mended, source.name, "line")
+
+
+def is_blank(source: Source) -> bool:
+    """Whether a JSON file has no records, as a shard that was cleaned may not."""
+    if with_suffix(source.suffix) not in ("json", "jsonl") or source.path.is_dir():
+        return False
+    with source.bytes() as stream:
+        return not stream.read(1024).strip(b"[] \t\r\n") and not stream.read(1)
+
+
+def streamed(source: Source) -> Iterator[dict[str, Cells]]:
+    """Batches of records, with `LINE` and whichever fields they have."""
+    done = 0
+    with source.bytes() as stream:
+        while chunk := stream.read(_BYTES_AT_ONCE):
+            chunk += stream.readline()
+            chunk = chunk if done else chunk.removeprefix(b"\xef\xbb\xbf")
+            lines = chunk.splitlines() if b"\r" in chunk else chunk.removesuffix(b"\n").split(b"\n")
+            try:
+                records = list(map(_QUICK.decode, lines))
+            except (ValueError, RecursionError):
+                records = [_record(line, n, source) for n, line in enumerate(lines, done + 1)]
+            numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True)
+            done += len(lines)
+            if not all(records):
+                numbers = numbers.filter(pl.Series(list(map(bool, records))))
+                records = list(filter(None, records))
+            if records:
+                yield _by_field(records) | {LINE: numbers}
+
+
+def as_text(cells: Cells) -> pl.Series:
+    """A field as a table would have it."""
+    if isinstance(cells, pl.Series):
+        return cells
+    return strings(
+        [each if each is None or isinstance(each, str) else dump(each) for each in cells]
+    )
+
+
+def _record(line: bytes, number: int, source: Source) -> dict[str, Any]:
+    """The quick decoder takes neither a blank line, nor NaN, nor half of a character."""
+    with suppress(ValueError, RecursionError):
+        return _QUICK.decode(line)
+    try:
+        record = DECODER.decode(line.decode().strip() or "{}")
+    except RecursionError:
+        raise too_deep(f"{source.name}, line {number}") from None
+    except ValueError:
+        record = None
+    if isinstance(record, dict):
+        return record
+    for _ in JsonFile(source).objects():  # which says what is wrong, and where
+        pass
+    raise InputError(f"{source.name}, line {number}: not valid JSON")
+
+
+def _by_field(records: list[dict[str, Any]]) -> dict[str, Cells]:
+    fields: dict[str, list[Any]] = {}
+    for name in dict.fromkeys(chain.from_iterable(records)):
+        key, values = column_key(name), [record.get(name) for record in records]
+        if key in fields:  # `Text` in some records, and `text` in others
+            pairs = list(zip(fields[key], values, strict=True))
+            fields[key] = [new if old is None else old for old, new in pairs]
+            key, values = f"{key} {name}", [None if old is None else new for old, new in pairs]
+        fields[key] = values
+    return {key: _cells(values) for key, values in fields.items()}
+
+
+def _cells(values: list[Any]) -> Cells:
+    kinds = set(map(type, values))
+    if kinds <= {str, type(None)}:
+        return strings(values).replace("", None)
+    if kinds <= {int, JsonNumber, type(None)}:
+        return strings([None if value is None else str(value) for value in values])
+    return values
