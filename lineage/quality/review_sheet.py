@@ -160,5 +160,7 @@ def _vote_in_words() -> pl.Expr:
         for name in ("annotator", "label", "kind", "guideline", "reason")
     )
     verb = kind.replace_strict({"vote": ": ", "set": " set ", "adjudication": " decided "})
-    parts = (annotator, verb, label, " (" + guideline + ")", " – " + reason)
-    return pl.concat_str(parts, ignore_nulls=True)
+    parts = (annotator.fill_null("no name"), verb, label, " (" + guideline + ")", " – " + reason)
+    runs = pl.concat_str(parts, ignore_nulls=True).rle().struct
+    times = pl.when(runs.field("len") > 1).then(pl.format(" ({} votes)", runs.field("len")))
+    return pl.concat_str(runs.field("value"), times, ignore_nulls=True)

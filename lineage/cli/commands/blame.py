@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lineage.cli import files, options, output, values
+from lineage.errors import counted
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -62,19 +63,21 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
     for version, group in groupby(story.history, lambda entry: entry.version):
         committed = catalog.resolve(version).record.time
         output.heading(f"{version}  {output.moment(committed)}")
-        for entry in group:
-            output.styled(_sentence(entry, committed, name_task=tasks != [entry.column]))
+        # Votes without a name are alike, and may be hundreds.
+        for entry, alike in groupby(group):
+            name_task, times = tasks != [entry.column], len(list(alike))
+            output.styled(_sentence(entry, committed, name_task, times))
 
 
 def _state_in_words(state: LabelState) -> str:
     facts = [state.status, *(["stale"] if state.stale else [])]
     if state.label is not None:
-        facts.append(f"by {', '.join(state.annotators)}")
+        facts += [f"by {', '.join(state.annotators)}"] if state.annotators else []
         facts += [f"under {state.guideline}"] if state.guideline else []
     return f"{state.in_words or '(none)'} ({'; '.join(facts)})"
 
 
-def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
+def _sentence(entry: Entry, committed: datetime, name_task: bool, times: int) -> Text:
     from rich.text import Text
 
     from lineage.cli.marks import coloured
@@ -85,6 +88,11 @@ def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
     is_event = entry.kind in _VERBS
     verb = _VERBS.get(entry.kind) or ("edited" if entry.column else f"{entry.kind} the row")
     verb = "cleared the label" if entry.kind == "set" and entry.new is None else verb
+    subject = f"{entry.annotator} {verb}"
+    if entry.annotator is None and entry.kind == "vote":
+        subject = f"{counted(times, 'vote')} without a name for"
+    elif times > 1:
+        subject += f" {times:,} times"
     column = f" {entry.column}:" if entry.column and (name_task or not is_event) else ""
     details = [
         f"under {entry.guideline}" if entry.guideline else "",
@@ -92,7 +100,7 @@ def _sentence(entry: Entry, committed: datetime, name_task: bool) -> Text:
         "retracted" if entry.retracted else "not counted" if entry.counted is False else "",
     ]
     return Text.assemble(
-        output.safe(f"  {entry.annotator} {verb}{column}{' ' if value else ''}"),
+        output.safe(f"  {subject}{column}{' ' if value else ''}"),
         value,
         (output.safe(f" ({', '.join(filter(None, details))})") if any(details) else "", "dim"),
         output.safe(f": {entry.reason}") if entry.reason else "",
