@@ -42,6 +42,8 @@ def are_rankings(cells: pl.Series, rows: int, is_named_rank: bool) -> bool:
     is_typed = ~sample.str.starts_with("[")
     if (is_typed & ~sample.str.contains(">")).sum() * 2 > len(sample):
         return False
+    if (is_typed & sample.str.contains("[=<]|>>|^>|>$")).any():
+        return False  # no ranking can hold them, and a class can
     lists = [[str(name).strip() for name in names_in(c) or c.split(">")] for c in sample]
     if _are_tags(lists) or any(len(set(names)) < len(names) for names in lists):
         return False
@@ -49,6 +51,8 @@ def are_rankings(cells: pl.Series, rows: int, is_named_rank: bool) -> bool:
         return any(len(names) > 1 for names in lists)
     if not is_typed.all():
         return "[]" not in cells and _are_rankings(lists, rows)
+    if max(map(len, lists)) < 3:
+        return False  # `A>B` beside `B>A` are two classes, as are `en>de` and `de>en`
     pairs = {pair for names in lists for pair in combinations(names, 2)}
     return sum(pair[::-1] in pairs for pair in pairs) * 2 >= len(pairs) > 0
 

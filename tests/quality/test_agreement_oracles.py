@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
-from lineage.quality.agreement import set_alpha
+from lineage.quality.agreement import overlap_alpha
 from tests.quality.panels import panel
 
 
@@ -144,6 +144,6 @@ def test_sets_by_the_definition_and_by_sampling(repo, monkeypatch):
         )
         assert report.alphas[alike.__name__] == approx(1 - within / overall)
     assert [each.votes for each in report.classes] == [sum(m in s for s in pooled) for m in "abcd"]
-    monkeypatch.setattr(set_alpha, "_EXACT_SETS", 2)
-    monkeypatch.setattr(set_alpha, "_SAMPLED_PAIRS", 100_000)
+    monkeypatch.setattr(overlap_alpha, "_EXACT_LABELS", 2)
+    monkeypatch.setattr(overlap_alpha, "_SAMPLED_PAIRS", 100_000)
     assert repo.agreement().alpha == approx(report.alpha, abs=0.005)

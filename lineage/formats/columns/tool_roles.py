@@ -5,11 +5,14 @@ import shlex
 from itertools import chain
 
 from lineage.errors import InputError, advice, listed, passing, quoted
+from lineage.formats.columns import written_answers
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.roles import Roles
 from lineage.formats.tables import usual_names
 from lineage.formats.tables.layout import Layout
+from lineage.formats.tools.free_text import is_comment
 from lineage.model.columns import column_key
+from lineage.model.kind_registry import TaskKind
 from lineage.model.kinds.base import kind_of
 
 
@@ -29,9 +32,16 @@ def assign(
     earlier = (claims.known.column_names.get(f"label:{key}", ()) for key in tasks)
     tasks = tasks.union(*chain.from_iterable(earlier))
     questions = claims.take([*layout.questions, *(key for key in layout.comments if key in tasks)])
+    if not labels:
+        questions += claims.take(_written_answers(claims, layout, task, are_alone=not questions))
     left_out = claims.take([*layout.comments, *layout.unread])
     unnamed, tool_id = claims.take([layout.unnamed]), claims.take([layout.tool_id])
     roles.ignored += left_out
+    if typed := [key for key in left_out if key in layout.comments and not is_comment(key)]:
+        names = listed(claims.table.columns[key] for key in typed)
+        roles.notes.append(
+            advice("Free text is left out unless {--label} names it: {it}.", it=names)
+        )
     roles.id = roles.id or _own_id(claims, roles)
     if not roles.id:
         roles.id, roles.has_tool_ids = tool_id, bool(tool_id)
@@ -62,13 +72,29 @@ def assign(
     roles.ignored += claims.take(column.key for column in claims.known.with_role("label"))
 
 
+def _written_answers(
+    claims: Claims, layout: Layout, task: str | None, are_alone: bool
+) -> list[str]:
+    """The free text that is what annotators were asked for, and no remark on another answer."""
+    known = claims.known
+    tasks = [each for key, each in known.tasks.items() if not task or key == column_key(task)]
+    is_expected = any(kind_of(each).is_written for each in tasks)
+    if not is_expected and not all(each.open_kind and not each.labels for each in tasks):
+        return []
+    typed = [key for key in layout.comments if key in claims.free]
+    # In a fragment, or among data that may be answers, the other answers may not show.
+    if are_alone and (is_expected or not (layout.is_fragment or layout.unsure)):
+        return [key for key in typed if not is_comment(key)] or typed * is_expected
+    return [key for key in typed if key in written_answers.ANSWERS]
+
+
 def _refuse_unreadable(claims: Claims, layout: Layout, labels: list[str]) -> None:
     name, header = claims.table.name, claims.table.columns
     if unread := [header[key] for key in labels if key in layout.unread]:
         raise InputError(
             f"{name}: the answers to {listed(unread)} fit no kind of task",
             advice(
-                "Rankings, relations and boxes cannot be labels.",
+                "Relations, boxes and rankings with level items cannot be labels.",
                 "Name another question with {--label}.",
             ),
         )
@@ -118,7 +144,7 @@ def _refuse_like_answers(claims: Claims, layout: Layout) -> None:
 def _task_of_blanks(claims: Claims, layout: Layout, named: str | None) -> str | None:
     """The task of sets or spans that an export answers in which nobody has marked anything."""
     tasks = [t for key, t in claims.known.tasks.items() if not named or key == column_key(named)]
-    lists = [task.name for task in tasks if kind_of(task).is_list]
+    lists = [task.name for task in tasks if _may_be_empty(task.kind)]
     if lists and len(tasks) > 1 and not layout.is_fragment:
         raise InputError(
             f"nobody has marked anything in {claims.table.name}, so it does not show which task "
@@ -139,8 +165,13 @@ def _settle_blanks(claims: Claims, layout: Layout) -> None:
     for key, column in claims.placed.items():
         task = claims.known.tasks.get(column.key)
         kinds = {task.kind if task else None, layout.questions.get(key)}
-        if column.role == "label" and any(kind_of(kind).is_list for kind in kinds if kind):
+        if column.role == "label" and any(_may_be_empty(kind) for kind in kinds if kind):
             layout.blank_is_none.add(key)
+
+
+def _may_be_empty(kind: TaskKind) -> bool:
+    """Whether `[]` is a label, which says that none applies."""
+    return kind_of(kind).is_list and not kind_of(kind).is_sequence
 
 
 def _own_id(claims: Claims, roles: Roles) -> list[str]:

@@ -11,7 +11,7 @@ from lineage.model.kinds.text import PASSAGES, words_in
 from lineage.model.labels import BadLabelError
 
 # The names under which a file's answers are its labels, without any option.
-_ANSWERS = ("answers", "answer")
+ANSWERS = ("answers", "answer")
 _OF_ANSWERS = re.compile(
     r"(?i)(?<![a-z])(answer|response|reply|reference|summary|translation|transcript(ion)?|caption"
     r"|rewrite|correction|paraphrase|completion|output|solution)s?(?![a-z])"
@@ -68,7 +68,7 @@ def place_answers(claims: Claims, task: str | None) -> None:
     A new task keeps that name, and a question and its passage keep theirs, which trainers look for.
     """
     known = claims.known
-    key = next(iter(claims.unknown(_ANSWERS)), None)
+    key = next(iter(claims.unknown(ANSWERS)), None)
     if key is None or known.contents is None:
         return
     written = [each.name for each in known.tasks.values() if kind_of(each).is_written]
@@ -84,7 +84,7 @@ def place_answers(claims: Claims, task: str | None) -> None:
 
 def place_question(claims: Claims) -> None:
     """Beside answers, a new dataset's texts are the question and any passage that it is about."""
-    is_asked = any(key in claims.placed for key in _ANSWERS) and "question" in claims.free
+    is_asked = any(key in claims.placed for key in ANSWERS) and "question" in claims.free
     if is_asked and not claims.known.with_role("text"):
         passage = claims.unknown((*PASSAGES, "text"))[:1]
         claims.place(claims.take(["question", *passage]), "text", keep_names=True)

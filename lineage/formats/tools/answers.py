@@ -115,10 +115,9 @@ class Answers:
         self.kinds[question] = "spans"
         return dump(as_list(spans))
 
-    def drop(self, question: str) -> None:
-        """Leave out answers that were added before their question was understood."""
-        self.flush()
-        del self._columns[ANSWER + question], self.kinds[question]
+    def ranking(self, question: str, items: list[Any]) -> str:
+        self.kinds[question] = "ranking"
+        return dump(as_list(items))
 
     def count_blanks(self) -> None:
         """Someone who submits a row without marking a span or a box says that none applies."""
@@ -182,10 +181,6 @@ class Answers:
                 yield whole.select(LINE, ANSWER_KIND, BEGUN, *(cell(c).alias(key[c]) for c in key))
 
         notes = (*notes, f"Read {self.name} as an export of {self.tool}.", *self._notes())
-        if typed := [columns[each] for each in layout.comments if not is_comment(each)]:
-            notes += (
-                advice("Free text is left out unless {--label} names it: {it}.", it=listed(typed)),
-            )
         warnings = list(self.warnings)
         if self.unread:
             found = listed(f"{what} ({count:,})" for what, count in self.unread.items())

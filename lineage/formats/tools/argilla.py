@@ -57,8 +57,7 @@ def read(content: Content, answers: Answers) -> None:
                     orders[question].append(value)
     for question, lists in orders.items():
         if _is_ranking(question, lists):
-            answers.unread[question] += len(lists)
-            answers.drop(question)
+            answers.kinds[question] = "ranking"
     answers.aliases = {f"fields.{name}": DATA + name for name in answers.texts}
     if in_doubt:
         answers.warnings.append(
@@ -128,10 +127,15 @@ def _cell(question: str, value: Any, type: str | None, answers: Answers) -> Any:
         return value
     if not value:
         return None if type == "ranking" else "[]"
-    if not isinstance(value[0], dict) and type != "ranking":
+    if not isinstance(value[0], dict):
+        if type == "ranking":
+            return answers.ranking(question, value)
         return answers.choices(question, value, several=True)
-    if type != "ranking" and "start" in value[0]:
+    if "start" in value[0]:
         return answers.spans(question, value)
+    ranked = {int(each["rank"]): each["value"] for each in value if each.get("rank") is not None}
+    if len(ranked) == sum(each.get("rank") is not None for each in value) > 0:  # none are level
+        return answers.ranking(question, [ranked[rank] for rank in sorted(ranked)])
     answers.unread[question] += 1
     return None
 

@@ -41,6 +41,8 @@ def cell_of(question: str, values: list[dict[str, Any]], answers: Answers) -> st
         answers.kinds[question] = "ordinal" if "rating" in field else "number"
         control = answers.controls[question] = field.pop()
         return first[control] or None
+    elif len(values) == 1 and list(first.get("ranker") or ()) == ["rank"]:  # without buckets
+        return answers.ranking(question, first["ranker"]["rank"])
     elif "selected" in first:
         return answers.choices(question, [first["selected"]])
     elif first.keys() == {"text"}:

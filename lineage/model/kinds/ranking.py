@@ -21,6 +21,7 @@ class Ranking(Kind):
     names_classes = is_sequence = True
     format = 2
     item_type = pl.String()
+    distances = ("kendall", "nominal")
     hub_category = "text-ranking"
 
     def parse(self, cell: str, task: Task) -> list[str]:

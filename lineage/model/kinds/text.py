@@ -54,6 +54,7 @@ class Text(Kind):
     plural = "written answers"
     is_written = True
     format = 2
+    distances = ("token_f1", "nominal")
     hub_category = "question-answering"
 
     def is_shown_by(self, cells: pl.Series) -> bool:

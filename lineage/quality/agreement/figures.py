@@ -10,7 +10,7 @@ from lineage.errors import InputError, advice, quoted
 from lineage.model.columns import Task
 from lineage.model.kinds.base import Kind, kind_of
 from lineage.model.kinds.ordinal import Ordinal
-from lineage.quality.agreement import alpha, set_alpha
+from lineage.quality.agreement import alpha, distances, overlap_alpha
 from lineage.quality.agreement.confusions import confusions
 from lineage.quality.agreement.estimate import Estimate
 from lineage.quality.agreement.fleiss import fleiss, raw_agreement
@@ -79,7 +79,7 @@ class Panel:
             raw, intervals["raw"] = raw_agreement(tallies)
         else:
             undefined["raw"] = reason
-        has_classes = raw is not None and kind.names_classes
+        has_classes = raw is not None and (kind.classifies or kind.marks_text)
         classes = per_class(tallies, self._marks, kind.marks_text) if has_classes else []
         is_single = has_classes and kind.is_one_class
         confused, table = confusions(tallies, self._marks.classes) if is_single else ([], {})
@@ -138,8 +138,8 @@ class Panel:
         if scale:
             alphas["ordinal"] = alpha.ordinal(tallies, scale.steps)
             alphas["interval"] = alpha.interval(tallies, scale.values)
-        if self.kind.is_set:
-            alphas |= set_alpha.set_alphas(tallies, self._marks.of_labels)
+        if measure := distances.BY_LEVEL.get(self.levels[0]):
+            alphas |= overlap_alpha.alphas(tallies, measure(self.ballots.classes))
         return alphas
 
 

@@ -5,12 +5,16 @@ the model says. A model of true accuracy a then measures a(1 - e) + (1 - a)e / (
 """
 
 from lineage.errors import UsageError
+from lineage.model.kinds.base import kind_of
 from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.results import Evaluation, Interval, Noise
 
 
 def under_noise(rate: float, answers: TrueLabels, scored: Evaluation) -> Noise:
-    if "accuracy" not in scored.metrics or not answers.one_a_row:
+    if not answers.one_a_row:
+        plural = "numbers" if answers.kind == "numbers" else kind_of(answers.task).plural
+        raise UsageError(f"--noise corrects the accuracy of predicted classes, not of {plural}")
+    if "accuracy" not in scored.metrics:
         raise UsageError("--noise corrects the accuracy of predicted classes, and none is here")
     accuracy, interval = scored.metrics["accuracy"], scored.intervals.get("accuracy")
     others = max(len(answers.classes), 2) - 1

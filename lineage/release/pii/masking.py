@@ -10,6 +10,8 @@ from lineage.history.records.masked_exports import MARKS, MaskedRows
 from lineage.model.columns import Column, Task
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.spans import spans_in, spans_label
+from lineage.model.kinds.text import passage_among, words_in
+from lineage.release.pii.answers import masked_answers
 from lineage.release.pii.cells import find_in
 from lineage.release.pii.finder import Finder
 
@@ -22,18 +24,27 @@ def masked_batches(
     record: Callable[[MaskedRows], None],
 ) -> Iterator[pl.DataFrame]:
     """`record` is called after the last batch, and so before the file appears."""
+    written = {task.name for task in tasks if kind_of(task).is_written}
+    # Answers come last, since they follow the masks of their passage.
     searched = [column for column in columns if column.role != "label"]
+    searched += [column for column in columns if column.name in written]
     texts = [column.name for column in columns if column.role == "text"]
     marks, rows = [MARKS.to_frame()], 0
     for batch in batches:
         finder.check_ids(batch["id"])
         rows += batch.height
+        passages: dict[int, MaskedCell] = {}
         for column in searched:
             # A phone number may be stored as a number, and its mask is none.
             cells = batch[column.name].cast(pl.String)
-            found = find_in(cells, column.structured, finder)
-            masked = cells_with(found, cells)
-            if masked:
+            words = words_in(cells) if column.name in written else cells
+            found = find_in(words, column.structured, finder)
+            masked = cells_with(found, words)
+            if column.name == passage_among(texts):
+                passages = masked
+            if column.name in written:
+                cells = masked_answers(cells, masked, passages)
+            elif masked:
                 cells = cells.clone().scatter(list(masked), [c.masked for c in masked.values()])
             batch = batch.with_columns(cells)
             if column.role == "text":

@@ -7,15 +7,19 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import UsageError
+from lineage.formats.columns.written_answers import are_written
 from lineage.formats.options import ReadOptions
 from lineage.formats.records.reading import read_records
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.intake import known_to
 from lineage.history.query.export import rows_of
 from lineage.history.query.naming import version_or_data
+from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import LINE, Column
+from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.text import words_in
 from lineage.release.pii.cells import find_in
 from lineage.release.pii.finder import Finder
 from lineage.store.catalog import Catalog
@@ -79,18 +83,34 @@ def scan(
 
 
 def _scan_version(catalog: Catalog, commit: Commit, where: str | None, finder: Finder) -> PiiReport:
-    columns = [column for column in commit.body.columns if column.role != "label"]
-    batches = rows_of(catalog, commit, columns, where, typed=False)
-    return _scan(commit.version, batches, {c.name: c for c in columns}, finder)
+    written = {task.name: task for task in commit.body.tasks if kind_of(task).is_written}
+    columns = [c for c in commit.body.columns if c.role != "label" or c.name in written]
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for batch in rows_of(catalog, commit, columns, where, typed=False):
+            yield batch.with_columns(words_in(batch[name]) for name in written if name in batch)
+        # An answer that lost the vote is in the store all the same.
+        for name, task in written.items():
+            votes = TaskVotes(catalog, commit, task, where).latest
+            yield votes.select("id", words_in(votes["label"]).alias(name))
+
+    return _scan(commit.version, batches(), {c.name: c for c in columns}, finder)
 
 
 def _scan_file(catalog: Catalog, data: Any, options: ReadOptions, finder: Finder) -> PiiReport:
-    """Its texts and attributes. Without ids, rows go by their line numbers."""
+    """Its texts, attributes and written answers. Without ids, rows go by their line numbers."""
     texts = Spool()
     file = read_records(data, options, known_to(catalog, Timeline(catalog.commits)), texts)
     columns = {c.key: c for c in file.roles.columns.values() if c.role != "label"}
     rest = file.lines.select(pl.coalesce("id", pl.col(LINE).cast(pl.String)))
     rest = rest.hstack(pl.DataFrame(file.attributes))
+    for key, cells in file.labels.items():
+        name, task = file.table.columns[key], catalog.tasks.get(file.roles.columns[key].key)
+        counts = cells.drop_nulls().alias("cell").value_counts()
+        if kind_of(task).is_written if task else are_written(name, counts):
+            # No key has a space.
+            columns[f"label {key}"] = Column(name, "label")
+            rest = rest.with_columns(words_in(cells).alias(f"label {key}"))
 
     def batches() -> Iterator[pl.DataFrame]:
         done = 0
@@ -113,7 +133,7 @@ def _scan(
     parts, ids = [_FINDINGS.to_frame()], [pl.Series(dtype=pl.String)]
     for batch in batches:
         ids.append(batch["id"])
-        for key, column in columns.items():
+        for key, column in ((key, each) for key, each in columns.items() if key in batch):
             found = find_in(batch[key], column.structured, finder).drop("mask")
             parts.append(_described(found, batch["id"], batch[key], column.name))
     everyone = pl.concat(ids).unique()

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import lineage
 from tests.formats.tools.test_label_studio import annotation, choice, result, task
 
 
@@ -134,12 +135,14 @@ def test_an_export_with_nothing_that_can_be_stored(repo, write_json, refused):
 TYPED = ["The tone is clearly negative.", "ok", "Nothing in it is about the shop"]
 
 
-def test_an_argilla_text_question_is_no_task(repo, write_json, refused):
+def test_an_argilla_text_question_is_a_task_only_by_itself(repo, write_json, refused):
     records = [argilla(n, tone=["very good"], thoughts=[text]) for n, text in enumerate(TYPED)]
     only = write_json("b.json", [argilla(n, thoughts=[text]) for n, text in enumerate(TYPED)])
+    other = lineage.open("other")
+    assert other.commit(only).votes == 3
+    assert other.read()["label"].to_list() == TYPED
+    assert "Free text is left out" in " ".join(repo.commit(write_json("a.json", records)).notes)
     assert "free text" in refused(only)
-    assert repo.commit(only, label="thoughts", dry_run=True).votes == 3
-    repo.commit(write_json("a.json", records))
     assert repo.read().row(0, named=True) == {"id": "r0", "text": "t0", "label": "very good"}
 
 
@@ -153,8 +156,9 @@ def test_an_argilla_ranking_is_no_set(repo, write_json):
         argilla(1, best=[["a", "b", "c"]], topics=[["x", "y"]]),
         argilla(2, best=[["c", "a", "b"]], topics=[["y", "x"]]),
     ]
-    assert "'best (2)'" in repo.commit(write_json("a.json", records)).warnings[0]
-    assert repo.read().drop("id", "text").rows() == [('["x","y"]',)] * 2
+    repo.commit(write_json("a.json", records))
+    rows = repo.read().drop("id", "text").rows()
+    assert rows == [('["a","b","c"]', '["x","y"]'), ('["c","a","b"]', '["x","y"]')]
 
 
 def test_argillas_settings_say_what_each_question_is(repo, write, write_json):
@@ -162,9 +166,9 @@ def test_argillas_settings_say_what_each_question_is(repo, write, write_json):
     Path(".argilla").mkdir()
     questions = [{"name": name, "settings": {"type": type}} for name, type in types.items()]
     write(".argilla/settings.json", json.dumps({"questions": questions}))
-    record = argilla(1, fix=["ok"], best=[["a", "b"]], verdict=[TYPED[0]])
+    record = argilla(1, fix=["ok"], best=[["b", "a"]], verdict=[TYPED[0]])
     repo.commit(write_json("records.json", [record]))
-    assert repo.read().rows() == [("r1", "t1", TYPED[0])]
+    assert repo.read().rows() == [("r1", "t1", '["b","a"]', TYPED[0])]
 
 
 def test_a_pending_record_has_only_drafts_where_one_response_completes(repo, write_json, events):

@@ -12,11 +12,18 @@ from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.text_forms import texts_at
 from lineage.history.read.timeline import Timeline
-from lineage.history.records.masked_cells import MaskedCell, exported_cells, gist, trace_of
+from lineage.history.records.masked_cells import (
+    MaskedCell,
+    cells_with,
+    exported_cells,
+    gist,
+    trace_of,
+)
 from lineage.history.records.masked_exports import BUILT_IN, MARKS, ShownMasks, masks_shown
 from lineage.model.cell_words import cell_in_words
-from lineage.model.columns import DEPTH, LINE, keys_of
+from lineage.model.columns import DEPTH, LINE, Task, column_key, keys_of
 from lineage.model.frames import aligned, among
+from lineage.model.kinds.text import words_in
 from lineage.model.tables import TableName
 
 _BUILT_IN_MASK = rf"\[(?:{'|'.join(BUILT_IN)})\]"
@@ -56,6 +63,19 @@ class Masks:
         for line, marks in self._shown.lines:
             for id, cells in exported_cells(line, among(marks, ids), table, key).items():
                 found.setdefault(id, []).extend(cells)
+        return found
+
+    def exported_answers(self, task: Task, ids: pl.Series) -> dict[str, list[MaskedCell]]:
+        """As `exported`, for the words of a task's written answers."""
+        found: dict[str, list[MaskedCell]] = {}
+        for line, every in self._shown.lines:
+            own = among(every, ids).filter(column=column_key(task.name))
+            for marks in own.sort("export", "id", "start").partition_by("export"):
+                rows = marks["id"].unique(maintain_order=True)
+                then = line.until(marks[DEPTH][0]).labels(task.name, rows, ["label"])
+                marks = marks.with_columns(index=pl.col("id").rle_id())
+                for n, cell in cells_with(marks, words_in(aligned(rows, then)["label"])).items():
+                    found.setdefault(rows[n], []).insert(0, cell)
         return found
 
     def unmasked(self, table: TableName, given: pl.DataFrame) -> pl.DataFrame:
