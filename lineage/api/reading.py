@@ -176,12 +176,11 @@ class Reading(Base):
 
     def sql(self, query: str, *, at: str = "HEAD") -> pl.DataFrame:
         """Run a query, which can neither change the store nor read other files."""
-        import polars as pl
-
+        from lineage.formats.arrow.json_columns import with_values
         from lineage.history.sql.query import run
 
         with self.connect(at=at) as connection:
-            return pl.concat(run(connection, query))
+            return with_values(run(connection, query, keeps_json=True))
 
     def connect(self, at: str = "HEAD") -> duckdb.DuckDBPyConnection:
         """The DuckDB connection that `sql` uses. It does not see later commits."""
@@ -219,13 +218,9 @@ class Reading(Base):
         self, at: str = "HEAD", *, task: str | None = None, where: str | None = None
     ) -> pl.DataFrame:
         """A version's rows. `where` is a SQL condition on the `dataset` view."""
-        import polars as pl
+        from lineage.history.query.export import frame_of
 
-        from lineage.history.query import export
-
-        catalog, commit = self._at(at)
-        columns = export.exported_columns(catalog, commit, task)
-        return pl.concat(export.rows_of(catalog, commit, columns, where))
+        return frame_of(*self._at(at), task, where)
 
     def export(
         self,

@@ -11,10 +11,12 @@ import polars as pl
 from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.arrow.frames import read_frame
 from lineage.formats.files.source import Source
+from lineage.formats.huggingface.in_memory import is_dataset, read_dataset
 from lineage.formats.json.folder import JsonFolder, numbered_files
-from lineage.formats.options import ReadOptions, column_options
+from lineage.formats.options import ReadOptions, column_options, names
 from lineage.formats.registry import FORMATS, Tool, format_names, with_suffix
 from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
+from lineage.formats.tables.paths import with_paths
 from lineage.formats.tables.table import Table, within_limits
 from lineage.formats.tables.usual_names import QUESTIONS
 from lineage.formats.tokens.reading import read_tagged
@@ -90,7 +92,7 @@ def _open(
     given = opened(data, options)
     source = given if isinstance(given, Source) else None
     if source is None:
-        content = Content(read_frame(given), None)
+        content = Content(read_dataset(given) if is_dataset(given) else read_frame(given), None)
     elif not _is_folder(named) and source.path.is_dir() and numbered_files(source.path):
         content = Content(JsonFolder(source), source)
     else:
@@ -114,7 +116,9 @@ def _open(
         table = replace(by_question(content.table), notes=(*content.notes, message))
     else:
         table = read_export(tool.title, tool.read, content, options)
-    return replace(table, batches=lambda: within_limits(table)), content
+    moved = [*names(options.get("label")), *names(options.get("ignore"))]
+    whole = with_paths(table, column_options(options), moved)
+    return replace(whole, batches=lambda: within_limits(whole)), content
 
 
 def _tool_of(content: Content, named: str | None, own_columns: Collection[str]) -> Tool | None:

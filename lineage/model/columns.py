@@ -53,6 +53,8 @@ class Column:
 
     @property
     def value_type(self) -> ValueType:
+        if self.structured:
+            return "text"
         if self.filled and self.integers == self.filled:
             return "integer"
         return "float" if self.filled and self.floats == self.filled else "text"

@@ -5,7 +5,7 @@ read as JSON itself, so a column of texts can take in its first list without any
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -26,6 +26,7 @@ _SAID = (
 _ARGUMENTS = ("arguments", "input", "args")
 _TOOLS = {"tool", "function", "function_call", "function_response", "observation", "ipython"}
 _MAY_BE_JSON = r'^\s*(?:[\[{"]|(?:true|false|-?[0-9][-+.eE0-9]*)\s*$)'
+_NULL = ("null", b"null")
 _HAS_MINUS_ZERO = r"-0(?:[,\]}\s]|$)"
 
 
@@ -40,14 +41,16 @@ class Turn(NamedTuple):
     words: str
 
 
-def _number(value: Any) -> msgspec.Raw:
-    if not isinstance(value, JsonNumber):
-        raise TypeError(f"{type(value).__name__} is not a JSON value")
-    return msgspec.Raw(value.encode())
+def _encodable(value: Any) -> Any:
+    if isinstance(value, JsonNumber):
+        return msgspec.Raw(value.encode())
+    if hasattr(value, "tolist"):  # numpy's arrays and numbers, as pandas holds them
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} is not a JSON value")
 
 
-_IN_ORDER = msgspec.json.Encoder(enc_hook=_number)
-_SORTED = msgspec.json.Encoder(enc_hook=_number, order="sorted")
+_IN_ORDER = msgspec.json.Encoder(enc_hook=_encodable)
+_SORTED = msgspec.json.Encoder(enc_hook=_encodable, order="sorted")
 _DECODER = msgspec.json.Decoder(float_hook=JsonNumber)
 _CHECKER = msgspec.json.Decoder(msgspec.Raw)
 
@@ -62,13 +65,13 @@ def as_typed(value: Any) -> str:
     return _IN_ORDER.encode(value).decode()
 
 
-def is_json(cell: str) -> bool:
+def is_json(cell: str | bytes) -> bool:
     """Whether a structured column reads this cell as JSON. It reads any other as a string."""
     try:
         _CHECKER.decode(cell)
     except (ValueError, RecursionError):
         return False
-    return cell.strip() != "null"
+    return cell.strip() not in _NULL
 
 
 def value_of(cell: str) -> Any:
@@ -85,13 +88,30 @@ def cell_of(value: Any) -> str:
     return value if type(value) is str and value and not is_json(value) else canonical(value)
 
 
+def cells_of_values(values: Sequence[Any]) -> pl.Series:
+    """Values as cells, with their keys in their own order. None, NaN and "" leave a cell empty."""
+    strings = pl.Series([v or None if type(v) is str else None for v in values], dtype=pl.String)
+    others = pl.Series([None if type(v) is str else as_typed(v) for v in values], dtype=pl.String)
+    return string_cells(strings).fill_null(others.replace("null", None))
+
+
 def canonical_cells(cells: pl.Series) -> pl.Series:
     """Cells of JSON text, however it was spaced and ordered, as a structured column stores them."""
-    stored = _changed(cells, _MAY_BE_JSON, lambda cell: cell_of(value_of(cell)))
+    stored = _changed(cells, _MAY_BE_JSON, _respelled, pl.Binary)
     # -0 is the one number whose spelling the quick decoder loses.
     if len(places := cells.str.contains(_HAS_MINUS_ZERO).arg_true()):
         stored = stored.clone().scatter(places, list(map(_exactly, cells.gather(places))))
     return stored
+
+
+def _respelled(cell: bytes) -> bytes:
+    try:
+        value = _DECODER.decode(cell)
+    except (ValueError, RecursionError):
+        return cell
+    if value is None:
+        return cell
+    return cell_of(value).encode() if type(value) is str else _SORTED.encode(value)
 
 
 def _exactly(cell: str) -> str:
@@ -112,7 +132,7 @@ def text_cells(cells: pl.Series) -> pl.Series:
 
 def json_cells(cells: pl.Series) -> pl.Series:
     """Structured cells with their strings in quotes too, so that each is valid JSON."""
-    return _changed(cells, "", lambda cell: cell if is_json(cell) else canonical(cell))
+    return _changed(cells, "", lambda c: c if is_json(c) else _SORTED.encode(c.decode()), pl.Binary)
 
 
 def holds_json(cells: pl.Series) -> bool:
@@ -120,13 +140,20 @@ def holds_json(cells: pl.Series) -> bool:
     return any(map(is_json, cells.filter(cells.str.contains(_MAY_BE_JSON))))
 
 
-def _changed(cells: pl.Series, pattern: str, change: Callable[[str], str | None]) -> pl.Series:
-    """`cells`, with `change` made to those that match."""
+def _changed(
+    cells: pl.Series,
+    pattern: str,
+    change: Callable[[Any], Any],
+    kind: type[pl.DataType] = pl.String,
+) -> pl.Series:
+    """`cells`, with `change` made to those that match. Bytes are the quicker `kind` to hand it."""
     matches = cells.str.contains(pattern).fill_null(False)
     if not matches.any():
         return cells
-    pairs = zip(cells.to_list(), matches.to_list(), strict=True)
-    return pl.Series(cells.name, [change(c) if match else c for c, match in pairs], pl.String)
+    pairs = zip(cells.cast(kind).to_list(), matches.to_list(), strict=True)
+    return pl.Series(cells.name, [change(c) if match else c for c, match in pairs], kind).cast(
+        pl.String
+    )
 
 
 def words_of(cells: pl.Series) -> pl.Series:

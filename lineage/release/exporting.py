@@ -60,6 +60,7 @@ def export(
         splits = [column for column in commit.body.columns if column.key == SPLIT]
         kept = [*selected_columns(catalog, commit, selection), *splits]
         selection = replace(selection, columns=[column.name for column in kept])
+    selection = replace(selection, masked=extras.mask_pii)
     # Chosen once, so that all that is said of the rows is said of the same ones.
     if extras.weights or selection.where is not None or selection.sample is not None:
         ids = selected_ids(catalog, commit, selection)

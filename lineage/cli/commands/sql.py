@@ -53,7 +53,7 @@ def command(
         return
     text = _query_text(query, file)
     with repository.connect(at=at) as connection:
-        batches = queries.run(connection, text)
+        batches = queries.run(connection, text, keeps_json=as_json or target is not None)
         if target is not None and not as_json:
             files.write_rows(batches, target)
             return

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, quoted
+from lineage.formats.arrow.json_columns import cells_in, is_structured
 from lineage.formats.tables.table import BATCH_ROWS, Table, keyed, tidy
 from lineage.model.columns import LINE
 
@@ -18,7 +19,8 @@ def read_frame(data: Any) -> Table:
     except (ValueError, TypeError, pl.exceptions.PolarsError) as error:
         raise InputError(
             f"{name} cannot be read: {error}",
-            "Give a path, or a polars, pandas or Arrow table whose columns each have one type.",
+            "Give a path, or a polars, pandas, Arrow or Hugging Face table "
+            "whose columns each have one type.",
         ) from None
     return typed_table(name, frame.columns, lambda: frame.iter_slices(BATCH_ROWS))
 
@@ -26,16 +28,27 @@ def read_frame(data: Any) -> Table:
 def _as_polars(data: Any) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(data, pandas.DataFrame):
+        # polars would give every dictionary the keys of all, and refuse a list beside a string.
+        values = {name: column for name, column in data.items() if _holds_values(column)}
+        data = data.drop(columns=list(values)).reindex(columns=data.columns) if values else data
         try:
             frame = pl.from_pandas(data, include_index=index_is_a_column(data))
         except (ValueError, TypeError) as error:
             raise ValueError(f"{_mixed_column(data)} ({error})") from None
+        frame = frame.with_columns(
+            pl.Series(str(name), column.where(column.notna(), None).tolist(), pl.Object)
+            for name, column in values.items()
+        )
         return frame.with_columns(c.cast(pl.Int64) for c in frame if were_integers([c]))
     if isinstance(data, pl.LazyFrame):
         return data.collect()
     if not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(f"it is a {type(data).__name__}")
     return pl.DataFrame(data)
+
+
+def _holds_values(column: Any) -> bool:
+    return column.dtype == object and not {list, dict}.isdisjoint(map(type, column))
 
 
 def _mixed_column(data: Any) -> str:
@@ -84,24 +97,30 @@ def typed_table(
             done += frame.height
 
     types = next((frame.schema for frame in frames()), pl.Schema())
-    structured = frozenset(keys[n] for n, t in types.items() if t.is_nested() or t == pl.Boolean)
+    structured = frozenset(keys[n] for n, t in types.items() if is_structured(t))
     return Table(
-        name, columns, batches, "row", notes=notes, classes=numbered, structured=structured
+        name,
+        columns,
+        batches,
+        "row",
+        notes=notes,
+        classes=numbered,
+        structured=structured,
+        numbers=frozenset(keys[n] for n, t in types.items() if t.is_numeric()),
+        strings=frozenset(keys[n] for n, t in types.items() if t == pl.String),
     )
 
 
 def _as_text(column: pl.Series, source: str) -> pl.Series:
     try:
-        if column.dtype.is_nested():
-            wrapped = column.to_frame("v").select(pl.struct("v").struct.json_encode()).to_series()
-            inner = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
-            return inner.set(column.is_null(), None)
+        if is_structured(column.dtype):
+            return cells_in(column)
         if column.dtype.is_float():
             return column.fill_nan(None).cast(pl.String)
         if column.dtype.is_temporal():
             return column.dt.to_string("iso:strict")
         return column.cast(pl.String)
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, TypeError, ValueError):
         raise InputError(
             f"{source}: the column {quoted(column.name)} holds {column.dtype}, which is not text",
             "Convert the column, or drop it.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -10,6 +11,7 @@ import pyarrow.parquet
 from lineage.errors import advice
 from lineage.formats.arrow.class_labels import classes_in, features_of, with_class_names
 from lineage.formats.arrow.frames import typed_table, were_integers
+from lineage.formats.arrow.json_columns import arrow_table, json_names, with_types
 from lineage.formats.files.library_errors import refusing
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
@@ -80,7 +82,11 @@ def _opened(source: Source) -> Iterator[Any]:
 
 
 def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Details) -> None:
-    tables = (batch.to_arrow() for batch in batches)
+    frames = iter(batches)
+    start = next(frames)
+    # Only the last value shows whether one type holds them all.
+    typed = with_types([start, *frames]) if json_names(start) else chain([start], frames)
+    tables = map(arrow_table, typed)
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
         writer.write_table(first)

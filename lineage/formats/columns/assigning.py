@@ -9,7 +9,7 @@ from itertools import chain
 import polars as pl
 
 from lineage.errors import InputError, UsageError, advice, quoted
-from lineage.formats.columns import likeness, tool_roles, vote_columns, written_answers
+from lineage.formats.columns import likeness, shapes, tool_roles, vote_columns, written_answers
 from lineage.formats.columns.claims import Claims, is_numbered
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
@@ -44,7 +44,7 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     claims.match_known("text", by_earlier_names=not texts)
     if table.layout is None:
         if not texts:
-            claims.place(_other_halves(claims), "text")
+            claims.place(_other_halves(claims) + claims.take(shapes.late_texts(claims)), "text")
             if known.contents:
                 likeness.refuse_rivals(claims, "text")
         attributes += _assign_plain(claims, roles, labels, task, of_votes)
@@ -99,6 +99,11 @@ def _assign_plain(
     _detail(claims, roles, "guideline")
     _detail(claims, roles, "reason")
     roles.id = roles.id or _id(claims, roles, of_votes)
+    if not claims.has("text") and (shape := shapes.shape_of(claims)):
+        claims.place(claims.take(shape.texts), "text", keep_names=True)
+        roles.id = roles.id or claims.take(shape.id)
+        if not (claims.has("label") or roles.vote_columns or task):
+            claims.place(claims.take(shape.label), "label")
     may_be_labelled = claims.has("label") or claims.unknown(chain(*usual_names.LABELS[:3]))
     if not (may_be_labelled or roles.vote_columns):
         written_answers.place_answers(claims, task)

@@ -45,6 +45,8 @@ class Claims:
         self.free = dict(table.columns)
         self.placed: dict[str, Column] = {}
         self.id_prefix: str | None = None
+        # The columns whose text was recognised as JSON, as a chat's is in a CSV file.
+        self.json_text: set[str] = set()
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -126,11 +128,14 @@ class Claims:
             else:
                 self.placed[key] = self.lone(key, role)
 
+    def holds_json(self, key: str) -> bool:
+        return key in self.table.structured or key in self.json_text
+
     def _column(self, key: str, name: str, role: Role) -> Column:
         """The store's column of this name, or a new one that is structured if the file's is."""
         column = self.known.column(name, role)
         is_new = role != "label" and column not in self.known.columns
-        return replace(column, structured=key in self.table.structured) if is_new else column
+        return replace(column, structured=self.holds_json(key)) if is_new else column
 
     def _stays_apart(self, key: str, role: Role) -> bool:
         """Whether a lone column keeps its name: the store knows it, or another in this file.
@@ -138,7 +143,7 @@ class Claims:
         So does a first text that is structured, as trainers look for `messages` by name.
         """
         same_role = [column.key for column in self.known.with_role(role)]
-        if role == "text" and not same_role and key in self.table.structured:
+        if role == "text" and not same_role and self.holds_json(key):
             return True
         joins = any(other in self.free for other in same_role)
         return column_key(self.name(key)) in same_role or (joins and not self.known.set_aside(role))
@@ -146,6 +151,8 @@ class Claims:
     def lone(self, key: str, role: Role) -> Column:
         """The store column that a file's only text or label column fills."""
         same_role = self.known.with_role(role)
+        if not same_role and any(c.structured for c in self.placed.values() if c.role == "text"):
+            return self.known.column(self.name(key), role)  # a chat's record comes back as it was
         if not same_role or any(column.key == role for column in same_role):
             return self.known.column(role, role)
         if len(same_role) == 1:

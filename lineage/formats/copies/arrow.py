@@ -13,9 +13,11 @@ import pyarrow.parquet
 
 from lineage.formats.arrow.class_labels import features_of, with_class_names
 from lineage.formats.arrow.frames import index_is_a_column
+from lineage.formats.arrow.json_columns import with_whole_json
 from lineage.formats.arrow.parquet import frame_of, stored_columns
 from lineage.formats.files.source import Source
 from lineage.formats.files.targets import opened_target
+from lineage.formats.huggingface.in_memory import arrow_parts, is_dataset, splits_of
 from lineage.formats.huggingface.reader import shards_of
 from lineage.formats.tables.table import Table
 from lineage.formats.writers import write_rows
@@ -45,7 +47,7 @@ def copy(
         with_class_names(frame_of(p, stored_columns(p.schema)), features_of(p.schema), table.name)
         for p in parts
     )
-    write_rows([pl.concat(named, how="diagonal_relaxed")], target)
+    write_rows([with_whole_json(pl.concat(named, how="diagonal_relaxed"))], target)
 
 
 def _rows_at(rows: Any, places: pl.Series) -> Any:
@@ -64,6 +66,10 @@ def _parts(data: Any, table: Table) -> Iterator[Any]:
     elif isinstance(data, Source):
         with data.bytes() as stream:
             yield pyarrow.parquet.ParquetFile(pyarrow.BufferReader(stream.read())).read()
+    elif is_dataset(data):
+        for name, split in splits_of(data).items():
+            for rows in arrow_parts(split):
+                yield _described(rows, name, split.features.to_dict(), len(table.columns))
     elif isinstance(data, pl.DataFrame | pl.LazyFrame):
         yield data.lazy().collect().to_arrow()
     elif pandas is not None and isinstance(data, pandas.DataFrame):
@@ -73,14 +79,18 @@ def _parts(data: Any, table: Table) -> Iterator[Any]:
 
 
 def _splits(folder: Path, width: int) -> Iterator[Any]:
-    """Each shard with its features, and with the column `split` if the reader added one."""
     for shard in shards_of(folder):
         with shard.path.open("rb") as file:
             if shard.path.suffix == ".parquet":
                 rows = pyarrow.parquet.ParquetFile(file).read()
             else:
                 rows = pyarrow.ipc.open_stream(file).read_all()
-        if len(stored_columns(rows.schema)) < width:
-            rows = rows.append_column("split", pyarrow.repeat(shard.split, rows.num_rows))
-        features = {b"huggingface": json.dumps({"info": {"features": shard.features}})}
-        yield rows.replace_schema_metadata((rows.schema.metadata or {}) | features)
+        yield _described(rows, shard.split, shard.features, width)
+
+
+def _described(rows: Any, split: str, features: dict[str, Any], width: int) -> Any:
+    """With their features, and with the column `split` if the reader added one."""
+    if len(stored_columns(rows.schema)) < width and "split" not in rows.column_names:
+        rows = rows.append_column("split", pyarrow.repeat(split, rows.num_rows))
+    metadata = {b"huggingface": json.dumps({"info": {"features": features}})}
+    return rows.replace_schema_metadata((rows.schema.metadata or {}) | metadata)

@@ -16,6 +16,7 @@ import pyarrow
 
 from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.arrow.class_labels import UNLABELLED
+from lineage.formats.arrow.json_columns import arrow_table, json_names, with_types
 from lineage.formats.files.targets import outside_stores
 from lineage.formats.tools.task_files import Dataset
 from lineage.model.columns import column_key
@@ -35,7 +36,7 @@ def write_huggingface(batches: Iterable[pl.DataFrame], named: object, data: Data
     target = outside_stores(folder)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{folder} exists already", "Name a new folder, or remove that one.")
-    rows, features = _encoded(pl.concat(batches), data)
+    rows, features = _encoded(pl.concat(with_types(list(batches))), data)
     splits = _splits(rows)
     temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -53,9 +54,9 @@ def write_huggingface(batches: Iterable[pl.DataFrame], named: object, data: Data
 
 def _encoded(rows: pl.DataFrame, data: Dataset) -> tuple[pl.DataFrame, dict[str, Any]]:
     """Classes as their numbers, and the features that name them."""
-    features: dict[str, Any] = {}
+    features: dict[str, Any] = {name: {"_type": "Json"} for name in json_names(rows)}
     for task in data.tasks:
-        if task.name not in rows.columns:
+        if task.name in features or rows.schema.get(task.name) in (None, pl.Boolean):
             continue
         kind, names = kind_of(task), list(data.choices[task.name])
         label = kind.decoded(pl.col(task.name).cast(pl.String))
@@ -105,14 +106,14 @@ def _split_names(values: list[str | None]) -> list[str]:
 
 
 def _write_split(folder: Path, rows: pl.DataFrame, features: dict[str, Any]) -> None:
-    table = rows.to_arrow(compat_level=pl.CompatLevel.oldest())
+    table = arrow_table(rows.clear(), pl.CompatLevel.oldest())
     fields = [field.with_type(_narrow(field.type)) for field in table.schema]
     schema = pyarrow.schema(fields, {"huggingface": json.dumps({"info": {"features": features}})})
     folder.mkdir()
     with (folder / _SHARD).open("w+b") as file:
         with pyarrow.ipc.new_stream(file, schema) as writer:
             for part in rows.iter_slices(1000):
-                writer.write_table(part.to_arrow(compat_level=pl.CompatLevel.oldest()).cast(schema))
+                writer.write_table(arrow_table(part, pl.CompatLevel.oldest()).cast(schema))
         file.seek(0)
         fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     state: dict[str, Any] = {

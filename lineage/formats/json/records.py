@@ -1,7 +1,9 @@
 """JSON objects as a table."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
@@ -12,8 +14,10 @@ from lineage.formats.tables.spool import READER_BYTES, Spool
 from lineage.formats.tables.table import Table, chunks, is_text, keyed, tidy, with_all
 from lineage.model import progress
 from lineage.model.columns import LINE
-from lineage.model.structured import string_cells
+from lineage.model.structured import JsonNumber, string_cells, turns_of
 
+_OF_A_RECORD = frozenset({"id", "text", "label", "question", "instruction", "prompt"})
+_AROUND_RECORDS = frozenset({"data", "records", "rows", "items", "examples", "results"})
 # Marks a column's strings, until the last record has shown whether it also has structures.
 _IS_STRING = "is string "
 
@@ -29,8 +33,12 @@ def read_json(file: JsonFile) -> Table:
 def wrapped_records(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | None:
     """The records of a file that is one object around them, as in {"data": [...]}."""
     plain = {key.lower() for key, value in whole.items() if not isinstance(value, list | dict)}
-    if plain & {"id", "text", "label"} or len(plain) == len(whole):
+    if plain & _OF_A_RECORD or len(plain) == len(whole):
         return None
+    if _AROUND_RECORDS.isdisjoint(map(str.lower, whole)):
+        is_a_line = not {".jsonl", ".ndjson"}.isdisjoint(PurePath(name.lower()).suffixes)
+        if is_a_line or any(map(_is_chat, whole.values())):
+            return None
     lists = [
         value
         for value in whole.values()
@@ -46,10 +54,15 @@ def wrapped_records(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | 
     )
 
 
+def _is_chat(value: Any) -> bool:
+    """Turns that each have a label are rows."""
+    return isinstance(value, list) and bool(turns_of(value)) and "label" not in value[0]
+
+
 def table_of(records: Objects, name: str, unit: str) -> Table:
     """A key may first appear in the last object, so all are read now, into a spool."""
     spool, columns = Spool(READER_BYTES), dict[str, str]()
-    structured = set[str]()
+    kinds: dict[str, set[type]] = defaultdict(set)
     with progress.step(f"Parsing {name}") as advance, without_collector():
         for chunk in chunks(records, lambda numbered: _characters(numbered[1])):
             numbers, objects = zip(*chunk, strict=True)
@@ -59,15 +72,15 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
             for key, field in zip(found, fields, strict=True):
                 values = [each.get(field) for each in objects]
                 batch[key] = cells_of(values, numbers, field, f"{name}, {unit}")
-                kinds = set(map(type, values))
-                if not kinds.isdisjoint((list, dict, bool)):
-                    structured.add(key)
-                if str in kinds:
+                kinds[key] |= set(map(type, values)) - {type(None)}
+                if str in kinds[key]:
                     batch[_IS_STRING + key] = pl.Series([type(value) is str for value in values])
             columns |= {key: field for key, field in found.items() if key not in columns}
             keyed(list(columns), name)
             spool.append(pl.DataFrame(batch))
             advance(len(chunk))
+
+    structured = frozenset(key for key in kinds if kinds[key] & {list, dict, bool})
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in spool:
@@ -78,7 +91,15 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
             )
             yield tidy(with_all(batch, columns).select(LINE, *columns))
 
-    return Table(name, columns, batches, unit, structured=frozenset(structured))
+    return Table(
+        name,
+        columns,
+        batches,
+        unit,
+        structured=structured,
+        numbers=frozenset(key for key in kinds if kinds[key] == {JsonNumber}),
+        strings=frozenset(key for key in kinds if kinds[key] == {str}),
+    )
 
 
 def _characters(record: dict[str, Any]) -> int:

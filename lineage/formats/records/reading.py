@@ -14,6 +14,7 @@ from lineage.errors import InputError, quoted
 from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.columns.claims import its_columns
 from lineage.formats.columns.known import Known
+from lineage.formats.columns.known_paths import with_known_paths
 from lineage.formats.columns.roles import Roles
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, names
@@ -32,7 +33,7 @@ from lineage.model.columns import LINE, column_key
 from lineage.model.frames import are_distinct
 from lineage.model.hashing import text_hashes
 from lineage.model.records import SourceFile
-from lineage.model.structured import canonical_cells, text_cells
+from lineage.model.structured import canonical_cells, string_cells, text_cells
 from lineage.model.tagging import TOKEN_COLUMNS
 from lineage.store import parquet
 
@@ -85,7 +86,10 @@ def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Sou
     # A store that holds lists of tokens as they are goes on doing so.
     held = {*own_columns, *chain(*known.column_names.get("text:text", ()))}
     keeps_lists = not known.taggings and not held.isdisjoint(TOKEN_COLUMNS)
-    return open_answers(data, options, own_columns, None if keeps_lists else known.taggings)
+    table, source = open_answers(
+        data, options, own_columns, None if keeps_lists else known.taggings
+    )
+    return with_known_paths(table, options, known), source
 
 
 def holds_votes(table: Table, roles: Roles) -> bool:
@@ -191,9 +195,10 @@ def _read(
 
 def as_stored(batch: pl.DataFrame, table: Table, roles: Roles) -> pl.DataFrame:
     """`batch` with JSON spelled as the store's columns hold it, so that equal values hash alike."""
-    structured = {key for key, column in roles.columns.items() if column.structured}
+    structured = {key for key, c in roles.columns.items() if c.structured and c.role != "label"}
     return batch.with_columns(
-        *(canonical_cells(batch[key]) for key in structured),
+        *(canonical_cells(batch[key]) for key in structured - table.strings),
+        *(string_cells(batch[key]) for key in structured & table.strings),
         *(text_cells(batch[key]) for key in table.structured - structured),
     )
 

@@ -41,6 +41,9 @@ class Table:
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The columns with lists, objects or booleans. `structured.value_of` reads their cells.
     structured: frozenset[str] = frozenset()
+    # In a file that has types, the columns of nothing but numbers, and of nothing but strings.
+    numbers: frozenset[str] = frozenset()
+    strings: frozenset[str] = frozenset()
     # Whether, without ids, every line is a row even where it only repeats another.
     keeps_repeats: bool = False
     # The split that the file is named for, where a commit goes by that.

@@ -10,12 +10,14 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
+from lineage.formats.arrow.json_columns import as_json, with_values
 from lineage.formats.registry import FORMATS
 from lineage.formats.tables.writing import Details
 from lineage.formats.tools.task_files import Dataset
 from lineage.formats.writers import escaped, output_format, write_rows, write_tasks
 from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where
+from lineage.history.query.training_records import as_committed, is_for_training
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.kinds.base import classes_in_order, kind_of
@@ -39,6 +41,15 @@ class Selection:
     ids: pl.Series | None = None
     columns: Sequence[str] | None = None
     attributes: bool = True
+    # Whether the rows will be changed on their way out, so that only an id can find them again.
+    masked: bool = False
+
+    @property
+    def needs_id(self) -> bool:
+        """Whether a record has an id even if its file had none."""
+        if self.columns is not None:
+            return "id" in map(column_key, self.columns) or not self.labels
+        return self.masked or not self.labels
 
 
 @dataclass(frozen=True)
@@ -96,6 +107,17 @@ def rows_of(
     return assembled(Timeline.at(catalog, commit), columns, typed, ids)
 
 
+def structured_names(columns: Sequence[Column]) -> list[str]:
+    return [column.name for column in columns if column.structured]
+
+
+def frame_of(catalog: Catalog, commit: Commit, task: str | None, where: str | None) -> pl.DataFrame:
+    """A version's rows, with structured cells as values."""
+    columns = exported_columns(catalog, commit, task)
+    names = structured_names(columns)
+    return with_values(as_json(rows, names) for rows in rows_of(catalog, commit, columns, where))
+
+
 def _sampled(ids: pl.Series, size: int, seed: int) -> pl.Series:
     """By a hash of each id, so that a seed draws the same rows anywhere and in any order."""
     if size < 0:
@@ -123,16 +145,21 @@ def export(
     tasks = [task for task in commit.body.tasks if task.name in names]
     hidden = [] if selection.labels else sorted(names)
     heights: list[int] = []
+    structured = structured_names(columns) if chosen.typed else []
+    as_records = format in ("json", "jsonl") and is_for_training(commit.body.columns)
 
     def batches() -> Iterator[pl.DataFrame]:
         narrowed = selection.where is not None or selection.sample is not None
         ids = selected_ids(catalog, commit, selection) if narrowed else selection.ids
         # The empty column is where an annotator writes.
         blank = [pl.lit(None, pl.String).alias(name) for name in hidden]
-        stored = rows_of(catalog, commit, columns, typed=chosen.typed, ids=ids)
+        stored = rows_of(catalog, commit, columns, typed=chosen.typed and not as_records, ids=ids)
         changed: Iterator[pl.DataFrame] = (rows.with_columns(blank) for rows in stored)
         for transform in transforms:
             changed = transform.apply(changed)
+        changed = (as_json(rows, structured) for rows in changed)
+        if as_records:
+            changed = as_committed(changed, columns, catalog.column_names, selection.needs_id)
         for rows in changed:
             heights.append(rows.height)
             yield escaped(rows) if spreadsheet_safe and chosen.runs_formulas else rows
@@ -144,7 +171,8 @@ def export(
     else:
         nested = [task.name for task in tasks if kind_of(task).is_list]
         origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
-        write_rows(batches(), target, format, Details(nested, origin.written(commit.version)))
+        details = Details(nested, origin.written(commit.version), as_records and selection.labels)
+        write_rows(batches(), target, format, details)
     erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
     return ExportResult(commit.version, commit.body.dataset_hash, sum(heights), erased)
 

@@ -145,6 +145,8 @@ def _query_error(error: Exception) -> LineageError:
     hint = "`lineage sql --schema` lists what it can read."
     if unknown := re.search('Referenced column "(.*)" .*not found', str(error)):
         hint = f"If it is a text, put it in single quotes: '{unknown[1]}'. {hint}"
+    elif "Malformed JSON" in str(error):
+        hint = "Take a text out of JSON with ->>, as in metadata->>'source' = 'web'."
     elif re.search(
         "(?s)^Parser Error.*__duckdb_|Could not convert string.*source column", str(error)
     ):

@@ -50,7 +50,14 @@ def unsorted(columns: Sequence[Column], depth: int | Line) -> str:
             labels = latest("labels", depth, f"task = {literal(column.name)}")
             joins.append(f"LEFT JOIN {labels} AS task{number} ON task{number}.id = present.id")
             cell = f"task{number}.label"
-        # Not CAST, which the optimizer may also run on lines of other versions.
-        kind = _SQL_TYPES[column.value_type]
-        cells.append(f"TRY_CAST({cell} AS {kind}) AS {name(column.name)}")
+        cells.append(f"{_typed(cell, column)} AS {name(column.name)}")
     return f"SELECT {', '.join(cells)} FROM {present_rows(depth)} AS present {' '.join(joins)}"
+
+
+def _typed(cell: str, column: Column) -> str:
+    if column.structured and column.role != "label":
+        # DuckDB's JSON also has NaN and Infinity, which are strings here.
+        is_json = f"""regexp_matches({cell}, '^(-?[0-9]|[\\[{{"tf])')"""
+        return f"coalesce(TRY_CAST(if({is_json}, {cell}, NULL) AS JSON), to_json({cell}))"
+    # Not CAST, which the optimizer may also run on lines of other versions.
+    return f"TRY_CAST({cell} AS {_SQL_TYPES[column.value_type]})"

@@ -10,6 +10,7 @@ import polars as pl
 from duckdb.sqltypes import DuckDBPyType
 
 from lineage.errors import InputError, quoted
+from lineage.formats.tables.writing import JSON
 from lineage.history.sql import views
 from lineage.history.sql.connection import Connection, running_query
 from lineage.history.sql.quoting import literal, name
@@ -35,8 +36,11 @@ class View:
     columns: dict[str, str]
 
 
-def run(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
-    """The result of the query's last statement, in at least one batch."""
+def run(connection: Connection, query: str, keeps_json: bool = False) -> Iterator[pl.DataFrame]:
+    """The result of the query's last statement, in at least one batch.
+
+    A column of the type JSON is text, unless it `keeps_json` for a writer.
+    """
     with running_query():
         statements = connection.extract_statements(query)
         if not statements or statements[-1].type.name not in _GIVE_ROWS:
@@ -46,7 +50,11 @@ def run(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
             )
         for statement in statements[:-1]:
             connection.execute(statement)
-        yield from _batches(connection.sql(_without_semicolon(statements[-1].query)))
+        relation = connection.sql(_without_semicolon(statements[-1].query))
+        kinds = zip(_distinct(relation.columns), relation.types, strict=True)
+        names = [column for column, kind in kinds if keeps_json and str(kind) == "JSON"]
+        for batch in _batches(relation):
+            yield batch.with_columns(batch[column].ext.to(JSON) for column in names)
 
 
 def _without_semicolon(statement: str) -> str:

@@ -18,6 +18,7 @@ from lineage.formats.tables import header, usual_names
 from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import Table
 from lineage.history.commit.columns.contents import DatasetContents
+from lineage.history.commit.columns.structured_columns import mark_structured, remembered_types
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, column_key
 
@@ -48,6 +49,7 @@ def read_files(
     by_name = _by_names_alone(files, known, of_votes) if len(files) > 1 else []
     known = replace(known, contents=DatasetContents(timeline, by_name))
     _assign(files, options, known, of_votes)
+    mark_structured([(file.table, file.roles) for file in files], timeline)
     # A file of votes is read as if the files of rows had been committed before it.
     of_rows = [f.roles for f in files if not (of_votes or holds_votes(f.table, f.roles))]
     with_rows = _with(known, of_rows)
@@ -64,6 +66,7 @@ def column_names(files: Sequence[Records]) -> dict[str, tuple[str, ...]]:
     """What the store is to remember of these files' columns."""
     each = [file.roles.remembered() for file in files]
     found = dict(sorted(pair for names in each for pair in names.items()))
+    found |= remembered_types([(file.table, file.roles) for file in files])
     voters = dict.fromkeys(key for names in each for key in names.get("vote_columns", ()))
     return found | ({"vote_columns": tuple(voters)} if voters else {})
 

@@ -169,7 +169,9 @@ def _columns(timeline: Timeline, intake: Intake, settings: CommitSettings) -> li
                 f"but the store has it as {clash.role}",
                 "A column changes its role only in a --snapshot of the whole dataset.",
             )
-    return [*stored.values(), *(column.blank() for column in new)]
+    marked = {(column.role, column.key) for column in intake.columns if column.structured}
+    kept = (replace(c, structured=True) if key in marked else c for key, c in stored.items())
+    return [*kept, *(column.blank() for column in new)]
 
 
 def _stated_kinds(intake: Intake, settings: CommitSettings) -> dict[str, AnnotatorKind]:

@@ -57,7 +57,9 @@ def find_rows_by_text(
     if not are_distinct(new["text_hash"]):
         new = new.filter(pl.col("text_hash").is_first_distinct())
     errors = new["text_hash"].clear()
-    if new.height:
+    # A file that has structures went through no spreadsheet, and spaces may count in a chat.
+    is_exact = all(file.table.structured.intersection(file.roles.keys("text")) for file in bare)
+    if new.height and not is_exact:
         errors, wholes = read_copies_as_originals(files, bare, new, rows, keys, texts, timeline)
         known = pl.concat([known, wholes])
     for file in bare:
