@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 import socket
 import sys
 from contextlib import contextmanager
@@ -8,7 +9,8 @@ import psutil
 import pytest
 
 from lineage import LineageError, UsageError
-from lineage.leakage.search.parallel import blocks, dask_workers
+from lineage.leakage.acting import clean_corpus
+from lineage.leakage.search.parallel import blocks, dask_workers, shares
 from lineage.model import progress
 from tests.leakage.plain_search import Writer, table
 
@@ -66,6 +68,37 @@ def test_a_cluster_that_loses_a_worker_gives_what_one_machine_does(repo, cluster
 
     both = table([*rows["text"], *corpus[:60]])
     assert repo.dupes(both, cluster=cluster.scheduler_address).pairs.equals(repo.dupes(both).pairs)
+
+
+def test_workers_read_and_clean_their_own_shards(repo, cluster, monkeypatch, tmp_path):
+    writer = Writer(2)
+    corpus = table(writer.texts(90, (16, 40)))
+    rows = table([writer.edited(text, 0.1) for text in corpus["text"][::6]])
+    (tmp_path / "shards").mkdir()
+    for number, shard in enumerate(corpus.iter_slices(30)):
+        shard.write_ndjson(f"shards/{number}.jsonl")
+    monkeypatch.setattr(shares, "_weight", lambda shard: blocks.BLOCK_BYTES)
+    alone = repo.leak(rows, against="shards", clean_corpus="clean")
+    expected = {path: path.read_bytes() for path in tmp_path.glob("clean*/*")}
+    shutil.rmtree("clean")
+
+    def spread():
+        address = cluster.scheduler_address
+        return repo.leak(rows, against="shards", clean_corpus="clean", cluster=address)
+
+    # The workers are other processes, which these do not reach.
+    with monkeypatch.context() as here:
+        here.setattr(shares.Share, "blocks", Mock(side_effect=AssertionError))
+        here.setattr(clean_corpus, "copy_less", Mock(side_effect=AssertionError))
+        report = spread()
+    assert report == alone and report.pairs.equals(alone.pairs)
+    assert alone.clean_corpus.removed >= 15
+    assert {path: path.read_bytes() for path in tmp_path.glob("clean*/*")} == expected
+
+    monkeypatch.setattr(dask_workers, "_has_all", lambda stamps: False)
+    report = spread()
+    assert report.pairs.equals(alone.pairs)
+    assert any("this machine read it" in warning for warning in report.warnings)
 
 
 def test_a_slow_transfer_and_a_lost_scheduler(monkeypatch):
