@@ -41,9 +41,11 @@ def run_leak(
     known = None if accepted is None else Accepted(accepted, growing=accept)
     # Records are taken apart only where their parts can be found inside each other.
     apart = settings.contained
-    corpora = open_corpora(against, catalog, corpus_reading, "corpus" if apart else "whole", bring)
+    corpora = open_corpora(
+        against, catalog, corpus_reading, "corpus" if apart else "question", bring
+    )
     dataset = load_benchmarks(
-        catalog, source, settings.where, reading, "rows" if apart else "whole"
+        catalog, source, settings.where, reading, "rows" if apart else "question"
     )
     cleaning = None
     if clean_corpus is not None:

@@ -12,9 +12,10 @@ from lineage.leakage.inputs.normalizing import joined_text
 
 SUPPORT, DOCUMENT, UNTIDIED = "support", "document", "untidied text"
 
-# How much of a record is compared. `whole` gives one text, and the others take the record apart.
-# `rows` adds the fields whose names say that they hold words, and `corpus` any other with prose.
-Use = Literal["whole", "rows", "corpus"]
+# How much of a record is compared. `whole` gives one text, and so does `question`, which leaves out
+# any choices. The others take the record apart: `rows` adds the fields whose names say that they
+# hold words, and `corpus` any other with prose.
+Use = Literal["whole", "question", "rows", "corpus"]
 
 # Three words, or a run in a script that needs no spaces.
 _PROSE = r"\pL[^\s]*[ \t]+\S+[ \t]+\S*\pL|[^\x00-\x7f]{8}"
@@ -36,9 +37,14 @@ class Fields:
     aside: Collection[str] = ()
 
     @property
+    def gives_one_text(self) -> bool:
+        return self.use in ("whole", "question")
+
+    @property
     def lead(self) -> list[str]:
         """Those of `texts` that are joined into the main text."""
-        if self.named or self.use == "whole":
+        has_choices = field_names.choices_among(self.texts)
+        if self.named or self.use == "whole" or (self.use == "question" and not has_choices):
             return list(self.texts)
         beside = field_names.beside_main(self.texts)
         return [key for key in self.texts if key not in beside]
@@ -46,7 +52,7 @@ class Fields:
     def wanted(self, keys: Collection[str]) -> list[str]:
         """The fields that are always read, the main ones first."""
         if self.named:
-            more = [] if self.use == "whole" else field_names.choices_among(keys)
+            more = [] if self.gives_one_text else field_names.choices_among(keys)
         else:
             more = field_names.with_words(keys)
         return [key for key in dict.fromkeys([*self.lead, *self.texts, *more]) if key in keys]
@@ -68,7 +74,7 @@ class Fields:
         support = pl.repeat([], height, dtype=pl.List(pl.String), eager=True)
         lead = [key for key in self.lead if key in words]
         is_plain = list(words) == lead and all(each.parts is None for each in words.values())
-        if is_plain or self.use == "whole":
+        if is_plain or self.gives_one_text:
             document = text
             given = words[lead[0]].whole if is_plain and len(lead) == 1 else text
         else:
@@ -78,11 +84,11 @@ class Fields:
         was_tidy = given.str.len_bytes() == document.str.len_bytes()
         untidied = pl.when(~was_tidy).then(given)
         found = pl.DataFrame({"text": text, SUPPORT: support, DOCUMENT: document})
-        used = main if main and self.use == "whole" else words
+        used = main if main and self.gives_one_text else words
         return found.with_columns(untidied.alias(UNTIDIED)), {k: k in (main or used) for k in used}
 
     def _main(self, words: Mapping[str, Words], height: int) -> tuple[pl.Series, list[str]]:
-        is_whole = self.use == "whole"
+        is_whole = self.gives_one_text
         cells = pl.DataFrame(
             {k: each.whole if is_whole else each.main for k, each in words.items()}
         )
@@ -96,8 +102,13 @@ class Fields:
         for keys in filter(None, [[key for key in self.lead if key in words], *usual]):
             if not (lacking := text == "").any():
                 break
+            # A system prompt or a reply alone is not what another shape of record asks.
+            asking = [key for key in keys if key not in field_names.beside_main(keys)]
+            if asking and len(asking) < len(keys) and not self.named:
+                lacking &= joined_text(cells, asking) != ""
+            before = (text == "").sum()
             text = joined_text(cells, keys).zip_with(lacking, text)
-            used += keys if (text == "").sum() < lacking.sum() else []
+            used += keys if (text == "").sum() < before else []
         return text, used
 
 

@@ -219,8 +219,8 @@ def stored_fields(columns: Sequence[Column], use: Use) -> Fields:
 
 def stored_words(fields: Fields, columns: Sequence[Column]) -> list[str]:
     """The keys of the columns that `fields` may read. A class is no part of a row's words."""
-    keys = fields.wanted([c.key for c in columns if c.role != "label" or fields.use != "whole"])
-    return keys if fields.use != "whole" or not fields.texts else list(fields.texts)
+    keys = fields.wanted([c.key for c in columns if c.role != "label" or not fields.gives_one_text])
+    return list(fields.texts) if fields.gives_one_text and fields.texts else keys
 
 
 def _streamable(source: Source, options: ReadOptions, extras: Sequence[str]) -> Table | None:

@@ -120,3 +120,11 @@ def test_records_without_text_fail_a_gate_until_they_are_accepted(cli, write):
     cli(f"{gate} --accepted known.csv")
     write("c.jsonl", jsonl([{"text": Q}, *[{"blob": 17}] * 3]))
     cli(f"{gate} --accepted known.csv", code=3)
+
+
+def test_whole_texts_leave_out_choices_and_a_lone_system_prompt(repo, write):
+    asked = pl.DataFrame({"question": [Q], "choices": [CHOICES]})
+    assert repo.leak(asked, against=pl.DataFrame({"text": [Q]}), contained=False).matched_rows == 1
+    records = [{"system": OTHER, "messages": ASKED}]
+    records += [{"system": "Be brief.", "prompt": prompt} for prompt in (Q, OTHER)]
+    assert repo.dupes(write("a.jsonl", jsonl(records))).pair_count == 0
