@@ -25,7 +25,12 @@ def words_in(column: Column) -> pl.Expr:
 
 def cell_in_words(cell: str) -> str:
     """A structured cell for a person to read: a line for each turn, or for each value in it."""
-    return "\n".join(_lines(value_of(cell), ""))
+    return "\n".join(parts_in_words(cell))
+
+
+def parts_in_words(cell: str) -> list[str]:
+    """Each turn or value of a structured cell, after its speaker or its path."""
+    return list(_lines(value_of(cell), ""))
 
 
 def cells_in_words(cells: pl.Series) -> pl.Series:
@@ -44,7 +49,8 @@ def cell_changes(old: str | None, new: str | None) -> list[Phrase]:
 
 
 def _lines(value: Any, path: str) -> Iterator[str]:
-    if turns := turns_of(value):
+    if turns_of(value):
+        turns = filter(None, map(_turn, value if isinstance(value, list) else [value]))
         yield from [f"{path}:"] if path else []
         yield from (f"{turn.speaker}: {turn.words}" for turn in turns)
     elif isinstance(value, dict) and value:
@@ -135,7 +141,23 @@ def _stretches(old: list[str], new: list[str], equal_too: bool) -> list[tuple[ra
 
 
 def _turn(item: Any) -> Turn | None:
-    return turns[0] if (turns := turns_of(item)) else None
+    """A message as it is shown, where a call of a tool stands apart from what is said."""
+    if not (isinstance(item, dict) and (turns := turns_of(item))):
+        return None
+    calls = item.get("tool_calls")
+    calls = calls if isinstance(calls, list) else [item.get("function_call")]
+    calls = [call.get("function", call) for call in calls if isinstance(call, dict)]
+    if not (calls and all(isinstance(call, dict) and "name" in call for call in calls)):
+        return turns[0]
+    said = turns_of(item | {"tool_calls": None, "function_call": None}) or []
+    lines = [*(turn.words for turn in said if turn.words), *map(_call, calls)]
+    return turns[0]._replace(words="\n".join(lines))
+
+
+def _call(call: dict[str, Any]) -> str:
+    given = call.get("arguments") or call.get("args")
+    given = value_of(given) if isinstance(given, str) else given
+    return f"calls {call['name']}({_inline(given) if given else ''})"
 
 
 def _speaker(item: Any) -> str:

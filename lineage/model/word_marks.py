@@ -13,12 +13,19 @@ _WORD = regex.compile(rf"(?:(?![{UNSPACED}])(?=\w)\X)+|\X")
 GRAPHEME = regex.compile(r"\X")
 # Aligning costs the product of the lengths; past this, what differs is marked as one piece.
 _MAX_PAIRS = 1_000_000_000
-_CONTEXT = 30
+# In graphemes, and in enough characters to hold more than those.
+_CONTEXT, _MARGIN = 30, 200
 
 
 def edited(old: str, new: str) -> Phrase:
     """The words that differ between two texts, with a little of what stands around them."""
-    return list(shortened(word_marks(old, new), _CONTEXT))
+    # Parting a text into words is slow, so what is far from any change is cut off first.
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    start = old.rfind(" ", 0, max(0, head - _MARGIN)) + 1
+    space = old.find(" ", len(old) - tail + _MARGIN)
+    end = space - len(old) if space >= 0 else None
+    return list(shortened(word_marks(old[start:end], new[start:end]), _CONTEXT))
 
 
 def word_marks(old: str, new: str) -> list[Mark]:

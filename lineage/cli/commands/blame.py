@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from lineage.history.query.blame import Entry, LabelState
 
+_LONGEST = 2000
 _VERBS = {
     "set": "set",
     "vote": "voted",
@@ -49,13 +50,11 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
         return
     gone = " (erased)" if story.erased else "" if story.present else " (removed)"
     output.line(f"Row {story.id}{gone}", bold=True)
-    for name, cell in story.cells_in_words.items():
-        if cell is not None:
-            # A structured cell has a line for each of its turns or values.
-            lines = [cell] if cell == story.cells[name] else cell.split("\n")
-            for number, line in enumerate([""] * (len(lines) > 1) + lines):
-                lead = "    " if number else f"  {name}: "
-                output.line(f"{lead}{output.clipped(line, 2000)}".rstrip(" "))
+    for name, words in story.cells_in_words.items():
+        if (cell := story.cells[name]) and cell != words:
+            _print_structured(name, cell)
+        elif cell is not None:
+            output.line(f"  {name}: {output.clipped(cell, _LONGEST)}")
     for state in story.labels:
         output.line(f"  {state.task}: {_state_in_words(state)}")
     catalog = values.catalog_of(click.get_current_context())
@@ -67,6 +66,15 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
         for entry, alike in groupby(group):
             name_task, times = tasks != [entry.column], len(list(alike))
             output.styled(_sentence(entry, committed, name_task, times))
+
+
+def _print_structured(name: str, cell: str) -> None:
+    from lineage.model.cell_words import parts_in_words
+
+    parts = [output.safe_lines(output.clipped(part, _LONGEST)) for part in parts_in_words(cell)]
+    lead = "\n    " if len(parts) > 1 else " "
+    hanging = (lead + part.replace("\n", "\n      ") for part in parts)
+    output.echo(f"  {output.safe(name)}:{''.join(hanging)}")
 
 
 def _state_in_words(state: LabelState) -> str:

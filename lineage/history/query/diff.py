@@ -16,7 +16,7 @@ from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, running_own_sql, trusted
 from lineage.history.sql.layout import CommitLayout
 from lineage.history.sql.quoting import literal
-from lineage.model.kind_registry import loaded
+from lineage.model.kind_registry import loaded, reads_as_stored
 from lineage.model.records import Counts
 from lineage.model.tables import TableName
 from lineage.model.wording import Wording
@@ -128,7 +128,10 @@ class Diff:
 
     @property
     def tallies(self) -> list[Tally]:
-        """`transitions` as people read them: in words, and for spans by class."""
+        """`transitions` as people read them: in words, and for spans by class.
+
+        Written answers have none, since hardly two rows go between the same two.
+        """
         found = [
             Tally(task.task, each.old, each.new, each.spans, "span")
             for task in self.spans
@@ -137,6 +140,8 @@ class Diff:
         counted_spans = {each.task for each in self.spans}
         for each in (each for each in self.transitions if each.task not in counted_spans):
             task = self._source.phrasebook.task(each.task)
+            if not reads_as_stored(task.kind) and loaded(task.kind).is_written:
+                continue
             old, new = (label_in_words(task, label) for label in (each.old, each.new))
             found.append(Tally(each.task, old, new, each.rows, "row"))
         return sorted(found, key=lambda tally: tally.task)

@@ -27,6 +27,7 @@ from lineage.leakage.inputs.file_choices import (
 )
 from lineage.leakage.shortcuts.features import Feature, attribute, id_order
 from lineage.model import progress
+from lineage.model.cell_words import words_in
 from lineage.model.columns import LINE, Column, Task, column_key
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.kinds.base import canonical_labels, inferred_kind
@@ -151,7 +152,7 @@ def _label_column(columns: Sequence[Column], source: str) -> Column:
 
 def _measured(batches: Iterable[pl.DataFrame], columns: Sequence[Column]) -> pl.DataFrame:
     """The rows, with each text's length in its place."""
-    lengths = [pl.col(c.key).str.len_chars().fill_null(0) for c in columns if c.role == "text"]
+    lengths = [words_in(c).str.len_chars().fill_null(0) for c in columns if c.role == "text"]
     return pl.concat(batch.with_columns(lengths) for batch in batches)
 
 
