@@ -11,6 +11,7 @@ import click
 
 from lineage.cli import output
 from lineage.errors import counted
+from lineage.formats.files.names import suffix_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -35,7 +36,7 @@ def refuse_overwriting(targets: Iterable[str | None], inputs: Iterable[str | Non
 
 
 def is_html(target: str | None) -> bool:
-    return target is not None and target.lower().endswith((".html", ".htm"))
+    return target is not None and suffix_of(target) in (".html", ".htm")
 
 
 def write_rows(batches: Iterable[pl.DataFrame], target: str) -> None:

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import polars as pl
 
 from lineage.errors import UsageError, quoted
+from lineage.formats.files.names import suffix_of
 from lineage.formats.files.targets import opened_target
 from lineage.formats.registry import FORMATS, format_names
 from lineage.formats.tables.writing import Details
@@ -63,7 +63,7 @@ def output_format(
     choices = format_names(lambda f: f.write or (of_version and f.write_dataset))
     choices.sort(key=lambda name: FORMATS[name].folder)
     is_path = isinstance(target, str | os.PathLike)
-    name = (format or (Path(str(target)).suffix[1:] if is_path else "csv")).lower()
+    name = (format or (suffix_of(str(target))[1:] if is_path else "csv")).lower()
     name = name.replace("_", "-")
     if name not in choices:
         raise UsageError(

@@ -6,8 +6,9 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from lineage.formats.files.names import suffix_of, unpacked
 from lineage.formats.files.source import Source
 from lineage.store.transaction import checked_name
 
@@ -17,8 +18,7 @@ class Upload(Source):
 
     def __init__(self, path: Path, name: str, encoding: str | None) -> None:
         super().__init__(path, encoding)
-        unpacked = PurePosixPath(re.sub(r"(?i)(?<=.)\.(gz|zstd?)$", "", name))
-        self.name, self.suffix, self.stem = name, unpacked.suffix.lower(), unpacked.stem
+        self.name, self.suffix, self.stem = name, suffix_of(name), unpacked(name).stem
 
 
 @asynccontextmanager

@@ -6,6 +6,7 @@ import click
 
 from lineage.cli import files, options, output, values
 from lineage.errors import counted
+from lineage.formats.files.names import suffix_of
 
 _USUAL_DATA = "data.parquet"
 
@@ -39,7 +40,7 @@ def command(
     from lineage.reports.card import render_card
 
     files.refuse_overwriting([target], [data])
-    croissant = croissant or Path(target or "-").suffix.lower() in (".json", ".jsonld")
+    croissant = croissant or suffix_of(target or "-") in (".json", ".jsonld")
     version = options.one_version(version, at)
     repository = options.repository()
     card_of = partial(repository.card, name=name, license=license)

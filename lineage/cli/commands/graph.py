@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import click
 
 from lineage.cli import files, options, output
+from lineage.formats.files.names import suffix_of
 
 _SUFFIXES = {
     **dict.fromkeys((".mmd", ".mermaid", ".md", ".txt"), "mermaid"),
@@ -33,7 +32,7 @@ def command(
     """
     from lineage.reports.graph import is_large_for_mermaid, render_graph
 
-    suffix = Path(target or "-").suffix.lower()
+    suffix = suffix_of(target or "-")
     format = format or ("mermaid" if target in (None, "-") else _SUFFIXES.get(suffix))
     if format is None:
         raise click.UsageError(f"The name {target} does not tell the format. Pass --format.")

@@ -1,15 +1,13 @@
 """Copying a file less some of its records, with its format, compression and order unchanged."""
 
 import codecs
-import gzip
 import io
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import polars as pl
 import pyarrow
@@ -17,6 +15,7 @@ import pyarrow.parquet
 
 from lineage.formats.copies import json
 from lineage.formats.csv.reader import Delimited
+from lineage.formats.files.compressing import compressed
 from lineage.formats.files.source import Source
 from lineage.formats.files.targets import replacing
 from lineage.formats.json.keyed import read_keyed
@@ -43,7 +42,7 @@ def copy_less(
             with source.path.open("rb") as whole:
                 shutil.copyfileobj(whole, file)
         else:
-            with _packed(file, source.compression) as packed:
+            with compressed(file, source.compression) as packed:
                 if format == "parquet":
                     _copy_parquet(source, lines, packed)
                 elif table.unit == "line":
@@ -53,19 +52,6 @@ def copy_less(
                     json.copy(source, table, every.filter(~every.is_in(lines)), packed, "json")
         file.flush()
         os.fsync(file.fileno())
-
-
-@contextmanager
-def _packed(file: BinaryIO, compression: str | None) -> Iterator[BinaryIO]:
-    if compression is None:
-        yield file
-    elif compression == "gzip":
-        with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-            yield cast(BinaryIO, packed)
-    else:  # Arrow closes what it writes to
-        twin = os.fdopen(os.dup(file.fileno()), "wb")
-        with twin, pyarrow.CompressedOutputStream(twin, compression) as packed:
-            yield packed
 
 
 def _copy_lines(source: Source, table: Table, unwanted: set[int], file: BinaryIO) -> None:

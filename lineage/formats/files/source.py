@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from lineage.errors import InputError, UsageError, advice, quoted
+from lineage.formats.files.names import suffix_of, unpacked
 from lineage.formats.files.scratch import writing_scratch
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
-_COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd")
 # Python's codecs for other purposes, which can give half a character or take quadratic time.
 _NOT_OF_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 # Half a character, which no sound text holds, marks the bytes that cannot be decoded.
@@ -32,10 +32,8 @@ class Source:
         self.name = "standard input" if path == "-" else os.fspath(path)
         self.path = Path(path)
         self.encoding = _codec(encoding or "utf-8")
-        is_packed = self.path.suffix.lower() in _COMPRESSED_SUFFIXES
-        unpacked = Path(self.path.stem) if is_packed else self.path
-        self.suffix = unpacked.suffix.lower()
-        self.stem: str | None = unpacked.stem
+        self.suffix = suffix_of(path)
+        self.stem: str | None = unpacked(path).stem
         if path == "-":
             self._keep_copy(sys.stdin.buffer)
         elif not self.path.exists():

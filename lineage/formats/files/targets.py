@@ -3,16 +3,24 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from lineage.errors import InputError, UsageError
+from lineage.formats.files.compressing import compressed
+from lineage.formats.files.names import compression_of
 from lineage.store.store import FOLDER
 
 
-def opened_target(target: str | os.PathLike[str] | BinaryIO) -> AbstractContextManager[BinaryIO]:
-    return replacing(Path(target)) if isinstance(target, str | os.PathLike) else nullcontext(target)
+@contextmanager
+def opened_target(target: str | os.PathLike[str] | BinaryIO) -> Iterator[BinaryIO]:
+    """A file whose name ends in `.gz` or `.zst` is compressed."""
+    if not isinstance(target, str | os.PathLike):
+        yield target
+        return
+    with replacing(Path(target)) as file, compressed(file, compression_of(target)) as packed:
+        yield packed
 
 
 def is_folder_name(name: str) -> bool:

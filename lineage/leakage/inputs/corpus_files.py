@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from lineage.errors import InputError, NotFoundError, counted, listed, quoted
+from lineage.formats.files.names import unpacked
 from lineage.formats.files.source import Source
 from lineage.formats.registry import with_suffix
 
-_COMPRESSED = (".gz", ".zst", ".zstd")
 _PACKED = (".xz", ".bz2", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")
 _UNREADABLE = (".arrow", ".avro", ".feather", ".orc", ".tfrecord", ".warc", ".wet")
 # What stands beside a dataset's files without being one of them.
@@ -80,8 +80,7 @@ def files_in(folder: Path, any_name: bool, flag: str) -> tuple[list[Path], list[
         place = Path(parent).resolve()
         folders[:] = [] if place in seen else sorted(n for n in folders if not n.startswith("."))
         for name in () if place in seen else names:
-            plain = Path(name.lower())
-            plain = Path(plain.stem) if plain.suffix in _COMPRESSED else plain
+            plain = unpacked(name.lower())
             if name.startswith(".") or name == "_SUCCESS":
                 continue
             if plain.suffix in _PACKED:

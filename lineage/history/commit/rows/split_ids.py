@@ -98,9 +98,11 @@ def _restarting(
             return splits
     if stored is None:
         return set()
-    both = lines.join(stored, on="id", suffix="_stored")
-    is_other = (_split != pl.col("split_stored")) & (_text != pl.col("text_hash_stored"))
-    return set(both.group_by(SPLIT).agg(other=is_other.mean() > 0.5).filter("other")[SPLIT])
+    new = lines.join(stored, on=SPLIT, how="anti").join(stored, on="id", suffix="_stored")
+    # A row or two may have been moved and rewritten by hand.
+    is_sure = pl.col("named").any() | (pl.len() > 2)
+    are_others = (_text != pl.col("text_hash_stored")).mean() > 0.5
+    return set(new.group_by(SPLIT).agg(others=is_sure & are_others).filter("others")[SPLIT])
 
 
 def _joined(file: Records, splits: pl.Series, ids: pl.Series) -> pl.Series:
