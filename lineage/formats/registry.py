@@ -57,6 +57,8 @@ class Format(NamedTuple):
     binary: bool = False
     folder: bool = False
     spreadsheet: bool = False
+    # Whether it holds tagged tokens and no other labels.
+    tags_only: bool = False
 
     @property
     def runs_formulas(self) -> bool:
@@ -121,7 +123,8 @@ register(Format("huggingface", read=late("huggingface.reader.read_huggingface"),
                 write_dataset=late("huggingface.writer.write_huggingface"),
                 typed=True, plain=False, folder=True))
 register(Format("conll", (".conll", ".conllu", ".iob", ".iob2", ".bio"),
-                late("tokens.conll.read_conll"),
+                late("tokens.conll.read_conll"), tags_only=True,
+                write_dataset=late("tokens.conll_writer.write_conll"),
                 recognises=late("tokens.conll_shape.is_conll"), media_type="text/plain"))
 register(Format("squad", write_dataset=late("tools.squad.write_squad"),
                 media_type="application/json", plain=False))

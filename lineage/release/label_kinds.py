@@ -65,4 +65,6 @@ def classes_of(labels: pl.Series, kind: LabelsAs | None) -> pl.DataFrame:
         return rows
     members = (Sets() if kind == "sets" else Spans()).decoded(pl.col("class"))
     rows = rows.with_columns(members).explode("class").drop_nulls()
-    return rows if kind == "sets" else rows.unnest("class").rename({"label": "class"})
+    if kind == "sets":
+        return rows
+    return rows.unnest("class").rename({"label": "class"}).with_columns(pl.col("on").fill_null(""))

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
 from shutil import rmtree
@@ -55,24 +55,37 @@ def write_huggingface(batches: Iterable[pl.DataFrame], named: object, data: Data
 def _encoded(rows: pl.DataFrame, data: Dataset) -> tuple[pl.DataFrame, dict[str, Any]]:
     """Classes as their numbers, and the features that name them."""
     features: dict[str, Any] = {name: {"_type": "Json"} for name in json_names(rows)}
+    for tagging in data.taggings.values():
+        tags = pl.col(tagging.tags).cast(pl.List(pl.String))
+        rows = rows.with_columns(_numbered(tags, tagging.names))
+        features[tagging.tags] = _list_of_classes(tagging.names)
     for task in data.tasks:
         if task.name in features or rows.schema.get(task.name) in (None, pl.Boolean):
             continue
         kind, names = kind_of(task), list(data.choices[task.name])
         label = kind.decoded(pl.col(task.name).cast(pl.String))
-        numbers = {name: number for number, name in enumerate(names)}
-        classes = {"_type": "ClassLabel", "names": names}
         if kind.is_set:
-            number = pl.element().replace_strict(numbers, default=None, return_dtype=pl.Int64)
-            rows = rows.with_columns(label.list.eval(number))
-            features[task.name] = {"_type": "Sequence", "feature": classes}
+            rows = rows.with_columns(_numbered(label, names))
+            features[task.name] = _list_of_classes(names)
         elif kind.is_one_class:
+            numbers = {name: number for number, name in enumerate(names)}
             numbered = label.replace_strict(numbers, default=UNLABELLED, return_dtype=pl.Int64)
             rows = rows.with_columns(numbered)
-            features[task.name] = classes
+            features[task.name] = {"_type": "ClassLabel", "names": names}
         elif kind.is_list:
-            rows = rows.with_columns(label)
+            cells = rows[task.name].cast(pl.String)
+            rows = rows.with_columns(cells.str.json_decode(kind.value_type(cells)))
     return rows, features
+
+
+def _numbered(lists: pl.Expr, names: Sequence[str]) -> pl.Expr:
+    numbers = {name: number for number, name in enumerate(names)}
+    number = pl.element().replace_strict(numbers, default=None, return_dtype=pl.Int64)
+    return lists.list.eval(number)
+
+
+def _list_of_classes(names: Sequence[str]) -> dict[str, Any]:
+    return {"_type": "Sequence", "feature": {"_type": "ClassLabel", "names": list(names)}}
 
 
 def _splits(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:

@@ -90,7 +90,7 @@ def _with_words(cells: pl.Series, texts: pl.Series) -> pl.Series:
                 [
                     {"start": start, "end": end, "label": label}
                     | {"text": words or doccano_by_user.words_at(texts[index], start, end)}
-                    for start, end, label, words in spans_in(cells[index])
+                    for start, end, label, words, _ in spans_in(cells[index])
                 ]
             )
     return cells.clone().scatter(list(quoting), list(quoting.values())) if quoting else cells

@@ -102,12 +102,18 @@ def _why_no_vote(annotation: dict[str, Any]) -> str | None:
 def _given(results: list[Any] | None, answers: Answers, shown: dict[Any, None]) -> dict[str, Any]:
     if results and len(results) == 1 and "from_name" in (only := results[0]):  # most annotations
         shown[only.get("to_name")] = None
-        return {only["from_name"]: cell_of(only["from_name"], [only["value"]], answers)}
+        return {only["from_name"]: cell_of(only["from_name"], [_value(only)], answers)}
     values: dict[str, list[Any]] = {}
     for result in results or ():
         if "from_name" in result:
-            values.setdefault(result["from_name"], []).append(result["value"])
+            values.setdefault(result["from_name"], []).append(_value(result))
             shown[result.get("to_name")] = None
         else:
             answers.unread[result["type"]] += 1
     return {question: cell_of(question, each, answers) for question, each in values.items()}
+
+
+def _value(result: dict[str, Any]) -> Any:
+    """A span's value lacks the name of its text, which stands beside it."""
+    value = result["value"]
+    return value | {"on": result.get("to_name")} if "start" in value else value

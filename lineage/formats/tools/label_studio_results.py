@@ -20,6 +20,7 @@ def cell_of(question: str, values: list[dict[str, Any]], answers: Answers) -> st
                     "end": each["end"],
                     "label": name,
                     "text": each.get("text"),
+                    "on": each.get("on"),
                 }
                 for each in values
                 if each["start"] != each["end"]  # a click without a drag marks nothing

@@ -15,6 +15,7 @@ from lineage.formats.tools.label_studio_results import PATH_SEPARATOR
 from lineage.formats.tools.signatures import DOCCANO_QUESTIONS
 from lineage.model.columns import Task, column_key
 from lineage.model.kinds.base import kind_of, refusal
+from lineage.model.tagging import Tagging
 
 Row = dict[str, Any]
 _dumps = partial(json.dumps, ensure_ascii=False)
@@ -39,6 +40,8 @@ class Dataset:
     choices: Mapping[str, Sequence[str]]
     controls: Mapping[str, str] = field(default_factory=dict)
     labels_asked: bool = False
+    # By name, the tasks whose spans the batches have as tags.
+    taggings: Mapping[str, Tagging] = field(default_factory=dict)
 
     def label(self, row: Row, task: Task) -> Any:
         """Sets and spans as lists."""
@@ -74,24 +77,33 @@ def _cells(row: Row, names: Iterable[str]) -> Row:
 def _label_studio(rows: Iterable[Row], data: Dataset) -> Iterator[Row]:
     """Labels go as predictions: annotations would mark the tasks done, and come back as votes."""
     _require_text(data, "Label Studio", most=len(data.texts))
-    spans = [t.name for t in data.tasks if kind_of(t).marks_text and len(data.texts) > 1]
     controls = {task.name: _control(task, data) for task in data.tasks}
     for row in rows:
-        if any(row.get(name) not in (None, "[]") for name in spans):
-            raise UsageError(
-                f"the spans of row {quoted(row['id'])} do not record which text they are on",
-                "Leave them out with --no-labels, or export another --task.",
-            )
         texts = {name: row[name] or "" for name in data.texts}
         fields = {"id": row["id"]} | texts | _cells(row, data.attributes) | {EXPORTED_ID: row["id"]}
         results = [
-            {"from_name": task.name, "to_name": data.texts[0], "type": control, "value": value}
+            {"from_name": task.name, "to_name": name, "type": control, "value": value}
             for task in data.tasks
             for control in [controls[task.name]]
-            for value in _values(control, data.label(row, task), texts[data.texts[0]])
+            for name, label in _by_text(row, task, data)
+            for value in _values(control, label, texts[name])
         ]
         shown = [{"model_version": f"lineage {data.version}", "result": results}]
         yield {"data": fields} | ({"predictions": shown} if results else {})
+
+
+def _by_text(row: Row, task: Task, data: Dataset) -> list[tuple[str, Any]]:
+    """Each text with its spans. Any other label goes with the first text."""
+    label = data.label(row, task)
+    if not (label and kind_of(task).marks_text):
+        return [(data.texts[0], label)]
+    if len(data.texts) > 1 and not all("on" in span for span in label):
+        raise UsageError(
+            f"the spans of row {quoted(row['id'])} do not record which text they are on",
+            "Leave them out with --no-labels, or export another --task.",
+        )
+    keys = {name: column_key(name) for name in data.texts}
+    return [(n, [span for span in label if span.get("on", key) == key]) for n, key in keys.items()]
 
 
 def _control(task: Task, data: Dataset) -> str:

@@ -95,7 +95,7 @@ def take_in(
     text_keys = list(dict.fromkeys(keys_of([*known.columns, *columns], "text")))
     labels = {}
     for key, lines in given.labels.items():
-        if text_keys and kind_of(given.tasks[key]).marks_text:
+        if kind_of(given.tasks[key]).marks_text:
             from lineage.history.commit.labels.span_checks import spans_on_texts
 
             lines = spans_on_texts(

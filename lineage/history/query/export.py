@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import polars as pl
@@ -13,10 +13,12 @@ from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.arrow.json_columns import as_json, with_values
 from lineage.formats.registry import FORMATS
 from lineage.formats.tables.writing import Details
+from lineage.formats.tokens.writing import with_tags
 from lineage.formats.tools.task_files import Dataset
 from lineage.formats.writers import escaped, output_format, write_rows, write_tasks
 from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where
+from lineage.history.query.tagged_export import taggings_for
 from lineage.history.query.training_records import as_committed, is_for_training
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
@@ -145,7 +147,9 @@ def export(
     tasks = [task for task in commit.body.tasks if task.name in names]
     hidden = [] if selection.labels else sorted(names)
     heights: list[int] = []
-    structured = structured_names(columns) if chosen.typed else []
+    taggings, warnings = taggings_for(chosen, commit, columns, tasks, selection.columns is not None)
+    lists = [name for each in taggings.values() for name in (each.tokens, each.tags)]
+    structured = [*structured_names(columns), *dict.fromkeys(lists)] if chosen.typed else []
     as_records = format in ("json", "jsonl") and is_for_training(commit.body.columns)
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -157,6 +161,9 @@ def export(
         changed: Iterator[pl.DataFrame] = (rows.with_columns(blank) for rows in stored)
         for transform in transforms:
             changed = transform.apply(changed)
+        if taggings:
+            text = next(column.name for column in columns if column.role == "text")
+            changed = (with_tags(rows, text, taggings) for rows in changed)
         changed = (as_json(rows, structured) for rows in changed)
         if as_records:
             changed = as_committed(changed, columns, catalog.column_names, selection.needs_id)
@@ -167,14 +174,18 @@ def export(
     if chosen.write_dataset:
         added = [Column(name, "attribute") for each in transforms for name in each.adds]
         dataset = _described(catalog, commit, [*columns, *added], tasks, selection.labels_asked)
-        write_tasks(format, batches(), target, dataset)
+        write_tasks(format, batches(), target, replace(dataset, taggings=taggings))
     else:
-        nested = [task.name for task in tasks if kind_of(task).is_list]
+        nested = [
+            task.name for task in tasks if kind_of(task).is_list and task.name not in taggings
+        ]
         origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
         details = Details(nested, origin.written(commit.version), as_records and selection.labels)
         write_rows(batches(), target, format, details)
     erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
-    return ExportResult(commit.version, commit.body.dataset_hash, sum(heights), erased)
+    return ExportResult(
+        commit.version, commit.body.dataset_hash, sum(heights), erased, warnings=warnings
+    )
 
 
 def _described(

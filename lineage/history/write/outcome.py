@@ -17,6 +17,7 @@ from lineage.model import hashing, numbers
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.frames import aligned, compact, is_among, union, without
 from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.spans import NAMES_TEXT
 from lineage.model.records import CommitBody, Counts, Stamp
 from lineage.model.tables import conform
 from lineage.store.commits import Commit
@@ -42,6 +43,9 @@ class Outcome:
         """The format that a reader must know to make the same labels of these tables."""
         has_new_rules = self.events["predates"].count() or self.labels["rules"].count()
         has_new_rules = has_new_rules or self.events["annotator"].has_nulls()
+        for task in (task for task in self.body.tasks if kind_of(task).marks_text):
+            spans = self.events.filter(task=task.name)["label"]
+            has_new_rules = has_new_rules or spans.str.contains(NAMES_TEXT, literal=True).any()
         return max([2 if has_new_rules else 1, *(kind_of(task).format for task in self.body.tasks)])
 
     @property

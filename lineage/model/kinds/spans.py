@@ -8,27 +8,34 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lineage.errors import advice, quoted
-from lineage.model.columns import Task
+from lineage.model.columns import Task, column_key
 from lineage.model.kinds import span_words
 from lineage.model.kinds.base import Kind
-from lineage.model.label_cells import dumped, list_in
+from lineage.model.label_cells import list_in
 from lineage.model.labels import LIST_OF_SPANS, BadLabelError, declared_spelling
 from lineage.model.wording import Phrase, Texts
 
+# What a stored label has if any span of it names its text. A quote in a name would be escaped.
+NAMES_TEXT = '","on":"'
+
 
 class Span(NamedTuple):
-    """Offsets count code points. `words` is what the file says stands there, if it does."""
+    """Offsets count code points. `words` is what the file says stands there, if it does.
+
+    `on` is the key of its text, in a row that has several.
+    """
 
     start: int
     end: int
     label: str
     words: str | None = None
+    on: str | None = None
 
 
 class Spans(Kind):
     plural = "spans"
     names_classes = marks_text = True
-    item_type = pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String})
+    item_type = pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String, "on": pl.String})
     why_no_kappa = "spans have no chance agreement to correct for"
     hub_category = "token-classification"
 
@@ -46,7 +53,7 @@ class Spans(Kind):
         parsed = {cell: spans_in(cell) for cell in cells}
         spelling = declared_spelling({s.label for spans in parsed.values() for s in spans}, task)
         labels = [
-            spans_label((s.start, s.end, spelling(s.label, cell)) for s in spans)
+            spans_label(s._replace(label=spelling(s.label, cell)) for s in spans)
             for cell, spans in parsed.items()
         ]
         return pl.Series(labels, dtype=pl.String)
@@ -67,19 +74,33 @@ class Spans(Kind):
 
     def renamed(self, cells: pl.Series, names: Mapping[str, str]) -> pl.Series:
         """Spans keep the words that they quote."""
-        return dumped(
-            [
-                {"start": start, "end": end, "label": names.get(name, name), "text": words}
-                for start, end, name, words in spans_in(cell)
-            ]
-            for cell in cells
+        renamed = (
+            as_cell(span._replace(label=names.get(span.label, span.label)) for span in spans_in(c))
+            for c in cells
         )
+        return pl.Series(renamed, dtype=pl.String)
+
+    def value_type(self, labels: pl.Series) -> pl.DataType:
+        fields = self.item_type.fields
+        has_on = labels.str.contains(NAMES_TEXT, literal=True).any()
+        return pl.List(pl.Struct([field for field in fields if has_on or field.name != "on"]))
 
 
-def spans_label(spans: Iterable[tuple[int, int, str]]) -> str:
+def spans_label(spans: Iterable[Span | tuple[int, int, str]]) -> str:
+    """The one spelling in which spans are stored."""
     name = json.encoder.encode_basestring
-    parts = [f'{{"end":{e},"label":{name(n)},"start":{s}}}' for s, e, n in sorted(set(spans))]
+    distinct = {(*span[:3], span.on or "" if isinstance(span, Span) else "") for span in spans}
+    parts = []
+    for start, end, label, on in sorted(distinct):
+        text = on and f'"on":{name(on)},'
+        parts.append(f'{{"end":{end},"label":{name(label)},{text}"start":{start}}}')
     return f"[{','.join(parts)}]"
+
+
+def as_cell(spans: Iterable[Span]) -> str:
+    """Spans as a file would give them, with the words that they quote."""
+    keys = ("start", "end", "label", "text", "on")
+    return json.dumps([dict(zip(keys, span, strict=True)) for span in spans], ensure_ascii=False)
 
 
 def spans_in(label: str) -> list[Span]:
@@ -91,8 +112,8 @@ def spans_in(label: str) -> list[Span]:
         if is_nested and not re.match(LIST_OF_SPANS, label):
             raise BadLabelError(
                 label,
-                f"{quoted(label)} is a list without offsets, such as a chat's messages or tagged "
-                "tokens, which no kind of task holds",
+                f"{quoted(label)} is a list without offsets, such as a chat's messages, "
+                "which no kind of task holds",
                 advice(
                     "Keep the column whole, with {--attribute} or {--text}.",
                     'Spans are written [{{"start": 0, "end": 5, "label": "NAME"}}].',
@@ -117,4 +138,5 @@ def _span(item: Any) -> list[Span]:
     if not isinstance(names, list):
         raise TypeError(names)
     words = item.get("text") if isinstance(item.get("text"), str) else None
-    return [Span(int(start), int(end), name.strip(), words) for name in names]
+    on = column_key(item.get("on") or "") or None
+    return [Span(int(start), int(end), name.strip(), words, on) for name in names]

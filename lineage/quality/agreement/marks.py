@@ -26,7 +26,9 @@ def marks_of(labels: pl.Series, kind: Kind) -> Marks:
         return Marks(eye_array(len(labels), format="csr"), np.arange(len(labels)), labels.to_list())
     lists = [json.loads(label) for label in labels]
     found = [
-        (mark["label"], mark["start"], mark["end"]) if kind.marks_text else (mark,)
+        (mark["label"], mark["start"], mark["end"], mark.get("on", ""))
+        if kind.marks_text
+        else (mark,)
         for marks in lists
         for mark in marks
     ]

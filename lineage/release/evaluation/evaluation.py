@@ -58,10 +58,15 @@ def evaluate(
     _check_numbers(reading, settings)
     with progress.step(f"Reading {commit.version}"):
         version = read_version(catalog, commit, settings.task, settings.by, settings.where)
-    answers, known = version.answers, known_to(catalog, Timeline.at(catalog, commit))
-    entries = [first := entered(data, reading, known, answers, version.scope)]
-    if settings.compare is not None:
-        entries.append(entered(settings.compare, reading, known, answers, version.scope, first))
+    timeline = Timeline.at(catalog, commit)
+    answers, known = version.answers, known_to(catalog, timeline)
+    files = [data] if settings.compare is None else [data, settings.compare]
+    if answers and answers.kind == "spans":
+        from lineage.release.evaluation.tagged_file import with_row_ids
+
+        files = [with_row_ids(each, reading.options, known, timeline) for each in files]
+    entries = [first := entered(files[0], reading, known, answers, version.scope)]
+    entries += [entered(each, reading, known, answers, version.scope, first) for each in files[1:]]
     notes = [note for each in entries for note in each.notes]
     if unlabelled := first.submission.lines.count() - int(first.scored.sum()):
         notes.append(f"Not scored, for want of a label: {counted(unlabelled, 'row')}.")

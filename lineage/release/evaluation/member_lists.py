@@ -25,7 +25,7 @@ def respelled(labels: pl.Series, answers: TrueLabels) -> tuple[pl.Series, list[s
     elif answers.kind == "rankings":
         new = kind_of(answers.task).renamed(old, spelling).to_list()
     else:
-        new = [spans_label((s.start, s.end, own(s.label)) for s in spans_in(x)) for x in old]
+        new = [spans_label(s._replace(label=own(s.label)) for s in spans_in(x)) for x in old]
     return labels.replace(old, new), sorted(set(map(own, names)))
 
 

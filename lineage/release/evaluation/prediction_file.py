@@ -66,7 +66,8 @@ def read_file(
     data: Any, options: ReadOptions, score: str | None, known: Known, answers: TrueLabels | None
 ) -> PredictionFile:
     data = opened(data, options)
-    table = _by_id(data, options) or open_table(data, options)[0]
+    table = data if isinstance(data, Table) else _by_id(data, options)
+    table = table or open_table(data, options)[0]
     if not table.columns:
         raise InputError(f"{table.name} has no rows")
     ids = id_keys(table, options, known)

@@ -9,7 +9,7 @@ from lineage.history.records.masked_cells import MaskedCell, cells_with
 from lineage.history.records.masked_exports import MARKS, MaskedRows
 from lineage.model.columns import Column, Task
 from lineage.model.kinds.base import kind_of
-from lineage.model.kinds.spans import spans_in, spans_label
+from lineage.model.kinds.spans import Span, spans_in, spans_label
 from lineage.model.kinds.text import passage_among, words_in
 from lineage.release.pii.answers import masked_answers
 from lineage.release.pii.cells import find_in
@@ -49,7 +49,9 @@ def masked_batches(
             batch = batch.with_columns(cells)
             if column.role == "text":
                 spans = (batch[task.name] for task in tasks if kind_of(task).marks_text)
-                batch = batch.with_columns(_moved(each, masked, texts) for each in spans)
+                batch = batch.with_columns(
+                    _moved(each, masked, column.key, texts) for each in spans
+                )
             found = found.with_columns(id=batch["id"][found["index"]], column=pl.lit(column.key))
             marks.append(found.select(MARKS.names()))
         yield batch
@@ -57,17 +59,22 @@ def masked_batches(
     record(MaskedRows(rows, keys, finder.kinds, finder.regions, pl.concat(marks)))
 
 
-def _moved(labels: pl.Series, masked: dict[int, MaskedCell], texts: Sequence[str]) -> pl.Series:
-    """Spans, counted on the masked texts."""
+def _moved(
+    labels: pl.Series, masked: dict[int, MaskedCell], key: str, texts: Sequence[str]
+) -> pl.Series:
+    """Spans, counted on the masked cells of the text `key` where they are on it."""
     moved = {}
     for index, cell in masked.items():
         if not (labels[index] or "").startswith("[{"):
             continue
-        if len(texts) > 1:
+        spans = spans_in(labels[index])
+        if len(texts) > 1 and not all(span.on for span in spans):
             raise UsageError(
                 f"the spans of {quoted(labels.name)} do not record which text they are on, "
                 "so they cannot follow the masks",
                 "Leave them out with --no-labels, or export another --task.",
             )
-        moved[index] = spans_label(cell.shown(span) for span in spans_in(labels[index]))
+        moved[index] = spans_label(
+            Span(*cell.shown(s), on=s.on) if s.on in (None, key) else s for s in spans
+        )
     return labels.clone().scatter(list(moved), list(moved.values())) if moved else labels

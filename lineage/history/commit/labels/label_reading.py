@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from lineage.errors import listed, quoted
+from lineage.formats.tokens.tags import are_tags, classes_of
 from lineage.history.commit.labels import label_kinds
 from lineage.history.commit.labels.label_kinds import LabelColumn
 from lineage.history.commit.labels.stored_labels import StoredLabels
@@ -139,6 +140,8 @@ class LabelReading:
 
     def _list_classes(self) -> None:
         """A source's order of classes is kept, so that an export numbers them as it did."""
+        if self.kind.marks_text and are_tags(self.task.labels):
+            self._update(labels=tuple(classes_of(self.task.labels)))
         task = self.task
         names = list(dict.fromkeys(name for each in self.headings for name in each.classes))
         if not names or not task.takes_any_label or not self.kind.classifies:

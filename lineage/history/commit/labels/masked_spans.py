@@ -19,14 +19,14 @@ _WAY_OUT = "Leave this row out of the file, and export it again to have it label
 
 @dataclass(frozen=True)
 class MaskedView:
-    """A line's `texts` as its annotator saw them; `cells` has the export's cell for masked ones."""
+    """A `text` as its annotator saw it, and the export's `cell` if it was masked."""
 
-    texts: Sequence[str]
-    cells: Sequence[MaskedCell | None]
+    text: str
+    cell: MaskedCell | None
 
-    def restored(self, spans: Sequence[Span], text: int, standing: str | None) -> list[Span]:
-        """Map `spans` on `texts[text]` to the original. The export's own return as they were."""
-        cell, shown = self.cells[text], self.texts[text]
+    def restored(self, spans: Sequence[Span], standing: str | None) -> list[Span]:
+        """Map `spans` on `text` to the original. The export's own return as they were."""
+        cell, shown = self.cell, self.text
         if cell is None:
             return [span._replace(words=None) for span in spans]
         if shown != cell.masked:
@@ -46,8 +46,8 @@ def masked_views(
     texts: Spool,
     masks: Masks,
     place: Callable[[int], str],
-) -> dict[int, MaskedView]:
-    """The masked text that each of `lines` (id and record) shows, if any, by record."""
+) -> dict[int, dict[str, MaskedView]]:
+    """By record and key, the texts of those `lines` (id and record) that show a masked one."""
     if not masks.timeline.commits:
         return {}
     records = lines.select("id", "record").unique("record").sort("record")
@@ -74,20 +74,23 @@ def masked_views(
                 )
             cells.append(cell)
         if any(cells):
-            views[record] = MaskedView([text or "" for text in row], cells)
+            views[record] = {
+                key: MaskedView(text or "", cell)
+                for key, text, cell in zip(keys, row, cells, strict=True)
+            }
     return views
 
 
 def bare_readings(
     lines: pl.DataFrame, keys: Sequence[str], masks: Masks
-) -> dict[str, list[MaskedView]]:
-    """By id, what masked exports showed of the rows whose `lines` give spans and no text."""
+) -> dict[str, dict[str, list[MaskedView]]]:
+    """By id and key, what masked exports showed of the rows whose `lines` give no text."""
     ids = among(masks.marks, lines["id"])["id"].unique()
     stored = masks.timeline.cells("texts", ids, keys)
-    views: dict[str, list[MaskedView]] = {}
+    views: dict[str, dict[str, list[MaskedView]]] = {}
     for key in keys:
         present = dict(stored.select("id", key).iter_rows())
         for id, cells in masks.exported("texts", key, ids).items():
             own = (cell for cell in cells if cell.original == present.get(id))
-            views.setdefault(id, []).extend(MaskedView([cell.masked], [cell]) for cell in own)
+            views.setdefault(id, {})[key] = [MaskedView(cell.masked, cell) for cell in own]
     return views

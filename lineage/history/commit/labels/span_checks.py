@@ -1,6 +1,6 @@
 """Check a commit's spans, and align their offsets with the stored texts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import polars as pl
@@ -10,10 +10,11 @@ from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.labels.masked_spans import MaskedView, bare_readings, masked_views
 from lineage.history.commit.labels.span_offsets import cuts_a_word, fits, in_utf16, placed
+from lineage.history.commit.labels.span_texts import on_named_texts
 from lineage.history.commit.rows import repeats
 from lineage.history.commit.rows.cell_damage import without_damage
 from lineage.history.commit.rows.masked_rounds import Masks
-from lineage.history.commit.rows.text_forms import numbered, texts_at
+from lineage.history.commit.rows.text_forms import is_in, numbered, texts_at
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task
@@ -40,6 +41,9 @@ def spans_on_texts(
     warnings: list[str],
 ) -> pl.DataFrame:
     """A task's label `lines`, with their offsets on the texts that their `rows` will have."""
+    lines = on_named_texts(lines, task, files, keys, texts, timeline, warnings)
+    if not keys:
+        return lines
     given = lines.with_row_index().filter(pl.col("label").str.starts_with("[{"))
     masks, place = Masks(timeline), partial(repeats.place, files)
     edits_text = settings.update_text or settings.snapshot
@@ -61,32 +65,28 @@ def spans_on_texts(
     ).to_series()
     is_news |= given["record"].is_in(pl.Series(list(views), dtype=pl.Int64).implode())
     given, shown, final = (each.filter(is_news) for each in (given, shown, final))
-    if len(keys) > 1 and given.height and not timeline.labels(task.name, columns=["label"]).height:
-        warnings.append(
-            f"The spans of {quoted(task.name)} do not record which of a row's texts they are on. "
-            "Keep to one text in each task."
-        )
+    of_tags = {n for f in files if f.table.taggings for n in given.filter(is_in(f))["record"]}
 
     mended: dict[int, str] = {}
     recounted = moved = 0
     both = zip(shown.iter_rows(), final.iter_rows(), strict=True)
     for line, cells in zip(given.iter_rows(named=True), both, strict=True):
-        copies = [(new or old, old) for new, old in zip(*cells, strict=True) if old is not None]
+        pairs = zip(keys, *cells, strict=True)
+        copies = {key: (new or old, old) for key, new, old in pairs if old is not None}
         spans, view, standing = spans_in(line["cell"]), views.get(line["record"]), line["standing"]
+        is_new_and_bare = line["is_bare"] and line["label"] != standing
+        shown_masked = exported.get(line["id"], {}) if is_new_and_bare else {}
         try:
-            if view:
-                right = _unmasked(spans, view, standing)
-            elif line["is_bare"] and line["id"] in exported and line["label"] != standing:
-                right = _on_either(spans, copies, exported[line["id"]], standing)
-            else:
-                right = _placed(spans, copies, standing)
+            right = _each_on_its_text(spans, copies, view, shown_masked, standing)
         except InputError as error:
             if view or line["label"] != standing:
                 raise InputError(f"{place(line['record'])}: {error.message}", error.hint) from None
             continue
-        if view or right != spans:
-            mended[line["index"]] = spans_label(span[:3] for span in right)
-            is_recounted = any(right == in_utf16(spans, text) for _, text in copies)
+        if line["record"] in of_tags and _are_tags_of(right, standing, copies):
+            mended[line["index"]] = standing
+        elif view or set(right) != set(spans):
+            mended[line["index"]] = spans_label(right)
+            is_recounted = any(right == in_utf16(spans, text) for _, text in copies.values())
             recounted += is_recounted and not view
             moved += not (is_recounted or view)
     if recounted:
@@ -135,6 +135,43 @@ def _with_earlier_texts(
     late = late.join(had.unique(["id", "text_hash"], keep="last"), on=["id", "text_hash"])
     cells = late["cells"].struct.unnest()
     return final.select(final[key].clone().scatter(late["index"], cells[key]) for key in keys)
+
+
+def _each_on_its_text(
+    spans: list[Span],
+    copies: Mapping[str, Copies],
+    view: Mapping[str, MaskedView] | None,
+    exported: Mapping[str, Sequence[MaskedView]],
+    standing: str | None,
+) -> list[Span]:
+    """A span is placed on the text that it names. One that names none may be on any."""
+    stored = spans_in(standing) if standing and standing.startswith("[{") else []
+    right: list[Span] = []
+    for on in dict.fromkeys(span.on for span in spans):
+        own = [span for span in spans if span.on == on]
+        before = spans_label(span[:3] for span in stored if span.on == on)
+        texts = [pair for key, pair in copies.items() if on in (None, key)]
+        if view:
+            own = _unmasked(own, [each for key, each in view.items() if on in (None, key)], before)
+        elif masked := [v for key, views in exported.items() if on in (None, key) for v in views]:
+            own = _on_either(own, texts, masked, before)
+        else:
+            own = _placed(own, texts, before)
+        right += (span._replace(on=on) for span in own)
+    return right
+
+
+def _are_tags_of(spans: list[Span], standing: str | None, copies: Mapping[str, Copies]) -> bool:
+    """Whether spans that were tags are the standing ones, less the spaces that no token has."""
+    if not (standing and standing.startswith("[{") and len(copies) == 1):
+        return False
+    [(_, text)] = copies.values()
+    trimmed = (
+        (start + len(words) - len(words.lstrip()), start + len(words.rstrip()), label)
+        for start, end, label, *_ in spans_in(standing)
+        if (words := text[start:end]).strip()
+    )
+    return set(trimmed) == {span[:3] for span in spans}
 
 
 def _placed(spans: list[Span], copies: Sequence[Copies], standing: str | None) -> list[Span]:
@@ -198,9 +235,9 @@ def _on_either(
 ) -> list[Span]:
     """Spans without their text may have been counted on the stored one, or on a masked export's."""
     readings = [
-        view.restored(spans, 0, standing)
+        view.restored(spans, standing)
         for view in views
-        if all(fits(span, view.texts[0]) for span in spans)
+        if all(fits(span, view.text) for span in spans)
     ]
     if not readings or all(any(fits(span, text) for _, text in copies) for span in spans):
         readings.append(_placed(spans, copies, standing))
@@ -213,10 +250,10 @@ def _on_either(
     return readings[0]
 
 
-def _unmasked(spans: list[Span], view: MaskedView, standing: str | None) -> list[Span]:
-    spans = _placed(spans, [(text, text) for text in view.texts], None)
-    fitting = [n for n, text in enumerate(view.texts) if all(fits(s, text) for s in spans)]
-    readings = [view.restored(spans, number, standing) for number in fitting]
+def _unmasked(spans: list[Span], views: Sequence[MaskedView], standing: str | None) -> list[Span]:
+    spans = _placed(spans, [(view.text, view.text) for view in views], None)
+    fitting = (view for view in views if all(fits(span, view.text) for span in spans))
+    readings = [view.restored(spans, standing) for view in fitting]
     if not readings or any(reading != readings[0] for reading in readings):
         why = "could be on either of its texts" if readings else "do not fit the words they quote"
         raise InputError(

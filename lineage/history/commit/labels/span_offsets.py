@@ -52,7 +52,7 @@ def carried(spans: list[Span], shown: str, text: str) -> list[Span] | None:
         return spans
     (one, here), (other, there) = _skeleton(shown), _skeleton(text)
     if not (one.startswith(other) or other.startswith(one)):
-        moved = aligned_spans(spans, shown, text)
+        moved = _respaced(spans, shown, text) or aligned_spans(spans, shown, text)
     else:
         moved = []
         for span in spans:
@@ -65,6 +65,17 @@ def carried(spans: list[Span], shown: str, text: str) -> list[Span] | None:
         if not found or _bare(found) not in (_bare(words), _bare(repaired(words))):
             return None
     return moved
+
+
+def _respaced(spans: Sequence[Span], shown: str, text: str) -> list[Span] | None:
+    """Move spans between texts that differ only in their spaces, as one cut into tokens does."""
+    if "".join(shown.split()) != "".join(text.split()):
+        return None
+    here, there = ([found.start() for found in re.finditer(r"\S", each)] for each in (shown, text))
+    letters = [there[bisect_left(here, span.start) : bisect_left(here, span.end)] for span in spans]
+    if not all(letters):
+        return None
+    return [s._replace(start=at[0], end=at[-1] + 1) for s, at in zip(spans, letters, strict=True)]
 
 
 def aligned_spans(spans: Sequence[Span], shown: str, text: str) -> list[Span]:

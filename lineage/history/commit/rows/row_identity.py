@@ -7,6 +7,7 @@ from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows import damage, matching, named_splits, repeats
 from lineage.history.commit.rows.respelled_ids import read_respelled_ids
 from lineage.history.commit.rows.split_ids import prefix_split_ids
+from lineage.history.commit.rows.token_texts import read_tokens_as_stored_texts
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import keys_of
 
@@ -25,6 +26,7 @@ def identify_rows(
     for file in files:
         matching.find_added_rows(file, timeline)
     warnings = [w for file in files for w in damage.spreadsheet_damage(file, texts, timeline)]
+    read_tokens_as_stored_texts(files, keys, texts, timeline)
     named_splits.name_splits(files, timeline)
     named_splits.clear_hidden_labels(files, timeline)
     prefix_split_ids(files, timeline)
