@@ -62,7 +62,11 @@ def canonical(value: Any) -> str:
 
 def as_typed(value: Any) -> str:
     """A value's JSON, with its keys in their own order."""
-    return _IN_ORDER.encode(value).decode()
+    return typed_bytes(value).decode()
+
+
+def typed_bytes(value: Any) -> bytes:
+    return _IN_ORDER.encode(value)
 
 
 def is_json(cell: str | bytes) -> bool:
@@ -91,8 +95,10 @@ def cell_of(value: Any) -> str:
 def cells_of_values(values: Sequence[Any]) -> pl.Series:
     """Values as cells, with their keys in their own order. None, NaN and "" leave a cell empty."""
     strings = pl.Series([v or None if type(v) is str else None for v in values], dtype=pl.String)
-    others = pl.Series([None if type(v) is str else as_typed(v) for v in values], dtype=pl.String)
-    return string_cells(strings).fill_null(others.replace("null", None))
+    others = pl.Series(
+        [None if type(v) is str else typed_bytes(v) for v in values], dtype=pl.Binary
+    )
+    return string_cells(strings).fill_null(others.cast(pl.String).replace("null", None))
 
 
 def canonical_cells(cells: pl.Series) -> pl.Series:

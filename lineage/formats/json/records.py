@@ -3,13 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import PurePath
 from typing import Any
 
 import polars as pl
 
 from lineage.errors import InputError, quoted
-from lineage.formats.json.values import SHAPE, JsonFile, Objects, dump, too_deep, without_collector
+from lineage.formats.json.values import (
+    SHAPE,
+    JsonFile,
+    Objects,
+    dump,
+    encoded,
+    too_deep,
+    without_collector,
+)
 from lineage.formats.tables.spool import READER_BYTES, Spool
 from lineage.formats.tables.table import Table, chunks, is_text, keyed, tidy, with_all
 from lineage.model import progress
@@ -64,8 +73,8 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
     spool, columns = Spool(READER_BYTES), dict[str, str]()
     kinds: dict[str, set[type]] = defaultdict(set)
     with progress.step(f"Parsing {name}") as advance, without_collector():
-        for chunk in chunks(records, lambda numbered: _characters(numbered[1])):
-            numbers, objects = zip(*chunk, strict=True)
+        for chunk in chunks(_packed(records), itemgetter(2)):
+            numbers, objects, _ = zip(*chunk, strict=True)
             fields = list(dict.fromkeys(chain.from_iterable(objects)))
             found = keyed(fields, name)
             batch = {LINE: pl.Series(numbers, dtype=pl.Int64)}
@@ -80,7 +89,7 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
             spool.append(pl.DataFrame(batch))
             advance(len(chunk))
 
-    structured = frozenset(key for key in kinds if kinds[key] & {list, dict, bool})
+    structured = frozenset(key for key in kinds if kinds[key] & {bytes, bool})
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in spool:
@@ -102,16 +111,36 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
     )
 
 
-def _characters(record: dict[str, Any]) -> int:
-    return sum(len(value) if isinstance(value, str) else 200 for value in record.values())
+def _packed(records: Objects) -> Iterator[tuple[int, dict[str, Any], int]]:
+    """Each record with its size, and with its lists and objects as the bytes of their JSON.
+
+    Those take a fraction of the memory, and are quickest made while the record is in the cache.
+    """
+    for number, record in records:
+        packed, size = record, 0
+        for field, value in record.items():
+            if isinstance(value, str):
+                size += len(value)
+            elif type(value) in (list, dict):
+                try:
+                    text = encoded(value)
+                except (UnicodeError, RecursionError):
+                    continue  # `cells_of` refuses it
+                packed, size = {**packed, field: text}, size + len(text)
+        yield number, packed, size
 
 
 def cells_of(values: Sequence[Any], numbers: Sequence[int], field: str, place: str) -> pl.Series:
     """JSON values as cells: strings and numbers as they are, and anything else as JSON."""
     cells = list(values)
-    if not all(kind is type(None) or issubclass(kind, str) for kind in set(map(type, cells))):
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {bytes}:
+        return pl.Series(cells, dtype=pl.Binary).cast(pl.String)
+    if not all(issubclass(kind, str) for kind in kinds):
         for index, value in enumerate(values):
-            if value is not None and not isinstance(value, str):
+            if isinstance(value, bytes):
+                cells[index] = value.decode()
+            elif value is not None and not isinstance(value, str):
                 try:
                     cells[index] = dump(value)
                 except RecursionError:

@@ -14,10 +14,11 @@ from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import MAX_NESTING
 from lineage.model.structured import JsonNumber as JsonNumber
-from lineage.model.structured import as_typed
+from lineage.model.structured import typed_bytes
 
 CHUNK_CHARACTERS = 1_000_000
 SHAPE = 'Give a list of objects, or one object a line: {"id": "1", "text": "...", "label": "pos"}'
+_NESTED = (list, dict)
 _SPACE = re.compile(r"[ \t\r\n]*")
 _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
 
@@ -159,17 +160,21 @@ def _ran_out(error: json.JSONDecodeError) -> bool:
 def dump(value: Any) -> str:
     """Raises RecursionError past the limit of nesting."""
     try:
-        text = as_typed(value)
+        return encoded(value).decode()
     except UnicodeError:  # half of a character, which is refused where its place is known
-        text = json.dumps(value, ensure_ascii=False)
-    if text.count("[") + text.count("{") > MAX_NESTING:
-        level = [value]
-        for _ in range(MAX_NESTING + 1):
-            inner = (v.values() if type(v) is dict else v for v in level if type(v) in (list, dict))
-            if not (level := list(chain.from_iterable(inner))):
-                return text
-        raise RecursionError
-    return text
+        return json.dumps(value, ensure_ascii=False)
+
+
+def encoded(value: Any) -> bytes:
+    """As `dump`, in UTF-8. Also raises UnicodeError."""
+    text = typed_bytes(value)
+    level = [value] if text.count(b"[") + text.count(b"{") > MAX_NESTING else []
+    for _ in range(MAX_NESTING + 1):
+        inner = [v.values() if type(v) is dict else v for v in level if type(v) in _NESTED]
+        if not inner:
+            return text
+        level = list(chain.from_iterable(inner))
+    raise RecursionError
 
 
 def parsed(cell: Any) -> Any:
