@@ -30,7 +30,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 bench: bench-peers .venv/.installed-bench $(WORKLOADS)/essays $(WORKLOADS)/comments
-	for name in rounds long_history label_studio aggregation agreement evaluation splits pii teamwork service; do \
+	for name in rounds chats long_history label_studio aggregation agreement evaluation splits pii teamwork service; do \
 		$(BIN)/python -m benchmarks.$$name $(WORKLOADS)/rounds || exit 1; \
 	done
 	$(BIN)/python -m benchmarks.leaks $(addprefix $(WORKLOADS)/,rounds essays comments) --peers

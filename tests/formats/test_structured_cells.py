@@ -255,3 +255,15 @@ def test_a_path_gives_ids_to_a_tools_export(repo, write):
         ("s0", 2),
         ("s1", 2),
     ]
+
+
+def test_a_parquet_export_has_no_empty_row_group(repo, write, tmp_path):
+    repo.commit(write("chats.jsonl", lines(CHATS)))
+    repo.export(tmp_path / "out.parquet")
+    assert pyarrow.parquet.read_metadata(tmp_path / "out.parquet").row_group(0).num_rows == 2
+
+
+def test_chats_that_differ_in_a_space_are_two(repo, write, tmp_path):
+    chats = [{"messages": [{"role": "user", "content": text}]} for text in ("ａ b", "a b", "a b ")]
+    repo.commit(write("chats.jsonl", lines(chats)))
+    assert exported(repo, tmp_path) == chats

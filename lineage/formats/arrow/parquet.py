@@ -89,6 +89,6 @@ def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Details) -
     tables = map(arrow_table, typed)
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
-        writer.write_table(first)
-        for table in tables:
+        # Hugging Face's `load_dataset` fails on a row group without rows.
+        for table in filter(len, chain([first], tables)):
             writer.write_table(table)
