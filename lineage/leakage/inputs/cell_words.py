@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from lineage.formats.json.values import without_collector
 from lineage.formats.tables.table import is_text
 from lineage.model.structured import Turn, as_typed, turns_of, value_of, words_in
 
@@ -35,7 +36,8 @@ def words_in_field(cells: Cells, key: str, is_support: bool) -> Words:
         if not cells.filter(cells.str.contains(r"^\s*[\[{]")).str.contains(_BRACKETED).any():
             return Words(cells, cells, None)
         cells = cells.to_list()
-    whole, main, parts = zip(*(_taken_apart(cell, key, is_support) for cell in cells), strict=True)
+    with without_collector():
+        whole, main, parts = zip(*(_taken_apart(c, key, is_support) for c in cells), strict=True)
     # A list of lists is slow to build, so the parts travel joined.
     return Words(strings(whole), strings(main), strings(parts).str.split("\0"))
 

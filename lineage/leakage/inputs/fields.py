@@ -9,6 +9,7 @@ import polars as pl
 from lineage.leakage.inputs import field_names
 from lineage.leakage.inputs.cell_words import Cells, Words, words_in_field
 from lineage.leakage.inputs.normalizing import joined_text
+from lineage.model.structured import as_typed
 
 SUPPORT, DOCUMENT, UNTIDIED = "support", "document", "untidied text"
 
@@ -118,6 +119,9 @@ def _prose(
     """The fields of unknown names, where they hold sentences and not dates, tags or links."""
     found = {}
     for key in keys:
+        # Most are metadata, which is quicker to rule out in one piece than to take apart.
+        if isinstance(cells[key], list) and not _may_hold_prose(cells[key]):
+            continue
         words = words_in_field(cells[key], key, is_support=False)
         is_prose = words.whole.str.len_bytes() >= _FEWEST_BYTES
         is_prose &= words.whole.str.contains(_PROSE) & (True if among is None else among)
@@ -127,6 +131,13 @@ def _prose(
             )
             found[key] = Words(whole, main, words.parts)
     return found
+
+
+def _may_hold_prose(values: Cells) -> bool:
+    try:
+        return pl.Series([as_typed(values)]).str.contains(_PROSE).any()
+    except UnicodeError:
+        return True
 
 
 def _longest(words: Mapping[str, Words], height: int) -> pl.Series:

@@ -1,9 +1,10 @@
 """Stream a JSON Lines file for a search: in one pass, and without spelling its values as cells."""
 
+import io
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import polars as pl
@@ -11,7 +12,7 @@ import polars as pl
 from lineage.errors import InputError
 from lineage.formats.files.source import Source
 from lineage.formats.json.records import table_of
-from lineage.formats.json.values import DECODER, JsonFile, dump, too_deep
+from lineage.formats.json.values import DECODER, JsonFile, dump, too_deep, without_collector
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import file_format
 from lineage.formats.registry import FORMATS, with_suffix
@@ -22,6 +23,7 @@ from lineage.model.columns import LINE, column_key
 from lineage.model.structured import JsonNumber
 
 _BYTES_AT_ONCE = 4_000_000
+_RETURN = ord("\r")
 _FIRST_RECORDS = 100
 _QUICK = msgspec.json.Decoder(dict[str, Any], float_hook=JsonNumber)
 
@@ -59,12 +61,14 @@ def streamed(source: Source) -> Iterator[dict[str, Cells]]:
     """Batches of records, with `LINE` and whichever fields they have."""
     done = 0
     with source.bytes() as stream:
-        while chunk := stream.read(_BYTES_AT_ONCE):
-            chunk += stream.readline()
-            chunk = chunk if done else chunk.removeprefix(b"\xef\xbb\xbf")
-            lines = chunk.splitlines() if b"\r" in chunk else chunk.removesuffix(b"\n").split(b"\n")
+        buffered = io.BufferedReader(cast(io.RawIOBase, stream), 1 << 18)
+        while lines := buffered.readlines(_BYTES_AT_ONCE):
+            lines[0] = lines[0] if done else lines[0].removeprefix(b"\xef\xbb\xbf")
+            if any(_RETURN in line for line in lines):  # which may end a line by itself
+                lines = b"".join(lines).splitlines()
             try:
-                records = list(map(_QUICK.decode, lines))
+                with without_collector():
+                    records = list(map(_QUICK.decode, lines))
             except (ValueError, RecursionError):
                 records = [_record(line, n, source) for n, line in enumerate(lines, done + 1)]
             numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True)
