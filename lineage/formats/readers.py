@@ -19,6 +19,7 @@ from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
 from lineage.formats.tables.paths import with_paths
 from lineage.formats.tables.table import Table, within_limits
 from lineage.formats.tables.usual_names import QUESTIONS
+from lineage.formats.text_folder import holds_texts, read_texts
 from lineage.formats.tokens.reading import read_tagged
 from lineage.formats.tools import read_export
 from lineage.formats.tools.content import Content
@@ -93,6 +94,8 @@ def _open(
     source = given if isinstance(given, Source) else None
     if source is None:
         content = Content(read_dataset(given) if is_dataset(given) else read_frame(given), None)
+    elif holds_texts(source.path, options):
+        content = Content(read_texts(source, options), source)
     elif not _is_folder(named) and source.path.is_dir() and numbered_files(source.path):
         content = Content(JsonFolder(source), source)
     else:

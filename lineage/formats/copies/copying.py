@@ -34,7 +34,7 @@ def copy_records(
         from lineage.formats.copies import json
 
         json.copy(data, table, lines, target, wanted)
-    elif wanted in _TYPED and held in ("parquet", "huggingface", "frame"):
+    elif wanted in _TYPED and held in ("parquet", "huggingface", "frame") and table.unit != "file":
         from lineage.formats.copies import arrow
 
         arrow.copy(data, table, lines, target, wanted)

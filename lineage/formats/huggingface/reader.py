@@ -24,7 +24,7 @@ from lineage.formats.arrow.parquet import (
 from lineage.formats.files.library_errors import refusing
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
-from lineage.formats.tables.table import Table
+from lineage.formats.tables.table import Table, with_all
 from lineage.model.columns import column_key
 
 _SPLIT = re.compile(r"(?<![a-z])(train|validation|valid|val|dev|test)(?![a-z])")
@@ -44,20 +44,27 @@ def read_huggingface(source: Source, options: ReadOptions) -> Table:
         shards = shards_of(source.path)
     if not shards:
         raise InputError(
-            f"{source.name} is a folder, and not a Hugging Face dataset", "Name the files in it."
+            f"{source.name} is a folder, and not a Hugging Face dataset or one of texts",
+            "Name the files in it.",
         )
-    header = stored_columns(shards[0].schema)
-    if odd := next((s for s in shards if set(stored_columns(s.schema)) != set(header)), None):
-        raise InputError(
-            f"{odd.path} has other columns than {shards[0].path}", "Name one folder or file."
-        )
+    widest = max(shards, key=lambda shard: len(stored_columns(shard.schema)))
+    header = stored_columns(widest.schema)
+    for shard in shards:
+        own = set(stored_columns(shard.schema))
+        # A test split may come without its labels.
+        if own != set(header) and not (own < set(header) and shard.split != widest.split):
+            raise InputError(
+                f"{shard.path} has other columns than {widest.path}", "Name one folder or file."
+            )
     splits = list(dict.fromkeys(shard.split for shard in shards))
     adds_split = len(splits) > 1 and "split" not in map(column_key, header)
 
     def frames() -> Iterator[pl.DataFrame]:
         for shard in shards:
-            for frame in _frames(shard.path, header):
+            own = stored_columns(shard.schema)
+            for frame in _frames(shard.path, own):
                 named = with_class_names(frame, shard.features, str(shard.path))
+                named = with_all(named, header).select(header)
                 yield named.with_columns(split=pl.lit(shard.split)) if adds_split else named
 
     notes = (f"Read the splits {listed(splits)} of {source.name}.",) if len(splits) > 1 else ()

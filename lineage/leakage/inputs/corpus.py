@@ -165,7 +165,7 @@ def _corpus(
         other = Store.locate(path).catalog()
         if other.commits:
             return held(version_input(name, other, other.commits[-1], options, use, bring))
-        files, warnings = files_in(path, "format" in options, CORPUS)
+        files, warnings = files_in(path, options, CORPUS)
         return CorpusShards(name, list(map(file, files)), path.absolute(), warnings)
     if name != "-" and path.is_file():
         return CorpusShards(name, [file(path, name)], path.absolute().parent)
@@ -173,7 +173,7 @@ def _corpus(
         return held(read(name))
     if commit := catalog.find(name):
         return held(version_input(name, catalog, commit, options, use, bring))
-    files, warnings = files_matching(name, "format" in options, CORPUS)
+    files, warnings = files_matching(name, options, CORPUS)
     root = Path(*takewhile(lambda part: not set(part) & set("*?["), path.parts))
     return CorpusShards(name, list(map(file, files)), root.absolute(), warnings)
 

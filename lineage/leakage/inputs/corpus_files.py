@@ -10,7 +10,10 @@ from typing import Self
 from lineage.errors import InputError, NotFoundError, counted, listed, quoted
 from lineage.formats.files.names import unpacked
 from lineage.formats.files.source import Source
+from lineage.formats.options import ReadOptions
 from lineage.formats.registry import with_suffix
+from lineage.formats.text_folder import holds_texts, is_table
+from lineage.leakage.inputs.hints import CORPUS
 
 _PACKED = (".xz", ".bz2", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz")
 _UNREADABLE = (".arrow", ".avro", ".feather", ".orc", ".tfrecord", ".warc", ".wet")
@@ -45,7 +48,7 @@ class Stamp:
             )
 
 
-def files_matching(pattern: str, any_name: bool, flag: str) -> tuple[list[Path], list[str]]:
+def files_matching(pattern: str, options: ReadOptions, flag: str) -> tuple[list[Path], list[str]]:
     """As `files_in`, for each folder that it matches."""
     # Path.glob cannot take a pattern that is absolute.
     matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
@@ -56,13 +59,13 @@ def files_matching(pattern: str, any_name: bool, flag: str) -> tuple[list[Path],
     shards: dict[Path, None] = {}
     warnings = []
     for match in map(Path, matches):
-        files, left_out = files_in(match, any_name, flag) if match.is_dir() else ([match], [])
+        files, left_out = files_in(match, options, flag) if match.is_dir() else ([match], [])
         shards |= dict.fromkeys(files)
         warnings += left_out
     return list(shards), warnings
 
 
-def files_in(folder: Path, any_name: bool, flag: str) -> tuple[list[Path], list[str]]:
+def files_in(folder: Path, options: ReadOptions, flag: str) -> tuple[list[Path], list[str]]:
     """The data files under a folder, and a warning that names any others.
 
     `flag` begins the names of the options that read them.
@@ -75,7 +78,7 @@ def files_in(folder: Path, any_name: bool, flag: str) -> tuple[list[Path], list[
 
     files: list[Path] = []
     others: list[Path] = []
-    seen = set()
+    seen, any_name = set(), "format" in options
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         place = Path(parent).resolve()
         folders[:] = [] if place in seen else sorted(n for n in folders if not n.startswith("."))
@@ -97,6 +100,9 @@ def files_in(folder: Path, any_name: bool, flag: str) -> tuple[list[Path], list[
             is_note = plain.stem in _NOTES and plain.suffix in ("", ".md", ".txt", ".json")
             (files if is_data and not is_note else others).append(Path(parent, name))
         seen.add(place)
+    if holds_texts(folder, options):
+        tables = sorted(file for file in files if is_table(file.name))
+        return [folder, *(tables if flag == CORPUS else ())], []
     if not files:
         raise InputError(
             f"{folder} holds no file that can be read as data",

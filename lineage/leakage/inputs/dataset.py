@@ -122,12 +122,12 @@ def row_sources(
         name, left_out = os.fspath(each), list[str]()
         is_version = isinstance(each, str) and catalog.find(name)
         if name and not is_version and Path(name).is_dir():
-            files, left_out = files_in(Path(name), "format" in options, "--")
+            files, left_out = files_in(Path(name), options, "--")
             if options.get("format") == "huggingface" or _are_one_dataset(Path(name), files):
                 files, left_out = [each], []
         elif not is_version and set(name) & set("*?[") and not Path(name).exists():
             with suppress(NotFoundError):
-                files, left_out = files_matching(name, "format" in options, "--")
+                files, left_out = files_matching(name, options, "--")
         for file in files:
             sources.setdefault(Path(file).resolve(), file)
         warnings += left_out

@@ -16,6 +16,7 @@ from lineage.formats.readers import open_table, opened
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table
 from lineage.formats.tables.usual_names import IDS, LABELS, PAIRS, TEXTS
+from lineage.formats.text_folder import PATH, holds_texts
 from lineage.leakage.inputs import json_lines
 from lineage.leakage.inputs.cell_words import Cells
 from lineage.leakage.inputs.fields import Fields, Use
@@ -137,6 +138,8 @@ def file_input(
             return Input(
                 source.name, {}, lambda: iter(()), Fields((), use), (), (), (), nothing, source
             )
+        if source and flag == CORPUS and holds_texts(source.path, options):
+            options = {"id": PATH, **options}
         beginning = None if source is None or where else _streamable(source, options, extras)
         table = beginning or open_table(data, options)[0]
         require_task(table, options, known)
