@@ -122,6 +122,8 @@ register(Format("xlsx", WORKBOOK_SUFFIXES, late("xlsx.reader.read_xlsx"),
 register(Format("huggingface", read=late("huggingface.reader.read_huggingface"),
                 write_dataset=late("huggingface.writer.write_huggingface"),
                 typed=True, plain=False, folder=True))
+register(Format("fasttext", read=late("csv.fasttext.read_fasttext"),
+                recognises=late("csv.fasttext.is_fasttext")))
 register(Format("conll", (".conll", ".conllu", ".iob", ".iob2", ".bio"),
                 late("tokens.conll.read_conll"), tags_only=True,
                 write_dataset=late("tokens.conll_writer.write_conll"),

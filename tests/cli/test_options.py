@@ -99,4 +99,5 @@ def test_the_help_names_every_format():
         "mturk",
         "toloka",
         "sagemaker",
+        "fasttext",
     }

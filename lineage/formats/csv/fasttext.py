@@ -8,6 +8,7 @@ from functools import cache
 import polars as pl
 
 from lineage.formats.files.source import Source
+from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import Table, batch_of, chunks, tidy
 
 _PREFIX = "__label__"
@@ -16,11 +17,12 @@ _COLUMNS = {"text": "text", "label": "label"}
 
 
 def is_fasttext(source: Source) -> bool:
-    with source.text() as text:
-        return bool(_split(text.readline(1000))[0])
+    with source.bytes() as stream:
+        start = stream.read(1000).decode(source.encoding, "replace").removeprefix("\ufeff")
+    return source.suffix != ".csv" and bool(_split(start)[0])
 
 
-def read_fasttext(source: Source) -> Table:
+def read_fasttext(source: Source, options: ReadOptions) -> Table:
     @cache
     def has_sets() -> bool:
         with source.text() as text:

@@ -9,7 +9,6 @@ import polars as pl
 
 from lineage.errors import InputError, advice, counted, quoted
 from lineage.formats.csv.dialect import Dialect, find_dialect, quote_error
-from lineage.formats.csv.fasttext import is_fasttext, read_fasttext
 from lineage.formats.csv.tsv_quotes import tabs_use_quotes
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
@@ -50,8 +49,6 @@ class Delimited(Table):
 
 
 def read_csv(source: Source, options: ReadOptions, required: Required) -> Table:
-    if source.suffix != ".csv" and is_fasttext(source):
-        return read_fasttext(source)
     return _read(source, find_dialect(source, options, ","), required)
 
 

@@ -82,7 +82,7 @@ def test_a_header_can_be_insisted_on_but_not_denied(cells, write, refused):
     [("", ["a", "c"]), ("__label__b ", ['["a","b"]', '["c"]'])],
 )
 def test_fasttext(repo, write, second, labels):
-    repo.commit(write("a.txt", f"__label__a {second}Why, then?\r\n\n__label__c So\n"))
+    repo.commit(write("a.train", f"__label__a {second}Why, then?\r\n\n__label__c So\n"))
     assert repo.read()["text", "label"].rows() == list(
         zip(["Why, then?", "So"], labels, strict=True)
     )
