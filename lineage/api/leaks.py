@@ -27,7 +27,7 @@ class Leaks(Base):
         raw: bool = False,
         exhaustive: bool | None = None,
         max_pairs: int | None = None,
-        contained: bool = False,
+        contained: bool = True,
         semantic: bool | str = False,
         cosine: float = _COSINE,
         top_k: int = _TOP_K,
@@ -49,6 +49,9 @@ class Leaks(Base):
         **reading: Unpack[ReadOptions],
     ) -> LeakReport:
         """The rows of a version, table or some files that also stand in a corpus, perhaps edited.
+
+        Rows are also found inside longer documents, and corpus texts inside longer rows, unless
+        `contained` is False.
 
         `clean_corpus` is a folder, to which the corpus is written without the records that match.
         `accepted` is a file of matches that `failures` passes over; `accept` adds this run's to it.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import click
@@ -14,7 +14,7 @@ from lineage.errors import counted
 from lineage.model.plain import plain
 
 if TYPE_CHECKING:
-    from lineage.leakage.results import Band, Matches
+    from lineage.leakage.results import Band, Matches, Recall
 
 _PAIRS_SHOWN = 10
 _TEXT_SHOWN = 120
@@ -37,14 +37,16 @@ def print_summary(report: Matches, finding: str) -> None:
         f"{finding}{pairs}.",
         bold=True,
     )
-    output.line(_thoroughness(report))
+    for sentence in _thoroughness(report):
+        output.line(sentence)
     if report.empty_rows:
         output.line(f"{counted(report.empty_rows, 'row')} without text matched nothing.")
     if report.pair_count:
         output.line()
+        bands = (band for band in report.bands if band.pairs or band.kind != "contained")
         output.sparse_table(
             ("distance", "rows", "pairs", "labels differ"),
-            ((band.name, band.rows, band.pairs, _disagreement(band)) for band in report.bands),
+            ((band.name, band.rows, band.pairs, _disagreement(band)) for band in bands),
         )
 
 
@@ -63,12 +65,12 @@ def print_pairs(
     shown = pairs[nearest.head(_PAIRS_SHOWN if limit is None else limit)]
     lines: list[tuple[object, ...]] = []
     for pair in shown.iter_rows(named=True):
-        kind, theirs = pair["kind"], pair["other_text"]
-        if kind == "contained":
-            theirs = f"…{theirs[pair['start'] : pair['end']]}…"
+        kind = pair["kind"]
+        ours = _spanned(pair["text"], pair.get("row_start"), pair.get("row_end"))
+        theirs = _spanned(pair["other_text"], pair.get("start"), pair.get("end"))
         match = f"{kind} {_rounded_down(pair['distance'], 3)}" if pair["distance"] else kind
         own, file = (pair.get(name) if name in files else None for name in ("benchmark", "corpus"))
-        lines.append((match, own, pair["id"], _label(pair["label"]), _text(pair["text"])))
+        lines.append((match, own, pair["id"], _label(pair["label"]), _text(ours)))
         lines.append((None, file, pair[other[0]], _label(pair[other[1]]), _text(theirs)))
     if lines:
         output.line()
@@ -85,18 +87,30 @@ def exit_if_above(report: Matches, percent: float | None) -> None:
         raise click.exceptions.Exit(output.CHECK_FAILED)
 
 
-def _thoroughness(report: Matches) -> str:
-    recall = report.recall
+def _thoroughness(report: Matches) -> Iterator[str]:
+    whole, contained = report.whole_recall, report.contained_recall
+    if contained is None:
+        yield f"The search {_measured(whole)}."
+    else:
+        yield f"The search for whole texts {_measured(whole)}."
+        yield f"The search inside longer texts {_measured(contained)}."
+
+
+def _measured(recall: Recall | None) -> str:
     if recall is None:
-        return "The search was exhaustive."
+        return "was exhaustive"
     if not recall.known:
-        return "The search was not exhaustive, and there were no near pairs to measure it on."
+        return "was not exhaustive, and there were no near pairs to measure it on"
     known = "edited copies planted in it" if recall.method == "planted" else "pairs of a sample"
     return (
-        f"The search was not exhaustive: it found {recall.found:,} of {recall.known:,} {known} "
+        f"was not exhaustive: it found {recall.found:,} of {recall.known:,} {known} "
         f"(recall {_rounded_down(100 * recall.estimate, 1)}%, 95% interval "
-        f"{_rounded_down(100 * recall.low, 1)}% to {_rounded_down(100 * recall.high, 1)}%)."
+        f"{_rounded_down(100 * recall.low, 1)}% to {_rounded_down(100 * recall.high, 1)}%)"
     )
+
+
+def _spanned(text: str, start: int | None, end: int | None) -> str:
+    return text if start is None else f"…{text[start:end]}…"
 
 
 def _disagreement(band: Band) -> str | None:

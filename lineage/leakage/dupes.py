@@ -56,7 +56,9 @@ def find_dupes(
     )
     pairs = _listed(rows, links, groups).with_columns(kind_of(settings))
     if settings.contained:
-        pairs = in_own_offsets(pairs.with_columns(dataset.untidied[pairs["other_place"]]))
+        pairs = in_own_offsets(
+            pairs, OTHER_TEXT, pl.col(OTHER_TEXT), pl.lit(dataset.untidied[pairs["other_place"]])
+        )
     if settings.semantic:
         pairs = _with_cosines(pairs, members, alike)
     return DupesReport(

@@ -1,6 +1,6 @@
 """Find the rows of a dataset that also occur in a corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +9,19 @@ import polars as pl
 from lineage.leakage.inputs.corpus import SHARD, CorpusShards
 from lineage.leakage.inputs.dataset import BENCHMARK, CheckedRows
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
-from lineage.leakage.inputs.fields import DOCUMENT, SUPPORT
+from lineage.leakage.inputs.fields import DOCUMENT, SUPPORT, UNTIDIED
 from lineage.leakage.inputs.reading import extra_name
 from lineage.leakage.pairs import tallies
 from lineage.leakage.pairs.accepted import ACCEPTED, Accepted
 from lineage.leakage.pairs.bands import bands
 from lineage.leakage.pairs.briefs import OTHER_HASH, OWN_HASH, briefs, hashes
-from lineage.leakage.pairs.lines import in_own_offsets, kind_of, labels_agree, optional_columns
+from lineage.leakage.pairs.lines import (
+    ROW_SPAN,
+    in_own_offsets,
+    kind_of,
+    labels_agree,
+    optional_columns,
+)
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, LeakReport, LeakSettings
 from lineage.leakage.search.comparing.crowding import nearest_pairs
 from lineage.leakage.search.corpus_search import BlockJob, BlockMatches
@@ -29,7 +35,8 @@ from lineage.model import progress
 from lineage.model.columns import column_key
 
 _COLUMNS = ("id", "corpus", "corpus_id", "kind", "distance", "label", "corpus_label")
-_RESERVED = (*_COLUMNS, "start", "end", "cosine", "text", "other_text", "labels_agree")
+_RESERVED = (*_COLUMNS, "start", "end", *ROW_SPAN, "cosine", "text", "other_text", "labels_agree")
+_ROW = "row document"
 
 
 class LeakCheck:
@@ -53,8 +60,10 @@ class LeakCheck:
         self._first = [BENCHMARK] if len(dataset.read) > 1 else []
         self._last = [ACCEPTED] if accepted else []
         self._brought = _brought_names(bring, [*self._first, *self._last])
-        self._texts = DistinctTexts.of(dataset.rows["text"], settings.raw)
-        self._coverage = Coverage(self._texts, settings.contained)
+        self._texts = DistinctTexts.of(
+            dataset.rows["text"], settings.raw, apart=_fuller(self._rows)
+        )
+        self._coverage = Coverage(self._texts)
         self._pass = CorpusPass([shard for corpus in corpora for shard in corpus.shards])
         self._warnings = [*dataset.notes]
         self._pairs, self._records = pl.DataFrame(), pl.DataFrame()
@@ -78,7 +87,7 @@ class LeakCheck:
         # A low cap shortens the list of pairs. It must not make a block take many searches.
         roomy = replace(settings, max_pairs=max(settings.max_pairs, LeakSettings.max_pairs))
         with progress.step("Searching the corpus") as advance:
-            searcher = LeakSearcher(self._dataset.rows["text"], self._texts, roomy, exhaustive)
+            searcher = LeakSearcher(self._rows, self._texts, self._batches(), roomy, exhaustive)
             job, first = BlockJob(searcher, self._thorough), 0
             for matches in self._pass.searched(job, workers, embed if paraphrases else None):
                 self._keep(matches, first)
@@ -90,13 +99,18 @@ class LeakCheck:
         self._warnings += self._pass.warnings
         if paraphrases:
             self._keep_paraphrases(paraphrases.pairs())
-        return self._report()
+        return self._report(searcher.contained.templates if searcher.contained else ())
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        for corpus in self._corpora:
+            for shard in corpus.shards:
+                yield from shard.batches()
 
     def _keep(self, matches: BlockMatches, first: int) -> None:
         """`first` counts the records of the blocks before this one."""
         found, numbered = matches.found, pl.col("other") + first
         self._coverage.add(found.near)
-        self._coverage.contained += found.contained
+        self._coverage.add_contained(found.contained)
         records = _hashed(matches.records.with_columns(numbered))
         self._keep_briefs(matches.nearest.with_columns(numbered), records)
         pairs = pl.concat([self._pairs, found.pairs.with_columns(numbered)], how="diagonal")
@@ -124,16 +138,20 @@ class LeakCheck:
         """A line for each row and record, with what both say."""
         pairs = pairs.join(self._texts.members, left_on="row", right_on="number")
         pairs = pairs.sort("place", "distance", "other")
-        rows = self._rows.drop(SUPPORT, DOCUMENT)[pairs["place"]].rename({"text": TEXT})
-        records = records.drop(SUPPORT, DOCUMENT).sort("other")
+        rows = self._rows.drop(SUPPORT)[pairs["place"]].rename({"text": TEXT, DOCUMENT: _ROW})
+        records = records.drop(SUPPORT).sort("other")
         records = records[records["other"].search_sorted(pairs["other"])].drop("other")
         records = records.rename({"id": "corpus_id", "label": "corpus_label", "text": OTHER_TEXT})
         pairs = pairs.with_columns(
             *rows, *records, labels_agree(rows["label"], records["corpus_label"])
         ).with_columns(kind_of(self._settings))
-        return in_own_offsets(pairs) if self._settings.contained else pairs
+        if self._settings.contained:
+            pairs = in_own_offsets(pairs, OTHER_TEXT, pl.col(DOCUMENT), pl.col(UNTIDIED))
+            untidied = pl.lit(self._dataset.untidied[pairs["place"]])
+            pairs = in_own_offsets(pairs, TEXT, pl.col(_ROW), untidied, ROW_SPAN)
+        return pairs.drop(_ROW, DOCUMENT)
 
-    def _report(self) -> LeakReport:
+    def _report(self, templates: tuple[str, ...]) -> LeakReport:
         settings, read, matched = self._settings, self._pass.read, self.matched
         # A file of votes lists one record many times.
         pairs = self._lines(self._pairs, self._records).filter(
@@ -159,13 +177,14 @@ class LeakCheck:
             unchecked=sum(without_text.values()),
             has_accepted=self._accepted is not None,
             brought=self._brought,
+            templates=templates,
             read=(*self._dataset.read, *(corpus.reading(read) for corpus in self._corpora)),
             warnings=(*self._warnings, *self._coverage.warnings(settings.max_pairs)),
             _nearest=nearest.select(*(self._rows[name] for name in self._first), pl.all()),
             _pairs=pairs.select(
                 *self._first,
                 *_COLUMNS,
-                *optional_columns(settings),
+                *optional_columns(settings, ROW_SPAN),
                 *(pl.col(extra_name(n)).alias(new) for n, new in enumerate(self._brought.values())),
                 *self._last,
                 TEXT,
@@ -173,6 +192,11 @@ class LeakCheck:
                 LABELS_AGREE,
             ),
         )
+
+
+def _fuller(rows: pl.DataFrame) -> pl.Series:
+    """Rows that ask one question can differ in their choices, and then match different records."""
+    return rows.select(pl.when(pl.col(DOCUMENT) != pl.col("text")).then(OWN_HASH)).to_series()
 
 
 def _hashed(records: pl.DataFrame) -> pl.DataFrame:

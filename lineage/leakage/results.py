@@ -79,7 +79,7 @@ class CleanCorpus:
 
 @dataclass(frozen=True)
 class Band:
-    """The pairs of one kind; those of kind `near` at distances from `low` to below `high`.
+    """The pairs of one kind; if `near` or `contained`, at distances from `low` to below `high`.
 
     `rows` counts each matched row once, in the first band that it has a pair in. Pairs that lack
     a label on either side count in neither `same_label` nor `different_label`.
@@ -116,7 +116,8 @@ class Matches:
     """What both reports hold.
 
     `source` is the file's name or the version's; `version` and `dataset_hash` are None for a file.
-    `empty_rows` have no text, and so match nothing. `recall` is None if it was `exhaustive`.
+    `empty_rows` have no text, and so match nothing. `recall` is the lower of `whole_recall` and
+    `contained_recall`. Each is None where that search was exhaustive, or was not made.
     `truncated` says that there are more than `settings.max_pairs` pairs, so that the rows with the
     most keep only their nearest.
     """
@@ -131,6 +132,8 @@ class Matches:
     truncated: bool
     exhaustive: bool
     recall: Recall | None
+    whole_recall: Recall | None
+    contained_recall: Recall | None
     bands: tuple[Band, ...]
     settings: LeakSettings
     read: tuple[FileReading, ...]
@@ -168,16 +171,20 @@ class LeakReport(Matches):
     """The rows that also stand in a corpus.
 
     `pairs` has `id`, `corpus` (the file), `corpus_id`, `kind`, `distance`, `label` and
-    `corpus_label`; then `start` and `end` (characters of `other_text`) if `settings.contained`,
-    `cosine` if `settings.semantic`, and the columns that were brought. `brought` maps the name that
-    each was asked for by to its column in `pairs`. With several `benchmarks`, `pairs` and `nearest`
-    begin with the column `benchmark`. With accepted matches, `pairs` ends with `accepted`.
+    `corpus_label`; then the spans if `settings.contained`, `cosine` if `settings.semantic`, and the
+    columns that were brought. `brought` maps the name that each was asked for by to its column in
+    `pairs`. With several `benchmarks`, `pairs` and `nearest` begin with the column `benchmark`.
+    With accepted matches, `pairs` ends with `accepted`.
+
+    A row stands in `other_text` from character `start` to `end`, and a corpus text in the row's
+    `text` from `row_start` to `row_end`. `templates` were left out of the texts looked for.
 
     `unchecked` counts the rows and records without text, less any that were accepted as such.
     """
 
     corpora: tuple[Corpus, ...]
     brought: Mapping[str, str]
+    templates: tuple[str, ...]
     benchmarks: tuple[Benchmark, ...]
     files: tuple[CorpusFile, ...]
     unchecked: int

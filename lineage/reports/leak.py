@@ -42,8 +42,12 @@ def _shared(report: Matches, limit: int | None) -> dict[str, object]:
     shown = _chosen(report, _PAIRS_SHOWN if limit is None else limit)
     sections: dict[int, list[_Pair]] = {}
     for cells in shown.iter_rows(named=True):
-        span = (cells["start"], cells["end"]) if cells["kind"] == "contained" else None
-        pair = _Pair(cells, *sides(cells["text"] or "", cells["other_text"] or "", span))
+        own, other = cells["text"] or "", cells["other_text"] or ""
+        if cells.get("row_start") is not None:
+            pair = _Pair(cells, *sides(other, own, (cells["row_start"], cells["row_end"]))[::-1])
+        else:
+            span = (cells["start"], cells["end"]) if cells["kind"] == "contained" else None
+            pair = _Pair(cells, *sides(own, other, span))
         sections.setdefault(cells["band number"], []).append(pair)
     return {
         "report": report,
@@ -58,7 +62,7 @@ def _chosen(report: Matches, limit: int) -> pl.DataFrame:
     numbers = [
         pl.when(
             pl.col("kind") == each.kind,
-            each.kind != "near" or (distance >= (each.low or 0)) & (distance < (each.high or 2)),
+            each.low is None or (distance >= (each.low or 0)) & (distance < (each.high or 2)),
         ).then(number)
         for number, each in enumerate(report.bands)
     ]

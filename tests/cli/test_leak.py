@@ -27,13 +27,13 @@ def test_json(cli):
     report = cli.json(f"{LEAK} --limit 1")
     assert (report["rows"], report["matched_rows"], report["recall"]) == (4, 2, None)
     assert [pair["id"] for pair in report["pairs"]] == ["007"]
-    assert [band["different_label"] for band in report["bands"]] == [0, 0, 1, 0, 0]
+    assert [band["different_label"] for band in report["bands"]] == [0, 0, 1, 0, 0, 0, 0, 0]
     assert cli.json(f"{LEAK} --no-exhaustive")["recall"]["known"] > 100
     assert "95% interval" in cli(f"{LEAK} --no-exhaustive").stdout
 
 
 def test_pairs_as_csv(cli):
-    assert cli(f"{LEAK} -o -").stdout.splitlines() == [
+    assert cli(f"{LEAK} --no-contained -o -").stdout.splitlines() == [
         "id,corpus,corpus_id,kind,distance,label,corpus_label",
         f"007,corpus.csv,1,near,{1 / 21},neg,pos",
         "2,corpus.csv,2,exact,0.0,pos,pos",
@@ -58,7 +58,7 @@ def test_a_version_and_a_corpus_with_its_own_names(cli, write):
     write("odd.data", "key;words;grade\nk1;Nothing alike;A\n")
     options = "--corpus-format csv --corpus-id key --corpus-text words --corpus-label grade"
     lines = cli(f"leak --at v1 --against odd.data {options} --bring words -o -").stdout
-    assert lines.splitlines()[1] == "3,odd.data,k1,normalized,0.0,pos,A,Nothing alike"
+    assert lines.splitlines()[1] == "3,odd.data,k1,normalized,0.0,pos,A,,,,,Nothing alike"
 
 
 @pytest.mark.parametrize(

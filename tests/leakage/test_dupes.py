@@ -91,7 +91,7 @@ def test_a_row_inside_a_longer_one(repo, monkeypatch):
     inside = report.pairs.filter(kind="contained")
     assert inside.select("id", "other_id", "group").rows() == [("1", "5", None), ("3", "5", None)]
     assert PAGE[inside["start"][0] : inside["end"][0]] == EDITED
-    assert (report.pair_count, report.matched_rows, report.exhaustive) == (4, 4, False)
+    assert (report.pair_count, report.matched_rows, report.exhaustive) == (4, 4, True)
 
 
 def test_rows_inside_others_across_sides(repo):

@@ -13,7 +13,9 @@ _IDS_SHOWN = 4
 @click.command("dupes")
 @options.source
 @click.option("--across", type=values.COLUMN, help="Only pairs that differ in it, such as split.")
-@click.option("--contained", is_flag=True, help="Also find rows inside longer rows.")
+@click.option(
+    "--contained/--no-contained", default=None, help="Also find rows inside longer rows, or not."
+)
 @searching.by_meaning
 @searching.settings
 @options.common

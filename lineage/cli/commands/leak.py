@@ -17,7 +17,11 @@ from lineage.formats.options import OPTIONS
     required=True,
     help="A file, folder, quoted glob, version or other store. Repeat it for several.",
 )
-@click.option("--contained", is_flag=True, help="Also find rows inside longer documents.")
+@click.option(
+    "--contained/--no-contained",
+    default=None,
+    help="Look inside longer documents and rows, as by default, or compare whole texts only.",
+)
 @searching.by_meaning
 @click.option("--bring", metavar="COLUMN", multiple=True, help="Copy a corpus column to the pairs.")
 @searching.settings

@@ -21,10 +21,13 @@ class DistinctTexts:
     members: pl.DataFrame
 
     @classmethod
-    def of(cls, texts: pl.Series, raw: bool) -> Self:
+    def of(cls, texts: pl.Series, raw: bool, apart: pl.Series | None = None) -> Self:
+        """Rows that differ in `apart` do not share a number, so that a text can come twice."""
         rows = pl.DataFrame({"text": texts if raw else normalized(texts)})
+        rows = rows if apart is None else rows.with_columns(apart=apart)
+        keys = rows.columns
         rows = rows.with_columns(place=pl.int_range(pl.len())).filter(pl.col("text") != "")
-        groups = rows.group_by("text", maintain_order=True).agg("place")
+        groups = rows.group_by(keys, maintain_order=True).agg("place")
         members = groups.select("place", number=pl.int_range(pl.len())).explode("place")
         return cls(groups["text"], members.drop_nulls())
 
@@ -39,8 +42,8 @@ class DistinctTexts:
         """The place of the first row that has each text."""
         return self.members.filter(pl.col("number").is_first_distinct())["place"]
 
-    def numbers_of(self, texts: pl.Series) -> Array:
-        """Each text's number, or -1 if it is not one of these."""
-        own = self.texts.to_frame("text").with_columns(number=pl.int_range(pl.len()))
-        found = texts.to_frame("text").join(own, on="text", how="left", maintain_order="left")
-        return found["number"].fill_null(-1).to_numpy()
+    def equal_to(self, texts: pl.Series) -> pl.DataFrame:
+        """Each `row`, a number of these, with the place of the `other` text that equals it."""
+        own = self.texts.to_frame("text").with_columns(row=pl.int_range(pl.len()))
+        others = texts.to_frame("text").with_columns(other=pl.int_range(pl.len()))
+        return others.join(own, on="text").drop("text").sort("row", "other")

@@ -20,8 +20,10 @@ def hashes(documents: pl.Series) -> pl.Series:
 
 def briefs(lines: pl.DataFrame) -> pl.DataFrame:
     """The fingerprint covers every word of both sides, and neither's id nor file."""
-    start = pl.col("start").fill_null(0) if "start" in lines.columns else pl.lit(0)
-    is_in_row = pl.col("inside").eq_missing("row") if "inside" in lines.columns else pl.lit(False)
+    row_start, start = (
+        pl.col(name).fill_null(0) if name in lines.columns else pl.lit(0)
+        for name in ("row_start", "start")
+    )
     return lines.select(
         "place",
         "other",
@@ -29,8 +31,8 @@ def briefs(lines: pl.DataFrame) -> pl.DataFrame:
         LINE,
         *SHOWN[:5],
         pl.col("distance").round(3),
-        _excerpt(TEXT, pl.when(is_in_row).then(start).otherwise(0)).alias("text"),
-        _excerpt(OTHER_TEXT, pl.when(is_in_row).then(0).otherwise(start)).alias("other_text"),
+        _excerpt(TEXT, row_start).alias("text"),
+        _excerpt(OTHER_TEXT, start).alias("other_text"),
         (pl.col(OWN_HASH) + pl.col(OTHER_HASH)).alias(FINGERPRINT),
     )
 

@@ -1,17 +1,21 @@
 """The columns that describe a matched pair, shared by `leak` and `dupes`."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
-from lineage.leakage.inputs.fields import UNTIDIED
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, LeakSettings
 from lineage.model.spellings import folded
 
+# Where a corpus text stands inside a row.
+ROW_SPAN = ("row_start", "row_end")
+
 
 def kind_of(settings: LeakSettings) -> pl.Expr:
-    """From `distance`, the two texts and any `start`. Only a paraphrase is beyond the threshold."""
-    distance = pl.col("distance")
+    """From `distance`, the two texts and any span. Only a paraphrase is beyond the threshold."""
+    distance, starts = pl.col("distance"), pl.col("^(row_)?start$")
     return (
-        pl.when(pl.col("start").is_not_null() if settings.contained else False)
+        pl.when(pl.any_horizontal(starts.is_not_null()) if settings.contained else False)
         .then(pl.lit("contained"))
         .when(distance > settings.threshold - 1e-12 if settings.semantic else False)
         .then(pl.lit("semantic"))
@@ -24,8 +28,8 @@ def kind_of(settings: LeakSettings) -> pl.Expr:
     )
 
 
-def optional_columns(settings: LeakSettings) -> list[str]:
-    spans = ["start", "end"] if settings.contained else []
+def optional_columns(settings: LeakSettings, more_spans: Sequence[str] = ()) -> list[str]:
+    spans = ["start", "end", *more_spans] if settings.contained else []
     return [*spans, "cosine"] if settings.semantic else spans
 
 
@@ -39,11 +43,21 @@ def labels_agree(labels: pl.Series, other_labels: pl.Series) -> pl.Series:
     return (comparable_labels(labels) == comparable_labels(other_labels)).alias(LABELS_AGREE)
 
 
-def in_own_offsets(pairs: pl.DataFrame) -> pl.DataFrame:
-    """Documents are searched trimmed and with LF, but a span must point into the original."""
-    document = pl.col(UNTIDIED)
-    bare = document.str.strip_chars_start()
-    lead = document.str.len_chars() - bare.str.len_chars()
+def in_own_offsets(
+    pairs: pl.DataFrame,
+    shown: str,
+    document: pl.Expr,
+    untidied: pl.Expr,
+    span: Sequence[str] = ("start", "end"),
+) -> pl.DataFrame:
+    """Where there is a `span`, the column `shown` gets the original that it must point into.
+
+    That is `document`, or `untidied` where that had to be trimmed or given LF to be searched.
+    """
+    has_span = pl.col(span[0]).is_not_null()
+    original = pl.when(has_span).then(untidied)
+    bare = original.str.strip_chars_start()
+    lead = original.str.len_chars() - bare.str.len_chars()
 
     def moved(name: str) -> pl.Expr:
         # With each CRLF as one marked character, the marks before an offset are what it lost.
@@ -53,10 +67,5 @@ def in_own_offsets(pairs: pl.DataFrame) -> pl.DataFrame:
         lost = marked.str.slice(0, pl.col(name).fill_null(0)).str.count_matches("\0", literal=True)
         return pl.col(name) + (lead + lost).fill_null(0)
 
-    return pairs.with_columns(
-        moved("start"),
-        moved("end"),
-        pl.coalesce(pl.when(pl.col("start").is_not_null()).then(document), OTHER_TEXT).alias(
-            OTHER_TEXT
-        ),
-    )
+    whole = pl.coalesce(original, pl.when(has_span).then(document), shown)
+    return pairs.with_columns(*map(moved, span), whole.alias(shown))

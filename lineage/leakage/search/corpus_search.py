@@ -29,14 +29,14 @@ class BlockJob:
     thorough: bool
 
     def __call__(self, block: Block) -> BlockMatches:
-        found = latest = self.searcher.search(block.rows["text"], block.number, block.is_only)
+        found = latest = self.searcher.search(block.rows, block.number, block.is_only)
         nearest = _nearest(found.pairs)
         while self.thorough and latest.near.truncated and latest.pairs.height:
             places = pl.int_range(block.rows.height, eager=True)
             places = places.filter(~places.is_in(nearest["other"].implode()))
             if places.is_empty():
                 break
-            latest = self.searcher.search(block.rows[places]["text"], block.number + 1, False)
+            latest = self.searcher.search(block.rows[places], block.number + 1, False)
             more = _nearest(latest.pairs.with_columns(other=places[latest.pairs["other"]]))
             nearest = pl.concat([nearest, more], how="diagonal")
         matched = nearest["other"].sort()

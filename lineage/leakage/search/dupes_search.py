@@ -41,7 +41,7 @@ def near_texts(
     """Each near pair across partitions, once: `other` is the earlier, `row` the later."""
     # Until the end a pair is held twice, once for each of its texts.
     twice = replace(settings, max_pairs=2 * settings.max_pairs)
-    coverage = Coverage(texts, settings.contained)
+    coverage = Coverage(texts)
     pairs, once_each = PAIR.to_frame(), np.ones(len(texts), np.int64)
     bands = list(_bands(texts.texts, reach_of(settings)))
     with progress.step("Comparing rows", sum(len(facing) for _, facing in bands)) as advance:

@@ -1,5 +1,6 @@
 """Search one block of a corpus for the rows: equal texts by hash, then near and contained."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,58 +9,72 @@ import polars as pl
 from lineage.leakage.arrays import ranges, sums_before
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
 from lineage.leakage.results import LeakSettings
-from lineage.leakage.search.comparing.crowding import most_per_row
-from lineage.leakage.search.comparing.findings import PAIR
+from lineage.leakage.search.comparing.crowding import most_per_row, nearest_pairs
 from lineage.leakage.search.comparing.recall import Tally
-from lineage.leakage.search.contained.matcher import ContainedMatcher
+from lineage.leakage.search.contained.matcher import ContainedMatcher, sample_of
 from lineage.leakage.search.contained.recall import contained_recall
-from lineage.leakage.search.whole.near import NearMatcher, NearPairs
+from lineage.leakage.search.contained.records import compared
+from lineage.leakage.search.whole.near import NO_PARTITION, NearMatcher, NearPairs
 
 
 @dataclass(frozen=True)
 class BlockPairs:
     """In `pairs`, `row` numbers a distinct text of the rows, and `other` a record of the block.
 
-    With `contained` it also has `start` and `end`, null where the whole texts match.
+    With `settings.contained` it also has the spans, which are null where whole texts match.
+    `contained` is None where no recall was measured.
     """
 
     pairs: pl.DataFrame
     near: NearPairs
-    contained: Tally
+    contained: Tally | None
 
 
 class LeakSearcher:
+    """Prepared once from the rows and the `corpus`'s first batches, to search any block anywhere.
+
+    The rows, those batches and each block have the columns `text`, `support` and `document`.
+    """
+
     def __init__(
-        self, given: pl.Series, rows: DistinctTexts, settings: LeakSettings, exhaustive: bool | None
+        self,
+        given: pl.DataFrame,
+        rows: DistinctTexts,
+        corpus: Iterable[pl.DataFrame],
+        settings: LeakSettings,
+        exhaustive: bool | None,
     ) -> None:
         self._rows, self._settings = rows, settings
-        self._near = NearMatcher(rows.texts, np.arange(len(rows)), settings, exhaustive)
-        self.contained = (
-            ContainedMatcher(
-                given[rows.firsts()], settings.threshold, settings.raw, settings.max_pairs
-            )
-            if settings.contained
-            else None
-        )
+        # Equal texts share a partition, so that the search for near ones passes over them.
+        self._partition = rows.texts.rank("dense").cast(pl.Int64).to_numpy()
+        self._near = NearMatcher(rows.texts, self._partition, settings, exhaustive)
+        self.contained = None
+        if settings.contained:
+            self.contained = ContainedMatcher(given[rows.firsts()], sample_of(corpus), settings)
 
-    def search(self, texts: pl.Series, number: int, is_only: bool) -> BlockPairs:
-        others = DistinctTexts.of(texts, self._settings.raw)
-        # A row's equal shares its partition, so the search for near texts passes over it.
-        twins = self._rows.numbers_of(others.texts)
-        equal = np.flatnonzero(twins >= 0)
-        near = self._near.search(others.texts, twins, number, is_only)
-        pairs = pl.concat([pl.DataFrame([twins[equal], equal, equal * 0.0], PAIR), near.pairs])
-        pairs, truncated = self._for_each_record(pairs, others)
-        near = replace(near, pairs=near.pairs.clear(), truncated=near.truncated or truncated)
+    def search(self, block: pl.DataFrame, number: int, is_only: bool) -> BlockPairs:
+        texts = compared(block["text"], self._settings.raw)
+        pairs, near = self._whole(DistinctTexts.of(texts, raw=True), number, is_only)
         if self.contained is None:
-            return BlockPairs(pairs, near, Tally())
-        spans = self.contained.match(texts)
-        if spans.height > self._settings.max_pairs:
-            near = replace(near, truncated=True)
-        spans = spans.join(pairs, on=["row", "other"], how="anti")
-        tally = contained_recall(self.contained, texts) if number == 0 else Tally()
-        pairs = pl.concat([pairs, spans], how="diagonal")
+            return BlockPairs(pairs, near, None)
+        records = self.contained.records(block, texts)
+        pairs = whole = self.contained.without_stock_questions(pairs, records)
+        for spans in self.contained.match(records, known=whole):
+            found = pl.concat([pairs, spans], how="diagonal")
+            pairs = nearest_pairs(found, self._rows.copies(), self._settings.max_pairs)
+            near = replace(near, truncated=near.truncated or pairs.height < found.height)
+        tally = contained_recall(self.contained, records) if number == 0 else None
         return BlockPairs(pairs, near, tally)
+
+    def _whole(
+        self, others: DistinctTexts, number: int, is_only: bool
+    ) -> tuple[pl.DataFrame, NearPairs]:
+        equal = self._rows.equal_to(others.texts).select("row", "other", distance=0.0)
+        partition = np.full(len(others), NO_PARTITION)
+        partition[equal["other"].to_numpy()] = self._partition[equal["row"].to_numpy()]
+        near = self._near.search(others.texts, partition, number, is_only)
+        pairs, truncated = self._for_each_record(pl.concat([equal, near.pairs]), others)
+        return pairs, replace(near, pairs=near.pairs.clear(), truncated=near.truncated or truncated)
 
     def _for_each_record(
         self, pairs: pl.DataFrame, others: DistinctTexts

@@ -84,15 +84,15 @@ def test_a_file_of_votes_is_one_row_an_id(repo):
 
 
 def test_rows_inside_documents(repo):
-    page = "Reviews of the week. The parcel came late, says one; and much else besides that."
-    report = repo.leak(
-        ROWS, against=pl.DataFrame({"text": [page, ROWS["text"][0]]}), contained=True
-    )
+    row = "The parcel came late, and soaked through"
+    page = f"Reviews of the week. {row}, says one; and much else besides that."
+    rows, corpus = pl.DataFrame({"text": [row]}), pl.DataFrame({"text": [page, row]})
+    assert repo.leak(rows, against=corpus, contained=False).pair_count == 1
+    report = repo.leak(rows, against=corpus)
     exact, inside = report.pairs.sort("corpus_id", descending=True).iter_rows(named=True)
     assert (exact["kind"], exact["start"], inside["kind"]) == ("exact", None, "contained")
-    assert page[inside["start"] : inside["end"]] == "The parcel came late"
-    assert not report.exhaustive
-    assert report.recall.known
+    assert page[inside["start"] : inside["end"]] == row
+    assert report.exhaustive
 
 
 @pytest.mark.parametrize(

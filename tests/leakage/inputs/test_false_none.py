@@ -61,14 +61,15 @@ def test_a_span_points_into_the_document_as_it_stands(repo, write, rows, before)
     assert document[start:end] == FOX
 
 
-def test_looking_inside_documents_is_never_called_exhaustive(repo, write):
-    short, corpus = write("a.csv", "text\nhi there\n"), write("c.csv", f"text\nhi there {FOX}\n")
+def test_a_recall_that_could_not_be_measured_is_not_given(repo, write):
+    short = write("a.csv", "text\nhi there\n")
+    corpus = write("c.csv", f"text\nhi there {FOX * 200}\n")
     repo.commit(short)
     report = repo.leak(against=corpus, contained=True)
-    assert not report.exhaustive and not repo.dupes(contained=True).exhaustive
+    assert not report.exhaustive and "under 20 letters" in report.warnings[0]
     # No row was long enough to plant, which is not a recall of 0%.
     assert repo.record_check(report).recall is None
-    assert "recall" not in leak_page(report)
+    assert "measured recall" not in leak_page(report)
 
 
 @pytest.mark.parametrize("options", ["-o c.csv", "-o rows.csv", "-o x.csv --export-clean ./x.csv"])

@@ -24,6 +24,10 @@ from tests.leakage.plain_search import (
 )
 
 
+def whole(repo, rows, **options):
+    return repo.leak(rows, contained=False, **options)
+
+
 def leaked(writer, rows=150, corpus=400, most=0.35):
     """Half the rows have a copy in the corpus, and either side may be the edited one."""
     own, others = writer.texts(rows), writer.texts(corpus)
@@ -45,7 +49,8 @@ def test_comparing_everything_gives_the_plain_answer(repo, threshold, raw):
     rows, corpus = leaked(Writer(1), 80, 200)
     rows += [rows[0].upper(), "", None, " ", "a", "\0\0\0\0"]
     corpus += [corpus[0], "  ", None, "a", "b", "\0\0\0\0\0"]
-    report = repo.leak(
+    report = whole(
+        repo,
         table(rows, id=range(1, 87)),
         against=table(corpus, id=range(1, 207)),
         threshold=float(threshold),
@@ -58,7 +63,7 @@ def test_comparing_everything_gives_the_plain_answer(repo, threshold, raw):
 @pytest.mark.parametrize("script", ALPHABETS)
 def test_buckets_find_the_pairs_in_any_script_and_length(repo, script):
     rows, corpus = leaked(Writer(2, script))
-    report = repo.leak(table(rows), against=table(corpus), exhaustive=False)
+    report = whole(repo, table(rows), against=table(corpus), exhaustive=False)
     assert listed_pairs(report) == plain_pairs(rows, corpus)
     assert not report.exhaustive
     assert 0.98 < report.recall.low <= report.recall.estimate <= report.recall.high <= 1
@@ -71,7 +76,7 @@ def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
     writer = Writer(3)
     rows, corpus = ([writer.report() for _ in range(count)] for count in (100, 1200))
     expected = plain_pairs(rows, corpus)
-    found = listed_pairs(repo.leak(table(rows), against=table(corpus)))
+    found = listed_pairs(whole(repo, table(rows), against=table(corpus)))
     assert len(expected) > 200
     assert found.items() <= expected.items()
     assert len(found) >= 0.995 * len(expected)
@@ -81,7 +86,7 @@ def test_a_poor_search_says_so(repo, monkeypatch):
     monkeypatch.setattr(budgets, "_AGAIN", ())
     monkeypatch.setattr(BucketSearch, "run", lambda self, budget, guessing: None)
     rows, corpus = leaked(Writer(4))
-    report = repo.leak(table(rows), against=table(corpus), exhaustive=False)
+    report = whole(repo, table(rows), against=table(corpus), exhaustive=False)
     assert report.recall.high < 0.5
     assert "--exhaustive" in report.warnings[0]
 
@@ -95,13 +100,13 @@ def test_the_interval_is_wilsons_and_widens_when_pairs_come_together():
 def test_a_distance_equal_to_the_threshold_is_not_near(repo):
     corpus = table(["xyz3456789", "xy23456789", "abcdefghijklmnopqrstuvwxyz0123"])
     rows = table(["0123456789", "abcdefghijklmnopqrstu#########"])
-    assert listed_pairs(repo.leak(rows, against=corpus)) == {("1", "2"): 0.2}
+    assert listed_pairs(whole(repo, rows, against=corpus)) == {("1", "2"): 0.2}
 
 
 def test_a_lower_threshold_gives_a_subset_through_buckets(repo):
     rows, corpus = map(table, leaked(Writer(5)))
     wide, narrow = (
-        listed_pairs(repo.leak(rows, against=corpus, threshold=each, exhaustive=False))
+        listed_pairs(whole(repo, rows, against=corpus, threshold=each, exhaustive=False))
         for each in (0.3, 0.12)
     )
     assert narrow == {pair: distance for pair, distance in wide.items() if distance < 0.12}
@@ -112,7 +117,7 @@ def test_a_corpus_of_many_blocks(repo, monkeypatch, exhaustive):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 40_000)
     rows, corpus = leaked(Writer(6))
     corpus = [*corpus[::-1], *corpus[:20]]
-    report = repo.leak(table(rows), against=table(corpus), exhaustive=exhaustive)
+    report = whole(repo, table(rows), against=table(corpus), exhaustive=exhaustive)
     assert listed_pairs(report) == plain_pairs(rows, corpus)
     assert report.corpora[0].rows == 420
 
@@ -120,7 +125,7 @@ def test_a_corpus_of_many_blocks(repo, monkeypatch, exhaustive):
 @pytest.mark.parametrize("exhaustive", [True, False])
 def test_nearest_distances_are_true_unless_marked(repo, exhaustive):
     rows, corpus = leaked(Writer(7), 40, 80)
-    report = repo.leak(table(rows), against=table(corpus), exhaustive=exhaustive)
+    report = whole(repo, table(rows), against=table(corpus), exhaustive=exhaustive)
     assert report.nearest["approximate"].any() != exhaustive
     for text, line in zip(rows, report.nearest.iter_rows(named=True), strict=True):
         least = min(Levenshtein.normalized_distance(compared(text), compared(c)) for c in corpus)
@@ -134,14 +139,14 @@ def test_thousands_of_equal_rows_keep_their_first_matches(repo):
         table(["same text"] * 10_000 + ["lone"]),
         table(["same text"] * 10_000 + ["lone"] * 2),
     )
-    report = repo.leak(rows, against=corpus, max_pairs=35_000)
+    report = whole(repo, rows, against=corpus, max_pairs=35_000)
     assert (report.matched_rows, report.pair_count, report.truncated) == (10_001, 30_002, True)
     assert set(report.pairs["corpus_id"]) == {"1", "2", "3", "10001", "10002"}
     assert "--max-pairs" in report.warnings[0]
 
 
 def test_ten_equal_texts_are_all_reported(repo):
-    report = repo.leak(table(["same text"] * 10), against=table(["Same text"] * 10))
+    report = whole(repo, table(["same text"] * 10), against=table(["Same text"] * 10))
     assert (report.pair_count, report.truncated) == (100, False)
 
 
@@ -152,7 +157,7 @@ def test_a_template_shared_by_every_row_keeps_the_nearest(repo, monkeypatch, exh
     form = writer.text(25)
     rows = [f"{form} {writer.text(3)}" for _ in range(300)]
     corpus = [f"{text}!" for text in rows]
-    report = repo.leak(table(rows), against=table(corpus), exhaustive=exhaustive, max_pairs=1000)
+    report = whole(repo, table(rows), against=table(corpus), exhaustive=exhaustive, max_pairs=1000)
     assert (report.matched_rows, report.truncated) == (300, True)
     assert report.pair_count <= 1000
     nearest = report.pairs.filter(pl.col("id").is_first_distinct())
@@ -168,10 +173,10 @@ def test_a_template_shared_by_every_row_keeps_the_nearest(repo, monkeypatch, exh
 )
 def test_real_corpora(repo, real_data, rows, corpus, pairs, matched):
     rows, corpus = (real_data / "text" / f"{name}.csv" for name in (rows, corpus))
-    everything = repo.leak(rows, against=corpus, raw=True)
+    everything = whole(repo, rows, against=corpus, raw=True)
     assert (everything.pair_count, everything.matched_rows) == (pairs, matched)
     assert everything.exhaustive
-    found = listed_pairs(repo.leak(rows, against=corpus, raw=True, exhaustive=False))
+    found = listed_pairs(whole(repo, rows, against=corpus, raw=True, exhaustive=False))
     assert found.items() <= listed_pairs(everything).items()
     assert len(found) >= 0.995 * pairs
 
@@ -181,7 +186,7 @@ def test_a_crowd_is_seen_before_its_pairs_are_found(repo):
     form = writer.text(40)
     rows = [f"{form} {writer.text(4)}" for _ in range(1500)]
     corpus = table([f"{text}!" for text in rows])
-    report = repo.leak(table(rows), against=corpus, exhaustive=False, max_pairs=1_000_000)
+    report = whole(repo, table(rows), against=corpus, exhaustive=False, max_pairs=1_000_000)
     assert (report.matched_rows, report.truncated) == (1500, True)
     assert report.pair_count < 200_000
     nearest = report.pairs.filter(pl.col("id").is_first_distinct())
@@ -192,7 +197,7 @@ def test_very_long_texts_beside_very_short_ones(repo):
     writer = Writer(10)
     long = writer.text(3000)
     rows, corpus = [long, "ab", "abcd"], ["abcde", writer.text(3000), writer.edited(long, 0.2), "é"]
-    found = listed_pairs(repo.leak(table(rows), against=table(corpus), exhaustive=False))
+    found = listed_pairs(whole(repo, table(rows), against=table(corpus), exhaustive=False))
     assert found.keys() == {("1", "3"), ("3", "1")}
 
 
@@ -214,7 +219,7 @@ def test_short_texts_are_compared_whole_long_before_others_are(repo, monkeypatch
     short, long = writer.texts(200, (2, 4, 8)), writer.texts(20, (60,))
     for rows, is_exhaustive in ((short, True), (short + long, False)):
         corpus = [writer.edited(text, 0.2) for text in rows]
-        report = repo.leak(table(rows), against=table(corpus))
+        report = whole(repo, table(rows), against=table(corpus))
         assert listed_pairs(report) == plain_pairs(rows, corpus)
         assert report.exhaustive == is_exhaustive
 
@@ -229,5 +234,5 @@ def test_texts_that_share_only_common_phrases_meet_by_their_long_runs(repo, monk
         " ".join(writer.text(1) if chance.random() < 0.1 else word for word in text.split())
         for text in corpus[:1000]
     ]
-    pairs = repo.leak(table(rows), against=table(corpus), exhaustive=False).pairs
+    pairs = whole(repo, table(rows), against=table(corpus), exhaustive=False).pairs
     assert (pairs["id"] == pairs["corpus_id"]).sum() >= 990

@@ -63,12 +63,15 @@ def edited_copies(rows: Texts, reach: float, block: int) -> tuple[Array, pl.Seri
     chance = random.Random(block)
     places = np.array(chance.choices(range(len(rows)), k=_LATER_COPIES if block else _FIRST_COPIES))
     places = places[: max(30, (np.cumsum(rows.lengths[places]) <= _MOST_CHARACTERS).sum())]
-    copies = [
-        # Some edits undo others, so the share edited has to reach beyond the distance wanted.
-        chance.choice([_mistyped, _reworded])(text, chance.uniform(0, min(1.2 * reach, 1)), chance)
-        for text in rows[places].strings
-    ]
+    copies = [edited(text, reach, chance) for text in rows[places].strings]
     return places, pl.Series(copies, dtype=pl.String)
+
+
+def edited(text: str, reach: float, chance: random.Random) -> str:
+    """A copy with typing errors or replaced words, at any distance up to about `reach`."""
+    # Some edits undo others, so the share edited has to reach beyond the distance wanted.
+    edit = chance.choice([_mistyped, _reworded])
+    return edit(text, chance.uniform(0, min(1.2 * reach, 1)), chance)
 
 
 def near_copies(rows: Texts, places: Array, copies: pl.Series, threshold: float) -> pl.DataFrame:

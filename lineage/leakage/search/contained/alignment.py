@@ -7,12 +7,31 @@ This is Myers' bit-vector algorithm (J. ACM 46(3), 1999), with a numpy lane for 
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from lineage.leakage.arrays import Array, ranges
-from lineage.leakage.search.contained.seeds import code_points
+from lineage.leakage.search.comparing.distances import is_below
+from lineage.leakage.search.contained.letters import code_points
+from lineage.leakage.search.contained.records import Records
 
 _WORDS_AT_ONCE = 4096
 _ONE, _TOP = np.uint64(1), np.uint64(63)
+
+
+def spans_in(
+    windows: pl.DataFrame, needles: Records, hosts: Records, threshold: float
+) -> pl.DataFrame:
+    """The windows that have a span near to their needle, narrowed to it, with its `edits`."""
+    wanted, shift = needles.lines["needle"][windows["needle"]], windows["start"].to_numpy()
+    texts = hosts.lines["document"][windows["host"]].str.slice(
+        windows["start"], windows["end"] - windows["start"]
+    )
+    lengths = wanted.str.len_chars().to_numpy()
+    # A span may be longer than its needle by as many characters as it has edits.
+    most = lengths * threshold / max(1 - threshold, 0.01) + 1
+    edits, starts, ends = nearest_spans(wanted.to_list(), texts.to_list(), most).T
+    spans = windows.with_columns(edits=edits, start=starts + shift, end=ends + shift)
+    return spans.filter(is_below(threshold, edits, np.maximum(lengths, ends - starts))).unique()
 
 
 def nearest_spans(rows: Sequence[str], texts: Sequence[str], most: Array) -> Array:

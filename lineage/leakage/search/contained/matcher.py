@@ -1,213 +1,202 @@
-"""Rows that stand, perhaps edited, inside longer documents."""
+"""Find rows inside longer corpus documents, and corpus texts inside longer rows.
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+One scan serves both. The seeds of one side are indexed, the other side is scanned for them, and
+where hits line up, either record's text may stand in the other's document.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from rapidfuzz.distance import LCSseq, Levenshtein
-from rapidfuzz.process import cpdist
 
 from lineage.errors import counted
-from lineage.leakage.arrays import Array, ranges
-from lineage.leakage.inputs.normalizing import joined_text, normalized
+from lineage.leakage.arrays import Array, portions
 from lineage.leakage.results import LeakSettings
-from lineage.leakage.search.comparing.distances import is_below
-from lineage.leakage.search.contained.alignment import nearest_spans
-from lineage.leakage.search.contained.offsets import Ink, Offsets
-from lineage.leakage.search.contained.seeds import FIRST_WIDE, SeedIndex, code_points
+from lineage.leakage.search.contained.alignment import spans_in
+from lineage.leakage.search.contained.evidence import Evidence, phrase_counts
+from lineage.leakage.search.contained.offsets import as_given
+from lineage.leakage.search.contained.rarity import counted_letters
+from lineage.leakage.search.contained.records import Records, compared, plain_records
+from lineage.leakage.search.contained.scan import Leads, SeedIndex
+from lineage.leakage.search.contained.seeds import SeedPlan
+from lineage.leakage.search.contained.templates import Templates
+from lineage.leakage.search.contained.windows import SHORTEST_NEEDLE, Windows, likeliest
+from lineage.leakage.search.parallel.blocks import sizes_of
 
-# In letters, a wide character counting as two. Anything shorter turns up everywhere by chance.
-SHORTEST_ROW = 20
-
-# From each length of row up, its gram: longer ones are rarer, but fewer survive editing.
-_GRAMS = {0: 4, 64: 5, 100: 6, 200: 7, 400: 8}
-_FIRST_BYTES, _BYTES_AT_ONCE = 8000, 2_000_000
-_PAIRS_AT_ONCE = 100_000
-_WINDOWS_AT_ONCE = 20_000
-_WINDOWS_ALIGNED = 4
-_SCHEMA = pl.Schema(
-    {"row": pl.Int64, "other": pl.Int64, "distance": pl.Float64, "start": pl.Int64, "end": pl.Int64}
+_SAMPLE_BYTES = 16_000_000
+_SPANS = ("start", "end", "row_start", "row_end")
+_FIELDS = ("text", "support", "document")
+_NO_PAIRS = pl.DataFrame(
+    schema={
+        "row": pl.Int64,
+        "other": pl.Int64,
+        "distance": pl.Float64,
+        **dict.fromkeys(_SPANS, pl.Int64),
+    }
 )
+_BYTES_AT_ONCE, _WINDOWS_AT_ONCE = 1_000_000, 50_000
+# Up to these, every text is aligned with every document: their bytes multiplied, and one's length.
+_MOST_CELLS, _LONGEST_ALIGNED = 200_000_000, 5000
+# Bytes. Among shorter texts nobody expects a few words to be looked for.
+_LONG_DOCUMENT = 200
+# The share of a needle that a lead must cover, when every other gram is a seed.
+_LEAST_SHARE = 0.06
+
+
+def sample_of(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The records that begin in a corpus's first `_SAMPLE_BYTES`. No later batch is read."""
+    taken, room = [plain_records(pl.Series(dtype=pl.String))], _SAMPLE_BYTES
+    for batch in batches:
+        sizes = sizes_of(batch["document"])
+        taken.append(batch.select(*_FIELDS).filter(sizes.cum_sum() - sizes < room))
+        if (room := room - int(sizes.sum())) <= 0:
+            break
+    return pl.concat(taken)
 
 
 class ContainedMatcher:
-    """Indexes `rows` once; `match` then takes a corpus a batch at a time, and keeps none of it.
+    """Prepared once; `match` then takes any part of the corpus, and keeps none of it.
 
-    Texts come in as stored, and may be null. The search is not exhaustive: `contained_recall`
-    measures what it finds. `searched` holds the indexes of the rows that are long enough to look
-    for, and `too_short` counts the others that have any text.
+    `rows` and `sample` have `text`, `support` and `document`. The sample is the corpus's first
+    `_SAMPLE_BYTES`. Whether a row and a record match depends on no other record but those.
     """
 
-    def __init__(
-        self, rows: pl.Series, threshold: float, raw: bool, max_pairs: int = LeakSettings.max_pairs
-    ) -> None:
-        self.rows, self.threshold, self.raw, self._max_pairs = rows, threshold, raw, max_pairs
-        self._ink = Ink(self.compared)
-        text = pl.col("text")
-        letters = text.str.len_chars() + text.str.count_matches(f"[^\\x00-{chr(FIRST_WIDE - 1)}]")
-        given = _numbered(self.compared(rows), "row").filter(text != "")
-        searched = given.filter(letters >= SHORTEST_ROW)
-        self.searched, self.too_short = searched["row"], given.height - searched.height
+    def __init__(self, rows: pl.DataFrame, sample: pl.DataFrame, settings: LeakSettings) -> None:
+        self.settings, raw = settings, settings.raw
+        rows, sample = rows.select(_FIELDS), sample_of([sample])
+        size: float = int(sizes_of(sample["document"]).sum())
+        size = size if size < _SAMPLE_BYTES else np.inf
+        texts, sampled_texts = compared(rows["text"], raw), compared(sample["text"], raw)
+        self._row_templates, self._corpus_templates = map(Templates.of, (texts, sampled_texts))
+        self.rows = Records.of(rows, texts, self._row_templates, raw)
+        sampled = self.records(sample, sampled_texts)
+        own, others = (counted_letters(each.lines["document"]) for each in (self.rows, sampled))
+        counts = phrase_counts(own), phrase_counts(others)
+        self._of_rows = Evidence(*counts, settings.threshold, raw)
+        self._of_records = Evidence(*counts[::-1], settings.threshold, raw)
 
-        # Equal rows are looked for once.
-        distinct = searched.group_by("text", maintain_order=True).agg("row")
-        self._texts, self._copies = distinct["text"].to_list(), distinct["row"]
-        self._lengths = distinct["text"].str.len_chars().to_numpy().astype(np.int64)
-        tiers = np.searchsorted(list(_GRAMS), self._lengths, "right") - 1
-        self._indexes = [
-            (SeedIndex(distinct["text"].gather(members), gram, threshold), members)
-            for tier, gram in enumerate(_GRAMS.values())
-            if len(members := np.flatnonzero(tiers == tier))
-        ]
+        own_size = int(sizes_of(rows["document"]).sum())
+        longest = max(self.rows.sizes.max(initial=0), sampled.sizes.max(initial=0))
+        self._has_long_documents = sampled.sizes.sum() > _LONG_DOCUMENT * len(sampled)
+        self.is_exhaustive = bool(own_size * size <= _MOST_CELLS and longest <= _LONGEST_ALIGNED)
+        # The smaller side is indexed, as it can afford more seeds.
+        indexes_rows = own_size <= size
+        sides = (own, own_size, others, size) if indexes_rows else (others, size, own, own_size)
+        plan = SeedPlan.of(*sides)
+        self._index = SeedIndex(self.rows.lines["document"], plan) if indexes_rows else plan
+        share = _LEAST_SHARE * min(1, plan.gram / plan.step)
+        self._windows = Windows(settings.threshold, plan.gram + 5, share, self.is_exhaustive)
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        both = self._row_templates, self._corpus_templates
+        parts = (part.strip() for each in both for part in (*each.openings, *each.endings))
+        return tuple(dict.fromkeys(parts))
 
     @property
     def warnings(self) -> list[str]:
+        lengths = self.rows.letters.lengths
+        too_short = int(((lengths > 0) & (lengths < SHORTEST_NEEDLE)).sum())
         warning = (
-            f"{counted(self.too_short, 'text')} of under {SHORTEST_ROW} letters "
+            f"{counted(too_short, 'text')} of under {SHORTEST_NEEDLE} letters "
             "would turn up inside documents by chance, and can only match whole."
         )
-        return [warning] if self.too_short else []
+        return [warning] if too_short and self._has_long_documents else []
 
-    def compared(self, texts: pl.Series) -> pl.Series:
-        """Texts in the form in which they are compared."""
-        trimmed = joined_text(texts.cast(pl.String).to_frame("text"), ["text"])
-        return trimmed if self.raw else normalized(trimmed)
+    def records(self, given: pl.DataFrame, texts: pl.Series | None = None) -> Records:
+        """Part of the corpus, ready for `match`. `texts` saves normalizing them again."""
+        texts = compared(given["text"], self.settings.raw) if texts is None else texts
+        return Records.of(given, texts, self._corpus_templates, self.settings.raw)
 
-    def match(self, documents: pl.Series) -> pl.DataFrame:
-        """One line for each row and document that holds it, with the nearest span, in that order.
+    def match(self, records: Records, known: pl.DataFrame = _NO_PAIRS) -> Iterator[pl.DataFrame]:
+        """A line for each `row` and `other` record of which one holds the other's text, in parts.
 
-        `row` and `other` index `rows` and `documents`. The span is `documents[other][start:end]`,
-        in characters of the text as given, and splits no grapheme. `distance` is Levenshtein's
-        between row and span, both normalised, over the longer length. A document that is the row
-        and no more is reported too.
-
-        Once there are over `max_pairs` lines, as when all rows share a template, the remaining
-        documents are searched only for the rows that have none yet.
+        The span is in characters of the holder's document as given, and splits no grapheme: from
+        `start` to `end` of the record's, or from `row_start` to `row_end` of the row's. `distance`
+        is Levenshtein's between needle and span, as they are compared, over the longer length.
+        The `known` pairs are left out.
         """
-        sizes = documents.cast(pl.String).str.len_bytes().fill_null(0).to_numpy()
-        ends = sizes.cumsum(dtype=np.int64)
-        found, matcher, first, most = _SCHEMA.to_frame(), self, 0, _FIRST_BYTES
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            while first < len(documents) and matcher._indexes:
-                last = int(ends.searchsorted(ends[first] + most, "right"))
-                stored = documents[first:last]
-                texts = self.compared(stored).to_list()
-                new = matcher._measured(matcher._spans(texts, pool), stored, texts, first)
-                found.vstack(new, in_place=True)
-                # How many pairs a portion holds is only known afterwards, so they start small.
-                most = min(8 * most, _BYTES_AT_ONCE, most * _PAIRS_AT_ONCE // (new.height + 1))
-                first, most = last, max(most, 1)
-                if found.height > self._max_pairs and new.height >= _PAIRS_AT_ONCE // 100:
-                    unmatched = self.rows.clone().scatter(found["row"].unique(), None)
-                    matcher = ContainedMatcher(unmatched, self.threshold, self.raw)
-        return found.sort("row", "other")
+        held, count = [], 0
+        for windows in self._windows_of(records):
+            held.append(windows)
+            count += sum(map(len, windows))
+            if count > _WINDOWS_AT_ONCE:
+                yield self._pairs(held, records, known)
+                held, count = [], 0
+        yield self._pairs(held, records, known) if held else _NO_PAIRS
 
-    def _spans(self, texts: list[str], pool: ThreadPoolExecutor) -> list[tuple[int, ...]]:
-        """The (document, row, start, end) of each match, in the normalised texts."""
-        joined = "".join(texts)
-        codes, edges = code_points(joined), np.cumsum([0, *map(len, texts)])
+    def aligned_in_full(self, pairs: pl.DataFrame, records: Records) -> pl.DataFrame:
+        """What `match` would give for these pairs of `row` and `other` if it missed nothing."""
+        rows, others = pairs["row"].to_numpy(), pairs["other"].to_numpy()
+        leads = Leads.between(rows, others, self.rows.letters.lengths, records.letters.lengths)
+        windows = replace(self._windows, is_exhaustive=True)
+        both = windows.of(leads, self.rows, records), windows.of(leads.turned(), records, self.rows)
+        return self._pairs([both], records, _NO_PAIRS)
 
-        def search(index: SeedIndex, members: Array, start: int, end: int) -> pl.DataFrame:
-            rows, firsts, lasts = index.candidates(codes, start, end).T
-            windows = self._windows(members[rows], firsts, lasts, edges)
-            parts = [self._promising(w, joined) for w in windows.iter_slices(_WINDOWS_AT_ONCE)]
-            return _likeliest(parts or [self._promising(windows, joined)])
-
-        searches = [
-            pool.submit(search, index, members, *block)
-            for index, members in self._indexes
-            for block in index.blocks(len(codes))
-        ]
-        if not searches:
-            return []
-        windows = _likeliest([each.result() for each in searches])
-        rows = windows["row"].to_numpy()
-        # A span may be longer than its row by as many characters as it has edits.
-        most = self._lengths[rows] * self.threshold / max(1 - self.threshold, 0.01) + 1
-        edits, starts, ends = nearest_spans(*self._pairs(windows, joined), most).T
-        shift = windows["start"].to_numpy() - edges[windows["other"].to_numpy()]
-        return (
-            windows.with_columns(edits=edits, start=starts + shift, end=ends + shift)
-            .filter(is_below(self.threshold, edits, np.maximum(self._lengths[rows], ends - starts)))
-            .sort("other", "row", "edits", "start", "end")
-            .unique(["other", "row"], keep="first", maintain_order=True)
-            .select("other", "row", "start", "end")
-            .rows()
+    def without_stock_questions(self, whole: pl.DataFrame, records: Records) -> pl.DataFrame:
+        """Whole matches, less those of two questions with choices that show no copying."""
+        rows, others = whole["row"], whole["other"]
+        counts = (each.given["support"].list.len() for each in (self.rows, records))
+        asked = ((next(counts)[rows] > 1) & (next(counts)[others] > 1)).arg_true()
+        start = pl.col("document").str.split(pl.col("needle")).list.first().str.len_chars()
+        size = pl.col("needle").str.len_chars()
+        spans = records.lines[others[asked]].select(
+            needle=rows[asked], host=others[asked], start=start, end=start + size
         )
+        shows = self._of_rows.shows_copying(spans, self.rows, records)
+        return whole.filter(~pl.int_range(pl.len()).is_in(asked.filter(~shows).implode()))
 
-    def _pairs(self, windows: pl.DataFrame, joined: str) -> tuple[list[str], list[str]]:
-        places = map(slice, windows["start"].to_list(), windows["end"].to_list())
-        rows = map(self._texts.__getitem__, windows["row"].to_list())
-        return list(rows), list(map(joined.__getitem__, places))
+    def _windows_of(self, records: Records) -> Iterator[tuple[Array, Array]]:
+        """Where rows may stand in records, and records in rows."""
+        if not len(records):
+            return
+        if isinstance(self._index, SeedIndex):
+            yield from self._scanned(self._index, self.rows, records)
+        else:
+            index = SeedIndex(records.lines["document"], self._index)
+            yield from (both[::-1] for both in self._scanned(index, records, self.rows))
 
-    def _windows(self, rows: Array, firsts: Array, lasts: Array, edges: Array) -> pl.DataFrame:
-        """The stretches of single documents that hold whatever the candidates point at."""
-        # Repetitive text gives long runs of candidates, which are cut to bound each alignment.
-        pieces = (lasts - firsts) // self._lengths[rows] + 1
-        rows, firsts, lasts = (np.repeat(each, pieces) for each in (rows, firsts, lasts))
-        lengths = self._lengths[rows]
-        firsts = firsts + ranges(np.zeros_like(pieces), pieces) * lengths
-        slack = (lengths * self.threshold).astype(np.int64) + 1
-        starts = np.maximum(firsts - slack, 0)
-        ends = np.minimum(np.minimum(lasts, firsts + lengths) + lengths + slack, edges[-1])
+    def _scanned(
+        self, index: SeedIndex, indexed: Records, scanned: Records
+    ) -> Iterator[tuple[Array, Array]]:
+        least_size = _BYTES_AT_ONCE // index.most_texts() + 1
+        for some in portions(scanned.sizes + least_size, _BYTES_AT_ONCE):
+            part = scanned[some]
+            if self.is_exhaustive:
+                one, other = np.divmod(np.arange(len(indexed) * len(part)), len(part))
+                leads = Leads.between(one, other, indexed.letters.lengths, part.letters.lengths)
+            else:
+                leads = index.leads(part.letters, self._windows.least_covered)
+            in_part = self._windows.of(leads, indexed, part)
+            of_part = self._windows.of(leads.turned(), part, indexed)
+            in_part[:, 1] += some.start
+            of_part[:, 0] += some.start
+            yield in_part, of_part
 
-        first_other = edges.searchsorted(starts, "right") - 1
-        crossed = np.maximum(edges.searchsorted(ends) - first_other, 0)
-        others = ranges(first_other, crossed)
-        windows = {
-            "row": np.repeat(rows, crossed),
-            "other": others,
-            "start": np.maximum(np.repeat(starts, crossed), edges[others]),
-            "end": np.minimum(np.repeat(ends, crossed), edges[others + 1]),
-        }
-        roomy = windows["end"] - windows["start"] >= np.repeat(lengths - slack, crossed)
-        return pl.DataFrame(windows).filter(roomy)
-
-    def _promising(self, windows: pl.DataFrame, joined: str) -> pl.DataFrame:
-        """Each character of a row that a window lacks, in order, costs any span of it an edit."""
-        common = cpdist(*self._pairs(windows, joined), scorer=LCSseq.similarity, dtype=np.int64)
-        enough = common + 1e-6 > self._lengths[windows["row"].to_numpy()] * (1 - self.threshold)
-        return windows.with_columns(common=common).filter(enough)
-
-    def _measured(
-        self, spans: list[tuple[int, ...]], stored: pl.Series, texts: list[str], first: int
+    def _pairs(
+        self, held: list[tuple[Array, Array]], records: Records, known: pl.DataFrame
     ) -> pl.DataFrame:
-        """The spans in the stored texts, measured again because they grow to whole graphemes."""
-        placed, cuts, current = [], [], None
-        for other, row, start, end in spans:
-            if other != current:
-                current, document = other, stored[other]
-                offsets = Offsets(document, texts[other], self._ink)
-            start, end = offsets.stored_span(start, end)
-            placed.append((row, first + other, start, end))
-            cuts.append(document[start:end])
-        found = pl.DataFrame(placed, schema=["row", "other", "start", "end"], orient="row")
-        if found.is_empty():
-            return _SCHEMA.to_frame()
-        compared = self.compared(pl.Series(cuts))
-        rows = [self._texts[row] for row in found["row"]]
-        edits = cpdist(rows, compared.to_list(), scorer=Levenshtein.distance, dtype=np.int64)
-        longer = np.maximum(
-            self._lengths[found["row"].to_numpy()], compared.str.len_chars().to_numpy()
+        of_rows, of_records = (likeliest(np.vstack(each)) for each in zip(*held, strict=True))
+        pair = ["needle", "host"]
+        of_rows = of_rows.join(known, how="anti", left_on=pair, right_on=["row", "other"])
+        of_records = of_records.join(known, how="anti", left_on=pair, right_on=["other", "row"])
+        in_records = self._copies(of_rows, self.rows, records, self._of_rows)
+        in_rows = self._copies(of_records, records, self.rows, self._of_records)
+        in_records = in_records.rename({"needle": "row", "host": "other"})
+        in_rows = in_rows.select(
+            "distance", row="host", other="needle", row_start="start", row_end="end"
         )
-        found = found.with_columns(self._copies.gather(found["row"]), distance=edits / longer)
-        return (
-            found.filter(is_below(self.threshold, edits, longer))
-            .explode("row")
-            .select(_SCHEMA.names())
+        pairs = pl.concat([_NO_PAIRS, in_records, in_rows], how="diagonal")
+        pairs = pairs.sort("row", "other", "distance", maintain_order=True)
+        return pairs.filter(pl.struct("row", "other").is_first_distinct())
+
+    def _copies(
+        self, windows: pl.DataFrame, needles: Records, hosts: Records, evidence: Evidence
+    ) -> pl.DataFrame:
+        spans = spans_in(windows, needles, hosts, self.settings.threshold)
+        spans = spans.filter(evidence.shows_copying(spans, needles, hosts))
+        nearest = spans.sort("host", "needle", "edits", "start", "end").filter(
+            pl.struct("host", "needle").is_first_distinct()
         )
-
-
-def _likeliest(windows: list[pl.DataFrame]) -> pl.DataFrame:
-    """The few windows of each document that have most in common with each row."""
-    return (
-        pl.concat(windows)
-        .unique()
-        .sort("other", "row", -pl.col("common"), "start", "end")
-        .filter(pl.int_range(pl.len()).over("other", "row") < _WINDOWS_ALIGNED)
-    )
-
-
-def _numbered(texts: pl.Series, name: str) -> pl.DataFrame:
-    return texts.to_frame("text").with_columns(pl.int_range(pl.len()).alias(name))
+        return as_given(nearest, needles, hosts, self.settings)

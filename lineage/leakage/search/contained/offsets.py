@@ -2,35 +2,62 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 import regex
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
 
 from lineage.leakage.arrays import Array
-from lineage.leakage.search.contained.seeds import code_points
+from lineage.leakage.results import LeakSettings
+from lineage.leakage.search.comparing.distances import is_below
+from lineage.leakage.search.contained.letters import code_points
+from lineage.leakage.search.contained.records import Records, compared
 
 _GRAPHEME = regex.compile(r"\X")
 _SPACE = re.compile(r"\s")
 
 
-class Ink:
+def as_given(
+    spans: pl.DataFrame, needles: Records, hosts: Records, settings: LeakSettings
+) -> pl.DataFrame:
+    """Spans in the documents as given, measured again because they grow to whole graphemes."""
+    ink, placed, cuts, current = _Ink(settings.raw), [], [], None
+    for host, start, end in spans.select("host", "start", "end").iter_rows():
+        if host != current:
+            current, document = host, hosts.given["document"][host]
+            offsets = _Offsets(document, hosts.lines["document"][host], ink)
+        start, end = offsets.stored_span(start, end)
+        placed.append((start, end))
+        cuts.append(document[start:end])
+    found = pl.DataFrame(placed, {"start": pl.Int64, "end": pl.Int64}, orient="row")
+    pair = (
+        needles.lines["needle"][spans["needle"]],
+        compared(pl.Series(cuts, dtype=pl.String), settings.raw),
+    )
+    longer = np.maximum(*(each.str.len_chars().to_numpy() for each in pair))
+    edits = cpdist(*(each.to_list() for each in pair), scorer=Levenshtein.distance, dtype=np.int64)
+    found = found.with_columns(*spans.select("needle", "host"), distance=edits / longer)
+    return found.filter(is_below(settings.threshold, edits, longer))
+
+
+class _Ink:
     """How much of a text lies before each character, by a measure that normalising keeps.
 
     Normalising joins, splits and drops characters, but not the count of those other than white
     space in a text's normalised and decomposed form. That count adds up character by character.
     """
 
-    def __init__(self, normalise: Callable[[pl.Series], pl.Series]) -> None:
-        self._normalise = normalise
+    def __init__(self, raw: bool) -> None:
+        self._raw = raw
         self._amounts = np.full(0x110000, -1, np.int8)
 
     def running(self, text: str) -> Array:
         codes = code_points(text)
         if len(new := np.unique(codes[self._amounts[codes] < 0])):
-            forms = self._normalise(pl.Series(list(map(chr, new)))).fill_null("")
+            forms = compared(pl.Series(list(map(chr, new))), self._raw)
             decomposed = (unicodedata.normalize("NFD", form) for form in forms)
             self._amounts[new] = [len(_SPACE.sub("", form)) for form in decomposed]
         running = np.zeros(len(codes) + 1, np.int32)
@@ -38,10 +65,10 @@ class Ink:
         return running
 
 
-class Offsets:
+class _Offsets:
     """Carries spans of a normalised text back to the text as stored."""
 
-    def __init__(self, stored: str, normalised: str, ink: Ink) -> None:
+    def __init__(self, stored: str, normalised: str, ink: _Ink) -> None:
         self._text = stored
         self._stored, self._normalised = ink.running(stored), ink.running(normalised)
 

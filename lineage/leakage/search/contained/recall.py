@@ -1,55 +1,52 @@
-"""Measuring what a search for contained rows finds, by planting edited copies in the corpus."""
+"""Measure what the search inside longer texts finds, by planting edited copies in the corpus."""
 
 import random
 
-import numpy as np
 import polars as pl
-from rapidfuzz.distance import Levenshtein
 
-from lineage.leakage.search.comparing.distances import is_below
-from lineage.leakage.search.comparing.recall import Tally
+from lineage.leakage.search.comparing.recall import Tally, edited
 from lineage.leakage.search.contained.matcher import ContainedMatcher
+from lineage.leakage.search.contained.records import Records, plain_records
 
-_SURROUNDINGS = 600
-_MOST_CHARACTERS = 400_000
+_COPIES, _FEWEST_COPIES = 400, 30
+_SURROUNDINGS = 200
+# Aligning is dear on long texts, so they get fewer copies, and the interval says so.
+_MOST_CHARACTERS, _LONGEST_COPY = 100_000, 20_000
 
 
-def contained_recall(matcher: ContainedMatcher, documents: pl.Series, copies: int = 400) -> Tally:
-    """How many of the copies that are planted `matcher` finds.
+def contained_recall(matcher: ContainedMatcher, block: Records) -> Tally | None:
+    """How many planted copies `matcher` finds, of those that are matches by its rule.
 
-    `documents` is any batch of the corpus. Each copy is of a random searched row, with random edits
-    to a share of its characters that is spread evenly from none up to the threshold.
+    Each is made from a random row and a random record, and is searched as any record is. An
+    exhaustive search needs no measuring.
     """
-    chance = random.Random(0)
-    hosts = documents.drop_nulls()
-    if matcher.searched.is_empty() or hosts.is_empty():
-        return Tally()
-    rows = matcher.searched.gather(chance.choices(range(len(matcher.searched)), k=copies))
-    texts = matcher.compared(matcher.rows.gather(rows))
-    # Aligning is dear on long rows, so they get fewer copies, and the interval says so.
-    texts = texts.head(max(30, int((texts.str.len_chars().cum_sum() <= _MOST_CHARACTERS).sum())))
-    edited_texts = [edited(text, chance.random() * matcher.threshold, chance) for text in texts]
-    wanted, pages = [], list[str]()
-    for row, text, copy in zip(
-        rows, texts, matcher.compared(pl.Series(edited_texts)), strict=False
-    ):
-        edits, longer = Levenshtein.distance(text, copy), max(len(text), len(copy))
-        if is_below(matcher.threshold, np.array(edits), np.array(longer)):
-            host = hosts[chance.randrange(len(hosts))]
-            at = chance.randint(0, len(host))
-            before, after = host[max(0, at - _SURROUNDINGS) : at], host[at : at + _SURROUNDINGS]
-            wanted.append((row, len(pages)))
-            pages.append(f"{before} {copy} {after}")
-    found = matcher.match(pl.Series(pages, dtype=pl.String)).select("row", "other")
-    return Tally(len(set(wanted) & set(found.iter_rows())), len(wanted), len(wanted))
+    if matcher.is_exhaustive:
+        return None
+    chance, rows, texts, size = random.Random(0), [], [], 0
+    for _ in range(_COPIES):
+        row, other = chance.randrange(len(matcher.rows)), chance.randrange(len(block))
+        if len(matcher.rows.lines["needle"][row]) <= _LONGEST_COPY:
+            rows.append(row)
+            texts.append(_planted(matcher, row, block.given["document"][other], chance))
+            size += len(texts[-1]) - 2 * _SURROUNDINGS
+        if size > _MOST_CHARACTERS and len(rows) >= _FEWEST_COPIES:
+            break
+    records = matcher.records(plain_records(pl.Series(texts, dtype=pl.String)))
+    wanted = pl.DataFrame({"row": rows, "other": range(len(rows))}, {"row": int, "other": int})
+    missed = wanted.join(pl.concat(matcher.match(records)), on=["row", "other"], how="anti")
+    found = wanted.height - missed.height
+    known = found + matcher.aligned_in_full(missed, records).height
+    return Tally(found, known, known)
 
 
-def edited(text: str, share: float, chance: random.Random) -> str:
-    """`text` with `share` of its characters replaced, dropped or given a new neighbour."""
-    characters = list(text)
-    for place in chance.sample(range(len(text)), round(share * len(text))):
-        new = chance.choice(text)
-        while new == text[place] and text.strip(new):
-            new = chance.choice(text)
-        characters[place] = chance.choice([new, "", new + text[place]])
-    return "".join(characters)
+def _planted(matcher: ContainedMatcher, row: int, host: str, chance: random.Random) -> str:
+    """Part of `host` with the row in it, or else as much of the row as `host` is long."""
+    needle, document = matcher.rows.lines["needle", "document"].row(row)
+    threshold = matcher.settings.threshold
+    if 0 < 1.5 * len(host) < len(document) and chance.random() < 0.5:
+        at = chance.randrange(len(document) - len(host))
+        return edited(document[at : at + len(host)], threshold, chance).strip()
+    at = chance.randint(0, len(host))
+    before, after = host[max(0, at - _SURROUNDINGS) : at], host[at : at + _SURROUNDINGS]
+    support = (each[:_SURROUNDINGS] for each in matcher.rows.given["support"][row])
+    return "\n".join([before, edited(needle, threshold, chance), *support, after]).strip()

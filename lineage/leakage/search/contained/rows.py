@@ -11,6 +11,7 @@ from lineage.leakage.search.comparing.crowding import nearest_pairs
 from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.contained.matcher import ContainedMatcher
 from lineage.leakage.search.contained.recall import contained_recall
+from lineage.leakage.search.contained.records import plain_records
 from lineage.leakage.search.links import later_first, spread, targets
 from lineage.leakage.search.parallel.blocks import in_blocks
 from lineage.leakage.search.parallel.workers import Workers
@@ -23,11 +24,8 @@ class ContainedRows:
 
     def __init__(self, given: pl.Series, texts: DistinctTexts, settings: LeakSettings) -> None:
         self._given, self._texts, self._max_pairs = given, texts, settings.max_pairs
-        # Every text is also found in itself.
-        self._room = settings.max_pairs + 2 * len(texts)
-        self.matcher = ContainedMatcher(
-            given[texts.firsts()], settings.threshold, settings.raw, self._room
-        )
+        rows = plain_records(given[texts.firsts()])
+        self.matcher = ContainedMatcher(rows, rows, settings)
 
     def links(
         self, members: pl.DataFrame, near: pl.DataFrame, coverage: Coverage, workers: Workers
@@ -46,9 +44,11 @@ class ContainedRows:
         whole = [end.meta.undo_aliases() for end in later_first("row", "other_number")]
         blocks = in_blocks([self._given[hosts["place"]].to_frame("text")])
         with progress.step("Looking inside rows", hosts.height) as advance:
-            for block, (spans, tally) in workers.searched(_Searcher(self.matcher), blocks):
-                coverage.contained += tally
-                coverage.truncated |= spans.height > self._room
+            for block, (spans, tally, truncated) in workers.searched(
+                _Searcher(self.matcher), blocks
+            ):
+                coverage.add_contained(tally)
+                coverage.truncated |= truncated
                 others = spans["other"] + block.first
                 spans = spans.with_columns(others, other_number=hosts["number"][others])
                 spans = spans.filter(lengths[spans["row"]] < lengths[spans["other_number"]])
@@ -64,6 +64,16 @@ class ContainedRows:
 class _Searcher:
     matcher: ContainedMatcher
 
-    def search(self, texts: pl.Series, number: int, is_only: bool) -> tuple[pl.DataFrame, Tally]:
-        tally = contained_recall(self.matcher, texts) if number == 0 else Tally()
-        return self.matcher.match(texts), tally
+    def search(
+        self, texts: pl.Series, number: int, is_only: bool
+    ) -> tuple[pl.DataFrame, Tally | None, bool]:
+        """The spans, the recall's tally, and whether there were too many spans to keep."""
+        matcher, records = self.matcher, self.matcher.records(plain_records(texts))
+        once_each, kept, truncated = np.ones(len(matcher.rows), np.int64), pl.DataFrame(), False
+        for spans in matcher.match(records):
+            # A pair in the other direction is found again when its longer text is the block's.
+            spans = spans.drop_nulls("start").drop("row_start", "row_end")
+            found = pl.concat([kept, spans], how="diagonal")
+            kept = nearest_pairs(found, once_each, matcher.settings.max_pairs + len(once_each))
+            truncated |= kept.height < found.height
+        return kept, contained_recall(matcher, records) if number == 0 else None, truncated

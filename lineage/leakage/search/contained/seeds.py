@@ -1,147 +1,114 @@
-"""Find candidate positions for a row inside a long text.
+"""Choose the runs of letters, the seeds, by which texts are looked for.
 
-An edited copy keeps many of its row's character q-grams, all shifted by about the same amount. So
-each row is indexed by its rarest grams, and a place is a candidate when enough of them, from
-different parts of the row, agree on where the row would begin: on one diagonal.
+Shorter and more seeds survive more editing, and rarer ones cost less to follow up. So each text
+keeps its rarest grams, as many and as short as a budget of hits allows.
 """
 
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from lineage.leakage.arrays import Array, ranges
+from lineage.leakage.arrays import Array, portions, ranges, run_starts
+from lineage.leakage.search.contained.letters import Letters
+from lineage.leakage.search.contained.rarity import GramCounts
 
-# From here up are Han, kana and Hangul, of which one character says as much as two letters.
-FIRST_WIDE = 0x2E80
-
-_MIXER = np.uint32(0x9E3779B1)
-_FEWEST_SEEDS, _MOST_SEEDS = 32, 192
-# Beyond its fewest seeds, a row takes no gram that this many rows share.
-_CROWD = 48
-_BLOCK = 1 << 17
-_MOST_HITS = 2_000_000
-_ROWS_AT_ONCE = 4096
-# A hit is one integer, so that one sort orders them: row, diagonal, and which part of the row.
-_ROW_SHIFT, _PART_BITS = 36, 6
-_PARTS = 1 << _PART_BITS
-
-
-def code_points(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+_GRAMS = (4, 5, 6, 8, 12, 16)
+_MOST_SEEDS, _FEWEST_SEEDS = 2_000_000, 12
+# Hits for each letter that is scanned: more for more texts, and in a small job up to a total.
+_HITS_A_LETTER, _SIZE_A_HIT = (0.04, 0.1), 12_000_000
+_HITS_IN_ALL, _MOST_HITS_A_LETTER = 8_000_000, 8
+# However common its words, a text has a seed in every stretch of this length.
+_STRETCH = 24
+# The share of the possible seeds that must be affordable, or else the gram is too short.
+_LEAST_KEPT = 0.5
+# So many texts share a gram only through a template.
+_CROWD = 32
+_BYTES_AT_ONCE = 2_000_000
+_LONG = 300
 
 
-class SeedIndex:
-    """Rows of about one length. `gram` is in letters, and about half as many wide characters."""
+@dataclass(frozen=True)
+class SeedPlan:
+    """Of a text's grams in every `step` letters the rarest is a seed, unless it costs `dearest`.
 
-    def __init__(self, rows: pl.Series, gram: int, threshold: float) -> None:
-        self._gram, self._wide_gram = gram, gram // 2 + 1
-        self._lengths = rows.str.len_chars().to_numpy().astype(np.int64)
-        self._overlap = 2 * int(self._lengths.max())
-        self._bands = 3 + (self._lengths * threshold / 2).astype(np.int64)
-        seeds = self._seeds(rows)
+    Only one gram in `2 ** halvings` is ever looked at. `scanned` counts those of the texts that
+    are scanned, and `own` those of the texts that are indexed.
+    """
 
-        kept = seeds.group_by("row").agg(
-            pl.len(), spread=pl.col("offset").max() - pl.col("offset").min()
+    gram: int
+    step: int
+    halvings: int
+    scanned: GramCounts
+    own: GramCounts
+    dearest: float = np.inf
+
+    @classmethod
+    def of(cls, own: Letters, own_size: float, scanned: Letters, scanned_size: float) -> Self:
+        """From a sample of each side, and the bytes that the side has in all."""
+        least = np.clip(own_size / _SIZE_A_HIT, *_HITS_A_LETTER)
+        budget = np.clip(_HITS_IN_ALL / max(scanned_size, 1), least, _MOST_HITS_A_LETTER)
+        step = int(np.clip(own_size // _MOST_SEEDS + 1, 1 if budget > 1 else 2, _STRETCH))
+        halvings = min(step // 6, 2)
+        scale = max(own_size, 1) / max(own.size, 1) / max(len(scanned), 1)
+        for gram in _GRAMS if budget > 1 else _GRAMS[2:]:
+            there, here = (GramCounts(each.sampled(gram, halvings)[1]) for each in (scanned, own))
+            plan = cls(gram, step, halvings, there, here)
+            grams = plan._grams(own)
+            tried = grams[plan._rarest(grams, step, _FEWEST_SEEDS)].sort("price")
+            hits = tried["count"] + plan.scanned.unseen(grams["count"].to_numpy())
+            kept = int(hits.cum_sum().search_sorted(budget / scale))
+            if kept >= max(_LEAST_KEPT, step / _STRETCH) * tried.height:
+                break
+        return replace(plan, dearest=tried["price"][kept]) if kept < tried.height else plan
+
+    def seeds(self, texts: pl.Series) -> pl.DataFrame:
+        """Each seed's `text`, its `offset` in letters, and its `hash`."""
+        parts, sizes = [], texts.str.len_bytes().cast(pl.Int64).to_numpy()
+        for some in list(portions(sizes, _BYTES_AT_ONCE)) or [slice(0, 0)]:
+            chosen = self._chosen(self._grams(Letters(texts[some])))
+            parts.append(chosen.select(pl.col("text") + some.start, "offset", "hash"))
+        return pl.concat(parts)
+
+    def _chosen(self, grams: pl.DataFrame) -> pl.DataFrame:
+        is_seed = np.zeros(grams.height, bool)
+        is_seed[self._rarest(grams, self.step, _FEWEST_SEEDS)] = True
+        is_seed &= grams["price"].to_numpy() < self.dearest
+        is_seed[self._rarest(grams, _STRETCH, 3)] = True
+        shared = pl.col("shared")
+        # A gram that a text repeats would hit many times at one place.
+        gram = pl.col("hash") + pl.col("text").cast(pl.UInt64)
+        return grams.filter(is_seed).filter(
+            (shared < _CROWD) | (shared // 2 <= shared.min().over("text")),
+            gram.is_first_distinct() | gram.is_last_distinct(),
         )
-        counts, spreads = (kept.sort("row")[name].to_numpy() for name in ("len", "spread"))
-        self._needed = np.minimum(counts, 2 + counts // 24).astype(np.int64)
-        # One shared word or phrase is many hits, but all from one part of the row.
-        self._spreads = np.minimum(spreads // 6 + gram // 2, spreads) * _PARTS // self._lengths
 
-        self._shift = np.uint32(32 - min(26, max(16, (seeds.height * 8).bit_length())))
-        seeds = seeds.sort("hash")
-        self._hashes = seeds["hash"].to_numpy()
-        row, offset = (seeds[name].to_numpy().astype(np.int64) for name in ("row", "offset"))
-        part = offset * _PARTS // self._lengths[row]
-        self._hits = (row << _ROW_SHIFT) + ((self._overlap - offset) << _PART_BITS) + part
-        sizes = np.bincount(self._hashes >> self._shift, minlength=1 << (32 - int(self._shift)))
-        self._occupied = sizes > 0
-        self._firsts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+    def _grams(self, letters: Letters) -> pl.DataFrame:
+        places, hashes = letters.sampled(self.gram, self.halvings)
+        texts = letters.owners(places)
+        offsets, lengths = places - letters.edges.take(texts), letters.lengths.take(texts)
+        counts = self.scanned.of(hashes)
+        # The hash breaks ties, so that a budget can end among the many grams that are equally rare.
+        ties = (hashes >> np.uint64(54)).astype(np.float32) / 1024
+        columns = {
+            "text": texts.astype(np.int32),
+            "offset": offsets.astype(np.int32),
+            "hash": hashes,
+            "count": counts,
+            "shared": self.own.of(hashes),
+            # A seed is worth more to a short text, which has few.
+            "price": (counts + ties) * lengths.clip(max=_LONG).astype(np.float32),
+        }
+        return pl.DataFrame(columns).filter(offsets + self.gram <= lengths)
 
-    def blocks(self, length: int) -> Iterator[tuple[int, int]]:
-        """Stretches of a text, such that any copy of a row lies whole in one of them."""
-        step = max(_BLOCK, 2 * self._overlap)
-        return ((at, min(length, at + step + self._overlap)) for at in range(0, length, step))
-
-    def candidates(self, codes: Array, start: int, end: int) -> Array:
-        """Lines of (row, first, last): the row may begin from about `first` to `last`."""
-        hashes = self._hashed(codes[start:end])
-        buckets = hashes >> self._shift
-        places = np.flatnonzero(self._occupied.take(buckets))
-        buckets = buckets[places]
-        firsts = self._firsts[buckets]
-        counts = self._firsts[buckets + 1] - firsts
-        if counts.sum() > _MOST_HITS and end - start > 3 * self._overlap:
-            middle = (start + end - self._overlap) // 2
-            halves = (start, middle + self._overlap), (middle, end)
-            return np.concatenate([self.candidates(codes, *half) for half in halves])
-        seeds, places = ranges(firsts, counts), np.repeat(places, counts)
-        hits = (self._hits[seeds] + (places << _PART_BITS))[self._hashes[seeds] == hashes[places]]
-        hits.sort()
-        found = self._agreeing(hits)
-        found[:, 1:] += start - self._overlap
-        return found
-
-    def _agreeing(self, hits: Array) -> Array:
-        if not len(hits):
-            return np.empty((0, 3), np.int64)
-        rows, diagonals = hits >> _ROW_SHIFT, hits >> _PART_BITS
-        apart = np.diff(diagonals, prepend=-(1 << 40)) > self._bands[rows]
-        firsts = np.flatnonzero(apart)
-        counts = np.diff(firsts, append=len(hits))
-        enough = counts >= self._needed[rows[firsts]]
-        firsts, counts = firsts[enough], counts[enough]
-        parts, edges = hits[ranges(firsts, counts)] & (_PARTS - 1), np.cumsum(counts) - counts
-        spreads = np.maximum.reduceat(parts, edges) - np.minimum.reduceat(parts, edges)
-        wide = spreads >= self._spreads[rows[firsts]]
-        firsts, lasts = firsts[wide], (firsts + counts - 1)[wide]
-        place = (1 << (_ROW_SHIFT - _PART_BITS)) - 1
-        return np.column_stack([rows[firsts], diagonals[firsts] & place, diagonals[lasts] & place])
-
-    def _seeds(self, rows: pl.Series) -> pl.DataFrame:
-        """Each row's rarest grams: row, offset and hash."""
-        starts = range(0, len(rows), _ROWS_AT_ONCE)
-        shared = np.zeros(1 << 22, np.int32)
-        for start in starts:
-            np.add.at(shared, self._grams(rows, start)["hash"].to_numpy() >> 10, np.int32(1))
-        rank, chosen = pl.int_range(pl.len()).over("row"), []
-        for start in starts:
-            grams = self._grams(rows, start)
-            grams = grams.with_columns(shared=shared[grams["hash"].to_numpy() >> 10])
-            spare = (rank < _MOST_SEEDS) & (rank < pl.len().over("row") * 0.6)
-            chosen.append(
-                grams.sort("row", "shared", "hash", "offset")
-                .filter((rank < _FEWEST_SEEDS) | (spare & (pl.col("shared") < _CROWD)))
-                .drop("shared")
-            )
-        return pl.concat(chosen)
-
-    def _grams(self, rows: pl.Series, start: int) -> pl.DataFrame:
-        lengths = self._lengths[start : start + _ROWS_AT_ONCE]
-        codes = code_points("".join(rows.slice(start, _ROWS_AT_ONCE)))
-        offsets = ranges(np.zeros_like(lengths), lengths)
-        widths = np.where(codes >= FIRST_WIDE, self._wide_gram, self._gram)
-        grams = pl.DataFrame(
-            {
-                "row": np.repeat(np.arange(start, start + len(lengths), dtype=np.int32), lengths),
-                "offset": offsets.astype(np.int32),
-                "hash": self._hashed(codes),
-            }
-        )
-        whole = grams.filter(offsets + widths <= np.repeat(lengths, lengths))
-        # A gram that a row repeats would hit many times at one place; twice shows how far it runs.
-        gram = pl.col("row").cast(pl.Int64) * (1 << 32) + pl.col("hash")
-        return whole.filter(gram.is_first_distinct() | gram.is_last_distinct())
-
-    def _hashed(self, codes: Array) -> Array:
-        """The hash of the gram that begins at each character."""
-        hashes, wide = codes * _MIXER, np.flatnonzero(codes >= FIRST_WIDE)
-        for ahead in range(1, self._gram):
-            if ahead == self._wide_gram:
-                of_wide = hashes[wide]
-            hashes ^= hashes >> np.uint32(15)
-            hashes[:-ahead] += codes[ahead:]
-            hashes *= _MIXER
-        hashes[wide] = of_wide
-        return hashes
+    def _rarest(self, grams: pl.DataFrame, step: int, fewest: int) -> Array:
+        """The rarest gram in about every `step` letters, or in `fewest` parts of a text."""
+        firsts = run_starts(grams["text"].to_numpy())
+        sizes = np.diff(firsts, append=grams.height)
+        each = (sizes // fewest).clip(1, step >> self.halvings)
+        pieces = -(-sizes // each)
+        starts = np.repeat(firsts, pieces) + ranges(0 * pieces, pieces) * np.repeat(each, pieces)
+        counts = grams["count"].to_numpy().astype(np.int64) + grams["shared"].to_numpy()
+        least: Array = np.minimum.reduceat(counts << 32 | np.arange(grams.height), starts)
+        return least & 2**32 - 1

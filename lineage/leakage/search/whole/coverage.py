@@ -7,19 +7,20 @@ import polars as pl
 
 from lineage.leakage.arrays import Array
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
+from lineage.leakage.results import Recall
 from lineage.leakage.search.comparing.recall import FEWEST_SAMPLED_PAIRS, Tally, lower_recall
 from lineage.leakage.search.whole.near import NearPairs
 
-_LOW_RECALL = 0.98
+_LOW_RECALL, _LOW_CONTAINED = 0.98, 0.9
 
 
 class Coverage:
-    def __init__(self, texts: DistinctTexts, of_contained: bool) -> None:
-        self._texts, self._of_contained = texts, of_contained
+    def __init__(self, texts: DistinctTexts) -> None:
+        self._texts = texts
         self._nearest = np.full(len(texts), np.inf)
         self._nearest_is_exact = self._exhaustive = True
         self._planted = self._sampled = Tally()
-        self.contained = Tally()
+        self._contained: Tally | None = None
         self.truncated = False
 
     def add(self, block: NearPairs, rows: Array | slice = slice(None)) -> None:
@@ -30,17 +31,31 @@ class Coverage:
         self._sampled += block.sampled
         self.truncated |= block.truncated
 
+    def add_contained(self, planted: Tally | None) -> None:
+        """None stands for a search that was exhaustive, or was not made."""
+        if planted is not None:
+            self._contained = (self._contained or Tally()) + planted
+
     def described(self) -> dict[str, Any]:
         """The fields of a report that say how far it can be trusted."""
-        recalls = [] if self._exhaustive else [lower_recall(self._planted, self._sampled)]
-        recalls += [self.contained.recall("planted")] if self.contained.known else []
-        if self._of_contained and not recalls:  # nothing was measured, and nothing is promised
-            recalls = [self.contained.recall("planted")]
-        recall = min(recalls, key=lambda each: each.estimate, default=None)
-        return {"truncated": self.truncated, "exhaustive": recall is None, "recall": recall}
+        whole, contained = self._recalls()
+        recalls = filter(None, (whole, contained))
+        # Where nothing was measured, nothing is promised.
+        recall = min(recalls, key=lambda each: (not each.known, each.estimate), default=None)
+        return {
+            "truncated": self.truncated,
+            "exhaustive": recall is None,
+            "recall": recall,
+            "whole_recall": whole,
+            "contained_recall": contained,
+        }
+
+    def _recalls(self) -> tuple[Recall | None, Recall | None]:
+        whole = None if self._exhaustive else lower_recall(self._planted, self._sampled)
+        return whole, self._contained.recall("planted") if self._contained else None
 
     def warnings(self, max_pairs: int) -> list[str]:
-        recall, warnings = self.described()["recall"], []
+        (recall, contained), warnings = self._recalls(), []
         if self.truncated:
             warnings.append(
                 f"There are more than {max_pairs:,} pairs, so the rows that have the most keep "
@@ -50,6 +65,11 @@ class Coverage:
             warnings.append(
                 f"The search finds only about {recall.estimate:.0%} of the pairs in these texts. "
                 "A lower --threshold is easier to search; --exhaustive compares everything."
+            )
+        if contained is not None and contained.known and contained.estimate < _LOW_CONTAINED:
+            warnings.append(
+                f"Inside longer texts the search finds only about {contained.estimate:.0%} of the "
+                "copies, and misses mostly the heavily edited. Fewer rows get a closer search."
             )
         if self._planted.known and self._sampled.known < FEWEST_SAMPLED_PAIRS:
             warnings.append(

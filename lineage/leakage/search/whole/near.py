@@ -36,8 +36,9 @@ class NearPairs:
 
 
 class NearMatcher:
-    """`rows` are distinct and not empty. `exhaustive` is None to let the cost decide.
+    """`rows` are not empty, and equal ones share a partition.
 
+    `exhaustive` is None to let the cost decide.
     A block's result depends on nothing but the block, so any thread or machine may search it.
     """
 

@@ -1,0 +1,165 @@
+"""Decide whether a near span shows copying, or only that two texts use the same stock phrases.
+
+Each letter of a needle has a weight: 1 if the phrases that it is part of are unique, and less the
+more often they occur. A copy has enough weight, and has it mostly unedited.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.fuzz import partial_ratio
+
+from lineage.leakage.arrays import Array, portions
+from lineage.leakage.search.contained.letters import Letters
+from lineage.leakage.search.contained.rarity import GramCounts
+from lineage.leakage.search.contained.records import Records, compared
+
+# About two words.
+_PHRASE = 10
+# A phrase that occurs this often elsewhere weighs half.
+_HALVING = 4
+# Chance depends on how common a phrase is among the documents, and far less on the needles' side.
+_OWN_SIDE = 0.05
+# No weight is less than this, so that a long text still counts when it is copied many times.
+_LIGHTEST = 0.2
+# The weight that must be copied of a bare text, of one with an answer, and of one with choices.
+_ENOUGH = np.array([24.0, 40.0, 60.0])
+# It falls to this as the answer or the choices are found beside the text.
+_WITH_SUPPORT = 12
+# By how much the edits to a part of a needle may exceed the threshold.
+_LEEWAY = 0.1
+# A letter is a template's if other needles share it so much that it weighs this share of the best.
+_SHARED = 0.3
+# A question's last words, in letters.
+_LAST = 50
+# How far from a question its choices may begin, in characters, and how alike they must be.
+_NEARBY, _SHORTEST_EDITED, _LEAST_RATIO = 200, 12, 80
+_BYTES_AT_ONCE, _UNIT = 1_000_000, 2**16
+
+
+def phrase_counts(counted: Letters) -> GramCounts:
+    return GramCounts(counted.hashes(_PHRASE))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`own` counts the phrases of the needles' side, and `others` those of the documents'."""
+
+    own: GramCounts
+    others: GramCounts
+    threshold: float
+    raw: bool
+
+    def shows_copying(self, spans: pl.DataFrame, needles: Records, hosts: Records) -> Array:
+        """For each `needle` that is near to the document of a `host` from `start` to `end`."""
+        spans = needles.lines.select("needle", "text")[spans["needle"]].with_columns(
+            needles.given["support"][spans["needle"]],
+            hosts.lines["document"][spans["host"]],
+            *spans.select("start", "end"),
+        )
+        cut = pl.col("document").str.slice("start", pl.col("end") - pl.col("start"))
+        weight, edited, edited_own, edited_last = self._weighed(
+            spans["needle"], spans.select(cut).to_series()
+        )
+        is_near = edited_own < self.threshold + _LEEWAY
+        # A word that differs still has letters in common by chance.
+        kept = (1 - 2 * edited).clip(0.1)
+        supports = spans["support"].list.len().to_numpy()
+        needed = _ENOUGH.take(supports, mode="clip")
+        has_more = (supports > 0) | (spans["needle"] != spans["text"]).to_numpy()
+        # Questions about one passage differ in their last words, and in their choices.
+        asks_otherwise = (supports > 1) & (edited_last > self.threshold + _LEEWAY)
+        is_weak = has_more & (weight * kept < needed) | asks_otherwise
+        if len(weak := np.flatnonzero(is_near & is_weak)):
+            beside, share = self._beside(spans[weak])
+            weight[weak] += beside
+            needed[weak] -= share * (needed[weak] - _WITH_SUPPORT)
+            asks_otherwise[weak] &= share <= 0.5
+        shows: Array = is_near & ~asks_otherwise & (weight * kept >= needed)
+        return shows
+
+    def _weighed(self, needles: pl.Series, spans: pl.Series) -> Array:
+        """Four figures for each needle: its weight, and the share that its span has edited of
+        that weight, of what it does not share with other needles, and of its last letters."""
+        figures = np.zeros((4, len(needles)))
+        sizes = needles.str.len_bytes().cast(pl.Int64).to_numpy()
+        for some in portions(sizes, _BYTES_AT_ONCE):
+            letters = Letters(needles[some])
+            hashes, firsts = letters.hashes(_PHRASE), letters.edges[:-1]
+            # The needle and its copy are not counted against themselves.
+            here, there = (each.of(hashes).clip(1) - 1.0 for each in (self.own, self.others))
+            weights = _weights(letters, there + here * _OWN_SIDE).clip(_LIGHTEST)
+            own = _weights(letters, here)
+            own[own < np.repeat(np.maximum.reduceat(own, firsts), letters.lengths) * _SHARED] = 0
+            is_last = (
+                np.repeat(letters.edges[1:], letters.lengths) - np.arange(len(letters)) <= _LAST
+            )
+            edits = _edits_at(letters, Letters(spans[some]))
+            parts = np.array([weights, own, is_last])
+            totals = np.add.reduceat(parts, firsts, axis=1)
+            figures[:, some] = [totals[0], *np.add.reduceat(parts * edits, firsts, axis=1) / totals]
+        return figures
+
+    def _beside(self, spans: pl.DataFrame) -> tuple[Array, Array]:
+        """The weight of the support and template that stand near each span, and what share of
+        the support does."""
+        supports = spans.select("support").with_row_index("line").explode("support").drop_nulls()
+        supports = supports.with_columns(compared(supports["support"], self.raw))
+        wanted: list[list[str]] = [[] for _ in range(spans.height)]
+        for line, support in supports.filter(pl.col("support") != "").unique().iter_rows():
+            wanted[line].append(support)
+        found, share = [], np.zeros(spans.height)
+        columns = spans.select("needle", "text", "document", "start", "end")
+        for line, (needle, text, document, start, end) in enumerate(columns.iter_rows()):
+            reach = _NEARBY + len(text) + 2 * sum(map(len, wanted[line]))
+            around = f"{document[max(0, start - reach) : start]}\n{document[end : end + reach]}"
+            present = _present(wanted[line], around)
+            share[line] = len(present) / max(len(wanted[line]), 1)
+            template = [part.strip() for part in text.split(needle, 1) if part.strip()]
+            found += [(line, each) for each in (*present, *_present(template, around))]
+        parts = pl.DataFrame(found, {"line": pl.Int64, "part": pl.String}, orient="row").sort("*")
+        weights = self._weighed(parts["part"], parts["part"])[0]
+        return np.bincount(parts["line"].to_numpy(), weights, spans.height), share
+
+
+def _weights(letters: Letters, counts: Array) -> Array:
+    """For each letter, the mean weight of the phrases that hold it, which occur `counts` times."""
+    # Whole numbers add up exactly, so that a weight does not depend on the texts before it.
+    running = np.append(0, np.ceil(_UNIT / (1 + counts / _HALVING)).cumsum())
+    places = np.arange(len(letters))
+    starts = np.repeat(letters.edges[:-1], letters.lengths)
+    lasts = np.repeat(letters.edges[1:], letters.lengths) - _PHRASE
+    first, last = np.maximum(places - _PHRASE + 1, starts), np.minimum(places, lasts)
+    means = (running[last.clip(0) + 1] - running[first]) / (last - first + 1).clip(1) / _UNIT
+    return np.where(lasts < starts, _LIGHTEST, means)
+
+
+def _present(parts: Sequence[str], around: str) -> list[str]:
+    """A long part may be edited. A short one must be there as whole words, if it has words."""
+
+    def is_present(part: str) -> bool:
+        if len(part) >= _SHORTEST_EDITED:
+            has_room = len(around) >= len(part) * _LEAST_RATIO / 100
+            return has_room and bool(partial_ratio(part, around, score_cutoff=_LEAST_RATIO))
+        part = part.rstrip(".") or part
+        whole = rf"(?<!\w){re.escape(part)}(?!\w)"
+        return part in around and bool(re.search(whole, around, re.ASCII))
+
+    return list(filter(is_present, parts))
+
+
+def _edits_at(needles: Letters, spans: Letters) -> Array:
+    """How many edits fall on each letter of the needles."""
+    numbers = np.arange(len(needles.lengths))
+    pairs = (each.cut(numbers, 0 * numbers, each.lengths) for each in (needles, spans))
+    places = [
+        first + min(edit.src_pos, len(needle) - 1)
+        for first, needle, span in zip(needles.edges[:-1].tolist(), *pairs, strict=True)
+        if needle != span
+        for edit in Levenshtein.editops(needle, span)
+    ]
+    return np.bincount(np.array(places, np.int64), minlength=len(needles))
