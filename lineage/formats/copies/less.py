@@ -21,6 +21,7 @@ from lineage.formats.files.targets import replacing
 from lineage.formats.json.keyed import read_keyed
 from lineage.formats.json.values import JsonFile
 from lineage.formats.tables.table import Table
+from lineage.formats.text_folder import PATH
 from lineage.model.columns import LINE
 
 _ROWS_AT_ONCE = 8192
@@ -28,15 +29,22 @@ _ROWS_AT_ONCE = 8192
 
 def can_copy(source: Source, format: str, table: Table) -> bool:
     """A workbook or a tool's export holds more than its records, in ways that a copy would lose."""
-    if table.layout is not None or format not in ("json", "jsonl"):
-        return table.layout is None and (format == "parquet" or isinstance(table, Delimited))
-    return table.unit == "line" or (file := JsonFile(source)).is_list or bool(read_keyed(file))
+    if table.layout is not None or source.path.is_dir():
+        return table.unit == "file" and PATH in table.columns
+    if format not in ("json", "jsonl"):
+        return (format, table.unit) == ("parquet", "row") or isinstance(table, Delimited)
+    if table.unit != "record":
+        return table.unit == "line"
+    return (file := JsonFile(source)).is_list or read_keyed(file) is not None
 
 
 def copy_less(
     source: Source, format: str, table: Table, lines: Collection[int], target: Path
 ) -> None:
     """`lines` are those on which the unwanted records of `table` begin."""
+    if source.path.is_dir():
+        _copy_texts(source.path, table, set(lines), target)
+        return
     with replacing(target) as file:
         if not lines:
             with source.path.open("rb") as whole:
@@ -52,6 +60,17 @@ def copy_less(
                     json.copy(source, table, every.filter(~every.is_in(lines)), packed, "json")
         file.flush()
         os.fsync(file.fileno())
+
+
+def _copy_texts(folder: Path, table: Table, unwanted: set[int], target: Path) -> None:
+    for batch in table.batches():
+        for number, path in batch.select(LINE, PATH).iter_rows():
+            if number in unwanted:
+                (target / path).unlink(missing_ok=True)  # an earlier run may have kept it
+                continue
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(target / path) as file, (folder / path).open("rb") as text:
+                shutil.copyfileobj(text, file)
 
 
 def _copy_lines(source: Source, table: Table, unwanted: set[int], file: BinaryIO) -> None:

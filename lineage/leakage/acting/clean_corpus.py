@@ -16,7 +16,7 @@ from lineage.errors import InputError, UsageError, counted, listed
 from lineage.formats.copies.less import can_copy, copy_less
 from lineage.formats.files.targets import outside_stores
 from lineage.formats.readers import file_format
-from lineage.formats.writers import write_rows
+from lineage.formats.writers import escaped, write_rows
 from lineage.leakage.inputs.corpus import SHARD, CorpusShards, Shard
 from lineage.leakage.inputs.corpus_files import Stamp
 from lineage.leakage.pairs.briefs import SHOWN
@@ -88,7 +88,8 @@ class Cleaning:
             for _ in writers.mapped(_write, copies):
                 advance(1)
         gone = matched.select("corpus", "corpus_id", pl.col(LINE).alias("line"))
-        write_rows([gone.with_columns(matched.select(SHOWN))], self._listing)
+        gone = gone.with_columns(matched.select(SHOWN))
+        write_rows([gone.with_columns(escaped(gone["text", "other_text"]))], self._listing)
         kept = sum(file.records for file in report.files) - matched.height
         listing = self._listing if self._name.is_absolute() else os.path.relpath(self._listing)
         return CleanCorpus(str(self._name), str(listing), len(copies), kept, matched.height)
@@ -96,6 +97,7 @@ class Cleaning:
     def warnings(self) -> list[str]:
         own = set(self._targets)
         foreign = (p for p in self._folder.rglob("*") if p.is_file() and p not in own)
+        foreign = (path for path in foreign if own.isdisjoint(path.parents))
         places = (path.relative_to(self._folder).as_posix() for path in foreign)
         others = sorted(place for place in places if "/." not in f"/{place}")
         warning = (
@@ -121,7 +123,8 @@ class Cleaning:
         folders = {Path(c.name).resolve() for c in corpora if Path(c.name).is_dir()}
         folders |= {path for path in read if path.is_dir()}
         written = [self._listing.resolve(), *(target.resolve() for target in self._targets)]
-        if any(path in read or not folders.isdisjoint([path, *path.parents]) for path in written):
+        is_around = any(self._folder in path.parents for path in folders)
+        if is_around or any(p in read or not folders.isdisjoint([p, *p.parents]) for p in written):
             raise UsageError(
                 f"{self._name} would overwrite the files that are checked, or stand among them",
                 "Name a folder of its own for the clean corpus.",
@@ -141,13 +144,14 @@ def _write(copy: _Copy) -> None:
     assert copy.shard.stamp is not None
     _copier(copy.shard, copy.format)(copy.lines, copy.target)
     if not copy.shard.stamp.is_unchanged():
-        copy.target.unlink()
+        if copy.target.is_file():
+            copy.target.unlink()
         copy.shard.stamp.require_unchanged()
 
 
 def _cannot_copy(name: str) -> UsageError:
     return UsageError(
         f"{name} cannot be written again as it is, less some records",
-        "That takes plain files of JSON Lines, JSON, Parquet, CSV or TSV. For anything else, "
+        "That takes JSON Lines, JSON, Parquet, CSV, TSV or a folder of texts. For anything else, "
         "check it as the rows, against the benchmarks, and export the clean rows.",
     )

@@ -120,7 +120,7 @@ def _prose(
     found = {}
     for key in keys:
         # Most are metadata, which is quicker to rule out in one piece than to take apart.
-        if isinstance(cells[key], list) and not _may_hold_prose(cells[key]):
+        if not _may_hold_prose(cells[key]):
             continue
         words = words_in_field(cells[key], key, is_support=False)
         is_prose = words.whole.str.len_bytes() >= _FEWEST_BYTES
@@ -135,7 +135,8 @@ def _prose(
 
 def _may_hold_prose(values: Cells) -> bool:
     try:
-        return pl.Series([as_typed(values)]).str.contains(_PROSE).any()
+        spelt = pl.Series([as_typed(values)]) if isinstance(values, list) else values
+        return spelt.str.contains(_PROSE).any()
     except UnicodeError:
         return True
 

@@ -17,7 +17,9 @@ from lineage.formats.options import ReadOptions
 from lineage.formats.readers import file_format
 from lineage.formats.registry import FORMATS, with_suffix
 from lineage.formats.tables.table import Table
+from lineage.formats.tokens.reading import read_tagged
 from lineage.formats.tools.content import Content
+from lineage.formats.tools.squad import by_question
 from lineage.leakage.inputs.cell_words import Cells, strings
 from lineage.model.columns import LINE, column_key
 from lineage.model.structured import JsonNumber
@@ -46,7 +48,10 @@ def first_records(source: Source, options: ReadOptions) -> Table | None:
         (line, {key: DECODER.decode(strings([dump(value)])[0]) for key, value in record.items()})
         for line, record in first
     )
-    return table_of(mended, source.name, "line")
+    table = table_of(mended, source.name, "line")
+    # Tagged tokens and SQuAD's articles are read as other records than the file's own.
+    is_plain = by_question(table) is table and not read_tagged(Content(table, source), options, ())
+    return table if is_plain else None
 
 
 def is_blank(source: Source) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 
 from lineage.errors import InputError, NotFoundError, UsageError, counted, quoted
 from lineage.formats.readers import open_table
-from lineage.formats.writers import output_format, write_rows
+from lineage.formats.writers import escaped, output_format, write_rows
 from lineage.leakage.inputs.file_choices import all_records
 from lineage.leakage.pairs.briefs import FINGERPRINT, SHOWN, briefs, hashes
 
@@ -63,6 +63,7 @@ class Accepted:
             )
         if self._growing:
             new = found.filter(~is_known).select(*SHOWN, FINGERPRINT).cast(pl.String)
+            new = new.with_columns(escaped(new["text", "other_text"]))
             if new.height or not self._path.exists():
                 write_rows([pl.concat([self._lines, new], how="diagonal")], self._path)
             is_known |= True

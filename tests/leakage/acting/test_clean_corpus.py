@@ -79,6 +79,23 @@ def test_every_format_is_written_as_it_was_less_the_matches(cli, write):
     cli("leak bench --against clean --fail-above 0")
 
 
+def test_a_folder_of_texts_loses_the_files_that_match(repo, write):
+    for name, text in {"a.txt": GOOD[0], "b/c.txt": GOOD[1], "b/d.txt": GOOD[1]}.items():
+        write(f"texts/{name}", text + "\r\n")
+    repo.leak("bench", against="texts", clean_corpus="clean")
+    write("texts/b/c.txt", SUM)
+    assert repo.leak("bench", against="texts", clean_corpus="clean").clean_corpus.kept == 2
+    assert tree("clean") == {k: v for k, v in tree("texts").items() if k != "b/c.txt"}
+
+
+def test_records_that_are_not_the_files_own_are_not_cleaned(repo, write):
+    article = {"paragraphs": [{"context": GOOD[0], "qas": [{"id": "a", "question": SUM}]}]}
+    write("squad.jsonl", (json.dumps(article) + "\n") * 2)
+    assert repo.leak("bench", against="squad.jsonl").pairs["kind"].to_list() == ["exact"]
+    with pytest.raises(UsageError, match="cannot be written again"):
+        repo.leak("bench", against="squad.jsonl", clean_corpus="clean")
+
+
 def test_no_cap_on_pairs_spares_a_record(repo, write, monkeypatch):
     monkeypatch.setattr(LeakSettings, "max_pairs", 3)
     write(
@@ -89,7 +106,9 @@ def test_no_cap_on_pairs_spares_a_record(repo, write, monkeypatch):
     assert tree("clean") == {"c.jsonl": line(GOOD[0])}
 
 
-@pytest.mark.parametrize("folder", ["shards", "shards/clean", "link", "bench", "shards/a.jsonl"])
+@pytest.mark.parametrize(
+    "folder", ["shards", "shards/clean", "link", "bench", ".", "shards/a.jsonl"]
+)
 def test_no_input_is_overwritten(repo, write, folder):
     write("shards/a.jsonl", line(SUM) + line(GOOD[0]))
     Path("link").symlink_to("shards")
