@@ -1,4 +1,4 @@
-"""Tell a column of written answers from one of classes."""
+"""Find a file's written answers or rankings, and tell such answers from classes."""
 
 import re
 
@@ -7,8 +7,8 @@ import polars as pl
 from lineage.formats.columns.claims import Claims
 from lineage.formats.tables.prose import is_prose
 from lineage.model.kinds.base import kind_of
-from lineage.model.kinds.text import PASSAGES, words_in
-from lineage.model.labels import BadLabelError
+from lineage.model.kinds.text import PASSAGES
+from lineage.model.sequences import are_rankings
 
 # The names under which a file's answers are its labels, without any option.
 ANSWERS = ("answers", "answer")
@@ -31,7 +31,11 @@ def are_written(name: str, counts: pl.DataFrame) -> bool:
         return True
     if cells.is_empty() or cells.str.contains(r"^\[\s*[\[{(]|^\{").sum() * 2 > len(cells):
         return False
-    lone = int((counts["count"] == 1).sum()) / rows
+    # Sets of classes differ from row to row too, but their members do not.
+    parts = pl.col("cell").str.extract_all(r"""[^\s\[\]"'|;,#][^\[\]"|;,#]*""").list.unique()
+    members = counts.with_columns(part=parts).explode("part").drop_nulls()
+    # The share of the rows that say something which no other does.
+    lone = members.filter(pl.sum("count").over("part") == 1)["cell"].n_unique() / rows
     numbers = cells.cast(pl.Float64, strict=False)
     if not _OF_ANSWERS.search(name):
         return lone >= 0.7 and _are_wordy(cells.filter(~cells.str.starts_with("[")), rows)
@@ -41,7 +45,7 @@ def are_written(name: str, counts: pl.DataFrame) -> bool:
         return False
     if rows < _FEW_ROWS:
         return lone > 0.5 and bool(cells.str.contains("[^a-z_-]").any())
-    return lone >= 0.5 or (len(cells) > _MOST_CLASSES and len(cells) * 5 > rows and _vary(cells))
+    return lone >= 0.5 or members["part"].n_unique() > max(_MOST_CLASSES, rows / 5)
 
 
 def _are_wordy(cells: pl.Series, rows: int) -> bool:
@@ -52,14 +56,6 @@ def _are_wordy(cells: pl.Series, rows: int) -> bool:
         return True
     sentences = cells.str.contains(r"(\S+\s+){7}\S|\s.*[.!?]$|[。！？]").sum()
     return rows > 2 and sentences * 2 > len(cells) and is_prose(cells.to_list())
-
-
-def _vary(cells: pl.Series) -> bool:
-    """Lists of classes differ from row to row too, but their members do not."""
-    try:
-        return words_in(cells).str.split("\n").explode().n_unique() > _MOST_CLASSES
-    except BadLabelError:
-        return False
 
 
 def place_answers(claims: Claims, task: str | None) -> None:
@@ -80,6 +76,17 @@ def place_answers(claims: Claims, task: str | None) -> None:
         return  # it is the file's only text
     name = task or (written[0] if written else claims.name(key))
     claims.placed[claims.take([key])[0]] = known.column(name, "label")
+
+
+def place_rankings(claims: Claims, task: str | None) -> None:
+    """Take a column `ranking` for the labels, in a file that has no others."""
+    known = claims.known
+    for key in claims.unknown(["ranking"]) if known.contents and not claims.has("label") else ():
+        cells = claims.sample[key].drop_nulls()
+        if are_rankings(cells.unique(), len(cells), is_named_rank=True):
+            ranked = [each.name for each in known.tasks.values() if kind_of(each).is_sequence]
+            name = task or (ranked[0] if len(ranked) == 1 else claims.name(key))
+            claims.placed[claims.take([key])[0]] = known.column(name, "label")
 
 
 def place_question(claims: Claims) -> None:

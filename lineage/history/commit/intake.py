@@ -101,6 +101,10 @@ def take_in(
             lines = spans_on_texts(
                 lines, given.tasks[key], files, rows, text_keys, texts, timeline, settings, warnings
             )
+        if kind_of(given.tasks[key]).is_written:
+            from lineage.history.commit.labels.given_answers import fitted_answers
+
+            lines = fitted_answers(lines, given.tasks[key], text_keys, texts, timeline, warnings)
         if rows.height < texts.height:
             lines = repeats.one_decision_an_id(files, lines, warnings)
         labels[key] = lines.drop("cell")
