@@ -9,7 +9,7 @@ import polars as pl
 from lineage.errors import UsageError, quoted
 from lineage.formats.files.names import suffix_of
 from lineage.formats.files.targets import opened_target
-from lineage.formats.registry import FORMATS, format_names
+from lineage.formats.registry import FORMATS, format_names, with_suffix
 from lineage.formats.tables.writing import Details
 from lineage.model.spreadsheets import FORMULA
 
@@ -65,6 +65,8 @@ def output_format(
     is_path = isinstance(target, str | os.PathLike)
     name = (format or (suffix_of(str(target))[1:] if is_path else "csv")).lower()
     name = name.replace("_", "-")
+    if not format and (by_suffix := with_suffix(f".{name}")) and FORMATS[by_suffix].tags_only:
+        name = by_suffix
     if name not in choices:
         raise UsageError(
             f"cannot write the format of {quoted(format or target)}",

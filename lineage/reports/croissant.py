@@ -8,6 +8,7 @@ from typing import Any
 from lineage.errors import UsageError, counted
 from lineage.model.kinds.base import kind_of
 from lineage.release.card.results import Card, DataFile
+from lineage.release.card.shapes import MIXED, Shape
 
 _MEDIA_TYPES = {
     "parquet": "application/x-parquet",
@@ -15,7 +16,7 @@ _MEDIA_TYPES = {
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
 }
-_TYPES = {"text": "sc:Text", "integer": "sc:Integer", "float": "sc:Float"}
+_TYPES = {"text": "sc:Text", "integer": "sc:Integer", "float": "sc:Float", "boolean": "sc:Boolean"}
 _TERMS = """citeAs column equivalentProperty extract field fileObject fileProperty fileSet format
     includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated
     replace samplingRate separator source subField transform"""
@@ -80,19 +81,51 @@ def croissant(card: Card, location: str | None) -> str:
 def _fields(card: Card, data: DataFile) -> Iterator[dict[str, Any]]:
     lists, taken = {task.name for task in card.tasks if kind_of(task.kind).is_list}, set[str]()
     for column in data.columns:
-        # An id is part of a URL, and a column's name can hold anything.
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", column.name)[:100]
-        while name in taken:
-            name += "_"
-        taken.add(name)
-        about = f"The {column.role} {column.name}."
-        if column.name in lists and data.format != "jsonl":
+        shape = data._shapes.get(column.name) or column.type
+        about = "The row's id." if column.name == "id" else f"The {column.role} {column.name}."
+        if column.name in lists and shape == "text":
             about += " Each cell is a list in JSON."
-        yield {
-            "@type": "cr:Field",
-            "@id": f"rows/{name}",
-            "name": name,
-            "description": "The row's id." if column.name == "id" else about,
-            "dataType": _TYPES[column.type],
-            "source": {"fileObject": {"@id": "file"}, "extract": {"column": column.name}},
-        }
+        source = {"fileObject": {"@id": "file"}, "extract": {"column": column.name}}
+        if field := _field("rows", _new_name(column.name, taken), shape, source):
+            yield field | {"description": about}
+
+
+def _field(parent: str, name: str, shape: Shape, source: dict[str, Any]) -> dict[str, Any] | None:
+    """None for what a loader could not read: mixed types, and objects within objects."""
+    field: dict[str, Any] = {"@type": "cr:Field", "@id": f"{parent}/{name}", "name": name}
+    if isinstance(shape, list):
+        field["repeated"], shape = True, shape[0]
+    if isinstance(shape, dict) and parent == "rows":
+        taken = set[str]()
+        parts = (
+            _field(field["@id"], _new_name(key, taken), inner, source | _at(key))
+            for key, inner in shape.items()
+        )
+        # In a list, each item gives one value, which may be a list itself.
+        inner = [
+            {k: v for k, v in part.items() if k != "repeated" or k not in field}
+            for part in parts
+            if part
+        ]
+        return field | {"subField": inner} if inner else None
+    if not isinstance(shape, str | None) or shape == MIXED:
+        return None
+    return field | {"dataType": _TYPES[shape or "text"], "source": source}
+
+
+def _at(key: str) -> dict[str, Any]:
+    path = (
+        key
+        if re.fullmatch("[A-Za-z_]+", key) and key != "where"
+        else json.dumps(key, ensure_ascii=False)
+    )
+    return {"transform": {"jsonPath": f"$.{path}"}}
+
+
+def _new_name(name: str, taken: set[str]) -> str:
+    """An id is part of a URL, and a column's name can hold anything."""
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:100] or "_"
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name

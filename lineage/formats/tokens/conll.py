@@ -10,8 +10,14 @@ from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import Table, batch_of, chunks, keyed, tidy
 from lineage.formats.tables.writing import dumps
-from lineage.formats.tokens.conll_shape import DOCUMENT_MARK, Shape, cells_in, shape_of
-from lineage.formats.tokens.tags import is_tag
+from lineage.formats.tokens.conll_shape import (
+    DOCUMENT_MARK,
+    Shape,
+    are_integers,
+    cells_in,
+    shape_of,
+)
+from lineage.formats.tokens.tags import UNTAGGED, is_tag
 from lineage.model.tagging import COMMENTS, DOCSTART, Tagging
 
 
@@ -49,7 +55,7 @@ def _sentences(source: Source, shape: Shape) -> Iterator[tuple[int, list[str]]]:
             cells = cells_in(line, shape.separator)
             is_mark = line.startswith(DOCUMENT_MARK)
             if tokens and (is_mark or not line.strip()):
-                lists = (dumps(column) for column in zip(*tokens, strict=True))
+                lists = (_cell(*column, shape) for column in enumerate(zip(*tokens, strict=True)))
                 yield first, [*lists, "\n".join(marks), "\n".join(comments)]
                 tokens, marks, comments = [], [], []
             if not line.strip():
@@ -64,6 +70,15 @@ def _sentences(source: Source, shape: Shape) -> Iterator[tuple[int, list[str]]]:
                 first = first if tokens else number
                 fits = len(cells) == len(shape.names)
                 tokens.append(cells if fits else _mended(line, cells, shape, source, number))
+
+
+def _cell(place: int, cells: Sequence[str], shape: Shape) -> str:
+    """One column of a sentence. Nothing but `_` says nothing."""
+    if place != shape.token and cells.count(UNTAGGED) == len(cells):
+        return ""
+    return (
+        f"[{','.join(cells)}]" if place in shape.numbers and are_integers(cells) else dumps(cells)
+    )
 
 
 def _with_empty_last(text: Iterator[str]) -> Iterator[str]:

@@ -14,6 +14,7 @@ _SAMPLED_BYTES = 200_000
 # A few faulty lines must not hide the format, or they would get no message of their own.
 _MOST = 0.9
 _NUMBER = re.compile(r"[0-9]+([-.][0-9]+)?")
+_INTEGER = re.compile("0|[1-9][0-9]{0,15}")
 _PART_OF_SPEECH = re.compile(r"[A-Z][A-Z$|+-]*[0-9]?|[^\w\s]+|-[A-Z]+-")
 _TOKEN_HEADINGS = {"token", "tokens", "word", "words", "form", "text"}
 _CONLL_U = ("number", "tokens", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -33,6 +34,8 @@ class Shape:
     has_header: bool
     has_letters: bool
     is_plain: bool
+    # The other columns that hold whole numbers.
+    numbers: frozenset[int]
 
     def is_comment(self, line: str, cells: Sequence[str]) -> bool:
         """`#` and `#tag` may be tokens."""
@@ -48,6 +51,10 @@ def cells_in(line: str, separator: str) -> list[str]:
     if separator == "\t" and "\t" in line:
         return [cell.strip(" ") or cell for cell in line.rstrip("\t ").split("\t")]
     return list(filter(None, line.replace("\t", " ").split(" ")))
+
+
+def are_integers(cells: Sequence[str]) -> bool:
+    return all(map(_INTEGER.fullmatch, cells))
 
 
 def is_conll(source: Source) -> bool:
@@ -102,8 +109,17 @@ def _shape(
         names[tag] = "tags"
     is_plain = has_documents or (is_conll_u and _count_from_one(sentences))
     is_plain = is_plain or _are_sentences(sentences, token, tag, has_letters, bool(header))
+    numbers = frozenset(n for n in range(len(columns)) if are_integers(columns[n])) - {token, tag}
     return Shape(
-        separator, tuple(names), token, tag, is_numbered, bool(header), has_letters, is_plain
+        separator,
+        tuple(names),
+        token,
+        tag,
+        is_numbered,
+        bool(header),
+        has_letters,
+        is_plain,
+        numbers,
     )
 
 

@@ -84,11 +84,9 @@ def _taggings(
 
     seen = table.layout_seen if isinstance(table, Sentences) else None
     sure = [column_key(each.tags) for each in ([seen] if seen else [*earlier, Tagging()])]
-    per_token = [
-        key
-        for key in table.columns
-        if key not in _keys(options, "ignore") and (key in (tokens, *sure) or is_of_tokens(key))
-    ]
+    listed = {tokens, *sure, *map(column_key, seen.columns if seen else ())}
+    kept = (key for key in table.columns if key not in _keys(options, "ignore"))
+    per_token = [key for key in kept if key in listed or is_of_tokens(key)]
     free = [key for key in per_token if key not in (tokens, *_keys(options, "attribute"))]
     if not (chosen := [key for key in _keys(options, "label") if key in free]):
         before = [key for each in earlier if (key := column_key(each.tags)) in free]

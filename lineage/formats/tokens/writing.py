@@ -46,7 +46,7 @@ def _runs(spans: Sequence[Run], bounds: Bounds, id: str, text: str) -> list[Run]
     runs: list[Run] = []
     starts, ends, last = [start for start, _ in bounds], [end for _, end in bounds], ""
     for start, end, name in spans:
-        first, after = bisect_left(starts, start), bisect_right(ends, end)
+        first, after = bisect_right(ends, start), bisect_left(starts, end)
         if first >= after:  # it covers only spaces
             continue
         this = f"{quoted(text[start:end])} {name}"

@@ -14,6 +14,7 @@ from lineage.history.records.log import Version
 from lineage.history.records.masked_exports import Masking
 from lineage.history.records.models import Model
 from lineage.model.kind_registry import TaskKind
+from lineage.release.card.shapes import Shape
 from lineage.release.label_kinds import LabelsAs
 from lineage.release.stats.results import ClassCount, Spread
 
@@ -90,6 +91,7 @@ class DataFile:
     columns: tuple[ColumnInfo, ...]
     whole: bool
     _path: Path = field(repr=False, compare=False)
+    _shapes: Mapping[str, Shape] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

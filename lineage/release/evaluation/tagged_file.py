@@ -36,7 +36,8 @@ def with_row_ids(data: Any, options: ReadOptions, known: Known, timeline: Timeli
     if not options.get("label"):
         _refuse_later_tags(table, tags)
     texts = Spool()
-    [file] = read_files([data], options, known, texts, False, False, timeline)
+    # As votes, so that being right does not decide which of two equal sentences one is.
+    [file] = read_files([data], options, known, texts, True, False, timeline)
     identify_rows([file], texts, timeline)
     key, records = file.roles.columns[table.tagged_text or ""].key, pl.Series(range(texts.height))
     shown, stored = (texts_at(texts, records, [key], as_read)[key] for as_read in (True, False))

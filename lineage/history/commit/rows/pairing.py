@@ -88,8 +88,9 @@ class Pairing:
         """
         if not is_row_a_line(self.file):
             self._take(self.lines.join(self.rows.filter(pl.len().over(_ALIKE) == 1), on=_ALIKE))
-        # Rows with ids of their own are not told apart by their order.
+        # Rows with ids of their own are not told apart by their order, but CoNLL has no ids.
         derived = pl.col("is_derived") | (pl.col("turn") == "0 of 1")
+        derived |= pl.lit(bool(self.file.table.taggings))
         # That a vote equals a row's label does not make it that row's.
         if not self.file.of_votes:
             self._pair(["cells", "turn", "labels"], derived)
