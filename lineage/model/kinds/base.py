@@ -111,6 +111,10 @@ class Kind:
         """A review sheet's cell as `parse` takes it, where it is written as `in_words` does."""
         return cell
 
+    def value_type(self, labels: pl.Series) -> pl.DataType | None:
+        """The type that a version's `labels` have in an export, if they are stored as JSON."""
+        return None if self.item_type is None else pl.List(self.item_type)
+
     def decoded(self, label: pl.Expr) -> pl.Expr:
         """A stored label as a value: a list, where it is one."""
         return label if self.item_type is None else label.str.json_decode(pl.List(self.item_type))

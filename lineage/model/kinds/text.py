@@ -69,6 +69,9 @@ class Text(Kind):
         nested = cells.filter(cells.str.contains(r"^[\[{]")).unique(maintain_order=True)
         return cells.replace(nested, super().spelled(nested, task)) if len(nested) else cells
 
+    def value_type(self, labels: pl.Series) -> pl.DataType | None:
+        return _TYPES.get(shape_of(labels))
+
     def in_words(self, label: str, texts: Texts) -> str:
         return " | ".join(dict.fromkeys(answers_in(label).words)) or NO_ANSWER
 
@@ -112,11 +115,6 @@ def shape_of(labels: pl.Series) -> Shape:
     """The shape that all of these stored labels have. Any label can be taken for plain words."""
     shapes = shapes_of(labels.drop_nulls()).unique()
     return cast(Shape, shapes[0]) if len(shapes) == 1 else "plain"
-
-
-def answers_type(labels: pl.Series) -> pl.DataType | None:
-    """The type that these labels have in an export, unless they are plain words."""
-    return _TYPES.get(shape_of(labels))
 
 
 def words_in(labels: pl.Series) -> pl.Series:
