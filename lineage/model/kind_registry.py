@@ -10,6 +10,7 @@ from lineage.errors import UsageError, quoted
 KINDS = {
     "class": "lineage.model.kinds.classes:Classes",
     "ordinal": "lineage.model.kinds.ordinal:Ordinal",
+    "preference": "lineage.model.kinds.preference:Preference",
     "number": "lineage.model.kinds.number:Number",
     "set": "lineage.model.kinds.sets:Sets",
     "spans": "lineage.model.kinds.spans:Spans",

@@ -9,6 +9,7 @@ import polars as pl
 from lineage.errors import InputError, advice, quoted
 from lineage.formats.tables.layout import Layout
 from lineage.model.columns import LINE, column_key, is_pattern
+from lineage.model.kind_registry import TaskKind
 from lineage.model.tagging import Tagging
 
 MAX_COLUMNS = 10_000
@@ -39,6 +40,8 @@ class Table:
     origin: str | None = None
     # By key, the classes that the file numbers, in its order.
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # By key, the kind of task that a column of labels has by the file's shape.
+    kinds: Mapping[str, TaskKind] = field(default_factory=dict)
     # The columns with lists, objects or booleans. `structured.value_of` reads their cells.
     structured: frozenset[str] = frozenset()
     # In a file that has types, the columns of nothing but numbers, and of nothing but strings.

@@ -17,6 +17,7 @@ from lineage.formats.records.reading import Records, holds_votes, open_file, rec
 from lineage.formats.tables import header, usual_names
 from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import Table
+from lineage.history.commit.columns.answer_pairs import as_pairs, in_stored_order
 from lineage.history.commit.columns.contents import DatasetContents
 from lineage.history.commit.columns.structured_columns import mark_structured, remembered_types
 from lineage.history.read.timeline import Timeline
@@ -46,6 +47,8 @@ def read_files(
     opened = [open_file(data, options, known) for data in inputs]
     tables = [table for table, _ in opened]
     files = [_File(table, source, _own_options(table, tables, options)) for table, source in opened]
+    for file in files:
+        file.table, file.options = as_pairs(file.table, file.options, known)
     by_name = _by_names_alone(files, known, of_votes) if len(files) > 1 else []
     known = replace(known, contents=DatasetContents(timeline, by_name))
     _assign(files, options, known, of_votes)
@@ -56,7 +59,8 @@ def read_files(
     read = []
     for file in files:
         seen = with_rows if of_votes or holds_votes(file.table, file.roles) else known
-        given = (file.table, file.source, file.roles, file.options)
+        table = in_stored_order(file.table, file.roles, known, timeline)
+        given = (table, file.source, file.roles, file.options)
         read.append(records_of(*given, seen, texts, of_votes, all_new))
         _require_labels(read[-1])
     return read

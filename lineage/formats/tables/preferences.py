@@ -1,0 +1,106 @@
+"""Pairs of `chosen` and `rejected` answers, turned into two fixed answers and a winner, and back.
+
+A pair is then one row whichever side wins. A column such as `score_chosen` follows its answer.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from lineage.formats.tables.table import Table
+from lineage.model.kinds.preference import ANSWER_NAMES, ANSWERS, winners
+
+Sides = tuple[str, str]
+VERDICTS: Sides = ("chosen", "rejected")
+_LETTERS: tuple[Sides, ...] = (("a", "b"), ("1", "2"))
+# `chosen` and `rejected` may also be an ordinary table's flags, counts or dates.
+_NO_ANSWER = r"(?i)^\s*(true|false|yes|no|y|n|x|na|[\d\s.,:/+-]*)\s*$"
+
+
+def twins(keys: Collection[str], sides: Sides = ANSWERS) -> list[Sides]:
+    """The pairs of columns whose names differ only in their side."""
+    pairs = ((key, _with_word(key, *sides)) for key in keys)
+    return [(one, other) for one, other in pairs if other != one and other in keys]
+
+
+def has_verdicts(table: Table) -> bool:
+    """Whether a table has two answers under the names `chosen` and `rejected`."""
+    keys = table.columns.keys()
+    if not keys >= set(VERDICTS) or keys & set(ANSWERS):
+        return False
+    rows = next((batch for batch in table.batches() if batch.height), None)
+    return rows is not None and not any(rows[k].str.contains(_NO_ANSWER).all() for k in VERDICTS)
+
+
+def from_verdicts(table: Table, winner: str) -> Table:
+    """`chosen` as the first answer, with a column `winner` that says so."""
+    names = _names(table.columns, VERDICTS, ANSWERS)
+    sided = _renamed(table, names)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        return (batch.with_columns(pl.lit("a").alias(winner)) for batch in sided.batches())
+
+    columns = sided.columns | {winner: winner}
+    return replace(sided, columns=columns, batches=batches, kinds={winner: "preference"})
+
+
+def from_letters(table: Table, kept: Collection[str]) -> Table:
+    """`response_a` and `response_b`, or the like, under the store's names for the two answers."""
+    if table.columns.keys() & set(ANSWERS):
+        return table
+    for sides in _LETTERS:
+        for noun in ANSWER_NAMES[:-1]:
+            for joint in ("_", ""):
+                own = (noun + joint + sides[0], noun + joint + sides[1])
+                if table.columns.keys() >= set(own) and own[0] not in kept:
+                    names = _names(table.columns, sides, ANSWERS)
+                    return _renamed(table, names | _names(table.columns, own, ANSWERS))
+    return table
+
+
+def swapped(batch: pl.DataFrame, where: pl.Series, labels: Iterable[str] = ()) -> pl.DataFrame:
+    """`batch` with the answers of some rows changing places, and all that names one following."""
+    pairs = twins(batch.columns)
+    cells = [batch[a].zip_with(~where, batch[b]) for a, b in (*pairs, *(p[::-1] for p in pairs))]
+    for key in labels:
+        other = winners(batch[key]).replace({"a": "b", "b": "a"})
+        cells.append(batch[key].zip_with(~where | other.is_null(), other))
+    return batch.with_columns(cells)
+
+
+def to_verdicts(batch: pl.DataFrame, winner: str) -> pl.DataFrame:
+    """The rows that have a winner, as `chosen` and `rejected`."""
+    won = batch.filter(pl.col(winner).is_in(["a", "b"]))
+    return swapped(won, won[winner] == "b").drop(winner).rename(verdict_names(batch.columns))
+
+
+def verdict_names(keys: Collection[str]) -> dict[str, str]:
+    return _names(keys, ANSWERS, VERDICTS)
+
+
+def _with_word(key: str, old: str, new: str) -> str:
+    return re.sub(rf"(?<![^\W_]){old}(?![^\W_])", new, key, count=1)
+
+
+def _names(keys: Collection[str], old: Sides, new: Sides) -> dict[str, str]:
+    return {
+        key: _with_word(key, *words)
+        for pair in twins(keys, old)
+        for key, words in zip(pair, zip(old, new, strict=True), strict=True)
+    }
+
+
+def _renamed(table: Table, names: dict[str, str]) -> Table:
+    def keys(old: Iterable[str]) -> frozenset[str]:
+        return frozenset(names.get(key, key) for key in old)
+
+    return replace(
+        table,
+        columns={names.get(key, key): names.get(key, name) for key, name in table.columns.items()},
+        batches=lambda: (batch.rename(names) for batch in table.batches()),
+        structured=keys(table.structured),
+        numbers=keys(table.numbers),
+        strings=keys(table.strings),
+    )
