@@ -63,21 +63,21 @@ def from_letters(table: Table, kept: Collection[str]) -> Table:
 def swapped(batch: pl.DataFrame, where: pl.Series, labels: Iterable[str] = ()) -> pl.DataFrame:
     """`batch` with the answers of some rows changing places, and all that names one following."""
     pairs = twins(batch.columns)
-    cells = [batch[a].zip_with(~where, batch[b]) for a, b in (*pairs, *(p[::-1] for p in pairs))]
+    cells = [_either(batch[a], batch[b], where) for pair in pairs for a, b in (pair, pair[::-1])]
     for key in labels:
         other = winners(batch[key]).replace({"a": "b", "b": "a"})
         cells.append(batch[key].zip_with(~where | other.is_null(), other))
     return batch.with_columns(cells)
 
 
-def to_verdicts(batch: pl.DataFrame, winner: str) -> pl.DataFrame:
-    """The rows that have a winner, as `chosen` and `rejected`."""
-    won = batch.filter(pl.col(winner).is_in(["a", "b"]))
-    return swapped(won, won[winner] == "b").drop(winner).rename(verdict_names(batch.columns))
-
-
 def verdict_names(keys: Collection[str]) -> dict[str, str]:
     return _names(keys, ANSWERS, VERDICTS)
+
+
+def _either(own: pl.Series, other: pl.Series, where: pl.Series) -> pl.Series:
+    if isinstance(own.dtype, pl.Extension):
+        return _either(own.ext.storage(), other.ext.storage(), where).ext.to(own.dtype)
+    return own.zip_with(~where, other)
 
 
 def _with_word(key: str, old: str, new: str) -> str:

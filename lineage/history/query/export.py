@@ -20,6 +20,7 @@ from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where
 from lineage.history.query.tagged_export import taggings_for
 from lineage.history.query.training_records import as_committed, is_for_training
+from lineage.history.query.verdicts import Verdicts
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.kinds.base import classes_in_order, kind_of
@@ -150,7 +151,10 @@ def export(
     taggings, warnings = taggings_for(chosen, commit, columns, tasks, selection.columns is not None)
     lists = [name for each in taggings.values() for name in (each.tokens, each.tags)]
     structured = [*structured_names(columns), *dict.fromkeys(lists)] if chosen.typed else []
-    as_records = format in ("json", "jsonl") and is_for_training(commit.body.columns)
+    as_records = format in ("json", "jsonl") and is_for_training(commit.body)
+    is_plain = selection.labels and not any(each.adds for each in transforms)
+    is_whole = selection.columns is None or chosen.folder
+    verdicts = Verdicts.of(chosen, columns, tasks) if is_plain and is_whole else None
 
     def batches() -> Iterator[pl.DataFrame]:
         narrowed = selection.where is not None or selection.sample is not None
@@ -167,6 +171,8 @@ def export(
         changed = (as_json(rows, structured) for rows in changed)
         if as_records:
             changed = as_committed(changed, columns, catalog.column_names, selection.needs_id)
+        if verdicts:
+            changed = map(verdicts.rows, changed)
         for rows in changed:
             heights.append(rows.height)
             yield escaped(rows) if spreadsheet_safe and chosen.runs_formulas else rows
@@ -174,6 +180,7 @@ def export(
     if chosen.write_dataset:
         added = [Column(name, "attribute") for each in transforms for name in each.adds]
         dataset = _described(catalog, commit, [*columns, *added], tasks, selection.labels_asked)
+        dataset = verdicts.described(dataset) if verdicts else dataset
         write_tasks(format, batches(), target, replace(dataset, taggings=taggings))
     else:
         nested = [
@@ -182,6 +189,7 @@ def export(
         origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
         details = Details(nested, origin.written(commit.version), as_records and selection.labels)
         write_rows(batches(), target, format, details)
+    warnings = (*warnings, *(verdicts.warnings() if verdicts else ()))
     erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
     return ExportResult(
         commit.version, commit.body.dataset_hash, sum(heights), erased, warnings=warnings

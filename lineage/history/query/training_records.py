@@ -11,12 +11,14 @@ import polars as pl
 from lineage.formats.arrow.json_columns import as_json
 from lineage.formats.tables.paths import path_in
 from lineage.model.columns import Column, column_key
+from lineage.model.records import CommitBody
 
 Remembered = Mapping[str, Sequence[tuple[str, ...]]]
 
 
-def is_for_training(columns: Sequence[Column]) -> bool:
-    return any(column.structured for column in columns if column.role == "text")
+def is_for_training(version: CommitBody) -> bool:
+    has_pairs = any(task.kind == "preference" for task in version.tasks)
+    return has_pairs or any(c.structured for c in version.columns if c.role == "text")
 
 
 def as_committed(

@@ -30,12 +30,14 @@ def as_pairs(table: Table, options: ReadOptions, known: Known) -> tuple[Table, R
     """A file of preferences with the store's columns for them, and the options that read it so."""
     task = next((t.name for t in known.tasks.values() if t.kind == "preference"), None)
     named = {*map(column_key, column_options(options)), *(c.key for c in known.columns)}
-    if table.layout or options.get("vote_columns") and not task:
+    if table.layout or (options.get("vote_columns") and not task):
         return table, options
     read = options.copy()
     is_free = not options.get("label") and named.isdisjoint(preferences.VERDICTS)
     if is_free and preferences.has_verdicts(table):
-        is_taken = "label" in table.columns or bool(known.tasks.get("label") or known.named("label"))
+        is_taken = "label" in table.columns or bool(
+            known.tasks.get("label") or known.named("label")
+        )
         task = options.get("task") or task or ("preference" if is_taken else "label")
         winner = next(k for k in (column_key(task), "won_by", "won_by_") if k not in table.columns)
         table = preferences.from_verdicts(table, winner)
@@ -111,7 +113,9 @@ def _likeness(now: pl.DataFrame, then: pl.DataFrame, order: tuple[str, ...]) -> 
 
     total = pl.zeros(now.height, eager=True)
     for key, other in zip(ANSWERS, order, strict=True):
-        ends = process.cpdist(now[key].to_list(), then[other].fill_null("").to_list(), scorer=fuzz.ratio)
+        ends = process.cpdist(
+            now[key].to_list(), then[other].fill_null("").to_list(), scorer=fuzz.ratio
+        )
         is_same = now[f"{key} hash"].eq_missing(then[f"{other} hash"])
         total += (pl.Series(ends) + 1000 * is_same.cast(pl.Int32)) * then[other].is_not_null()
     return total

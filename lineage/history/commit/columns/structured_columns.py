@@ -42,7 +42,7 @@ def remembered_types(files: Sequence[tuple[Table, Roles]]) -> dict[str, tuple[st
     """Beside a structured text, which columns held `numbers` and which `strings`, for exports."""
     found: dict[str, set[str]] = {"numbers": set(), "strings": set()}
     for table, roles in files:
-        if any(roles.columns[key].structured for key in roles.keys("text")):
+        if table.kinds or any(roles.columns[key].structured for key in roles.keys("text")):
             filled = {key: column.key for key, column in roles.columns.items()}
             filled |= {roles.id[0]: "id"} if len(roles.id) == 1 and not roles.id_prefix else {}
             for name, keys in (("numbers", table.numbers), ("strings", table.strings)):

@@ -91,7 +91,7 @@ def _columns(files: Sequence[Records], task_key: str) -> list[_Column]:
 
 
 def _heading(file: Records, key: str) -> Heading:
-    told = file.table.layout.questions.get(key) if file.table.layout else None
+    told = (file.table.layout.questions if file.table.layout else file.table.kinds).get(key)
     told = "spans" if key in file.table.taggings else told
     return Heading(file.table.columns[key], told, file.table.classes.get(key, ()))
 
