@@ -22,6 +22,7 @@ from lineage.history.query.tagged_export import taggings_for
 from lineage.history.query.training_records import as_committed, is_for_training
 from lineage.history.query.verdicts import Verdicts
 from lineage.history.read.timeline import Timeline
+from lineage.model.cell_words import cells_in_words
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.model.origin import Origin
@@ -155,6 +156,9 @@ def export(
     is_plain = selection.labels and not any(each.adds for each in transforms)
     is_whole = selection.columns is None or chosen.folder
     verdicts = Verdicts.of(chosen, columns, tasks) if is_plain and is_whole else None
+    # A labelling tool shows texts to people, but spans count in the stored ones.
+    shows_words = chosen.tool and not any(kind_of(task).marks_text for task in tasks)
+    shown = [c.name for c in columns if c.structured and c.role == "text" and shows_words]
 
     def batches() -> Iterator[pl.DataFrame]:
         narrowed = selection.where is not None or selection.sample is not None
@@ -168,6 +172,7 @@ def export(
         if taggings:
             text = next(column.name for column in columns if column.role == "text")
             changed = (with_tags(rows, text, taggings) for rows in changed)
+        changed = (rows.with_columns(cells_in_words(rows[n]) for n in shown) for rows in changed)
         changed = (as_json(rows, structured) for rows in changed)
         if as_records:
             changed = as_committed(changed, columns, catalog.column_names, selection.needs_id)
