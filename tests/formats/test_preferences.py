@@ -96,7 +96,7 @@ def test_votes_count_for_the_answer_whichever_way_it_was_shown(repo, write, tmp_
             votes.append({"prompt": each["prompt"], **shown, "winner": winner})
         repo.commit(write(f"{annotator}.jsonl", lines(votes)), annotator=annotator)
     assert exported(repo, tmp_path) == [reversed_pair(each) for each in PAIRS]
-    assert repo.sql("SELECT DISTINCT agreeing FROM labels").rows() == [(3,)]
+    assert repo.sql("SELECT DISTINCT agreeing FROM row_status").rows() == [(3,)]
 
 
 def test_lettered_answers_keep_their_order_for_votes_by_id(repo, commit, cli, tmp_path):
@@ -124,7 +124,7 @@ def test_the_order_of_answers_without_labels_hides_the_winner(repo, write, tmp_p
 def test_a_hugging_face_export_has_chosen_and_rejected(repo, write, tmp_path):
     repo.commit(write("pairs.jsonl", lines(SHAPES["chats"])))
     repo.export("hub", format="huggingface")
-    rows = pl.read_parquet(next(tmp_path.glob("hub/**/*.parquet")))
+    rows = pl.read_ipc_stream(next(tmp_path.glob("hub/train/*.arrow")))
     assert rows.select("prompt", "chosen", "rejected").to_dicts() == SHAPES["chats"]
 
 
