@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
-from lineage.model.columns import Column, column_key
+from lineage.history.query.cells import column_named
+from lineage.model.columns import Column
 from lineage.model.ordering import in_order
 from lineage.model.spellings import TRUTHS
 from lineage.release.label_kinds import HALF, as_numbers
@@ -33,17 +34,18 @@ class Members:
 
 def columns_named(commit: Commit, names: Sequence[str]) -> list[Column]:
     """The attributes, or tasks, to group rows by."""
-    known = {column.key: column for column in commit.body.columns if column.role != "text"}
+    known, named = [c for c in commit.body.columns if c.role != "text"], dict[str, Column]()
     for name in names:
-        if column_key(name) not in known:
-            attributes = [each.name for each in known.values() if each.role == "attribute"]
+        if (column := column_named(known, name)) is None:
+            attributes = [each.name for each in known if each.role == "attribute"]
             raise NotFoundError(
                 f"{commit.version} has no attribute {quoted(name)}",
                 f"It has {listed(attributes, most=20)}."
                 if attributes
                 else "It has none. Commit a file of ids with that column.",
             )
-    return [known[key] for key in dict.fromkeys(map(column_key, names))]
+        named[column.key] = column
+    return list(named.values())
 
 
 def groupings(cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:

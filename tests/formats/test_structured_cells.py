@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 
 import lineage
-from lineage.errors import InputError
+from lineage.errors import InputError, NotFoundError
 
 CALL = {"id": "c1", "function": {"name": "weather", "arguments": '{"city": "Tromsø"}'}}
 CHATS = [
@@ -49,6 +49,7 @@ def newest_format(tmp_path):
     [
         CHATS,
         CHATS[:1],
+        CHATS * 2,
         CHATS[1:],
         [{"conversations": [{"from": "human", "value": "Hello"}], "tools": "[]"}],
         [chat | {"id": n, "year": "2024", "cost": [1, 0.5][n]} for n, chat in enumerate(CHATS)],
@@ -59,7 +60,8 @@ def newest_format(tmp_path):
 )
 def test_records_come_back_as_they_went_in(repo, write, tmp_path, records):
     repo.commit(write("chats.jsonl", lines(records)))
-    assert repo.show().rows == len(records)
+    repo.commit(tmp_path / "chats.jsonl")
+    assert (len(repo.log()), repo.show().rows) == (1, len(records))
     as_json = [json.dumps(each, sort_keys=True) for each in exported(repo, tmp_path)]
     assert as_json == [json.dumps(each, sort_keys=True) for each in records]
 
@@ -255,6 +257,7 @@ def test_a_path_gives_ids_to_a_tools_export(repo, write):
         ("s0", 2),
         ("s1", 2),
     ]
+    assert repo.read()["metadata"].to_list() == [{"id": "s0"}, {"id": "s1"}]
 
 
 def test_a_parquet_export_has_no_empty_row_group(repo, write, tmp_path):
@@ -267,3 +270,18 @@ def test_chats_that_differ_in_a_space_are_two(repo, write, tmp_path):
     chats = [{"messages": [{"role": "user", "content": text}]} for text in ("ａ b", "a b", "a b ")]
     repo.commit(write("chats.jsonl", lines(chats)))
     assert exported(repo, tmp_path) == chats
+
+
+def test_rows_are_grouped_by_a_path(repo, write):
+    records = [
+        {"id": n, "text": "xyzw"[n] * 9, "label": "a", "m": {"by": "pq"[n % 2]}} for n in range(4)
+    ]
+    repo.commit(write("a.jsonl", lines(records)))
+    assert [(each.name, each.rows) for each in repo.stats(by="m.by").subgroups] == [
+        ("m.by=p", 2),
+        ("m.by=q", 2),
+    ]
+    repo.split(test=0.5, group_by="m.by")
+    assert repo.sql("SELECT DISTINCT m.by, split FROM dataset").height == 2
+    with pytest.raises(NotFoundError, match="no row has anything"):
+        repo.stats(by="m.from")

@@ -42,6 +42,11 @@ def at_path(value: Any, steps: Sequence[str], remove: bool = False) -> Any:
     return None
 
 
+def cells_at(cells: pl.Series, steps: Sequence[str]) -> pl.Series:
+    """What each of these cells holds at a path, as text."""
+    return text_cells(cells_of_values([cell and at_path(value_of(cell), steps) for cell in cells]))
+
+
 def _key_in(fields: Mapping[str, Any], name: str) -> str | None:
     if name in fields:
         return name

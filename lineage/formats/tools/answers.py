@@ -1,8 +1,9 @@
 """Collect the answers in a labelling tool's export, and turn them into a table."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -24,6 +25,7 @@ from lineage.model.labels import SEPARATORS
 TOOL_ID, ANNOTATOR, TIME = "tool id", "tool annotator", "tool time"
 DATA, ANSWER = "data ", "answer to "
 
+_STRUCTURES = {list, dict, bool}
 _BATCH_ROWS = 4096
 _SAMPLED_ANSWERS = 2000
 _UNNAMED = "unmarked"
@@ -57,6 +59,8 @@ class Answers:
         self.unread = Counter[str]()
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        # The types of each column's values.
+        self.types: dict[str, set[type]] = defaultdict(set)
         self._predictions = 0
         self._blank_is_none: set[str] | None = None
         self._samples: dict[str, pl.Series] = {}
@@ -152,7 +156,9 @@ class Answers:
         keyed([str(name) for name in names], self.name)
         columns = {c: cells_of(own[c], numbers, self.titles.get(c, c), place) for c in own}
         for name in names:
-            cells = cells_of([each.get(name) for each in objects], numbers, name, place)
+            values = [each.get(name) for each in objects]
+            self.types[f"{prefix}{name}"].update(map(type, values))
+            cells = cells_of(values, numbers, name, place)
             columns[f"{prefix}{name}"] = cells.set(cells == "", None)
         return pl.DataFrame(columns)
 
@@ -185,7 +191,11 @@ class Answers:
         if self.unread:
             found = listed(f"{what} ({count:,})" for what, count in self.unread.items())
             warnings.append(f"These answers fit no kind of task, and are left out: {found}.")
-        return Table(self.name, columns, batches, self.unit, layout, notes, tuple(warnings))
+        table = Table(self.name, columns, batches, self.unit, layout, notes, tuple(warnings))
+        data = {key[c]: self.types[c] for c in key if c.startswith(DATA)}
+        # Among strings, nothing would tell a list from a string that spells one.
+        structured = (k for k, types in data.items() if types & _STRUCTURES and str not in types)
+        return replace(table, structured=frozenset(structured))
 
     def _names(self) -> dict[str, str]:
         """A name for each column. Where two would meet, the user's id and text keep theirs."""

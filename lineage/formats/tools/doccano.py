@@ -66,6 +66,7 @@ def read(content: Content, answers: Answers) -> None:
     data = [key for key in names if key not in (*questions, *_OWN)]
     if "meta" in data and not holds(table, ["meta"], lambda cell: cell != "{}"):
         data.remove("meta")
+    answers.types |= {names[key]: {dict} for key in data if key in table.structured}
     text = next((key for key in answers.texts if key in table.columns), None)
     for batch in table.batches():
         given = {key: converted(batch[key], key, cell) for key in questions}

@@ -1,12 +1,14 @@
 """Single columns of a version, lined up with its ids, without reading the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
+from lineage.errors import NotFoundError, quoted
+from lineage.formats.tables.paths import cells_at, path_in
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.cell_words import words_in
-from lineage.model.columns import Column
+from lineage.model.columns import Column, column_key
 from lineage.model.frames import aligned, last_per_id
 from lineage.model.tables import TableName
 from lineage.store.catalog import Catalog
@@ -14,6 +16,14 @@ from lineage.store.commits import Commit
 
 SPLIT, FOLD = "split", "fold"
 _TABLES: dict[str, TableName] = {"text": "texts", "attribute": "attributes"}
+
+
+def column_named(columns: Iterable[Column], name: str) -> Column | None:
+    """One of `columns`, or one that stands for a path into an attribute, which `cells_of` reads."""
+    known = {column.key: column for column in columns}
+    if (path := path_in(name, known)) and known[path[0]].role == "attribute":
+        return Column(name, "attribute")
+    return known.get(column_key(name))
 
 
 def cells_of(
@@ -29,6 +39,14 @@ def cells_of(
     With `as_words`, a structured cell is its words.
     """
     timeline, cells = Timeline.at(catalog, commit), dict[str, pl.Series]()
+    stored, wanted = {column.key: column for column in commit.body.columns}, columns
+    for column in wanted:
+        if column.role == "attribute" and (path := path_in(column.name, stored)):
+            found = cells_at(cells_in(catalog, commit, ids, stored[path[0]]), path[1])
+            if len(ids) and not found.count():
+                raise NotFoundError(f"no row has anything at {quoted(column.name)}")
+            cells[column.key] = pl.select(reduced(pl.lit(found))).to_series().alias(column.key)
+    columns = [column for column in wanted if column.key not in cells]
     for role, table in _TABLES.items():
         if keys := [column.key for column in columns if column.role == role]:
             read = (words_in(c) if as_words else pl.col(c.key) for c in columns if c.role == role)
@@ -40,7 +58,7 @@ def cells_of(
         if column.role == "label":
             labels = aligned(ids, timeline.labels(column.name, columns=["label"]))
             cells[column.key] = labels.select(reduced(pl.col("label"))).to_series()
-    return {column.name: cells[column.key] for column in columns}
+    return {column.name: cells[column.key] for column in wanted}
 
 
 def cells_in(catalog: Catalog, commit: Commit, ids: pl.Series, column: Column) -> pl.Series:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lineage.errors import NotFoundError, UsageError, advice, listed, quoted
-from lineage.history.query.cells import cells_in
+from lineage.history.query.cells import cells_in, column_named
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import are_distinct
@@ -36,8 +36,8 @@ def grouped(
     attributes = {c.key: c for c in commit.body.columns if c.role == "attribute"}
     if key == GUIDELINE:
         values, order = votes[GUIDELINE], Timeline.at(catalog, commit).guidelines
-    elif key in attributes:
-        values = cells_in(catalog, commit, votes["id"], attributes[key])
+    elif column := column_named(attributes.values(), by):
+        values = cells_in(catalog, commit, votes["id"], column)
         if (count := values.n_unique()) > _MOST_GROUPS:
             raise UsageError(
                 f"{quoted(by)} has {count:,} values, and --by takes at most {_MOST_GROUPS}",

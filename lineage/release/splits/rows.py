@@ -9,7 +9,7 @@ from lineage.errors import InputError, NotFoundError, UsageError, listed, quoted
 from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.table import with_all
 from lineage.history.commit.committing import publish
-from lineage.history.query.cells import cells_in
+from lineage.history.query.cells import cells_in, column_named
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.draft import Draft
@@ -69,13 +69,12 @@ class Rows:
 
     def _groups(self, catalog: Catalog, name: str) -> pl.Series:
         head, key = catalog.commits[-1], column_key(name)
-        columns = {column.key: column for column in head.body.columns}
         if key == self._key:
             raise UsageError(f"--group-by cannot be {quoted(name)}, which the split writes")
-        if key not in columns:
-            known = listed((each.name for each in columns.values()), most=20)
+        if (column := column_named(head.body.columns, name)) is None:
+            known = listed((each.name for each in head.body.columns), most=20)
             raise NotFoundError(f"there is no column {quoted(name)}", f"The store has: {known}.")
-        return trimmed(cells_in(catalog, head, self._stored["id"], columns[key])[self._places])
+        return trimmed(cells_in(catalog, head, self._stored["id"], column)[self._places])
 
     def commit(
         self, transaction: Transaction, values: pl.Series, settings: Mapping[str, Any]

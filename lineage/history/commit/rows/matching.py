@@ -14,7 +14,13 @@ from lineage.history.commit.rows.lost_texts import find_lost_texts
 from lineage.history.commit.rows.masked_rounds import Masks
 from lineage.history.commit.rows.occurrences import tell_repeats_apart
 from lineage.history.commit.rows.text_copies import read_copies_as_originals
-from lineage.history.commit.rows.text_forms import DERIVED_ID, numbered, plain_form, texts_at
+from lineage.history.commit.rows.text_forms import (
+    DERIVED_ID,
+    has_structured_text,
+    numbered,
+    plain_form,
+    texts_at,
+)
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records.masked_cells import repaired
 from lineage.model.columns import LINE
@@ -57,9 +63,7 @@ def find_rows_by_text(
     if not are_distinct(new["text_hash"]):
         new = new.filter(pl.col("text_hash").is_first_distinct())
     errors = new["text_hash"].clear()
-    # A file that has structures went through no spreadsheet, and spaces may count in a chat.
-    is_exact = all(file.table.structured.intersection(file.roles.keys("text")) for file in bare)
-    if new.height and not is_exact:
+    if new.height and not all(map(has_structured_text, bare)):
         errors, wholes = read_copies_as_originals(files, bare, new, rows, keys, texts, timeline)
         known = pl.concat([known, wholes])
     for file in bare:

@@ -13,7 +13,7 @@ from lineage.formats.records.reading import Records
 from lineage.formats.tables.splits import SPLIT, split_order
 from lineage.history.commit.rows.pairing import ATTRIBUTE, LABEL, Pairing, cells_of, is_row_a_line
 from lineage.history.commit.rows.repeats import undamaged
-from lineage.history.commit.rows.text_forms import DERIVED_ID, numbered
+from lineage.history.commit.rows.text_forms import DERIVED_ID, has_structured_text, numbered
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, keys_of
 from lineage.model.frames import aligned, among, are_distinct, without
@@ -95,7 +95,7 @@ def _kept_apart(bare: Sequence[Records], known: pl.DataFrame, timeline: Timeline
                 False, *(pl.col(ATTRIBUTE + key).n_unique() > 1 for key in keys)
             ),
             labels=pl.any_horizontal(
-                file.table.keeps_repeats,
+                file.table.keeps_repeats or has_structured_text(file),
                 *(
                     pl.col(n).drop_nulls().n_unique() > 1
                     for n in lines.columns

@@ -105,3 +105,9 @@ def texts_at(
     batches = (with_all(batch, keys).select(keys) for batch in texts.take(distinct, as_read))
     cells = pl.concat([pl.DataFrame(schema=dict.fromkeys(keys, pl.String)), *batches])
     return cells if distinct.equals(records) else cells[distinct.search_sorted(records, "left")]
+
+
+def has_structured_text(file: Records) -> bool:
+    """Whether a program wrote the file for a trainer, so that its spaces and repeats all count."""
+    keys = file.table.structured.intersection(file.roles.keys("text"))
+    return any(file.roles.columns[key].structured for key in keys)
