@@ -240,6 +240,7 @@ class Reading(Base):
         patterns: Mapping[str, str] | None = None,
         weights: bool = False,
         by: Names | None = None,
+        soft_labels: bool = False,
     ) -> ExportResult:
         """Write a version's rows to a file, or as tasks for a labelling tool.
 
@@ -250,6 +251,7 @@ class Reading(Base):
         `mask_pii` hides what `pii` finds with the same `region` and `patterns`, leaves out the
         attributes that `columns` does not name, and records where the masks stand. `weights` adds
         a column that balances the classes, and the subgroups of the attributes named in `by`.
+        `soft_labels` adds `p_CLASS`, each class's share of a row's counted votes.
         """
         from lineage.history.query.export import Selection
         from lineage.release.exporting import Extras, export
@@ -265,7 +267,7 @@ class Reading(Base):
             columns=wanted,
             attributes=not mask_pii,
         )
-        extras = Extras(mask_pii, names(region), patterns or {}, weights, names(by))
+        extras = Extras(mask_pii, names(region), patterns or {}, weights, names(by), soft_labels)
         return export(
             *self._at(at),
             target,

@@ -47,6 +47,10 @@ class ReadOptions(TypedDict, total=False):
     reason_column: Annotated[Text, Option("The reason for each label.")]
     time_column: Annotated[Text, Option("When each label was given.")]
     vote_columns: Annotated[Names, Option("Columns that each hold one annotator's votes.", "A,B,C")]
+    votes: Annotated[Names, Option(
+        "A column with several votes in a cell, as a list or an object.", form="Votes column")]
+    vote_counts: Annotated[Names, Option("Columns that each count one class's votes.", "A,B,C")]
+    label_columns: Annotated[Names, Option("Columns that each mark one class, as 1 or 0.", "A,B,C")]
     label_separator: Annotated[Text, Option(
         "What joins several labels, such as |.", "TEXT", _PREDICTIONS)]
     tag_names: Annotated[Names, Option(

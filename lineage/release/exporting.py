@@ -1,4 +1,4 @@
-"""Export a version with optional masking and sample weights, and count its unlabelled rows."""
+"""Export a version with optional masks, weights and soft labels, and count its unlabelled rows."""
 
 import os
 import shutil
@@ -37,6 +37,7 @@ class Extras:
     patterns: Mapping[str, str]
     weights: bool
     by: Sequence[str]
+    soft_labels: bool
 
     def __post_init__(self) -> None:
         if (self.regions or self.patterns) and not self.mask_pii:
@@ -75,6 +76,12 @@ def export(
         spreadsheet_safe=spreadsheet_safe,
     )
     columns = selected_columns(catalog, commit, selection)
+    if extras.soft_labels:
+        from lineage.release.soft_labels import soft_labels
+
+        if not selection.labels:
+            raise UsageError("soft labels would give away the labels that --no-labels hides")
+        transforms.append(soft_labels(catalog, commit, columns))
     if extras.mask_pii:
         from lineage.release.pii.finder import Finder
         from lineage.release.pii.masking import masked_batches

@@ -86,9 +86,10 @@ def _print_summary(result: Aggregation) -> None:
     from lineage.quality.aggregation.results import SURE
 
     form = "ordinal " if result.ordinal else "Bayesian " if result.sampling else ""
+    whose = f" from {counted(len(result.annotators), 'annotator')}" if result.annotators else ""
     output.line(
-        f"{result.source}, {counted(result.votes, 'vote')} on {counted(result.rows, 'row')} "
-        f"from {counted(len(result.annotators), 'annotator')}: {form}{result.method}",
+        f"{result.source}, {counted(result.votes, 'vote')} on {counted(result.rows, 'row')}"
+        f"{whose}: {form}{result.method}",
         bold=True,
     )
     if result.undefined:

@@ -44,6 +44,7 @@ from lineage.model.results import WithoutLabel
 @personal_details.finding
 @click.option("--weights", is_flag=True, help="Add a weight that balances classes and subgroups.")
 @options.subgroups
+@click.option("--soft-labels", is_flag=True, help="Add p_CLASS: each class's share of the votes.")
 @options.common
 def command(
     version: str | None,

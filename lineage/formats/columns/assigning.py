@@ -9,8 +9,16 @@ from itertools import chain
 import polars as pl
 
 from lineage.errors import InputError, UsageError, advice, quoted
-from lineage.formats.columns import likeness, shapes, tool_roles, vote_columns, written_answers
-from lineage.formats.columns.claims import Claims, is_numbered
+from lineage.formats.columns import (
+    gathering,
+    likeness,
+    shapes,
+    soft_columns,
+    tool_roles,
+    vote_columns,
+    written_answers,
+)
+from lineage.formats.columns.claims import Claims, is_numbered, key_of
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions
@@ -29,13 +37,17 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
     roles.id = claims.given(options.get("id"))
     texts, labels = claims.given(options.get("text")), claims.given(options.get("label"))
     roles.vote_columns = claims.given(options.get("vote_columns"))
+    roles.gathered = gathering.given(claims, options)
     details = {
         "annotator": options.get("annotator_column"),
         "guideline": options.get("guideline_column"),
         "reason": options.get("reason_column"),
         "time": options.get("time_column"),
     }
-    roles.details = {role: key for role, name in details.items() for key in claims.given(name)}
+    if roles.gathered and key_of(table, details["annotator"] or "") == roles.gathered.keys[0]:
+        roles.details["annotator"] = roles.gathered.keys[0]  # the keys of its objects
+        details["annotator"] = None
+    roles.details |= {role: key for role, name in details.items() for key in claims.given(name)}
     if task and len(labels) > 1:
         raise UsageError("--task names the task of one label column, and there are several")
 
@@ -47,6 +59,8 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
             claims.place(_other_halves(claims) + claims.take(shapes.late_texts(claims)), "text")
             if known.contents:
                 likeness.refuse_rivals(claims, "text")
+        roles.ignored += soft_columns.take(claims)
+        labels = gathering.assign(claims, roles, labels, task, of_votes)
         attributes += _assign_plain(claims, roles, labels, task, of_votes)
     else:
         tool_roles.assign(claims, roles, table.layout, labels, task)
@@ -65,7 +79,7 @@ def _assign_plain(
 ) -> list[str]:
     """Returns the columns that turned out to be attributes, whatever their names."""
     known, are_voters_given = claims.known, bool(roles.vote_columns)
-    if task and not labels and not roles.vote_columns:
+    if task and not (labels or roles.vote_columns or roles.gathered):
         labels = claims.take([column_key(task)]) or claims.remembered(f"label:{column_key(task)}")
         labels = labels or claims.take(list(claims.table.taggings)[:1])
         labels = labels or claims.take([k for k in usual_names.SURE_LABELS if k in claims.free][:1])
@@ -81,7 +95,7 @@ def _assign_plain(
     if known.contents and not labels:
         likeness.refuse_rivals(claims, "label")
     _detail(claims, roles, "annotator")
-    if not roles.vote_columns:
+    if not (roles.vote_columns or roles.gathered):
         voters = {key for keys in known.column_names.get("vote_columns", ()) for key in keys}
         found = claims.take(claims.unknown(key for key in claims.free if key in voters))
         # Beside someone's own labels or decisions, these only show the votes.
@@ -89,11 +103,16 @@ def _assign_plain(
         (roles.ignored if only_shown else roles.vote_columns).extend(found)
     has_label = claims.has("label") or bool(claims.unknown(chain(*usual_names.LABELS[:3])))
     is_long = is_one_voice or "annotator" in roles.details
+    if known.contents and has_label and not (is_long or roles.vote_columns or roles.gathered):
+        roles.vote_columns += vote_columns.voters_beside_label(claims)
     may_be_wide = known.contents and (roles.vote_columns or not (has_label or is_long))
     may_have_more = may_be_wide and not are_voters_given
     if may_have_more and (named := vote_columns.named_voters(claims, roles.vote_columns)):
         roles.vote_columns += named
-        roles.notes += vote_columns.outcome_notes(claims)
+    if known.contents and roles.vote_columns and not is_one_voice:
+        roles.published = vote_columns.published(claims, roles.vote_columns)
+        claims.take([roles.published])
+        roles.notes += [] if roles.published else vote_columns.outcome_notes(claims)
 
     of_votes = is_long or bool(roles.vote_columns)
     _detail(claims, roles, "guideline")
@@ -119,7 +138,7 @@ def _assign_plain(
         warning = vote_columns.warning_about_voters(claims, roles.vote_columns, are_voters_given)
     if voters_given := roles.vote_columns:
         voted = known.column(task, "label") if task else claims.lone(voters_given[0], "label")
-        claims.placed |= dict.fromkeys(voters_given, voted)
+        claims.placed |= dict.fromkeys(filter(None, [*voters_given, roles.published]), voted)
     elif not claims.has("label"):
         for key in likeness.label_column(claims, roles.id, of_votes, task):
             claims.placed[key] = known.column(task, "label") if task else claims.lone(key, "label")
@@ -131,6 +150,7 @@ def _assign_plain(
         )
     if not (claims.has("label") or warning):
         _refuse_misspelt_task(claims)
+        roles.notes += gathering.hints(claims) if known.contents else ()
     return attributes
 
 

@@ -10,7 +10,7 @@ from lineage.errors import Flag, InputError, UsageError, advice, listed, quoted
 from lineage.formats.columns.known import Known
 from lineage.formats.options import Names, names
 from lineage.formats.tables.table import Table
-from lineage.model.columns import Column, Role, column_key
+from lineage.model.columns import LINE, Column, Role, column_key
 
 SAMPLED_ROWS = 2000
 
@@ -50,12 +50,13 @@ class Claims:
 
     @cached_property
     def sample(self) -> pl.DataFrame:
-        """The first rows, trimmed. They are read only where names leave a doubt."""
+        """The first rows, trimmed, and their `LINE`."""
         keys = list(self.table.columns)
         rows = next((batch for batch in self.table.batches() if batch.height), None)
         if rows is None:
-            return pl.DataFrame(schema=dict.fromkeys(keys, pl.String))
-        return rows.head(SAMPLED_ROWS).select(pl.col(keys).str.strip_chars().replace("", None))
+            return pl.DataFrame(schema={LINE: pl.Int64} | dict.fromkeys(keys, pl.String))
+        trimmed = pl.col(keys).str.strip_chars().replace("", None)
+        return rows.head(SAMPLED_ROWS).select(LINE, trimmed)
 
     def name(self, key: str) -> str:
         """What the store would call a column."""

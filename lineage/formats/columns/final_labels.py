@@ -1,6 +1,6 @@
 """Find the column in which a file publishes the label that its votes led to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 import polars as pl
@@ -30,7 +30,7 @@ def is_outcome(key: str) -> bool:
 
 def best(claims: Claims, keys: Sequence[str], votes: Gathered) -> str | None:
     """The first of `keys` that answers the same question as the votes."""
-    return next((key for key in keys if _is_related(_beside(claims, key, votes))), None)
+    return _first_related(claims, keys, lambda key: _beside(claims, key, votes))
 
 
 def follows(claims: Claims, votes: Gathered) -> bool:
@@ -50,7 +50,14 @@ def of_wide_votes(claims: Claims, voters: Sequence[str], keys: Sequence[str]) ->
         return None
     cells = claims.sample.select(voters).with_row_index()
     votes = cells.unpivot(index="index", value_name="cell").drop_nulls("cell")
-    return next((key for key in keys if _is_related(_with_final(claims, key, votes, ()))), None)
+    return _first_related(claims, keys, lambda key: _with_final(claims, key, votes, ()))
+
+
+def _first_related(
+    claims: Claims, keys: Sequence[str], lines: Callable[[str], pl.DataFrame]
+) -> str | None:
+    earlier = claims.known.column_names.get("published", ())
+    return next((key for key in keys if (key,) in earlier or _is_related(lines(key))), None)
 
 
 def _beside(claims: Claims, key: str, votes: Gathered) -> pl.DataFrame:

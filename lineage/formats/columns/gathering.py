@@ -7,14 +7,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import cast, get_args
+from typing import get_args
 
 from lineage.errors import Flag, InputError, UsageError, advice, listed, quoted
 from lineage.formats.columns import class_columns, final_labels, vote_lists
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.gathered import Gathered, Shape
 from lineage.formats.columns.roles import Roles
-from lineage.formats.options import Names, ReadOptions, flags
+from lineage.formats.options import ReadOptions, flags
 from lineage.formats.tables import usual_names
 from lineage.model.columns import Column, Task
 from lineage.model.kinds.base import kind_of
@@ -30,7 +30,7 @@ def given(claims: Claims, options: ReadOptions) -> Gathered | None:
     if len(named) > 1:
         raise UsageError(f"--{flags(named[0])[0]} and --{flags(named[1])[0]} exclude each other")
     for shape in SHAPES:
-        if keys := claims.given(cast(Names | None, options.get(shape))):
+        if keys := claims.given(options.get(shape)):
             if claims.table.layout:
                 raise UsageError(
                     f"{claims.table.name} is a labelling tool's export, which says whose its "
@@ -210,7 +210,7 @@ def _notes(claims: Claims, found: Gathered, column: Column, labels: list[str]) -
             f"The votes in {quoted(name)} answer another question than "
             f"{quoted(claims.name(labels[0]))}, and fill the task {quoted(column.name)}."
         )
-    if found.shape == "vote_counts" and len(found.keys) == 1:
+    if found.shape == "vote_counts" and len(found.keys) == 1 and not vote_lists.is_sure(found):
         notes.append(
             advice(
                 "The keys in {name} are read as classes, and their numbers as counts of votes.",

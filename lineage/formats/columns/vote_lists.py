@@ -37,14 +37,29 @@ def find(claims: Claims, labels: list[str], names: str | None) -> Gathered | Non
             continue
         try:
             found = shape_of(claims, key, names)
-            if found and _is_plain(claims, found, is_label):
+            if _is_plain(claims, found, is_label):
                 return found
         except InputError:
             continue
+        if is_label and found.shape == "vote_counts" and not claims.known.tasks:
+            _refuse_objects_of_numbers(claims, key)
     slots = Gathered("votes", tuple(claims.unknown(filter(_SLOT.fullmatch, claims.free))))
     has_outcome = any(map(final_labels.is_outcome, claims.unknown(claims.free)))
     is_plain = len(slots.keys) > 2 and has_outcome and not (labels or names)
     return slots if is_plain and final_labels.follows(claims, slots) else None
+
+
+def _refuse_objects_of_numbers(claims: Claims, key: str) -> None:
+    if claims.sample[key].str.contains(r": *(?:[2-9]|[1-9][0-9]+) *[,}]").any():
+        raise InputError(
+            f"{claims.table.name}: {quoted(claims.name(key))} holds objects of numbers, "
+            "which may be votes",
+            advice(
+                "If so, pass {--votes} {own}.",
+                "To keep each cell whole as a class, first run `lineage init --kind class`.",
+                own=shlex.quote(claims.name(key)),
+            ),
+        )
 
 
 def hint(claims: Claims) -> str | None:
@@ -98,11 +113,12 @@ def _names_people(key: str) -> bool:
 def _are_parallel(claims: Claims, key: str, names: str) -> bool:
     lines = claims.sample.select(key, names).drop_nulls().head(_LOOKED_AT)
     mark = vote_cells.mark_of(lines[key])
-    sizes = [[len(vote_cells.items_in(cell, mark)) for cell in line] for line in lines.iter_rows()]
+    votes, people = ([vote_cells.items_in(cell, mark) for cell in cells] for cells in lines)
+    sizes = [(len(one), len(other)) for one, other in zip(votes, people, strict=True)]
     are_lists = lines[names].str.starts_with("[").all()
     # Beside the set `a,b` may stand the one annotator `Sen, Rina`.
     is_one_name = _is_one_annotator(names) and not are_lists and max(chain([0], *sizes)) < 3
-    is_one_name &= not _repeat_share(Gathered("votes", (key,)).votes(claims.table, claims.sample))
+    is_one_name &= all(len(set(map(str, each))) == len(each) for each in votes)
     alike = [one for one, other in sizes if one == other and (one > 1 or _names_votes(key))]
     is_list = are_lists or max(alike, default=0) > 1 or not _is_one_annotator(names)
     is_alike = sum(one == other for one, other in sizes) * 2 > len(sizes)

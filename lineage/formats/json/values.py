@@ -64,7 +64,7 @@ class JsonFile:
         if not start:
             raise InputError(f"{source.name} is empty")
         self.is_list = start.startswith("[")
-        self._is_indented = re.match(r"\{([^\r\n]*[\[{])?[ \t]*[\r\n]", start) is not None
+        self._is_indented = re.match(r"\{([^\r\n]*[\[{,])?[ \t]*[\r\n]", start) is not None
         self.unit = "record" if self.is_list or self._is_indented else "line"
 
     def objects(self, careful: bool = False) -> Objects:

@@ -20,6 +20,7 @@ from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
 from lineage.formats.records.gaps import Gaps
+from lineage.formats.records.gathering import gather
 from lineage.formats.records.lines import ID, TEXT_HASH, lines_of
 from lineage.formats.records.warnings import error_cells, error_warnings, table_warnings
 from lineage.formats.tables.ahead import read_ahead
@@ -61,6 +62,8 @@ class Records:
     voters: pl.Series | None = None
     # Where each line was exported from, if the file says.
     origins: pl.Series | None = None
+    # The `VOTES` of its gathered columns.
+    votes: pl.DataFrame | None = None
 
     @property
     def has_own_ids(self) -> bool:
@@ -93,7 +96,9 @@ def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Sou
 
 
 def holds_votes(table: Table, roles: Roles) -> bool:
-    return "annotator" in roles.details or bool(roles.vote_columns or table.layout)
+    """Beside their texts, votes that are gathered into a line are those of a file of rows."""
+    is_bare = roles.vote_keys and not roles.keys("text")
+    return "annotator" in roles.details or bool(roles.vote_columns or is_bare or table.layout)
 
 
 def records_of(
@@ -121,6 +126,7 @@ def records_of(
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(source.sha256) if source else None
         cells, errors = _read(table, roles, texts, packs)
+    cells, votes = gather(table, roles, known, cells, options.get("label_separator"))
     gaps = Gaps(table, roles, known, cells)
     gaps.settle_errors()
     gaps.settle_na(of_votes)
@@ -138,6 +144,7 @@ def records_of(
         [*table.notes, *roles.notes, *gaps.notes],
         [*table.warnings, *gaps.warnings, *error_warnings(table, errors)],
         start,
+        votes=votes,
     )
     if ORIGIN in records.attributes:
         records.origins = trimmed(records.attributes[ORIGIN])
@@ -160,6 +167,7 @@ def _read(
     """
     text_keys = {key: roles.columns[key].key for key in roles.keys("text")}
     others = [*roles.keys("attribute"), *roles.keys("label"), *roles.details.values()]
+    others += roles.gathered.columns if roles.gathered else ()
     if layout := table.layout:
         others += [ANSWER_KIND, *(key for key in table.columns if key == layout.tool_id)]
         others = [key for key in others if key not in roles.ignored]

@@ -127,7 +127,8 @@ def field_of_answers(content: Content) -> str | None:
         is_likely = column_key(name) in ANSWER_LISTS or content.has(f"{name}-suggestion")
         first = _first(content.value(name)) if is_likely else {}
         keys = {key.lower() for key in first}
-        if keys & {*vote_cells.WHO, "from_name"}:
+        is_read = column_key(name) in ANSWER_LISTS and vote_cells.is_named_vote(first)
+        if keys & {*vote_cells.WHO, "from_name"} and not is_read:
             return name
     return None
 

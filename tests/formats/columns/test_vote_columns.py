@@ -19,8 +19,8 @@ def test_numbered_annotators_are_votes_and_their_outcome_is_not(repo, cli, commi
     assert (given.votes, given.warnings) == (4, ())
     result = commit(*sheet)
     assert result.read[0].columns["votes"] == ("annotator1", "annotator2")
-    cli(f"commit round.csv {re.search('again with (.*)[.]', result.notes[0])[1]}")
     assert repo.read()["label"].to_list() == [1, 0]
+    assert cli.json("commit round.csv --label label_final --adjudicate")["votes"] == 0
 
 
 def test_columns_of_peoples_names_are_no_votes(commit):
@@ -46,7 +46,7 @@ def test_plain_answers_are_asked_about_and_each_way_out_works(
     result = cli.json(["commit", "a.csv", *shlex.split(advice)])
     assert result["votes"] == votes
     columns = result["read"][0]["columns"]
-    assert len(columns.get("label", [])) + ("votes" in columns) == tasks
+    assert (1 if "votes" in columns else len(columns.get("label", []))) == tasks
 
 
 def test_columns_that_never_agree_are_attributes(repo, write):

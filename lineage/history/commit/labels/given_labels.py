@@ -93,7 +93,10 @@ def _columns(files: Sequence[Records], task_key: str) -> list[_Column]:
 def _heading(file: Records, key: str) -> Heading:
     told = (file.table.layout.questions if file.table.layout else file.table.kinds).get(key)
     told = "spans" if key in file.table.taggings else told
-    return Heading(file.table.columns[key], told, file.table.classes.get(key, ()))
+    classes = file.table.classes.get(key, ())
+    if (gathered := file.roles.gathered) and key in gathered.keys:
+        classes = gathered.classes(file.table)
+    return Heading(file.table.columns[key], told, classes)
 
 
 def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:
@@ -105,6 +108,8 @@ def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:
             who = pl.lit(file.table.columns[key] or key)
         kind = pl.when(who.is_null()).then(pl.lit("set")).otherwise(pl.lit("vote"))
         kind = pl.lit("adjudication") if adjudicate else kind
+        if key == file.roles.published:
+            who, kind = pl.lit(None, pl.String), pl.lit(PUBLISHED)
         annotator_kind = pl.lit(None, pl.String)
         if file.table.layout:
             answer = pl.col(ANSWER_KIND)
@@ -119,10 +124,17 @@ def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:
             cell=file.labels[key],
             column=pl.lit(number, pl.UInt32),
         )
+        if (votes := _votes_in(file, key)) is not None:
+            own = votes.select("annotator", "cell", label=_cell, kind=pl.lit("vote"))
+            part = part[votes["index"]].with_columns(own)
         details = ("annotator", "guideline", "reason", "labelled_at", "annotator_kind")
         part = part.select("id", "record", "kind", "label", *details, "cell", "column")
         parts.append(part.drop_nulls("cell"))
     return pl.concat(parts)
+
+
+def _votes_in(file: Records, key: str) -> pl.DataFrame | None:
+    return file.votes if key in file.roles.vote_keys else None
 
 
 def _with_models(
@@ -206,7 +218,7 @@ def _labelled(
     label = _cell.replace_strict(
         cells["cell"], cells["label"], default=None, return_dtype=pl.String
     )
-    for file, key in columns:
+    for file, key in (each for each in columns if _votes_in(*each) is None):
         file.labels[key] = file.labels[key].to_frame("cell").select(label.alias(key)).to_series()
     text = _cell.replace(cells["cell"], cells["text"]) if reading.kind.marks_text else _cell
     return lines.with_columns(label=label, cell=text).drop_nulls("label")

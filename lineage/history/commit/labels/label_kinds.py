@@ -92,6 +92,7 @@ def _plain_kind(counts: pl.DataFrame, task: Task) -> TaskKind:
             joined["cell"][0],
             f"{quoted(joined['cell'][0])} may be one label or several",
             f"If {quoted(mark)} joins labels in any order, pass --label-separator '{mark}'. "
+            "If it joins votes, name the column with --votes. "
             + ("If not, correct the file." if task.labels else otherwise),
         )
     return "set"
@@ -133,6 +134,7 @@ def refuse_sequences(column: LabelColumn, is_first: bool) -> None:
             f"the order of {quoted(label)} seems to matter, as in a ranking, one-hot labels or "
             "tags of tokens, and a set of labels has none",
             "List the names of the labels that apply, or keep the column whole with --attribute. "
+            "For a list of votes, name the column with --votes. "
             "For rankings, declare a task with `lineage init --task NAME --kind ranking`. "
             "If order and repeats mean nothing here, pass --label-separator ','.",
         )
