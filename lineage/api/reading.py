@@ -152,7 +152,7 @@ class Reading(Base):
         """A version's columns as `show` gives them, without reading any row."""
         from lineage.history.records.details import ColumnInfo
 
-        return [ColumnInfo(c.name, c.role, c.value_type) for c in self._at(at)[1].body.columns]
+        return list(map(ColumnInfo.of, self._at(at)[1].body.columns))
 
     def tasks(self, at: str = "HEAD") -> list[Task]:
         """Those that a version has labels for, as they are now declared."""
