@@ -50,6 +50,8 @@ def newest_format(tmp_path):
         CHATS,
         CHATS[:1],
         CHATS * 2,
+        [{"system": "", "tools": None} | chat for chat in CHATS],
+        [{"instruction": "Add.", "input": given, "output": "2"} for given in ("", "1 1")],
         CHATS[1:],
         [{"conversations": [{"from": "human", "value": "Hello"}], "tools": "[]"}],
         [chat | {"id": n, "year": "2024", "cost": [1, 0.5][n]} for n, chat in enumerate(CHATS)],
@@ -285,3 +287,10 @@ def test_rows_are_grouped_by_a_path(repo, write):
     assert repo.sql("SELECT DISTINCT m.by, split FROM dataset").height == 2
     with pytest.raises(NotFoundError, match="no row has anything"):
         repo.stats(by="m.from")
+
+
+def test_an_edit_by_id_adds_no_id_to_the_records(repo, write, tmp_path):
+    repo.commit(write("chats.jsonl", lines(CHATS)))
+    repo.commit(repo.read().select("id", note=pl.lit("seen")))
+    assert exported(repo, tmp_path) == [chat | {"note": "seen"} for chat in CHATS]
+    assert all("id" in row for row in exported(repo, tmp_path, columns=["note"]))

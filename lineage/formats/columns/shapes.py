@@ -1,5 +1,6 @@
 """Recognise the usual shapes of data for language models: chats, instructions and questions."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from lineage.formats.columns.claims import Claims
@@ -44,6 +45,11 @@ def shape_of(claims: Claims) -> Shape | None:
             ids = claims.unknown(["task_id"]) if "canonical_solution" in needed else []
             return Shape(claims.unknown([*needed, *others]), [], ids)
     return None
+
+
+def go_together(texts: Collection[str]) -> bool:
+    """Whether these are the texts of instructions, or of programming tasks."""
+    return any(set(needed) <= set(texts) for needed, _ in _TOGETHER)
 
 
 def late_texts(claims: Claims) -> list[str]:

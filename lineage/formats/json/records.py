@@ -1,7 +1,8 @@
 """JSON objects as a table."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import PurePath
@@ -68,28 +69,51 @@ def _is_chat(value: Any) -> bool:
     return isinstance(value, list) and bool(turns_of(value)) and "label" not in value[0]
 
 
+@dataclass
+class _Seen:
+    """What one key's values were, which their cells no longer tell."""
+
+    types: frozenset[type] = frozenset()
+    records: int = 0
+    has_null: bool = False
+    has_blank: bool = False
+
+    def add(self, cells: pl.Series, types: set[type], records: int) -> None:
+        """`records` of those that gave these `cells` had the key."""
+        self.types |= types
+        self.records += records
+        self.has_null |= cells.count() < records
+        self.has_blank |= (cells == "").any()
+
+
 def table_of(records: Objects, name: str, unit: str) -> Table:
     """A key may first appear in the last object, so all are read now, into a spool."""
     spool, columns = Spool(READER_BYTES), dict[str, str]()
-    kinds: dict[str, set[type]] = defaultdict(set)
+    seen: dict[str, _Seen] = defaultdict(_Seen)
     with progress.step(f"Parsing {name}") as advance, without_collector():
         for chunk in chunks(_packed(records), itemgetter(2)):
             numbers, objects, _ = zip(*chunk, strict=True)
-            fields = list(dict.fromkeys(chain.from_iterable(objects)))
-            found = keyed(fields, name)
+            fields = Counter(chain.from_iterable(objects))
+            found = keyed(list(fields), name)
             batch = {LINE: pl.Series(numbers, dtype=pl.Int64)}
-            for key, field in zip(found, fields, strict=True):
-                values = [each.get(field) for each in objects]
-                batch[key] = cells_of(values, numbers, field, f"{name}, {unit}")
-                kinds[key] |= set(map(type, values)) - {type(None)}
-                if str in kinds[key]:
+            for key, title in zip(found, fields, strict=True):
+                values = [each.get(title) for each in objects]
+                types = set(map(type, values)) - {type(None)}
+                batch[key] = cells_of(values, numbers, title, f"{name}, {unit}")
+                seen[key].add(batch[key], types, fields[title])
+                if types == {str}:
+                    batch[_IS_STRING + key] = batch[key].is_not_null()
+                elif str in types:
                     batch[_IS_STRING + key] = pl.Series([type(value) is str for value in values])
-            columns |= {key: field for key, field in found.items() if key not in columns}
+            columns |= {key: title for key, title in found.items() if key not in columns}
             keyed(list(columns), name)
             spool.append(pl.DataFrame(batch))
             advance(len(chunk))
 
-    structured = frozenset(key for key in kinds if kinds[key] & {bytes, bool})
+    def keys(test: Callable[[_Seen], object]) -> frozenset[str]:
+        return frozenset(key for key in seen if test(seen[key]))
+
+    structured = keys(lambda each: each.types & {bytes, bool})
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in spool:
@@ -106,8 +130,10 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
         batches,
         unit,
         structured=structured,
-        numbers=frozenset(key for key in kinds if kinds[key] == {JsonNumber}),
-        strings=frozenset(key for key in kinds if kinds[key] == {str}),
+        numbers=keys(lambda each: each.types == {JsonNumber}),
+        strings=keys(lambda each: each.types == {str}),
+        blanks=keys(lambda each: each.records == spool.height and not each.has_null),
+        nulls=keys(lambda each: each.records == spool.height and not each.has_blank),
     )
 
 

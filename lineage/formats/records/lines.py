@@ -13,6 +13,7 @@ from lineage.model.hashing import is_no_text
 
 # No column's key has a space.
 ID, TEXT_HASH = "joined id", "text hash"
+DERIVED_ID_PATTERN = "^t[0-9a-f]{16}(-[0-9]+)?$"
 
 
 def lines_of(
@@ -59,7 +60,7 @@ def lines_of(
 
 
 def _are_derived(ids: pl.Series) -> bool:
-    return ids.str.contains("^t[0-9a-f]{16}(-[0-9]+)?$").all()
+    return ids.str.contains(DERIVED_ID_PATTERN).all()
 
 
 def _times(

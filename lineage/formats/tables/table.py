@@ -47,6 +47,9 @@ class Table:
     # In a file that has types, the columns of nothing but numbers, and of nothing but strings.
     numbers: frozenset[str] = frozenset()
     strings: frozenset[str] = frozenset()
+    # The keys that every JSON record has, where any empty cell was "", and where any was null.
+    blanks: frozenset[str] = frozenset()
+    nulls: frozenset[str] = frozenset()
     # Whether, without ids, every line is a row even where it only repeats another.
     keeps_repeats: bool = False
     # The split that the file is named for, where a commit goes by that.

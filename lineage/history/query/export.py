@@ -23,7 +23,7 @@ from lineage.history.query.training_records import as_committed, is_for_training
 from lineage.history.query.verdicts import Verdicts
 from lineage.history.read.timeline import Timeline
 from lineage.model.cell_words import cells_in_words
-from lineage.model.columns import Column, Task, column_key
+from lineage.model.columns import Column, Task, column_key, keys_of
 from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.model.origin import Origin
 from lineage.model.results import ExportResult
@@ -152,7 +152,8 @@ def export(
     taggings, warnings = taggings_for(chosen, commit, columns, tasks, selection.columns is not None)
     lists = [name for each in taggings.values() for name in (each.tokens, each.tags)]
     structured = [*structured_names(columns), *dict.fromkeys(lists)] if chosen.typed else []
-    as_records = format in ("json", "jsonl") and is_for_training(commit.body)
+    as_records = format in ("json", "jsonl") and is_for_training(commit)
+    needs_id = selection.needs_id or not keys_of(columns, "text")
     is_plain = selection.labels and not any(each.adds for each in transforms)
     is_whole = selection.columns is None or chosen.folder
     verdicts = Verdicts.of(chosen, columns, tasks) if is_plain and is_whole else None
@@ -175,7 +176,7 @@ def export(
         changed = (rows.with_columns(cells_in_words(rows[n]) for n in shown) for rows in changed)
         changed = (as_json(rows, structured) for rows in changed)
         if as_records:
-            changed = as_committed(changed, columns, catalog.column_names, selection.needs_id)
+            changed = as_committed(changed, columns, catalog.column_names, needs_id)
         if verdicts:
             changed = map(verdicts.rows, changed)
         for rows in changed:

@@ -9,14 +9,21 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import polars as pl
 
 from lineage.formats.arrow.json_columns import as_json
+from lineage.formats.columns.shapes import go_together
+from lineage.formats.records.lines import DERIVED_ID_PATTERN
 from lineage.formats.tables.paths import path_in
+from lineage.formats.tables.writing import JSON, json_text
 from lineage.model.columns import Column, column_key
-from lineage.model.records import CommitBody
+from lineage.store.commits import Commit
 
 Remembered = Mapping[str, Sequence[tuple[str, ...]]]
 
 
-def is_for_training(version: CommitBody) -> bool:
+def is_for_training(commit: Commit) -> bool:
+    """Chats and preferences are, and so is a dataset that began as instructions in JSON."""
+    version = commit.body
+    if go_together(commit.line[0].body.column_names.get("blanks", ())):
+        return True
     has_pairs = any(task.kind == "preference" for task in version.tasks)
     return has_pairs or any(c.structured for c in version.columns if c.role == "text")
 
@@ -31,9 +38,23 @@ def as_committed(
     counted = {column.key for column in columns if column.value_type != "text"}
     numeric = numbers | (counted - strings)
     id_name = "id" if needs_id else _own_id(known, {column.key for column in columns})
+    blanks, nulls = (_in_every(known.get(name, ())) for name in ("blanks", "nulls"))
+    empties = dict.fromkeys(blanks - nulls, '""') | dict.fromkeys(nulls - blanks, "null")
+    empties = {c.key: empties[c.key] for c in columns if c.role != "label" and c.key in empties}
     for rows in batches:
+        if not needs_id:  # an edited export brings the ids that rows got from their texts
+            rows = rows.with_columns(
+                pl.when(~pl.col("id").str.contains(DERIVED_ID_PATTERN)).then("id")
+            )
         rows = as_json(rows, [name for name in rows.columns if column_key(name) in numeric])
+        for name in (name for name in rows.columns if column_key(name) in empties):
+            cells = rows[name].ext.storage() if rows.schema[name] == JSON else json_text(rows[name])
+            rows = rows.with_columns(cells.fill_null(empties[column_key(name)]).ext.to(JSON))
         yield rows.rename({"id": id_name}) if id_name else rows.drop("id")
+
+
+def _in_every(groups: Sequence[tuple[str, ...]]) -> set[str]:
+    return set(groups[0]).intersection(*groups) if groups else set()
 
 
 def _own_id(known: Remembered, keys: Collection[str]) -> str | None:

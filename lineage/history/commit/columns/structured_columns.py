@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import and_, or_
 
 from lineage.errors import quoted
 from lineage.formats.columns.roles import Roles
+from lineage.formats.columns.shapes import go_together
 from lineage.formats.tables.table import Table
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import Column
 from lineage.model.structured import holds_json
 from lineage.store.commits import CELL_TABLES
+
+_JOINED = {"numbers": or_, "strings": or_, "blanks": and_, "nulls": and_}
 
 
 def mark_structured(files: Sequence[tuple[Table, Roles]], timeline: Timeline) -> None:
@@ -39,15 +43,20 @@ def mark_structured(files: Sequence[tuple[Table, Roles]], timeline: Timeline) ->
 
 
 def remembered_types(files: Sequence[tuple[Table, Roles]]) -> dict[str, tuple[str, ...]]:
-    """Beside a structured text, which columns held `numbers` and which `strings`, for exports."""
-    found: dict[str, set[str]] = {"numbers": set(), "strings": set()}
+    """Of files for a trainer, what JSON says and cells do not, so that an export can say it again.
+
+    The names are those of `Table`. `blanks` and `nulls` must hold for every file.
+    """
+    found: dict[str, set[str]] = {}
     for table, roles in files:
-        if table.kinds or any(roles.columns[key].structured for key in roles.keys("text")):
+        texts = [roles.columns[key] for key in roles.keys("text")]
+        if table.kinds or any(c.structured for c in texts) or go_together(roles.keys("text")):
             filled = {key: column.key for key, column in roles.columns.items()}
             filled |= {roles.id[0]: "id"} if len(roles.id) == 1 and not roles.id_prefix else {}
-            for name, keys in (("numbers", table.numbers), ("strings", table.strings)):
-                found[name] |= {filled[key] for key in keys if key in filled}
-    return {name: tuple(sorted(keys)) for name, keys in found.items() if keys}
+            for name, joined in _JOINED.items():
+                keys = {filled[key] for key in getattr(table, name) if key in filled}
+                found[name] = joined(found.get(name, keys), keys)
+    return {name: tuple(sorted(keys)) for name, keys in found.items()}
 
 
 def _are_booleans(table: Table, key: str) -> bool:
