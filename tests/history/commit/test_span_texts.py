@@ -18,7 +18,7 @@ def studio(data, *marks):
         | {"value": {"start": start, "end": start + 3, "text": words, "labels": ["PER"]}}
         for tag, start, words in marks
     ]
-    answers = [{"completed_by": "ann", "result": results}]
+    answers = [{"completed_by": 1, "result": results}]
     return json.dumps([{"id": 1, "data": {"id": "a", **data}, "annotations": answers}])
 
 
@@ -42,7 +42,8 @@ def test_label_studio_says_which_text(repo, write, tags):
 
 
 def test_a_lone_text_is_not_named(repo, write):
-    repo.commit(write("a.json", studio({"text": "Bob left"}, ("text", 0, "Bob"))))
+    file = write("a.json", studio({"text": "Bob left"}, ("text", 0, "Bob")))
+    assert repo.commit(file).version and not repo.commit(file).version
     assert stored(repo) == [{"end": 3, "label": "PER", "start": 0}] and formats() == {1}
 
 

@@ -113,9 +113,9 @@ def _local_votes(
 
 
 def _comparable(labels: pl.Series) -> pl.Series:
-    """Without what a later step may still put right: case, and the offsets of spans."""
+    """Without what a later step may still put right: case, and the offsets and texts of spans."""
     distinct = labels.drop_nulls().unique()
-    plain = distinct.str.replace_all(r'"(start|end)":[0-9]+|^\["|"\]$', "")
+    plain = distinct.str.replace_all(r'"(start|end)":[0-9]+|"on":"[^"]*",|^\["|"\]$', "")
     return labels.replace(distinct, plain.str.to_lowercase()).alias("label")
 
 
