@@ -46,7 +46,8 @@ def with_row_ids(data: Any, options: ReadOptions, known: Known, timeline: Timeli
         for cell, old, new in zip(file.labels[tags], shown, stored, strict=True)
     ]
     batch = file.lines.select(LINE, "id").with_columns(pl.Series("prediction", spans, pl.String))
-    columns = {"id": "id", "prediction": table.columns[tags]}
+    ids = [table.columns[key] for key in file.roles.id] or [table.taggings[tags].tokens]
+    columns = {"id": ", ".join(ids), "prediction": table.columns[tags]}
     return replace(table, columns=columns, batches=lambda: iter([batch]), structured=frozenset())
 
 
