@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from lineage.errors import UsageError, quoted
+from lineage.errors import UsageError, advice, quoted
 from lineage.formats.tables.writing import dumps
 from lineage.formats.tokens.bounds import Bounds, bounds_of
 from lineage.formats.tokens.tags import Run, tags_of
@@ -53,7 +53,9 @@ def _runs(spans: Sequence[Run], bounds: Bounds, id: str, text: str) -> list[Run]
         if runs and first < runs[-1][1]:
             raise UsageError(
                 f"the spans {last} and {this} of row {quoted(id)} overlap, and a token has one tag",
-                "Correct the row or leave it out with --where. JSON Lines holds any spans.",
+                advice(
+                    "Correct the row", ", or leave it out with {--where}.", "JSON holds any spans."
+                ),
             )
         runs.append((first, after, name))
         last = this

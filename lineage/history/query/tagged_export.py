@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from lineage.errors import UsageError, listed, quoted
+from lineage.errors import UsageError, advice, listed, quoted
 from lineage.formats.registry import Format
 from lineage.formats.tokens.tags import all_tags
 from lineage.history.read.timeline import Timeline
@@ -39,11 +39,11 @@ def _asked_for(
     if len(texts) > 1:
         raise UsageError(
             f"CoNLL columns hold one text, and {commit.version} has {listed(texts)}",
-            f"Choose one, as in --columns {texts[-1]},{marking[0].name}.",
+            advice("Choose one, as in {--columns} {both}.", both=f"{texts[-1]},{marking[0].name}"),
         )
     if len(marking) > 1 and not all(column_key(t.name) in taggings_of(commit) for t in marking):
         names = listed(task.name for task in marking)
-        raise UsageError(f"{names} each have spans", "Say which to write with --task.")
+        raise UsageError(f"{names} each have spans", advice("Say which to write with {--task}."))
     for task in marking if len(keys_of(commit.body.columns, "text")) > 1 else ():
         spans = _spans(commit, task)
         if len(ids := spans.filter(pl.col("on").ne_missing(column_key(texts[0])))["id"]):
