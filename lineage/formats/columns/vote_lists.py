@@ -13,7 +13,7 @@ from lineage.formats.columns.gathered import Gathered
 from lineage.formats.columns.likeness import MOST_CLASSES, known_classes
 from lineage.formats.tables import usual_names
 from lineage.model import vote_cells
-from lineage.model.label_cells import list_in
+from lineage.model.label_cells import list_in, with_sorted_keys
 from lineage.model.spellings import folded
 from lineage.model.vote_cells import cell_of, object_in
 
@@ -37,7 +37,7 @@ def find(claims: Claims, labels: list[str], names: str | None) -> Gathered | Non
             continue
         try:
             found = shape_of(claims, key, names)
-            if _is_plain(claims, found, is_label):
+            if _is_plain(claims, found, is_label) and not _are_stored_labels(claims, key):
                 return found
         except InputError:
             continue
@@ -47,6 +47,16 @@ def find(claims: Claims, labels: list[str], names: str | None) -> Gathered | Non
     has_outcome = any(map(final_labels.is_outcome, claims.unknown(claims.free)))
     is_plain = len(slots.keys) > 2 and has_outcome and not (labels or names)
     return slots if is_plain and final_labels.follows(claims, slots) else None
+
+
+def _are_stored_labels(claims: Claims, key: str) -> bool:
+    """A store that holds such cells whole goes on doing so."""
+    cells, contents = claims.sample[key].drop_nulls(), claims.known.contents
+    packed = cells.filter(cells.str.contains(r"^\{|^[^\[].*,")).unique()
+    if contents is None or packed.is_empty():
+        return False
+    spelled = pl.Series([with_sorted_keys(cell) for cell in packed])
+    return bool(spelled.is_in(contents.classes(key).implode()).any())
 
 
 def _refuse_objects_of_numbers(claims: Claims, key: str) -> None:

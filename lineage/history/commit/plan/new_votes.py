@@ -66,7 +66,7 @@ def _new_tallies(
     others = history.filter(pl.col("kind") != "vote")
     stored = pl.concat([others, as_one(history.filter(rules.IS_UNNAMED, kind="vote"), RANK)])
     tallies = new_votes(as_one(given), stored.sort(RANK), confirm, [])
-    new = among(given, tallies["id"])
+    new = among(given, tallies["id"]).sort("record", "label")
     if repeated := given.height - new.height:
         notes.append(f"The store already held {counted(repeated, 'vote')} without a name.")
     return new
