@@ -70,7 +70,7 @@ def _front_matter(card: Card, location: str | None) -> dict[str, Any]:
     kinds = {each.kind for task in card.tasks for each in task.labellers}
     creators = ["machine-generated"] if kinds & {"model", "rule"} else []
     # Whether people were a crowd or experts is not in the store.
-    if kinds - {"model", "rule"} or any(task.unattributed for task in card.tasks):
+    if kinds - {"model", "rule"} or any(t.unattributed or t.unnamed_votes for t in card.tasks):
         creators.append("other")
     facts = {
         "pretty_name": card.name,

@@ -65,3 +65,8 @@ def test_a_lone_record_stays_one(cells, record):
 
 def test_an_id_given_twice_is_refused(write, refused):
     assert "the key '7' twice" in refused(write("a.json", '{"7": "pos", "7": "neg"}'))
+
+
+def test_each_record_may_stand_on_a_line_of_its_own(repo, write):
+    repo.commit(write("a.json", f'{{"7": {json.dumps(NEG)},\n"9": {json.dumps(POS)}}}'))
+    assert repo.read().to_dicts() == BOTH

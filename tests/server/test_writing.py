@@ -150,6 +150,22 @@ def test_half_a_character_is_refused(client, branch):
     assert client.post("/api/v1/votes", content=body, headers=json).status_code == 400
 
 
+@pytest.mark.parametrize(
+    ("file", "options"),
+    [
+        ('id,x\nr01,"neg,neg,pos"\n', {"votes": "x"}),
+        ("id,neg,pos\nr01,2,1\n", {"vote_counts": ["neg", "pos"]}),
+    ],
+)
+def test_votes_without_a_name_are_not_the_uploaders(upload, client, branch, file, options):
+    assert upload(file, dry_run=False, **options)["votes"] == 3
+    assert len(branch.sql("FROM votes WHERE annotator IS NULL")) == 3
+    for path in ("/row", "/annotators", "/review", "/", "/diff"):
+        page = client.get(path, params={**client.params, "id": "r01"})
+        assert page.status_code == 200
+        assert "None" not in page.text.replace("None</option>", "")
+
+
 def test_a_preview_is_what_the_commit_then_does(upload, branch):
     # The file's own guideline and annotator stand beside the defaults, which must hide neither.
     file = "id;label;annotator;guideline\nr01;neg;ann2;g4\nr02;pos;;\n"

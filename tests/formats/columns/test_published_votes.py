@@ -130,6 +130,26 @@ def test_a_correction_changes_a_published_label_that_the_votes_gave(repo, write,
     assert labels(repo) == ["pos", "pos", "neg", "pos"]
 
 
+def test_a_published_label_without_votes_is_a_plain_one(repo, commit):
+    commit("id,text,annotator_labels,gold_label", '1,good,"pos,pos",pos', "2,bad,,neg")
+    commit("id,label", "2,pos")
+    assert labels(repo) == ["pos", "pos"]
+
+
+def test_a_repeated_text_loses_no_votes(repo, commit):
+    lines = ("text,neg,pos", "good,1,2", "good,0,4", "bad,3,0")
+    assert commit(*lines, vote_counts=["neg", "pos"]).votes == 10
+    assert commit(*lines).version is None
+
+
+def test_objects_of_numbers_become_classes_only_on_request(repo, write):
+    rows = [{"id": 1, "text": "good", "label": {"food": 4, "service": 5}}]
+    with pytest.raises(InputError, match="--votes label"):
+        repo.commit(saved(write, rows))
+    repo.init(kind="class")
+    assert repo.commit(saved(write, rows)).votes == 0
+
+
 def test_a_column_for_each_vote(repo, commit):
     commit(
         "gold_label,text,label1,label2,label3",

@@ -82,7 +82,7 @@ class EventPlan:
         )
 
     def _overruling(self, published: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-        """Adjudicate the published labels that the rows would not have after `events`."""
+        """Events for the published labels that the rows would not have after `events`."""
         published = published.filter(pl.col("id").is_unique())
         if published.is_empty():
             return events.clear()
@@ -97,8 +97,11 @@ class EventPlan:
         differs = published["label"].ne_missing(outcome["label"]) | (
             outcome["status"] == "contested"
         )
-        overruling = published.filter(differs.fill_null(True) & ~is_repeated)
-        return self._events(overruling.with_columns(kind=pl.lit("adjudication")))
+        # Where there is nothing to overrule it is a plain label, which a later one can correct.
+        is_plain = outcome["status"].fill_null("unlabelled").is_in(["unlabelled", "set"])
+        kind = pl.when(is_plain).then(pl.lit("set")).otherwise(pl.lit("adjudication"))
+        overruling = published.with_columns(kind=kind)
+        return self._events(overruling.filter(differs.fill_null(True) & ~is_repeated))
 
     @cached_property
     def _present(self) -> pl.DataFrame:
