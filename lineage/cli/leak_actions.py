@@ -76,6 +76,8 @@ class Actions:
         if actions.export_clean is not None:
             from lineage.formats.files.targets import is_folder_name
 
+            if len(sources) > 1 and not is_folder_name(actions.export_clean):
+                raise click.UsageError("For several files, --export-clean needs a folder's name.")
             if not is_folder_name(actions.export_clean) or all(map(_is_version, sources)):
                 files.check_target(actions.export_clean)
         return actions

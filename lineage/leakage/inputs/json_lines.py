@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any, cast
 
 import msgspec
@@ -62,8 +62,11 @@ def is_blank(source: Source) -> bool:
         return not stream.read(1024).strip(b"[] \t\r\n") and not stream.read(1)
 
 
-def streamed(source: Source) -> Iterator[dict[str, Cells]]:
-    """Batches of records, with `LINE` and whichever fields they have."""
+def streamed(source: Source, with_blanks: bool) -> Iterator[dict[str, Cells]]:
+    """Batches of records, with `LINE` and whichever fields they have.
+
+    A table has no record whose fields are all blank, but `with_blanks` keeps those.
+    """
     done = 0
     with source.bytes() as stream:
         buffered = io.BufferedReader(cast(io.RawIOBase, stream), 1 << 18)
@@ -78,9 +81,8 @@ def streamed(source: Source) -> Iterator[dict[str, Cells]]:
                 records = [_record(line, n, source) for n, line in enumerate(lines, done + 1)]
             numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True)
             done += len(lines)
-            if not all(records):
-                numbers = numbers.filter(pl.Series(list(map(bool, records))))
-                records = list(filter(None, records))
+            if not all(are_kept := list(map(bool if with_blanks else _holds_anything, records))):
+                numbers, records = numbers.filter(are_kept), list(compress(records, are_kept))
             if records:
                 yield _by_field(records) | {LINE: numbers}
 
@@ -109,6 +111,10 @@ def _record(line: bytes, number: int, source: Source) -> dict[str, Any]:
     for _ in JsonFile(source).objects():  # which says what is wrong, and where
         pass
     raise InputError(f"{source.name}, line {number}: not valid JSON")
+
+
+def _holds_anything(record: dict[str, Any]) -> bool:
+    return any(v.strip() if type(v) is str else v is not None for v in record.values())
 
 
 def _by_field(records: list[dict[str, Any]]) -> dict[str, Cells]:

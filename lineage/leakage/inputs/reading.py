@@ -156,7 +156,7 @@ def file_input(
         with rewording(flag):
             batches: Iterator[Batch]
             if source and beginning:
-                batches = json_lines.streamed(source)
+                batches = json_lines.streamed(source, with_blanks=flag == CORPUS)
             elif where is None:
                 batches = (batch.to_dict() for batch in table.batches() if batch.height)
             else:

@@ -128,3 +128,10 @@ def test_whole_texts_leave_out_choices_and_a_lone_system_prompt(repo, write):
     records = [{"system": OTHER, "messages": ASKED}]
     records += [{"system": "Be brief.", "prompt": prompt} for prompt in (Q, OTHER)]
     assert repo.dupes(write("a.jsonl", jsonl(records))).pair_count == 0
+
+
+def test_a_blank_record_does_not_upset_the_clean_rows(repo, write):
+    rows = write("a.jsonl", jsonl([{"text": " "}, {"text": Q}, {"prompt": OTHER}]))
+    report = repo.leak(rows, against=pl.DataFrame({"text": [Q]}))
+    repo.export_clean(report, "clean.jsonl", rows)
+    assert pl.read_ndjson("clean.jsonl").to_dicts() == [{"prompt": OTHER}]
