@@ -16,6 +16,8 @@ from lineage.model.structured import (
     value_of,
 )
 
+_SAMPLED_ROWS = 500
+
 
 def is_structured(kind: pl.DataType) -> bool:
     return kind.is_nested() or kind in (pl.Boolean, pl.Object) or _has_json(kind)
@@ -75,7 +77,9 @@ def with_types(batches: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
     """
     typed = list(batches)
     for name in json_names(typed[0]):
-        if parts := _even([batch[name].ext.storage() for batch in typed]):
+        cells = [batch[name].ext.storage() for batch in typed]
+        # Uneven values mostly show in a few rows.
+        if _even([part.head(_SAMPLED_ROWS) for part in cells]) and (parts := _even(cells)):
             typed = [batch.with_columns(part) for batch, part in zip(typed, parts, strict=True)]
     return typed
 
