@@ -126,6 +126,7 @@ def _assign_plain(
     may_be_labelled = claims.has("label") or claims.unknown(chain(*usual_names.LABELS[:3]))
     if not (may_be_labelled or roles.vote_columns):
         written_answers.place_answers(claims, task)
+        written_answers.place_rankings(claims, task)
     if not claims.has("text"):
         written_answers.place_question(claims)
     if not claims.has("text"):

@@ -15,6 +15,7 @@ from lineage.formats.tools.label_studio_results import PATH_SEPARATOR
 from lineage.formats.tools.signatures import DOCCANO_QUESTIONS
 from lineage.model.columns import Task, column_key
 from lineage.model.kinds.base import kind_of, refusal
+from lineage.model.kinds.text import answers_in
 from lineage.model.tagging import Tagging
 
 Row = dict[str, Any]
@@ -46,7 +47,7 @@ class Dataset:
     def label(self, row: Row, task: Task) -> Any:
         """Sets and spans as lists."""
         label = row.get(task.name)
-        if label and not kind_of(task).is_measurable:
+        if label and not (kind_of(task).is_measurable or kind_of(task).is_written):
             raise refusal(task, "shown in a labelling tool")
         return json.loads(label) if label and kind_of(task).is_list else label
 
@@ -109,7 +110,7 @@ def _by_text(row: Row, task: Task, data: Dataset) -> list[tuple[str, Any]]:
 def _control(task: Task, data: Dataset) -> str:
     """The control whose values can hold the task's labels. Label Studio rejects any other's."""
     if not (kind := kind_of(task)).classifies:
-        return "labels" if kind.marks_text else "number"
+        return "labels" if kind.marks_text else "textarea" if kind.is_written else "number"
     labels, used = data.choices[task.name], data.controls.get(task.name)
     are_stars = kind.is_one_class and all(re.fullmatch("0|[1-9][0-9]?", each) for each in labels)
     if are_stars and (used == "rating" if used else kind.is_ordered):
@@ -127,6 +128,8 @@ def _values(control: str, label: Any, text: str) -> Iterator[Row]:
             yield place | {"text": text[span["start"] : span["end"]], "labels": [span["label"]]}
     elif control in ("number", "rating"):
         yield {control: json.loads(label)}
+    elif control == "textarea":
+        yield {"text": list(answers_in(label).words[:1])}
     elif control == "taxonomy":
         yield {control: [path.split(PATH_SEPARATOR) for path in _as_list(label)]}
     else:
@@ -191,9 +194,10 @@ def _only_task(data: Dataset, tool: str) -> Task | None:
     if len(data.tasks) > 1:
         names = listed(task.name for task in data.tasks)
         raise UsageError(f"{tool} asks one question, not {names}", "Say which with --task.")
-    if data.tasks and not kind_of(data.tasks[0]).names_classes:
+    kind = kind_of(data.tasks[0]) if data.tasks else None
+    if kind and not (kind.classifies or kind.marks_text):
         raise UsageError(
-            f"{tool} has no question for a {data.tasks[0].kind}",
+            f"{tool} has no question for {kind.plural}",
             "Use --format label-studio, or a spreadsheet.",
         )
     return data.tasks[0] if data.tasks else None

@@ -115,11 +115,24 @@ def structured_names(columns: Sequence[Column]) -> list[str]:
     return [column.name for column in columns if column.structured]
 
 
+def _typed_answers(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> list[pl.Expr]:
+    """What makes values of the written answers, in tasks that store all of them as JSON."""
+    timeline, names = Timeline.at(catalog, commit), {column.name for column in columns}
+    types = {
+        task.name: kind_of(task).value_type(timeline.labels(task.name, columns=["label"])["label"])
+        for task in commit.body.tasks
+        if task.name in names and kind_of(task).is_written
+    }
+    return [pl.col(name).str.json_decode(kind) for name, kind in types.items() if kind]
+
+
 def frame_of(catalog: Catalog, commit: Commit, task: str | None, where: str | None) -> pl.DataFrame:
     """A version's rows, with structured cells as values."""
     columns = exported_columns(catalog, commit, task)
     names = structured_names(columns)
-    return with_values(as_json(rows, names) for rows in rows_of(catalog, commit, columns, where))
+    batches = rows_of(catalog, commit, columns, where)
+    answers = _typed_answers(catalog, commit, columns)
+    return with_values(as_json(rows.with_columns(answers), names) for rows in batches)
 
 
 def _sampled(ids: pl.Series, size: int, seed: int) -> pl.Series:
@@ -174,7 +187,8 @@ def export(
             text = next(column.name for column in columns if column.role == "text")
             changed = (with_tags(rows, text, taggings) for rows in changed)
         changed = (rows.with_columns(cells_in_words(rows[n]) for n in shown) for rows in changed)
-        changed = (as_json(rows, structured) for rows in changed)
+        answers = _typed_answers(catalog, commit, columns) if chosen.typed else []
+        changed = (as_json(rows.with_columns(answers), structured) for rows in changed)
         if as_records:
             changed = as_committed(changed, columns, catalog.column_names, needs_id)
         if verdicts:

@@ -140,7 +140,7 @@ def test_an_argilla_text_question_is_a_task_only_by_itself(repo, write_json, ref
     only = write_json("b.json", [argilla(n, thoughts=[text]) for n, text in enumerate(TYPED)])
     other = lineage.open("other")
     assert other.commit(only).votes == 3
-    assert other.read()["label"].to_list() == TYPED
+    assert (other.init().kind, other.read()["label"].to_list()) == ("text", TYPED)
     assert "Free text is left out" in " ".join(repo.commit(write_json("a.json", records)).notes)
     assert "free text" in refused(only)
     assert repo.read().row(0, named=True) == {"id": "r0", "text": "t0", "label": "very good"}

@@ -93,6 +93,7 @@ def _columns(files: Sequence[Records], task_key: str) -> list[_Column]:
 def _heading(file: Records, key: str) -> Heading:
     told = (file.table.layout.questions if file.table.layout else file.table.kinds).get(key)
     told = "spans" if key in file.table.taggings else told
+    told = "text" if file.table.layout and key in file.table.layout.comments else told
     classes = file.table.classes.get(key, ())
     if (gathered := file.roles.gathered) and key in gathered.keys:
         classes = gathered.classes(file.table)
