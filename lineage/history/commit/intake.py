@@ -14,6 +14,7 @@ from lineage.formats.tokens.tags import are_tags
 from lineage.history.commit.columns.file_reading import columns_of, read_files
 from lineage.history.commit.labels import given_labels
 from lineage.history.commit.labels.annotator_names import name_annotators
+from lineage.history.commit.labels.sheet_labels import read_labels_in_words
 from lineage.history.commit.rows import repeats
 from lineage.history.commit.rows.row_identity import identify_rows
 from lineage.history.commit.settings import CommitSettings
@@ -89,6 +90,7 @@ def take_in(
     warnings += identify_rows(files, texts, timeline)
     columns = columns_of(files)
     name_annotators(files, settings, timeline)
+    read_labels_in_words(files, options, tasks, timeline)
     given = given_labels.labels_of(files, options, settings, tasks, timeline, annotator_kinds)
     warnings += given.warnings
     rows, attributes = repeats.one_line_an_id(files, keys_of(columns, "attribute"), texts, warnings)
