@@ -86,8 +86,8 @@ def take_in(
     of_votes = settings.adjudicate or settings.annotator is not None
     files = read_files(inputs, options, known, texts, of_votes, all_new, timeline)
     warnings = [warning for file in files for warning in file.warnings]
+    warnings += identify_rows(files, texts, timeline, settings.verbatim)
     timeline = Timeline().with_aliases(timeline.aliases) if settings.verbatim else timeline
-    warnings += identify_rows(files, texts, timeline)
     columns = columns_of(files)
     name_annotators(files, settings, timeline)
     read_labels_in_words(files, options, tasks, timeline)

@@ -115,6 +115,12 @@ def test_a_row_that_took_several_lines_labels_stays_one(repo, write, commit):
     assert commit(BARE[0], BARE[1], BARE[3]).rows == 1
 
 
+def test_two_files_are_compared_repeat_by_repeat(repo, write):
+    old = write("old.csv", "\n".join(FIRST))
+    counts = repo.diff(old, write("new.csv", "\n".join([FIRST[0], FIRST[3], FIRST[2]]))).counts
+    assert (counts.removed, counts.relabelled, counts.attributes_edited) == (1, 0, 0)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_labels_follow_their_lines(repo, seed):
     """Repeats that only their place tells apart, through deletions and new labels."""

@@ -134,7 +134,7 @@ def _find_bare_ids(file: Records, rows: pl.DataFrame, splits: Sequence[str]) -> 
         raise InputError(
             f"{file.table.place(first[LINE][0])}: the id {quoted(first['id'][0])} is not in the "
             f"store, and may mean {listed(first['row'])}",
-            f"Say which split the file is of, as in --id-prefix {first[SPLIT][-1]}, or give "
+            f"Say which split the file is of, as in --id-prefix {first[SPLIT][0]}, or give "
             "another name there if these are new rows.",
         )
     ids = file.lines["id"].clone().scatter(found["index"], found["row"])
