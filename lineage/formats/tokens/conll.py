@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
 from lineage.errors import InputError, counted, quoted
 from lineage.formats.files.source import Source
+from lineage.formats.json.values import without_collector
 from lineage.formats.options import ReadOptions
+from lineage.formats.tables.spool import READER_BYTES, Spool
 from lineage.formats.tables.table import Table, batch_of, chunks, keyed, tidy
-from lineage.formats.tables.writing import dumps
 from lineage.formats.tokens.conll_shape import (
     DOCUMENT_MARK,
     Shape,
@@ -18,6 +17,8 @@ from lineage.formats.tokens.conll_shape import (
     shape_of,
 )
 from lineage.formats.tokens.tags import UNTAGGED, is_tag
+from lineage.model import progress
+from lineage.model.structured import as_typed
 from lineage.model.tagging import COMMENTS, DOCSTART, Tagging
 
 
@@ -36,14 +37,15 @@ def read_conll(source: Source, options: ReadOptions) -> Table:
         )
     columns = keyed([*shape.names, DOCSTART, COMMENTS], source.name)
 
-    def batches() -> Iterator[pl.DataFrame]:
+    spool = Spool(READER_BYTES)
+    with progress.step(f"Parsing {source.name}") as advance, without_collector():
         for chunk in chunks(_sentences(source, shape), lambda row: sum(map(len, row[1]))):
-            yield tidy(batch_of(chunk, list(columns)))
-
+            spool.append(tidy(batch_of(chunk, list(columns))))
+            advance(len(chunk))
     names = shape.names
     seen = Tagging(names[shape.token], names[shape.tag], names, separator=shape.separator)
     lists = frozenset(columns) - {DOCSTART, COMMENTS}
-    return Sentences(source.name, columns, batches, structured=lists, layout_seen=seen)
+    return Sentences(source.name, columns, lambda: iter(spool), structured=lists, layout_seen=seen)
 
 
 def _sentences(source: Source, shape: Shape) -> Iterator[tuple[int, list[str]]]:
@@ -77,7 +79,9 @@ def _cell(place: int, cells: Sequence[str], shape: Shape) -> str:
     if place != shape.token and cells.count(UNTAGGED) == len(cells):
         return ""
     return (
-        f"[{','.join(cells)}]" if place in shape.numbers and are_integers(cells) else dumps(cells)
+        f"[{','.join(cells)}]"
+        if place in shape.numbers and are_integers(cells)
+        else as_typed(cells)
     )
 
 

@@ -39,10 +39,10 @@ def _lines(row: dict[str, Any], names: Sequence[str], tagging: Tagging) -> Itera
     ]
     for token, cells in zip(tokens, zip(*columns, strict=True), strict=True):
         # CoNLL-U's contractions stand above their first word, and unsaid words below another.
-        yield from (note for note in notes if note.startswith(f"{cells[0]}-"))
+        yield from notes and [note for note in notes if note.startswith(f"{cells[0]}-")]
         if token.strip() or token == " ":
             yield separator.join(cells)
-        yield from (note for note in notes if note.startswith(f"{cells[0]}."))
+        yield from notes and [note for note in notes if note.startswith(f"{cells[0]}.")]
     if tokens:
         yield ""
 
@@ -52,4 +52,6 @@ def _cells(cell: str | None, length: int, separator: str) -> list[str]:
     values = list_in(cell or "") or []
     if len(values) != length:
         return [UNTAGGED] * length
-    return [_BREAKS[separator].sub("_", str(value or "")) or UNTAGGED for value in values]
+    words = [str(value or UNTAGGED) for value in values]
+    breaks = _BREAKS[separator]
+    return [breaks.sub("_", word) for word in words] if breaks.search("".join(words)) else words

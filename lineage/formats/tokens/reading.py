@@ -38,11 +38,16 @@ def read_tagged(content: Content, options: ReadOptions, earlier: Sequence[Taggin
     first = content.value(fields[tokens])
     if not (first := list_in(first) if isinstance(first, str) else first):
         return None
-    if not isinstance(first, list) or not all(isinstance(token, str) for token in first):
+    if not isinstance(first, list) or not _are_words(first):
         return None
     table = _as_named_before(content.table, earlier)
     taggings = _taggings(table, tokens, options, earlier)
     return _Tagged(table, tokens, taggings, options, earlier).read() if taggings else None
+
+
+def _are_words(items: Sequence[Any]) -> bool:
+    """Numbers are read as words too."""
+    return all(isinstance(item, str) for item in items)
 
 
 def _keys(options: Any, *wanted: str) -> list[str]:
@@ -78,8 +83,10 @@ def _taggings(
     lengths = [len(list_in(cell or "") or ()) for cell in sample[tokens]]
 
     def is_of_tokens(key: str) -> bool:
-        cells = [(cell, n) for cell, n in zip(sample[key], lengths, strict=True) if cell]
-        same = sum(len(list_in(cell) or ()) == n for cell, n in cells)
+        cells = [
+            (list_in(c) or [], n) for c, n in zip(sample[key], lengths, strict=True) if c and n
+        ]
+        same = sum(len(items) == n and _are_words(items) for items, n in cells)
         return max(lengths) > 1 and same >= len(cells) * _MOST and same > 0
 
     seen = table.layout_seen if isinstance(table, Sentences) else None
@@ -112,7 +119,11 @@ class _Tagged:
         counts = {key: Counter[str]() for key in self.taggings}
         own = next((key for key in _keys(self.options, "text") if key != self.tokens), "text")
         has_text = own in table.columns and self.tokens not in _keys(self.options, "text")
+        empty = 0
         for batch in table.batches():
+            if "id" not in table.columns and not self.options.get("id"):
+                is_empty = batch[self.tokens] == "[]"
+                empty, batch = empty + int(is_empty.sum()), batch.remove(is_empty)
             batches.append(batch)
             for key, counter in counts.items():
                 counter.update(tag for tags in self._lists(batch, key) for tag in tags or ())
@@ -135,12 +146,13 @@ class _Tagged:
         columns |= {text: table.columns.get(text, text), OFFSETS: OFFSETS}
         for key in {OFFSETS, DOCSTART, COMMENTS} - filled:
             columns.pop(key, None)
+        note = f"Left out {counted(empty, 'sentence')} of {table.name} without tokens or an id."
         return Table(
             table.name,
             columns,
             lambda: (batch.select(LINE, *columns) for batch in spool),
             table.unit,
-            notes=table.notes,
+            notes=(*table.notes, *[note] * bool(empty)),
             classes={key: each for key, each in table.classes.items() if key not in self.taggings},
             structured=table.structured - {self.tokens, *self.taggings},
             keeps_repeats=True,
@@ -154,7 +166,7 @@ class _Tagged:
             items = list_in(cell) if cell else []
             if items is not None and key != self.tokens and set(map(str, items)) <= _NO_TAGS:
                 yield None
-            elif items is not None and all(isinstance(item, str) for item in items):
+            elif items is not None and _are_words(items):
                 yield items
             else:
                 raise InputError(

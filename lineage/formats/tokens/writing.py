@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from lineage.errors import UsageError, advice, quoted
-from lineage.formats.tables.writing import dumps
 from lineage.formats.tokens.bounds import Bounds, bounds_of
 from lineage.formats.tokens.tags import Run, tags_of
+from lineage.model.structured import as_typed
 from lineage.model.tagging import OFFSETS, Tagging
 
 
@@ -23,11 +23,11 @@ def with_tags(rows: pl.DataFrame, text: str, taggings: Mapping[str, Tagging]) ->
         layers = [spans_of(label) for label in labels]
         edges = (edge for spans in layers for span in spans or () for edge in span[:2])
         bounds = bounds_of(words, edges, kept)
-        cells[name].append(dumps([words[start:end] for start, end in bounds]))
+        cells[name].append(as_typed([words[start:end] for start, end in bounds]))
         for (task, tagging), spans in zip(taggings.items(), layers, strict=True):
             runs = _runs(spans or (), bounds, id, words)
             cells[task].append(
-                None if spans is None else dumps(tags_of(runs, len(bounds), tagging))
+                None if spans is None else as_typed(tags_of(runs, len(bounds), tagging))
             )
     order = [each for column in rows.columns for each in (column, name)[: 1 + (column == text)]]
     rows = rows.with_columns(pl.Series(key, each, pl.String) for key, each in cells.items())

@@ -115,3 +115,11 @@ def test_a_store_that_holds_the_lists_keeps_them(repo, records):
     file = records(id=[1, 2, 3], tokens=TOKENS, ner_tags=TAGS)
     repo.commit(file, text="tokens", attribute="ner_tags")
     assert not repo.commit(file).version
+
+
+def test_only_words_become_conll_columns_and_an_empty_sentence_is_no_row(repo, records):
+    file = records(tokens=[[], ["Hi", "Ann"]], spaced=[[], [True, False]], tags=[[], ["O", "B-X"]])
+    assert "Left out 1 sentence" in repo.commit(file).notes[0]
+    repo.export("out.conll")
+    assert Path("out.conll").read_text() == "Hi\tO\nAnn\tB-X\n\n"
+    assert not repo.commit("out.conll").version
