@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lineage.errors import counted, quoted
-from lineage.formats.tables.cells import trimmed
+from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.history.query.cells import FOLD, SPLIT
 from lineage.model.frames import aligned, are_distinct
 from lineage.model.spellings import folded
@@ -43,7 +43,7 @@ def checked_submission(
     file: PredictionFile, filled: pl.Series, scope: Scope, first: Submission | None = None
 ) -> Submission:
     """`filled` tells which lines have a prediction. A second file is held to the first's rows."""
-    ids, rows, notes = file.ids, scope.rows, []
+    ids, rows, notes = _in_split(file.ids, scope), scope.rows, []
     lines = ids.to_frame("id").with_row_index("line")
     repeated, unusable = ids.clear(), ~filled
     if not are_distinct(ids):
@@ -86,6 +86,19 @@ def checked_submission(
     ok = not any(each.ids for each in (*faults, wrong_fold) if each)
     check = SubmissionCheck(ok, about, int(expected.sum()), *faults, wrong_fold)
     return Submission(check, given, line, folds, notes, warnings)
+
+
+def _in_split(ids: pl.Series, scope: Scope) -> pl.Series:
+    """Bare ids mean `test|0` and so on, where the condition chooses the rows of that split."""
+    if scope.where is None or SPLIT not in scope.rows.columns:
+        return ids
+    chosen = scope.rows.filter(scope.where)
+    splits = chosen[SPLIT].unique()
+    if len(splits) != 1 or not chosen["id"].str.starts_with(f"{splits[0]}|").all():
+        return ids
+    if ids.is_in(chosen["id"].implode()).any():
+        return ids
+    return joined_ids(ids.to_frame("id"), ["id"], splits[0])
 
 
 def _fault(ids: pl.Series) -> Fault:

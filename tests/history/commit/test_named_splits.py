@@ -87,6 +87,12 @@ def test_a_bare_id_of_several_rows_is_refused(repo, both, write, lines):
         repo.commit(write("round.csv", lines))
 
 
+def test_predictions_with_bare_ids(cli, both, write):
+    write("pred.csv", "id,label\n0,neg\n1,pos\n")
+    cli("eval pred.csv", code=3)
+    assert cli.json("eval pred.csv --where \"split = 'test'\"")["ok"]
+
+
 def test_one_text_in_two_splits_is_two_rows(repo, write):
     train = write("train.csv", "text,label\nThanks,pos\nToo loud,neg\n")
     test = write("test.csv", "text,label\nThanks,pos\nLovely,pos\n")
