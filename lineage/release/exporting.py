@@ -124,7 +124,8 @@ def _without_label(
     for column in columns:
         if column.role == "label" and column.filled < commit.body.rows:
             states = timeline.labels(column.name, ids, ["label", "status"])
-            if missing := rows - states["label"].count():
+            # Pairs without a winner may have been left out.
+            if (missing := rows - states["label"].count()) > 0:
                 tied = states.filter(pl.col("label").is_null(), status="tied").height
                 yield WithoutLabel(column.name, tied, missing - tied)
 

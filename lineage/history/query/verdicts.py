@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from lineage.errors import counted
+from lineage.errors import advice, counted
 from lineage.formats.registry import Format
 from lineage.formats.tables.preferences import swapped, verdict_names
 from lineage.formats.tools.task_files import Dataset
@@ -49,6 +49,9 @@ class Verdicts:
         if not self.undecided:
             return []
         return [
-            f"Left out {counted(self.undecided, 'pair')} without a winner. A workbook has every "
-            "pair, and so has an export that names answer_a and answer_b in --columns."
+            advice(
+                "Left out {pairs} without a winner. A workbook has every pair.",
+                "So has an export that names answer_a and answer_b in {--columns}.",
+                pairs=counted(self.undecided, "pair"),
+            )
         ]
