@@ -143,12 +143,12 @@ def test_an_upload_is_previewed_and_then_committed(page, repo, write):
     expect(page.locator("#preview")).to_contain_text("would make v1")
     repo.commit(table("id text label", (1, "one", "pos"), (2, "two", "pos")))
     page.get_by_role("button", name="Commit").click()
-    expect(page.locator("#lines")).to_contain_text("relabelledpos<b>")
+    expect(page.locator("#lines")).to_contain_text("relabelledpos → <b>")
     assert len(repo.log()) == 1
 
     repo.commit(table("id label", (1, "neu")))
     page.get_by_role("button", name="Commit").click()
-    expect(page.locator("#lines")).to_contain_text("relabelledneu<b>")
+    expect(page.locator("#lines")).to_contain_text("relabelledneu → <b>")
     page.get_by_role("button", name="Commit").click()
     expect(page.locator("#outcome")).to_contain_text("Committed round.csv as v3")
     assert (repo.rows().rows[0].label, repo.log()[0].guidelines) == ("<b>", ("g2",))

@@ -1,4 +1,4 @@
-import { ask, byId, committed, counted, label, make, notice, table } from "./common.js";
+import { ask, byId, committed, counted, make, notice, table } from "./common.js";
 
 const form = byId("upload");
 const [outcome, preview, commit] = ["outcome", "preview", "commit"].map(byId);
@@ -75,4 +75,46 @@ function show(result, name) {
 
 function cells({ id, change, in_words: words, annotator, reason }) {
   return [id, change.replace("_", " "), words, annotator, reason];
+}
+
+async function save() {
+  const { body, parameters, parent } = previewed;
+  const message = form.elements.message.value;
+  commit.disabled = true;
+  try {
+    // A preview of the first version has no parent to hold the commit to.
+    if (!parent && (await ask("/log")).total) throw { error: "outdated", ids: [] };
+    const result = await send(body, { ...parameters, message, unchanged_since: parent });
+    form.reset();
+    forget();
+    outcome.append(result.version ? committed(result.version, body.name) : make("p.notice", "Nothing in it was new."));
+  } catch (problem) {
+    const what = problem.ids?.length ? `${counted(problem.ids.length, "row")} of these` : "the dataset";
+    if (problem.error !== "outdated") outcome.replaceChildren(notice(problem));
+    else await look(make("p.notice", `Somebody changed ${what} after your preview, so nothing was saved. Here it is again.`));
+  }
+  commit.disabled = false;
+  outcome.scrollIntoView({ block: "nearest" });
+}
+
+if (form) {
+  const drop = form.querySelector(".drop");
+  const affectsPreview = (event) => event.target.name !== "message";
+  form.oninput = (event) => affectsPreview(event) && forget();
+  form.onchange = (event) => affectsPreview(event) && look();
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    await look();
+    preview.scrollIntoView({ block: "nearest" });
+  };
+  commit.onclick = save;
+  drop.ondragover = drop.ondragleave = drop.ondrop = (event) => {
+    event.preventDefault();
+    drop.classList.toggle("over", event.type === "dragover");
+    if (event.type !== "drop") return;
+    const { files } = event.dataTransfer;
+    if (files.length !== 1) return outcome.replaceChildren(make("p.notice", "Drop one file at a time."));
+    form.elements.file.files = files;
+    look();
+  };
 }
