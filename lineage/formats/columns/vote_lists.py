@@ -35,11 +35,14 @@ def find(claims: Claims, labels: list[str], names: str | None) -> Gathered | Non
         is_named = _names_votes(key) or (key in usual_names.ANSWER_LISTS and not labels)
         if not (is_label or is_named) or not claims.sample[key].count():
             continue
+        found = shape_of(claims, key, names)
         try:
-            found = shape_of(claims, key, names)
             if _is_plain(claims, found, is_label) and not _are_stored_labels(claims, key):
                 return found
         except InputError:
+            # Votes with their annotators are votes, though one cell be faulty.
+            if found.names not in (None, key) or vote_cells.is_named_vote(_first(claims, key)):
+                raise
             continue
         if is_label and found.shape == "vote_counts" and not claims.known.tasks:
             _refuse_objects_of_numbers(claims, key)
@@ -172,18 +175,25 @@ def _are_classes(names: set[str]) -> bool:
     return sum(map(usual_names.names_a_class, names)) * 2 > len(names)
 
 
+def _first(claims: Claims, key: str) -> dict[str, object]:
+    """The first object in a column, or in its lists."""
+    cells = claims.sample[key].drop_nulls()
+    cell = next(iter(cells.filter(cells.str.len_bytes() > 2).head(1)), "")
+    found = object_in(cell) or next(iter(list_in(cell) or ()), None)
+    return found if isinstance(found, dict) else {}
+
+
 def _is_plain(claims: Claims, found: Gathered, is_label: bool) -> bool:
     key, cells = found.keys[0], claims.sample[found.keys[0]].drop_nulls()
-    first = next((each for each in cells.head(_LOOKED_AT) if len(each) > 2), "")
     if not is_packed(cells) and found.names is None:
         return False
-    record = object_in(first) or next(iter(list_in(first) or ()), None)
-    is_record = isinstance(record, dict) and vote_cells.is_vote(record)
-    if isinstance(record, dict) and not is_record and first.startswith("["):
+    record = _first(claims, key)
+    is_record = vote_cells.is_vote(record)
+    if record and not is_record and cells.str.starts_with("[").any():
         return False
     votes = found.votes(claims.table, claims.sample)
     named, labels = votes["annotator"].drop_nulls(), votes["cell"]
-    if isinstance(record, dict) and vote_cells.is_named_vote(record):
+    if vote_cells.is_named_vote(record):
         return True
     if found.names not in (None, key):
         return True

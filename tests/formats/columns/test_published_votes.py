@@ -316,6 +316,13 @@ def test_refusals(commit, line, options, message):
         commit("id,text,a,b", f"1,good,{line}", **options)
 
 
+def test_one_faulty_cell_does_not_turn_votes_into_an_attribute(repo, write):
+    rows = records(lambda v: {"annotations": v, "annotators": NAMES, "label": v[0]})
+    rows[2]["annotators"] = NAMES[:2]
+    with pytest.raises(InputError, match=r"line 3.*differ in number"):
+        repo.commit(saved(write, rows))
+
+
 def test_lewidi(repo, real_data):
     result = repo.commit(real_data / "published/lewidi_brexit.json")
     assert (result.rows, result.votes) == (168, 1008)

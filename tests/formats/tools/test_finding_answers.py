@@ -117,7 +117,7 @@ def test_label_studios_one_file_an_annotation(repo, write, events, suffix, as_fo
 
 def test_answers_in_an_unknown_shape_are_refused(repo, write_json, refused, cells):
     lines = [{"key": n, "text": f"t{n}", "responses": []} for n in range(30)]
-    lines.append({"key": 30, "text": "t", "responses": [{"user_id": "a", "value": "pos"}]})
+    lines.append({"key": 30, "text": "t", "responses": [{"user_id": "a", "values": {"q": "pos"}}]})
     path = write_json("a.jsonl", lines)
     assert "holds answers in 'responses'" in refused(path)
     assert len(cells(path)) == repo.commit(path, attribute="responses").rows == 31
