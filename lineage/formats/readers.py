@@ -106,7 +106,8 @@ def _open(
     tagged = None if is_tools else read_tagged(content, options, taggings or ())
     tool = None if tagged else _tool_of(content, named, own_columns)
     if tool is None:
-        table = tagged or by_question(content.table)
+        spoken_for = {*own_columns, *map(column_key, column_options(options))}
+        table = tagged or by_question(content.table, spoken_for)
     elif _is_plain(named) and (source is None or with_suffix(source.suffix) or tool.common_columns):
         # Naming a format that needs no naming is how a user says that the file is no export.
         # On a pipe, that is needed only where the tool's columns are common.
@@ -116,7 +117,7 @@ def _open(
             file=content.name,
             tool=tool.title,
         )
-        table = replace(by_question(content.table), notes=(*content.notes, message))
+        table = replace(content.table, notes=(*content.notes, message))
     else:
         table = read_export(tool.title, tool.read, content, options)
     moved = [*names(options.get("label")), *names(options.get("ignore"))]

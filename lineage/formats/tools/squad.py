@@ -1,7 +1,7 @@
 """SQuAD's nested files: articles hold paragraphs, which hold questions with their answers."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, BinaryIO
@@ -24,10 +24,13 @@ _LEVELS = ("paragraphs", "qas")
 _FIRST = ("id", "title", "context", "question", "answers")
 
 
-def by_question(table: Table) -> Table:
-    """A table of articles or of paragraphs, with a line for each question; any other as it is."""
+def by_question(table: Table, spoken_for: Collection[str] = ()) -> Table:
+    """A table of articles or of paragraphs, with a line for each question; any other as it is.
+
+    So is one whose nested column is `spoken_for`, by an option or by the store.
+    """
     level = next((key for key in _LEVELS if key in table.columns), None)
-    batch = next(table.batches(), None) if level else None
+    batch = next(table.batches(), None) if level and level not in spoken_for else None
     if level is None or batch is None or not batch[level].str.contains('"question": ?').any():
         return table
     if level == "paragraphs" and not batch[level].str.contains('"qas": ?').any():

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -13,7 +13,7 @@ from lineage.formats.columns.known import Known
 from lineage.formats.files.source import Source
 from lineage.formats.json.records import table_of
 from lineage.formats.json.values import JsonFile
-from lineage.formats.options import ReadOptions, names
+from lineage.formats.options import ReadOptions, column_options
 from lineage.formats.predictions.probabilities import id_keys, ids_in
 from lineage.formats.readers import open_table, opened
 from lineage.formats.tables import usual_names
@@ -51,12 +51,12 @@ def _by_id(data: Any, options: ReadOptions) -> Table | None:
         name, data = data.name, objects[0][1] if len(objects) == 1 else None
     if not isinstance(data, Mapping) or not data:
         return None
-    ids = {*names(options.get("id")), usual_names.EXPORTED_ID, *chain(*usual_names.IDS)}
+    columns = {*map(column_key, column_options(options)), *usual_names.ALL, "prediction"}
     are_records = any(
         isinstance(value[0] if isinstance(value, list) and value else value, dict)
         for value in data.values()
     )
-    if are_records or any(column_key(str(key)) in ids for key in data):
+    if are_records or any(column_key(str(key)) in columns for key in data):
         return None
     records = ({"id": str(id), "prediction": value} for id, value in data.items())
     return table_of(enumerate(records, 1), name, "record")
