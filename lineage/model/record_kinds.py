@@ -184,6 +184,28 @@ class MaskingBody(TypedDict):
     masks: list[_Mask]
 
 
+class _Sheet(TypedDict):
+    code: str
+    annotator: str
+
+
+class BatchBody(TypedDict):
+    name: str
+    commit: str
+    task: str
+    guideline: str | None
+    sheets: list[_Sheet]
+    choice: str
+    filtered: bool
+    candidates: int
+    rows: int
+    seed: int
+
+
+class ClosingBody(TypedDict):
+    batch: str
+
+
 class SwitchBody(TypedDict):
     branch: str
 
@@ -213,6 +235,8 @@ CHECK = RecordKind("check", CheckBody, {"checks": "content"})
 AUDIT = RecordKind("audit", AuditBody, {"audits": "ids"})
 MODEL = RecordKind("model", ModelBody, {"models": "ids"}, on_clash="the later holds")
 MASKING = RecordKind("masking", MaskingBody, {"masks": "content"})
+BATCH = RecordKind("batch", BatchBody, {"batches": "ids"})
+CLOSING = RecordKind("closing", ClosingBody)
 SWITCH = RecordKind("switch", SwitchBody, travels=False)
 REMOTE = RecordKind("remote", RemoteBody, travels=False)
 TOKEN = RecordKind("token", TokenBody, travels=False)

@@ -48,6 +48,8 @@ TABLES: dict[TableName, dict[str, str]] = {
         "origin_seq": "BIGINT",
         "predates": "VARCHAR",
         "erasable": "BOOLEAN",
+        "sheet": "VARCHAR",
+        "shown_first": "VARCHAR",
     },
     "labels": {
         "id": "VARCHAR",

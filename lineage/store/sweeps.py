@@ -16,7 +16,7 @@ from lineage.store import durable, manifests
 from lineage.store.catalog import Catalog
 
 _SUFFIX = ".sweep"
-_TABLES = "rows|texts|attributes|events|labels|checks|audits|models|masks"
+_TABLES = "rows|texts|attributes|events|labels|checks|audits|models|masks|batches"
 # Anything else in the store's folder was put there by someone else.
 _OURS = re.compile(rf"({_TABLES})/\w+\.(parquet|tmp)|documents/.*|{manifests.FOLDER}/\w+\.tmp")
 

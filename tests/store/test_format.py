@@ -12,7 +12,7 @@ from tests.support import ROOT, SCHEMAS, check_schema
 
 FROZEN = sorted((ROOT / "tests/frozen").glob("format-?"))
 # Files of format 1 lack these.
-LATER_COLUMNS = {"predates", "rules", "erasable"}
+LATER_COLUMNS = {"predates", "rules", "erasable", "sheet", "shown_first"}
 
 
 def check_against_schemas(store):

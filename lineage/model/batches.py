@@ -1,0 +1,70 @@
+"""What is said of a batch of work. `--json` prints the same fields."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+# The kind of event for an answer on a gold row. It scores its annotator, and no label rule sees it.
+GOLD_VOTE = "gold_vote"
+# Working columns of a file's lines, which become the events' columns of these names.
+SHEET, SHOWN_FIRST = "answer sheet", "answer shown first"
+# And those that say the rest of what a batch knows about a line.
+IS_GOLD, ASSIGNEE, ASSIGNED_UNDER = "answer is gold", "answer assignee", "answer guideline"
+
+
+@dataclass(frozen=True)
+class SheetProgress:
+    """Of the `gold` rows that were answered, `correct` were right. Numbers have a `mean_error`."""
+
+    annotator: str
+    rows: int
+    returned: int
+    blank: int
+    gold: int
+    correct: int
+    mean_error: float | None
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Agreement on the `rows` that several have answered. A figure that is undefined is None."""
+
+    rows: int
+    raw: float | None
+    fleiss: float | None
+    alpha: float | None
+
+
+@dataclass(frozen=True)
+class BatchProgress:
+    """A batch that was handed out from `version`. Rows that were removed since are not counted."""
+
+    name: str
+    task: str
+    version: str | None
+    guideline: str | None
+    time: datetime
+    author: str
+    message: str | None
+    closed: bool
+    sheets: tuple[SheetProgress, ...]
+    overlap: Overlap | None
+
+    @property
+    def rows(self) -> int:
+        return sum(sheet.rows for sheet in self.sheets)
+
+    @property
+    def returned(self) -> int:
+        return sum(sheet.returned for sheet in self.sheets)
+
+    @property
+    def is_out(self) -> bool:
+        return not self.closed and self.returned < self.rows
+
+
+def is_another_copy(changed: int, answers: int) -> bool:
+    """Whether a sheet that changes so many of its earlier answers may be somebody else's.
+
+    People correct a few of their own answers, while two people differ on many.
+    """
+    return changed > max(2, answers / 10)
