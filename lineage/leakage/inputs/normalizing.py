@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
+import pyarrow.compute as pc
 
 from lineage.model.hashing import comparable
 
@@ -14,6 +15,7 @@ _NOT_PLAIN = (
     r"\u2018-\u2022\u20ac\u2600-\u27bf\u3001\u3002\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\ufe0f"
     r"\U0001f300-\U0001faff]"
 )
+_CAPITAL = r"[\xc0-\xde\u0400-\u042f]"
 # White space as `str.split` knows it, but for a lone plain space.
 _SPACING = r"[\s\x1c-\x1f]{2,}|[\s\x1c-\x1f&&[^ ]]"
 
@@ -32,18 +34,24 @@ def joined_text(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
 
 def normalized(texts: pl.Series) -> pl.Series:
     """After NFKC, case folding and collapsing white space."""
-    folded = texts.str.to_lowercase()
-    # Most texts need no more than that, and one search tells which do.
-    places = texts.str.contains(rf"{_NOT_PLAIN}|{_SPACING}|^ | $").arg_true()
-    return (
-        folded.scatter(places, _in_full(texts[places], folded[places])) if len(places) else folded
+    folded = pl.Series(
+        texts.name, pc.ascii_lower(texts.to_arrow(compat_level=pl.CompatLevel.oldest()))
     )
+    # Most texts need no more than that, and quick searches tell which do.
+    is_unusual = texts.str.contains(f"{_NOT_PLAIN}|{_CAPITAL}")
+    if len(places := is_unusual.arg_true()):
+        folded.scatter(places, _folded(texts[places]))
+    is_spaced = texts.str.contains("  ", literal=True) | texts.str.contains(r"[\t-\r\x1c-\x1f]")
+    is_spaced |= texts.str.starts_with(" ") | texts.str.ends_with(" ")
+    if len(places := (is_unusual | is_spaced).arg_true()):
+        folded.scatter(places, folded[places].str.replace_all(_SPACING, " ").str.strip_chars(" "))
+    return folded
 
 
-def _in_full(texts: pl.Series, folded: pl.Series) -> pl.Series:
+def _folded(texts: pl.Series) -> pl.Series:
+    folded = texts.str.to_lowercase()
     # polars cannot fold case, and takes five times as long as Python over NFKC.
-    places = texts.str.contains(_NOT_PLAIN).arg_true()
-    if len(places):
+    if len(places := texts.str.contains(_NOT_PLAIN).arg_true()):
         others = [unicodedata.normalize("NFKC", t).casefold() for t in texts[places].to_list()]
-        folded = folded.scatter(places, pl.Series(others, dtype=pl.String))
-    return folded.str.replace_all(_SPACING, " ").str.strip_chars(" ")
+        folded.scatter(places, pl.Series(others, dtype=pl.String))
+    return folded

@@ -344,7 +344,7 @@ def test_measured_recall_falls_when_the_search_does(monkeypatch, lengths):
         return tally.found / tally.known
 
     assert share_found() >= 0.97
-    monkeypatch.setattr(seeds, "_GRAMS", (16,))
+    monkeypatch.setattr(seeds, "_GRAMS", {16: 0})
     assert 0 < share_found() < 0.9
 
 

@@ -57,17 +57,13 @@ class Letters:
 
     def hashes(self, gram: int, start: int = 0, end: int | None = None) -> Array:
         """A hash, best in its high bits, of the `gram` letters from each place on."""
-        count = (len(self) if end is None else end) - start
-
-        def mixed(ahead: int, mixer: int, width: int) -> Array:
-            words = np.ndarray(count, "<u8", self.values, start + ahead, (1,))
-            # Shifting the multiplier pushes the letters beyond `width` out of the product.
-            product: Array = words * np.uint64((mixer << 8 * (8 - width)) % 2**64)
-            return product
-
-        hashes = mixed(0, _MIXERS[0], min(gram, 8))
-        if gram > 8:
-            hashes += mixed(gram - 8, _MIXERS[1], 8)
+        count, ahead = (len(self) if end is None else end) - start, max(gram - 8, 0)
+        hashes: Array = np.ndarray(count + ahead, "<u8", self.values, start, (1,)).copy()
+        # Shifting the multiplier pushes the letters beyond a short gram out of the product.
+        hashes *= np.uint64((_MIXERS[0] << 8 * max(8 - gram, 0)) % 2**64)
+        if ahead:
+            hashes, later = hashes[:count] * np.uint64(_MIXERS[1]), hashes[ahead:]
+            hashes += later
         return hashes
 
     def sampled(

@@ -40,8 +40,6 @@ _BYTES_AT_ONCE, _WINDOWS_AT_ONCE = 1_000_000, 50_000
 _MOST_CELLS, _LONGEST_ALIGNED = 200_000_000, 5000
 # Bytes. Among shorter texts nobody expects a few words to be looked for.
 _LONG_DOCUMENT = 200
-# The share of a needle that a lead must cover, when every other gram is a seed.
-_LEAST_SHARE = 0.06
 
 
 def sample_of(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -85,8 +83,9 @@ class ContainedMatcher:
         sides = (own, own_size, others, size) if indexes_rows else (others, size, own, own_size)
         plan = SeedPlan.of(*sides)
         self._index = SeedIndex(self.rows.lines["document"], plan) if indexes_rows else plan
-        share = _LEAST_SHARE * min(1, plan.gram / plan.step)
-        self._windows = Windows(settings.threshold, plan.gram + 5, share, self.is_exhaustive)
+        # Seeds that are farther apart than they are long cover less of any copy.
+        per_root = float(np.clip(plan.gram / plan.step, 0.75, 1))
+        self._windows = Windows(settings.threshold, plan.gram + 5, per_root, self.is_exhaustive)
 
     @property
     def templates(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,8 @@ def as_given(
     spans: pl.DataFrame, needles: Records, hosts: Records, settings: LeakSettings
 ) -> pl.DataFrame:
     """Spans in the documents as given, measured again because they grow to whole graphemes."""
-    ink, placed, cuts, current = _Ink(settings.raw), [], [], None
+    ink, placed, cuts, current = _ink(settings.raw), [], [], None
+    ink.learn("".join(hosts.given["document"][spans["host"].unique().head(500)].str.head(5000)))
     for host, start, end in spans.select("host", "start", "end").iter_rows():
         if host != current:
             current, document = host, hosts.given["document"][host]
@@ -54,15 +55,24 @@ class _Ink:
         self._raw = raw
         self._amounts = np.full(0x110000, -1, np.int8)
 
-    def running(self, text: str) -> Array:
+    def learn(self, text: str) -> Array:
+        """Each character's amount. It is quicker to meet many new ones at once."""
         codes = code_points(text)
-        if len(new := np.unique(codes[self._amounts[codes] < 0])):
+        if len(new := np.unique(codes[self._amounts.take(codes) < 0])):
             forms = compared(pl.Series(list(map(chr, new))), self._raw)
             decomposed = (unicodedata.normalize("NFD", form) for form in forms)
             self._amounts[new] = [len(_SPACE.sub("", form)) for form in decomposed]
-        running = np.zeros(len(codes) + 1, np.int32)
-        np.cumsum(self._amounts[codes], out=running[1:])
+        return self._amounts.take(codes)
+
+    def running(self, text: str) -> Array:
+        running = np.zeros(len(text) + 1, np.int32)
+        np.cumsum(self.learn(text), out=running[1:])
         return running
+
+
+@cache
+def _ink(raw: bool) -> _Ink:
+    return _Ink(raw)
 
 
 class _Offsets:

@@ -9,6 +9,7 @@ from lineage.leakage.search.contained.letters import Letters, slots
 _COUNTED_BYTES = 4_000_000
 # One book must not stand for a whole corpus.
 _LONGEST_COUNTED = 20_000
+_AT_ONCE = 30_000
 
 
 def thinned(texts: pl.Series, most_bytes: int) -> pl.Series:
@@ -27,9 +28,12 @@ class GramCounts:
     def __init__(self, hashes: Array) -> None:
         self._bits = min(24, max(16, (8 * len(hashes)).bit_length()))
         self._load = len(hashes) / 2**self._bits
-        counts = np.zeros(1 << self._bits, np.uint32)
-        np.add.at(counts, slots(hashes, self._bits), np.uint32(1))
-        self._counts = counts.clip(max=2**16 - 1).astype(np.uint16)
+        self._counts = np.zeros(1 << self._bits, np.uint16)
+        for start in range(0, len(hashes), _AT_ONCE):
+            lines = slots(hashes[start : start + _AT_ONCE], self._bits)
+            np.add.at(self._counts, lines, np.uint16(1))
+            # Counts stop growing before they could overflow.
+            self._counts[lines[self._counts.take(lines) > _AT_ONCE]] = _AT_ONCE
 
     def of(self, hashes: Array) -> Array:
         return self._counts.take(slots(hashes, self._bits))

@@ -46,10 +46,10 @@ class SeedIndex:
         self._reach = int(self._offsets.max(initial=0)) + BAND + 1
         self._text_bits = int(self._texts.max(initial=0)).bit_length()
 
-        # A sparse table rules most places out, and a dense one leads to the seeds of the rest.
-        self._mark_bits = min(24, max(16, (32 * seeds.height).bit_length()))
-        self._marks = np.zeros(1 << self._mark_bits, bool)
-        self._marks[slots(self._hashes, self._mark_bits)] = True
+        # A Bloom filter that fits the cache rules most places out, and a table serves the rest.
+        self._mark_bits = min(24, max(16, (4 * seeds.height).bit_length()))
+        self._marks = np.zeros(1 << self._mark_bits, np.uint8)
+        np.bitwise_or.at(self._marks, slots(self._hashes, self._mark_bits), _marks_of(self._hashes))
         self._bits = max(8, (2 * seeds.height).bit_length())
         sizes = np.bincount(slots(self._hashes, self._bits), minlength=1 << self._bits)
         self._firsts = np.append(0, sizes.cumsum()).astype(np.int32)
@@ -88,7 +88,9 @@ class SeedIndex:
                 places, hashes = letters.sampled(self._gram, self._halvings, *strip)
             else:
                 hashes = letters.hashes(self._gram, *strip)
-            found = np.flatnonzero(self._marks.take(slots(hashes, self._mark_bits), mode="clip"))
+            marks = _marks_of(hashes)
+            lines = self._marks.take(slots(hashes, self._mark_bits), mode="clip")
+            found = np.flatnonzero(lines & marks == marks)
             marked.append(places.take(found) if self._halvings else found + at)
             marked_hashes.append(hashes.take(found))
         places, hashes = np.concatenate(marked), np.concatenate(marked_hashes)
@@ -112,3 +114,8 @@ class SeedIndex:
         covered = running.take(ends) - running.take(firsts)
         enough = np.flatnonzero(covered >= least_covered)
         return shifts[firsts[enough]], shifts[ends[enough] - 1], covered[enough]
+
+
+def _marks_of(hashes: Array) -> Array:
+    """The bits that each hash sets in its line of the filter."""
+    return hashes.astype("<u8", copy=False).view(np.uint8)[4::8].copy()

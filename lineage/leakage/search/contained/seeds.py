@@ -14,15 +14,16 @@ from lineage.leakage.arrays import Array, portions, ranges, run_starts
 from lineage.leakage.search.contained.letters import Letters
 from lineage.leakage.search.contained.rarity import GramCounts
 
-_GRAMS = (4, 5, 6, 8, 12, 16)
-_MOST_SEEDS, _FEWEST_SEEDS = 2_000_000, 12
+# Each length, with the share of its seeds that must be affordable, or else the next one is tried.
+_GRAMS = {4: 0.5, 5: 0.5, 6: 0.5, 8: 0.25, 12: 0.25, 16: 0}
+_MOST_SEEDS, _FEWEST_SEEDS = 1_000_000, 12
 # Hits for each letter that is scanned: more for more texts, and in a small job up to a total.
-_HITS_A_LETTER, _SIZE_A_HIT = (0.04, 0.1), 12_000_000
+_HITS_A_LETTER, _SIZE_A_HIT = (0.03, 0.1), 12_000_000
 _HITS_IN_ALL, _MOST_HITS_A_LETTER = 8_000_000, 8
 # However common its words, a text has a seed in every stretch of this length.
 _STRETCH = 24
-# The share of the possible seeds that must be affordable, or else the gram is too short.
-_LEAST_KEPT = 0.5
+# Among long texts alone seeds can be farther apart. From these steps on, fewer grams are tried.
+_LONGEST_STEP, _HALVED_FROM = 64, (6, 12, 32)
 # So many texts share a gram only through a template.
 _CROWD = 32
 _BYTES_AT_ONCE = 2_000_000
@@ -49,17 +50,20 @@ class SeedPlan:
         """From a sample of each side, and the bytes that the side has in all."""
         least = np.clip(own_size / _SIZE_A_HIT, *_HITS_A_LETTER)
         budget = np.clip(_HITS_IN_ALL / max(scanned_size, 1), least, _MOST_HITS_A_LETTER)
-        step = int(np.clip(own_size // _MOST_SEEDS + 1, 1 if budget > 1 else 2, _STRETCH))
-        halvings = min(step // 6, 2)
+        short = min(np.quantile(np.append(each.lengths, _LONG), 0.05) for each in (own, scanned))
+        longest_step = np.clip(short // _FEWEST_SEEDS, _STRETCH, _LONGEST_STEP)
+        step = int(np.clip(own_size // _MOST_SEEDS + 1, 1 if budget > 1 else 2, longest_step))
+        halvings = sum(step >= each for each in _HALVED_FROM)
         scale = max(own_size, 1) / max(own.size, 1) / max(len(scanned), 1)
-        for gram in _GRAMS if budget > 1 else _GRAMS[2:]:
+        # Short grams are not worth trying in a large job.
+        for gram in (gram for gram in _GRAMS if budget > 1 or gram >= max(6, min(step // 2, 12))):
             there, here = (GramCounts(each.sampled(gram, halvings)[1]) for each in (scanned, own))
             plan = cls(gram, step, halvings, there, here)
             grams = plan._grams(own)
             tried = grams[plan._rarest(grams, step, _FEWEST_SEEDS)].sort("price")
             hits = tried["count"] + plan.scanned.unseen(grams["count"].to_numpy())
             kept = int(hits.cum_sum().search_sorted(budget / scale))
-            if kept >= max(_LEAST_KEPT, step / _STRETCH) * tried.height:
+            if kept >= np.clip(step / _STRETCH, _GRAMS[gram], 1) * tried.height:
                 break
         return replace(plan, dearest=tried["price"][kept]) if kept < tried.height else plan
 
@@ -74,8 +78,9 @@ class SeedPlan:
     def _chosen(self, grams: pl.DataFrame) -> pl.DataFrame:
         is_seed = np.zeros(grams.height, bool)
         is_seed[self._rarest(grams, self.step, _FEWEST_SEEDS)] = True
-        is_seed &= grams["price"].to_numpy() < self.dearest
-        is_seed[self._rarest(grams, _STRETCH, 3)] = True
+        if self.step < _STRETCH:
+            is_seed &= grams["price"].to_numpy() < self.dearest
+            is_seed[self._rarest(grams, _STRETCH, 3)] = True
         shared = pl.col("shared")
         # A gram that a text repeats would hit many times at one place.
         gram = pl.col("hash") + pl.col("text").cast(pl.UInt64)
@@ -97,8 +102,8 @@ class SeedPlan:
             "hash": hashes,
             "count": counts,
             "shared": self.own.of(hashes),
-            # A seed is worth more to a short text, which has few.
-            "price": (counts + ties) * lengths.clip(max=_LONG).astype(np.float32),
+            # A seed is worth far more to a short text, which has few.
+            "price": (counts + ties) * lengths.clip(max=_LONG).astype(np.float32) ** 2,
         }
         return pl.DataFrame(columns).filter(offsets + self.gram <= lengths)
 

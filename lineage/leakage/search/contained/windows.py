@@ -24,11 +24,11 @@ _COLUMNS = ("needle", "host", "start", "end", "common")
 
 @dataclass(frozen=True)
 class Windows:
-    """A lead must cover `least_covered` letters, and `least_share` of its needle."""
+    """A lead must cover `least_covered` letters, and `per_root` times the root of its needle's."""
 
     threshold: float
     least_covered: int
-    least_share: float
+    per_root: float
     is_exhaustive: bool
 
     def of(self, leads: Leads, needles: Records, hosts: Records) -> Array:
@@ -61,7 +61,7 @@ class Windows:
         starts = np.maximum(firsts + leads.least - slack, 0)
         ends = np.minimum(firsts + leads.most + lengths + slack, room)
         kept = np.flatnonzero(
-            (leads.covered >= lengths * self.least_share)
+            (leads.covered >= np.sqrt(lengths) * self.per_root)
             & (lengths >= np.where(rest > 0, 1, SHORTEST_NEEDLE))
             & (ends - starts > lengths * (1 - self.threshold))
             & ~(are_bare & (room < lengths * _LEAST_LONGER))

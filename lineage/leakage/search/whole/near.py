@@ -8,7 +8,7 @@ import polars as pl
 from lineage.leakage.arrays import Array
 from lineage.leakage.results import LeakSettings
 from lineage.leakage.search.buckets.length_bands import length_bands
-from lineage.leakage.search.comparing import budgets, recall
+from lineage.leakage.search.comparing import budgets, costs, recall
 from lineage.leakage.search.comparing.budgets import Budget
 from lineage.leakage.search.comparing.findings import Findings
 from lineage.leakage.search.comparing.recall import Tally
@@ -55,8 +55,12 @@ class NearMatcher:
         size = int(texts.str.len_bytes().sum())
         first, *again = budgets.for_block(size, is_only, self._exhaustive)
         findings = Findings(len(rows), len(texts), settings.threshold, settings.max_pairs)
-        places, copies = recall.edited_copies(rows, reach, number)
-        partition = np.append(partition, [NO_PARTITION] * len(copies))
+        # Copies serve to measure the buckets, which a block far within the budget does not need.
+        seconds = costs.seconds_for_all(reach, rows, Texts.of(texts, partition)).sum()
+        places, copies = np.empty(0, np.int64), texts.clear()
+        if 4 * seconds >= first.whole_block:
+            places, copies = recall.edited_copies(rows, reach, number)
+        partition = np.append(partition, np.full(len(copies), NO_PARTITION))
         with_copies = Texts.of(pl.concat([texts, copies]), partition)
         search = BlockSearch(rows, with_copies, findings, reach, guessing=number == 0)
         others = search.others
