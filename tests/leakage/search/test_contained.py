@@ -287,6 +287,13 @@ def test_a_template_is_named_and_only_what_fills_it_is_looked_for():
     assert prepared(rows, pages).templates == (opening, ending)
 
 
+def test_an_example_that_every_prompt_quotes_makes_no_prompt_a_copy():
+    chance = random.Random(13)
+    example, questions = words(chance, 20), [words(chance, 20) for _ in range(10)]
+    rows = [f"{example} Answer: 5. Question: {question}" for question in questions]
+    assert pairs(rows, [example, f"{words(chance, 5)} {questions[3]}"]) == [(3, 1)]
+
+
 def test_a_template_in_the_middle_is_discounted():
     chance = random.Random(11)
     middle = words(chance, 60)

@@ -51,7 +51,7 @@ def share_alike(texts: Texts, others: Texts) -> float:
     places = others.lengths.searchsorted(some.lengths).clip(max=len(others) - 1)
     places -= others.partition[places] == some.partition
     first, second = (
-        [text[:_BEGINNING] for text in each.strings] for each in (some, others[places])
+        each.series().str.head(_BEGINNING).to_list() for each in (some, others[places])
     )
     return float(
         np.mean(cpdist(first, second, scorer=Levenshtein.normalized_distance) < _UNRELATED)

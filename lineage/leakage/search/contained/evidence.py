@@ -93,7 +93,7 @@ class Evidence:
             # The needle and its copy are not counted against themselves.
             here, there = (each.of(hashes).clip(1) - 1.0 for each in (self.own, self.others))
             weights = _weights(letters, there + here * _OWN_SIDE).clip(_LIGHTEST)
-            own = _weights(letters, here)
+            own = _own_weights(letters, here)
             own[own < np.repeat(np.maximum.reduceat(own, firsts), letters.lengths) * _SHARED] = 0
             is_last = (
                 np.repeat(letters.edges[1:], letters.lengths) - np.arange(len(letters)) <= _LAST
@@ -138,6 +138,16 @@ def _weights(letters: Letters, counts: Array) -> Array:
     return np.where(lasts < starts, _LIGHTEST, means)
 
 
+def _own_weights(letters: Letters, counts: Array) -> Array:
+    """For each letter, the weight of the commonest phrase that holds it."""
+    room = np.repeat(letters.edges[1:], letters.lengths) - np.arange(len(letters))
+    counts = np.where(room >= _PHRASE, counts, 0)
+    most = counts.copy()
+    for behind in range(1, _PHRASE):
+        np.maximum(most[behind:], counts[:-behind], out=most[behind:])
+    return 1 / (1 + most / _HALVING)
+
+
 def _present(parts: Sequence[str], around: str) -> list[str]:
     """A long part may be edited. A short one must be there as whole words, if it has words."""
 
@@ -160,6 +170,6 @@ def _edits_at(needles: Letters, spans: Letters) -> Array:
         first + min(edit.src_pos, len(needle) - 1)
         for first, needle, span in zip(needles.edges[:-1].tolist(), *pairs, strict=True)
         if needle != span
-        for edit in Levenshtein.editops(needle, span)
+        for edit in Levenshtein.editops(needle, span, score_hint=1)
     ]
     return np.bincount(np.array(places, np.int64), minlength=len(needles))

@@ -194,8 +194,19 @@ class ContainedMatcher:
         self, windows: pl.DataFrame, needles: Records, hosts: Records, evidence: Evidence
     ) -> pl.DataFrame:
         spans = spans_in(windows, needles, hosts, self.settings.threshold)
+        if hosts is self.rows:
+            # A worked example that every prompt quotes does not make every prompt a copy.
+            documents = hosts.lines["document"][spans["host"]]
+            cuts = documents.str.slice(spans["start"], spans["end"] - spans["start"])
+            spans = spans.filter(~_are_part_of(cuts, self._row_templates))
         spans = spans.filter(evidence.shows_copying(spans, needles, hosts))
         nearest = spans.sort("host", "needle", "edits", "start", "end").filter(
             pl.struct("host", "needle").is_first_distinct()
         )
         return as_given(nearest, needles, hosts, self.settings)
+
+
+def _are_part_of(spans: pl.Series, templates: Templates) -> pl.Series:
+    middles = spans.str.slice(spans.str.len_chars() // 4, spans.str.len_chars() // 2)
+    joined = "\0".join(templates.openings + templates.endings)
+    return pl.Series([middle in joined for middle in middles], dtype=pl.Boolean)

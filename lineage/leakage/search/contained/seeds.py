@@ -16,7 +16,7 @@ from lineage.leakage.search.contained.rarity import GramCounts
 
 # Each length, with the share of its seeds that must be affordable, or else the next one is tried.
 _GRAMS = {4: 0.5, 5: 0.5, 6: 0.5, 8: 0.25, 12: 0.25, 16: 0}
-_MOST_SEEDS, _FEWEST_SEEDS = 1_000_000, 12
+_MOST_SEEDS, _MOST_OF_A_TEXT, _FEWEST_SEEDS = 1_000_000, 1000, 12
 # Hits for each letter that is scanned: more for more texts, and in a small job up to a total.
 _HITS_A_LETTER, _SIZE_A_HIT = (0.03, 0.1), 12_000_000
 _HITS_IN_ALL, _MOST_HITS_A_LETTER = 8_000_000, 8
@@ -85,7 +85,7 @@ class SeedPlan:
         # A gram that a text repeats would hit many times at one place.
         gram = pl.col("hash") + pl.col("text").cast(pl.UInt64)
         return grams.filter(is_seed).filter(
-            (shared < _CROWD) | (shared // 2 <= shared.min().over("text")),
+            (shared < _CROWD) | (shared.rank("ordinal").over("text") <= _FEWEST_SEEDS),
             gram.is_first_distinct() | gram.is_last_distinct(),
         )
 
@@ -112,6 +112,8 @@ class SeedPlan:
         firsts = run_starts(grams["text"].to_numpy())
         sizes = np.diff(firsts, append=grams.height)
         each = (sizes // fewest).clip(1, step >> self.halvings)
+        # A very long text would otherwise be hit everywhere by chance.
+        each = np.maximum(each, (sizes // _MOST_OF_A_TEXT).clip(max=_STRETCH >> self.halvings))
         pieces = -(-sizes // each)
         starts = np.repeat(firsts, pieces) + ranges(0 * pieces, pieces) * np.repeat(each, pieces)
         counts = grams["count"].to_numpy().astype(np.int64) + grams["shared"].to_numpy()

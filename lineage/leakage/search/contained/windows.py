@@ -17,6 +17,8 @@ SHORTEST_NEEDLE = 20
 _LEAST_LONGER = 1.1
 # A short question may be led to by its choices alone, which can stand in any order.
 _SHORT, _FARTHEST_CHOICE = 100, 400
+# Of a very long needle, which is dear to align, a lead must cover this much.
+_LEAST_SHARE = 0.015
 _LETTERS_AT_ONCE = 4_000_000
 _WINDOWS_ALIGNED = 4
 _COLUMNS = ("needle", "host", "start", "end", "common")
@@ -61,7 +63,7 @@ class Windows:
         starts = np.maximum(firsts + leads.least - slack, 0)
         ends = np.minimum(firsts + leads.most + lengths + slack, room)
         kept = np.flatnonzero(
-            (leads.covered >= np.sqrt(lengths) * self.per_root)
+            (leads.covered >= np.maximum(np.sqrt(lengths) * self.per_root, lengths * _LEAST_SHARE))
             & (lengths >= np.where(rest > 0, 1, SHORTEST_NEEDLE))
             & (ends - starts > lengths * (1 - self.threshold))
             & ~(are_bare & (room < lengths * _LEAST_LONGER))

@@ -8,6 +8,7 @@ from lineage.leakage.search.comparing.texts import Texts
 
 _SECONDS_TO_FIND = 3
 _SECONDS_TO_GUESS = 2
+_MOST_TIMES_LONGER = 100
 
 
 def find_nearest(rows: Texts, others: Texts, findings: Findings) -> bool:
@@ -30,7 +31,10 @@ def guess_nearest(rows: Texts, others: Texts, findings: Findings) -> None:
     guesses = findings.guesses[rows.numbers]
     others = others[np.where(guesses < 0, alike_in_length, np.argsort(others.numbers)[guesses])]
     may_pair = rows.partition != others.partition
-    rows, others = rows[may_pair], others[may_pair]
+    # Beside a book a sentence is as far as can be, and cutting the book up for each would not end.
+    is_dwarfed = may_pair & (others.lengths > _MOST_TIMES_LONGER * rows.lengths)
+    findings.nearest[rows.numbers[is_dwarfed]] = 1
+    rows, others = rows[may_pair & ~is_dwarfed], others[may_pair & ~is_dwarfed]
     longer = np.maximum(rows.lengths, others.lengths)
     if 2 * costs.seconds_per_pair(longer).sum() > _SECONDS_TO_GUESS:
         bounds = distances.edits_at_most(rows.strings, others.strings, longer) / longer
