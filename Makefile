@@ -29,11 +29,12 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: bench-peers .venv/.installed-bench $(WORKLOADS)/essays $(WORKLOADS)/comments
+bench: bench-peers .venv/.installed-bench $(addprefix $(WORKLOADS)/,essays comments needles)
 	for name in rounds chats long_history label_studio aggregation agreement evaluation splits pii teamwork service; do \
 		$(BIN)/python -m benchmarks.$$name $(WORKLOADS)/rounds || exit 1; \
 	done
 	$(BIN)/python -m benchmarks.leaks $(addprefix $(WORKLOADS)/,rounds essays comments) --peers
+	$(BIN)/python -m benchmarks.needles $(addprefix $(WORKLOADS)/,rounds needles)
 
 bench-peers: .venv/.installed $(PEERS)/.installed $(WORKLOADS)/rounds
 	$(BIN)/python -m benchmarks.peers $(WORKLOADS)/rounds $(PEERS)/bin/python

@@ -1,11 +1,13 @@
 """Write the benchmarks' workloads.
 
-    python -m benchmarks.workloads rounds|essays|comments FOLDER [--scale 0.1] [--texts FILE.csv]
+    python -m benchmarks.workloads rounds|essays|comments|needles FOLDER [--scale 0.1] [--texts F]
 
 rounds: v1.csv (1,000,000 rows of about 300 characters), v2.csv (shuffled, with 1% relabelled, 0.1%
 added and 0.1% removed) and round.csv (the relabelled ids and labels alone).
 essays and comments: rows.csv, corpus.csv, and planted.csv, which lists the edited copies of corpus
 rows that stand among the rows, at a distance below 0.3 once both are normalized.
+needles: rows.csv (1,319 questions), corpus/ (500 MB in eight JSON Lines shards), and planted.csv.
+Half of the questions stand inside a document, with up to a fifth of their parts changed.
 
 Texts are spliced from short runs of real words, so unrelated rows share phrases. The words come
 from the `text` column of --texts, or else from the standard library's documentation.
@@ -69,11 +71,11 @@ def write_rounds(folder: Path, scale: float, words: pl.Series, rng) -> None:
     second[rng.permutation(second.height)].write_csv(folder / "v2.csv")
 
 
-def edited(text: str, rng) -> str:
-    """Up to a third of the characters, or of the words, replaced, doubled or dropped."""
+def edited(text: str, rng, most: float = 0.35) -> str:
+    """Up to `most` of the characters, or of the words, replaced, doubled or dropped."""
     separator = rng.choice(["", " "])
     parts = text.split(" ") if separator else list(text)
-    for at in np.flatnonzero(rng.random(len(parts)) < rng.uniform(-0.1, 0.35)):
+    for at in np.flatnonzero(rng.random(len(parts)) < rng.uniform(-0.1, most)):
         other = parts[rng.integers(len(parts))]
         parts[at] = (other, other, other, parts[at] + separator + other, "")[rng.integers(5)]
     return separator.join(parts).strip() or text
@@ -101,11 +103,34 @@ def write_leaks(
     planted.filter(pl.col("distance") < 0.3).write_csv(folder / "planted.csv")
 
 
+def write_needles(folder: Path, scale: float, words: pl.Series, rng) -> None:
+    own = rows("r", 1319, 240, words, rng).drop("label")
+    corpus = rows("d", round(170_000 * scale), 3000, words, rng).drop("label")
+    chosen = own.sample(min(own.height // 2, corpus.height), seed=0)
+    places = np.sort(rng.choice(corpus.height, chosen.height, replace=False))
+    copies = [edited(text, rng, 0.2) for text in chosen["text"]]
+    hosts = []
+    for document, copy in zip(corpus["text"][places], copies, strict=True):
+        parts = document.split(" ")
+        parts.insert(rng.integers(len(parts)), copy)
+        hosts.append(" ".join(parts))
+    corpus = corpus.with_columns(corpus["text"].scatter(places, hosts))
+    (folder / "corpus").mkdir(exist_ok=True)
+    for number, shard in enumerate(corpus.iter_slices(corpus.height // 8 + 1)):
+        shard.write_ndjson(folder / "corpus" / f"part-{number}.jsonl")
+    own.write_csv(folder / "rows.csv")
+    distances = pl.Series(list(map(distance, copies, chosen["text"])))
+    planted = chosen.select("id", corpus_id=corpus["id"][places], distance=distances)
+    planted.filter(pl.col("distance") < 0.25).write_csv(folder / "planted.csv")
+
+
 def write(workload: str, folder: Path, scale: float = 1, texts: Path | None = None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     words, rng = source_words(texts), np.random.default_rng(0)
     if workload == "rounds":
         write_rounds(folder, scale, words, rng)
+    elif workload == "needles":
+        write_needles(folder, scale, words, rng)
     else:
         write_leaks(folder, LEAK_SIZES[workload], scale, words, rng)
 
@@ -114,7 +139,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("workload", choices=["rounds", *LEAK_SIZES])
+    parser.add_argument("workload", choices=["rounds", *LEAK_SIZES, "needles"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--texts", type=Path)
