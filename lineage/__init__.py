@@ -149,15 +149,19 @@ def open(
     *,
     author: str | None = None,
     branch: str | None = None,
+    endpoint: str | None = None,
 ) -> "Repository":
     """The store in `path`; by default the one that the command line would use.
 
     It need not exist yet: the first commit makes it. `author` signs what is written. `branch`
     keeps to one branch, whichever the store is switched to.
+
+    An address, s3://BUCKET/PREFIX or file:///FOLDER, opens a remote for reading, and only the
+    files that are needed are fetched. `endpoint` is an S3 server other than AWS.
     """
     from lineage.repository import Repository
 
-    return Repository(path, author=author, branch=branch)
+    return Repository(path, author=author, branch=branch, endpoint=endpoint)
 
 
 def clone(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -23,13 +24,18 @@ T = TypeVar("T")
 
 class Base:
     def __init__(
-        self, path: StrPath | None = None, *, author: str | None = None, branch: str | None = None
+        self,
+        path: StrPath | None = None,
+        *,
+        author: str | None = None,
+        branch: str | None = None,
+        endpoint: str | None = None,
     ) -> None:
-        self._store = replace(Store.locate(path), branch=branch)
+        self._store = replace(store_at(path, endpoint), branch=branch)
         self._author = author
 
     def __repr__(self) -> str:
-        return f"lineage.open({str(self.path)!r})"
+        return f"lineage.open({self._store.address or str(self.path)!r})"
 
     @property
     def path(self) -> Path:
@@ -53,6 +59,16 @@ class Base:
         from lineage.store.transaction import transact
 
         return transact(self._store, write, self._author, message, dry_run, override_lock)
+
+
+def store_at(place: StrPath | None, endpoint: str | None = None) -> Store:
+    """A folder's store, or a view of the remote at an address such as s3://BUCKET/PREFIX."""
+    named = os.fspath(place or os.environ.get("LINEAGE_STORE", ""))
+    if endpoint is None and not re.match(r"\w\w+://", named):
+        return Store.locate(place)
+    from lineage.sync.remote_view import RemoteView
+
+    return RemoteView.at(named, endpoint)
 
 
 def as_texts(values: Iterable[object] | object) -> list[str]:

@@ -83,6 +83,7 @@ class Protection(Base):
         """
         from lineage.history.verify.verify import verify, with_cache_checked
 
+        self._store.require_own()
         if repair_remote and (repair or deep):
             raise UsageError("--repair-remote goes with neither --repair nor --deep")
         if repair or repair_remote:
@@ -105,4 +106,5 @@ class Protection(Base):
         """Delete the files that killed writers left. It is safe while others write."""
         from lineage.store.leftovers import collect
 
+        self._store.require_own()
         return collect(self._store, dry_run)

@@ -12,6 +12,8 @@ from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
+    import datetime
+
     from lineage.history.commit.settings import Side
     from lineage.history.edit.withdrawal import Withdrawal
     from lineage.history.query.diff import Diff
@@ -49,6 +51,7 @@ class Recording(Base):
         annotator: str | None = None,
         annotator_kind: AnnotatorKind | None = None,
         reason: str | None = None,
+        date: str | datetime.date | None = None,
         snapshot: bool = False,
         adjudicate: bool = False,
         confirm: bool = False,
@@ -65,6 +68,7 @@ class Recording(Base):
         Of an edited export only the edits are applied. A cell that the store has changed too
         raises `ConflictError`, unless `prefer` says which side wins. If any of the rows has
         changed after the version `unchanged_since`, `OutdatedError` names those rows.
+        `date` is when the work was done, if not now. It does not change the order of votes.
         """
         from lineage.history.commit.committing import Committing
         from lineage.history.commit.settings import CommitSettings
@@ -74,6 +78,7 @@ class Recording(Base):
             annotator=annotator,
             annotator_kind=annotator_kind,
             reason=reason,
+            date=date,
             snapshot=snapshot,
             adjudicate=adjudicate,
             confirm=confirm,

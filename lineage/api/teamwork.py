@@ -119,6 +119,7 @@ class Teamwork(Base):
         from lineage.sync import remotes
         from lineage.sync.push import note_head, push
 
+        self._store.require_own()
         catalog = self._catalog()
         result = push(catalog, remotes.named(catalog, remote), dry_run)
         self._write(lambda t: note_head(t, result), None, dry_run)
@@ -138,6 +139,7 @@ class Teamwork(Base):
         from lineage.history.merging.conflicts import answers_in, checked_side
         from lineage.sync import remotes
 
+        self._store.require_own()
         known = remotes.named(self._catalog(), remote)
         settling = checked_side(prefer), answers_in(settle)
         return self._pull(known, settling, message, override_lock, dry_run)

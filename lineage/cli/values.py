@@ -22,9 +22,9 @@ _PLAIN_WORD = r"\w[\w./@+-]*"
 
 def catalog_of(ctx: click.Context) -> Catalog:
     """That of the store which --store names, before or after the command's name."""
-    from lineage.store.store import Store
+    from lineage.api.base import store_at
 
-    return Store.locate(ctx.meta.get("lineage.store")).catalog()
+    return store_at(ctx.meta.get("lineage.store")).catalog()
 
 
 class Value(click.types.StringParamType):

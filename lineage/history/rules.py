@@ -116,7 +116,7 @@ def latest_votes(votes: pl.DataFrame) -> pl.DataFrame:
 # `tests/history/sql/test_event_rules.py` holds the two together.
 IS_LATEST_VOTE_SQL = """rank() OVER (
     PARTITION BY id, task, annotator
-    ORDER BY labelled_at DESC, rank DESC, if(annotator IS NULL, 0, seq) DESC
+    ORDER BY ordered_at DESC, rank DESC, if(annotator IS NULL, 0, seq) DESC
 ) = 1"""
 
 

@@ -156,6 +156,9 @@ class CommitBody:
     copies: tuple[Mapping[str, str | None], ...] = ()
     controls: Mapping[str, str] = field(default_factory=dict)
     taggings: Mapping[str, Tagging] = field(default_factory=dict)
+    # What it is dated with. The record's own time orders votes, so it is always that of writing.
+    date: str | None = None
+    git: Mapping[str, str] | None = None
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -184,6 +187,8 @@ class CommitBody:
             copies=tuple(data.get("copies", ())),
             controls=data.get("controls", {}),
             taggings={k: Tagging.from_json(v) for k, v in data.get("taggings", {}).items()},
+            date=data.get("date"),
+            git=data.get("git"),
         )
 
 

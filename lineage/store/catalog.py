@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from lineage.errors import NotFoundError, advice, listed, quoted
+from lineage.errors import NotFoundError, UsageError, advice, listed, quoted
 from lineage.model.aliases import with_alias
 from lineage.model.columns import AnnotatorKind, Task, column_key
+from lineage.model.dates import span_of
 from lineage.model.kind_registry import are_alike
 from lineage.model.record_kinds import ALIASES, COMMIT, ERASURE, SWITCH, TAG, TASK, RecordKind
 from lineage.model.records import Body, CommitBody, Record, StoredFile, task_from_json
 from lineage.store import manifests
 from lineage.store.blocks import blocks_of, era_of
-from lineage.store.commits import Commit, CommitBlock, order_of
+from lineage.store.commits import Commit, CommitBlock, Fetch, checked_bytes, order_of
 from lineage.store.erasures import Erasures
 from lineage.store.manifests import FOLDER, Heads, Manifest, damaged
 
@@ -33,6 +34,7 @@ class Catalog:
     manifests: tuple[Manifest, ...] = ()
     chosen_branch: str | None = None
     checkpoints: bool = False
+    fetch: Fetch | None = field(default=None, compare=False)
 
     @cached_property
     def published(self) -> dict[str, Record]:
@@ -65,6 +67,11 @@ class Catalog:
     def files(self) -> list[StoredFile]:
         """Every file that the store must hold, besides its manifests."""
         return [file for r in self.published.values() for file in self.erasures.applied(r).files]
+
+    def read(self, file: StoredFile) -> bytes:
+        if self.fetch:
+            self.fetch([file])
+        return checked_bytes(self.path, file)
 
     def discarded_paths(self) -> frozenset[str]:
         """Where erased content was, and no file may be."""
@@ -117,7 +124,7 @@ class Catalog:
             for record in sorted(self.records(COMMIT), key=order_of):
                 parents = tuple(commits[id] for id in record.body["parents"])
                 commits[record.id] = Commit(
-                    record, self.path, parents, self.erased_ids, names, blocks
+                    record, self.path, parents, self.erased_ids, names, blocks, self.fetch
                 )
             heads = {name: commits[id] for name, id in self.head_ids.items()}
         except KeyError as error:
@@ -240,11 +247,17 @@ class Catalog:
             )
 
     def resolve(self, name: str) -> Commit:
-        """The commit that a version, tag, branch, id prefix, `HEAD` or `NAME~N` stands for."""
+        """The commit that a version, tag, branch, date, id, hash, `HEAD` or `NAME~N` names."""
         self.require_store()
         if not self.commits:
             raise NotFoundError("the store has no versions yet", "`lineage commit FILE` makes v1.")
         commit = self.find(name)
+        if commit is None and span_of(str(name)):
+            oldest = min(each.time for each in self.commits).astimezone()
+            raise NotFoundError(
+                f"there is no version as old as {name}",
+                f"The oldest is of {oldest:%Y-%m-%d %H:%M}.",
+            )
         if commit is None:
             newest = self.commits[-1].version
             known = "The only version is v1" if newest == "v1" else f"Versions run v1 to {newest}"
@@ -269,6 +282,22 @@ class Catalog:
         if numbered and (head := self.head_of(numbered[1] or self.branch)):
             number = int(numbered[2])
             return head.versions[number - 1] if 0 < number <= len(head.versions) else None
-        prefix = self.tags.get(name) or self.head_ids.get(name) or name.lower()
-        matches = [commit for id, commit in self.all_commits.items() if id.startswith(prefix)]
-        return matches[0] if len(matches) == 1 and len(prefix) >= MIN_ID_PREFIX else None
+        if id := self.tags.get(name) or self.head_ids.get(name):
+            return self.all_commits.get(id)
+        if span := span_of(name):
+            return next((each for each in reversed(self.commits) if each.time <= span[1]), None)
+        return self._beginning_with(name.lower()) if len(name) >= MIN_ID_PREFIX else None
+
+    @cached_property
+    def by_digest(self) -> dict[str, Commit]:
+        """Each commit by its id and by its dataset hash, which names the first that had it."""
+        commits = reversed((*self.versions, *self.all_commits.values()))
+        return {c.record.body["dataset_hash"]: c for c in commits} | self.all_commits
+
+    def _beginning_with(self, start: str) -> Commit | None:
+        meant = {c.version: c for digest, c in self.by_digest.items() if digest.startswith(start)}
+        if len(meant) > 1:
+            raise UsageError(
+                f"{quoted(start)} begins the id or hash of {listed(meant)}", "Give more of it."
+            )
+        return next(iter(meant.values()), None)

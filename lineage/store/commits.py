@@ -1,6 +1,6 @@
 """Commits, how they descend from one another, and where their files are."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -17,6 +17,9 @@ _LARGE_COMMIT_BYTES = 1_000_000
 # Hashing larger files of cells would cost more than a look at a few of their rows does.
 _CHECKED_CELL_BYTES = 1_000_000
 
+# Puts files in a store's folder just before they are read, where that stands for a remote.
+Fetch = Callable[[Iterable[StoredFile]], None]
+
 
 @dataclass(frozen=True)
 class Commit:
@@ -31,6 +34,7 @@ class Commit:
     erased_ids: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     names: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     blocks: Mapping[str, "CommitBlock"] = field(default_factory=dict, repr=False, compare=False)
+    fetch: Fetch | None = field(default=None, repr=False, compare=False)
 
     @cached_property
     def body(self) -> CommitBody:
@@ -39,6 +43,12 @@ class Commit:
     @property
     def id(self) -> str:
         return self.record.id
+
+    @property
+    def time(self) -> datetime:
+        """The date that it was given, or else when it was recorded."""
+        date = self.record.body.get("date")
+        return datetime.fromisoformat(date) if date else self.record.time
 
     @cached_property
     def depth(self) -> int:
@@ -92,12 +102,14 @@ class Commit:
 
     def paths(self, table: str) -> list[Path]:
         """Checked, but for the files that `check_large_cells` is for."""
+        fetch_table([self], table)
         return [
             (path_of if _has_large_cells(file) else checked_path)(self.folder, file)
             for file in self.files(table)
         ]
 
     def check_large_cells(self, table: str) -> None:
+        fetch_table([self], table)
         for file in filter(_has_large_cells, self.files(table)):
             checked_path(self.folder, file)
 
@@ -184,12 +196,19 @@ def _first_to_use(guideline: str, commit: Commit) -> Commit:
     return next((each for each in merged if guideline in each.record.body["guidelines"]), commit)
 
 
-def file_groups(commits: Iterable[Placed], table: str) -> Iterator[dict[str, int]]:
+def fetch_table(commits: Sequence[Commit], table: str) -> None:
+    """Bring a remote's files of one table, several at a time."""
+    if commits and (fetch := commits[0].fetch):
+        fetch(file for commit in commits for file in commit.files(table))
+
+
+def file_groups(commits: Sequence[Placed], table: str) -> Iterator[dict[str, int]]:
     """A table's files, each with its commit's place, in groups that are quick to scan.
 
     Every scan has a fixed cost, and within one each line costs a look-up of its place. So a large
     commit is a group of its own, and a run of small ones is one group.
     """
+    fetch_table([commit for _, commit in commits], table)
     small: dict[str, int] = {}
     for place, commit in commits:
         own = dict.fromkeys(map(str, commit.paths(table)), place)

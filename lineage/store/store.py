@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
+from lineage.errors import UsageError
 from lineage.store import manifests
 from lineage.store.catalog import Catalog
 
@@ -21,12 +22,14 @@ _CLOCK_STEP_SECONDS = 2
 class Store:
     """The folder need not exist: the first write makes it.
 
-    `is_above` if nobody named it, and it was found above the working folder.
+    `is_above` if nobody named it, and it was found above the working folder. `address` is that of
+    the remote which it stands for, if it is no store of its own.
     """
 
     path: Path
     branch: str | None = None
     is_above: bool = False
+    address: str | None = None
 
     @classmethod
     def locate(cls, folder: str | os.PathLike[str] | None = None) -> Self:
@@ -39,6 +42,14 @@ class Store:
         found = (place for place in (here, *here.parents) if (place / FOLDER).is_dir())
         place = next(found, here)
         return cls(place / FOLDER, is_above=place != here)
+
+    def require_own(self) -> None:
+        """For whatever writes to the folder, or needs all of its files."""
+        if self.address:
+            raise UsageError(
+                f"{self.address} is a remote, and is open only for reading",
+                "Make a copy with `lineage clone`, work in that, and push it.",
+            )
 
     def manifest_count(self) -> int:
         folder = self.path / manifests.FOLDER

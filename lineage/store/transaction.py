@@ -156,6 +156,7 @@ def transact(
     override_lock: str | None = None,
 ) -> T:
     """Run `write`, and again on the newer history whenever another writer publishes first."""
+    store.require_own()
     author = checked_name(author or os.environ.get("LINEAGE_AUTHOR") or _login(), "an author")
     message = checked_text(message, "the message")
     override_lock = checked_text(override_lock, "the reason for overriding a lock")

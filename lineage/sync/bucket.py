@@ -1,41 +1,41 @@
 """A remote in S3-compatible storage. Its conditional put is all the locking there is."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from lineage.errors import RemoteError, how_to_install
-from lineage.sync.remotes import Remote, checked_endpoint
+from lineage.sync.remotes import Remote
 
 try:
+    from botocore.exceptions import BotoCoreError, ClientError
     from obstore import exceptions
     from obstore.store import S3Store
-except ImportError:
-    raise RemoteError("a remote in S3 needs obstore", how_to_install("s3")) from None
 
-_ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
-_KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-_OTHER_WAYS_IN = ("AWS_WEB_IDENTITY", "AWS_CONTAINER", "AWS_SKIP_SIGNATURE")
+    from lineage.sync.aws import AwsSettings
+except ImportError:
+    raise RemoteError("a remote in S3 needs obstore and botocore", how_to_install("s3")) from None
 
 
 class Bucket:
     def __init__(self, remote: Remote) -> None:
         self._url = remote.url
-        endpoints = filter(None, [remote.endpoint, *map(os.getenv, _ENDPOINT_VARIABLES)])
-        endpoint = checked_endpoint(next(endpoints, None)) or ""
-        _require_key(endpoint)
         with self._reaching():
+            aws = AwsSettings(remote.endpoint)
+            if not aws.is_public:
+                aws.key()  # an error inside obstore's call would lose its words
+            # `endpoint` would give way to AWS_ENDPOINT_URL_S3. `from_url` refuses this key.
+            config = {"aws_endpoint_url_s3": aws.endpoint, "region": aws.region}
             place = S3Store.from_url(remote.url)
             self._store = S3Store(
                 place.config["bucket"],
                 prefix=place.prefix,
-                # `endpoint` would give way to AWS_ENDPOINT_URL_S3. `from_url` refuses this key.
-                config={"aws_endpoint_url_s3": endpoint} if endpoint else {},
+                config={name: value for name, value in config.items() if value},  # type: ignore[arg-type]
+                credential_provider=None if aws.is_public else aws.key,
                 # Not every server can delete in bulk, and an erasure has to reach them all.
                 disable_bulk_delete=True,
                 client_options={
-                    "allow_http": endpoint.startswith("http://"),
+                    "allow_http": (aws.endpoint or "").startswith("http://"),
                     "timeout": timedelta(minutes=10),
                 },
                 retry_config={"max_retries": 4},
@@ -88,21 +88,9 @@ class Bucket:
             yield
         except expected:
             raise
-        except (exceptions.BaseError, OSError, ValueError) as error:
+        except (exceptions.BaseError, BotoCoreError, ClientError, OSError, ValueError) as error:
             raise RemoteError(
                 f"{self._url} cannot be used: {str(error).splitlines()[0]}",
-                "Check the bucket, the endpoint, AWS_REGION, AWS_ACCESS_KEY_ID and "
-                "AWS_SECRET_ACCESS_KEY. Profiles in ~/.aws are not read.",
+                "Check the bucket, the endpoint and AWS_REGION, and AWS_PROFILE or "
+                "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
             ) from None
-
-
-def _require_key(endpoint: str) -> None:
-    # obstore would go on to ask a cloud machine's own service, which has no key for an endpoint.
-    ways_in = (_KEY_VARIABLES[0], *_OTHER_WAYS_IN)
-    if endpoint and not any(name.startswith(ways_in) for name in os.environ):
-        raise RemoteError(
-            f"there is no key for {endpoint}", "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
-        )
-    for name in _KEY_VARIABLES:
-        if not os.getenv(name, "").isprintable():  # obstore panics at one in a header
-            raise RemoteError(f"{name} has a line end in it", "Set it again without one.")

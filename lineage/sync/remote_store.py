@@ -34,6 +34,10 @@ class RemoteStore:
     def heads(self) -> dict[str, str]:
         return {name: id for name, id in self.catalog.head_ids.items() if branches.is_name(name)}
 
+    def has_changed(self) -> bool:
+        newest = manifests.highest_number(self.storage.names(manifests.FOLDER))
+        return newest != len(self.catalog.manifests)
+
     def read(self, file: StoredFile) -> bytes:
         try:
             data = self.storage.read(file.path)

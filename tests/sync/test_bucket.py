@@ -10,6 +10,7 @@ from contextlib import suppress
 import boto3
 import polars as pl
 import pytest
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication
 from moto.server import ThreadedMotoServer
 from obstore.exceptions import AlreadyExistsError
 from obstore.store import S3Store
@@ -22,12 +23,14 @@ MINIO = os.environ.get("LINEAGE_TEST_MINIO")
 
 
 @pytest.fixture(autouse=True)
-def dummy_keys(monkeypatch):
+def dummy_keys(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("AWS_") or "proxy" in name.lower()]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws-config"))
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "aws-credentials"))
 
 
 def with_bucket(port):
@@ -89,6 +92,30 @@ def test_push_clone_pull_and_erase(repo, commit, cli, moto, relabel, monkeypatch
     assert "cannot be used" in cli(f"clone s3://none/x third --endpoint {endpoint}", code=1).stderr
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     assert "AWS_ACCESS_KEY_ID" in cli("pull", code=1).stderr
+
+
+def test_a_profile_gives_the_key_region_and_endpoint(repo, commit, moto, write, monkeypatch):
+    endpoint, _ = moto
+    commit("id,text,label", "1,one,pos")
+    repo.add_remote("origin", "s3://team/profiled", endpoint=endpoint)
+    repo.push()
+    write("aws-config", f"[profile lab]\nregion = eu-west-2\nendpoint_url = {endpoint}\n")
+    write("aws-credentials", "[lab]\naws_access_key_id = lab-key\naws_secret_access_key = dummy\n")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_PROFILE", "lab")
+    signed, serve = [], DomainDispatcherApplication.__call__
+
+    def listening(application, request, respond):
+        signed.append(request.get("HTTP_AUTHORIZATION", ""))
+        return serve(application, request, respond)
+
+    monkeypatch.setattr(DomainDispatcherApplication, "__call__", listening)
+    assert lineage.open("s3://team/profiled").read("v1").equals(repo.read())
+    assert signed and all("=lab-key/" in each and "/eu-west-2/" in each for each in signed)
+    monkeypatch.setenv("AWS_PROFILE", "other")
+    with pytest.raises(lineage.RemoteError, match="other"):
+        lineage.open("s3://team/profiled", endpoint=endpoint).read()
 
 
 def test_a_bucket_and_a_clone_mend_each_other(repo, commit, cli, moto):

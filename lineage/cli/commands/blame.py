@@ -60,7 +60,7 @@ def command(row_id: str, at: str, task: str | None, target: str | None, as_json:
     catalog = values.catalog_of(click.get_current_context())
     tasks = [state.task for state in story.labels]
     for version, group in groupby(story.history, lambda entry: entry.version):
-        committed = catalog.resolve(version).record.time
+        committed = catalog.resolve(version).time
         output.heading(f"{version}  {output.moment(committed)}")
         # Votes without a name are alike, and may be hundreds.
         for entry, alike in groupby(group):

@@ -18,6 +18,7 @@ from lineage.model.columns import ANNOTATOR_KINDS
 )
 @click.option("--annotator-kind", type=click.Choice(ANNOTATOR_KINDS), help="What the voters are.")
 @click.option("--reason", metavar="TEXT", help="Why, for each change that gives no reason itself.")
+@click.option("--date", metavar="DATE", help="When the work was done, as 2025-03-01. Default: now.")
 @click.option("--snapshot", is_flag=True, help="Remove the rows, columns and labels not in FILE.")
 @click.option("--adjudicate", is_flag=True, help="Record the labels as final decisions.")
 @click.option("--confirm", is_flag=True, help="Record unchanged labels too, as rechecked.")

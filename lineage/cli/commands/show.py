@@ -31,6 +31,8 @@ def command(version: str | None, at: str, as_json: bool) -> None:
         return
     print_version(details)
     output.line(f"    hash {details.dataset_hash}")
+    if details.recorded != details.time:
+        output.line(f"    recorded on {output.moment(details.recorded)}")
     if details.erased:
         output.line(f"    {counted(details.erased, 'row')} erased since")
     for source in details.sources:

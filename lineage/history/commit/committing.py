@@ -28,6 +28,7 @@ from lineage.history.write.outcome import Outcome
 from lineage.history.write.saving import save
 from lineage.model import progress
 from lineage.model.columns import ANNOTATOR_KINDS
+from lineage.model.dates import past_moment
 from lineage.model.frames import among
 from lineage.model.records import Record, Stamp
 from lineage.model.results import CommitResult, FileReading
@@ -52,6 +53,7 @@ class Committing:
         self.inputs = [opened(data, options) for data in inputs]
         self.options, self.settings = options, _checked(settings)
         self.store_is_above = store_is_above
+        self._date = None if settings.date is None else past_moment(settings.date).isoformat()
         self._read_for: object = None
         self._intake: Intake | None = None
         self._commit_ids: dict[str, str] = {}
@@ -119,7 +121,7 @@ class Committing:
             base = base_of(earlier, stated) if stated or not settings.snapshot else None
             planned = plan(timeline, intake, settings, stamp, base, kinds)
         copies = tuple(described(f, origin_of(f, stated), settings.annotator) for f in intake.files)
-        outcome = planned.outcome.made_by("commit", copies=copies)
+        outcome = planned.outcome.made_by("commit", copies=copies, date=self._date)
         notes = [*planned.notes, *(base.notes() if base else ())]
         return intake, replace(planned, outcome=outcome, notes=notes), earlier
 

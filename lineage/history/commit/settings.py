@@ -1,5 +1,6 @@
 """The options of a commit."""
 
+import datetime
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -24,5 +25,6 @@ class CommitSettings:
     base: str | None = None
     prefer: Side | None = None
     unchanged_since: str | None = None
+    date: str | datetime.date | None = None
     # For comparing two files: nothing in one is taken for a damaged copy of the other.
     verbatim: bool = False

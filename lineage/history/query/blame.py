@@ -140,7 +140,7 @@ def _entry(timeline: Timeline, line: Mapping[str, Any], kind: str, **details: An
     commit = (
         timeline.ancestry[line[RANK] - 1] if RANK in line else timeline.commits[line[DEPTH] - 1]
     )
-    given: dict[str, Any] = {"time": commit.record.time, "column": None, "old": None, "new": None}
+    given: dict[str, Any] = {"time": commit.time, "column": None, "old": None, "new": None}
     credit: dict[str, Any] = {name: line.get(name) for name in ("annotator", "guideline", "reason")}
     return Entry(commit.version, kind=kind, **(given | credit | details))
 
@@ -149,7 +149,7 @@ def _row_entry(change: RowRevision, aliases: Mapping[str, str]) -> Entry:
     phrasebook = Phrasebook([change.commit])
     return Entry(
         change.commit.version,
-        change.commit.record.time,
+        change.commit.time,
         change.kind,
         change.column,
         change.old,
@@ -186,11 +186,12 @@ def _labelling(
         kind = event["kind"]
         about = given.get((event["target_commit"], event["target_seq"]), event)
         label, shown = about["label"], texts.of(id, about["label"], about["text_hash"])
+        own_time = {"time": event["time"].replace(tzinfo=UTC)} if event["labelled_at"] else {}
         yield _entry(
             timeline,
             event,
             kind,
-            time=event["time"].replace(tzinfo=UTC),
+            **own_time,
             column=name,
             old=label if kind == "retract" else None,
             new=event["label"] if kind == "retract" else label,

@@ -211,7 +211,7 @@ class Differences:
         unread: dict[TableName, int] = {"rows": since, "events": len(commits)}
         unread["labels"] = 0 if self.span_tasks else since
         self._aliases = aliases
-        self.times = {commit.version: commit.record.time for commit in commits}
+        self.times = {commit.version: commit.time for commit in commits}
         self._tasks = longer.body.tasks
         # The list of steps is slow to make, and only these filters look at it.
         steps = "steps" if only is None or only.guidelines or only.annotators else "NULL"

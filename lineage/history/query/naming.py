@@ -10,11 +10,17 @@ from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
 
+def version_named(catalog: Catalog, name: str) -> Commit | None:
+    """Folders are often named by a day or a number, and then the folder is meant."""
+    is_folder = re.fullmatch(r"[0-9][0-9T:-]+", name) and Path(name).is_dir()
+    return None if is_folder and name not in catalog.tags | catalog.head_ids else catalog.find(name)
+
+
 def version_or_data(catalog: Catalog, given: Any) -> Commit | Any:
     """The commit that a string names; a path or a table as it is."""
     if not isinstance(given, str):
         return given
-    commit = catalog.find(given)
+    commit = version_named(catalog, given)
     is_file = given == "-" or (os.path.exists(given) and not Path(given).is_dir())  # noqa: PTH110
     if commit is not None and is_file:
         raise UsageError(

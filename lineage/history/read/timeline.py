@@ -17,7 +17,7 @@ from lineage.model.frames import among, is_among, last_per_id, without
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName, frame_schema
 from lineage.store.catalog import Catalog
-from lineage.store.commits import Commit, first_uses, in_order, shared_depth
+from lineage.store.commits import Commit, fetch_table, first_uses, in_order, shared_depth
 
 _NAME_LENGTH = 40
 # A filter skips more of a file than a join, but hashes its ids again for every row group.
@@ -150,6 +150,7 @@ class Timeline:
         return last_lines(self.lines(table, ids if keys else ids.clear(), keys)).select("id", *keys)
 
     def check_cells(self, table: TableName) -> None:
+        fetch_table(self.commits, table)
         for commit in self.commits:
             commit.check_large_cells(table)
 

@@ -10,7 +10,7 @@ from lineage.errors import ConflictError, InputError, NotFoundError, listed, quo
 from lineage.model.record_kinds import GUIDELINE, GuidelineBody
 from lineage.model.records import Record, StoredFile
 from lineage.store.catalog import Catalog
-from lineage.store.commits import Commit, checked_bytes, first_uses
+from lineage.store.commits import Commit, first_uses
 from lineage.store.transaction import Transaction, checked_name
 
 MAX_DOCUMENT_BYTES = 100_000_000
@@ -99,7 +99,7 @@ def document_of(catalog: Catalog, name: str) -> bytes | None:
     record = _records(catalog).get(name)
     if record is None or not record.files:
         return None
-    return checked_bytes(catalog.path, record.files[0])
+    return catalog.read(record.files[0])
 
 
 def as_text(data: bytes | None) -> str | None:

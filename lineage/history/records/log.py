@@ -15,12 +15,13 @@ class Version:
     """`counts` compares it with the first of its `parents`. `reverts` names what it undid.
 
     `operation` is the command that made it, with its `settings`. `lock_override` is the reason for
-    which it changed locked rows.
+    which it changed locked rows. `time` is the date that it was given, or else `recorded`.
     """
 
     version: str
     commit: str
     time: datetime
+    recorded: datetime
     author: str
     message: str | None
     tags: tuple[str, ...]
@@ -42,7 +43,8 @@ def version_of(catalog: Catalog, commit: Commit) -> Version:
     return Version(
         version=commit.version,
         commit=commit.id,
-        time=record.time,
+        time=commit.time,
+        recorded=record.time,
         author=record.author,
         message=record.message,
         tags=catalog.tags_of(commit),

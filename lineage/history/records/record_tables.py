@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
-from lineage.store.commits import checked_bytes
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,4 +18,4 @@ def table_of(catalog: Catalog, record: Record) -> pl.DataFrame:
     from lineage.history.read.timeline import reading_store
 
     with reading_store():
-        return pl.read_parquet(checked_bytes(catalog.path, record.files[0]))
+        return pl.read_parquet(catalog.read(record.files[0]))

@@ -11,7 +11,7 @@ from pyarrow.fs import LocalFileSystem
 from lineage.history.read.checkpoints import checkpoint
 from lineage.history.read.parts import has_many
 from lineage.model.columns import DEPTH
-from lineage.store.commits import Commit, CommitBlock, Placed
+from lineage.store.commits import Commit, CommitBlock, Placed, fetch_table
 
 _TYPES = {
     "VARCHAR": pa.large_string(),
@@ -28,6 +28,7 @@ _depth = ds.field(DEPTH)
 def arrow_table(commits: Sequence[Commit], table: str, types: Mapping[str, str]) -> ds.Dataset:
     """A stored table as an unordered Arrow dataset. `DEPTH` is each line's place in `commits`."""
     schema = pa.schema([*((key, _TYPES[kind]) for key, kind in types.items()), (DEPTH, pa.int32())])
+    fetch_table(commits, table)
     # A checkpoint gives depths, so it serves the commits whose places are those.
     by_block: defaultdict[CommitBlock | None, list[Placed]] = defaultdict(list)
     for place, commit in enumerate(commits, 1):

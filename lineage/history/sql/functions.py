@@ -4,6 +4,7 @@ from lineage.history.sql import changes, dataset
 from lineage.history.sql.connection import Connection
 from lineage.history.sql.layout import CommitLayout, Line
 from lineage.history.sql.quoting import constant
+from lineage.model.dates import LOCAL_DATE
 from lineage.store.catalog import MIN_ID_PREFIX, Catalog
 
 
@@ -38,7 +39,7 @@ def create_functions(connection: Connection, catalog: Catalog, layout: CommitLay
 
 
 def _place_macro(catalog: Catalog, layout: CommitLayout) -> str:
-    """`_place(name)`, which reads a version's name as `Catalog.find` does."""
+    """`_place(name)`, which reads a version's name as `Catalog.find` does, but for time zones."""
     commits = catalog.all_commits
     named = {
         name: layout.place(commits[id]) for name, id in (catalog.head_ids | catalog.tags).items()
@@ -48,13 +49,25 @@ def _place_macro(catalog: Catalog, layout: CommitLayout) -> str:
         for name, id in catalog.head_ids.items()
     }
     numbered[""] = numbered[catalog.branch]
-    ids = [commit.id for commit in layout.commits]
+    digests = {digest: layout.place(commit) for digest, commit in catalog.by_digest.items()}
+    line = [layout.place(commit) for commit in catalog.commits]
+    local_times = [f"{commit.time.astimezone():%Y-%m-%dT%H:%M:%S.%f}" for commit in catalog.commits]
     parents = [layout.place(c.parents[0]) if c.parents else 0 for c in layout.commits]
 
     return f"""
-        CREATE MACRO _prefixed(v) AS list_transform(
-            {constant(ids, "VARCHAR[]")}, lambda id: starts_with(id, lower(v))::INT
-        );
+        CREATE MACRO _prefixed(v) AS list_distinct(list_where(
+            {constant(list(digests.values()), "INT[]")},
+            list_transform(
+                {constant(list(digests), "VARCHAR[]")}, lambda id: starts_with(id, lower(v))
+            )
+        ));
+        CREATE MACRO _dated(v) AS list_where(
+            {constant(line, "INT[]")},
+            list_transform(
+                {constant(local_times, "VARCHAR[]")},
+                lambda made: left(made, length(v)) <= replace(v, ' ', 'T')
+            )
+        )[-1];
         CREATE MACRO _named(v) AS CASE
             WHEN upper(v) = 'HEAD' THEN {named[catalog.branch]}
             WHEN regexp_full_match(v, '(.+:)?[vV][0-9]{{1,9}}') THEN
@@ -62,8 +75,12 @@ def _place_macro(catalog: Catalog, layout: CommitLayout) -> str:
                 [TRY_CAST(regexp_extract(v, '[0-9]+$') AS INT)]
             ELSE coalesce(
                 {constant(named, "MAP(VARCHAR, INT)")}[v],
-                CASE WHEN length(v) >= {MIN_ID_PREFIX} AND list_sum(_prefixed(v)) = 1
-                    THEN list_position(_prefixed(v), 1) END
+                CASE
+                    WHEN regexp_full_match(v, '{LOCAL_DATE}') AND TRY_CAST(v AS DATE) IS NOT NULL
+                        THEN _dated(v)
+                    WHEN length(v) >= {MIN_ID_PREFIX} AND length(_prefixed(v)) = 1
+                        THEN _prefixed(v)[1]
+                END
             )
         END;
         CREATE MACRO _steps(v) AS CASE
@@ -72,7 +89,7 @@ def _place_macro(catalog: Catalog, layout: CommitLayout) -> str:
                 coalesce(TRY_CAST(split_part(v, '~', 2) AS INT), 1)
         END;
         CREATE MACRO _place(v) AS coalesce(
-            CASE WHEN _steps(v) < {len(ids)} THEN nullif(list_reduce(
+            CASE WHEN _steps(v) < {len(parents)} THEN nullif(list_reduce(
                 range(_steps(v)), lambda place, step: {constant(parents, "INT[]")}[place],
                 _named(split_part(v, '~', 1))
             ), 0) END,

@@ -50,7 +50,8 @@ def connect(catalog: Catalog, at: Commit) -> Connection:
         "row_status": _row_status(at),
         "commits": "SELECT * EXCLUDE (place, rank) FROM _commits WHERE number > 0 ORDER BY number",
         "_live_events": _live_events(at.depth),
-        "label_events": "SELECT * EXCLUDE (rank, seq) FROM _live_events ORDER BY rank, seq",
+        "label_events": """SELECT * EXCLUDE (ordered_at, rank, seq) FROM _live_events
+            ORDER BY rank, seq""",
         "votes": _votes(at.depth),
     }
     for view, query in views.items():
@@ -87,14 +88,15 @@ def _live_events(depth: int) -> str:
     return f"""
     WITH events AS NOT MATERIALIZED (
         SELECT line.* REPLACE (coalesce(origin_seq, seq) AS seq),
-            c.commit, c.version, c.time, c.rank
+            c.commit, c.version, c.time, c.recorded, c.rank
         FROM _events AS line JOIN _commits AS holder ON holder.place = {_DEPTH}
         JOIN _commits AS c ON c.commit = coalesce(origin_commit, holder.commit)
         WHERE {_DEPTH} <= {depth}
     )
     SELECT id, task, label, kind, annotator, annotator_kind, guideline, reason,
         coalesce(labelled_at, time) AS labelled_at, version, commit,
-        coalesce(retracted, false) AS retracted, rank, seq
+        coalesce(retracted, false) AS retracted,
+        coalesce(events.labelled_at, recorded) AS ordered_at, rank, seq
     FROM events LEFT JOIN _retracted USING (commit, seq)"""
 
 
@@ -114,7 +116,8 @@ def _commits(catalog: Catalog, layout: CommitLayout, at: Commit) -> pa.Table:
     fields |= {"author": text, "message": text, "tags": texts, "guidelines": texts}
     fields |= {"dataset_hash": text, "rows": pa.int64(), "votes": pa.int64()}
     fields |= {count: pa.int64() for count in asdict(Counts()) if count != "reverted"}
-    fields |= {"parents": texts, "operation": text, "place": pa.int32(), "rank": pa.int32()}
+    fields |= {"parents": texts, "operation": text, "recorded": pa.timestamp("us")}
+    fields |= {"place": pa.int32(), "rank": pa.int32()}
     numbers = {commit.id: number for number, commit in enumerate(at.versions, 1)}
     lines = []
     for rank, commit in enumerate(catalog.all_commits.values()):

@@ -16,7 +16,7 @@ from lineage.formats.columns.known import Known
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import opened
-from lineage.history.query.naming import version_or_data
+from lineage.history.query.naming import version_named, version_or_data
 from lineage.leakage.inputs.corpus_files import files_in, files_matching
 from lineage.leakage.inputs.fields import DOCUMENT, UNTIDIED, Use
 from lineage.leakage.inputs.reading import CHOSEN, Input, file_input, version_input
@@ -120,7 +120,7 @@ def row_sources(
             continue
         files: Sequence[Any] = [each]
         name, left_out = os.fspath(each), list[str]()
-        is_version = isinstance(each, str) and catalog.find(name)
+        is_version = isinstance(each, str) and version_named(catalog, name)
         if name and not is_version and Path(name).is_dir():
             files, left_out = files_in(Path(name), options, "--")
             if options.get("format") == "huggingface" or _are_one_dataset(Path(name), files):

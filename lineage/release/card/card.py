@@ -49,7 +49,7 @@ def card(
         name=name,
         license=license or None,
         version=version_of(catalog, commit),
-        created=history[0].record.time,
+        created=history[0].time,
         rows=figures[0].rows,
         columns=tuple(ColumnInfo(c.name, c.role, c.value_type) for c in columns),
         lengths=figures[0].lengths,
