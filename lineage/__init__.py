@@ -20,6 +20,7 @@ from lineage.errors import (
 if TYPE_CHECKING:
     from lineage.history.edit.erasure import Erasure
     from lineage.history.edit.withdrawal import Withdrawal
+    from lineage.history.importing.results import GitImport
     from lineage.history.merging.merge import Merge
     from lineage.history.query.blame import Story
     from lineage.history.query.diff import Diff
@@ -70,6 +71,7 @@ __all__ = [
     "Erasure",
     "Evaluation",
     "ExportResult",
+    "GitImport",
     "Graph",
     "HashResult",
     "Impact",
@@ -120,6 +122,7 @@ _HOMES = {
     "Erasure": "history.edit.erasure",
     "Evaluation": "release.evaluation.results",
     "ExportResult": "model.results",
+    "GitImport": "history.importing.results",
     "Graph": "release.models.graph",
     "HashResult": "model.results",
     "Impact": "release.models.impact",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from lineage.history.commit.settings import Side
     from lineage.history.edit.withdrawal import Withdrawal
+    from lineage.history.importing.results import GitImport
     from lineage.history.query.diff import Diff
     from lineage.history.records.guidelines import Guideline
     from lineage.history.records.tags import Tag
@@ -89,6 +90,29 @@ class Recording(Base):
         )
         write = Committing(_flat(data), checked(reading), settings, self._store.is_above)
         return self._write(write, message, dry_run, override_lock)
+
+    def import_git(
+        self,
+        file: StrPath,
+        *,
+        guideline: str | None = None,
+        reason: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+        **reading: Unpack[ReadOptions],
+    ) -> GitImport:
+        """Make a version of each revision that git has of a file, and that the store lacks.
+
+        A revision that cannot be read is named and passed over. `reason` stands in `blame` in
+        place of each commit's subject.
+        """
+        from lineage.history.commit.settings import CommitSettings
+        from lineage.history.importing.importing import import_git
+
+        settings, options = CommitSettings(guideline=guideline, reason=reason), checked(reading)
+        return import_git(
+            self._store, Path(file), options, settings, self._author, override_lock, dry_run
+        )
 
     def preview(self, data: Data, *, at: str = "HEAD", **options: Any) -> Diff:
         """All that `commit` would change with these options of its own, on top of `at`.

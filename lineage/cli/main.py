@@ -35,7 +35,7 @@ class _Lineage(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            module = importlib.import_module(f"lineage.cli.commands.{cmd_name}")
+            module = importlib.import_module(f"lineage.cli.commands.{cmd_name.replace('-', '_')}")
             command: click.Command = module.command
             return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):

@@ -77,11 +77,11 @@ writing = together(
     ),
     dry_run,
 )
-# For the commands that can make a version.
-committing = together(
-    writing,
-    click.option("--override-lock", metavar="REASON", help="Change locked rows, for this reason."),
+override_lock = click.option(
+    "--override-lock", metavar="REASON", help="Change locked rows, for this reason."
 )
+# For the commands that can make a version.
+committing = together(writing, override_lock)
 at = click.option("--at", type=values.VERSION, default="HEAD", help="The version. Default: HEAD.")
 endpoint = click.option("--endpoint", metavar="URL", help="An S3 server other than AWS.")
 where = click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")

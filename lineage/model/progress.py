@@ -11,6 +11,16 @@ listener: ContextVar[Listener | None] = ContextVar("progress listener", default=
 
 
 @contextmanager
+def unreported() -> Iterator[None]:
+    """For many short pieces of work, whose own steps would hide how far the whole has come."""
+    token = listener.set(None)
+    try:
+        yield
+    finally:
+        listener.reset(token)
+
+
+@contextmanager
 def step(title: str, total: int | None = None) -> Iterator[Advance]:
     """A step of `total` units; the function it yields says how many more are done."""
     listen = listener.get()

@@ -112,8 +112,9 @@ class Committing:
             )
         with progress.step("Comparing"):
             intake, kinds = self._intake, catalog.annotator_kinds
-            if not self.settings.verbatim:
+            if self.settings.is_history or not self.settings.verbatim:
                 intake = without_erased(intake, catalog, timeline)
+            if not self.settings.verbatim:
                 intake = only_decided(intake, timeline, self.settings)
             settings, stated = self.settings, self._commit(catalog, self.settings.base)
             earlier = OwnCommits(catalog, timeline, intake, stamp.author, settings.annotator)

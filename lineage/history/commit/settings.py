@@ -28,3 +28,5 @@ class CommitSettings:
     date: str | datetime.date | None = None
     # For comparing two files: nothing in one is taken for a damaged copy of the other.
     verbatim: bool = False
+    # A file's past is read verbatim too, but it is stored, and so must not bring erased rows back.
+    is_history: bool = False

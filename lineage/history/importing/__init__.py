@@ -1,0 +1,1 @@
+"""Turning a file's git history into versions. Start at `importing.py`."""
