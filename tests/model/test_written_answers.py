@@ -185,3 +185,10 @@ def test_answers_go_to_label_studio_and_come_back(squad, cli, write):
     done = tasks[0] | {"id": 1, "annotations": [{"completed_by": 7, "result": [typed]}]}
     assert squad.commit(write("done.json", json.dumps([done]))).votes == 1
     assert exported(cli)[0] == {"text": ["Carolina"], "answer_start": [12]}
+
+
+@pytest.mark.parametrize("name", ["score", "category"])
+def test_an_answer_beside_a_usual_label_is_what_was_judged(repo, commit, name):
+    lines = (f"Why is {n} odd?,Because {n} leaves one over.,{n % 3}" for n in range(1, 40, 2))
+    roles = commit(f"question,answer,{name}", *lines).read[0].columns
+    assert (roles["label"], roles["attributes"]) == ((name,), ("answer",))

@@ -1,11 +1,13 @@
 """Structured cells to and from columns that have types: Arrow's, and Python's own values."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
+from lineage.formats.tables.spool import READER_BYTES, Spool
 from lineage.formats.tables.writing import JSON, json_text
 from lineage.model.structured import (
     canonical_cells,
@@ -70,23 +72,30 @@ def with_whole_json(rows: pl.DataFrame) -> pl.DataFrame:
     return as_json(rows.with_columns(cells), [column.name for column in cells])
 
 
-def with_types(batches: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
+def with_types(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Each `JSON` column as lists, structs or booleans, unless its values are uneven.
 
     A struct has every key in every row, so it would add nulls to those.
     """
-    typed = list(batches)
-    for name in json_names(typed[0]):
-        cells = [batch[name].ext.storage() for batch in typed]
-        # Uneven values mostly show in a few rows.
-        if _even([part.head(_SAMPLED_ROWS) for part in cells]) and (parts := _even(cells)):
-            typed = [batch.with_columns(part) for batch, part in zip(typed, parts, strict=True)]
-    return typed
+    frames = iter(batches)
+    first = next(frames)
+    # Uneven values mostly show in a few rows.
+    if not (likely := _even_types([first.head(_SAMPLED_ROWS)], json_names(first))):
+        return chain([first], frames)
+    # Only the last value shows whether one type holds them all.
+    waiting = Spool(READER_BYTES)
+    for batch in chain([first], frames):
+        waiting.append(batch)
+    kinds = _even_types(waiting, likely)
+    return (
+        batch.with_columns(batch[name].ext.storage().str.json_decode(kinds[name]) for name in kinds)
+        for batch in waiting
+    )
 
 
 def with_values(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """As `with_types`, in one frame, where uneven values are Python's lists and dictionaries."""
-    rows = pl.concat(with_types(list(batches)))
+    rows = pl.concat(with_types(batches))
     return rows.with_columns(
         pl.Series(name, [cell and json.loads(cell) for cell in rows[name].ext.storage()], pl.Object)
         for name in json_names(rows)
@@ -111,23 +120,34 @@ def json_names(rows: pl.DataFrame) -> list[str]:
     return [name for name, kind in rows.schema.items() if kind == JSON]
 
 
-def _even(parts: Sequence[pl.Series]) -> list[pl.Series] | None:
-    """The parts in one type, if that gives every cell back as it is."""
+def _even_types(batches: Iterable[pl.DataFrame], names: Collection[str]) -> dict[str, pl.DataType]:
+    """For those of these columns that have one, the type that gives every cell back as it is."""
     import pyarrow
 
-    kinds = [pyarrow.schema([("v", pyarrow.null())])]
+    faults = (pyarrow.ArrowException, pl.exceptions.PolarsError, ValueError, OverflowError)
+    schemas = dict.fromkeys(names, pyarrow.schema([("v", pyarrow.null())]))
+    for batch in batches:
+        for name in list(schemas):
+            try:
+                values = [json.loads(cell) for cell in batch[name].ext.storage().drop_nulls()]
+                own = pyarrow.schema([("v", pyarrow.infer_type(values or [None]))])
+                schemas[name] = pyarrow.unify_schemas([schemas[name], own])
+            except faults:
+                del schemas[name]
+    kinds = {
+        name: pl.DataFrame(schema.empty_table()).dtypes[0]
+        for name, schema in schemas.items()
+        if "struct<>" not in str(schema.types[0])  # which Parquet cannot hold
+    }
+    for batch in batches if kinds else ():
+        kinds = {name: kind for name, kind in kinds.items() if _fits(batch[name], kind)}
+    return kinds
+
+
+def _fits(column: pl.Series, kind: pl.DataType) -> bool:
+    cells = column.ext.storage()
     try:
-        for part in parts:
-            values = [json.loads(cell) for cell in part.drop_nulls()]
-            kinds.append(pyarrow.schema([("v", pyarrow.infer_type(values or [None]))]))
-        schema = pyarrow.unify_schemas(kinds)
-        if "struct<>" in str(schema.types[0]):  # which Parquet cannot hold
-            return None
-        kind = pl.DataFrame(schema.empty_table()).dtypes[0]
-        typed = [part.str.json_decode(kind) for part in parts]
-    except (pyarrow.ArrowException, pl.exceptions.PolarsError, ValueError):
-        return None
-    for part, back in zip(parts, map(json_text, typed), strict=True):
-        if not (back.equals(part) or canonical_cells(back).equals(canonical_cells(part))):
-            return None
-    return typed
+        back = json_text(cells.str.json_decode(kind))
+    except pl.exceptions.PolarsError:
+        return False
+    return back.equals(cells) or canonical_cells(back).equals(canonical_cells(cells))

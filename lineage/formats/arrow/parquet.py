@@ -11,7 +11,7 @@ import pyarrow.parquet
 from lineage.errors import advice
 from lineage.formats.arrow.class_labels import classes_in, features_of, with_class_names
 from lineage.formats.arrow.frames import typed_table, were_integers
-from lineage.formats.arrow.json_columns import arrow_table, json_names, with_types
+from lineage.formats.arrow.json_columns import arrow_table, with_types
 from lineage.formats.files.library_errors import refusing
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
@@ -82,11 +82,7 @@ def _opened(source: Source) -> Iterator[Any]:
 
 
 def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Details) -> None:
-    frames = iter(batches)
-    start = next(frames)
-    # Only the last value shows whether one type holds them all.
-    typed = with_types([start, *frames]) if json_names(start) else chain([start], frames)
-    tables = map(arrow_table, typed)
+    tables = map(arrow_table, with_types(batches))
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
         # Hugging Face's `load_dataset` fails on a row group without rows.

@@ -33,7 +33,7 @@ def counts(claims: Claims) -> Gathered | None:
             ):
                 return found
         found = Gathered("vote_counts", tuple(k for k in run if "votes" in k.split("_")))
-        if len(found.keys) > 1 and _are_classes(claims, found):
+        if len(found.keys) > 1 and _are_named(claims, found):
             return found
     return None
 

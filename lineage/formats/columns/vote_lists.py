@@ -24,6 +24,8 @@ _PEOPLE = frozenset(
     {"annotators", "workers", "raters", "coders", "judges", "labelers", "labellers"}
 )
 _WHOSE = (usual_names.VOTERS | _PEOPLE | {"crowd", "individual"}) - {"label"}
+# A review's `helpful_votes` are its readers', as in `[2, 2]` for two of two.
+_REACTIONS = frozenset({"helpful", "helpfulness", "useful", "up", "down", "total"})
 _COUNTS = frozenset({"counter", "count", "counts", "tally", "tallies"})
 
 
@@ -106,7 +108,8 @@ def is_packed(cells: pl.Series) -> bool:
 
 def _names_votes(key: str) -> bool:
     words = usual_names.words_of(key)
-    return not words & usual_names.COMMENTS and (
+    is_of_readers = "votes" in words and words & _REACTIONS
+    return not (is_of_readers or words & usual_names.COMMENTS) and (
         _is_sure(key) or key in _PEOPLE or bool(words & _VOTES and "number" not in words)
     )
 

@@ -1,11 +1,13 @@
 """Find a file's written answers or rankings, and tell such answers from classes."""
 
 import re
+from itertools import chain
 
 import polars as pl
 
 from lineage.formats.columns.claims import Claims
 from lineage.formats.tables.prose import is_prose
+from lineage.formats.tables.usual_names import LABELS
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.text import PASSAGES
 from lineage.model.sequences import are_rankings
@@ -70,7 +72,10 @@ def place_answers(claims: Claims, task: str | None) -> None:
     written = [each.name for each in known.tasks.values() if kind_of(each).is_written]
     if task or len(written) != 1:
         counts = claims.sample[key].drop_nulls().alias("cell").value_counts()
-        if (known.with_role("label") and not task) or not are_written(key, counts):
+        # Beside a `score` or a `category`, a plain answer is what was graded or sorted.
+        is_judged = claims.unknown(chain(*LABELS)) and key not in claims.table.structured
+        has_others = known.with_role("label") or is_judged
+        if (has_others and not task) or not are_written(key, counts):
             return
     if len(claims.free) == 1 and not (claims.has("text") or known.with_role("text")):
         return  # it is the file's only text

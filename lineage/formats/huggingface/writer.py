@@ -36,7 +36,7 @@ def write_huggingface(batches: Iterable[pl.DataFrame], named: object, data: Data
     target = outside_stores(folder)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{folder} exists already", "Name a new folder, or remove that one.")
-    rows, features = _encoded(pl.concat(with_types(list(batches))), data)
+    rows, features = _encoded(pl.concat(with_types(batches)), data)
     splits = _splits(rows)
     temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

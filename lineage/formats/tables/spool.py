@@ -75,7 +75,8 @@ class Spool:
             self._packing.popleft().result()
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        return (_loaded(kept) for _, _, kept in self._batches)
+        for _, _, kept in self._batches:  # as a generator, this keeps the spool and its file alive
+            yield _loaded(kept)
 
     def amend(self, indexes: pl.Series, cells: pl.DataFrame) -> None:
         """Have `take` give these cells for the rows at these ascending, distinct indexes."""

@@ -276,6 +276,10 @@ ORDINARY = {
     "opposites": lambda r: {"male": (m := r.randrange(2)), "female": 1 - m} | flags(r, "member"),
     "reactions": lambda r: {"votes": {k: r.randrange(4) for k in ("funny", "useful", "cool")}},
     "thumbs": lambda r: {"votes": [r.randrange(50), r.randrange(50)], "label": r.randrange(2)},
+    "helpful": lambda r: {"helpful_votes": [(n := r.randrange(2)), n + r.randrange(2)]},
+    "likes": lambda r: (
+        {f"{k}_votes": r.randrange(9) for k in ("positive", "negative")} | {"label": r.choice("ab")}
+    ),
     "thousands": lambda r: {"votes": f"{r.randrange(1000, 9999):,}"},
     "sums": lambda r: summed(likes=r.randrange(9), shares=r.randrange(9)) | flags(r, "label"),
     "lexicon": lambda r: {"positive": r.randrange(5), "negative": r.randrange(5)},

@@ -2,13 +2,13 @@
 
 
 def test_the_advice_for_ids_that_restart(repo, cli, write, refused):
-    train = write("train.csv", "id,text,label\n0,The lamp flickers,neg\n")
-    test = write("test.csv", "id,text,label\n0,The seat is soft,pos\n")
-    assert "--id-prefix" in refused(train, test)
-    cli("commit train.csv")
-    cli("commit test.csv --id-prefix test")
-    repo.commit(write("round.csv", "id,label\n0,neu\n"), id_prefix="test")
-    assert repo.read()["id", "label"].rows() == [("0", "neg"), ("test|0", "neu")]
+    first = write("lamps.csv", "id,text,label\n0,The lamp flickers,neg\n")
+    second = write("seats.csv", "id,text,label\n0,The seat is soft,pos\n")
+    assert "--id-prefix" in refused(first, second)
+    cli("commit lamps.csv")
+    cli("commit seats.csv --id-prefix seats")
+    repo.commit(write("round.csv", "id,label\n0,neu\n"), id_prefix="seats")
+    assert repo.read()["id", "label"].rows() == [("0", "neg"), ("seats|0", "neu")]
 
 
 def test_a_prefix_is_as_one_more_id_column(repo, write):

@@ -1,6 +1,7 @@
 """Files that have a plausible wrong reading: each is read rightly, refused, or warned of."""
 
 import json
+from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -48,9 +49,11 @@ def test_span_triples_among_words_are_no_class(commit):
 
 def test_spans_on_one_of_a_pair_are_never_moved_to_the_other(repo, write):
     task = {"premise": "Bob ran far", "hypothesis": "Al sat"}, span("hypothesis", 0, 2, "Al")
-    assert "which of a row's texts" in repo.commit(write("a.json", label_studio(task))).warnings[0]
-    with pytest.raises(lineage.UsageError, match="--no-labels"):
-        repo.export("out.json", format="label-studio")
+    assert not repo.commit(write("a.json", label_studio(task))).warnings
+    assert json.loads(repo.read()["label"].item())[0]["on"] == "hypothesis"
+    repo.export("out.json", format="label-studio")
+    (shown,) = json.loads(Path("out.json").read_text())
+    assert [result["to_name"] for result in shown["predictions"][0]["result"]] == ["hypothesis"]
 
 
 def test_the_text_is_the_field_that_spans_were_marked_on(repo, write):
