@@ -6,21 +6,17 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from lineage.cli import matches, output
-from lineage.errors import counted, quoted
+from lineage.errors import counted
 
 if TYPE_CHECKING:
     from lineage.leakage.results import LeakReport
 
-_FILES_SHOWN, _TEMPLATES_SHOWN = 20, 10
+_FILES_SHOWN = 20
 
 
 def print_findings(report: LeakReport) -> None:
     corpora = report.corpora
     matches.print_summary(report, f"match {corpora[0].name if len(corpora) == 1 else 'a corpus'}")
-    if report.templates:
-        output.line()
-    for template in report.templates[:_TEMPLATES_SHOWN]:
-        output.line(f"Set aside as a template: {quoted(template)}")
     if len(report.benchmarks) > 1:
         output.line()
         _print_benchmarks(report)

@@ -10,13 +10,13 @@ import click
 
 from lineage.cli import output
 from lineage.cli.summaries import reading_in_words
-from lineage.errors import counted
+from lineage.errors import counted, quoted
 from lineage.model.plain import plain
 
 if TYPE_CHECKING:
     from lineage.leakage.results import Band, Matches, Recall
 
-_PAIRS_SHOWN = 10
+_PAIRS_SHOWN = _TEMPLATES_SHOWN = 10
 _TEXT_SHOWN = 120
 
 
@@ -39,6 +39,7 @@ def print_summary(report: Matches, finding: str) -> None:
     )
     for sentence in _thoroughness(report):
         output.line(sentence)
+    print_templates(report.templates)
     if report.empty_rows:
         output.line(f"{counted(report.empty_rows, 'row')} without text matched nothing.")
     if report.pair_count:
@@ -48,6 +49,13 @@ def print_summary(report: Matches, finding: str) -> None:
             ("distance", "rows", "pairs", "labels differ"),
             ((band.name, band.rows, band.pairs, _disagreement(band)) for band in bands),
         )
+
+
+def print_templates(pieces: Sequence[str]) -> None:
+    for piece in pieces[:_TEMPLATES_SHOWN]:
+        output.line(f"Set aside as a template: {quoted(piece)}")
+    if len(pieces) > _TEMPLATES_SHOWN:
+        output.line(f"--json lists {len(pieces) - _TEMPLATES_SHOWN:,} more.")
 
 
 def print_pairs(

@@ -18,6 +18,7 @@ from lineage.leakage.search.contained.rows import ContainedRows
 from lineage.leakage.search.dupes_search import near_texts
 from lineage.leakage.search.links import later_first, links_across, links_within, partition_across
 from lineage.leakage.search.parallel.workers import Workers
+from lineage.leakage.search.templates import Templates
 from lineage.leakage.semantic.paraphrases import paraphrases_within
 
 _COLUMNS = ("id", "other_id", "kind", "distance", "label", "other_label", "group")
@@ -39,9 +40,13 @@ def find_dupes(
     if across is not None:
         members = members.with_columns(rows["across"][members["place"]])
     partition = np.arange(len(texts)) if across is None else partition_across(members)
-    near, coverage = near_texts(texts, partition, settings, exhaustive, workers)
+    templates = Templates.of(texts.texts)
+    near, coverage = near_texts(texts, partition, templates, settings, exhaustive, workers)
     if settings.semantic:
-        alike = paraphrases_within(rows["text"], texts, partition, settings, store)
+        alike, unread = paraphrases_within(
+            rows["text"], texts, partition, templates, settings, store
+        )
+        warnings += unread
         near = pl.concat([near, alike.join(near, on=["row", "other"], how="anti").drop("cosine")])
     links = links_within(texts, near) if across is None else links_across(members, near)
 
@@ -68,6 +73,7 @@ def find_dupes(
         pair_count=pairs.height,
         bands=bands(pairs, ["place", "other_place"], settings),
         settings=settings,
+        templates=templates.pieces,
         read=dataset.read,
         warnings=(*dataset.notes, *warnings, *coverage.warnings(settings.max_pairs)),
         across=across,

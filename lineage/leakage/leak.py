@@ -75,9 +75,7 @@ class LeakCheck:
 
     def run(self, workers: Workers, exhaustive: bool | None, store: Path) -> LeakReport:
         settings = self._settings
-        paraphrases = None
-        if settings.semantic:
-            paraphrases = Paraphrases(self._dataset.rows["text"], self._texts, settings, store)
+        paraphrases: Paraphrases | None = None
 
         def embed(block: Block) -> Block:
             assert paraphrases is not None
@@ -88,6 +86,9 @@ class LeakCheck:
         roomy = replace(settings, max_pairs=max(settings.max_pairs, LeakSettings.max_pairs))
         with progress.step("Searching the corpus") as advance:
             searcher = LeakSearcher(self._rows, self._texts, self._batches(), roomy, exhaustive)
+            if settings.semantic:
+                given, templates = self._rows["text"], searcher.templates
+                paraphrases = Paraphrases(given, self._texts, templates, settings, store)
             job, first = BlockJob(searcher, self._thorough), 0
             for matches in self._pass.searched(job, workers, embed if paraphrases else None):
                 self._keep(matches, first)
@@ -99,7 +100,8 @@ class LeakCheck:
         self._warnings += self._pass.warnings
         if paraphrases:
             self._keep_paraphrases(paraphrases.pairs())
-        return self._report(searcher.contained.templates if searcher.contained else ())
+            self._warnings += paraphrases.warnings
+        return self._report(searcher.templates.pieces)
 
     def _batches(self) -> Iterator[pl.DataFrame]:
         for corpus in self._corpora:

@@ -119,7 +119,7 @@ class Matches:
     `empty_rows` have no text, and so match nothing. `recall` is the lower of `whole_recall` and
     `contained_recall`. Each is None where that search was exhaustive, or was not made.
     `truncated` says that there are more than `settings.max_pairs` pairs, so that the rows with the
-    most keep only their nearest.
+    most keep only their nearest. `templates` has each piece of the templates that were set aside.
     """
 
     source: str
@@ -136,6 +136,7 @@ class Matches:
     contained_recall: Recall | None
     bands: tuple[Band, ...]
     settings: LeakSettings
+    templates: tuple[str, ...]
     read: tuple[FileReading, ...]
     warnings: tuple[str, ...]
     _pairs: pl.DataFrame = field(repr=False, compare=False)
@@ -177,14 +178,13 @@ class LeakReport(Matches):
     With accepted matches, `pairs` ends with `accepted`.
 
     A row stands in `other_text` from character `start` to `end`, and a corpus text in the row's
-    `text` from `row_start` to `row_end`. `templates` were left out of the texts looked for.
+    `text` from `row_start` to `row_end`.
 
     `unchecked` counts the rows and records without text, less any that were accepted as such.
     """
 
     corpora: tuple[Corpus, ...]
     brought: Mapping[str, str]
-    templates: tuple[str, ...]
     benchmarks: tuple[Benchmark, ...]
     files: tuple[CorpusFile, ...]
     unchecked: int

@@ -7,7 +7,7 @@ from lineage.formats.options import ReadOptions, checked
 from lineage.leakage.results import LeakSettings
 
 DEFAULT_REACH = 0.3
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "sentence-transformers/LaBSE"
 
 
 def reach_of(settings: LeakSettings) -> float:

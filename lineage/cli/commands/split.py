@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lineage.cli import files, options, output, values
+from lineage.cli import files, matches, options, output, values
 from lineage.cli.summaries import print_commit
 from lineage.errors import counted
 
@@ -78,6 +78,7 @@ def _print_sides(result: Split) -> None:
     if result.joined:
         output.line(f"{joiners} tie {counted(result.joined, 'new row')} to older ones.")
     output.line(f"The search for duplicates {_thoroughness(result)}.")
+    matches.print_templates(result.templates)
 
 
 def _thoroughness(result: Split) -> str:

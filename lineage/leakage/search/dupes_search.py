@@ -14,8 +14,10 @@ from lineage.leakage.search.comparing.findings import PAIR
 from lineage.leakage.search.links import later_first
 from lineage.leakage.search.parallel import blocks
 from lineage.leakage.search.parallel.workers import Workers
+from lineage.leakage.search.templates import Templates
 from lineage.leakage.search.whole.coverage import Coverage
-from lineage.leakage.search.whole.near import NearMatcher, NearPairs
+from lineage.leakage.search.whole.near import NearPairs
+from lineage.leakage.search.whole.templated import TemplatedMatcher
 from lineage.leakage.settings import reach_of
 from lineage.model import progress
 
@@ -23,7 +25,9 @@ from lineage.model import progress
 class _BandSearcher:
     """`partitions` has the partition of each block's texts."""
 
-    def __init__(self, near: NearMatcher, partitions: Sequence[Array], is_only_band: bool) -> None:
+    def __init__(
+        self, near: TemplatedMatcher, partitions: Sequence[Array], is_only_band: bool
+    ) -> None:
         self._near, self._partitions, self._is_only_band = near, partitions, is_only_band
 
     def search(self, texts: pl.Series, number: int, is_only: bool) -> NearPairs:
@@ -34,6 +38,7 @@ class _BandSearcher:
 def near_texts(
     texts: DistinctTexts,
     partition: Array,
+    templates: Templates,
     settings: LeakSettings,
     exhaustive: bool | None,
     workers: Workers,
@@ -48,7 +53,9 @@ def near_texts(
         for rows, facing in bands:
             cut = list(blocks.in_blocks([texts.texts[facing].to_frame("text")], growth=1))
             numbers = [facing[block.first :][: block.rows.height] for block in cut]
-            matcher = NearMatcher(texts.texts[rows], partition[rows], twice, exhaustive)
+            matcher = TemplatedMatcher(
+                texts.texts[rows], partition[rows], templates, twice, exhaustive
+            )
             partitions = [partition[each] for each in numbers]
             searcher = _BandSearcher(matcher, partitions, len(bands) == 1)
             for block, near in workers.searched(searcher, cut):

@@ -14,7 +14,9 @@ from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.contained.matcher import ContainedMatcher, sample_of
 from lineage.leakage.search.contained.recall import contained_recall
 from lineage.leakage.search.contained.records import compared
-from lineage.leakage.search.whole.near import NO_PARTITION, NearMatcher, NearPairs
+from lineage.leakage.search.templates import Templates
+from lineage.leakage.search.whole.near import NO_PARTITION, NearPairs
+from lineage.leakage.search.whole.templated import TemplatedMatcher
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,16 @@ class LeakSearcher:
         self._rows, self._settings = rows, settings
         # Equal texts share a partition, so that the search for near ones passes over them.
         self._partition = rows.texts.rank("dense").cast(pl.Int64).to_numpy()
-        self._near = NearMatcher(rows.texts, self._partition, settings, exhaustive)
-        self.contained = None
+        self.contained, sample = None, sample_of(corpus)
         if settings.contained:
-            self.contained = ContainedMatcher(given[rows.firsts()], sample_of(corpus), settings)
+            self.contained = ContainedMatcher(given[rows.firsts()], sample, settings)
+            self.templates = self.contained.templates
+        else:
+            sampled = compared(sample["text"], settings.raw)
+            self.templates = Templates.of(rows.texts) | Templates.of(sampled)
+        self._near = TemplatedMatcher(
+            rows.texts, self._partition, self.templates, settings, exhaustive
+        )
 
     def search(self, block: pl.DataFrame, number: int, is_only: bool) -> BlockPairs:
         texts = compared(block["text"], self._settings.raw)

@@ -1,4 +1,4 @@
-"""Sentence embeddings from an ONNX model: a Hugging Face name, or a folder of the same layout."""
+"""Sentence embeddings from a model: a Hugging Face name, or a folder of the same layout."""
 
 import hashlib
 import importlib.util
@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128
 
 from lineage.errors import InputError, LineageError, NotFoundError, how_to_install, quoted
+from lineage.leakage.arrays import Array
+from lineage.leakage.semantic.bert import Bert, Weights
+from lineage.leakage.semantic.scripts import known_scripts
 from lineage.leakage.settings import DEFAULT_MODEL
 from lineage.model import progress
 
@@ -20,23 +23,25 @@ Vectors = NDArray[np.float32]
 
 _MOST_TOKENS = 256
 _TOKENS_AT_ONCE = 2048
-_NEEDS = "A model needs tokenizer.json, and onnx/model.onnx or model.onnx"
+_NEEDS = "A model needs tokenizer.json, and onnx/model.onnx, model.onnx or model.safetensors"
+_NETWORKS = ("onnx/model.onnx", "model.onnx", "model.safetensors")
 
 
 class Embedder:
-    """`identity` changes with anything that would change a vector. Long texts are cut short."""
+    """`identity` changes with anything that would change a vector. Long texts are cut short.
+
+    `scripts` are those that the model can read.
+    """
 
     def __init__(self, model: str) -> None:
         _require_extra("onnxruntime", "tokenizers")
-        import onnxruntime
-
         self._name = model
         find = _finder(model)
         vocabulary = find("tokenizer.json")
-        network = vocabulary and (find("onnx/model.onnx") or find("model.onnx"))
+        network = vocabulary and next(filter(None, map(find, _NETWORKS)), None)
         if vocabulary is None or network is None:
             raise NotFoundError(
-                f"no ONNX model was found at {quoted(model)}",
+                f"no model was found at {quoted(model)}",
                 f"{_NEEDS}. Name a folder, or a Hugging Face model such as {DEFAULT_MODEL}, "
                 "which needs the network once.",
             )
@@ -46,14 +51,16 @@ class Embedder:
             most = _settings(find("sentence_bert_config.json")).get("max_seq_length")
             self._most_tokens = int(most or _MOST_TOKENS)
             self._tokenizer, self._pad = _tokenizer(vocabulary, self._most_tokens)
-            options = onnxruntime.SessionOptions()
-            options.log_severity_level = 4  # failures are raised, and need not be printed too
-            self._session = onnxruntime.InferenceSession(
-                str(network), options, providers=["CPUExecutionProvider"]
+            self.scripts = known_scripts(_pieces(vocabulary, self._tokenizer))
+            self._network: Callable[[Array, Array], Array] = (
+                _Onnx(network)
+                if network.suffix == ".onnx"
+                else Bert(network, _settings(find("config.json")))
             )
-        outputs = [output.name for output in self._session.get_outputs()]
-        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self.identity = _digest([vocabulary, network], f"{self._first_token} {self._most_tokens}")
+            dense = _dense_layer(find)
+            self._dense = Weights(dense) if dense else None
+        files = filter(None, [vocabulary, network, dense])
+        self.identity = _digest(list(files), f"{self._first_token} {self._most_tokens}")
         self.width = int(self._pooled([self._tokenizer.encode("a").ids]).shape[1])
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -79,16 +86,14 @@ class Embedder:
         mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.full(mask.shape, self._pad, np.int64)
         ids[mask] = np.concatenate(tokens)
-        known = {
-            "input_ids": ids,
-            "attention_mask": mask.astype(np.int64),
-            "token_type_ids": np.zeros_like(ids),
-        }
         with self._blaming_model():
-            inputs = {i.name: known[i.name] for i in self._session.get_inputs() if i.name in known}
-            states = self._session.run([self._output], inputs)[0]
-        if states.ndim == 3:
-            states = states[:, 0] if self._first_token else (states * mask[:, :, None]).sum(axis=1)
+            states = self._network(ids, mask)
+            if states.ndim == 3:
+                states = (
+                    states[:, 0] if self._first_token else states.mean(1, where=mask[..., None])
+                )
+                if self._dense:
+                    states = np.tanh(self._dense.linear("linear", states))
         return np.asarray(states, np.float32)
 
     @contextmanager
@@ -102,6 +107,41 @@ class Embedder:
                 f"the model {quoted(self._name)} cannot be used: {error}",
                 f"{_NEEDS}, whole, and made for sentence embeddings as {DEFAULT_MODEL} is.",
             ) from None
+
+
+class _Onnx:
+    def __init__(self, network: Path) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # failures are raised, and need not be printed too
+        self._session = onnxruntime.InferenceSession(
+            str(network), options, providers=["CPUExecutionProvider"]
+        )
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+
+    def __call__(self, ids: Array, mask: Array) -> Array:
+        """A vector for each token, or for each text if the network pools them itself."""
+        known = {
+            "input_ids": ids,
+            "attention_mask": mask.astype(np.int64),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        inputs = {i.name: known[i.name] for i in self._session.get_inputs() if i.name in known}
+        return np.asarray(self._session.run([self._output], inputs)[0])
+
+
+def _dense_layer(find: Callable[[str], Path | None]) -> Path | None:
+    """The weights of the layer that some sentence-transformers models have after pooling."""
+    activation = _settings(find("2_Dense/config.json")).get("activation_function", "")
+    return find("2_Dense/model.safetensors") if activation.endswith("Tanh") else None
+
+
+def _pieces(vocabulary: Path, tokenizer: Any) -> Iterator[str]:
+    """Decoded, because some vocabularies spell their pieces as bytes."""
+    count = len(_settings(vocabulary)["model"]["vocab"])
+    return (tokenizer.decode([number]) for number in range(count))
 
 
 def _tokenizer(vocabulary: Path, most_tokens: int) -> tuple[Any, int]:

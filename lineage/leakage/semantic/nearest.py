@@ -1,17 +1,22 @@
 """Each row's nearest corpus texts in meaning, by the cosine of their sentence embeddings."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from lineage.errors import InputError, counted, quoted
 from lineage.leakage.search.parallel.blocks import detached
 from lineage.leakage.semantic.cache import EmbeddingCache, cache_folder
 from lineage.leakage.semantic.embeddings import Embedder, Vectors
+from lineage.leakage.semantic.scripts import script_of
 from lineage.model import progress
 
 _TEXTS_AT_ONCE = 1024
 _ROWS_AT_ONCE = 4096
+# A few stray rows in another script are left out with a warning. More than this share are refused.
+_MOST_UNREAD_ROWS = 0.05
 # Cosines are whole hundred-thousandths: finer digits change with how texts were batched.
 _UNIT = 100_000
 # A neighbour is one integer that grows with its cosine and, among equals, is larger for the earlier
@@ -39,7 +44,10 @@ class SemanticMatcher:
         self._embedder = embedder = Embedder(model)
         self._cache = EmbeddingCache(cache_folder(store), embedder.identity, embedder.width)
         self._top_k, self._within, self._seen = top_k, within, 0
-        given = _with_text(rows, 0)
+        self._model, self._unread = model, Counter[str]()
+        given = self._readable(_with_text(rows, 0), _MOST_UNREAD_ROWS)
+        if within:
+            self._unread.clear()  # they are counted when they come as the corpus
         self._rows = given["other"].to_numpy()
         self._vectors = np.empty((given.height, embedder.width), np.float32)
         with progress.step("Embedding rows", given.height) as advance:
@@ -50,10 +58,19 @@ class SemanticMatcher:
         self._nearest = np.zeros((given.height, 0), np.int64)
         self._kept: pl.DataFrame | None = None
 
+    @property
+    def warnings(self) -> list[str]:
+        if not self._unread:
+            return []
+        return [
+            f"The model cannot read {_in_words(self._unread)}. "
+            "They were compared by their characters only."
+        ]
+
     def add(self, batch: pl.Series, carry: pl.DataFrame | None = None) -> None:
         """The corpus's next texts. `carry`, aligned with them, is what else `neighbours` should
         tell about one, such as its id and label; it has the same columns in every call."""
-        given = _with_text(batch, self._seen, carry)
+        given = self._readable(_with_text(batch, self._seen, carry), 1)
         self._seen += len(batch)
         with progress.step("Embedding the corpus", given.height) as advance:
             for part in given.iter_slices(_TEXTS_AT_ONCE) if len(self._rows) else ():
@@ -80,6 +97,19 @@ class SemanticMatcher:
         kept = _with_text(pl.Series(dtype=pl.String), 0) if self._kept is None else self._kept
         return pairs.join(kept, on="other", how="left", maintain_order="left")
 
+    def _readable(self, given: pl.DataFrame, most_unread: float) -> pl.DataFrame:
+        """Texts in a script that the model cannot read would all seem to mean the same."""
+        scripts = pl.Series(map(script_of, given["text"]), dtype=pl.String)
+        is_read = scripts.is_in(self._embedder.scripts).fill_null(True)
+        unread = Counter(scripts.filter(~is_read))
+        if unread.total() > most_unread * given.height:
+            raise InputError(
+                f"the model {quoted(self._model)} cannot read {_in_words(unread)}",
+                "Its vocabulary has too little of that script. Name a model that knows it.",
+            )
+        self._unread += unread
+        return given.filter(is_read)
+
     def _embedded(self, texts: pl.Series) -> Vectors:
         texts = texts.str.strip_chars()
         distinct = texts.unique().sort()
@@ -99,6 +129,11 @@ class SemanticMatcher:
             ranks.partition(-width, axis=1)
             nearest[block] = ranks[:, -width:]
         self._nearest = nearest
+
+
+def _in_words(unread: Counter[str]) -> str:
+    scripts = ", ".join(script for script, _ in unread.most_common(3))
+    return f"the script of {counted(unread.total(), 'text')} ({scripts})"
 
 
 def _others(ranks: np.ndarray) -> np.ndarray:

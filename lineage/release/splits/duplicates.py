@@ -12,6 +12,7 @@ from lineage.leakage.results import LeakSettings, Recall
 from lineage.leakage.search.comparing.findings import PAIR
 from lineage.leakage.search.dupes_search import near_texts
 from lineage.leakage.search.parallel import workers
+from lineage.leakage.search.templates import Templates
 from lineage.leakage.settings import check_settings
 from lineage.model import progress
 from lineage.model.frames import aligned
@@ -34,6 +35,7 @@ class Duplicates:
     near: pl.DataFrame = field(default_factory=PAIR.to_frame)
     recall: Recall | None = None
     warnings: tuple[str, ...] = ()
+    templates: tuple[str, ...] = ()
 
     def clusters(self, below: float = 1) -> Array:
         """Each row's cluster, by the pairs at a distance `below` this."""
@@ -80,22 +82,21 @@ def find_duplicates(
         return Duplicates(numbers)
 
     settings = LeakSettings(threshold, max_pairs=_MAX_PAIRS)
-    near, partition, recalls = PAIR.to_frame(), np.arange(len(texts)), []
+    near, partition, templates = PAIR.to_frame(), np.arange(len(texts)), Templates.of(texts.texts)
     with workers.threads() as running:
         while True:
-            found, coverage = near_texts(texts, partition, settings, exhaustive, running)
+            found, coverage = near_texts(texts, partition, templates, settings, exhaustive, running)
             near = pl.concat([near, found.select(PAIR.names())])
-            recalls.append(coverage.described()["recall"])
             if not coverage.truncated or found.is_empty():
                 break
             # A dropped pair may be the only link between two clusters, so look between them.
             partition = components(len(texts), near)
             if not partition.any():
-                break
+                return Duplicates(numbers, near, templates=templates.pieces)
     coverage.truncated = False
-    measured = [each for each in recalls if each is not None]
-    recall = min(measured, key=lambda each: (not each.known, each.estimate), default=None)
-    return Duplicates(numbers, near, recall, tuple(coverage.warnings(_MAX_PAIRS)))
+    # The last search looked for all that the earlier ones had no room for.
+    recall, warnings = coverage.described()["recall"], tuple(coverage.warnings(_MAX_PAIRS))
+    return Duplicates(numbers, near, recall, warnings, templates.pieces)
 
 
 def _joined_texts(catalog: Catalog, commit: Commit, ids: pl.Series) -> pl.Series:

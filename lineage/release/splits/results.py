@@ -30,6 +30,7 @@ class Split(CommitResult):
     `assigned` got one. `clustered` are joined to others of them, by duplicates or groups, and
     `joined` followed rows that had a value. `bridges` are tied to several sides. `held_back` belong
     on a locked side, and stay without a value. `recall` is None where the search was `exhaustive`.
+    `templates` has each piece of the templates that it set aside.
     """
 
     column: str
@@ -43,6 +44,7 @@ class Split(CommitResult):
     held_back: int
     exhaustive: bool
     recall: Recall | None
+    templates: tuple[str, ...]
     _assignments: pl.DataFrame = field(repr=False, compare=False)
 
     @property

@@ -84,6 +84,7 @@ class Splitting:
             held_back=held_back,
             exhaustive=duplicates.recall is None,
             recall=duplicates.recall,
+            templates=duplicates.templates,
             _assignments=assignments,
         )
 

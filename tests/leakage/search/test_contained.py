@@ -284,7 +284,7 @@ def test_a_template_is_named_and_only_what_fills_it_is_looked_for():
     pages = [f"{words(chance, 70)} {questions[0]} {words(chance, 5)}"]
     pages += [f"{words(chance, 20)} {opening} {each} {ending}" for each in questions[19:]]
     assert pairs(rows, pages) == [(0, 0), (19, 1)]
-    assert prepared(rows, pages).templates == (opening, ending)
+    assert prepared(rows, pages).templates.pieces == (opening, ending)
 
 
 def test_an_example_that_every_prompt_quotes_makes_no_prompt_a_copy():
@@ -304,7 +304,7 @@ def test_a_template_in_the_middle_is_discounted():
 
 def test_variants_of_one_text_have_no_template():
     rows = [f"{QUESTION} {n}" for n in range(10)]
-    assert prepared(rows, ["a"]).templates == ()
+    assert not prepared(rows, ["a"]).templates
 
 
 @by_seeds

@@ -11,7 +11,6 @@ from lineage import InputError, LineageError, NotFoundError
 from lineage.leakage.semantic import nearest as semantic
 from lineage.leakage.semantic.embeddings import Embedder
 from lineage.leakage.semantic.nearest import SemanticMatcher
-from lineage.leakage.settings import DEFAULT_MODEL
 from tests.leakage.tiny_model import WORDS, tiny_model
 
 pytest.importorskip("onnxruntime")
@@ -168,14 +167,58 @@ def test_a_damaged_model(write, name):
         neighbours()
 
 
-def test_a_real_model_finds_paraphrases():
+def fetched(model, name):
     try:
-        hub.hf_hub_download(DEFAULT_MODEL, "onnx/model.onnx")
+        hub.hf_hub_download(model, name)
     except Exception as error:
-        pytest.skip(f"{DEFAULT_MODEL} cannot be fetched: {error}")
+        pytest.skip(f"{model} cannot be fetched: {error}")
+    return model
+
+
+@pytest.fixture
+def english():
+    return fetched("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+
+
+def test_published_weights_give_the_vectors_of_their_onnx_export(english, tmp_path):
+    source = fetched("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors")
+    (tmp_path / "weights").mkdir()
+    for name in ("model.safetensors", "config.json", "tokenizer.json"):
+        shutil.copy(hub.hf_hub_download(source, name), tmp_path / "weights")
+    texts = ["Hello", "A longer text, so that the shorter ones are padded.", "How do I pay?"]
+    expected = Embedder(english).embed(texts)
+    assert Embedder("weights").embed(texts) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "script"),
+    [("আমার কার্ড কোথায়?", "Bengali"), ("Где моя карта?", "Cyrillic"), ("我的卡在哪里", "Chinese")],
+)
+def test_a_script_that_the_model_cannot_read_is_refused(english, text, script):
+    with pytest.raises(InputError, match=f"cannot read the script of 1 text .{script}"):
+        neighbours([text, "Where is my card?"], model=english)
+
+
+def test_a_stray_text_that_the_model_cannot_read_is_left_out_with_a_warning(repo):
+    rows = pl.DataFrame({"text": [*ROWS, "আমার কার্ড"]})
+    report = repo.leak(rows, against=pl.DataFrame({"text": ["টাকা নেই"]}), semantic="model")
+    assert report.pair_count == 0
+    assert any("the script of 2 texts (Bengali)" in warning for warning in report.warnings)
+
+
+def test_the_model_is_not_given_a_template(repo, embedded):
+    opening = " ".join(WORDS[1:])
+    messages = [
+        " ".join(WORDS[n] + "abcdefghijklmn"[n] * 9 for n in (m, m + 1)) for m in (1, 3, 5, 7, 9)
+    ]
+    repo.dupes(pl.DataFrame({"text": [f"{opening} {each}" for each in messages]}), semantic="model")
+    assert sorted(embedded) == messages
+
+
+def test_a_real_model_finds_paraphrases(english):
     rows = ["How do I reset my password?", "The cat sat on the mat."]
     corpus = ["A kitten was sitting on a rug.", "Shares fell. " * 500, "I forgot my login password"]
-    found = neighbours(rows, corpus, model=DEFAULT_MODEL)
+    found = neighbours(rows, corpus, model=english)
     assert found["other"].gather_every(3).to_list() == [2, 0]
     assert (found["cosine"] > 0.5).to_list() == [True, False, False] * 2
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
+import polars as pl
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist, cpdist
 
@@ -54,6 +55,13 @@ def edits_between(first: Array, second: Array, longer: Array, reach: float = 1) 
         )
         edits[pairs] = np.where(found > most, longer[pairs], found)
     return edits
+
+
+def edits_and_lengths(first: pl.Series, second: pl.Series) -> tuple[Array, Array]:
+    """The edits between aligned texts, and the length of the longer of each two."""
+    lengths = (texts.str.len_chars().to_numpy().astype(np.int64) for texts in (first, second))
+    longer = np.maximum(*lengths)
+    return edits_between(first.to_numpy(), second.to_numpy(), longer), longer
 
 
 def edits_at_most(first: Array, second: Array, longer: Array) -> Array:

@@ -13,6 +13,7 @@ import polars as pl
 from lineage.errors import counted
 from lineage.leakage.arrays import Array, portions
 from lineage.leakage.results import LeakSettings
+from lineage.leakage.search.comparing.distances import edits_and_lengths, is_below
 from lineage.leakage.search.contained.alignment import spans_in
 from lineage.leakage.search.contained.evidence import Evidence, phrase_counts
 from lineage.leakage.search.contained.offsets import as_given
@@ -20,9 +21,9 @@ from lineage.leakage.search.contained.rarity import counted_letters
 from lineage.leakage.search.contained.records import Records, compared, plain_records
 from lineage.leakage.search.contained.scan import Leads, SeedIndex
 from lineage.leakage.search.contained.seeds import SeedPlan
-from lineage.leakage.search.contained.templates import Templates
 from lineage.leakage.search.contained.windows import SHORTEST_NEEDLE, Windows, likeliest
 from lineage.leakage.search.parallel.blocks import sizes_of
+from lineage.leakage.search.templates import Templates
 
 _SAMPLE_BYTES = 16_000_000
 _SPANS = ("start", "end", "row_start", "row_end")
@@ -66,8 +67,9 @@ class ContainedMatcher:
         size: float = int(sizes_of(sample["document"]).sum())
         size = size if size < _SAMPLE_BYTES else np.inf
         texts, sampled_texts = compared(rows["text"], raw), compared(sample["text"], raw)
-        self._row_templates, self._corpus_templates = map(Templates.of, (texts, sampled_texts))
-        self.rows = Records.of(rows, texts, self._row_templates, raw)
+        self._row_templates = Templates.of(texts)
+        self.templates = self._row_templates | Templates.of(sampled_texts)
+        self.rows = Records.of(rows, texts, self.templates, raw)
         sampled = self.records(sample, sampled_texts)
         own, others = (counted_letters(each.lines["document"]) for each in (self.rows, sampled))
         counts = phrase_counts(own), phrase_counts(others)
@@ -88,12 +90,6 @@ class ContainedMatcher:
         self._windows = Windows(settings.threshold, plan.gram + 5, per_root, self.is_exhaustive)
 
     @property
-    def templates(self) -> tuple[str, ...]:
-        both = self._row_templates, self._corpus_templates
-        parts = (part.strip() for each in both for part in (*each.openings, *each.endings))
-        return tuple(dict.fromkeys(parts))
-
-    @property
     def warnings(self) -> list[str]:
         lengths = self.rows.letters.lengths
         too_short = int(((lengths > 0) & (lengths < SHORTEST_NEEDLE)).sum())
@@ -106,7 +102,7 @@ class ContainedMatcher:
     def records(self, given: pl.DataFrame, texts: pl.Series | None = None) -> Records:
         """Part of the corpus, ready for `match`. `texts` saves normalizing them again."""
         texts = compared(given["text"], self.settings.raw) if texts is None else texts
-        return Records.of(given, texts, self._corpus_templates, self.settings.raw)
+        return Records.of(given, texts, self.templates, self.settings.raw)
 
     def match(self, records: Records, known: pl.DataFrame = _NO_PAIRS) -> Iterator[pl.DataFrame]:
         """A line for each `row` and `other` record of which one holds the other's text, in parts.
@@ -199,14 +195,29 @@ class ContainedMatcher:
             documents = hosts.lines["document"][spans["host"]]
             cuts = documents.str.slice(spans["start"], spans["end"] - spans["start"])
             spans = spans.filter(~_are_part_of(cuts, self._row_templates))
+        spans = spans.filter(self._near_without_templates(spans, needles, hosts))
         spans = spans.filter(evidence.shows_copying(spans, needles, hosts))
         nearest = spans.sort("host", "needle", "edits", "start", "end").filter(
             pl.struct("host", "needle").is_first_distinct()
         )
         return as_given(nearest, needles, hosts, self.settings)
 
+    def _near_without_templates(
+        self, spans: pl.DataFrame, needles: Records, hosts: Records
+    ) -> Array:
+        """A needle keeps a template that is edited or is not at its ends, but not to match by."""
+        is_near = np.ones(spans.height, bool)
+        given = needles.lines["needle"][spans["needle"]]
+        own = self.templates.set_aside(given)
+        if len(some := (own != given).arg_true()):
+            start, end = spans["start"][some], spans["end"][some]
+            cuts = hosts.lines["document"][spans["host"][some]].str.slice(start, end - start)
+            edits, longer = edits_and_lengths(own[some], self.templates.set_aside(cuts))
+            is_near[some] = is_below(self.settings.threshold, edits, longer)
+        return is_near
+
 
 def _are_part_of(spans: pl.Series, templates: Templates) -> pl.Series:
     middles = spans.str.slice(spans.str.len_chars() // 4, spans.str.len_chars() // 2)
-    joined = "\0".join(templates.openings + templates.endings)
+    joined = "\0".join(templates.pieces)
     return pl.Series([middle in joined for middle in middles], dtype=pl.Boolean)

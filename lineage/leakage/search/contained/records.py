@@ -10,7 +10,7 @@ import polars as pl
 from lineage.leakage.arrays import Array
 from lineage.leakage.inputs.normalizing import normalized
 from lineage.leakage.search.contained.letters import Letters
-from lineage.leakage.search.contained.templates import Templates
+from lineage.leakage.search.templates import Templates
 
 
 def compared(texts: pl.Series, raw: bool) -> pl.Series:
@@ -42,7 +42,7 @@ class Records:
         if len(fuller := (given["document"] != given["text"]).arg_true()):
             documents = texts.clone().scatter(fuller, compared(given["document"][fuller], raw))
         lines = pl.DataFrame(
-            {"text": texts, "document": documents, "needle": templates.set_aside(texts)}
+            {"text": texts, "document": documents, "needle": templates.trimmed(texts)}
         )
         byte = np.zeros(lines.height, np.int64)
         if len(parts := (lines["needle"] != documents).arg_true()):

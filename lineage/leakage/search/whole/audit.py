@@ -29,16 +29,17 @@ class Audit:
 
     def next_sample(self, findings: Findings) -> tuple[Tally, Array]:
         """How many of a sample's pairs `findings` had, and the rows of those that it now gains."""
-        if findings.is_crowded:
-            return Tally(), np.empty(0, np.int64)
         rows, others, settings, found = self._rows, self._others, self._settings, findings.pairs()
         size = self._size(float(np.isin(rows.numbers, found["row"].to_numpy()).mean()))
         sample, self._unused = rows[np.sort(self._unused[:size])], self._unused[size:]
-        truth = Findings(len(findings.nearest), len(others), settings.threshold, settings.max_pairs)
+        every = len(sample) * len(others)
+        truth = Findings(len(findings.nearest), len(others), settings.threshold, every)
         for places, other_places, edits in distances.all_within(settings.threshold, sample, others):
             for each in (truth, findings):
                 each.add(sample, places, others, other_places, edits)
         missed = truth.pairs().join(found, on=["row", "other"], how="anti")
+        # Searching again cannot help where there is no room for more pairs.
+        missed = missed.clear() if findings.is_crowded else missed
         return Tally.of(truth.pairs(), found, "row"), missed["row"].to_numpy()
 
     def _size(self, matched_share: float) -> int:

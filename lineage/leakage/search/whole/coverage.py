@@ -61,7 +61,7 @@ class Coverage:
                 f"There are more than {max_pairs:,} pairs, so the rows that have the most keep "
                 "only their nearest. A lower --threshold or a higher --max-pairs lists them all."
             )
-        if recall is not None and recall.known and recall.estimate < _LOW_RECALL:
+        elif recall is not None and recall.known and recall.estimate < _LOW_RECALL:
             warnings.append(
                 f"The search finds only about {recall.estimate:.0%} of the pairs in these texts. "
                 "A lower --threshold is easier to search; --exhaustive compares everything."
