@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from lineage.api.base import Base, Data, StrPath, as_texts
 from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.model.display import Results
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -65,7 +66,7 @@ class Protection(Base):
         """Who erased which rows, when and why; the oldest first."""
         from lineage.history.records.details import erasures
 
-        return erasures(self._catalog())
+        return Results(erasures(self._catalog()))
 
     def verify(
         self,

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from lineage.api.base import Base, Data, StrPath
 from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.model.display import Results
 
 if TYPE_CHECKING:
     from lineage.history.records.locks import Lock
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from lineage.release.models.impact import Impact
     from lineage.release.splits.results import Split
 
+    Params: TypeAlias = Mapping[str, Any] | StrPath
     Figures: TypeAlias = Mapping[str, float] | Evaluation | StrPath
     from lineage.release.card.results import Card
 
@@ -80,7 +82,7 @@ class Release(Base):
 
         catalog = self._catalog()
         catalog.require_store()
-        return locks.listing(catalog)
+        return Results(locks.listing(catalog))
 
     def evaluate(
         self,
@@ -129,6 +131,7 @@ class Release(Base):
         train_ids: Data | None = None,
         test_ids: Data | None = None,
         metrics: Figures | list[Figures] | None = None,
+        params: Params | list[Params] | None = None,
         code: str | None = None,
         artifact: StrPath | None = None,
         force: bool = False,
@@ -140,9 +143,11 @@ class Release(Base):
 
         Rows are named by SQL conditions, or by ids in a list, file or table, and otherwise by the
         column `split`. `metrics` are numbers by name, an evaluation, or a JSON file of either.
+        `params` are its settings by name, or a JSON or YAML file of them.
         `code` is a revision, by default git's. `task` names the task, if it is only one of them.
         """
         from lineage.release.models.metrics import metrics_of
+        from lineage.release.models.params import params_of
         from lineage.release.models.recording import ModelRecording
         from lineage.release.models.rows import RowChoice
 
@@ -150,7 +155,15 @@ class Release(Base):
         figures = metrics_of(metrics)
         path = None if artifact is None else Path(artifact)
         write = ModelRecording(
-            *self._at(at), name, sides, checked(reading), figures, code, path, force
+            *self._at(at),
+            name,
+            sides,
+            checked(reading),
+            figures,
+            params_of(params),
+            code,
+            path,
+            force,
         )
         return self._write(write, message, dry_run)
 
@@ -158,7 +171,7 @@ class Release(Base):
         """The oldest first."""
         from lineage.history.records.models import listing
 
-        return listing(self._catalog())
+        return Results(listing(self._catalog()))
 
     def model(self, name: str) -> Model:
         from lineage.history.records.models import model_of, record_named

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lineage.api.base import Base, Data, StrPath
 from lineage.errors import NotFoundError, quoted
+from lineage.model.display import Results
 
 if TYPE_CHECKING:
     from lineage.history.merging.conflicts import Side
@@ -30,7 +31,7 @@ class Teamwork(Base):
     def branches(self) -> list[Branch]:
         from lineage.history.records import branches
 
-        return branches.listing(self._catalog())
+        return Results(branches.listing(self._catalog()))
 
     def delete_branch(self, name: str, *, force: bool = False, dry_run: bool = False) -> Branch:
         """Only `force` deletes one with versions that no other branch has."""

@@ -96,6 +96,7 @@ def _using(name: str, commit: Commit, use: Use) -> _Run:
         job = f"train.{use.name}"
         tags |= {"task": use.task, "train_rows": use.train_rows, "test_rows": use.test_rows}
         tags |= {f"metrics.{metric}": value for metric, value in use.metrics.items()}
+        tags |= {f"params.{param}": value for param, value in use.params_in_words.items()}
         if use.code:
             tags |= {"code": use.code.revision, "code_dirty": "true" if use.code.dirty else None}
         digest = use.artifact and {"datasetVersion": use.artifact.sha256}

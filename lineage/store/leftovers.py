@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lineage.model.display import Result
 from lineage.store import durable, sweeps
 from lineage.store.commits import path_of
 from lineage.store.integrity import manifests_in, sound_manifests
@@ -13,7 +14,7 @@ from lineage.store.transaction import Transaction, transact
 
 
 @dataclass(frozen=True)
-class Cleanup:
+class Cleanup(Result):
     """`paths` were deleted. `left` counts those that a pull, push, erase or gc took over."""
 
     files: int

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lineage.errors import ConflictError, LockedError, UsageError, counted, quoted
 from lineage.history.records import lock_checks
 from lineage.history.write.scrubbing import tainted
+from lineage.model.display import Result
 from lineage.model.record_kinds import COMMIT, ERASURE, LOCK
 from lineage.model.records import Record, StoredFile
 from lineage.store import sweeps
@@ -21,7 +22,7 @@ _ATTEMPTS = 100
 
 
 @dataclass(frozen=True)
-class Push:
+class Push(Result):
     """The remote's `branch` is now at `commit`. `versions` are those that it lacked.
 
     `records` counts what else went with them: tags, guidelines, models, erasures and so on.

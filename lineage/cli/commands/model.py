@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import json
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +34,19 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     return [{name: value} for name, _, value in (each.rpartition("=") for each in given)]
 
 
+def _settings(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[Any]:
+    if not all("=" in each for each in given):
+        raise click.BadParameter("write NAME=VALUE, as in lr=0.001")
+    return [{name: _typed(value)} for name, _, value in (each.partition("=") for each in given)]
+
+
+def _typed(value: str) -> Any:
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+
+
 @command.command("add")
 @click.argument("name", type=values.MODEL)
 @options.at
@@ -45,6 +59,14 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     "--metric", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="A score. Repeatable."
 )
 @click.option("--metrics", type=values.FILE, help="What `lineage eval --json` printed.")
+@click.option(
+    "--param",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_settings,
+    help="A setting. Repeatable.",
+)
+@click.option("--params", type=values.FILE, help="The settings, in a JSON or YAML file.")
 @click.option("--code", metavar="REVISION", help="The code's revision. Default: git's, if any.")
 @click.option("--artifact", type=values.PATH, help="The model's file or folder, for its SHA-256.")
 @click.option("--force", is_flag=True, help="Replace a model of this name.")
@@ -56,19 +78,22 @@ def add(
     name: str,
     metric: list[Any],
     metrics: str | None,
+    param: list[Any],
+    params: str | None,
     dry_run: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Record a model: its version, rows, metrics, code and artifact.
+    """Record a model: its version, rows, metrics, parameters, code and artifact.
 
     \b
       lineage model add baseline --metrics eval.json --artifact model.bin
-      lineage model add fold-0 --test-where "fold = 0" --metric accuracy=0.81
+      lineage model add fold-0 --test-where "fold = 0" --metric accuracy=0.81 --param lr=0.001
     """
     figures = [metrics, *metric] if metrics else metric
+    settings = [params, *param] if params else param
     model = options.repository().add_model(
-        name, metrics=figures, dry_run=dry_run, **options.stated(given)
+        name, metrics=figures, params=settings, dry_run=dry_run, **options.stated(given)
     )
     if as_json:
         output.print_json(model)
@@ -159,6 +184,8 @@ def _write_models(models: list[Model], target: str) -> None:
     columns["artifact_sha256"] = [m.artifact and m.artifact.sha256 for m in models]
     for metric in dict.fromkeys(name for model in models for name in model.metrics):
         columns[f"metrics.{metric}"] = [model.metrics.get(metric) for model in models]
+    for param in dict.fromkeys(name for model in models for name in model.params):
+        columns[f"params.{param}"] = [model.params_in_words.get(param) for model in models]
     files.write_rows([pl.DataFrame(columns)], target)
 
 
@@ -172,6 +199,7 @@ def _print_model(model: Model, done: str = "") -> None:
         "task": model.task,
         "rows": f"{model.train_rows:,} training, {model.test_rows:,} test{both}",
         "metrics": _metrics(model),
+        "params": ", ".join(f"{name}={value}" for name, value in model.params_in_words.items()),
         "code": code and code.revision + (" with uncommitted changes" if code.dirty else ""),
         "artifact": artifact
         and f"{artifact.name}, {counted(artifact.bytes, 'byte')}, SHA-256 {artifact.sha256}",

@@ -13,6 +13,7 @@ from lineage.history.records.models import models_using
 from lineage.history.write.outcome import settle
 from lineage.history.write.scrubbing import scrub, without_erased_cells
 from lineage.model.columns import DEPTH
+from lineage.model.display import Result
 from lineage.model.frames import is_among
 from lineage.model.hashing import NO_TEXT
 from lineage.model.records import Record
@@ -22,7 +23,7 @@ from lineage.store.transaction import Transaction, checked_text
 
 
 @dataclass(frozen=True)
-class Erasure:
+class Erasure(Result):
     """What `erase` did. `version` removes the rows, and is None if the newest lacked them.
 
     `versions` had one of the rows, and `models` were trained or tested on one. `files` counts the

@@ -29,6 +29,8 @@ class Withdrawal(CommitResult):
     unlabelled: int
     _changes: pl.DataFrame = field(repr=False, compare=False)
 
+    _previewed = ("changes",)
+
     @property
     def changes(self) -> pl.DataFrame:
         """The changed labels: id, task, change (flipped, tied or unlabelled), old and new."""

@@ -106,7 +106,8 @@ class Git:
 
     def renamed_to(self, path: str, parent: str, commit: str) -> str | None:
         """The name that git takes the file to have had in `parent`."""
-        listed = self.run("diff-tree", "-rzM", "--diff-filter=R", "--name-status", parent, commit)
+        options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status")
+        listed = self.run("diff-tree", *options, parent, commit)
         names = [os.fsdecode(name) for name in listed.split(b"\0")]
         return dict(zip(names[2::3], names[1::3], strict=False)).get(path)
 

@@ -97,7 +97,7 @@ class _Import:
             len(revisions) - len(new),
             body.rows,
             body.dataset_hash,
-            merged and merged.version,
+            merged.version if merged else None,
             self.read,
             (*self.warnings.values(), *(merged.warnings if merged else ()), *_left_out(git, path)),
         )
@@ -130,7 +130,7 @@ class _Import:
     def _replay(
         self, revisions: Sequence[Revision], last: Commit | None, is_apart: bool
     ) -> list[ImportedRevision]:
-        store, on, done = self.store, last and last.id, []
+        store, on, done = self.store, last.id if last else None, []
         if last and is_apart and revisions:
             transact(store, partial(_start_side, at=last), self.author)
             store = replace(store, branch=SIDE_BRANCH)

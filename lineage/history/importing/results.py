@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from lineage.model.display import Result
 from lineage.model.records import Counts
 from lineage.model.results import FileReading
 
@@ -24,7 +25,7 @@ class ImportedRevision:
 
 
 @dataclass(frozen=True)
-class GitImport:
+class GitImport(Result):
     """`revisions` are those after the `earlier` ones, which the store had, the oldest first.
 
     `merge` is the version that joined them with the store's own later work. `read` says how the

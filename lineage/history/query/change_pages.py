@@ -9,6 +9,7 @@ from lineage.history.query.diff import Change, Diff, Differences, Filters, Group
 from lineage.history.query.memo import Memo
 from lineage.history.query.paging import Texts, start_of, texts_of
 from lineage.history.query.span_changes import SpanChanges
+from lineage.model.display import Result
 from lineage.model.records import Counts
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -29,7 +30,7 @@ class RowChange(Change):
 
 
 @dataclass(frozen=True)
-class ChangePage:
+class ChangePage(Result):
     """`changes` start at `offset` among the `total` that pass the filters. The rest is of all."""
 
     old: str

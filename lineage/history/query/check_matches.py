@@ -8,6 +8,7 @@ from lineage.errors import NotFoundError, quoted
 from lineage.history.query.paging import Texts, start_of, texts_of
 from lineage.history.records.checks import Check, check_of
 from lineage.history.records.record_tables import table_of
+from lineage.model.display import Result
 from lineage.model.record_kinds import CHECK
 from lineage.store.catalog import Catalog
 
@@ -25,7 +26,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class MatchPage:
+class MatchPage(Result):
     """`matches` start at `offset` among the check's `total`, the closest first."""
 
     check: Check

@@ -11,6 +11,7 @@ from lineage.history.query.selection import task_of
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.cell_words import words_in
 from lineage.model.columns import Task, keys_of
+from lineage.model.display import Result
 from lineage.model.frames import aligned, is_among, last_per_id
 from lineage.model.kinds.base import kind_of
 from lineage.store.catalog import Catalog
@@ -35,7 +36,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class RowPage:
+class RowPage(Result):
     """`rows` start at `offset` among the `total` that match. A version may have no `task`."""
 
     version: str

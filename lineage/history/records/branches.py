@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from lineage.errors import ConflictError, UsageError, advice, counted, quoted
+from lineage.model.display import Result
 from lineage.model.record_kinds import SWITCH
 from lineage.store.catalog import MAIN, Catalog
 from lineage.store.commits import Commit
@@ -13,7 +14,7 @@ _NAME = re.compile(r"(?!(v[0-9]+|head)$)\w[\w.-]{0,99}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Branch:
+class Branch(Result):
     """`version` is its newest, by its own count. `ahead` and `behind` count versions against the
     `current` branch."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from lineage.model.display import Result
 from lineage.model.record_kinds import CheckBody
 from lineage.model.records import Record, filled
 from lineage.store.commits import Commit
@@ -19,7 +20,7 @@ class CheckedCorpus:
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Result):
     """A leak check of `version`. `id` is None after a dry run.
 
     `rows` were checked: all of the version's, unless a condition `filtered` them. `recall` is the

@@ -7,6 +7,7 @@ from datetime import datetime
 from lineage.history.records.checks import Check, check_of
 from lineage.history.records.log import Version, version_of
 from lineage.model.columns import Column, Role, Task, ValueType
+from lineage.model.display import Result
 from lineage.model.record_kinds import CHECK, ERASURE
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -50,7 +51,7 @@ class VersionDetails(Version):
 
 
 @dataclass(frozen=True)
-class RecordedErasure:
+class RecordedErasure(Result):
     ids: tuple[str, ...]
     reason: str
     time: datetime

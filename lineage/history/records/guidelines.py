@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lineage.errors import ConflictError, InputError, NotFoundError, listed, quoted
+from lineage.model.display import Result
 from lineage.model.record_kinds import GUIDELINE, GuidelineBody
 from lineage.model.records import Record, StoredFile
 from lineage.store.catalog import Catalog
@@ -17,7 +18,7 @@ MAX_DOCUMENT_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
-class Guideline:
+class Guideline(Result):
     """`rank` counts from 1 by first use, and is None until then. `file` names its document."""
 
     name: str

@@ -8,6 +8,7 @@ import polars as pl
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import column_key, keys_of
+from lineage.model.display import Result
 from lineage.model.record_kinds import LOCK, LockBody
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
@@ -17,7 +18,7 @@ _SPLIT_COLUMNS = ("split", "fold")
 
 
 @dataclass(frozen=True)
-class Lock:
+class Lock(Result):
     """It holds the rows whose attribute `column` is `value`."""
 
     column: str

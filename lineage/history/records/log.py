@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from lineage.model.display import Result
 from lineage.model.records import Counts, SourceFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
 
 @dataclass(frozen=True)
-class Version:
+class Version(Result):
     """`counts` compares it with the first of its `parents`. `reverts` names what it undid.
 
     `operation` is the command that made it, with its `settings`. `lock_override` is the reason for

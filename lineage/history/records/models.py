@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lineage.errors import NotFoundError, listed, quoted
 from lineage.history.records.record_tables import table_of
+from lineage.model.display import Result
 from lineage.model.record_kinds import MODEL, ModelBody
 from lineage.model.records import Record, filled
 from lineage.store.catalog import Catalog
@@ -35,7 +37,7 @@ class Artifact:
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Result):
     """A model of `version`. `id` is None after a dry run. `overlap` rows are in train and test."""
 
     name: str
@@ -48,12 +50,21 @@ class Model:
     test_rows: int
     overlap: int
     metrics: Mapping[str, float]
+    params: Mapping[str, Any]
     code: Code | None
     artifact: Artifact | None
     time: datetime
     author: str
     message: str | None
     warnings: tuple[str, ...] = ()
+
+    @property
+    def params_in_words(self) -> dict[str, str]:
+        """Texts as they are, and other values as JSON."""
+        return {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for name, value in self.params.items()
+        }
 
 
 def commit_of(catalog: Catalog, record: Record[ModelBody]) -> Commit:
@@ -65,6 +76,7 @@ def model_of(catalog: Catalog, record: Record[ModelBody]) -> Model:
     return record.shown_as(
         Model,
         version=commit_of(catalog, record).version,
+        params=record.body.get("params", {}),
         code=code and filled(Code, code),
         artifact=artifact and filled(Artifact, artifact),
         warnings=(),

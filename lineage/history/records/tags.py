@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 
 from lineage.errors import ConflictError, NotFoundError, UsageError, advice, quoted
+from lineage.model.display import Result
 from lineage.model.record_kinds import TAG
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction, checked_name
 
 
 @dataclass(frozen=True)
-class Tag:
+class Tag(Result):
     name: str
     version: str
     commit: str

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from lineage.errors import DamagedStoreError
 from lineage.history.read.checkpoints import is_sound
+from lineage.model.display import Result
 from lineage.model.record_kinds import require_shape
 from lineage.model.records import CommitBody
 from lineage.store import durable, manifests
@@ -16,7 +17,7 @@ from lineage.store.store import CHECKPOINTS, Store
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Result):
     """What `verify` found. `versions` is 0 where damage kept them from being read.
 
     `undeleted` are files that an interrupted erasure replaced and did not get to delete.

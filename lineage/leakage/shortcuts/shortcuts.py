@@ -13,6 +13,7 @@ from lineage.leakage.shortcuts.features import Feature, FeatureKind
 from lineage.leakage.shortcuts.rows import LabelledRows
 from lineage.leakage.shortcuts.statistics import GroupingScorer, Target, accuracy, holm, p_value
 from lineage.model import progress
+from lineage.model.display import Result
 from lineage.model.kinds.base import kind_of
 from lineage.model.results import FileReading
 
@@ -41,7 +42,7 @@ class Predictor:
 
 
 @dataclass(frozen=True)
-class ShortcutReport:
+class ShortcutReport(Result):
     """`rows` have a label. `predictors` has the shortcuts first, the strongest at the top.
 
     `baseline_accuracy` is that of always guessing the commonest class. If the whole question is

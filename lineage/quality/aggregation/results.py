@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import polars as pl
 
+from lineage.model.display import Result
 from lineage.model.results import CommitResult
 
 # A row whose label is less likely than this is unsure.
@@ -55,7 +56,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class Aggregation:
+class Aggregation(Result):
     """`source` is the version whose votes were weighed. So is `version`, unless a commit was
     asked for: then it is the version made, or None if nothing was new.
 
@@ -87,6 +88,8 @@ class Aggregation:
     warnings: tuple[str, ...]
     _labels: pl.DataFrame = field(repr=False, compare=False)
     _posteriors: Callable[[], pl.DataFrame] | None = field(repr=False, compare=False)
+
+    _previewed = ("labels",)
 
     @property
     def labels(self) -> pl.DataFrame:

@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 
 import polars as pl
 
+from lineage.model.display import Result
+
 Interval: TypeAlias = tuple[float, float]
 # table[x][y] counts the times that x met y. Empty cells are left out.
 Table: TypeAlias = Mapping[str, Mapping[str, float]]
@@ -99,7 +101,7 @@ class AgreementGroup(Figures):
 
 
 @dataclass(frozen=True)
-class AgreementReport(Figures):
+class AgreementReport(Figures, Result):
     """`level` says which of `alphas` is `alpha`. `pairs` always has models and rules."""
 
     version: str

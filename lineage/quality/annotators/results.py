@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import polars as pl
 
 from lineage.model.columns import AnnotatorKind
+from lineage.model.display import Result
 from lineage.model.results import FileReading
 from lineage.quality.agreement.results import Interval, Table
 
@@ -88,7 +89,7 @@ class ModelComparison:
 
 
 @dataclass(frozen=True)
-class AnnotatorsReport:
+class AnnotatorsReport(Result):
     """The flagged annotators come first, and then the weakest.
 
     `undefined` says why there are no abilities, if there are none.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lineage.history.records.audits import ProbabilitySource, RecordedAudit
+from lineage.model.display import Result
 
 SUSPECT = pl.Schema(
     {"id": pl.String, "label": pl.String, "suggested": pl.String, "score": pl.Float64}
@@ -26,7 +27,7 @@ class AuditedClass:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditReport:
+class AuditReport(Result):
     """`rows` labelled rows were audited, and `left_out` others could not be.
 
     `joint[i][j]` estimates how many rows truly of class i are labelled j. `noise_matrix` has each
@@ -55,6 +56,8 @@ class AuditReport:
         repr=False,
         compare=False,
     )
+
+    _previewed = ("suspects",)
 
     @property
     def suspects(self) -> pl.DataFrame:

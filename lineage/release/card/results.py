@@ -13,6 +13,7 @@ from lineage.history.records.guidelines import Guideline
 from lineage.history.records.log import Version
 from lineage.history.records.masked_exports import Masking
 from lineage.history.records.models import Model
+from lineage.model.display import Result
 from lineage.model.kind_registry import TaskKind
 from lineage.release.card.shapes import Shape
 from lineage.release.label_kinds import LabelsAs
@@ -95,7 +96,7 @@ class DataFile:
 
 
 @dataclass(frozen=True)
-class Card:
+class Card(Result):
     """`rows` leaves out those of the version that were `erased`, of all the `erased_in_store`.
 
     Checks, audits, masked exports and models are those of the version and the ones before it.

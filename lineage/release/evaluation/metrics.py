@@ -26,6 +26,7 @@ UNDEFINED = {
     "micro_f1": "no row has a class, or is predicted one",
     "qwk": "labels and predictions are all one class, or a prediction is not on the scale",
     "auc": "it takes both positive and negative rows",
+    "log_loss": NO_ROWS,
     "bias_score": "the subgroup, BPSN or BNSP AUC is undefined in every subgroup",
     "mae": NO_ROWS,
     "rmse": NO_ROWS,
@@ -57,6 +58,8 @@ class Scorer:
             self._places = [_placed(rows[name], answers) for name in ("label", "prediction")]
         if "score" in rows.columns:
             self._ranking = Ranking(rows["score"], (rows["label"] == positive).to_numpy(), groups)
+        if (losses := _log_losses(rows, answers, positive)) is not None:
+            self._by_row["log_loss"] = losses
         self._each_class = _class_rankings(rows, answers)
         if "estimate" in rows.columns:
             true = rows["value" if "value" in rows.columns else "label"].cast(pl.Float64)
@@ -146,6 +149,21 @@ def _class_rankings(rows: pl.DataFrame, answers: TrueLabels) -> list[Ranking]:
         positive[members["row"].filter(members["class"] == column.removeprefix(OF_CLASS))] = True
         rankings.append(Ranking(rows[column], positive))
     return rankings
+
+
+def _log_losses(rows: pl.DataFrame, answers: TrueLabels, positive: str | None) -> Array | None:
+    """Minus the logarithm of each true label's probability, where the file has probabilities."""
+    label, columns = pl.col("label"), [name for name in rows.columns if name.startswith(OF_CLASS)]
+    if columns and answers.one_a_row:
+        own = (pl.when(label == name.removeprefix(OF_CLASS)).then(name) for name in columns)
+        given = pl.coalesce(*own, 0.0)
+    elif answers.are_binary and "score" in rows.columns and rows["score"].is_between(0, 1).all():
+        given = pl.when(label == positive).then("score").otherwise(1 - pl.col("score"))
+    else:
+        return None
+    # As in scikit-learn, a sure mistake costs much and not infinitely much.
+    least = np.finfo(np.float64).eps
+    return rows.select(-given.clip(least, 1 - least).log()).to_series().to_numpy()
 
 
 def _placed(labels: pl.Series, answers: TrueLabels) -> Array:

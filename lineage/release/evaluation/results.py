@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from lineage.model.display import Result
 from lineage.model.results import FileReading
 from lineage.release.label_kinds import LabelsAs
 
@@ -151,7 +152,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Result):
     """`metrics` are over the `rows` that have a label and one prediction, even if a check failed.
 
     `ok` says that every check passed. `positive` is the class that scores speak for, and

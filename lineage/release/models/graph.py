@@ -10,6 +10,7 @@ from lineage.history.records.audits import RecordedAudit, audit_of
 from lineage.history.records.checks import Check, check_of
 from lineage.history.records.log import version_of
 from lineage.history.records.models import Model, listing
+from lineage.model.display import Result
 from lineage.model.record_kinds import AUDIT, CHECK
 from lineage.model.records import SourceFile
 from lineage.store.catalog import Catalog
@@ -44,7 +45,7 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Graph:
+class Graph(Result):
     """Versions are in order, oldest first. `name` is the dataset's."""
 
     name: str

@@ -9,6 +9,7 @@ from lineage.errors import UsageError, quoted
 from lineage.history.query.diff import Filters, compare
 from lineage.history.records.models import commit_of, record_named
 from lineage.history.records.record_tables import table_of
+from lineage.model.display import Result
 from lineage.model.frames import among, without
 from lineage.model.record_kinds import ERASURE
 from lineage.release.known_leaks import KnownLeaks, known_leaks
@@ -48,7 +49,7 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Impact:
+class Impact(Result):
     """From the model's `version` to `at`. Without recorded leak `checks`, no row can be leaked."""
 
     model: str
@@ -59,6 +60,8 @@ class Impact:
     causes: tuple[Cause, ...]
     checks: int
     _changes: pl.DataFrame = field(repr=False, compare=False)
+
+    _previewed = ("changes",)
 
     @property
     def changes(self) -> pl.DataFrame:

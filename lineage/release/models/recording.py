@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from lineage.errors import ConflictError, quoted
 from lineage.formats.options import ReadOptions
@@ -30,6 +31,7 @@ class ModelRecording:
         sides: tuple[RowChoice, RowChoice],
         options: ReadOptions,
         metrics: list[Metrics],
+        params: dict[str, Any],
         code: str | None,
         artifact: Path | None,
         force: bool,
@@ -61,6 +63,7 @@ class ModelRecording:
             "metrics": together(metrics),
             "code": revision and asdict(revision),
             "artifact": artifact and asdict(artifact_at(artifact)),
+            **({"params": params} if params else {}),
         }
 
     def __call__(self, transaction: Transaction) -> Model:

@@ -18,6 +18,7 @@ from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.model import progress
 from lineage.model.columns import LINE, Column
+from lineage.model.display import Result
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.text import words_in
 from lineage.release.pii.cells import find_in
@@ -49,7 +50,7 @@ class PiiCount:
 
 
 @dataclass(frozen=True)
-class PiiReport:
+class PiiReport(Result):
     """`kinds` were looked for in `columns`. Only a pattern can find what `cannot_find` lists."""
 
     source: str
@@ -62,6 +63,8 @@ class PiiReport:
     cannot_find: tuple[str, ...]
     warnings: tuple[str, ...]
     _findings: pl.DataFrame = field(repr=False, compare=False)
+
+    _previewed = ("findings",)
 
     @property
     def findings(self) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from lineage.model.display import Result
 from lineage.release.label_kinds import LabelsAs
 
 
@@ -74,7 +75,7 @@ class SubgroupSummary(Summary):
 
 
 @dataclass(frozen=True)
-class Stats(Summary):
+class Stats(Summary, Result):
     """A version's rows, and each subgroup's. `task` is None if the version has no labels.
 
     `before` is the version compared with, and `class_shift` half the sum of the changes in the
