@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 from lineage.errors import InputError, LineageError
 
@@ -60,12 +60,10 @@ class Git:
         top = folder.parents[inside.count("/") - 1] if inside else folder
         return cls(top), file.relative_to(top).as_posix()
 
-    def run(self, *words: str, into: BinaryIO | None = None) -> bytes:
+    def run(self, *words: str) -> bytes:
         command = ["git", "--literal-pathspecs", *words]
         try:
-            done = subprocess.run(
-                command, cwd=self.top, stdout=into or subprocess.PIPE, stderr=subprocess.PIPE
-            )
+            done = subprocess.run(command, cwd=self.top, capture_output=True)
         except FileNotFoundError:
             raise LineageError("git is not installed, or not on the PATH") from None
         if done.returncode:
@@ -118,14 +116,14 @@ class Git:
     def is_shallow(self) -> bool:
         return self.run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
-    def write(self, blob: Blob, target: Path) -> None:
-        """Write a file's content, also where Git LFS keeps that in this clone."""
+    def read(self, blob: Blob) -> bytes:
+        return self.run("cat-file", "blob", blob.id)
+
+    def write(self, blob: Blob, data: bytes, target: Path) -> None:
+        """Write the file that was `read`, or for a pointer what Git LFS keeps in this clone."""
         if blob.is_link:
             raise InputError(f"{blob.path} is a symbolic link", "Import the file that it names.")
-        with target.open("wb") as file:
-            self.run("cat-file", "blob", blob.id, into=file)
-        is_short = target.stat().st_size <= _LONGEST_POINTER
-        if pointer := is_short and _LFS_POINTER.match(target.read_bytes()):
+        if pointer := _LFS_POINTER.match(data[:_LONGEST_POINTER]):
             id = pointer[1].decode()
             folder = os.fsdecode(self.run("rev-parse", "--git-common-dir")[:-1])
             content = self.top / folder / "lfs/objects" / id[:2] / id[2:4] / id
@@ -135,3 +133,5 @@ class Git:
                     "Run `git lfs fetch --all`, and import into a new store.",
                 )
             shutil.copyfile(content, target)
+        else:
+            target.write_bytes(data)

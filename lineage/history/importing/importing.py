@@ -12,6 +12,7 @@ from pathlib import Path
 
 from lineage.errors import ConflictError, InputError, MergeConflictError, NotFoundError
 from lineage.formats.options import ReadOptions
+from lineage.formats.tables.ahead import read_ahead
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.importing.git import Git
 from lineage.history.importing.replaying import Replayer, author_of, message_of, shown
@@ -134,16 +135,18 @@ class _Import:
         if last and is_apart and revisions:
             transact(store, partial(_start_side, at=last), self.author)
             store = replace(store, branch=SIDE_BRANCH)
+        read = self.replayer.git.read
+        files = ((each, read(each.blob) if each.blob else b"") for each in revisions)
         with progress.step("Importing", len(revisions)) as advance, progress.unreported():
-            for revision in revisions:
-                entry, made = self._commit(store, revision, on)
+            for revision, data in read_ahead(files):
+                entry, made = self._commit(store, revision, data, on)
                 done.append(entry)
                 on = made or on
                 advance(1)
         return done
 
     def _commit(
-        self, store: Store, revision: Revision, on: str | None
+        self, store: Store, revision: Revision, data: bytes, on: str | None
     ) -> tuple[ImportedRevision, str | None]:
         """What became of the revision, and the id of the commit that it made."""
         commit, author, message = revision.commit, author_of(revision.commit), message_of(revision)
@@ -154,7 +157,7 @@ class _Import:
         if revision.blob is None:
             self.warnings[commit.id] = f"Passed over {name}, which deletes {entry.path}."
             return entry, None
-        write = partial(self.replayer.commit, revision=revision, on=on)
+        write = partial(self.replayer.commit, revision=revision, data=data, on=on)
         try:
             result = transact(store, write, author, message, False, self.override_lock)
         except InputError as error:

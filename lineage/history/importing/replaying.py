@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
 
@@ -38,11 +38,12 @@ def shown(path: str) -> str:
     return path.encode(errors="surrogateescape").decode(errors="replace")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Replayer:
     git: Git
     options: ReadOptions
     settings: CommitSettings
+    _timeline: Timeline = field(default_factory=Timeline)
 
     def require_columns(self, revisions: Sequence[Revision]) -> None:
         """A revision may lack a column that an option names, so a misspelt one is caught here."""
@@ -50,14 +51,16 @@ class Replayer:
         for blob in filter(None, (each.blob for each in reversed(revisions))):
             if not unseen:
                 return
-            with suppress(InputError), self._opened(blob) as source:
+            with suppress(InputError), self._opened(blob, self.git.read(blob)) as source:
                 lacking = self._lacking(source)
                 unseen, is_read = [name for name in unseen if name in lacking], True
         if unseen and is_read:
             raise InputError(f"no revision of {shown(revisions[-1].path)} has {listed(unseen)}")
 
-    def commit(self, transaction: Transaction, revision: Revision, on: str | None) -> CommitResult:
-        """`on` is the id of the commit that it follows."""
+    def commit(
+        self, transaction: Transaction, revision: Revision, data: bytes, on: str | None
+    ) -> CommitResult:
+        """`data` is what git has of the revision, and `on` the id of the commit that it follows."""
         assert revision.blob is not None
         catalog = transaction.catalog
         if catalog.head_ids.get(catalog.branch) != on:
@@ -71,9 +74,10 @@ class Replayer:
         settings = replace(
             self.settings, reason=reason, snapshot=True, verbatim=True, is_history=True
         )
-        with self._opened(revision.blob) as source:
+        self._timeline = Timeline.of(catalog).held(self._timeline)
+        with self._opened(revision.blob, data) as source:
             committing = Committing([source], self._options_for(source), settings)
-            intake, planned, _ = committing.plan(catalog, Timeline.of(catalog), stamp)
+            intake, planned, _ = committing.plan(catalog, self._timeline, stamp)
             outcome = planned.outcome.made_by(
                 "import-git",
                 date=revision.commit.time.isoformat(),
@@ -84,11 +88,11 @@ class Replayer:
         return replace(result, read=read, warnings=tuple(planned.warnings))
 
     @contextmanager
-    def _opened(self, blob: Blob) -> Iterator[Source]:
+    def _opened(self, blob: Blob, data: bytes) -> Iterator[Source]:
         with tempfile.TemporaryDirectory(prefix="lineage-") as folder:
             # Its name tells its format, and may tell its split.
             copy = Path(folder, PurePosixPath(shown(blob.path).replace("\\", "/")).name)
-            self.git.write(blob, copy)
+            self.git.write(blob, data, copy)
             source = Source(copy, self.options.get("encoding"))
             source.name = shown(blob.path)
             yield source

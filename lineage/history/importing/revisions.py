@@ -94,7 +94,7 @@ def _bare(path: str) -> str:
 
 def _words(git: Git, blob: Blob) -> set[bytes]:
     """Runs of several words, since any two files in one language share most single ones."""
-    start = git.run("cat-file", "blob", blob.id)[:_COMPARED_BYTES]
+    start = git.read(blob)[:_COMPARED_BYTES]
     return set(re.findall(rb"\w+(?: \w+){2,}", start))
 
 

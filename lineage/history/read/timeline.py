@@ -96,6 +96,22 @@ class Timeline:
         """A timeline that has read these rows' history once, and is to be asked about no others."""
         return replace(self, loaded={table: self.lines(table, ids) for table in _NARROW})
 
+    def held(self, earlier: "Timeline") -> "Timeline":
+        """A timeline with the narrow tables in memory, for making many commits in a row.
+
+        Only the commits since `earlier` are read, if that was held too.
+        """
+        since = len(earlier.commits) if earlier.loaded else 0
+        if since and list(self.commits[:since]) != list(earlier.commits):
+            since = 0
+        with reading_store():
+            new = {table: self.scan(table, since=since).collect() for table in _NARROW}
+        if since:
+            new = {
+                t: pl.concat([earlier.loaded[t], lines], rechunk=True) for t, lines in new.items()
+            }
+        return replace(self, loaded=new)
+
     def lines(
         self,
         table: TableName,
