@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from lineage.errors import UsageError, counted
+from lineage.model.display import Result
 
 if TYPE_CHECKING:
     import polars as pl
@@ -168,7 +169,7 @@ class Matches:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LeakReport(Matches):
+class LeakReport(Matches, Result):
     """The rows that also stand in a corpus.
 
     `pairs` has `id`, `corpus` (the file), `corpus_id`, `kind`, `distance`, `label` and
@@ -191,6 +192,8 @@ class LeakReport(Matches):
     has_accepted: bool
     clean_corpus: CleanCorpus | None = None
 
+    _previewed = ("pairs",)
+
     def failures(self, percent: float = 0) -> list[str]:
         """Why a gate fails that lets `percent` of each benchmark's rows match, if it does."""
         reasons = []
@@ -210,7 +213,7 @@ class LeakReport(Matches):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DupesReport(Matches):
+class DupesReport(Matches, Result):
     """The rows that repeat each other.
 
     `pairs` has `id`, `other_id` (the earlier row), `kind`, `distance`, `label`, `other_label` and
@@ -223,6 +226,8 @@ class DupesReport(Matches):
     group_count: int
     conflicting_groups: int
     _groups: pl.DataFrame = field(repr=False, compare=False)
+
+    _previewed = ("groups",)
 
     @property
     def groups(self) -> pl.DataFrame:
