@@ -19,6 +19,7 @@ from lineage.errors import (
 
 if TYPE_CHECKING:
     from lineage.history.edit.erasure import Erasure
+    from lineage.history.edit.remap import Remapping
     from lineage.history.edit.withdrawal import Withdrawal
     from lineage.history.importing.results import GitImport
     from lineage.history.merging.merge import Merge
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from lineage.history.records.details import VersionDetails
     from lineage.history.records.log import Version
     from lineage.history.records.models import Model
+    from lineage.history.status.status import Status
     from lineage.history.verify.verify import Verification
     from lineage.leakage.results import DupesReport, LeakReport
     from lineage.leakage.shortcuts.shortcuts import ShortcutReport
@@ -87,12 +89,14 @@ __all__ = [
     "PiiReport",
     "Pull",
     "Push",
+    "Remapping",
     "RemoteError",
     "Repository",
     "ReviewQueue",
     "ShortcutReport",
     "Split",
     "Stats",
+    "Status",
     "Story",
     "UsageError",
     "Verification",
@@ -132,11 +136,13 @@ _HOMES = {
     "PiiReport": "release.pii.scan",
     "Pull": "sync.pull",
     "Push": "sync.push",
+    "Remapping": "history.edit.remap",
     "Repository": "repository",
     "ReviewQueue": "quality.review",
     "ShortcutReport": "leakage.shortcuts.shortcuts",
     "Split": "release.splits.results",
     "Stats": "release.stats.results",
+    "Status": "history.status.status",
     "Story": "history.query.blame",
     "Verification": "history.verify.verify",
     "Version": "history.records.log",

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from lineage.history.records.details import ColumnInfo, VersionDetails
     from lineage.history.records.log import Version
     from lineage.history.sql.query import View
+    from lineage.history.status.status import Status
     from lineage.model.columns import Task
     from lineage.model.results import ExportResult, HashResult
     from lineage.quality.trend import Trend
@@ -82,8 +83,14 @@ class Reading(Base):
 
         return details_of(*self._at(at))
 
+    def status(self) -> Status:
+        """Where the store stands, and what to do next. It asks no remote."""
+        from lineage.history.status.status import status
+
+        return status(self._store, self._author)
+
     def blame(self, id: str | int, *, at: str = "HEAD", task: str | None = None) -> Story:
-        """A row's whole story."""
+        """A row's whole story. One without an id of its own is named by its text."""
         from lineage.history.query.blame import blame
 
         return blame(*self._at(at), str(id), task)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import datetime
 
     from lineage.history.commit.settings import Side
+    from lineage.history.edit.remap import Remapping
     from lineage.history.edit.withdrawal import Withdrawal
     from lineage.history.importing.results import GitImport
     from lineage.history.query.diff import Diff
@@ -113,6 +114,71 @@ class Recording(Base):
         return import_git(
             self._store, Path(file), options, settings, self._author, override_lock, dry_run
         )
+
+    def set(
+        self,
+        ids: Names | int | None,
+        label: object,
+        *,
+        where: str | None = None,
+        task: str | None = None,
+        reason: str | None = None,
+        guideline: str | None = None,
+        adjudicate: bool = False,
+        label_separator: str | None = None,
+        message: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+    ) -> CommitResult:
+        """Give a label to the rows named, or to those that meet `where`, whatever decided them.
+
+        A row without an id of its own is named by its text. `label` is read as a file's cell is.
+        """
+        from lineage.history.commit.settings import CommitSettings
+        from lineage.history.edit.by_hand import set_label
+
+        names = as_texts(ids)
+        reading = ReadOptions(task=task, label_separator=label_separator)
+        settings = CommitSettings(guideline=guideline, reason=reason, adjudicate=adjudicate)
+        return self._write(
+            lambda t: set_label(t, names, where, label, reading, settings),
+            message,
+            dry_run,
+            override_lock,
+        )
+
+    def rm(
+        self,
+        ids: Names | int | None = None,
+        *,
+        where: str | None = None,
+        reason: str | None = None,
+        message: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+    ) -> CommitResult:
+        """Make a version without the rows named, or without those that meet `where`."""
+        from lineage.history.edit.by_hand import remove_rows
+
+        names = as_texts(ids)
+        return self._write(
+            lambda t: remove_rows(t, names, where, reason), message, dry_run, override_lock
+        )
+
+    def remap(
+        self,
+        names: Mapping[str, str],
+        *,
+        task: str | None = None,
+        reason: str | None = None,
+        message: str | None = None,
+        override_lock: str | None = None,
+        dry_run: bool = False,
+    ) -> Remapping:
+        """Rename or merge classes, all at once, in every vote and label and in later files."""
+        from lineage.history.edit.remap import remap
+
+        return self._write(lambda t: remap(t, names, task, reason), message, dry_run, override_lock)
 
     def preview(self, data: Data, *, at: str = "HEAD", **options: Any) -> Diff:
         """All that `commit` would change with these options of its own, on top of `at`.

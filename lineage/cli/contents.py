@@ -13,12 +13,16 @@ SECTIONS = {
         "commit": Help(
             "Record a labelling round or a whole dataset", "round2.csv --annotator ann1"
         ),
+        "set": Help("Give rows a label", 'r07 neg --reason "sarcasm"'),
+        "rm": Help("Make a version without some rows", "r07 r12"),
+        "remap": Help("Rename or merge classes", "neu=neutral"),
         "init": Help("Declare a task and its labels", "--labels pos,neg,neu"),
         "guideline": Help("Keep the guidelines that labels were given under", "add g2 g2.md"),
         "tag": Help("Name a version", "submission-1 v3"),
         "revert": Help("Undo a version, by a new one", "v3"),
     },
     "Look": {
+        "status": Help("See where the store stands, and what to do next", "--json"),
         "diff": Help("See which rows changed, by whom and under which guideline", "v1 v2"),
         "log": Help("List the versions", "--limit 5"),
         "show": Help("Describe one version", "v2"),
@@ -74,7 +78,8 @@ COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in sect
 OTHER_NAMES = {
     "add": "commit",
     "import": "commit",
-    "status": "show",
+    "remove": "rm",
+    "rename": "remap",
     "history": "log",
     "undo": "revert",
     "reset": "revert",

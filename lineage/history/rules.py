@@ -11,6 +11,8 @@ from lineage.model.hashing import NO_TEXT, vote_hashes
 from lineage.model.kinds.base import kind_of
 
 RETRACTIONS = ("retract", "restore")
+# The events that give no label, but say something of another event.
+MARKS = (*RETRACTIONS, "remap")
 # Whether an adjudication gives a row its label.
 IS_DECIDED = pl.col("status").is_in(["adjudicated", "contested"])
 # A vote that came without a name. Those that one commit gives a row are one tally.
@@ -73,11 +75,36 @@ def is_stale(label: pl.Expr, labelled_text: pl.Expr, text: pl.Expr) -> pl.Expr:
 
 
 def live(events: pl.DataFrame) -> pl.DataFrame:
-    """The events that label and are not retracted."""
+    """The events that label and are not retracted, with their classes' names as they are now."""
+    events = remapped(events)
     if not (is_mark := events["kind"].is_in(RETRACTIONS)).any():
         return events
     gone = retracted(events.filter(is_mark))
     return events.filter(~is_mark).join(gone, on=EVENT, how="anti", maintain_order="left")
+
+
+def remapped(events: pl.DataFrame) -> pl.DataFrame:
+    """The events but for remaps, each with the label that the last remap of it gave.
+
+    A vote keeps its first label as its `basis`, so that a consensus outlasts a remap.
+    """
+    if not (is_mark := events["kind"] == "remap").any():
+        return events
+    new = pl.col("new_label")
+    first = pl.when(new.is_not_null() & (_kind == "vote")).then(_label.cast(pl.Binary))
+    return (
+        events.filter(~is_mark)
+        .join(last_remaps(events), on=EVENT, how="left", maintain_order="left")
+        .with_columns(label=new.fill_null(_label), basis=pl.coalesce("basis", first))
+        .drop("new_label")
+    )
+
+
+def last_remaps(events: pl.DataFrame) -> pl.DataFrame:
+    """Each `EVENT` that has been remapped, with its `new_label`."""
+    marks = events.filter(_kind == "remap")
+    marks = marks.select(commit="target_commit", seq="target_seq", new_label="label")
+    return marks.unique(EVENT, keep="last")
 
 
 def retracted(events: pl.DataFrame) -> pl.DataFrame:
@@ -88,11 +115,15 @@ def retracted(events: pl.DataFrame) -> pl.DataFrame:
 def withdrawn(events: pl.DataFrame) -> pl.DataFrame:
     """The votes on which the last word is a withdrawal."""
     targets = subjects(_last_marks(events).filter("withdrawn"))
-    return events.join(targets, on=EVENT, how="semi", maintain_order="left")
+    return remapped(events).join(targets, on=EVENT, how="semi", maintain_order="left")
 
 
 def subjects(events: pl.DataFrame) -> pl.DataFrame:
-    """The `EVENT` that each is about: the one that it retracts or restores, or else itself."""
+    """The `EVENT` that each is about: the one that it retracts or restores, or else itself.
+
+    A remap is about none, since it makes nothing stand or fall.
+    """
+    events = events.filter(_kind != "remap")
     return events.select(pl.coalesce(f"target_{name}", name).alias(name) for name in EVENT)
 
 

@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, get_args
 
 from lineage.model.kind_registry import TaskKind, loaded
+from lineage.model.remaps import Remaps, declared_under, former_names
 
 Role = Literal["text", "attribute", "label"]
 AnnotatorKind = Literal["person", "model", "rule"]
@@ -66,6 +67,7 @@ class Task:
 
     With `open_kind`, no kind has been given or seen yet, and `kind` only stands in for one.
     With `open_labels`, `labels` are a source's classes in its order, and files may add to them.
+    `remaps` are the renamings of its classes that led to these names.
     """
 
     name: str = "label"
@@ -74,6 +76,23 @@ class Task:
     abstain: str | None = None
     open_kind: bool = field(default=False, compare=False)
     open_labels: bool = field(default=False, compare=False)
+    remaps: Remaps = ()
+
+    @property
+    def former_names(self) -> dict[str, str]:
+        """What files may still call its classes. A name that is declared again is a class."""
+        return {
+            old: new for old, new in former_names(self.remaps).items() if old not in self.labels
+        }
+
+    def under(self, remaps: Remaps) -> "Task":
+        """The task as it reads after these remaps, in place of its own."""
+        if remaps == self.remaps:
+            return self
+        return replace(self, labels=declared_under(self.labels, self.remaps, remaps), remaps=remaps)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value or name != "remaps"}
 
     @property
     def takes_any_label(self) -> bool:

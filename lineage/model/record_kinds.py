@@ -69,6 +69,7 @@ class TaskBody(TypedDict):
     abstain: str | None
     open_kind: NotRequired[bool]
     open_labels: NotRequired[bool]
+    remaps: NotRequired[list[list[tuple[str, str]]]]
 
 
 class TagBody(TypedDict):

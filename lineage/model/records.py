@@ -154,6 +154,8 @@ class CommitBody:
     settings: Mapping[str, Any] = field(default_factory=dict)
     lock_override: str | None = None
     copies: tuple[Mapping[str, str | None], ...] = ()
+    folders: tuple[str | None, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
     controls: Mapping[str, str] = field(default_factory=dict)
     taggings: Mapping[str, Tagging] = field(default_factory=dict)
     # What it is dated with. The record's own time orders votes, so it is always that of writing.
@@ -185,6 +187,8 @@ class CommitBody:
             settings=data["settings"],
             lock_override=data["lock_override"],
             copies=tuple(data.get("copies", ())),
+            folders=tuple(data.get("folders", ())),
+            options=data.get("options", {}),
             controls=data.get("controls", {}),
             taggings={k: Tagging.from_json(v) for k, v in data.get("taggings", {}).items()},
             date=data.get("date"),
@@ -196,4 +200,6 @@ def task_from_json(data: Mapping[str, Any]) -> Task:
     # Format 1 wrote `class` for a task that had been given no kind.
     open_kind = data.get("open_kind", data["kind"] == "class")
     name, kind, labels = data["name"], data["kind"], tuple(data["labels"])
-    return Task(name, kind, labels, data["abstain"], open_kind, data.get("open_labels", False))
+    remaps = tuple(tuple((old, new) for old, new in each) for each in data.get("remaps", ()))
+    open_labels = data.get("open_labels", False)
+    return Task(name, kind, labels, data["abstain"], open_kind, open_labels, remaps)

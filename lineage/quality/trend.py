@@ -101,7 +101,7 @@ def _to_measure(line: Sequence[Commit], task: Task) -> list[Commit]:
         votes += body.events.get("vote", 0)
         if merges := len(commit.parents) > 1:
             votes = sum(each.body.events.get("vote", 0) for each in commit.versions)
-        recounts = any(body.events.get(kind) for kind in ("vote", "retract", "restore"))
+        recounts = any(body.events.get(kind) for kind in ("vote", "retract", "restore", "remap"))
         moves_rows = body.counts.removed or body.counts.added or body.aliases is not None
         has_task = column_key(task.name) in keys_of(body.columns, "label")
         if votes and has_task and (recounts or moves_rows or merges):

@@ -194,7 +194,7 @@ class Catalog:
         labelled = {c.key for c in body.columns if c.role == "label" and c.filled}
         declared = {column_key(record.body["name"]): record.body for record in self.records(TASK)}
         for key, stated in declared.items():
-            task = task_from_json(stated)
+            task = task_from_json(stated).under(tasks[key].remaps if key in tasks else ())
             used = tasks.get(key, task)
             # What the declaration leaves open is as the files have shown it.
             if stated.get("open_kind") and not used.open_kind:

@@ -88,7 +88,7 @@ def test_the_options_that_go_together():
     # These write no record, which is what holds a message.
     assert having("--dry-run") - having("--message") <= {"branch", "push", "gc", "verify"}
     assert having("--limit") <= having("--output")
-    assert having("--where") <= having("--task")
+    assert having("--where") - {"rm"} <= having("--task")
     assert having("--where") - having("--at") == {"diff", "split"}
 
 

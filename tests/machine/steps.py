@@ -13,6 +13,7 @@ from tests.machine import checks
 from tests.machine.driver import Clone, Given, files
 from tests.machine.rounds import ANNOTATORS, IDS, KINDS, NOTES, PREFERENCES, as_file, random_round
 from tests.plain_model import sharing
+from tests.plain_model.labels import ABSTAIN
 from tests.plain_model.stores import Record, Refused, Store, require
 
 BRANCHES = ["main", "try", "other"]
@@ -21,7 +22,7 @@ STEPS = {}
 
 
 def step(function):
-    STEPS[function.__name__] = function
+    STEPS[function.__name__.removesuffix("_")] = function
     return function
 
 
@@ -133,6 +134,39 @@ def _revert(m, version, to):
         target, now = version if to else head.before, m.store.head
         if target.rules.aliases == now.rules.aliases:
             assert now.table(m.store.erased) == target.table(m.store.erased)
+
+
+@step
+def set_(m):
+    id, label = m.rng.choice([*sorted(_present(m)), "none"]), m.rng.choice(["pos", "neg"])
+    if m.run("set", id, label):
+        assert m.store.head.label(id).label == label
+
+
+@step
+def rm(m):
+    m.run("rm", m.rng.choice([*sorted(_present(m)), "none"]))
+
+
+@step
+def remap(m):
+    """It is played and undone on a copy, because the other steps know only the first names."""
+    _voters(m)
+    here, head = m.here, m.store.head
+    used = sorted({event.label for event in head.events()} - {None, ABSTAIN})
+    if m.chance(0.5) and len(used) > 1:
+        names = dict(zip(used, [*used[1:], used[0]], strict=True))
+    else:
+        names = dict.fromkeys(used[:2], "new")
+    shutil.copytree(m.repo.path, "trial/.lineage")
+    m.here = Clone("trial", lineage.open("trial"), m.store.copy())
+    if m.run("remap", names):
+        checks.past(m.repo, m.store, head, m.store.head)
+        undone = m.repo.revert(override_lock="checked")
+        assert undone.dataset_hash == head.hash() or head.rules.aliases != m.store.aliases
+        assert m.repo.verify(deep=True).problems == ()
+    m.here = here
+    shutil.rmtree("trial")
 
 
 @step

@@ -121,6 +121,23 @@ class Store:
         undo(new, *((version, self.head) if to else (version.before, version)), self.erased)
         return self._publish(new, override_lock)
 
+    def set(self, id, label, override_lock=None):
+        require(id in self.head.table(self.erased), "NotFoundError")
+        is_final = self.head.label(id).status in ("adjudicated", "contested")
+        return self.commit([{"id": id, "label": label}], override_lock, adjudicate=is_final)
+
+    def rm(self, id, override_lock=None):
+        require(id in self.head.table(self.erased), "NotFoundError")
+        new = self._draft("rm")
+        del new.rows[id]
+        return self._publish(new, override_lock)
+
+    def remap(self, names, override_lock=None):
+        """Nothing may be built on the version that this makes."""
+        new = self._draft("remap")
+        new.rename(names)
+        return self._publish(new, override_lock)
+
     def withdraw(self, annotator, reason, override_lock=None):
         new = self._draft("withdraw")
         voter = self.aliases.get(annotator, annotator)

@@ -1,6 +1,7 @@
 """A version: all of its rows, and every event that led to them."""
 
 import itertools
+from dataclasses import replace
 
 from tests.plain_model.hashes import dataset_hash
 from tests.plain_model.labels import Event, Rules, live
@@ -49,6 +50,16 @@ class Version:
     def mark(self, event, kind):
         self.add(event.id, kind, target=event)
 
+    def rename(self, names):
+        """As if every event had been given with these names."""
+        copies = {}
+        for event in self._inherited:
+            basis = event.basis and sorted((who, names.get(x, x)) for who, x in event.basis)
+            label, target = names.get(event.label, event.label), copies.get(event.target)
+            copies[event] = replace(event, label=label, basis=basis, target=target)
+        self._inherited = list(copies.values())
+        self.rules.unseen = {(copies[event], version) for event, version in self.rules.unseen}
+
     def clear(self, id):
         self.add(id, "set", snapshot=True)
 
@@ -79,7 +90,13 @@ class Version:
         """Any new event makes a version, and so does a recount under another alias."""
         old = self.before
         recounted = any(self.label(id) != old.label(id) for id in self.rows)
-        return bool(self.own_events or self.rows != old.rows or recounted or self.parents[1:])
+        return bool(
+            self.own_events
+            or self.rows != old.rows
+            or recounted
+            or self.parents[1:]
+            or self.operation == "remap"
+        )
 
     def stated_kinds(self):
         """The last for each annotator, among the versions that are not undone."""

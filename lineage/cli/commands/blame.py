@@ -23,6 +23,7 @@ _VERBS = {
     "gold": "gave the known answer",
     "retract": "retracted",
     "restore": "restored",
+    "remap": "remapped",
 }
 
 
@@ -34,6 +35,8 @@ _VERBS = {
 @options.common
 def command(row_id: str, at: str, task: str | None, target: str | None, as_json: bool) -> None:
     """Tell one row's whole story: every label, vote and edit, with who, when and why.
+
+    A row without an id of its own is named by its text, or by a part that no other row has.
 
     \b
       lineage blame r07

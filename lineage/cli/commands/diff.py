@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _LINES_SHOWN = 20
 _GROUPS_SHOWN = 12
+_TEXT_SHOWN = 50
 
 
 @click.command("diff")
@@ -115,10 +116,11 @@ def _print_changes(diff: Diff, limit: int) -> None:
     if changes:
         output.line()
         output.sparse_table(
-            ("id", "change", "value", "annotator", "guideline", "when", "reason"),
+            ("id", "text", "change", "value", "annotator", "guideline", "when", "reason"),
             (
                 (
                     line.id,
+                    output.clipped(line.text, _TEXT_SHOWN),
                     line.column or line.change,
                     coloured(line.in_words, "\n"),
                     line.annotator,

@@ -54,6 +54,9 @@ def _operation_in_words(version: Version) -> str:
         return f"reverts {', '.join(version.reverts)}"
     if len(version.parents) > 1:
         return f"merges {version.parents[1]} into {version.parents[0]}"
+    if version.operation == "remap":
+        names = ", ".join(f"{old}={new}" for old, new in version.settings["names"].items())
+        return f"remaps {version.settings['task']}: {names}"
     settings = ", ".join(
         f"{name} {' and '.join(map(str, value)) if isinstance(value, list) else value}"
         for name, value in version.settings.items()

@@ -1,13 +1,13 @@
 """Committing files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from lineage.errors import InputError, OutdatedError, UsageError, counted, listed, quoted
-from lineage.formats.options import ReadOptions
+from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import opened
 from lineage.formats.records.reading import Records
 from lineage.history.commit.checks.doubling import refuse_doubling
@@ -19,7 +19,7 @@ from lineage.history.commit.intake import Intake, known_to, take_in
 from lineage.history.commit.labels import name_spellings
 from lineage.history.commit.plan.bases import base_of, on_other_copies, origin_of
 from lineage.history.commit.plan.other_datasets import refuse_unrelated
-from lineage.history.commit.plan.own_commits import OwnCommits, described
+from lineage.history.commit.plan.own_commits import OwnCommits, described, folder_in
 from lineage.history.commit.plan.planning import Plan, plan
 from lineage.history.commit.settings import SIDES, CommitSettings
 from lineage.history.read.timeline import Timeline, touched_apart
@@ -99,6 +99,7 @@ class Committing:
                 timeline,
                 catalog.annotator_kinds,
                 all_new,
+                self._commit(catalog, self.settings.base),
             )
             self._read_for = reading
         is_first = not (timeline.commits or catalog.commits or self.settings.verbatim)
@@ -123,8 +124,19 @@ class Committing:
             planned = plan(timeline, intake, settings, stamp, base, kinds)
         copies = tuple(described(f, origin_of(f, stated), settings.annotator) for f in intake.files)
         outcome = planned.outcome.made_by("commit", copies=copies, date=self._date)
+        if any(file.source.sha256 for file in intake.files):
+            folders = tuple(folder_in(catalog.path.parent, file) for file in intake.files)
+            outcome = outcome.made_by("commit", folders=folders, options=self._stated())
         notes = [*planned.notes, *(base.notes() if base else ())]
         return intake, replace(planned, outcome=outcome, notes=notes), earlier
+
+    def _stated(self) -> dict[str, Any]:
+        """The options with which `status` tries the files again."""
+        settings = {name: getattr(self.settings, name) for name in CommitSettings.REMEMBERED}
+        reading: Mapping[str, Any] = self.options
+        given = {n: v if isinstance(v, str | bool) else list(names(v)) for n, v in reading.items()}
+        stated = {name: value for name, value in given.items() if value != []}
+        return stated | {name: value for name, value in settings.items() if value}
 
     def _commit(self, catalog: Catalog, name: str | None) -> Commit | None:
         """What a name meant at the first attempt: HEAD moves when another writer wins."""

@@ -24,7 +24,7 @@ from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import as_people_count
 from lineage.model.tagging import Tagging
 from lineage.store.catalog import Catalog
-from lineage.store.commits import taggings_of
+from lineage.store.commits import Commit, taggings_of
 
 
 @dataclass
@@ -81,6 +81,7 @@ def take_in(
     timeline: Timeline,
     annotator_kinds: Mapping[str, AnnotatorKind],
     all_new: bool = False,
+    base: Commit | None = None,
 ) -> Intake:
     texts = Spool()
     of_votes = settings.adjudicate or settings.annotator is not None
@@ -91,7 +92,7 @@ def take_in(
     columns = columns_of(files)
     name_annotators(files, settings, timeline)
     read_labels_in_words(files, options, tasks, timeline)
-    given = given_labels.labels_of(files, options, settings, tasks, timeline, annotator_kinds)
+    given = given_labels.labels_of(files, options, settings, tasks, timeline, annotator_kinds, base)
     warnings += given.warnings
     rows, attributes = repeats.one_line_an_id(files, keys_of(columns, "attribute"), texts, warnings)
     text_keys = list(dict.fromkeys(keys_of([*known.columns, *columns], "text")))

@@ -2,7 +2,7 @@
 
 import datetime
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import ClassVar, Literal, get_args
 
 from lineage.model.columns import AnnotatorKind
 
@@ -28,5 +28,19 @@ class CommitSettings:
     date: str | datetime.date | None = None
     # For comparing two files: nothing in one is taken for a damaged copy of the other.
     verbatim: bool = False
+    # For hashing a file: its classes keep their names, whatever has been remapped.
+    keeps_names: bool = False
+    # For `set`: a label on an adjudicated row is a new adjudication, so that it stands.
+    overrule: bool = False
+
+    # Those that a commit records, so that `status` can try its files again.
+    REMEMBERED: ClassVar = (
+        "guideline",
+        "annotator",
+        "annotator_kind",
+        "snapshot",
+        "adjudicate",
+        "update_text",
+    )
     # A file's past is read verbatim too, but it is stored, and so must not bring erased rows back.
     is_history: bool = False

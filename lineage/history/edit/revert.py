@@ -9,12 +9,15 @@ from lineage.errors import UsageError, counted, listed
 from lineage.history import rules
 from lineage.history.commit.committing import publish
 from lineage.history.edit import guideline_order
+from lineage.history.read.class_names import remaps_at
 from lineage.history.read.timeline import Timeline, touched_apart
 from lineage.history.rules import EVENT
 from lineage.history.write.draft import Draft, marking
 from lineage.history.write.outcome import settle
+from lineage.history.write.remapping import remap_marks
 from lineage.history.write.revision import Revision, any_differs, differs, overlaid, revision
-from lineage.model.columns import Column, keys_of
+from lineage.model import remaps
+from lineage.model.columns import Column, Task, keys_of
 from lineage.model.frames import aligned, among, is_among, without
 from lineage.model.hashing import text_hashes
 from lineage.model.records import Stamp
@@ -39,6 +42,11 @@ def revert(transaction: Transaction, commit_id: str, to: bool, reason: str | Non
     then = now.back_to(before) if before else now.until(0)
     undoing = _Undoing(then, now.back_to(after), now, ids, transaction.stamp, reason)
     draft = undoing.draft(transaction)
+    if remapped := [t for key, t in draft.tasks.items() if t != catalog.tasks[key]]:
+        # Labels given since, on any row, go back to the old names too.
+        now = timeline.narrowed(None)
+        marks = remap_marks(now.events(None), now.ancestry, remapped, transaction.stamp, reason)
+        draft = replace(draft, events=pl.concat([draft.events, marks]))
     outcome = settle(timeline if len(draft.recount) else now, draft, transaction.stamp)
     undone = [c.id for c in after.versions if not (before and c.id in before.made_of)]
     result = publish(transaction, timeline, outcome.made_by("revert", reverts=undone))
@@ -84,8 +92,25 @@ class _Undoing:
         ):
             if len(ids := pl.concat([self.ids.clear(), *found]).unique().sort()):
                 yield f"{counted(len(ids), 'row')} {what}: {listed(ids, len(ids))}."
+        for task in self.after.head.tasks:
+            undone = task.remaps[len(self._remaps_before(task)) :]
+            merged = sorted({name for each in undone for name in remaps.merged_classes(each)})
+            if merged and (len(self.now.ancestry) > len(self.after.ancestry) or len(undone) > 1):
+                yield f"Any label given as {listed(merged)} since the classes were merged stays so."
         if self.after.head == self.now.head and self.before.aliases != self.now.aliases:
             yield "Annotators' aliases have changed since, and stay as they are now."
+
+    def _remaps_before(self, task: Task) -> remaps.Remaps:
+        return remaps_at(self.before.commits[-1], task.name) if self.before.commits else ()
+
+    def _unmapped(self, task: Task) -> Task:
+        """The task without the remaps that are undone."""
+        made = remaps_at(self.after.commits[-1], task.name)
+        wanted = remaps.joined(made, task.remaps, self._remaps_before(task))
+        # Its classes may be numbered by their order, which a merge of them has lost.
+        was = next((each for each in self.before.head.tasks if each.name == task.name), task)
+        is_as_left = was.under(task.remaps) == task and was.remaps == wanted
+        return replace(task, labels=was.labels, remaps=wanted) if is_as_left else task.under(wanted)
 
     def draft(self, transaction: Transaction) -> Draft:
         then, made, current = (
@@ -105,7 +130,7 @@ class _Undoing:
             self._retractions(*(rows.rows.filter(change=c)["id"] for c in ("removed", "added"))),
             readded,
         )
-        tasks = transaction.catalog.tasks
+        tasks = {key: self._unmapped(task) for key, task in transaction.catalog.tasks.items()}
         labelled = {("label", key) for key in tasks} - (blank | current).keys()
         columns += [Column(tasks[key].name, "label") for _, key in sorted(labelled)]
         droppable = frozenset((optional | labelled) - used)

@@ -7,13 +7,15 @@ import polars as pl
 
 from lineage.errors import ConflictError, quoted
 from lineage.history.merging.sides import Sides
+from lineage.history.read.class_names import remaps_at
 from lineage.history.read.timeline import Timeline
+from lineage.model import remaps
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.kind_registry import are_alike
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName
 from lineage.store.catalog import Catalog
-from lineage.store.commits import Commit
+from lineage.store.commits import Commit, merge_bases
 
 
 def merged_columns(
@@ -54,7 +56,11 @@ def merged_tasks(catalog: Catalog, first: Commit, second: Commit) -> dict[str, T
                 "They cannot be counted together. Export one side's, and revert their commit.",
             )
         ours[key] = replace(theirs[key], name=ours[key].name)
-    return theirs | ours
+    tasks, bases = theirs | ours, merge_bases(first, second)
+    for key in ours.keys() & theirs.keys():
+        start = remaps_at(bases[-1], key) if bases else ()
+        tasks[key] = ours[key].under(remaps.joined(start, ours[key].remaps, theirs[key].remaps))
+    return tasks
 
 
 def with_task_names(timeline: Timeline, tasks: Mapping[str, Task]) -> Timeline:

@@ -11,16 +11,19 @@ from lineage.history.merging.late_labels import late_labels
 from lineage.history.merging.rows import MergedRows
 from lineage.history.merging.sides import CELL, Parent, Sides, is_decision
 from lineage.history.merging.unseen_corrections import predating_marks
+from lineage.history.read.class_names import as_now
 from lineage.history.read.timeline import Timeline, in_event_order
 from lineage.history.rules import EVENT
 from lineage.history.write.draft import marking
-from lineage.model.columns import RANK, Task
+from lineage.history.write.remapping import remap_marks
+from lineage.model.columns import RANK, Task, column_key
 from lineage.model.frames import aligned, among
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
 
 _SAME_VOTE = ["task", *SAME_VOTE]
 _SETTLED = "settled a merge conflict"
+_REMAPPED = "remapped on one side of a merge"
 _LATE = "given to a text that has been replaced"
 
 
@@ -37,6 +40,9 @@ def merge_events(
     ranks = {commit.id: rank for rank, commit in enumerate(timeline.ancestry)}
     rank = pl.col("commit").replace_strict(ranks, return_dtype=pl.Int32).alias(RANK)
     united = in_event_order(pl.concat([sides.first.events, copies]).with_columns(rank))
+    # What one side gave in ignorance of the other's remap gets its new name here.
+    renames = remap_marks(united, timeline.ancestry, tasks.values(), stamp, _REMAPPED)
+    united = rules.remapped(pl.concat([united, renames], how="diagonal"))
     live, withdrawn = rules.live(united), _withdrawn(sides, united)
     events = [
         conform(copies, "events"),
@@ -44,7 +50,7 @@ def merge_events(
         *_repeated(sides, live.join(withdrawn, on=EVENT, how="anti", maintain_order="left"), stamp),
         *_reverted(sides, united, withdrawn, stamp),
     ]
-    winners = pl.concat([*_one_sided(sides, rows), *_settled(sides, rows, conflicts)])
+    winners = pl.concat([*_one_sided(sides, rows), *_settled(sides, rows, tasks, conflicts)])
     for parent, is_second in ((sides.first, False), (sides.second, True)):
         # The winner's decisions stand just as they do on its side. Everyone's votes stay.
         cells = winners.filter(by_second=is_second)
@@ -65,7 +71,8 @@ def merge_events(
         predating = united.filter(pl.col("predates").is_not_null(), kind="restore")
         late = late_labels(sides, rows, pl.concat([live_so_far(), predating]), tasks)
         events += [marking(each, "retract", stamp, _LATE) for each in late]
-    return pl.concat([*events, predating_marks(sides, among(live_so_far(), rows.in_both), stamp)])
+    unseen = predating_marks(sides, among(live_so_far(), rows.in_both), stamp)
+    return pl.concat([*events, unseen, renames])
 
 
 def _withdrawn(sides: Sides, united: pl.DataFrame) -> pl.DataFrame:
@@ -118,14 +125,18 @@ def _one_sided(sides: Sides, rows: MergedRows) -> Iterator[pl.DataFrame]:
         yield cells.join(rows.one_sided.filter(by_second=by_second), on="id")
 
 
-def _settled(sides: Sides, rows: MergedRows, conflicts: Conflicts) -> Iterator[pl.DataFrame]:
+def _settled(
+    sides: Sides, rows: MergedRows, tasks: Mapping[str, Task], conflicts: Conflicts
+) -> Iterator[pl.DataFrame]:
     """id, task and by_second of each label that both sides decided, each in its own way."""
     both = sides.decided_by(sides.first).join(sides.decided_by(sides.second), on=CELL)
     start = Timeline(sides.bases[-1].line if sides.bases else ())
     by_task = among(both, rows.in_both).sort(CELL).partition_by("task", as_dict=True)
     for (task,), cells in by_task.items():
         for name, parent in (("first", sides.first), ("second", sides.second)):
-            cells = cells.join(_states(parent, name, str(task), cells["id"]), on="id")
+            cells = cells.join(
+                _states(parent, name, tasks[column_key(str(task))], cells["id"]), on="id"
+            )
         statuses = pl.concat_list("first_status", "second_status")
         # A consensus leaves adjudicated rows alone, on whichever side it was drawn.
         overruled = statuses.list.contains("consensus") & (
@@ -137,10 +148,13 @@ def _settled(sides: Sides, rows: MergedRows, conflicts: Conflicts) -> Iterator[p
         yield cells.select(*CELL, by_second=conflicts.takes_second(str(task), cells))
 
 
-def _states(parent: Parent, name: str, task: str, ids: pl.Series) -> pl.DataFrame:
+def _states(parent: Parent, name: str, task: Task, ids: pl.Series) -> pl.DataFrame:
     """Where votes have replaced a side's decision, there is none left to conflict."""
-    states = aligned(ids, parent.timeline.labels(task, ids, ("label", "status", "annotators")))
-    states = states.with_columns(pl.col("status").fill_null("unlabelled"))
+    states = aligned(ids, parent.timeline.labels(task.name, ids, ("label", "status", "annotators")))
+    states = states.with_columns(
+        as_now(states["label"], parent.timeline.commits[-1], task),
+        pl.col("status").fill_null("unlabelled"),
+    )
     return states.filter(~pl.col("status").is_in(["voted", "tied"])).select(
         "id",
         pl.col("label").alias(name),

@@ -15,7 +15,7 @@ from lineage.history.merging.events import merge_events
 from lineage.history.merging.namesakes import refuse_namesakes
 from lineage.history.merging.rows import merge_rows
 from lineage.history.merging.sides import Parent, Sides
-from lineage.history.merging.warnings import of_another_kind, overturned, undeclared
+from lineage.history.merging.warnings import of_another_kind, overturned, remapped_apart, undeclared
 from lineage.history.query.diff import Filters, compare
 from lineage.history.read.timeline import Timeline, touched_apart
 from lineage.history.records import lock_checks
@@ -64,6 +64,7 @@ def merge(transaction: Transaction, ours: Commit, theirs: Commit, conflicts: Con
             new, warnings = _joined(transaction, first, second, conflicts)
     if new.id != ours.id:
         warnings += undeclared(catalog.tasks_at(new), ours, theirs)
+        warnings += remapped_apart(catalog.tasks_at(new), ours, theirs)
     result = _moved(transaction, ours, new)
     return replace(result, conflicts=conflicts.settled(), warnings=tuple(warnings))
 

@@ -7,10 +7,12 @@ import polars as pl
 from lineage.errors import counted, listed, quoted
 from lineage.history import rules
 from lineage.history.merging.sides import CELL, Sides
+from lineage.history.read.class_names import each_as_now, remaps_at
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, AnnotatorKind, Task, column_key
 from lineage.model.kind_registry import are_alike
 from lineage.model.kinds.base import class_names
+from lineage.model.remaps import former_names
 from lineage.store.commits import Commit, in_order
 
 
@@ -55,6 +57,18 @@ def of_another_kind(sides: Sides, kinds: Mapping[str, AnnotatorKind]) -> Iterato
                 )
 
 
+def remapped_apart(tasks: Mapping[str, Task], one: Commit, other: Commit) -> Iterator[str]:
+    """Warn where each side has given a class a name of its own."""
+    for task in tasks.values():
+        ours, theirs = (former_names(remaps_at(each, task.name)) for each in (one, other))
+        for name in sorted(n for n in ours.keys() & theirs.keys() if ours[n] != theirs[n]):
+            if now := task.former_names.get(name):
+                yield (
+                    f"One side remapped {quoted(name)} to {quoted(ours[name])} and the other to "
+                    f"{quoted(theirs[name])}. It is {quoted(now)} now."
+                )
+
+
 def undeclared(tasks: Mapping[str, Task], one: Commit, other: Commit) -> Iterator[str]:
     """Warn of labels that one side gave and the other side's declaration does not allow."""
     shared = one.made_of & other.made_of
@@ -84,9 +98,11 @@ def _names_given(task: Task, commits: Sequence[Commit]) -> pl.Series:
         pl.col(DEPTH).is_in(list(known_as)),
         pl.col("task").is_in([each.name for each in known_as.values()]),
         pl.col("origin_commit").is_null(),
+        pl.col("kind") != "remap",
     )
     ids = pl.Series([commit.id for commit in commits], dtype=pl.String)
-    labels = rules.live(events.with_columns(commit=ids[events[DEPTH] - 1]))["label"].unique()
+    given = rules.live(events.with_columns(commit=ids[events[DEPTH] - 1]))
+    labels = each_as_now(given.select("label", "commit").unique(), commits, task).unique()
     abstains = labels.is_in([each.abstain for each in known_as.values() if each.abstain])
     names = class_names(labels.filter(~abstains), task).explode()
     return pl.concat([names, labels.filter(abstains)]).drop_nulls().unique().sort()

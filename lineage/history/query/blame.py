@@ -7,13 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import NotFoundError, listed, quoted
+from lineage.errors import NotFoundError, quoted
 from lineage.history import rules
 from lineage.history.query.in_words import Phrasebook, label_in_words
 from lineage.history.query.labelled_texts import LabelledTexts
 from lineage.history.query.row_changes import RowRevision, row_changes
 from lineage.history.query.row_index import narrowed
-from lineage.history.read.timeline import Timeline, reading_store
+from lineage.history.query.row_names import in_another_case, row_with_text
+from lineage.history.read.timeline import Timeline
 from lineage.model.cell_words import texts_in_words
 from lineage.model.columns import DEPTH, RANK, Task
 from lineage.model.tables import TableName
@@ -78,15 +79,18 @@ class Story:
 
 
 def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> Story:
+    """`row_id` may be the text of a row that has no id of its own."""
     ids = pl.Series("id", [row_id.strip()])
     timeline = narrowed(catalog, commit, ids, "rows", *_CREDITED, *CELL_TABLES)
     timeline = _with_names(timeline, catalog.aliases)
     phrasebook = Phrasebook([commit])
     entries = [_row_entry(change, catalog.aliases) for change in row_changes(timeline, ids)]
     if not entries:
+        if found := row_with_text(Timeline.at(catalog, commit), row_id, or_removed=True):
+            return blame(catalog, commit, found, task)
         raise NotFoundError(
             f"there is no row {quoted(row_id)} in {commit.version} or before it",
-            _in_another_case(Timeline.at(catalog, commit), ids[0]),
+            in_another_case(Timeline.at(catalog, commit), ids[0]),
         )
     tasks = (
         [catalog.task_named(task, commit).name]
@@ -111,15 +115,6 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
         history=tuple(sorted(entries, key=lambda entry: numbers[entry.version])),
         _structured=[column.name for column in columns if column.structured],
     )
-
-
-def _in_another_case(timeline: Timeline, row_id: str) -> str | None:
-    if row_id.lower() == row_id.upper():
-        return None
-    lines = timeline.scan("rows").filter(pl.col("id").str.to_lowercase() == row_id.lower())
-    with reading_store():
-        alike = lines.select("id").unique().collect(engine="streaming")["id"].sort()
-    return f"Did you mean {listed(alike, len(alike))}?" if len(alike) else None
 
 
 def _with_names(timeline: Timeline, aliases: Mapping[str, str]) -> Timeline:
@@ -182,10 +177,19 @@ def _labelling(
     votes = rules.counted_votes(events, task, timeline.guidelines)
     counted = set(votes.select("commit", "seq").iter_rows())
     given = {(event["commit"], event["seq"]): event for event in events.iter_rows(named=True)}
+    labels, told = {key: event["label"] for key, event in given.items()}, set()
     for key, event in given.items():
-        kind = event["kind"]
-        about = given.get((event["target_commit"], event["target_seq"]), event)
-        label, shown = about["label"], texts.of(id, about["label"], about["text_hash"])
+        kind, target = event["kind"], (event["target_commit"], event["target_seq"])
+        about, label = given.get(target, event), labels.get(target, event["label"])
+        shown = texts.of(id, about["label"], about["text_hash"])
+        if kind == "remap":
+            labels[target] = new = event["label"]
+            # It marks each vote for the class, and is told once.
+            if (said := (event["commit"], label, new)) not in told:
+                told.add(said)
+                words = phrasebook.change("relabelled", name, label, new, shown, shown)
+                yield _entry(timeline, event, kind, column=name, old=label, new=new, in_words=words)
+            continue
         own_time = {"time": event["time"].replace(tzinfo=UTC)} if event["labelled_at"] else {}
         yield _entry(
             timeline,

@@ -15,7 +15,9 @@ from lineage.history.query.span_changes import SpanChanges
 from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, running_own_sql, trusted
 from lineage.history.sql.layout import CommitLayout
-from lineage.history.sql.quoting import literal
+from lineage.history.sql.quoting import literal, name
+from lineage.model.columns import DEPTH
+from lineage.model.derived_ids import DERIVED
 from lineage.model.kind_registry import loaded, reads_as_stored
 from lineage.model.records import Counts
 from lineage.model.tables import TableName
@@ -47,7 +49,8 @@ class Change:
     """A changed cell, or an added or removed row, whose `old` or `new` is then its label.
 
     `time` is when the label was given, if its file said so, and otherwise the version's.
-    `in_words` says what changed, as `diff` prints it.
+    `in_words` says what changed, as `diff` prints it. `text` is that of a row without an id of its
+    own, in words.
     """
 
     id: str
@@ -61,6 +64,7 @@ class Change:
     version: str | None
     time: datetime | None
     in_words: Wording
+    text: str | None
 
 
 @dataclass(frozen=True)
@@ -118,13 +122,21 @@ class Diff:
 
     @property
     def table(self) -> pl.DataFrame:
-        """What -o writes: `changes`, and `in_words` where labels or cells are stored as JSON."""
+        """What -o writes: `changes`, and `in_words` where labels or cells are stored as JSON.
+
+        Rows without ids of their own also have their `text`.
+        """
         import polars as pl
 
+        lines = self.changes
+        if self._source.unnamed:
+            lines = lines.with_columns(
+                text=pl.Series(map(self._source.text_of, lines["id"]), dtype=pl.String)
+            )
         if not self._source.phrasebook.has_json:
-            return self.changes
+            return lines
         words = [str(change.in_words) for change in self._in_order(changes.CHANGE_ORDER)]
-        return self.changes.with_columns(in_words=pl.Series(words, dtype=pl.String))
+        return lines.with_columns(in_words=pl.Series(words, dtype=pl.String))
 
     @property
     def tallies(self) -> list[Tally]:
@@ -170,7 +182,7 @@ class Diff:
         texts = span_changes.named(before, source.texts), span_changes.named(after, source.texts)
         _, change, column, old, new, *_ = cells
         in_words = source.phrasebook.change(change, column, old, new, *texts)
-        fields: list[Any] = [*cells, version, time, in_words]
+        fields: list[Any] = [*cells, version, time, in_words, source.text_of(cells[0])]
         return Change(*fields)
 
 
@@ -220,11 +232,19 @@ class Differences:
                 CREATE TABLE differences AS
                 SELECT * REPLACE (if(depth > {committed}, NULL, depth) AS depth, {steps} AS steps)
                 FROM ({changes.differences(commits, start, end)})""").fetchall()
+            self._text_names = columns_ever((shorter, longer), "text")
+            self.unnamed = _texts_of_unnamed(self._connection, list(self._text_names))
             if self.span_tasks:
                 keys = list(self.texts)
                 span_changes.keep_texts(
                     self._connection, keys, self.span_tasks, first, (start, end)
                 )
+
+    def text_of(self, id: str) -> str | None:
+        """The text of a changed row that has no id of its own."""
+        cells = zip(self._text_names.values(), self.unnamed.get(id, ()), strict=False)
+        words = (self.phrasebook.cell(name, cell) for name, cell in cells if cell is not None)
+        return " ".join(words) or None
 
     def filtered(
         self, filters: Filters, names: tuple[str, str], warnings: Sequence[str] = ()
@@ -245,6 +265,19 @@ class Differences:
                 CREATE TEMP VIEW changed AS FROM found WHERE {changes.IS_CHANGE};
                 CREATE TEMP VIEW lines AS SELECT {changes.CHANGE_COLUMNS} FROM changed""")
         return _summary(connection, filters, names, warnings, self)
+
+
+def _texts_of_unnamed(connection: Connection, keys: Sequence[str]) -> dict[str, list[str | None]]:
+    """The last texts of the changed rows whose ids were derived from them."""
+    ids = f"SELECT id FROM differences WHERE id ^@ 't' AND regexp_matches(id, {literal(DERIVED)})"
+    if not (keys and connection.sql(f"{ids} LIMIT 1").fetchall()):
+        return {}
+    cells = ", ".join(map(name, keys))
+    return dict(
+        connection.sql(f"""
+            SELECT id, arg_max([{cells}], {name(DEPTH)}) FROM _texts
+            WHERE id IN ({ids}) AND coalesce({cells}) IS NOT NULL GROUP BY id""").fetchall()
+    )
 
 
 def _summary(

@@ -48,6 +48,13 @@ class Phrasebook:
             reads_as_stored(t.kind) for t in self.tasks.values()
         )
 
+    def cell(self, column: str, cell: str) -> str:
+        if column_key(column) not in self._structured:
+            return cell
+        from lineage.model.cell_words import cell_in_words
+
+        return cell_in_words(cell)
+
     def change(
         self,
         change: str,

@@ -37,9 +37,8 @@ def hash_file(catalog: Catalog, data: Any, options: ReadOptions) -> HashResult:
     stamp = Stamp(datetime.now(UTC), "")
 
     def read_with(known: Known, tasks: Mapping[str, Task]) -> HashResult:
-        intake = take_in(
-            [data], options, CommitSettings(), known, tasks, timeline, catalog.annotator_kinds
-        )
+        settings = CommitSettings(keeps_names=True)
+        intake = take_in([data], options, settings, known, tasks, timeline, catalog.annotator_kinds)
         empty = Timeline().with_aliases(catalog.aliases)
         body = plan(
             empty, intake, CommitSettings(), stamp, None, catalog.annotator_kinds
@@ -103,7 +102,7 @@ def diff_files(
     # A conflict is shown as the change that it would be, with a warning.
     settings = replace(settings, prefer=settings.prefer or "file")
     if version is None:
-        settings = replace(settings, snapshot=True, verbatim=True)
+        settings = replace(settings, snapshot=True, verbatim=True, keeps_names=True)
 
     def run(transaction: Transaction) -> Diff:
         had_ids = False

@@ -6,12 +6,14 @@ from dataclasses import asdict, replace
 import polars as pl
 
 from lineage.errors import ConflictError, UsageError, advice, listed, quoted
+from lineage.history.read.class_names import labels_given
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key, is_pattern
 from lineage.model.kind_registry import TaskKind, are_alike
 from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.labels import are_abstentions
 from lineage.model.record_kinds import TASK
+from lineage.model.records import task_from_json
 from lineage.model.spellings import folded, label_keys
 from lineage.store.transaction import Transaction, checked_name
 
@@ -52,12 +54,13 @@ def declare(
     if old is not None:
         _check_against_history(old, task, timeline)
     # A declaration from another clone may be on record, though it does not fit these labels.
-    on_record = catalog.tasks_at(None).get(key, task)
+    stated = {column_key(record.body["name"]): record.body for record in catalog.records(TASK)}
+    on_record = task_from_json(stated[key]).under(task.remaps) if key in stated else task
     if old is None or asdict(task) != asdict(old) or task != on_record:
         # A reader of format 1 would take such labels for one.
         are_apart = folded(pl.Series(task.labels, dtype=pl.String)).is_duplicated().any()
-        format = max(kind_of(task).format, 2 if are_apart else 1)
-        body = asdict(task) | ({"format": format} if format > 1 else {})
+        format = max(kind_of(task).format, 2 if are_apart or task.remaps else 1)
+        body = task.to_json() | ({"format": format} if format > 1 else {})
         transaction.add(TASK, body)
     return task
 
@@ -77,8 +80,7 @@ def _check(task: Task) -> None:
 
 def _check_against_history(old: Task, new: Task, timeline: Timeline) -> None:
     """A declaration may not change what the events already stored mean."""
-    events = timeline.lines("events", columns=("task", "label"))
-    used = events.filter(pl.col("task") == old.name)["label"].drop_nulls().unique()
+    used = labels_given(timeline, old)["label"]
     answers = used.filter(used.ne_missing(old.abstain))
     if len(answers) and not are_alike(old.kind, new.kind):
         raise ConflictError(

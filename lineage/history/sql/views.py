@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from lineage.history import rules
+from lineage.history.read.class_names import has_remaps
 from lineage.history.read.timeline import Timeline
 from lineage.history.records import guidelines, log
 from lineage.history.sql import dataset
@@ -42,6 +43,7 @@ def connect(catalog: Catalog, at: Commit) -> Connection:
     connection.register("_commits", _commits(catalog, layout, at))
     connection.register("guidelines", _guidelines(catalog, at))
     connection.register("_retracted", _retracted(at))
+    connection.register("_remapped", _remapped(at))
     columns = at.body.columns
     views = {
         "dataset": dataset.dataset(columns, at.depth),
@@ -84,6 +86,15 @@ def _retracted(at: Commit) -> pl.LazyFrame:
     return pl.defer(read, schema={"commit": pl.String, "seq": pl.Int64, "retracted": pl.Boolean})
 
 
+def _remapped(at: Commit) -> pl.LazyFrame:
+    schema = pl.Schema({"commit": pl.String, "seq": pl.Int64, "new_label": pl.String})
+    if not has_remaps(at.versions):
+        return pl.LazyFrame(schema=schema)
+    return pl.defer(
+        lambda: rules.last_remaps(Timeline(at.line).events_of_kinds(["remap"])), schema=schema
+    )
+
+
 def _live_events(depth: int) -> str:
     return f"""
     WITH events AS NOT MATERIALIZED (
@@ -93,11 +104,13 @@ def _live_events(depth: int) -> str:
         JOIN _commits AS c ON c.commit = coalesce(origin_commit, holder.commit)
         WHERE {_DEPTH} <= {depth}
     )
-    SELECT id, task, label, kind, annotator, annotator_kind, guideline, reason,
+    SELECT id, task, coalesce(new_label, label) AS label, kind, annotator, annotator_kind,
+        guideline, reason,
         coalesce(labelled_at, time) AS labelled_at, version, commit,
         coalesce(retracted, false) AS retracted,
         coalesce(events.labelled_at, recorded) AS ordered_at, rank, seq
-    FROM events LEFT JOIN _retracted USING (commit, seq)"""
+    FROM events LEFT JOIN _retracted USING (commit, seq)
+    LEFT JOIN _remapped USING (commit, seq)"""
 
 
 def _votes(depth: int) -> str:

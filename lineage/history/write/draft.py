@@ -62,7 +62,7 @@ def pending(events: pl.DataFrame, timeline: Timeline, stamp: Stamp) -> pl.DataFr
 
 
 def marking(events: pl.DataFrame, kind: str, stamp: Stamp, reason: str | None) -> pl.DataFrame:
-    """Events that retract or restore these stored ones."""
+    """Events that retract, restore or remap these stored ones."""
     marks = events.select("id", "task", target_commit="commit", target_seq="seq").with_columns(
         kind=pl.lit(kind),
         annotator=pl.lit(stamp.author),

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from lineage.history import rules
+from lineage.history.read.class_names import each_as_now
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, RANK, Task, column_key
 from lineage.model.frames import among, is_among, without
@@ -70,7 +71,10 @@ def _recorded(
     )
     lines = history.lines("labels", former["id"]).filter(status="tied").drop_nulls("label")
     names = [name for name in lines["task"].unique() if column_key(name) == column_key(task.name)]
-    lines = lines.filter(pl.col("task").is_in(names)).join(former, on=_SAME_TIE, how="semi")
+    lines = lines.filter(pl.col("task").is_in(names))
+    ids = pl.Series([commit.id for commit in history.commits], dtype=pl.String)
+    labels = each_as_now(lines.with_columns(commit=ids[lines[DEPTH] - 1]), history.commits, task)
+    lines = lines.with_columns(labels).join(former, on=_SAME_TIE, how="semi")
     if lines.is_empty():
         return former.clear()
     votes = rules.counted_votes(among(events, lines["id"]), task, guidelines)

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import ConflictError, quoted
+from lineage.history.read.class_names import remaps_at
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.draft import Draft
 from lineage.history.write.relabelling import Relabelling
@@ -43,6 +44,7 @@ class Outcome:
         """The format that a reader must know to make the same labels of these tables."""
         has_new_rules = self.events["predates"].count() or self.labels["rules"].count()
         has_new_rules = has_new_rules or self.events["annotator"].has_nulls()
+        has_new_rules = has_new_rules or any(task.remaps for task in self.body.tasks)
         for task in (task for task in self.body.tasks if kind_of(task).marks_text):
             spans = self.events.filter(task=task.name)["label"]
             has_new_rules = has_new_rules or spans.str.contains(NAMES_TEXT, literal=True).any()
@@ -51,7 +53,11 @@ class Outcome:
     @property
     def is_empty(self) -> bool:
         lines = self.revision.rows.height + self.events.height + self.labels.height
-        return not lines and len(self.parents) < 2
+        # A class that is only declared is remapped without a line.
+        is_remap = any(
+            remaps_at(p, t.name) != t.remaps for p in self.parents for t in self.body.tasks
+        )
+        return not (lines or is_remap) and len(self.parents) < 2
 
 
 def settle(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:

@@ -75,7 +75,7 @@ class Relabelling:
     def _lines(
         self, before: pl.DataFrame, states: pl.DataFrame, events: pl.DataFrame
     ) -> pl.DataFrame:
-        retracts = pl.col("kind").is_in(rules.RETRACTIONS)
+        retracts = pl.col("kind").is_in(rules.MARKS)
         kept = states.filter(before["label"] == states["label"]).select("id", "label")
         agreeing = (
             among(events, kept["id"])

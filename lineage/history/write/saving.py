@@ -43,7 +43,9 @@ def save(transaction: Transaction, outcome: Outcome) -> Commit:
                 advance(len(part.ids if isinstance(part, Packed) else part))
     files = tuple(write.result() for write in writes)
     body = asdict(outcome.body)
-    body = {key: value for key, value in body.items() if value or key not in ("date", "git")}
+    body["tasks"] = [task.to_json() for task in outcome.body.tasks]
+    optional = ("date", "git", "folders", "options")
+    body = {key: value for key, value in body.items() if value or key not in optional}
     for column in body["columns"]:
         if column["structured"]:
             body["format"] = 2

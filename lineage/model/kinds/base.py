@@ -10,6 +10,7 @@ from lineage.model.columns import Task
 from lineage.model.kind_registry import KINDS, TaskKind, loaded
 from lineage.model.labels import BadLabelError, are_abstentions
 from lineage.model.ordering import in_order
+from lineage.model.spellings import alike
 from lineage.model.wording import Phrase, Texts, replaced
 
 
@@ -18,6 +19,7 @@ class Kind:
 
     plural: str  # what messages call its labels
     names_classes = False  # labels hold names of classes, which a task may list
+    has_fixed_classes = False  # the kind itself names its classes
     marks_text = False  # labels are spans, whose offsets count in the row's text
     is_sequence = False  # labels put their classes in an order
     is_written = False  # labels are somebody's words, which erasure and masks must reach
@@ -142,6 +144,44 @@ def canonical_labels(labels: pl.Series, task: Task) -> pl.Series:
 def class_names(labels: pl.Series, task: Task) -> pl.Series:
     """For each stored label, the list of the classes that it names."""
     return labels.to_frame("label").select(kind_of(task).class_names(pl.col("label"))).to_series()
+
+
+def with_names(labels: pl.Series, task: Task, names: Mapping[str, str]) -> pl.Series:
+    """Stored labels, with other names for their classes."""
+    if not names:
+        return labels
+    kind, old = kind_of(task), labels.filter(labels.ne_missing(task.abstain)).drop_nulls().unique()
+    if kind.is_one_class:
+        return labels.replace(dict(names))
+    old = old.filter(class_names(old, task).list.eval(pl.element().is_in(list(names))).list.any())
+    return (
+        labels.replace(old, kind.spelled(kind.renamed(old, names), Task())) if len(old) else labels
+    )
+
+
+def cells_renamed(cells: pl.Series, task: Task, names: Mapping[str, str]) -> pl.Series:
+    """A file's cells, with other names for the classes that they spell in any way.
+
+    A cell that names none of them, or that cannot be read, stays as it is.
+    """
+    if not names or not (kind := kind_of(task)).names_classes:
+        return cells
+    free, old = Task(task.name, task.kind), cells.drop_nulls().unique()
+    old = old.filter(~are_abstentions(old, task))
+    old = old.filter(kind.are_readable(old, free))
+    given = old.to_frame("cell").with_columns(name=class_names(kind.spelled(old, free), task))
+    given = given.explode("name").drop_nulls()
+    # Another spelling of a class that is still there is that class.
+    kept = set(alike([name for name in (*task.labels, *names.values()) if name not in names]))
+    spelt = dict(zip(alike(list(names)), names.values(), strict=True))
+    found = given["name"].unique().to_list()
+    meant = {
+        name: names.get(name) or spelt[key]
+        for name, key in zip(found, alike(found), strict=True)
+        if name in names or (key in spelt and key not in kept)
+    }
+    old = given.filter(pl.col("name").is_in(list(meant)))["cell"].unique()
+    return cells.replace(old, kind.renamed(old, meant)) if len(old) else cells
 
 
 def classes_in_order(labels: pl.Series, task: Task) -> list[str]:

@@ -21,6 +21,7 @@ _SPELLINGS = {
 
 class Preference(Classes):
     plural = "preferences"
+    has_fixed_classes = True
     format = 2
     hub_category, hub_task = "text-generation", ""
 

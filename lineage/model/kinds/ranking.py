@@ -58,7 +58,8 @@ class Ranking(Kind):
         return self.decoded(label)
 
     def renamed(self, cells: pl.Series, names: Mapping[str, str]) -> pl.Series:
-        return dumped([names.get(name, name) for name in items_in(cell)] for cell in cells)
+        """Items that become one take the better place."""
+        return dumped(list(dict.fromkeys(names.get(n, n) for n in items_in(c))) for c in cells)
 
     def in_words(self, label: str, texts: Texts) -> str:
         items = json.loads(label)

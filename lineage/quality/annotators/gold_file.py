@@ -12,10 +12,11 @@ from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.intake import known_to
+from lineage.history.read.class_names import labels_given
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import among, without
-from lineage.model.kinds.base import canonical_labels, kind_of
+from lineage.model.kinds.base import canonical_labels, cells_renamed, kind_of
 from lineage.model.labels import BadLabelError, split_labels
 from lineage.model.results import FileReading
 from lineage.model.spellings import folded
@@ -59,14 +60,14 @@ def spelt_as_votes(
 ) -> pl.Series:
     """Gold spelt another way would make every annotator wrong, so an unknown class is refused."""
     try:
+        cells = cells_renamed(cells, task, task.former_names)
         labels = canonical_labels(cells, task)
     except BadLabelError as error:
         where = place((cells == error.label).arg_true()[0])
         raise InputError(f"{where}: {error.message}", error.hint) from None
     if task.labels or not kind_of(task).is_one_class:
         return labels
-    events = timeline.lines("events", columns=("task", "kind", "label"))
-    voted = events.filter(pl.col("task") == task.name, pl.col("kind") == "vote")["label"]
+    voted = labels_given(timeline, task, "kind").filter(kind="vote")["label"]
     used = voted.append(pl.Series([task.abstain], dtype=pl.String)).drop_nulls().unique().sort()
     spellings = dict(zip(folded(used), used, strict=True))
     respelt = folded(labels).replace_strict(spellings, default=None, return_dtype=pl.String)

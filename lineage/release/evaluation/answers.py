@@ -92,7 +92,9 @@ class TrueLabels:
 
     def spelling(self, names: Sequence[str]) -> dict[str, str]:
         exact = {name: name for name in set(names) & set(self.classes)}
-        return classes_meant(names, self.classes) | exact
+        former = self.task.former_names
+        renamed = {name: former[old] for name, old in classes_meant(names, list(former)).items()}
+        return renamed | classes_meant(names, self.classes) | exact
 
     def class_named(self, name: str) -> str:
         if found := self.spelling([name.strip()]):

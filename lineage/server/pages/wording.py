@@ -45,6 +45,7 @@ EVENTS = {
     "adjudication": "Decision",
     "retract": "Taken back",
     "restore": "Restored",
+    "remap": "Class renamed",
     "gold": "Known answer",
 }
 _EXCERPT, _LEAD_IN = 320, 80

@@ -13,6 +13,7 @@ from lineage.formats.records.reading import Records
 from lineage.formats.tables.layout import ANSWER_KIND, GOLD, PREDICTION
 from lineage.formats.tables.usual_names import LABELS
 from lineage.history.commit.columns.file_reading import columns_of
+from lineage.history.commit.labels.former_names import renames_for
 from lineage.history.commit.labels.label_reading import Heading, LabelReading
 from lineage.history.commit.labels.name_spellings import annotator_spellings, respell_guidelines
 from lineage.history.commit.settings import CommitSettings
@@ -21,6 +22,7 @@ from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.label_hints import init_with
 from lineage.model.labels import BadLabelError
+from lineage.store.commits import Commit
 
 # The kind of a label that stands beside its votes. It becomes an event only if it overrules them.
 PUBLISHED = "published"
@@ -51,6 +53,7 @@ def labels_of(
     tasks: Mapping[str, Task],
     timeline: Timeline,
     annotator_kinds: Mapping[str, AnnotatorKind],
+    base: Commit | None = None,
 ) -> GivenLabels:
     given, separator = GivenLabels(dict(tasks)), options.get("label_separator")
     if separator == "":
@@ -66,13 +69,16 @@ def labels_of(
         )
     for key, name in names.items():
         own = lines[key].with_columns(_annotator.replace(annotators)) if annotators else lines[key]
+        task = tasks.get(key) or Task(name, open_kind=True)
+        own_files = [file for file, _ in columns[key]]
         reading = LabelReading(
             _with_models(own, settings, annotator_kinds),
             [_heading(*column) for column in columns[key]],
-            tasks.get(key) or Task(name, open_kind=True),
+            task,
             timeline,
             separator,
             is_lone=len(names) == 1,
+            renames={} if settings.keeps_names else renames_for(own_files, task, timeline, base),
         )
         try:
             reading.run()

@@ -1,6 +1,6 @@
 """Parse and check one task's label cells, giving the labels to store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -14,7 +14,7 @@ from lineage.history.read.timeline import Timeline
 from lineage.model.class_spellings import spellings_of
 from lineage.model.columns import Task
 from lineage.model.kind_registry import TaskKind
-from lineage.model.kinds.base import Kind, canonical_labels, class_names, kind_of
+from lineage.model.kinds.base import Kind, canonical_labels, cells_renamed, class_names, kind_of
 from lineage.model.label_hints import declaring
 from lineage.model.labels import BadLabelError, are_abstentions, split_labels
 from lineage.model.ordering import in_order
@@ -40,6 +40,7 @@ class LabelReading:
 
     `run` fills `cells`, with a line for each distinct `cell`: the `text` that it is read as, and
     its `label`. It leaves out the stray answers of models, and brings `task` up to date.
+    `renames` has the names that the files' classes have been given by a remap.
     """
 
     lines: pl.DataFrame
@@ -48,6 +49,7 @@ class LabelReading:
     timeline: Timeline
     separator: str | None
     is_lone: bool
+    renames: Mapping[str, str]
     cells: pl.DataFrame = field(init=False)
     notes: list[str] = field(default_factory=list)
 
@@ -76,7 +78,8 @@ class LabelReading:
         self._list_classes()
         if self.kind.is_set:
             self._read_sets(is_split)
-        elif self.kind.is_one_class and self.task.takes_any_label:
+        self._rename()
+        if self.kind.is_one_class and self.task.takes_any_label:
             self._read_classes()
         self._label()
         self.cells = pl.concat([self.cells, abstentions], how="vertical_relaxed")
@@ -143,7 +146,8 @@ class LabelReading:
         if self.kind.marks_text and are_tags(self.task.labels):
             self._update(labels=tuple(classes_of(self.task.labels)))
         task = self.task
-        names = list(dict.fromkeys(name for each in self.headings for name in each.classes))
+        classes = (name for each in self.headings for name in each.classes)
+        names = list(dict.fromkeys(self.renames.get(name, name) for name in classes))
         if not names or not task.takes_any_label or not self.kind.classifies:
             return
         if self.kind.is_ordered and names == in_order(names):
@@ -169,6 +173,15 @@ class LabelReading:
         together = pl.concat(each.cells for each in shown).group_by("cell").sum()
         for column in [*shown, LabelColumn("", None, together)] if len(shown) > 1 else shown:
             label_kinds.refuse_sequences(column, is_first=self.stored.labels.is_empty())
+
+    def _rename(self) -> None:
+        texts = self.cells["text"]
+        renamed = cells_renamed(texts, self.task, self.renames)
+        if len(old := texts.filter(texts != renamed)):
+            self._rewrite(renamed)
+            names = f"{listed(old)} as {listed(renamed.filter(texts != renamed))}"
+            said = names if self.kind.is_one_class else "classes by their new names"
+            self.notes.append(f"Read {said}, because of a remap.")
 
     def _read_classes(self) -> None:
         if self.stored.labels.is_empty():

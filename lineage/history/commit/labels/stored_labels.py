@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from lineage.history.read.class_names import labels_given
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import Task
 from lineage.model.kinds.base import class_names
@@ -23,9 +24,10 @@ class StoredLabels:
     @cached_property
     def labels(self) -> pl.DataFrame:
         """Each `label`, with its `count` and how many of those are `by_people`."""
-        counts = self._events().group_by("label").agg(count=pl.len(), by_people=_IS_PERSON.sum())
-        with reading_store():
-            return counts.collect().cast({"count": pl.Int64, "by_people": pl.Int64})
+        given = labels_given(self.timeline, self.task, "annotator_kind")
+        given = given.filter(_label.ne_missing(pl.lit(self.task.abstain, pl.String)))
+        count = pl.col("count")
+        return given.group_by("label").agg(count.sum(), by_people=count.filter(_IS_PERSON).sum())
 
     @cached_property
     def classes(self) -> pl.DataFrame:
@@ -47,5 +49,6 @@ class StoredLabels:
         return self.timeline.scan("events").filter(
             pl.col("task") == self.task.name,
             _label.is_not_null(),
+            pl.col("kind") != "remap",
             _label.ne_missing(pl.lit(self.task.abstain, pl.String)),
         )

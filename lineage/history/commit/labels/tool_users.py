@@ -18,7 +18,7 @@ from lineage.history import rules
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, Task
-from lineage.model.kinds.base import canonical_labels
+from lineage.model.kinds.base import canonical_labels, cells_renamed
 from lineage.model.labels import BadLabelError
 
 # `source` is a stored vote's commit, or a file, numbered on from the last commit.
@@ -106,7 +106,9 @@ def _local_votes(
         task = tasks.get(name) or Task(name, layout.questions.get(key) or "class")
         labels = cells.clear(len(cells))
         with suppress(BadLabelError):  # a later step names it
-            labels = _comparable(canonical_labels(cells, task))
+            labels = _comparable(
+                canonical_labels(cells_renamed(cells, task, task.former_names), task)
+            )
         part = lines.with_columns(task=pl.lit(name), label=labels)
         parts.append(part.filter(is_local, cells.is_not_null()))
     return pl.concat(parts).select(*_VOTE, "user", "begun")

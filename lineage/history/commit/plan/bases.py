@@ -7,9 +7,10 @@ import polars as pl
 
 from lineage.formats.records.reading import Records
 from lineage.history.commit.plan.own_commits import OwnCommits
+from lineage.history.read.class_names import as_now
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.revision import any_differs, differs, overlaid
-from lineage.model.columns import keys_of
+from lineage.model.columns import Task, keys_of
 from lineage.model.frames import aligned, is_among, last_per_id, without
 from lineage.model.origin import Origin
 from lineage.model.tables import TableName
@@ -78,22 +79,26 @@ class FileBase:
 
         return self._aligned(ids, [shown(part) for part in self.parts])
 
-    def labels(self, task: str, ids: pl.Series) -> pl.DataFrame:
-        """The label that was `shown`, and the `label` and `status` that the row had then."""
+    def labels(self, task: Task, ids: pl.Series) -> pl.DataFrame:
+        """The label that was `shown`, and the `label` and `status` that the row had then.
+
+        Classes have the names that `task` has for them.
+        """
 
         def states(part: _Part) -> Iterator[pl.DataFrame]:
             own = part.among(ids.unique())
 
             def at(commit: Commit) -> pl.DataFrame:
-                return self.timeline.back_to(commit).labels(task, own, ["label", "status"])
+                lines = self.timeline.back_to(commit).labels(task.name, own, ["label", "status"])
+                return lines.with_columns(as_now(lines["label"], commit, task))
 
             shown = pl.lit(None, pl.String) if part.blank else pl.col("label")
             exported = aligned(own, at(part.commit))
             yield exported.with_columns(shown=shown)
             for commit in part.own:
-                events = (
-                    self.timeline.back_to(commit).events(own).filter(task=task, commit=commit.id)
-                )
+                events = self.timeline.back_to(commit).events(own)
+                events = events.filter(task=task.name, commit=commit.id)
+                events = events.with_columns(as_now(events["label"], commit, task))
                 # A vote saw nothing of what the row had become meanwhile.
                 voted = events.filter(kind="vote")
                 yield exported.join(voted.select("id", shown="label"), on="id")
@@ -113,7 +118,7 @@ class FileBase:
             changed |= any_differs(self.cells(table, ids, keys), present, keys)
         for task in now.head.tasks:
             labels = aligned(ids, now.labels(task.name, ids, ["label"]))["label"]
-            changed |= labels.ne_missing(self.labels(task.name, ids)["label"])
+            changed |= labels.ne_missing(self.labels(task, ids)["label"])
         return ids.filter(changed)
 
     def unseen(self, events: pl.DataFrame) -> pl.DataFrame:

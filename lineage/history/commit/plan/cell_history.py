@@ -12,6 +12,7 @@ import polars as pl
 
 from lineage.history import rules
 from lineage.history.commit.intake import Intake
+from lineage.history.read.class_names import cells_as_now
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, RANK, keys_of
 from lineage.model.frames import among
@@ -58,6 +59,7 @@ def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataF
     rows = timeline.lines("rows", ids, columns=("id", "text_hash"))
     present = pl.when(pl.col("text_hash").is_not_null()).then(pl.lit("present"))
     labels = timeline.lines("labels", ids, columns=("id", "task", "label"))
+    labels = cells_as_now(labels, timeline.head.tasks)
     parts = [
         rows.select("id", DEPTH, **_PRESENT, value=present),
         labels.select("id", DEPTH, table=pl.lit("labels"), column="task", value="label"),

@@ -52,6 +52,11 @@ class EventPlan:
     def run(self) -> pl.DataFrame:
         given = self.given.hstack(aligned(self.given["id"], self.rows).drop("id"))
         given = self._with_texts(given.drop_nulls("added"))
+        if self.settings.overrule:
+            final = is_among(self._present.filter(rules.IS_DECIDED)["id"])
+            given = given.with_columns(
+                kind=pl.when(final).then(pl.lit("adjudication")).otherwise(_kind)
+            )
         published, given = given.filter(_kind == PUBLISHED), given.filter(_kind != PUBLISHED)
         if self.base is not None:
             known = (self.task, self._present, self.base, self.settings)
@@ -111,7 +116,7 @@ class EventPlan:
         if base.is_stated or self.settings.adjudicate or self.settings.annotator:
             return
         blank = without(self.rows, self.given["id"])["id"]
-        if len(ids := base.labels(self.task.name, blank).drop_nulls("shown")["id"]):
+        if len(ids := base.labels(self.task, blank).drop_nulls("shown")["id"]):
             self.notes.append(
                 f"An emptied cell changes nothing, so {counted(len(ids), 'label')} will stay: "
                 f"{listed(ids, len(ids))}."
@@ -256,7 +261,7 @@ class EventPlan:
             return labelled_ids.clear()
         blank = without(self.rows, labelled_ids)["id"]
         if self.base is not None:
-            then, now = self.base.labels(self.task.name, blank), aligned(blank, self._present)
+            then, now = self.base.labels(self.task, blank), aligned(blank, self._present)
             shown, label = then["shown"], now["label"]
             both = (shown != label).fill_null(False)
             kept = self.conflicts.settle(

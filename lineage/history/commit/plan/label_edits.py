@@ -34,7 +34,7 @@ def edited_labels(
     notes: list[str],
 ) -> pl.DataFrame:
     """Drop from `given` the labels that the file's editor left untouched."""
-    then = base.labels(task.name, given["id"]).select("shown", then="label", was="status")
+    then = base.labels(task, given["id"]).select("shown", then="label", was="status")
     now = aligned(given["id"], present).select("status", now="label")
     cells = given.select("kind", "label", "annotator").hstack(then).hstack(now)
     # A file that names its annotators is a list of their answers, not an edited export.

@@ -28,8 +28,21 @@ _SAMPLED_ROWS = 1000
 def described(file: Records, base: str | None, annotator: str | None) -> dict[str, str | None]:
     """What a commit records of a file, to know it again. The folder is recorded as a digest."""
     path = Path(file.table.name).resolve()
-    folder = hashlib.sha256(bytes(path.parent)).hexdigest()[:16] if path.is_file() else None
+    folder = folder_digest(path.parent) if path.is_file() else None
     return {"folder": folder, "base": base, "annotator": annotator}
+
+
+def folder_digest(folder: Path) -> str:
+    return hashlib.sha256(bytes(folder)).hexdigest()[:16]
+
+
+def folder_in(project: Path, file: Records) -> str | None:
+    """A file's folder from the one that holds the store. No path outside that is recorded."""
+    folder = Path(file.table.name).parent.resolve()
+    is_inside = (
+        file.source.sha256 and Path(file.table.name).is_file() and folder.is_relative_to(project)
+    )
+    return folder.relative_to(project).as_posix() if is_inside else None
 
 
 @dataclass(frozen=True)

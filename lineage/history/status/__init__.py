@@ -1,0 +1,1 @@
+"""What there is to do in a store. Start at `status.py`."""
