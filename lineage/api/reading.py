@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack
 from lineage.api.base import Base, Data, StrPath, as_texts
 from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked, names
+from lineage.model.display import Results
 from lineage.model.record_kinds import CHECK
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Reading(Base):
         catalog = self._catalog()
         catalog.require_store()
         versions = catalog.versions if at == "HEAD" else catalog.resolve(at).versions
-        return [version_of(catalog, commit) for commit in versions[::-1][:limit]]
+        return Results(version_of(catalog, commit) for commit in versions[::-1][:limit])
 
     def show(self, at: str = "HEAD") -> VersionDetails:
         """One version, with its columns and how its rows are labelled."""
@@ -173,7 +174,7 @@ class Reading(Base):
 
         catalog, head = self._at("HEAD")
         records = (r for r in reversed(catalog.records(CHECK)) if r.body["commit"] in head.made_of)
-        return [check_of(r, catalog.all_commits[r.body["commit"]]) for r in records]
+        return Results(check_of(r, catalog.all_commits[r.body["commit"]]) for r in records)
 
     def check_matches(self, check: str, *, offset: int = 0, limit: int = 50) -> MatchPage:
         """A page of the rows that the check with this id matched."""

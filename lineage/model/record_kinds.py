@@ -167,6 +167,7 @@ class ModelBody(TypedDict):
     test_rows: int
     overlap: int
     metrics: dict[str, float]
+    params: NotRequired[dict[str, Any]]
     code: _Code | None
     artifact: _Artifact | None
 

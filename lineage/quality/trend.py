@@ -10,6 +10,7 @@ import polars as pl
 from lineage.history.query.memo import Memo
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, column_key, keys_of
+from lineage.model.display import Result
 from lineage.model.kinds.base import class_names, kind_of
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -39,7 +40,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Trend:
+class Trend(Result):
     """Oldest first. `agreement` has versions that changed the votes: some of them, if many did."""
 
     task: str

@@ -17,6 +17,7 @@ from lineage.history.query.row_names import in_another_case, row_with_text
 from lineage.history.read.timeline import Timeline
 from lineage.model.cell_words import texts_in_words
 from lineage.model.columns import DEPTH, RANK, Task
+from lineage.model.display import Result
 from lineage.model.tables import TableName
 from lineage.model.wording import Wording
 from lineage.store.catalog import Catalog
@@ -61,7 +62,7 @@ class LabelState:
 
 
 @dataclass(frozen=True)
-class Story:
+class Story(Result):
     """`cells` are the row's texts and attributes now; `history` is oldest first."""
 
     id: str

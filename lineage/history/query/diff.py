@@ -18,6 +18,7 @@ from lineage.history.sql.layout import CommitLayout
 from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH
 from lineage.model.derived_ids import DERIVED
+from lineage.model.display import Result
 from lineage.model.kind_registry import loaded, reads_as_stored
 from lineage.model.records import Counts
 from lineage.model.tables import TableName
@@ -96,7 +97,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Diff:
+class Diff(Result):
     """`lines` is the length of `changes`. `spans` counts the spans of the relabelled rows."""
 
     old: str
@@ -111,6 +112,8 @@ class Diff:
     _connection: Connection = field(repr=False, compare=False)
     _source: Differences = field(repr=False, compare=False)
     _lock: Lock = field(default_factory=Lock, repr=False, compare=False)
+
+    _previewed = ("changes",)
 
     @cached_property
     def changes(self) -> pl.DataFrame:
