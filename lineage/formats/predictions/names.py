@@ -1,7 +1,7 @@
 """What people call the columns of a model's predictions, scores and probabilities."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -28,6 +28,15 @@ def class_columns(claims: Claims, classes: Sequence[str], used: Sequence[str]) -
     """The key of each class that has a free column. Those that are not `used` need none."""
     taken = [key for key in claims.table.columns if key not in claims.free]
     return _class_keys(claims.table, classes, taken) or _affixed(claims, classes, used)
+
+
+def former_class_columns(
+    claims: Claims, classes: Sequence[str], used: Sequence[str], former: Mapping[str, str]
+) -> dict[str, str]:
+    """`class_columns` of a model that was trained before some classes were remapped, or nothing."""
+    found = class_columns(claims, [*classes, *former], ()) if former else {}
+    is_whole = {former.get(name, name) for name in found} >= set(used)
+    return found if is_whole and found.keys() & former.keys() else {}
 
 
 def _class_keys(table: Table, classes: Sequence[str], taken: Sequence[str]) -> dict[str, str]:

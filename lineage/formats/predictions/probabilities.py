@@ -1,6 +1,6 @@
 """A model's probabilities: `id`, then a column for each class, by any of `prediction_names`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from lineage.errors import InputError, counted, listed, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.formats.predictions.names import class_columns, require_classes
+from lineage.formats.predictions.names import class_columns, former_class_columns, require_classes
 from lineage.formats.readers import open_table
 from lineage.formats.tables import usual_names
 from lineage.formats.tables.cells import joined_ids, trimmed
@@ -45,16 +45,35 @@ def read_probabilities(
     options: ReadOptions,
     known: Known | None = None,
     optional: Sequence[str] = (),
+    former: Mapping[str, str] | None = None,
 ) -> Probabilities:
-    """A path or table. It must have each of `classes`, and may have those in `optional`."""
+    """A path or table. It must have each of `classes`, and may have those in `optional`.
+
+    Its columns may have the `former` names of classes.
+    """
     table, source = open_table(data, options)
     claims = Claims(table, known or Known())
     ids = claims.take(id_keys(table, options, known))
-    keys = class_columns(claims, list(dict.fromkeys([*classes, *optional])), classes)
-    require_classes(table, classes, keys)
+    every, former = list(dict.fromkeys([*classes, *optional])), former or {}
+    if not (keys := former_class_columns(claims, every, classes, former)):
+        keys = class_columns(claims, every, classes)
+        require_classes(table, classes, keys)
     row_ids, values = probabilities_in(table, ids, keys)
+    values = as_remapped(values, former)
     digest = source.sha256() if source else None
     return Probabilities(table.name, row_ids, values, digest, table.notes)
+
+
+def as_remapped(
+    scores: pl.DataFrame,
+    former: Mapping[str, str],
+    merged: Callable[[list[pl.Series]], pl.Expr] = pl.sum_horizontal,
+) -> pl.DataFrame:
+    """Scores by class, under the names that the classes have now."""
+    parts: dict[str, list[pl.Series]] = {}
+    for column in scores:
+        parts.setdefault(former.get(column.name, column.name), []).append(column)
+    return pl.select(merged(own).alias(name) for name, own in parts.items()) if former else scores
 
 
 def id_keys(table: Table, options: ReadOptions, known: Known | None = None) -> list[str]:

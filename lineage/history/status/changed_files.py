@@ -13,7 +13,7 @@ from lineage.formats.options import OPTIONS, ReadOptions, flags
 from lineage.history.commit.committing import Committing
 from lineage.history.commit.plan.own_commits import folder_digest
 from lineage.history.commit.settings import CommitSettings
-from lineage.model.records import Counts, SourceFile
+from lineage.model.records import CommitBody, Counts, SourceFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.store import Store
@@ -63,12 +63,20 @@ def _places(store: Store, commit: Commit) -> Iterator[tuple[Path, SourceFile]]:
         if source.sha256 is None:
             continue
         folders = [project / folder for folder in body.folders[number:][:1] if folder is not None]
+        if not body.copies and _needed_no_option(body):
+            folders.append(project)
         for copy in body.copies[number:][:1]:
             folders += [f for f in (project, Path.cwd()) if folder_digest(f) == copy["folder"]]
         # A record may have come from a remote, and must not lead anywhere else.
         for path in (Path(os.path.normpath(folder / source.name)) for folder in folders[:1]):
             if path.is_relative_to(project) or path.parent == Path.cwd():
                 yield path, source
+
+
+def _needed_no_option(body: CommitBody) -> bool:
+    """Format 1 recorded a file's name alone. A wrong guess at its options would be wrong advice."""
+    has_voters = "annotator" in body.column_names or "vote" not in body.events
+    return has_voters and "adjudication" not in body.events and not body.guidelines
 
 
 def _has_changed(path: Path, source: SourceFile, commit: Commit) -> bool:

@@ -59,7 +59,9 @@ def audit(
         predicted = sources.from_model(timeline, rows, classes, make_folds)
     else:
         known = Known(column_names=catalog.column_names)
-        predicted = sources.from_file(probabilities, options, known, timeline, rows, classes)
+        predicted = sources.from_file(
+            probabilities, options, known, timeline, rows, classes, task.former_names
+        )
     report = AuditReport(
         version=commit.version,
         dataset_hash=commit.body.dataset_hash,

@@ -1,7 +1,7 @@
 """Probabilities for a version's labelled rows: from the user's file, or from a model made here."""
 
 import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -51,10 +51,12 @@ def from_file(
     timeline: Timeline,
     rows: pl.DataFrame,
     classes: list[str],
+    former: Mapping[str, str],
 ) -> Predicted:
-    """`classes` are all the task's, in order."""
+    """`classes` are all the task's, in order. The file may have their `former` names."""
     used = set(rows["label"].unique())
-    read = read_probabilities(data, [c for c in classes if c in used], options, known, classes)
+    needed = [name for name in classes if name in used]
+    read = read_probabilities(data, needed, options, known, classes, former)
     places = aligned(rows["id"], read.ids.to_frame("id").with_row_index("place"))["place"]
     missing = rows["id"].filter(places.is_null())
     if len(missing) == rows.height:

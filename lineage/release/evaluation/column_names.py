@@ -11,6 +11,7 @@ from lineage.formats.predictions.names import (
     PREFIX,
     SCORE,
     class_columns,
+    former_class_columns,
     require_classes,
 )
 from lineage.formats.tables import usual_names
@@ -51,14 +52,6 @@ def fold_column(claims: Claims) -> str | None:
     return first(claims.take([FOLD]) or claims.take(claims.unknown(_OTHER_FOLDS)[:1]))
 
 
-def _of_former_classes(claims: Claims, answers: TrueLabels) -> dict[str, str]:
-    """Each class's column, where a model was trained before some of them were remapped."""
-    former = answers.task.former_names
-    found = class_columns(claims, [*answers.classes, *former], ()) if former else {}
-    is_whole = {former.get(name, name) for name in found} >= set(answers.used)
-    return found if is_whole and found.keys() & former.keys() else {}
-
-
 def usual_columns(claims: Claims, answers: TrueLabels | None) -> Columns:
     table, known = claims.table, claims.known
     task = column_key(answers.task.name) if answers else "label"
@@ -69,7 +62,8 @@ def usual_columns(claims: Claims, answers: TrueLabels | None) -> Columns:
     label = first(key for key in (task, *earlier, *usual_names.SURE_LABELS) if key in claims.free)
     if answers and answers.kind != "spans" and not by_row:
         classes = class_columns(claims, answers.classes, answers.used)
-        if outdated := _of_former_classes(claims, answers):
+        former = answers.task.former_names
+        if outdated := former_class_columns(claims, answers.classes, answers.used, former):
             return Columns(predicted, classes=tuple(outdated.items()))
         if list(classes.values()) == [_UNNAMED]:
             classes = {}

@@ -1,12 +1,11 @@
 """Parse a file's predictions and scores into the task's labels."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from lineage.errors import InputError, UsageError, counted, listed, quoted
-from lineage.formats.predictions.probabilities import numbers_in, probabilities_in
+from lineage.formats.predictions.probabilities import as_remapped, numbers_in, probabilities_in
 from lineage.formats.tables.cells import trimmed
 from lineage.model.columns import LINE, Task
 from lineage.model.kinds.base import canonical_labels, kind_of
@@ -125,7 +124,8 @@ class Guesses:
         self.roles["probabilities"] = tuple(map(file.name_of, keys.values()))
         if answers.kind == "sets":
             scores = pl.DataFrame({name: self._numbers(key) for name, key in keys.items()})
-            return self._take_members(self._as_remapped(scores, pl.max_horizontal).to_dict())
+            scores = as_remapped(scores, answers.task.former_names, pl.max_horizontal)
+            return self._take_members(scores.to_dict())
         if len(keys) == 1:
             ((name, key),) = keys.items()
             if self.positive not in (None, name):
@@ -137,7 +137,7 @@ class Guesses:
             return self._rank_by(self._numbers(key))
         once_more = replace(file.table, batches=lambda: iter([file.cells]))
         _, values = probabilities_in(once_more, file.id_keys, keys, repeats=True)
-        values = self._as_remapped(values, pl.sum_horizontal)
+        values = as_remapped(values, answers.task.former_names)
         if answers.are_binary and values.width == 2 and set(values.columns) >= set(answers.classes):
             self.positive = self.positive or answers.usual_positive or answers.classes[-1]
             return self._rank_by(values[self.positive])
@@ -149,17 +149,6 @@ class Guesses:
         else:
             self.columns |= {OF_CLASS + name: values[name] for name in values.columns}
         return None
-
-    def _as_remapped(
-        self, scores: pl.DataFrame, merged: Callable[[list[pl.Series]], pl.Expr]
-    ) -> pl.DataFrame:
-        """Scores by class, under the names that the classes have now."""
-        former, parts = self.answers.task.former_names, dict[str, list[pl.Series]]()
-        for column in scores:
-            parts.setdefault(former.get(column.name, column.name), []).append(column)
-        return (
-            pl.select(merged(own).alias(name) for name, own in parts.items()) if former else scores
-        )
 
     def _take_members(self, scores: dict[str, pl.Series]) -> None:
         self.columns |= {OF_CLASS + name: each for name, each in scores.items()}

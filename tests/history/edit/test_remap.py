@@ -146,6 +146,7 @@ def test_predictions_may_still_say_the_old_names(repo, commit):
     )
     for table in (said, chances):
         assert repo.evaluate(table).metrics["accuracy"] == 1
+    assert repo.audit(chances).suspects.is_empty()
 
 
 @pytest.mark.parametrize(
