@@ -34,11 +34,13 @@ if TYPE_CHECKING:
     from lineage.history.verify.verify import Verification
     from lineage.leakage.results import DupesReport, LeakReport
     from lineage.leakage.shortcuts.shortcuts import ShortcutReport
+    from lineage.model.batches import BatchProgress
     from lineage.model.records import Counts
     from lineage.model.results import CommitResult, ExportResult, HashResult
     from lineage.quality.aggregation.results import Aggregation
     from lineage.quality.agreement.results import AgreementReport
     from lineage.quality.annotators.results import AnnotatorsReport
+    from lineage.quality.assigning.settings import Assignment
     from lineage.quality.audit.results import AuditReport
     from lineage.quality.review import ReviewQueue
     from lineage.release.card.results import Card
@@ -59,7 +61,9 @@ __all__ = [
     "Aggregation",
     "AgreementReport",
     "AnnotatorsReport",
+    "Assignment",
     "AuditReport",
+    "BatchProgress",
     "Branch",
     "Card",
     "Check",
@@ -114,7 +118,9 @@ _HOMES = {
     "Aggregation": "quality.aggregation.results",
     "AgreementReport": "quality.agreement.results",
     "AnnotatorsReport": "quality.annotators.results",
+    "Assignment": "quality.assigning.settings",
     "AuditReport": "quality.audit.results",
+    "BatchProgress": "model.batches",
     "Branch": "history.records.branches",
     "Card": "release.card.results",
     "Check": "history.records.checks",

@@ -1,24 +1,86 @@
-"""Measuring annotators, weighing their votes, and finding wrong labels."""
+"""Handing out work, measuring annotators, weighing their votes, and finding wrong labels."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from lineage.api.base import Base, Data
-from lineage.formats.options import ReadOptions, checked
+from lineage.api.base import Base, Data, StrPath, as_texts
+from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
+    from lineage.model.batches import BatchProgress
     from lineage.quality.aggregation.results import Aggregation
     from lineage.quality.agreement.results import AgreementReport
     from lineage.quality.annotators.results import AnnotatorsReport
+    from lineage.quality.assigning.settings import Assignment
     from lineage.quality.audit.confident_learning import Method
     from lineage.quality.audit.results import AuditReport
     from lineage.quality.review import ReviewQueue
 
 
 class Quality(Base):
+    def assign(
+        self,
+        to: Names,
+        folder: StrPath | None = None,
+        *,
+        rows: int | None = None,
+        where: str | None = None,
+        pilot: int | None = None,
+        overlap: float = 0,
+        gold: float = 0,
+        unsure: bool = False,
+        task: str | None = None,
+        guideline: str | None = None,
+        format: str = "xlsx",
+        seed: int = 0,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Assignment:
+        """Write a shuffled sheet for each annotator into `folder`, and record the batch.
+
+        It takes the rows that are not out already, and that meet `where` or else have no label.
+        `commit` knows a returned sheet by itself.
+        """
+        from lineage.quality.assigning.assign import assign
+        from lineage.quality.assigning.settings import AssignSettings
+
+        settings = AssignSettings(
+            to=tuple(as_texts(to)),
+            task=task,
+            guideline=guideline,
+            rows=rows,
+            where=where,
+            pilot=pilot,
+            overlap=overlap,
+            gold=gold,
+            unsure=unsure,
+            format=format.lower().replace("_", "-"),
+            seed=seed,
+        )
+        path = None if folder is None else Path(folder)
+        return self._write(lambda t: assign(t, path, settings), message, dry_run)
+
+    def batches(self) -> list[BatchProgress]:
+        """Every batch that was handed out, oldest first, with what has come back of it."""
+        from lineage.history.records.batches import progress
+        from lineage.quality.assigning.overlap import overlap_of
+
+        catalog = self._catalog()
+        catalog.require_store()
+        return progress(catalog, overlap_of)
+
+    def close_batch(
+        self, name: str, *, message: str | None = None, dry_run: bool = False
+    ) -> BatchProgress:
+        """Stop waiting for a batch, so that its unanswered rows can be handed out again."""
+        from lineage.history.records.batches import close
+
+        return self._write(lambda t: close(t, name), message, dry_run)
+
     def agreement(
         self,
         at: str = "HEAD",
@@ -138,7 +200,7 @@ class Quality(Base):
         limit: int | None = None,
         **reading: Unpack[ReadOptions],
     ) -> ReviewQueue:
-        """The tied, contested, suspect and stale rows, and those under an older guideline.
+        """The rows whose votes disagree, or whose label is suspect, stale or outdated.
 
         Suspects come from `probabilities`, or else from the last recorded audit. `task` names the
         label, where there are several.

@@ -74,6 +74,7 @@ class Recording(Base):
         """
         from lineage.history.commit.committing import Committing
         from lineage.history.commit.settings import CommitSettings
+        from lineage.quality.assigning.overlap import overlap_of
 
         settings = CommitSettings(
             guideline=guideline,
@@ -89,7 +90,9 @@ class Recording(Base):
             prefer=prefer,
             unchanged_since=unchanged_since,
         )
-        write = Committing(_flat(data), checked(reading), settings, self._store.is_above)
+        write = Committing(
+            _flat(data), checked(reading), settings, self._store.is_above, overlap_of
+        )
         return self._write(write, message, dry_run, override_lock)
 
     def import_git(

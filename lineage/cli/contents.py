@@ -34,6 +34,7 @@ SECTIONS = {
         "export": Help("Write a version's rows to a file", "v2 -o train.parquet"),
     },
     "Improve the labels": {
+        "assign": Help("Hand out rows to annotators", "--to ann1,ann2 --overlap 0.2 -o batch1/"),
         "agreement": Help("Measure how far annotators agree", "--by guideline"),
         "annotators": Help("See how good each annotator is, or give them names", "--gold gold.csv"),
         "aggregate": Help("Weigh the votes into labels", "--commit"),

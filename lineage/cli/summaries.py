@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lineage.cli import output
+from lineage.cli.batches import print_batch
 from lineage.errors import counted
 from lineage.store.catalog import MAIN
 
@@ -47,6 +48,9 @@ def print_commit(result: CommitResult, store: Path, as_json: bool, nothing: str)
             output.line(f"{counted(result.rows, 'row')}, hash {result.dataset_hash}")
     for note in result.notes:
         output.note(note) if as_json else output.line(note)
+    for batch in () if as_json else result.batches:
+        output.line()
+        print_batch(batch)
     output.warnings(result.warnings)
 
 

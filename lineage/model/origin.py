@@ -6,6 +6,8 @@ from typing import Self
 
 # The hidden sheet of a workbook that holds its origin.
 ORIGIN_SHEET = "lineage_base"
+# The sheet that tells an annotator what to do, and holds no rows.
+GUIDE_SHEET = "instructions"
 _ID_LENGTH = 12
 _WRITTEN = re.compile(r"@(?P<commit>[0-9a-f]{12})(?P<blank> blank)?(?: (?P<export>[0-9a-f]{8}))?$")
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from lineage.model.batches import BatchProgress
 from lineage.model.records import Counts
 
 
@@ -31,6 +32,8 @@ class CommitResult:
     created_store: bool = False
     dry_run: bool = False
     branch: str = "main"
+    # Those whose sheets were among the files.
+    batches: tuple[BatchProgress, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,26 @@ from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records.audits import RecordedAudit
 from lineage.model.columns import DEPTH, Task, keys_of
-from lineage.model.frames import aligned, among
+from lineage.model.frames import aligned, among, is_among, last_per_id
 from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.quality.audit.recording import standing_suspects
 from lineage.quality.audit.results import SUSPECT, AuditReport
+from lineage.quality.disagreement import disagreement
 from lineage.quality.review_sheet import ReviewSheet
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
 # The most pressing first.
-CAUSES = ("tied", "contested", "suspect", "stale", "older_guideline")
+CAUSES = (
+    "tied",
+    "contested",
+    "overturned",
+    "suspect",
+    "divided",
+    "far_apart",
+    "stale",
+    "older_guideline",
+)
 
 _status, _kind = pl.col("status"), pl.col("kind")
 
@@ -85,7 +95,7 @@ def review(
     columns = ("label", "status", "stale", "guideline", "votes", "agreeing")
     states = timeline.labels(task.name, columns=columns)
     guidelines = _guidelines(timeline, task)
-    waiting = _waiting(states, suspects, guidelines[:-1])
+    waiting = _waiting(_with_doubts(states, timeline, task), suspects, guidelines[:-1])
     waiting = among(waiting, ids_where(catalog, commit, where))
     items = _described(waiting.head(waiting.height if limit is None else limit), timeline, task)
     choices = []
@@ -119,6 +129,35 @@ def _guidelines(timeline: Timeline, task: Task) -> list[str]:
     return [name for name in timeline.guidelines if name in used]
 
 
+def _with_doubts(states: pl.DataFrame, timeline: Timeline, task: Task) -> pl.DataFrame:
+    """Adds the causes that lie in a row's votes, and their `disagreement`."""
+    voted = states.filter(_status.is_in(["voted", "consensus"]))
+    is_numeric = kind_of(task).is_numeric
+    # Numbers are far apart only beside all the others.
+    disputed = states if is_numeric else voted.filter(pl.col("agreeing") < pl.col("votes"))
+    events = timeline.events(disputed["id"]).filter(task=task.name)
+    found = disagreement(rules.counted_votes(events, task, timeline.guidelines), task)
+    disagrees = pl.col("disagreement").is_not_null()
+    return states.join(among(found, voted["id"]), on="id", how="left").with_columns(
+        overturned=is_among(_overturned(voted.filter(votes=1)["id"], timeline, task)),
+        divided=disagrees & (not is_numeric),
+        far_apart=disagrees & is_numeric,
+    )
+
+
+def _overturned(ids: pl.Series, timeline: Timeline, task: Task) -> pl.Series:
+    """Those of these rows whose only vote has replaced a label that other people gave."""
+    lines = timeline.lines("labels", ids, columns=("id", "task", "label", "old_label"))
+    changes = lines.filter(pl.col("label").ne_missing(pl.col("old_label")), task=task.name)
+    ids = last_per_id(changes).drop_nulls("old_label")["id"]
+    events = rules.live(timeline.events(ids).filter(task=task.name))
+    lone = rules.counted_votes(events, task, timeline.guidelines)
+    pairs = events.join(lone.select("id", "voter", "label"), on="id", suffix="_now")
+    by_other = (_kind == "vote") & pl.col("voter").ne_missing(pl.col("voter_now"))
+    by_other &= pl.col("annotator_kind") == "person"
+    return pairs.filter(by_other | (_kind == "set"), pl.col("label") != pl.col("label_now"))["id"]
+
+
 def _waiting(states: pl.DataFrame, suspects: pl.DataFrame, older: list[str]) -> pl.DataFrame:
     # An adjudication is the answer to a review: only news about the row itself reopens it.
     is_open = ~_status.is_in(["adjudicated", "unlabelled"])
@@ -135,6 +174,7 @@ def _waiting(states: pl.DataFrame, suspects: pl.DataFrame, older: list[str]) -> 
         pl.col("label").is_not_null(),
         -pl.col("score").fill_null(0),
         -pl.sum_horizontal(CAUSES).cast(pl.Int64),
+        -pl.col("disagreement").fill_null(0),
         (pl.col("agreeing") / pl.col("votes")).fill_nan(1),
         age,
         pl.col("id").str.len_chars(),

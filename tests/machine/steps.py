@@ -463,6 +463,27 @@ def export(m):
 
 
 @step
+def assign(m):
+    """A batch makes no version, and nor does its sheet while it is blank."""
+    _present(m)
+    folder = f"out{len(m.steps)}"
+
+    def model(store, *_, **__):
+        store.records.add(Record("batch", None, None, store.head))
+
+    if batch := m.run("assign", "reader", folder, where="true", rows=1, model=model):
+        assert m.repo.commit(batch.sheets[0].file, dry_run=True).version is None
+
+
+@step
+def close_batch(m):
+    assign(m)
+    name = m.repo.batches()[-1].name
+    m.run("close_batch", name, model=lambda store, _: store.records.add(Record("end", None, None)))
+    assert not m.repo.batches()[-1].is_out
+
+
+@step
 def add_token(m):
     if token := m.run("add_token", "ann1", write=m.chance(0.5)):
         assert m.repo.authenticate(token.secret).name == "ann1"

@@ -18,7 +18,8 @@ USUAL = [*["commit"] * 8, *["merge", "pull", "revert"] * 2, "switch", "push"]
 THEMES = [
     "alias withdraw aggregate alias branch withdraw aggregate add_token revoke_token gc verify",
     "split lock tag lock split unlock delete_tag add_guideline add_guideline audit delete_branch",
-    "record_check add_model erase init remove_leaked export erase remove_remote clone",
+    "record_check add_model erase init remove_leaked export erase remove_remote clone"
+    " assign close_batch",
     "set rm remap set aggregate remap set rm",
 ]
 START = ["commit", "add_remote", "push", "clone"]

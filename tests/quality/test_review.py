@@ -68,7 +68,7 @@ def test_every_cause_in_order_with_every_vote(cli, repo, monkeypatch):
     assert repo.review(at="v1").waiting == 0
     assert repo.review(where="id LIKE '%d%'").items["id"].to_list() == ["doubt", "edit", "old"]
     shown = cli.json("review --limit 2")
-    assert (shown["rows"], shown["waiting"], set(shown["counts"].values())) == (2, 5, {1})
+    assert (shown["rows"], shown["waiting"], sum(shown["counts"].values())) == (2, 5, 5)
     assert "5 rows to review" in cli("review").stdout
 
 

@@ -20,6 +20,7 @@ _VERBS = {
     "vote": "voted",
     "consensus": "weighed the votes as",
     "adjudication": "adjudicated",
+    "gold_vote": "answered, as a test on gold,",
     "gold": "gave the known answer",
     "retract": "retracted",
     "restore": "restored",

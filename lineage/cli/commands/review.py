@@ -38,7 +38,7 @@ def command(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """List the rows to decide next: tied, contested, suspect, stale, or under an older guideline.
+    """List the rows to decide next: those whose votes disagree, or whose label is in doubt.
 
     -o writes them with empty cells for the decision and the reason. Only filled rows count when
     the sheet is committed.
@@ -69,7 +69,11 @@ def command(
 
 
 def _print_summary(queue: ReviewQueue, has_probabilities: bool) -> None:
-    names = {"older_guideline": f"under a guideline older than {queue.guideline}"}
+    names = {
+        "overturned": "overturned by one vote",
+        "far_apart": "far apart",
+        "older_guideline": f"under a guideline older than {queue.guideline}",
+    }
     causes = ", ".join(f"{n:,} {names.get(why, why)}" for why, n in queue.counts.items() if n)
     found = (
         f"{counted(queue.waiting, 'row')} to review ({causes})" if causes else "nothing to review"

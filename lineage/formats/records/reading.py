@@ -30,6 +30,7 @@ from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import Table
 from lineage.formats.tables.usual_names import ORIGIN
 from lineage.model import progress
+from lineage.model.batches import SHEET
 from lineage.model.columns import LINE, column_key
 from lineage.model.frames import are_distinct
 from lineage.model.hashing import text_hashes
@@ -64,6 +65,12 @@ class Records:
     origins: pl.Series | None = None
     # The `VOTES` of its gathered columns.
     votes: pl.DataFrame | None = None
+    carried: dict[str, pl.Series] = field(default_factory=dict)
+
+    @property
+    def is_returned(self) -> bool:
+        """Whether it is a sheet of a batch."""
+        return SHEET in self.carried
 
     @property
     def has_own_ids(self) -> bool:
@@ -98,7 +105,8 @@ def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Sou
 def holds_votes(table: Table, roles: Roles) -> bool:
     """Beside their texts, votes that are gathered into a line are those of a file of rows."""
     is_bare = roles.vote_keys and not roles.keys("text")
-    return "annotator" in roles.details or bool(roles.vote_columns or is_bare or table.layout)
+    has_voter = "annotator" in roles.details or SHEET in table.carried
+    return has_voter or bool(roles.vote_columns or is_bare or table.layout)
 
 
 def records_of(
@@ -145,6 +153,7 @@ def records_of(
         [*table.warnings, *gaps.warnings, *error_warnings(table, errors)],
         start,
         votes=votes,
+        carried={name: cells[name] for name in table.carried},
     )
     if ORIGIN in records.attributes:
         records.origins = trimmed(records.attributes[ORIGIN])
@@ -167,7 +176,7 @@ def _read(
     """
     text_keys = {key: roles.columns[key].key for key in roles.keys("text")}
     others = [*roles.keys("attribute"), *roles.keys("label"), *roles.details.values()]
-    others += roles.gathered.columns if roles.gathered else ()
+    others += [*table.carried, *(roles.gathered.columns if roles.gathered else ())]
     if layout := table.layout:
         others += [ANSWER_KIND, *(key for key in table.columns if key == layout.tool_id)]
         others = [key for key in others if key not in roles.ignored]

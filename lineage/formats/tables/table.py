@@ -57,6 +57,8 @@ class Table:
     # By key, the columns of spans that were read from tags, and the text that the tokens make.
     taggings: Mapping[str, Tagging] = field(default_factory=dict)
     tagged_text: str | None = None
+    # Working columns of text that the batches have too, and that `Records.carried` keeps.
+    carried: tuple[str, ...] = ()
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"

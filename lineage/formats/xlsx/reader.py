@@ -28,7 +28,7 @@ from lineage.formats.tables import header
 from lineage.formats.tables.table import Table, batch_of, chunks, tidy
 from lineage.formats.xlsx.markup import MAX_SHEET_CELLS, Shown, markup_of
 from lineage.formats.xlsx.ods_merges import Merge, ods_merges
-from lineage.model.origin import ORIGIN_SHEET
+from lineage.model.origin import GUIDE_SHEET, ORIGIN_SHEET
 from lineage.model.spreadsheets import KEPT_DIGITS
 
 
@@ -113,7 +113,8 @@ def _chosen(
 ) -> tuple[_Sheet, tuple[str, ...]]:
     expected = header.expected_names(options)
     names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    names = [name for name in names if name != ORIGIN_SHEET]
+    if ORIGIN_SHEET in book.sheet_names:
+        names = [name for name in names if name not in (ORIGIN_SHEET, GUIDE_SHEET)]
     if (wanted := options.get("sheet")) is not None:
         names = [name for name in book.sheet_names if name.lower() == wanted.lower()]
         if not names:

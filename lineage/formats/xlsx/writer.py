@@ -13,23 +13,28 @@ from xlsxwriter.worksheet import Worksheet
 
 from lineage.errors import InputError, quoted
 from lineage.formats.tables.writing import Details, flat
-from lineage.model.origin import ORIGIN_SHEET
+from lineage.model.origin import GUIDE_SHEET, ORIGIN_SHEET
 from lineage.model.spreadsheets import CELL_LIMIT, KEPT_DIGITS, REVIEW_LIMIT
 
 MAX_ROWS = 1_048_575
 _EXACT_BELOW = 10**KEPT_DIGITS
 _WIDEST_COLUMN = 70
 _ESCAPED = re.compile("_(?=x[0-9a-fA-F]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-_FORM_COLUMN, _ANSWER_COLUMN, _NOTE_COLUMN = 56, 14, 36
+_FORM_COLUMN, _ANSWER_COLUMN, _NOTE_COLUMN, _GUIDE_COLUMN = 56, 14, 36, 110
 
 
 @dataclass(frozen=True)
 class Form:
-    """`answers` are the columns to fill in. The first offers `choices`, and may take no other."""
+    """`answers` are the columns to fill in. The first offers `choices`, and may take no other.
+
+    `title` names the sheet. The lines of a `guide` go on a second one.
+    """
 
     answers: Sequence[str]
     choices: Sequence[str]
     only_choices: bool
+    title: str = "review"
+    guide: Sequence[str] = ()
 
 
 class _EscapingSheet(Worksheet):  # type: ignore[misc]
@@ -88,7 +93,7 @@ def write_form(cells: pl.DataFrame, file: BinaryIO, form: Form, origin: str) -> 
     cells = pl.DataFrame([column.str.head(REVIEW_LIMIT) for column in cells])
     _refuse_too_much(cells, 0)
     with _workbook(file, origin) as book:
-        sheet = book.add_worksheet("review")
+        sheet = book.add_worksheet(form.title)
         look = {"num_format": "@", "text_wrap": True, "valign": "top", "border": 1}
         look |= {"border_color": "#D0D0D0"}
         shown, asked = book.add_format(look), book.add_format(look | {"bg_color": "#FFF8DC"})
@@ -110,9 +115,21 @@ def write_form(cells: pl.DataFrame, file: BinaryIO, form: Form, origin: str) -> 
                     _write_text(sheet, row, index, value, styles[index])
         sheet.freeze_panes(1, 1)
         sheet.autofilter(0, 0, cells.height, cells.width - 1)
+        if form.guide:
+            _write_guide(book, form.guide)
         if form.choices and cells.height:
             index = cells.get_column_index(form.answers[0])
             sheet.data_validation(1, index, cells.height, index, _drop_down(book, form, shown))
+
+
+def _write_guide(book: Any, lines: Sequence[str]) -> None:
+    sheet = book.add_worksheet(GUIDE_SHEET)
+    style = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+    sheet.set_column(0, 0, _GUIDE_COLUMN)
+    sheet.hide_gridlines(2)
+    starts = ((line, at) for line in lines for at in range(0, len(line) or 1, REVIEW_LIMIT))
+    for row, (line, at) in enumerate(starts):
+        _write_text(sheet, row, 0, line[at : at + REVIEW_LIMIT], style)
 
 
 def _drop_down(book: Any, form: Form, style: Any) -> dict[str, object]:

@@ -13,6 +13,7 @@ from lineage.formats.records.reading import Records
 from lineage.history.commit.checks.doubling import refuse_doubling
 from lineage.history.commit.checks.erased_rows import without_erased
 from lineage.history.commit.checks.old_exports import refuse_undoing
+from lineage.history.commit.checks.returned_answers import new_answers
 from lineage.history.commit.checks.review_sheets import only_decided, refuse_replacing_decisions
 from lineage.history.commit.checks.warnings import notes_on, warnings_on, withdrawn_before
 from lineage.history.commit.intake import Intake, known_to, take_in
@@ -23,10 +24,12 @@ from lineage.history.commit.plan.own_commits import OwnCommits, described, folde
 from lineage.history.commit.plan.planning import Plan, plan
 from lineage.history.commit.settings import SIDES, CommitSettings
 from lineage.history.read.timeline import Timeline, touched_apart
-from lineage.history.records import lock_checks
+from lineage.history.records import batches, lock_checks
+from lineage.history.write.draft import pending
 from lineage.history.write.outcome import Outcome
 from lineage.history.write.saving import save
 from lineage.model import progress
+from lineage.model.batches import SHEET, BatchProgress
 from lineage.model.columns import ANNOTATOR_KINDS
 from lineage.model.dates import past_moment
 from lineage.model.frames import among
@@ -46,13 +49,14 @@ class Committing:
         options: ReadOptions,
         settings: CommitSettings,
         store_is_above: bool = False,
+        measure: batches.Measure | None = None,
     ) -> None:
         if not inputs:
             raise UsageError("there is no file to commit")
         # A pipe gives its bytes once, so each file is opened once.
         self.inputs = [opened(data, options) for data in inputs]
         self.options, self.settings = options, _checked(settings)
-        self.store_is_above = store_is_above
+        self.store_is_above, self.measure = store_is_above, measure
         self._date = None if settings.date is None else past_moment(settings.date).isoformat()
         self._read_for: object = None
         self._intake: Intake | None = None
@@ -64,27 +68,42 @@ class Committing:
         timeline, stamp = Timeline.of(catalog), transaction.stamp
         intake, planned, earlier = self.plan(catalog, timeline, stamp, all_new)
         copies: list[str] = []
+        # A batch's sheets have had checks of their own.
+        unchecked = [file for file in intake.files if not file.is_returned]
         if planned.has_base and self.settings.base is None:
             copies += on_other_copies(earlier)
-        elif not planned.has_base:
+        elif unchecked and not planned.has_base:
             refuse_undoing(earlier, self.settings, planned.coverage, planned.outcome)
             refuse_replacing_decisions(earlier, self.settings, planned.outcome)
         timeline, outcome = planned.timeline, planned.outcome
         notes = (*planned.notes, *copies, *notes_on(timeline, intake, self.settings, outcome))
         warnings = (*planned.warnings, *warnings_on(timeline, outcome))
         if self.settings.base is None and not self.settings.snapshot and timeline.commits:
-            for file in intake.files if planned.has_base or planned.coverage.is_whole else ():
+            for file in unchecked if planned.has_base or planned.coverage.is_whole else ():
                 warnings += tuple(earlier.taken_back(file, origin_of(file, None)))
         warnings += tuple(refuse_doubling(timeline, outcome, self.settings.confirm))
         warnings += tuple(withdrawn_before(catalog.standing, timeline, outcome))
+        returned = self._progress(catalog, intake, outcome, stamp)
         result = publish(transaction, timeline, outcome)
         read = tuple(reading_of(file) for file in intake.files)
-        return replace(result, read=read, notes=notes, warnings=warnings)
+        return replace(result, read=read, notes=notes, warnings=warnings, batches=returned)
+
+    def _progress(
+        self, catalog: Catalog, intake: Intake, outcome: Outcome, stamp: Stamp
+    ) -> tuple[BatchProgress, ...]:
+        """The batches that the files are sheets of, as they will stand after this commit."""
+        sheets = {code for f in intake.files if f.is_returned for code in f.carried[SHEET].unique()}
+        if not sheets:
+            return ()
+        timeline = Timeline.of(catalog)
+        events = pl.concat([batches.answered(timeline), pending(outcome.events, timeline, stamp)])
+        named = batches.named_in(batches.batches(catalog), sheets)
+        return tuple(batches.progress_of(each, timeline, events, self.measure) for each in named)
 
     def plan(
         self, catalog: Catalog, timeline: Timeline, stamp: Stamp, all_new: bool = False
     ) -> tuple[Intake, Plan, OwnCommits]:
-        known = known_to(catalog, timeline)
+        known, handed_out = known_to(catalog, timeline), batches.batches(catalog)
         tasks = catalog.tasks_at(timeline.commits[-1]) if timeline.commits else catalog.tasks
         # Ids, labels and names are read against the stored ones, which a lost race has changed.
         reading = ([commit.id for commit in timeline.commits[-1:]], tasks)
@@ -99,6 +118,7 @@ class Committing:
                 timeline,
                 catalog.annotator_kinds,
                 all_new,
+                handed_out,
                 self._commit(catalog, self.settings.base),
             )
             self._read_for = reading
@@ -117,6 +137,7 @@ class Committing:
                 intake = without_erased(intake, catalog, timeline)
             if not self.settings.verbatim:
                 intake = only_decided(intake, timeline, self.settings)
+            intake, on_answers = new_answers(intake, handed_out, timeline, self.settings)
             settings, stated = self.settings, self._commit(catalog, self.settings.base)
             earlier = OwnCommits(catalog, timeline, intake, stamp.author, settings.annotator)
             # A snapshot is meant whole, wherever it came from.
@@ -127,7 +148,7 @@ class Committing:
         if any(file.source.sha256 for file in intake.files):
             folders = tuple(folder_in(catalog.path.parent, file) for file in intake.files)
             outcome = outcome.made_by("commit", folders=folders, options=self._stated())
-        notes = [*planned.notes, *(base.notes() if base else ())]
+        notes = [*planned.notes, *on_answers, *(base.notes() if base else ())]
         return intake, replace(planned, outcome=outcome, notes=notes), earlier
 
     def _stated(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
 from lineage.formats.tokens.tags import are_tags
 from lineage.history.commit.columns.file_reading import columns_of, read_files
+from lineage.history.commit.columns.returned_sheets import credit_answers
 from lineage.history.commit.labels import given_labels
 from lineage.history.commit.labels.annotator_names import name_annotators
 from lineage.history.commit.labels.sheet_labels import read_labels_in_words
@@ -19,6 +20,7 @@ from lineage.history.commit.rows import repeats
 from lineage.history.commit.rows.row_identity import identify_rows
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
+from lineage.history.records.batches import Batch
 from lineage.model.columns import AnnotatorKind, Column, Task, keys_of
 from lineage.model.kinds.base import kind_of
 from lineage.model.ordering import as_people_count
@@ -34,6 +36,7 @@ class Intake:
     rows: id, record (its index in `texts`), text_hash, of_votes, annotator, guideline, reason.
     labels, by task key: id, record, kind, label, annotator, guideline, reason, labelled_at and
     annotator_kind. Details are null unless the file gives them, but for a vote's annotator.
+    Only where some file tells them, there are also sheet and shown_first.
     """
 
     files: list[Records]
@@ -81,17 +84,19 @@ def take_in(
     timeline: Timeline,
     annotator_kinds: Mapping[str, AnnotatorKind],
     all_new: bool = False,
+    batches: Sequence[Batch] = (),
     base: Commit | None = None,
 ) -> Intake:
     texts = Spool()
     of_votes = settings.adjudicate or settings.annotator is not None
-    files = read_files(inputs, options, known, texts, of_votes, all_new, timeline)
+    files = read_files(inputs, options, known, texts, of_votes, all_new, timeline, batches)
+    credit_answers(files, settings)
     warnings = [warning for file in files for warning in file.warnings]
     warnings += identify_rows(files, texts, timeline, settings.verbatim)
     timeline = Timeline().with_aliases(timeline.aliases) if settings.verbatim else timeline
     columns = columns_of(files)
     name_annotators(files, settings, timeline)
-    read_labels_in_words(files, options, tasks, timeline)
+    read_labels_in_words(files, options, tasks, timeline, batches)
     given = given_labels.labels_of(files, options, settings, tasks, timeline, annotator_kinds, base)
     warnings += given.warnings
     rows, attributes = repeats.one_line_an_id(files, keys_of(columns, "attribute"), texts, warnings)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import polars as pl
-from xxhash import xxh3_64_intdigest
 
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.arrow.json_columns import as_json, with_values
@@ -17,7 +16,7 @@ from lineage.formats.tokens.writing import with_tags
 from lineage.formats.tools.task_files import Dataset
 from lineage.formats.writers import escaped, output_format, write_rows, write_tasks
 from lineage.history.query.assembly import assembled
-from lineage.history.query.selection import ids_where
+from lineage.history.query.selection import ids_where, shuffled
 from lineage.history.query.tagged_export import taggings_for
 from lineage.history.query.training_records import as_committed, is_for_training
 from lineage.history.query.verdicts import Verdicts
@@ -64,18 +63,28 @@ class Transform:
     adds: Sequence[str] = ()
 
 
-def exported_columns(catalog: Catalog, commit: Commit, task: str | None) -> list[Column]:
+def exported_columns(
+    catalog: Catalog, commit: Commit, task: str | None, empty: Sequence[Task] = ()
+) -> list[Column]:
+    """`empty` are tasks that the version lacks, and that get a column all the same."""
+    columns = [*commit.body.columns, *(Column(each.name, "label") for each in empty)]
     if task is None:
-        return list(commit.body.columns)
+        return columns
     wanted = catalog.task_named(task).name
-    columns = [c for c in commit.body.columns if c.role != "label" or c.name == wanted]
+    columns = [c for c in columns if c.role != "label" or c.name == wanted]
     if not any(column.role == "label" for column in columns):
         raise NotFoundError(f"{commit.version} has no task {quoted(task)}")
     return columns
 
 
+def _awaiting_labels(catalog: Catalog, commit: Commit) -> list[Task]:
+    """The declared tasks that no version of the branch, nor `commit`, has had a column for."""
+    had = {c["name"] for each in (*catalog.commits, commit) for c in each.record.body["columns"]}
+    return [task for key, task in catalog.tasks.items() if key not in set(map(column_key, had))]
+
+
 def selected_columns(catalog: Catalog, commit: Commit, selection: Selection) -> list[Column]:
-    columns = exported_columns(catalog, commit, selection.task)
+    columns = exported_columns(catalog, commit, selection.task, _awaiting_labels(catalog, commit))
     if selection.columns is None:
         return [column for column in columns if selection.attributes or column.role != "attribute"]
     known = {column.key: column for column in columns}
@@ -136,12 +145,9 @@ def frame_of(catalog: Catalog, commit: Commit, task: str | None, where: str | No
 
 
 def _sampled(ids: pl.Series, size: int, seed: int) -> pl.Series:
-    """By a hash of each id, so that a seed draws the same rows anywhere and in any order."""
     if size < 0:
         raise UsageError("a sample cannot have fewer than 0 rows")
-    draws = [xxh3_64_intdigest(key) for key in (f"{seed}:" + ids).cast(pl.Binary)]
-    drawn = pl.DataFrame({"id": ids, "draw": pl.Series(draws, dtype=pl.UInt64)})
-    return drawn.sort("draw", "id").head(min(size, len(ids)))["id"]
+    return shuffled(ids, seed).head(min(size, len(ids)))
 
 
 def export(
@@ -159,7 +165,7 @@ def export(
         raise UsageError(f"--spreadsheet-safe is for CSV and TSV, not {format}")
     columns = selected_columns(catalog, commit, selection)
     names = {column.name for column in columns if column.role == "label"}
-    tasks = [task for task in commit.body.tasks if task.name in names]
+    tasks = [t for t in (*commit.body.tasks, *_awaiting_labels(catalog, commit)) if t.name in names]
     hidden = [] if selection.labels else sorted(names)
     heights: list[int] = []
     taggings, warnings = taggings_for(chosen, commit, columns, tasks, selection.columns is not None)
@@ -199,7 +205,7 @@ def export(
 
     if chosen.write_dataset:
         added = [Column(name, "attribute") for each in transforms for name in each.adds]
-        dataset = _described(catalog, commit, [*columns, *added], tasks, selection.labels_asked)
+        dataset = dataset_of(catalog, commit, [*columns, *added], tasks, selection.labels_asked)
         dataset = verdicts.described(dataset) if verdicts else dataset
         write_tasks(format, batches(), target, replace(dataset, taggings=taggings))
     else:
@@ -216,7 +222,7 @@ def export(
     )
 
 
-def _described(
+def dataset_of(
     catalog: Catalog, commit: Commit, columns: list[Column], tasks: list[Task], labels_asked: bool
 ) -> Dataset:
     timeline = Timeline(commit.line)

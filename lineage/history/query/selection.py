@@ -1,6 +1,7 @@
 """Resolve the task and the rows that `--task` and `--where` select."""
 
 import polars as pl
+from xxhash import xxh3_64_intdigest
 
 from lineage.errors import InputError, NotFoundError, UsageError, advice, listed, quoted
 from lineage.history.read.timeline import Timeline
@@ -35,3 +36,10 @@ def ids_where(catalog: Catalog, commit: Commit, where: str | None) -> pl.Series:
     from lineage.history.sql.query import ids_meeting
 
     return ids_meeting(catalog, commit, where)
+
+
+def shuffled(ids: pl.Series, seed: object) -> pl.Series:
+    """By a hash of each id, so that a seed gives the same order anywhere, whatever they came in."""
+    draws = [xxh3_64_intdigest(key) for key in (f"{seed}:" + ids).cast(pl.Binary)]
+    drawn = pl.DataFrame({"id": ids, "draw": pl.Series(draws, dtype=pl.UInt64)})
+    return drawn.sort("draw", "id")["id"]

@@ -7,6 +7,8 @@ import polars as pl
 from lineage.history import rules
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
+from lineage.history.records.batches import known_answers
+from lineage.model.batches import GOLD_VOTE
 from lineage.model.columns import DEPTH, Task
 from lineage.model.frames import among, last_per_id
 from lineage.store.catalog import Catalog
@@ -53,6 +55,19 @@ class TaskVotes:
     def gold(self) -> pl.DataFrame:
         """id and label of the rows that have a known answer."""
         return last_per_id(self._live("gold")).select("id", "label")
+
+    @cached_property
+    def with_gold_votes(self) -> pl.DataFrame:
+        """Like `latest`, with the answers on the gold rows of batches."""
+        if self._live(GOLD_VOTE).is_empty():
+            return self.latest
+        return _named(rules.latest_votes(pl.concat([self._live("vote"), self._live(GOLD_VOTE)])))
+
+    @cached_property
+    def gold_of_batches(self) -> pl.DataFrame:
+        """id and label of the gold rows on which batches have brought answers."""
+        events = among(self._events, self._live(GOLD_VOTE)["id"])
+        return known_answers(self._timeline, self.task, events).select("id", "label")
 
     def _live(self, kind: str) -> pl.DataFrame:
         return rules.live(self._events).filter(pl.col("kind") == kind)

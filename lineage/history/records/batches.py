@@ -5,7 +5,7 @@ nothing of its row. An answer is an event that names its `sheet`, so it is rever
 any other. `schemas/v1/records/batch.json` describes the record.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -23,10 +23,11 @@ from lineage.model.kinds.text import answers_in
 from lineage.model.record_kinds import BATCH, CLOSING, BatchBody
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
+from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
 
 TICKET_PATTERN = "^lineage-([0-9a-f]{10})-[0-9]+$"
-TICKET = pl.format("lineage-{}-{}", "sheet", "line").alias("ticket")
+TICKET_OF_LINE = pl.format("lineage-{}-{}", "sheet", "line")
 # Agreement among votes, each an id, an annotator and a label.
 Measure = Callable[[pl.DataFrame, Task], Overlap]
 
@@ -41,6 +42,11 @@ class Batch:
     @property
     def name(self) -> str:
         return self.record.body["name"]
+
+    @property
+    def commit(self) -> Commit:
+        """The version that was handed out."""
+        return self.catalog.resolve(self.record.body["commit"])
 
     @property
     def task(self) -> Task:
@@ -70,6 +76,11 @@ class Batch:
 def batches(catalog: Catalog) -> list[Batch]:
     """Oldest first."""
     return [Batch(catalog, record) for record in catalog.records(BATCH)]
+
+
+def named_in(found: Sequence[Batch], sheets: Collection[str]) -> list[Batch]:
+    """The batches that have any of these sheets."""
+    return [batch for batch in found if not batch.sheets.keys().isdisjoint(sheets)]
 
 
 def answered(timeline: Timeline) -> pl.DataFrame:

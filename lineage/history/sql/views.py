@@ -107,7 +107,7 @@ def _live_events(depth: int) -> str:
     SELECT id, task, coalesce(new_label, label) AS label, kind, annotator, annotator_kind,
         guideline, reason,
         coalesce(labelled_at, time) AS labelled_at, version, commit,
-        coalesce(retracted, false) AS retracted,
+        coalesce(retracted, false) AS retracted, shown_first,
         coalesce(events.labelled_at, recorded) AS ordered_at, rank, seq
     FROM events LEFT JOIN _retracted USING (commit, seq)
     LEFT JOIN _remapped USING (commit, seq)"""

@@ -15,6 +15,7 @@ from lineage.history.write.draft import Draft
 from lineage.history.write.relabelling import Relabelling
 from lineage.history.write.revision import Revision
 from lineage.model import hashing, numbers
+from lineage.model.batches import GOLD_VOTE
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.frames import aligned, compact, is_among, union, without
 from lineage.model.kinds.base import kind_of
@@ -44,6 +45,7 @@ class Outcome:
         """The format that a reader must know to make the same labels of these tables."""
         has_new_rules = self.events["predates"].count() or self.labels["rules"].count()
         has_new_rules = has_new_rules or self.events["annotator"].has_nulls()
+        has_new_rules = has_new_rules or GOLD_VOTE in self.body.events
         has_new_rules = has_new_rules or any(task.remaps for task in self.body.tasks)
         for task in (task for task in self.body.tasks if kind_of(task).marks_text):
             spans = self.events.filter(task=task.name)["label"]

@@ -9,6 +9,7 @@ from lineage.history import rules
 from lineage.history.read.timeline import Timeline, in_event_order
 from lineage.history.write import old_ties
 from lineage.history.write.draft import Draft, clearing, pending
+from lineage.model.batches import GOLD_VOTE
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among, is_among
 from lineage.model.records import Stamp
@@ -79,7 +80,7 @@ class Relabelling:
         kept = states.filter(before["label"] == states["label"]).select("id", "label")
         agreeing = (
             among(events, kept["id"])
-            .filter(~retracts, pl.col("kind") != "gold")
+            .filter(~retracts, ~pl.col("kind").is_in(["gold", GOLD_VOTE]))
             .join(kept, on=["id", "label"])
         )
         retractions = events.filter(retracts).select("id", "reason").unique("id")

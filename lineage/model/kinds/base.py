@@ -30,6 +30,10 @@ class Kind:
     item_type: pl.DataType | None = None
     # How far apart two labels are, as levels of Krippendorff's alpha, the best first.
     distances: tuple[str, ...] = ()
+    # The classes that every task of the kind has.
+    own_classes: tuple[str, ...] = ()
+    # What an annotator's sheet says.
+    how_to_answer = "Give each row one label."
     # What a Hugging Face card calls such a task.
     hub_category, hub_task = "other", ""
 

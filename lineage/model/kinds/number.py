@@ -11,6 +11,7 @@ from lineage.model.labels import BadLabelError
 
 class Number(Kind):
     plural = "numbers"
+    how_to_answer = "Give each row a number."
     is_numeric = is_ordered = True
     distances = ("interval", "ordinal")
     hub_category, hub_task = "text-classification", "text-scoring"

@@ -21,6 +21,8 @@ _SPELLINGS = {
 
 class Preference(Classes):
     plural = "preferences"
+    how_to_answer = "Say which answer is the better: a for answer_a, b for answer_b, or tie."
+    own_classes = ("a", "b", "tie")
     has_fixed_classes = True
     format = 2
     hub_category, hub_task = "text-generation", ""

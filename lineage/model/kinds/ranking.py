@@ -18,6 +18,7 @@ _HOW = 'Write the items once each, the best first: b > a > c, or ["b", "a", "c"]
 
 class Ranking(Kind):
     plural = "rankings"
+    how_to_answer = "Put the items in order, the best first, as in b > a > c."
     names_classes = is_sequence = True
     format = 2
     item_type = pl.String()

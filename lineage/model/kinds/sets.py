@@ -20,6 +20,7 @@ _NAME = rf'"(?:[^"\\]|\\["\\])+"|{_PLAIN_NAME}'
 
 class Sets(Kind):
     plural = "sets"
+    how_to_answer = "List all the labels that apply, with commas between, or write (no labels)."
     names_classes = True
     item_type = pl.String()
     distances = ("masi", "jaccard", "nominal")

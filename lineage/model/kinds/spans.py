@@ -34,6 +34,10 @@ class Span(NamedTuple):
 
 class Spans(Kind):
     plural = "spans"
+    how_to_answer = (
+        'Quote each passage and add its label, as in "New York" PLACE, "Ada" PERSON. Add (2nd) for '
+        "a passage's second occurrence. If there is none, write (no spans)."
+    )
     names_classes = marks_text = True
     item_type = pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String, "on": pl.String})
     why_no_kappa = "spans have no chance agreement to correct for"

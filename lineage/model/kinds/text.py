@@ -52,6 +52,7 @@ class Answers(NamedTuple):
 
 class Text(Kind):
     plural = "written answers"
+    how_to_answer = "Write the answer in your own words, or copy it from the text."
     is_written = True
     format = 2
     distances = ("token_f1", "nominal")

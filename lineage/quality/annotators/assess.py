@@ -52,7 +52,8 @@ def assess_annotators(
     task = task_of(catalog, commit, options.get("task"))
     stored = TaskVotes(catalog, commit, task, where)
     gold = gold_of(catalog, commit, stored, given_gold, options, adjudicated)
-    named, unnamed = stored.latest.drop_nulls("annotator"), stored.latest["annotator"].null_count()
+    named = stored.with_gold_votes.drop_nulls("annotator")
+    unnamed = stored.with_gold_votes.height - named.height
     everyone = _volumes(named, task)
     # In the order of the ballots, so that a column of either lines up with the other.
     votes = voters.answers(named, task).sort("id", "annotator")

@@ -43,10 +43,10 @@ def gold_of(
     """`given` is a file, table or column. It outranks the store's gold, and that decisions."""
     timeline, task = Timeline.at(catalog, commit), votes.task
     gold = Gold(votes.gold.with_columns(_NOBODY))
-    sources = [gold.answers]
+    sources = [votes.gold_of_batches.with_columns(_NOBODY), gold.answers]
     if adjudicated:
-        sources.insert(0, _decisions(timeline, task, catalog))
-        if sources[0].is_empty():
+        sources.insert(1, _decisions(timeline, task, catalog))
+        if sources[1].is_empty():
             gold.warnings.append(f"{commit.version} has no adjudicated rows.")
     column = _column_named(commit, task, given)
     if (given is None or column) and set(options) - {"task"}:

@@ -29,7 +29,10 @@ STATUSES = {
 CAUSES = {
     "tied": "tied",
     "contested": "contested",
+    "overturned": "overturned by one vote",
     "suspect": "suspected by an audit",
+    "divided": "votes divided",
+    "far_apart": "numbers far apart",
     "stale": "text edited since",
     "older_guideline": "under an older guideline",
 }
@@ -47,6 +50,7 @@ EVENTS = {
     "restore": "Restored",
     "remap": "Class renamed",
     "gold": "Known answer",
+    "gold_vote": "Answer on gold",
 }
 _EXCERPT, _LEAD_IN = 320, 80
 

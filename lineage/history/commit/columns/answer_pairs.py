@@ -12,6 +12,7 @@ from lineage.formats.tables import preferences
 from lineage.formats.tables.cells import joined_ids
 from lineage.formats.tables.table import Table
 from lineage.history.read.timeline import Timeline, reading_store
+from lineage.model.batches import SHOWN_FIRST
 from lineage.model.columns import column_key
 from lineage.model.frames import aligned
 from lineage.model.hashing import comparable
@@ -70,7 +71,11 @@ def in_stored_order(table: Table, roles: Roles, known: Known, timeline: Timeline
     verdicts = [key for key, kind in table.kinds.items() if kind == "preference"]
     if not (tasks or verdicts) or not set(roles.keys("text")) >= set(ANSWERS):
         return table
+    if SHOWN_FIRST in table.carried:  # a returned sheet, which has been given the stored answers
+        return table
     stored = _stored_marks(timeline) if roles.id else None
+    # `chosen` and `rejected` tell nothing of the order in which the answers were shown.
+    carried = () if verdicts else (SHOWN_FIRST,)
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in table.batches():
@@ -86,9 +91,11 @@ def in_stored_order(table: Table, roles: Roles, known: Known, timeline: Timeline
                 now = answers.select(_marks())
                 lead = _likeness(now, then, ANSWERS[::-1]) - _likeness(now, then, ANSWERS)
                 swaps = swaps.zip_with(lead == 0, lead > 0)
-            yield preferences.swapped(batch, swaps, {*labels, *verdicts})
+            first = pl.when(swaps).then(pl.lit("b")).otherwise(pl.lit("a"))
+            batch = preferences.swapped(batch, swaps, {*labels, *verdicts})
+            yield batch.with_columns(first.alias(name) for name in carried)
 
-    return replace(table, batches=batches)
+    return replace(table, batches=batches, carried=(*table.carried, *carried))
 
 
 def _marks() -> list[pl.Expr]:

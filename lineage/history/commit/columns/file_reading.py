@@ -19,8 +19,10 @@ from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import Table
 from lineage.history.commit.columns.answer_pairs import as_pairs, in_stored_order
 from lineage.history.commit.columns.contents import DatasetContents
+from lineage.history.commit.columns.returned_sheets import as_returned, settle_encoding
 from lineage.history.commit.columns.structured_columns import mark_structured, remembered_types
 from lineage.history.read.timeline import Timeline
+from lineage.history.records.batches import Batch
 from lineage.model.columns import Column, column_key
 
 
@@ -42,12 +44,16 @@ def read_files(
     of_votes: bool,
     all_new: bool,
     timeline: Timeline,
+    batches: Sequence[Batch] = (),
 ) -> list[Records]:
     """Read a commit's files, after giving every column of every file its role."""
+    for data in inputs if batches else ():
+        settle_encoding(data, options)
     opened = [open_file(data, options, known) for data in inputs]
     tables = [table for table, _ in opened]
     files = [_File(table, source, _own_options(table, tables, options)) for table, source in opened]
     for file in files:
+        file.table, file.options = as_returned(file.table, file.source, file.options, batches)
         file.table, file.options = as_pairs(file.table, file.options, known)
     by_name = _by_names_alone(files, known, of_votes) if len(files) > 1 else []
     known = replace(known, contents=DatasetContents(timeline, by_name))

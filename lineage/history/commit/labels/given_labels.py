@@ -18,6 +18,7 @@ from lineage.history.commit.labels.label_reading import Heading, LabelReading
 from lineage.history.commit.labels.name_spellings import annotator_spellings, respell_guidelines
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
+from lineage.model.batches import GOLD_VOTE, IS_GOLD, SHEET, SHOWN_FIRST
 from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.label_hints import init_with
@@ -131,13 +132,29 @@ def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:
             cell=file.labels[key],
             column=pl.lit(number, pl.UInt32),
         )
+        batch_details = _batch_details(file)
+        part = part.with_columns(**batch_details)
         if (votes := _votes_in(file, key)) is not None:
             own = votes.select("annotator", "cell", label=_cell, kind=pl.lit("vote"))
             part = part[votes["index"]].with_columns(own)
         details = ("annotator", "guideline", "reason", "labelled_at", "annotator_kind")
-        part = part.select("id", "record", "kind", "label", *details, "cell", "column")
+        more = (name for name in batch_details if name != "kind")
+        part = part.select("id", "record", "kind", "label", *details, *more, "cell", "column")
         parts.append(part.drop_nulls("cell"))
-    return pl.concat(parts)
+    return pl.concat(parts, how="diagonal")
+
+
+def _batch_details(file: Records) -> dict[str, pl.Expr]:
+    """What a file carries of how its answers were asked for, as columns of its labels."""
+    details = {}
+    if SHOWN_FIRST in file.carried:
+        details["shown_first"] = pl.lit(file.carried[SHOWN_FIRST])
+    if file.is_returned:
+        by_person = pl.col(ANSWER_KIND).is_null()
+        is_test = by_person & pl.lit(file.carried[IS_GOLD]).is_not_null()
+        details["sheet"] = pl.when(by_person).then(pl.lit(file.carried[SHEET]))
+        details["kind"] = pl.when(is_test).then(pl.lit(GOLD_VOTE)).otherwise(_kind)
+    return details
 
 
 def _votes_in(file: Records, key: str) -> pl.DataFrame | None:

@@ -1,4 +1,4 @@
-"""A review sheet shows labels in words, so its decisions may be written in words too."""
+"""On a sheet from `review` or `assign`, labels may be written as people read them."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,6 +10,8 @@ from lineage.formats.records.reading import Records
 from lineage.formats.tables.usual_names import REVIEW_OWN, REVIEW_PREFIX
 from lineage.history import rules
 from lineage.history.read.timeline import Timeline
+from lineage.history.records.batches import Batch, named_in
+from lineage.model.batches import SHEET
 from lineage.model.columns import Task
 from lineage.model.kind_registry import reads_as_stored
 from lineage.model.kinds.base import kind_of
@@ -23,16 +25,27 @@ def is_sheet(file: Records, timeline: Timeline) -> bool:
 
 
 def read_labels_in_words(
-    files: Sequence[Records], options: ReadOptions, tasks: Mapping[str, Task], timeline: Timeline
+    files: Sequence[Records],
+    options: ReadOptions,
+    tasks: Mapping[str, Task],
+    timeline: Timeline,
+    batches: Sequence[Batch],
 ) -> None:
-    """Rewrite the decisions of review sheets as cells that any file could hold."""
+    """Rewrite the labels of such sheets as cells that any file could hold."""
     if options.get("label_separator") or not timeline.commits:
         return
-    for file in (file for file in files if is_sheet(file, timeline)):
+    for file in files:
+        shown = timeline
+        if file.is_returned and file.table.layout is None:
+            # Spans count in the texts that were handed out.
+            for batch in named_in(batches, set(file.carried[SHEET].unique()))[-1:]:
+                shown = timeline.back_to(batch.commit)
+        elif not is_sheet(file, timeline):
+            continue
         for key, cells in file.labels.items():
             task = tasks.get(file.roles.columns[key].key)
             if task and not reads_as_stored(task.kind):
-                file.labels[key] = _read(cells, task, file, timeline)
+                file.labels[key] = _read(cells, task, file, shown)
 
 
 def _read(cells: pl.Series, task: Task, file: Records, timeline: Timeline) -> pl.Series:

@@ -64,9 +64,12 @@ class EventPlan:
             self._note_emptied(self.base)
         gold, given = given.filter(_kind == "gold"), given.filter(_kind != "gold")
         given = self._without_withdrawn(given)
+        # What is new on a batch's sheet has been settled, and counts even if it repeats a vote.
+        is_answer = pl.col("sheet").is_not_null() if "sheet" in given.columns else pl.lit(False)
+        answers, given = given.filter(is_answer), given.filter(~is_answer)
         votes = given.filter(_kind == "vote")
         decisions = self._new_decisions(given.filter(_kind != "vote"))
-        news = (decisions, self._new_votes(votes), self._new_gold(gold))
+        news = (decisions, self._new_votes(votes), answers, self._new_gold(gold))
         events = self._events(pl.concat(news, how="diagonal"))
         if self.settings.snapshot and self.timeline.commits:
             events = self._afresh(given, events)
@@ -173,6 +176,8 @@ class EventPlan:
             annotator_kind=self._annotator_kind(),
             snapshot=(_kind == "set") & settings.snapshot,
         )
+        if "shown_first" in events.columns:
+            events = events.with_columns(pl.when(_kind != "set").then("shown_first"))
         return conform(events, "events")
 
     def _new_decisions(self, given: pl.DataFrame) -> pl.DataFrame:

@@ -119,6 +119,8 @@ def _recast(given: pl.DataFrame, latest: pl.DataFrame, history: pl.DataFrame) ->
         | (_differs("guideline") & pl.col("guideline").is_not_null())
         | (_differs("text_hash") & (pl.col("shown") | pl.col("text_edited")))
     )
+    if "shown_first" in given.columns:  # to be asked again the other way round is a new question
+        is_new |= _differs("shown_first") & pl.col("shown_first_stored").is_not_null()
     is_past = (pl.col("decided") > pl.col(RANK)).fill_null(False) | _differs("text_hash")
     recast = pairs.filter(is_new | (is_new.any().over("id") & ~is_past))
     return given.join(recast, on=_VOTER, how="semi", maintain_order="left")

@@ -14,9 +14,12 @@ import polars as pl
 from lineage.errors import ConflictError, listed
 from lineage.formats.records.reading import Records
 from lineage.history.commit.intake import Intake
+from lineage.history.commit.labels.sheet_labels import is_sheet
 from lineage.history.commit.plan.cell_history import CELL, VALUE, given_cells, stored_cells
 from lineage.history.read.timeline import Timeline, reading_store
+from lineage.model.batches import is_another_copy
 from lineage.model.columns import DEPTH
+from lineage.model.origin import Origin
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -76,7 +79,7 @@ class OwnCommits:
         if commits and not self.of(file, base):
             version = commits[-1].version
             raise ConflictError(
-                f"{file.table.name} lacks most of the edits that a file of this name brought in "
+                f"{file.table.name} lacks edits that a file of this name brought in "
                 f"{version}, and has others",
                 "Nothing was written. If it is someone else's copy, rename it, and those edits "
                 f"will stay. If you have taken them back, pass --base {version}.",
@@ -112,9 +115,10 @@ class OwnCommits:
         """Warn where the file is only likely to be the earlier one, and undoes that one's edits."""
         for commit in self.of(file, base)[-1:]:
             edits, given, held = self._edits(commit)
-            lacked = given.join(edits, on=CELL, how="semi").join(edits, on=VALUE, how="anti")
+            lacked = _replaced(edits, given)
             ids = lacked.join(held, on=VALUE, how="semi")["id"].unique().sort()
-            if len(ids) and lacked.height * 2 > edits.height and self._other_edits(commit, edits):
+            is_most = lacked.height * 2 > edits.height and self._other_edits(commit, edits)
+            if len(ids) and (is_most or self._may_be_shared(file)):
                 yield (
                     f"This takes back what a file of this name changed in {commit.version}: "
                     f"{listed(ids, len(ids))}. If it is someone else's copy, run `lineage revert "
@@ -123,6 +127,10 @@ class OwnCommits:
 
     def _continues(self, commit: Commit, file: Records) -> bool:
         edits, given, _ = self._edits(commit)
+        if self._may_be_shared(file):
+            changed = _replaced(edits, given).height
+            if is_another_copy(changed, edits.height) or (changed and not _has_name(commit, file)):
+                return False
         if edits.join(given, on=VALUE, how="semi").height * 2 >= edits.height:
             return True
         # Under another name, only the edits tell a renamed file from the next copy to come back.
@@ -131,6 +139,12 @@ class OwnCommits:
         # Another person's copy would have edits of its own, in other cells.
         others = self._other_edits(commit, edits)
         return not others or max(others, edits.height) <= _FEW_EDITS
+
+    def _may_be_shared(self, file: Records) -> bool:
+        """Whether it is a blank export, whose copies look alike because people mostly agree."""
+        origin = Origin.read(file.table.origin)
+        is_blank = origin is not None and origin.blank
+        return is_blank and not (file.of_votes or is_sheet(file, self.timeline))
 
     def _edits(self, commit: Commit) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """A commit's changed cells, and the files' and the stored cells in their rows."""
@@ -150,6 +164,11 @@ class OwnCommits:
         given = given_cells(self.intake, line, ids).filter(pl.col("table") != "events")
         new = given.join(stored_cells(self.intake, line, ids), on=VALUE, how="anti")
         return new.join(edits, on=CELL, how="anti")["id"].n_unique()
+
+
+def _replaced(edits: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
+    """The `given` cells that have another value than these edits gave them."""
+    return given.join(edits, on=CELL, how="semi").join(edits, on=VALUE, how="anti")
 
 
 def _has_name(commit: Commit, file: Records) -> bool:

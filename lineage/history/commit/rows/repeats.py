@@ -12,6 +12,7 @@ from lineage.history.commit.rows.row_variants import originals_of, variants_of
 from lineage.history.commit.rows.text_forms import is_garbled, numbered, read_as, texts_at
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.masked_cells import gist
+from lineage.model.batches import GOLD_VOTE
 from lineage.model.frames import among, are_distinct, without
 from lineage.model.hashing import NO_TEXT, comparable
 
@@ -180,7 +181,7 @@ def one_decision_an_id(
     files: Sequence[Records], labels: pl.DataFrame, warnings: list[str]
 ) -> pl.DataFrame:
     """Require an id's labels to agree, except votes, known answers and rows without ids."""
-    is_vote = pl.col("kind").is_in(["vote", "gold"])
+    is_vote = pl.col("kind").is_in(["vote", "gold", GOLD_VOTE])
     decisions = labels.filter(~is_vote).unique(["id", "label"], keep="first", maintain_order=True)
     conflicts = decisions.filter(pl.col("id").is_duplicated())
     if conflicts.height:
