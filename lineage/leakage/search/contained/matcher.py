@@ -194,7 +194,7 @@ class ContainedMatcher:
             # A worked example that every prompt quotes does not make every prompt a copy.
             documents = hosts.lines["document"][spans["host"]]
             cuts = documents.str.slice(spans["start"], spans["end"] - spans["start"])
-            spans = spans.filter(~_are_part_of(cuts, self._row_templates))
+            spans = spans.filter(~self._are_quoted(cuts, needles.given["support"][spans["needle"]]))
         spans = spans.filter(self._near_without_templates(spans, needles, hosts))
         spans = spans.filter(evidence.shows_copying(spans, needles, hosts))
         nearest = spans.sort("host", "needle", "edits", "start", "end").filter(
@@ -216,8 +216,12 @@ class ContainedMatcher:
             is_near[some] = is_below(self.settings.threshold, edits, longer)
         return is_near
 
-
-def _are_part_of(spans: pl.Series, templates: Templates) -> pl.Series:
-    middles = spans.str.slice(spans.str.len_chars() // 4, spans.str.len_chars() // 2)
-    joined = "\0".join(templates.pieces)
-    return pl.Series([middle in joined for middle in middles], dtype=pl.Boolean)
+    def _are_quoted(self, spans: pl.Series, supports: pl.Series) -> pl.Series:
+        """Which spans are part of the rows' template, with their choices if they have any."""
+        template = "\0".join(self._row_templates.pieces)
+        middles = spans.str.slice(spans.str.len_chars() // 4, spans.str.len_chars() // 2)
+        are_quoted = pl.Series([middle in template for middle in middles], dtype=pl.Boolean)
+        for line in (are_quoted & (supports.list.len() > 1)).arg_true():
+            choices = compared(supports[line], self.settings.raw)
+            are_quoted[line] = 2 * sum(choice in template for choice in choices) > len(choices)
+        return are_quoted
