@@ -1,5 +1,6 @@
 """Commit one revision of a file as the whole dataset, exactly as it was written."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -94,7 +95,8 @@ class Replayer:
             copy = Path(folder, PurePosixPath(shown(blob.path).replace("\\", "/")).name)
             self.git.write(blob, data, copy)
             source = Source(copy, self.options.get("encoding"))
-            source.name = shown(blob.path)
+            # As `commit` would name it, so that `status` finds the file.
+            source.name = shown(os.path.relpath(self.git.top / blob.path))
             yield source
 
     def _lacking(self, source: Source) -> set[str]:
