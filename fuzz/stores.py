@@ -14,7 +14,6 @@ import lineage
 from fuzz.exports import TEXT
 from fuzz.files import saved
 from fuzz.values import text_of
-from lineage.formats.predictions.probabilities import read_probabilities
 from lineage.store import manifests
 from lineage.store.store import Store
 from lineage.sync.record_checks import check_records
@@ -47,8 +46,7 @@ def commit(data: bytes, folder: Path) -> None:
 
 
 def probabilities(data: bytes, folder: Path) -> None:
-    values = read_probabilities(saved(data, folder, "a.csv"), ["neg", "pos"], {}).values
-    assert all(column.is_between(0, 1).all(ignore_nulls=False) for column in values)
+    store_in(folder).audit(saved(data, folder, "a.csv"))
 
 
 def predictions(data: bytes, folder: Path) -> None:

@@ -12,13 +12,17 @@ from lineage.formats.options import Names, ReadOptions, checked
 
 if TYPE_CHECKING:
     from lineage.model.batches import BatchProgress
+    from lineage.model.columns import Task
     from lineage.quality.aggregation.results import Aggregation
     from lineage.quality.agreement.results import AgreementReport
     from lineage.quality.annotators.results import AnnotatorsReport
     from lineage.quality.assigning.settings import Assignment
     from lineage.quality.audit.confident_learning import Method
     from lineage.quality.audit.results import AuditReport
+    from lineage.quality.audit.sources import FileReader
     from lineage.quality.review import ReviewQueue
+    from lineage.store.catalog import Catalog
+    from lineage.store.commits import Commit
 
 
 class Quality(Base):
@@ -158,6 +162,8 @@ class Quality(Base):
         self,
         probabilities: Data | None = None,
         *,
+        score: str | None = None,
+        positive: str | int | None = None,
         method: Method = "confident-learning",
         threshold: float | None = None,
         at: str = "HEAD",
@@ -169,9 +175,9 @@ class Quality(Base):
     ) -> AuditReport:
         """The labels that are probably wrong, by confident learning. No label is changed.
 
-        `probabilities` is a file or table of out-of-fold probabilities. Without it a model makes
-        them, on folds that keep texts nearer than `threshold` together. `task` names the label,
-        where there are several. `record` keeps the result in the store, for `review` and `card`.
+        `probabilities` are out-of-fold predictions, as `evaluate` reads them. Without them a model
+        makes its own, on folds that keep texts nearer than `threshold` together. `task` names the
+        label, where there are several. `record` keeps the result, for `review` and `card`.
         """
         from lineage.history.query.selection import task_of
         from lineage.leakage.results import LeakSettings
@@ -185,7 +191,8 @@ class Quality(Base):
         catalog, commit = self._at(at)
         task = task_of(catalog, commit, checked(reading).get("task"))
         folds = partial(held_out_folds, catalog, commit, threshold)
-        report = audit(catalog, commit, task, where, method, probabilities, reading, folds)
+        read = _file_reader(catalog, commit, task, probabilities, reading, score, positive)
+        report = audit(catalog, commit, task, where, method, read, folds)
         if not record:
             return report
         write = partial(record_audit, commit=commit, report=report, filtered=where is not None)
@@ -211,7 +218,26 @@ class Quality(Base):
 
         catalog, commit = self._at(at)
         task, audited = task_of(catalog, commit, checked(reading).get("task")), None
-        if probabilities is not None:
-            method: Method = "confident-learning"
-            audited = audit(catalog, commit, task, where, method, probabilities, reading)
+        if read := _file_reader(catalog, commit, task, probabilities, reading):
+            audited = audit(catalog, commit, task, where, "confident-learning", read)
         return review(catalog, commit, task, where, limit, audited)
+
+
+def _file_reader(
+    catalog: Catalog,
+    commit: Commit,
+    task: Task,
+    data: Data | None,
+    options: ReadOptions,
+    score: str | None = None,
+    positive: str | int | None = None,
+) -> FileReader | None:
+    if data is None:
+        return None
+    from lineage.release.evaluation.class_probabilities import read_probabilities
+    from lineage.release.evaluation.entries import PredictionReader
+
+    of_file = options.copy()
+    of_file.pop("task", None)
+    reader = PredictionReader(of_file, score, positive)
+    return partial(read_probabilities, catalog, commit, task, data, reader)

@@ -16,6 +16,7 @@ SECTIONS = {
         "set": Help("Give rows a label", 'r07 neg --reason "sarcasm"'),
         "rm": Help("Make a version without some rows", "r07 r12"),
         "remap": Help("Rename or merge classes", "neu=neutral"),
+        "import-git": Help("Turn a file's git history into versions", "data/train.csv"),
         "init": Help("Declare a task and its labels", "--labels pos,neg,neu"),
         "guideline": Help("Keep the guidelines that labels were given under", "add g2 g2.md"),
         "tag": Help("Name a version", "submission-1 v3"),

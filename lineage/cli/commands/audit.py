@@ -17,7 +17,7 @@ _CLASSES_SHOWN, _SUSPECTS_SHOWN, _MIXUPS_SHOWN = 12, 10, 5
 @click.option(
     "--probabilities",
     type=values.FILE,
-    help="Out-of-fold probabilities: id, and a column CLASS or p_CLASS for each class. "
+    help="Out-of-fold predictions, in any file that `eval` reads. "
     "Default: made by a character n-gram model.",
 )
 @click.option(
@@ -39,6 +39,9 @@ _CLASSES_SHOWN, _SUSPECTS_SHOWN, _MIXUPS_SHOWN = 12, 10, 5
 @options.output
 @options.writing
 @options.id_column
+@click.option("--label", metavar="COLUMN", help="The column of predicted labels.")
+@click.option("--score", metavar="COLUMN", help="The column of scores.")
+@click.option("--positive", metavar="CLASS", help="The class that a score speaks for.")
 @options.file_format
 @options.common
 def command(limit: int | None, target: str | None, as_json: bool, **given: Any) -> None:

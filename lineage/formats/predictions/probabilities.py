@@ -2,22 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed, quoted
+from lineage.errors import InputError, listed, quoted
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
-from lineage.formats.predictions.names import class_columns, former_class_columns, require_classes
-from lineage.formats.readers import open_table
 from lineage.formats.tables import usual_names
 from lineage.formats.tables.cells import joined_ids, trimmed
 from lineage.formats.tables.table import Table
-from lineage.model import progress
 from lineage.model.columns import LINE
-from lineage.model.frames import are_distinct
 
 # How far from 1 a row may sum. Each cell may also have been rounded to two places.
 _SLACK, _ROUNDING, _MOST_SLACK = 0.01, 0.005, 0.1
@@ -36,32 +31,7 @@ class Probabilities:
     ids: pl.Series
     values: pl.DataFrame
     sha256: str | None = None
-    notes: tuple[str, ...] = ()
-
-
-def read_probabilities(
-    data: Any,
-    classes: Sequence[str],
-    options: ReadOptions,
-    known: Known | None = None,
-    optional: Sequence[str] = (),
-    former: Mapping[str, str] | None = None,
-) -> Probabilities:
-    """A path or table. It must have each of `classes`, and may have those in `optional`.
-
-    Its columns may have the `former` names of classes.
-    """
-    table, source = open_table(data, options)
-    claims = Claims(table, known or Known())
-    ids = claims.take(id_keys(table, options, known))
-    every, former = list(dict.fromkeys([*classes, *optional])), former or {}
-    if not (keys := former_class_columns(claims, every, classes, former)):
-        keys = class_columns(claims, every, classes)
-        require_classes(table, classes, keys)
-    row_ids, values = probabilities_in(table, ids, keys)
-    values = as_remapped(values, former)
-    digest = source.sha256() if source else None
-    return Probabilities(table.name, row_ids, values, digest, table.notes)
+    warnings: tuple[str, ...] = ()
 
 
 def as_remapped(
@@ -95,22 +65,12 @@ def id_keys(table: Table, options: ReadOptions, known: Known | None = None) -> l
 
 
 def probabilities_in(
-    table: Table, ids: Sequence[str], keys: dict[str, str], repeats: bool = False
-) -> tuple[pl.Series, pl.DataFrame]:
-    """The ids, and a column for each class in `keys`. `repeats` lets an id stand twice."""
-    lines, parts = [], []
-    with progress.step(f"Reading {table.name}") as advance:
-        for batch in table.batches():
-            lines.append(batch.select(LINE).with_columns(ids_in(table, batch, ids)))
-            parts.append(pl.DataFrame({n: _shares(table, batch, key) for n, key in keys.items()}))
-            _require_sums(table, batch[LINE], parts[-1], [*ids, *keys.values()])
-            advance(batch.height)
-    if not any(part.height for part in parts):
-        raise InputError(f"{table.name} has no rows")
-    found = pl.concat(lines, rechunk=True)
-    if not repeats:
-        _refuse_repeats(table, found)
-    return found["id"], pl.concat(parts)
+    table: Table, cells: pl.DataFrame, ids: Sequence[str], keys: dict[str, str]
+) -> pl.DataFrame:
+    """A column for each class in `keys`, from some of a table's lines."""
+    values = pl.DataFrame({name: _shares(table, cells, key) for name, key in keys.items()})
+    _require_sums(table, cells[LINE], values, [*ids, *keys.values()])
+    return values
 
 
 def ids_in(table: Table, batch: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
@@ -162,16 +122,3 @@ def _require_sums(table: Table, lines: pl.Series, values: pl.DataFrame, used: li
             f"{table.place(lines[bad[0]])}: the probabilities sum to {sums[bad[0]]:.4g}, not 1",
             hint,
         )
-
-
-def _refuse_repeats(table: Table, lines: pl.DataFrame) -> None:
-    if are_distinct(lines["id"]):
-        return
-    again = lines.filter(~pl.col("id").is_first_distinct())
-    line, id = again.row(0)
-    first = lines.filter(pl.col("id") == id)[LINE][0]
-    raise InputError(
-        f"{table.place(line)}: the id {quoted(id)} is also in {table.unit} {first} "
-        f"({counted(again['id'].n_unique(), 'id')} repeated in all)",
-        "Give each row once, with the probabilities from the fold that held it out.",
-    )

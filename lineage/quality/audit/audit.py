@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lineage.errors import InputError, UsageError, quoted
-from lineage.formats.columns.known import Known
-from lineage.formats.options import ReadOptions
 from lineage.history.query.cells import words_of_rows
 from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline
@@ -20,7 +17,7 @@ from lineage.quality.arrays import Array
 from lineage.quality.audit import sources
 from lineage.quality.audit.confident_learning import METHODS, Method, find_noise
 from lineage.quality.audit.results import SUSPECT, AuditedClass, AuditReport
-from lineage.quality.audit.sources import FoldMaker, Predicted
+from lineage.quality.audit.sources import FileReader, FoldMaker, Predicted
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -35,11 +32,10 @@ def audit(
     task: Task,
     where: str | None,
     method: Method,
-    probabilities: Any,
-    options: ReadOptions,
+    read_file: FileReader | None,
     make_folds: FoldMaker | None = None,
 ) -> AuditReport:
-    """Without `probabilities`, a model makes them on the folds of `make_folds`."""
+    """Without a file, a model makes the probabilities on the folds of `make_folds`."""
     _require_classes(task, method)
     timeline = Timeline.at(catalog, commit)
     labelled = timeline.labels(task.name, columns=["label"]).drop_nulls()
@@ -55,13 +51,11 @@ def audit(
             f"{quoted(task.name)} has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}"
         )
 
-    if probabilities is None and make_folds is not None:
-        predicted = sources.from_model(timeline, rows, classes, make_folds)
+    if read_file:
+        predicted = sources.from_file(read_file(rows, classes), rows, classes)
     else:
-        known = Known(column_names=catalog.column_names)
-        predicted = sources.from_file(
-            probabilities, options, known, timeline, rows, classes, task.former_names
-        )
+        assert make_folds is not None
+        predicted = sources.from_model(timeline, rows, classes, make_folds)
     report = AuditReport(
         version=commit.version,
         dataset_hash=commit.body.dataset_hash,

@@ -1,18 +1,15 @@
 """Probabilities for a version's labelled rows: from the user's file, or from a model made here."""
 
 import importlib.util
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lineage.errors import InputError, LineageError, counted, how_to_install, listed
-from lineage.formats.columns.known import Known
-from lineage.formats.options import ReadOptions
-from lineage.formats.predictions.probabilities import read_probabilities
+from lineage.formats.predictions.probabilities import Probabilities
 from lineage.history.query.cells import words_of_rows
 from lineage.history.read.timeline import Timeline
 from lineage.history.records.audits import ProbabilitySource
@@ -22,6 +19,8 @@ from lineage.quality.arrays import Array
 
 # From sorted ids and their classes' numbers, to each row's fold and any warnings.
 FoldMaker = Callable[[pl.Series, Array], tuple[Array, list[str]]]
+# From the labelled rows and the task's classes, to what the user's file says of them.
+FileReader = Callable[[pl.DataFrame, list[str]], Probabilities]
 
 MODEL = ProbabilitySource("model", "character n-grams")
 FEWEST_ROWS = 5
@@ -44,41 +43,16 @@ def numbered(labels: pl.Series, classes: list[str]) -> Array:
     return labels.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int64)
 
 
-def from_file(
-    data: Any,
-    options: ReadOptions,
-    known: Known,
-    timeline: Timeline,
-    rows: pl.DataFrame,
-    classes: list[str],
-    former: Mapping[str, str],
-) -> Predicted:
-    """`classes` are all the task's, in order. The file may have their `former` names."""
-    used = set(rows["label"].unique())
-    needed = [name for name in classes if name in used]
-    read = read_probabilities(data, needed, options, known, classes, former)
+def from_file(read: Probabilities, rows: pl.DataFrame, classes: list[str]) -> Predicted:
+    """`classes` are all the task's, in order."""
     places = aligned(rows["id"], read.ids.to_frame("id").with_row_index("place"))["place"]
-    missing = rows["id"].filter(places.is_null())
-    if len(missing) == rows.height:
-        raise InputError(
-            f"{read.name} has none of the labelled rows: "
-            f"its ids are {listed(read.ids, len(read.ids), 3)}, "
-            f"and theirs are {listed(missing, len(missing), 3)}",
-            "If another column holds the ids, name it with --id.",
-        )
-    warnings = list(read.notes)
-    if len(missing):
-        warnings.append(
+    warnings = list(read.warnings)
+    if len(missing := rows["id"].filter(places.is_null())):
+        warnings.insert(
+            0,
             f"{read.name} has no probabilities for {counted(len(missing), 'labelled row')}, so "
-            f"the audit leaves out {listed(missing, len(missing))}."
+            f"the audit leaves out {listed(missing, len(missing))}.",
         )
-    if len(read.ids) > places.count():
-        unknown = read.ids.filter(~read.ids.is_in(timeline.rows()["id"].implode())).sort()
-        if len(unknown):
-            warnings.append(
-                f"{read.name} has {counted(len(unknown), 'id')} that the version lacks: "
-                f"{listed(unknown, len(unknown))}."
-            )
     rows = rows.filter(places.is_not_null())
     if rare := _rare_classes(rows):
         warnings.append(

@@ -1,6 +1,6 @@
 """Parse a file's predictions and scores into the task's labels."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -135,8 +135,7 @@ class Guesses:
                 )
             self.positive = name
             return self._rank_by(self._numbers(key))
-        once_more = replace(file.table, batches=lambda: iter([file.cells]))
-        _, values = probabilities_in(once_more, file.id_keys, keys, repeats=True)
+        values = probabilities_in(file.table, file.cells, file.id_keys, keys)
         values = as_remapped(values, answers.task.former_names)
         if answers.are_binary and values.width == 2 and set(values.columns) >= set(answers.classes):
             self.positive = self.positive or answers.usual_positive or answers.classes[-1]
@@ -146,8 +145,7 @@ class Guesses:
             self.columns["prediction"] = pl.Series(values.columns).gather(likeliest)
         if self.positive in values.columns:
             self.columns["score"] = values[self.positive]
-        else:
-            self.columns |= {OF_CLASS + name: values[name] for name in values.columns}
+        self.columns |= {OF_CLASS + name: values[name] for name in values.columns}
         return None
 
     def _take_members(self, scores: dict[str, pl.Series]) -> None:

@@ -60,7 +60,7 @@ class Scorer:
             self._ranking = Ranking(rows["score"], (rows["label"] == positive).to_numpy(), groups)
         if (losses := _log_losses(rows, answers, positive)) is not None:
             self._by_row["log_loss"] = losses
-        self._each_class = _class_rankings(rows, answers)
+        self._each_class = [] if self._ranking else _class_rankings(rows, answers)
         if "estimate" in rows.columns:
             true = rows["value" if "value" in rows.columns else "label"].cast(pl.Float64)
             self._numbers = [(x.to_numpy(), dense_ranks(x)) for x in (true, rows["estimate"])]
