@@ -16,6 +16,7 @@ LOWEST_TESTS ?= $(addprefix tests/, formats leakage model quality release report
 
 demo: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/project.sh
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --quiet

@@ -4,6 +4,8 @@ import inspect
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -14,7 +16,7 @@ from lineage.cli.contents import COMMANDS
 from tests.support import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[des]*/**/*.md")])
-TUTORIAL = "docs/tutorial.md"
+TUTORIAL, PROJECT = "docs/tutorial.md", "docs/project.md"
 SHOWN_FOLDER = "/home/me/lineage/examples"
 
 
@@ -106,12 +108,25 @@ def test_the_tutorial_shows_every_line_that_is_printed(cli, examples):
         assert steady_lines(cli(command).output) == steady_lines(shown)
 
 
+def test_the_project_runs_as_its_page_and_its_demo_say(cli, examples):
+    sessions = "".join(blocks(PROJECT, "console"))
+    steps = re.findall(r"^\$ (\w+) (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
+    script = (ROOT / "examples/project.sh").read_text(encoding="utf-8")
+    assert re.findall(r"^(?:run|python) (.*)", script, re.MULTILINE) == [s[1] for s in steps]
+    for program, arguments, shown in steps:
+        if program == "python":
+            subprocess.run([sys.executable, *shlex.split(arguments)], check=True)
+            continue
+        output = cli(arguments).output
+        assert not shown or shows(shown, output), f"lineage {arguments} prints:\n{output}"
+
+
 @pytest.mark.parametrize(
     "page",
     [
         page
         for page in sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))
-        if blocks(page, "console") and page != TUTORIAL
+        if blocks(page, "console") and page not in (TUTORIAL, PROJECT)
     ],
 )
 def test_commands_that_build_on_the_demo(cli, demo, page):

@@ -47,6 +47,14 @@ def test_a_changed_file_is_found_from_anywhere_with_its_options(write, cli, monk
     assert lineage.open().blame("1").labels[0].annotators == ("ann",)
 
 
+def test_a_batch_is_listed_until_it_is_closed(commit, cli):
+    commit("id,text", "1,one", "2,two")
+    cli(steps(cli)["2 unlabelled rows"].replace("NAME,NAME", "ann").removeprefix("lineage "))
+    assert "The batch batch1 waits for answers: 2 from ann" in steps(cli)
+    cli("assign --close batch1")
+    assert steps(cli) == {"2 unlabelled rows": "lineage assign --to NAME,NAME -o batch2/"}
+
+
 def test_a_file_that_cannot_be_read_any_more(write, cli):
     cli(["commit", write("a.csv", "id,text,label\n1,one,pos\n")])
     write("a.csv", 'id,text,label\n1,"one,pos\n')

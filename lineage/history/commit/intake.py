@@ -97,7 +97,9 @@ def take_in(
     columns = columns_of(files)
     name_annotators(files, settings, timeline)
     read_labels_in_words(files, options, tasks, timeline, batches)
-    given = given_labels.labels_of(files, options, settings, tasks, timeline, annotator_kinds, base)
+    given = given_labels.labels_of(
+        files, options, settings, tasks, timeline, annotator_kinds, base, batches
+    )
     warnings += given.warnings
     rows, attributes = repeats.one_line_an_id(files, keys_of(columns, "attribute"), texts, warnings)
     text_keys = list(dict.fromkeys(keys_of([*known.columns, *columns], "text")))

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import polars as pl
 
@@ -69,11 +70,12 @@ def status(store: Store, author: str | None) -> Status:
     head = catalog.commits[-1]
     files = tuple(changed_files(store, catalog, author))
     tasks, remotes = tuple(_open_rows(catalog)), tuple(_remotes(catalog))
-    out = tuple(batch for batch in batches.progress(catalog) if batch.is_out)
+    handed = batches.progress(catalog)
+    out = tuple(batch for batch in handed if batch.is_out)
     steps = (
         *map(_file_step, files),
         *map(_batch_step, out),
-        *(step for rows in tasks for step in _row_steps(rows, len(tasks) > 1, out)),
+        *(step for rows in tasks for step in _row_steps(rows, len(tasks) > 1, handed)),
         *(step for remote in remotes for step in _remote_steps(remote)),
     )
     facts = (str(store.path), catalog.branch, head.version, head.body.rows)
@@ -126,18 +128,21 @@ def _batch_step(batch: BatchProgress) -> NextStep:
     return NextStep(f"The batch {batch.name} waits for answers: {owed}", "lineage commit SHEET")
 
 
-def _row_steps(rows: OpenRows, name_task: bool, out: Sequence[BatchProgress]) -> Iterator[NextStep]:
+def _row_steps(
+    rows: OpenRows, name_task: bool, handed: Sequence[BatchProgress]
+) -> Iterator[NextStep]:
     of, flag = (f" in {rows.task}", f" --task {shlex.quote(rows.task)}") if name_task else ("", "")
     for name in ("tied", "contested", "stale"):
-        if count := getattr(rows, name):
-            what = f"{counted(count, f'{name} row')}{of}"
+        if number := getattr(rows, name):
+            what = f"{counted(number, f'{name} row')}{of}"
             yield NextStep(what, f"lineage review{flag} -o queue.xlsx")
     if rows.unlabelled:
         what = f"{counted(rows.unlabelled, 'unlabelled row')}{of}"
         # Some of them may be out already, which the list of batches shows.
-        is_out = any(batch.task == rows.task for batch in out)
+        is_out = any(batch.is_out and batch.task == rows.task for batch in handed)
+        folder = next(n for i in count(1) if (n := f"batch{i}") not in {b.name for b in handed})
         yield NextStep(
-            what, "lineage assign" + ("" if is_out else f"{flag} --to NAME,NAME -o batch/")
+            what, "lineage assign" + ("" if is_out else f"{flag} --to NAME,NAME -o {folder}/")
         )
 
 

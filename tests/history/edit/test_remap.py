@@ -111,6 +111,20 @@ def test_an_old_export_undoes_no_later_correction(repo, commit):
         repo.commit(repo.read("v1"))
 
 
+def test_a_sheet_that_was_out_during_a_swap(repo, commit):
+    commit(ROWS, "1,one,a", "2,two,b", "3,three,")
+    repo.assign("ann", "out", gold=0.5, format="csv")
+    repo.remap({"a": "b", "b": "a"})
+    sheet = pl.read_csv("out/ann.csv", infer_schema=False)
+    right = pl.col("text").replace_strict({"one": "a", "two": "b", "three": "a"})
+    sheet.with_columns(label=right).write_csv("out/ann.csv")
+    repo.commit("out/ann.csv")
+    assert labels(repo)["3"] == "b"
+    repo.remap({"a": "x", "b": "y"})
+    [score] = repo.batches()[0].sheets
+    assert score.correct == score.gold > 0
+
+
 def test_chains_lead_to_the_last_name(repo, commit):
     commit(ROWS, "1,one,a", "2,two,c")
     repo.remap({"a": "b"})

@@ -18,6 +18,7 @@ from lineage.history.commit.labels.label_reading import Heading, LabelReading
 from lineage.history.commit.labels.name_spellings import annotator_spellings, respell_guidelines
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
+from lineage.history.records.batches import Batch
 from lineage.model.batches import GOLD_VOTE, IS_GOLD, SHEET, SHOWN_FIRST
 from lineage.model.columns import AnnotatorKind, Task, column_key
 from lineage.model.kinds.base import class_names, kind_of
@@ -55,6 +56,7 @@ def labels_of(
     timeline: Timeline,
     annotator_kinds: Mapping[str, AnnotatorKind],
     base: Commit | None = None,
+    batches: Sequence[Batch] = (),
 ) -> GivenLabels:
     given, separator = GivenLabels(dict(tasks)), options.get("label_separator")
     if separator == "":
@@ -79,7 +81,9 @@ def labels_of(
             timeline,
             separator,
             is_lone=len(names) == 1,
-            renames={} if settings.keeps_names else renames_for(own_files, task, timeline, base),
+            renames={}
+            if settings.keeps_names
+            else renames_for(own_files, task, timeline, base, batches),
         )
         try:
             reading.run()
