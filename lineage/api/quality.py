@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from lineage.api.base import Base, Data, StrPath, as_texts
 from lineage.formats.options import Names, ReadOptions, checked
+from lineage.model.display import Results
 
 if TYPE_CHECKING:
     from lineage.model.batches import BatchProgress
@@ -75,7 +76,7 @@ class Quality(Base):
 
         catalog = self._catalog()
         catalog.require_store()
-        return progress(catalog, overlap_of)
+        return Results(progress(catalog, overlap_of))
 
     def close_batch(
         self, name: str, *, message: str | None = None, dry_run: bool = False

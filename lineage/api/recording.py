@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from lineage.api.base import Base, Data, StrPath, as_texts
 from lineage.errors import UsageError
 from lineage.formats.options import Names, ReadOptions, checked
+from lineage.model.display import Results
 
 if TYPE_CHECKING:
     import datetime
@@ -277,7 +278,7 @@ class Recording(Base):
         """In order of first use, and then those not yet used."""
         from lineage.history.records import guidelines
 
-        return list(guidelines.listing(self._catalog()))
+        return Results(guidelines.listing(self._catalog()))
 
     def guideline(self, name: str) -> Guideline:
         from lineage.history.records import guidelines
@@ -317,7 +318,7 @@ class Recording(Base):
     def tags(self) -> list[Tag]:
         from lineage.history.records import tags
 
-        return list(tags.listing(self._catalog()))
+        return Results(tags.listing(self._catalog()))
 
 
 def _flat(data: Sequence[Data]) -> list[Data]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from lineage.model.display import Result
+
 # The kind of event for an answer on a gold row. It scores its annotator, and no label rule sees it.
 GOLD_VOTE = "gold_vote"
 # Working columns of a file's lines, which become the events' columns of these names.
@@ -35,7 +37,7 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class BatchProgress:
+class BatchProgress(Result):
     """A batch that was handed out from `version`. Rows that were removed since are not counted."""
 
     name: str

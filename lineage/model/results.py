@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lineage.model.batches import BatchProgress
+from lineage.model.display import Result
 from lineage.model.records import Counts
 
 
@@ -17,7 +18,7 @@ class FileReading:
 
 
 @dataclass(frozen=True)
-class CommitResult:
+class CommitResult(Result):
     """`version` and `commit` are None if nothing was new; after a dry run, `commit` always is."""
 
     version: str | None
@@ -37,7 +38,7 @@ class CommitResult:
 
 
 @dataclass(frozen=True)
-class HashResult:
+class HashResult(Result):
     """`versions` are those that have this hash. `read` is empty for a version."""
 
     dataset_hash: str
@@ -62,7 +63,7 @@ class WithoutLabel:
 
 
 @dataclass(frozen=True)
-class ExportResult:
+class ExportResult(Result):
     """`dataset_hash` is the version's, and the file's too unless something was left out or changed.
 
     `erased` rows of the version are in no export. `masked` counts the masks of each kind.

@@ -12,6 +12,7 @@ from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records.audits import RecordedAudit
 from lineage.model.columns import DEPTH, Task, keys_of
+from lineage.model.display import Result
 from lineage.model.frames import aligned, among, is_among, last_per_id
 from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.quality.audit.recording import standing_suspects
@@ -37,7 +38,7 @@ _status, _kind = pl.col("status"), pl.col("kind")
 
 
 @dataclass(frozen=True)
-class ReviewQueue:
+class ReviewQueue(Result):
     """`waiting` rows need a decision, and the first `rows` of them are listed.
 
     `counts` has the waiting rows by cause; one row may have several. `guideline` is the task's
@@ -54,6 +55,8 @@ class ReviewQueue:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     _sheet: ReviewSheet = field(repr=False, compare=False)
+
+    _previewed = ("items",)
 
     @property
     def items(self) -> pl.DataFrame:

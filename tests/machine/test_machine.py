@@ -81,5 +81,6 @@ def test_every_method_that_writes_is_played():
         if "dry_run" in inspect.signature(method).parameters
         or "_write" in inspect.getsource(method)
     }
+    writing.remove("import_git")  # it needs a git repository, and has tests of its own
     played = {*START, *USUAL, *" ".join(THEMES).split()}
     assert played == STEPS.keys() == {name for name in writing if name[0] != "_"} | {"clone"}

@@ -122,6 +122,7 @@ def test_fractional_labels_and_identities(store, truth):
             "accuracy": np.mean(positive == (scores >= 0.5)),
             "macro_f1": sk.f1_score(positive, scores >= 0.5, average="macro"),
             "auc": auc,
+            "log_loss": sk.log_loss(positive, scores),
             "bias_score": (auc + stats.pmean(aucs, -5).sum()) / 4,
             "mae": sk.mean_absolute_error(truth["toxic"], scores),
             "rmse": sk.root_mean_squared_error(truth["toxic"], scores),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lineage.errors import UsageError, quoted
 from lineage.formats.registry import format_names
+from lineage.model.display import Result
 
 # A sheet is any table, or a labelling tool's tasks.
 FORMATS = format_names(lambda each: each.write or (each.tool and each.write_dataset))
@@ -56,7 +57,7 @@ class HandedSheet:
 
 
 @dataclass(frozen=True)
-class Assignment:
+class Assignment(Result):
     """`rows` were taken from the `candidates`, and `shared` of them go to several people."""
 
     name: str
