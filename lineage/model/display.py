@@ -3,6 +3,7 @@
 Nothing here knows a particular result. A field is drawn by the shape of its value.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import fields, is_dataclass
 from datetime import datetime
@@ -14,8 +15,8 @@ from lineage.errors import counted
 
 T = TypeVar("T")
 
-_REPR_LENGTH, _CELL_LENGTH, _NOTE_LENGTH = 200, 80, 400
-_ROWS, _COLUMNS, _SECTIONS, _DEPTH = 10, 9, 3, 2
+_REPR_LENGTH, _CELL_LENGTH, _NOTE_LENGTH, _DIGEST_LENGTH = 200, 80, 400, 13
+_ROWS, _COLUMNS, _MOST_NOTES, _DEPTH = 10, 8, 5, 2
 _NOTES = ("warnings", "notes")
 _BAR_PIXELS = 120
 _LEFT = ' style="text-align:left"'
@@ -59,19 +60,23 @@ class Results(list[T]):
         return _titled("", _collection(self, 0) if self else "<p>None yet.</p>")
 
 
+def _fields(value: Any) -> dict[str, Any]:
+    """A dataclass's public fields, with None for those that say nothing."""
+    found = {}
+    for each in fields(value):
+        if each.repr and not each.name.startswith("_"):
+            fact = getattr(value, each.name)
+            is_empty = isinstance(fact, Sized) and len(fact) == 0
+            found[each.name] = None if is_empty or fact is each.default is False else fact
+    return found
+
+
 def _facts(value: Any) -> dict[str, Any]:
-    """A dataclass's public fields that say something."""
-    shown = (each.name for each in fields(value) if each.repr and not each.name.startswith("_"))
-    facts = {name: getattr(value, name) for name in shown}
-    return {
-        name: fact
-        for name, fact in facts.items()
-        if fact is not None and not (isinstance(fact, Sized) and len(fact) == 0)
-    }
+    return {name: fact for name, fact in _fields(value).items() if fact is not None}
 
 
 def _is_digest(value: object) -> bool:
-    return isinstance(value, str) and len(value) >= 32 and value.isalnum()
+    return isinstance(value, str) and bool(re.fullmatch(r"[0-9a-f]{32,64}", value))
 
 
 def _is_frame(value: Any) -> bool:
@@ -102,16 +107,16 @@ def _in_words(value: Any, most: int = _CELL_LENGTH) -> str:
     if isinstance(value, list | tuple):
         value = ", ".join(map(_in_words, value[:most]))
     text = "" if value is None else str(value)
+    most = _DIGEST_LENGTH if _is_digest(value) else most
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _in_short(value: Any) -> str:
     if isinstance(value, str):
-        return repr(_in_words(value, 13 if _is_digest(value) else 40))
+        return repr(_in_words(value, 40))
     if isinstance(value, int | float):
         return _in_words(value).replace(",", "")
-    are_figures = isinstance(value, Mapping) and all(map(_is_number, value.values()))
-    if are_figures or _is_simple(value):
+    if _are_figures(value) or _is_simple(value):
         return f"<{' '.join(_in_words(value, 60).split())}>"
     if isinstance(value, Sized):
         return f"<{counted(len(value), 'row' if _is_frame(value) else 'item')}>"
@@ -122,6 +127,10 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def _are_figures(value: object) -> bool:
+    return isinstance(value, Mapping) and all(map(_is_number, value.values()))
+
+
 def _titled(title: str, body: str) -> str:
     # The classes keep a notebook from setting a text between two dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(title)}</b>{body}</div>'
@@ -129,7 +138,7 @@ def _titled(title: str, body: str) -> str:
 
 def _record(value: Any, depth: int) -> str:
     facts = _facts(value)
-    notes = [(name, each) for name in _NOTES for each in facts.pop(name, ())[:_SECTIONS]]
+    notes = [(name, each) for name in _NOTES for each in facts.pop(name, ())[:_MOST_NOTES]]
     for name in getattr(value, "_previewed", ()):
         if (rows := getattr(value, name)) is not None and len(rows):
             facts[name] = rows
@@ -163,25 +172,30 @@ def _collection(value: Any, depth: int) -> str:
         pairs = islice(value.items(), _ROWS)
         return _table([{"": str(name), **_cells(each)} for name, each in pairs], len(value))
     first = list(islice(value, _ROWS))
-    if depth and len(value) <= _SECTIONS and all(map(_has_chart, first)):
-        return "".join(_record(each, depth) for each in first)
+    if depth and len(value) == 1 and _has_chart(first[0]):
+        return _record(first[0], depth)
     return _table(list(map(_cells, first)), len(value))
 
 
 def _has_chart(value: Any) -> bool:
-    return is_dataclass(value) and not all(map(_is_simple, _facts(value).values()))
+    return is_dataclass(value) and any(map(_are_figures, _facts(value).values()))
 
 
 def _cells(value: Any) -> dict[str, Any]:
     if not is_dataclass(value):
         return {" ": value}
-    return {name: fact for name, fact in _facts(value).items() if not _is_digest(fact)}
+    return {name: fact for name, fact in _fields(value).items() if not _is_digest(fact)}
 
 
 def _table(rows: Sequence[Mapping[str, Any]], total: int, has_bars: bool = True) -> str:
     """The first column of numbers that differ is also drawn as bars."""
-    names = list(dict.fromkeys(name for row in rows for name in row))[:_COLUMNS]
-    columns: dict[str, list[Any]] = {name: [row.get(name) for row in rows] for name in names}
+    columns: dict[str, list[Any]] = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        column = [row.get(name) for row in rows]
+        is_repeat = isinstance(column[0], datetime) and column in columns.values()
+        if len(columns) < _COLUMNS and not is_repeat and any(v is not None for v in column):
+            columns[name] = column
+    names = list(columns)
     cells = {
         name: [f"<td{'' if _is_number(v) else _LEFT}>{escape(_in_words(v))}</td>" for v in column]
         for name, column in columns.items()

@@ -97,7 +97,9 @@ def conform(frame: pl.DataFrame, table: TableName, keys: Iterable[str] = ()) -> 
     schema = frame_schema(table, keys)
     if not frame.height:
         return pl.DataFrame(schema=schema)
+    has = dict(zip(frame.columns, frame.dtypes, strict=True))
     return frame.with_columns(
-        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(kind).alias(name)
+        (pl.col(name) if name in has else pl.lit(None)).cast(kind).alias(name)
         for name, kind in schema.items()
+        if name not in has or has[name] != kind
     ).select(list(schema))

@@ -101,8 +101,7 @@ def test_what_is_missing_or_undefined_is_said(cli, commit, repo, monkeypatch):
     assert "lacks: '99'" in partial.warnings[1]
     with pytest.raises(InputError, match="none of the labelled rows"):
         repo.audit(CHANCES.with_columns(pl.col("id") + 100))
-    with pytest.raises(InputError, match="no probabilities for the class 'b'"):
-        repo.audit(CHANCES.drop("b"))
+    assert repo.audit(CHANCES.drop("b")).suspects["id"].to_list() == ["0"]
     alone = cli.json(["audit", "--where", "label = 'a'", "-o", "report.html"])
     assert (alone["undefined"], alone["noise_rate"]) == ("every row has the label 'a'", None)
     with pytest.raises(InputError, match="no audit to record"):

@@ -123,11 +123,14 @@ class Timeline:
         if table in self.loaded:
             lines = self.loaded[table] if ids is None else among(self.loaded[table], ids)
             return lines if columns is None else lines.select(*columns, DEPTH)
+        if not self.commits or (ids is not None and ids.is_empty()):
+            lines = pl.DataFrame(schema=frame_schema(table, keys) | _PLACE)
+            return lines if columns is None else lines.select(*columns, DEPTH)
         scan = self.scan(table, keys)
         if ids is not None and len(ids) > _FEW_IDS:
             scan = scan.join(ids.to_frame("id").lazy(), on="id", how="semi", maintain_order="left")
         elif ids is not None:
-            scan = scan.filter(is_among(ids)) if len(ids) and self.commits else scan.clear()
+            scan = scan.filter(is_among(ids))
         with reading_store():
             return (scan if columns is None else scan.select(*columns, DEPTH)).collect()
 
