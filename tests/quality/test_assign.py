@@ -178,6 +178,16 @@ def test_later_work_stands(project, commit):
     assert not result.batches[0].is_out and project.verify(deep=True).ok
 
 
+def test_a_class_may_be_renamed_while_a_sheet_is_out(project):
+    project.assign("ann1", "b", rows=20, gold=0.3)
+    project.commit(fill("b/ann1.xlsx", to="half.xlsx", only=slice(13)))
+    project.remap({"pos": "good", "neg": "bad"})
+    result = project.commit(fill("b/ann1.xlsx"))
+    assert len(result.notes) == 1 and result.batches[0].sheets[0].correct == 6
+    assert set(labels(project).values()) == {"good", "bad", "neu", None}
+    assert not project.status().batches
+
+
 def test_two_copies_of_one_sheet_do_not_overwrite_each_other(project):
     project.assign("ann1", "b", rows=20)
     fill("b/ann1.xlsx", to="hers.xlsx")
@@ -247,15 +257,28 @@ def test_a_sheet_survives_libreoffice(project, tmp_path):
     assert project.commit("ann1.ods").batches[0].returned == 5
 
 
-def test_a_batch_travels_to_clones(project):
-    project.assign("ann1", "b", rows=5)
+def test_a_batch_travels_to_clones(project, commit):
+    project.assign("ann1", "b", rows=5, gold=0.2)
     project.add_remote("origin", "remote")
     project.push("origin")
     clone = lineage.clone("remote", "copy")
     assert clone.commit(fill("b/ann1.xlsx")).votes == 5
     clone.push("origin")
+    commit("id,text", "new,Meanwhile")
     project.pull("origin")
-    assert not project.batches()[0].is_out
+    assert not project.batches()[0].is_out and project.verify(deep=True).ok
+
+
+def test_erasure_reaches_a_written_answer_on_gold(repo, commit):
+    repo.init(kind="text")
+    commit("id,text", "1,Who?", "2,Where?")
+    commit("id,label", "1,Ada", adjudicate=True)
+    repo.assign("ann1", "b", gold=1)
+    repo.commit(fill("b/ann1.xlsx", lambda cells: f"secret {cells['text']}"))
+    repo.erase(["1"], reason="asked")
+    stored = "".join(str(pl.read_parquet(path).rows()) for path in repo.path.glob("*/*.parquet"))
+    assert "secret Where?" in stored and "Who?" not in stored
+    assert repo.commit("b/ann1.xlsx").version is None
 
 
 def test_unsure_rows_go_to_somebody_new(project, commit):
