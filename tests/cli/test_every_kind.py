@@ -20,7 +20,7 @@ from lineage.cli.main import lineage as command_line
 from lineage.formats.registry import format_names
 from lineage.model.columns import Task
 from lineage.model.kind_registry import KINDS
-from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.base import canonical_labels, class_names, kind_of
 
 # A kind that is not named here gets the first three of all these that it can read.
 LABELS = {
@@ -135,7 +135,11 @@ def test_every_command_serves_the_kind_or_says_why_not(cli, tmp_path, monkeypatc
     monkeypatch.chdir(here)
     set_up(cli, kind)
     shutil.copytree(here, ready)
-    examples = (INSTEAD.get(name, [f"{name} {each.example}"]) for name, each in COMMANDS.items())
+    label = labels_for(kind)[0]
+    stored = canonical_labels(pl.Series([label]), task := Task(kind=kind))
+    old = next(iter(class_names(stored, task)[0]), "none")
+    instead = INSTEAD | {"set": [shlex.join(["set", "r07", label])], "remap": [f"remap {old}=9"]}
+    examples = (instead.get(name, [f"{name} {each.example}"]) for name, each in COMMANDS.items())
     faults = {}
     for command in [*(command for each in examples for command in each), *BESIDES]:
         faults[command] = fault_of(command, kind)

@@ -26,6 +26,8 @@ def command(ids: tuple[str, ...], label: str, as_json: bool, **given: Any) -> No
       lineage set r07 neg --reason "sarcasm"
       lineage set --where "text ILIKE '%refund%'" neg --dry-run
     """
+    if not ids and given["where"] is None:
+        raise click.UsageError("Give the rows' ids, or --where, and then the LABEL.")
     repository = options.repository()
     result = repository.set(ids, label, **given)
     print_commit(result, repository.path, as_json, "No change: that is the label already.")

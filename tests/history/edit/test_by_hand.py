@@ -86,7 +86,7 @@ def test_rows_that_are_not_there(repo, commit, cli, command):
     assert "no row 'seven'" in cli(command.format("1 seven"), code=1).stderr
     assert "no row of v1 meets" in cli(command.format("--where false"), code=1).stderr
     for rows in ("", "1 --where true"):
-        assert "either" in cli(command.format(rows), code=2).stderr
+        assert "--where" in cli(command.format(rows), code=2).stderr
     assert len(repo.log()) == 1
 
 

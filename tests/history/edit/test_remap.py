@@ -125,6 +125,13 @@ def test_a_sheet_that_was_out_during_a_swap(repo, commit):
     assert score.correct == score.gold > 0
 
 
+def test_joined_labels_may_say_the_old_names(repo, commit):
+    commit(ROWS, "1,one,a|b", "2,two,b", label_separator="|")
+    repo.remap({"a": "x"})
+    commit(ROWS, "3,three,a|b", "4,four,A")
+    assert labels(repo) == {"1": '["b","x"]', "2": '["b"]', "3": '["b","x"]', "4": '["x"]'}
+
+
 def test_chains_lead_to_the_last_name(repo, commit):
     commit(ROWS, "1,one,a", "2,two,c")
     repo.remap({"a": "b"})

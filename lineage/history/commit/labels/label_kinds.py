@@ -106,7 +106,7 @@ def _are_whole_classes(cells: pl.Series) -> bool:
 
 def as_lists(cells: pl.Series, stored: StoredLabels) -> tuple[pl.Series, str | None]:
     """The distinct cells of a set task, with joined labels as lists; and the mark that joined."""
-    known = stored.classes["name"]
+    known = pl.Series([*stored.classes["name"], *stored.task.former_names], dtype=pl.String)
     mark = separator_of(cells, known)
     is_whole = label_keys(cells).is_in(label_keys(known).implode())
     if mark:
