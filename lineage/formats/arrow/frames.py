@@ -96,7 +96,10 @@ def typed_table(
             yield tidy(batch.with_columns(lines.alias(LINE)))
             done += frame.height
 
-    types = next((frame.schema for frame in frames()), pl.Schema())
+    first = next(iter(frames()), pl.DataFrame())
+    types = first.schema
+    # A table's null may stand for a key that a record lacked, so it says nothing.
+    filled = [cells for cells in first if not cells.has_nulls()]
     structured = frozenset(keys[n] for n, t in types.items() if is_structured(t))
     return Table(
         name,
@@ -108,6 +111,8 @@ def typed_table(
         structured=structured,
         numbers=frozenset(keys[n] for n, t in types.items() if t.is_numeric()),
         strings=frozenset(keys[n] for n, t in types.items() if t == pl.String),
+        blanks=frozenset(keys[cells.name] for cells in filled),
+        nulls=frozenset(keys[c.name] for c in filled if c.dtype != pl.String or "" not in c),
     )
 
 

@@ -61,7 +61,11 @@ def assign_roles(table: Table, options: ReadOptions, known: Known, of_votes: boo
                 likeness.refuse_rivals(claims, "text")
         roles.ignored += soft_columns.take(claims)
         labels = gathering.assign(claims, roles, labels, task, of_votes)
+        named = set(roles.details)
         attributes += _assign_plain(claims, roles, labels, task, of_votes)
+        if claims.is_for_training and not (of_votes or claims.has("label")):
+            # With no label to be about, a `rater` or a `reason` is part of the record.
+            attributes += [roles.details.pop(role) for role in set(roles.details) - named]
     else:
         tool_roles.assign(claims, roles, table.layout, labels, task)
     if claims.id_prefix and known.contents and (not roles.id or roles.has_tool_ids):
@@ -120,9 +124,10 @@ def _assign_plain(
     roles.id = roles.id or _id(claims, roles, of_votes)
     if not claims.has("text") and (shape := shapes.shape_of(claims)):
         claims.place(claims.take(shape.texts), "text", keep_names=True)
+        claims.is_for_training = shape.is_for_training
         roles.id = roles.id or claims.take(shape.id)
-        if not (claims.has("label") or roles.vote_columns or task):
-            claims.place(claims.take(shape.label), "label")
+    if not (claims.has("label") or roles.vote_columns or task):
+        claims.place(claims.take(shapes.label_of(claims)), "label", keep_names=True)
     may_be_labelled = claims.has("label") or claims.unknown(chain(*usual_names.LABELS[:3]))
     if not (may_be_labelled or roles.vote_columns):
         written_answers.place_answers(claims, task)
@@ -131,6 +136,8 @@ def _assign_plain(
         written_answers.place_question(claims)
     if not claims.has("text"):
         _place_texts(claims, roles, of_votes)
+    if not claims.has("text"):
+        claims.place(claims.take(shapes.structured_text(claims)), "text")
     attributes = _times_of_rows(claims, roles) if of_votes else []
     _detail(claims, roles, "time", usual_names.VOTE_TIMES if of_votes else ())
 

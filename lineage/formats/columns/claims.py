@@ -47,6 +47,8 @@ class Claims:
         self.id_prefix: str | None = None
         # The columns whose text was recognised as JSON, as a chat's is in a CSV file.
         self.json_text: set[str] = set()
+        # Whether the records are a trainer's, which looks for each column by its name.
+        self.is_for_training = False
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -152,8 +154,9 @@ class Claims:
     def lone(self, key: str, role: Role) -> Column:
         """The store column that a file's only text or label column fills."""
         same_role = self.known.with_role(role)
-        if not same_role and any(c.structured for c in self.placed.values() if c.role == "text"):
-            return self.known.column(self.name(key), role)  # a chat's record comes back as it was
+        is_structured = any(c.structured for c in self.placed.values() if c.role == "text")
+        if not same_role and (is_structured or self.is_for_training):
+            return self.known.column(self.name(key), role)
         if not same_role or any(column.key == role for column in same_role):
             return self.known.column(role, role)
         if len(same_role) == 1:

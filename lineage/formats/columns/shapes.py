@@ -1,10 +1,14 @@
-"""Recognise the usual shapes of data for language models: chats, instructions and questions."""
+"""Recognise the usual shapes of published data: chats, instructions, questions and their like."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from lineage.formats.columns.claims import Claims
+from lineage.formats.columns.likeness import FLAGS
 from lineage.formats.tables import usual_names
+from lineage.formats.tables.prose import is_prose
+from lineage.model.kinds.text import PASSAGES
 from lineage.model.structured import turns_of, value_of
 
 _SAMPLED_CELLS = 20
@@ -18,15 +22,29 @@ _TOGETHER = (
     (("instruction", "output"), ("input", "context", *_SYSTEM)),
     (("instruction", "response"), ("input", "context", *_SYSTEM)),
     (("prompt", "canonical_solution"), ()),
+    (("system_prompt", "question", "response"), ()),
+    (("preferred_output", "non_preferred_output"), ("input",)),
 )
+# Columns of prose that are judged together, and what such files call their label.
+_JUDGED = (
+    *((("question", passage), ("answer",)) for passage in (*PASSAGES, "sentence")),
+    (("query", "passage"), ()),
+    (("question1", "question2"), ("is_duplicate",)),
+    (("#1_string", "#2_string"), ("quality",)),
+    (("history", "human_ref_a", "human_ref_b"), ("labels",)),
+    (("article", "highlights"), ()),
+)
+_MOST_ANSWERS = 5
+_TEXT_NAMES = frozenset(chain(*usual_names.TEXTS, *usual_names.PAIRS, _CHATS))
+_WORDS = ("post_tokens", "tokens", "words", "translation")
 
 
 class Shape(NamedTuple):
-    """The keys that a shape gives each role."""
+    """The keys that a shape gives each role. A trainer reads some shapes record by record."""
 
-    texts: list[str]
-    label: list[str]
-    id: list[str]
+    texts: Sequence[str]
+    id: Sequence[str] = ()
+    is_for_training: bool = True
 
 
 def shape_of(claims: Claims) -> Shape | None:
@@ -35,16 +53,74 @@ def shape_of(claims: Claims) -> Shape | None:
         return None
     if chat := _chat(claims):
         claims.json_text.update(chat)
-        return Shape([*claims.unknown(_SYSTEM), *chat], [], [])
+        return Shape([*claims.unknown(_SYSTEM), *chat])
     choices = [key for key in claims.unknown(_CHOICES) if key in claims.table.structured]
     if choices and (questions := claims.unknown(_QUESTIONS)):
         texts = [*claims.unknown(["context", "passage", "article"]), questions[0], choices[0]]
-        return Shape(texts, claims.unknown(_ANSWER_KEYS)[:1], [])
+        return Shape(texts)
     for needed, others in _TOGETHER:
         if len(claims.unknown(needed)) == len(needed):
             ids = claims.unknown(["task_id"]) if "canonical_solution" in needed else []
-            return Shape(claims.unknown([*needed, *others]), [], ids)
-    return None
+            return Shape(claims.unknown([*needed, *others]), ids)
+    if claims.unknown(["question"]) and (
+        _holds_key(claims, "question", "choices") or _holds_key(claims, "answer", "aliases")
+    ):
+        return Shape(["question"])
+    # A search looks for a question by itself, whatever stands beside it.
+    return _judged(claims) if claims.known.contents else None
+
+
+def label_of(claims: Claims) -> list[str]:
+    """The column that labels such texts, in the first file that has labels."""
+    if claims.known.with_role("label"):
+        return []
+    texts = {key for key, column in claims.placed.items() if column.role == "text"}
+    listed = texts.intersection(_CHOICES, claims.table.structured)
+    if listed or ("question" in texts and _holds_key(claims, "question", "choices")):
+        return claims.unknown(_ANSWER_KEYS)[:1]
+    names = next((labels for judged, labels in _JUDGED if texts == set(judged)), ())
+    if claims.unknown(key for key in usual_names.SURE_LABELS if key not in names):
+        return []
+    return [key for key in claims.unknown(names) if _are_classes(claims, key)]
+
+
+def _holds_key(claims: Claims, key: str, inner: str) -> bool:
+    """Whether a column holds objects with this key."""
+    pattern = rf'(?i)^\{{.*"{inner}":'
+    return key in claims.table.structured and claims.sample[key].str.contains(pattern).any()
+
+
+def _judged(claims: Claims) -> Shape | None:
+    for texts, _ in _JUDGED:
+        if len(claims.unknown(texts)) == len(texts) and _are_prose(claims, texts):
+            return Shape(texts, is_for_training=False)
+    nested = nested_pair(claims.unknown(claims.free))
+    return Shape(nested, is_for_training=False) if nested else None
+
+
+def _are_prose(claims: Claims, keys: Sequence[str]) -> bool:
+    return all(is_prose(claims.sample[key].drop_nulls().to_list()) for key in keys)
+
+
+def _are_classes(claims: Claims, key: str) -> bool:
+    """Flags, or a few words that recur. Written answers are for `written_answers` to find."""
+    cells = claims.sample[key].drop_nulls().str.to_lowercase()
+    return set(cells.unique()) <= FLAGS or cells.n_unique() <= min(_MOST_ANSWERS, len(cells) / 4)
+
+
+def nested_pair(paths: Collection[str]) -> list[str]:
+    """A usual pair of texts inside an object, such as `example.premise`, if no column is a text."""
+    if not _TEXT_NAMES.isdisjoint(paths):
+        return []
+    parents = dict.fromkeys(path.rpartition(".")[0] for path in paths if "." in path)
+    pairs = ([f"{each}.{key}" for key in pair] for each in parents for pair in usual_names.PAIRS)
+    return next((pair for pair in pairs if all(path in paths for path in pair)), [])
+
+
+def structured_text(claims: Claims) -> list[str]:
+    """The list of words, or the object of translations, in a first file with no other text."""
+    keys = [] if claims.known.with_role("text") else claims.unknown(_WORDS)
+    return [key for key in keys if key in claims.table.structured][:1]
 
 
 def go_together(texts: Collection[str]) -> bool:
@@ -66,7 +142,7 @@ def _chat(claims: Claims) -> list[str]:
     """The column of chats: one of a usual name, or else the only one."""
     if named := [key for key in claims.unknown(_CHATS) if holds_chats(claims, key)]:
         return named[:1]
-    if any(claims.unknown(names) for names in usual_names.TEXTS):
+    if go_together(claims.free) or any(claims.unknown(names) for names in usual_names.TEXTS):
         return []
     keys = claims.unknown(key for key in claims.free if key in claims.table.structured)
     found = [key for key in keys if holds_chats(claims, key)]

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
-from pathlib import PurePath
 from typing import Any
 
 import polars as pl
@@ -17,6 +16,8 @@ from lineage.formats.json.values import (
     Objects,
     dump,
     encoded,
+    is_chat,
+    is_named_for_lines,
     too_deep,
     without_collector,
 )
@@ -24,7 +25,7 @@ from lineage.formats.tables.spool import READER_BYTES, Spool
 from lineage.formats.tables.table import Table, chunks, is_text, keyed, tidy, with_all
 from lineage.model import progress
 from lineage.model.columns import LINE
-from lineage.model.structured import JsonNumber, string_cells, turns_of
+from lineage.model.structured import JsonNumber, string_cells
 
 _OF_A_RECORD = frozenset({"id", "text", "label", "question", "instruction", "prompt"})
 _AROUND_RECORDS = frozenset({"data", "records", "rows", "items", "examples", "results"})
@@ -45,10 +46,9 @@ def wrapped_records(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | 
     plain = {key.lower() for key, value in whole.items() if not isinstance(value, list | dict)}
     if plain & _OF_A_RECORD or len(plain) == len(whole):
         return None
-    if _AROUND_RECORDS.isdisjoint(map(str.lower, whole)):
-        is_a_line = not {".jsonl", ".ndjson"}.isdisjoint(PurePath(name.lower()).suffixes)
-        if is_a_line or any(map(_is_chat, whole.values())):
-            return None
+    is_wrapper = not _AROUND_RECORDS.isdisjoint(map(str.lower, whole))
+    if not is_wrapper and (is_named_for_lines(name) or any(map(is_chat, whole.values()))):
+        return None
     lists = [
         value
         for value in whole.values()
@@ -62,11 +62,6 @@ def wrapped_records(whole: dict[str, Any], name: str) -> list[dict[str, Any]] | 
         f"{name} is one object of columns or parts, not a list of records",
         f'{SHAPE}. pandas writes that with orient="records".',
     )
-
-
-def _is_chat(value: Any) -> bool:
-    """Turns that each have a label are rows."""
-    return isinstance(value, list) and bool(turns_of(value)) and "label" not in value[0]
 
 
 @dataclass

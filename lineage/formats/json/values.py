@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
+from pathlib import PurePath
 from typing import Any, TextIO
 
 from lineage.errors import InputError, quoted
@@ -14,10 +15,12 @@ from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables.table import MAX_NESTING
 from lineage.model.structured import JsonNumber as JsonNumber
-from lineage.model.structured import typed_bytes
+from lineage.model.structured import turns_of, typed_bytes
 
 CHUNK_CHARACTERS = 1_000_000
 SHAPE = 'Give a list of objects, or one object a line: {"id": "1", "text": "...", "label": "pos"}'
+_LONGEST_CHAT = 16_000_000
+_TURN = re.compile(r'\[ *\{.*"(role|from)" *:')
 _NESTED = (list, dict)
 _SPACE = re.compile(r"[ \t\r\n]*")
 _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
@@ -63,7 +66,7 @@ class JsonFile:
             start = next(filter(None, map(str.lstrip, chunks)), "")
         if not start:
             raise InputError(f"{source.name} is empty")
-        self.is_list = start.startswith("[")
+        self.is_list = start.startswith("[") and not _has_a_chat_a_line(source, start)
         self._is_indented = re.match(r"\{([^\r\n]*[\[{,])?[ \t]*[\r\n]", start) is not None
         self.unit = "record" if self.is_list or self._is_indented else "line"
 
@@ -74,7 +77,7 @@ class JsonFile:
             read = self._values if self.unit == "record" else self._lines
             try:
                 for number, value in read(text, decoder):
-                    if not isinstance(value, dict):
+                    if not isinstance(value := as_record(value), dict):
                         place = f"{self.source.name}, {self.unit} {number}"
                         raise InputError(f"{place}: a record is not an object", SHAPE)
                     yield number, value
@@ -129,6 +132,32 @@ class JsonFile:
             f"({error.msg.removesuffix(' at')} at {quoted(near) if near else 'the end'})",
             f"The file may be cut off. {SHAPE}" if is_cut_off else SHAPE,
         )
+
+
+def as_record(value: Any) -> Any:
+    """A bare list of turns is a chat, under the name that trainers know it by."""
+    if isinstance(value, list) and turns_of(value):
+        return {"conversations" if "from" in value[0] else "messages": value}
+    return value
+
+
+def is_chat(value: Any) -> bool:
+    """Turns that each have a label are rows."""
+    return isinstance(value, list) and bool(turns_of(value)) and "label" not in value[0]
+
+
+def is_named_for_lines(name: str) -> bool:
+    return not {".jsonl", ".ndjson"}.isdisjoint(PurePath(name.lower()).suffixes)
+
+
+def _has_a_chat_a_line(source: Source, start: str) -> bool:
+    """Whether a file that begins with a list is JSON Lines all the same."""
+    if not _TURN.match(start):
+        return False
+    with source.text(newline=None) as text:
+        pieces = iter(lambda: text.readline(_LONGEST_CHAT), "")
+        lines = list(islice(filter(None, map(str.strip, pieces)), 2))
+    return is_chat(parsed(lines[0])) and (len(lines) > 1 or is_named_for_lines(source.name))
 
 
 def open_json(source: Source, options: ReadOptions) -> JsonFile:

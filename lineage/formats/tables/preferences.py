@@ -4,7 +4,7 @@ A pair is then one row whichever side wins. A column such as `score_chosen` foll
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -43,7 +43,38 @@ def from_verdicts(table: Table, winner: str) -> Table:
         return (batch.with_columns(pl.lit("a").alias(winner)) for batch in sided.batches())
 
     columns = sided.columns | {winner: winner}
-    return replace(sided, columns=columns, batches=batches, kinds={winner: "preference"})
+    return replace(
+        sided, columns=columns, batches=batches, kinds={winner: "preference"}, by_verdict=True
+    )
+
+
+def names_winners(table: Table, keys: Sequence[str]) -> bool:
+    """Whether the first of `keys` names answers, and not by numbers, which may count from 0."""
+    rows = next((batch for batch in table.batches() if batch.height), None)
+    if rows is None or not keys:
+        return False
+    cells = rows[keys[0]].drop_nulls()
+    return not cells.str.contains("^[0-9]+$").all() and winners(cells).count() * 2 >= len(cells)
+
+
+def from_marks(table: Table, kept: Collection[str]) -> Table:
+    """A column of 1 and 0 for each outcome, such as `winner_model_a`, as one column `winner`."""
+    free = (key for key in table.columns if key not in kept)
+    keys = [key for key in free if key.startswith("winner_")]
+    sides = winners(pl.Series(keys, dtype=pl.String).str.strip_prefix("winner_"))
+    marks = dict(zip(keys, sides, strict=True))
+    if "winner" in table.columns or not {"a", "b"} <= set(marks.values()) <= {"a", "b", "tie"}:
+        return table
+    marked = (pl.when(pl.col(k).is_in(["1", "1.0", "true"])).then(pl.lit(marks[k])) for k in marks)
+    # Two marks make a cell that is refused as a label.
+    winner = pl.concat_str(marked, separator=" and ", ignore_nulls=True).replace("", None)
+    columns = {key: name for key, name in table.columns.items() if key not in marks}
+    return replace(
+        table,
+        columns=columns | {"winner": "winner"},
+        batches=lambda: (rows.with_columns(winner=winner).drop(keys) for rows in table.batches()),
+        structured=table.structured - set(marks),
+    )
 
 
 def from_letters(table: Table, kept: Collection[str]) -> Table:

@@ -42,6 +42,8 @@ class Table:
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By key, the kind of task that a column of labels has by the file's shape.
     kinds: Mapping[str, TaskKind] = field(default_factory=dict)
+    # Whether a pair's answers came as `chosen` and `rejected`, and so in no order of their own.
+    by_verdict: bool = False
     # The columns with lists, objects or booleans. `structured.value_of` reads their cells.
     structured: frozenset[str] = frozenset()
     # In a file that has types, the columns of nothing but numbers, and of nothing but strings.

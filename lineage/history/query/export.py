@@ -18,7 +18,7 @@ from lineage.formats.writers import escaped, output_format, write_rows, write_ta
 from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where, shuffled
 from lineage.history.query.tagged_export import taggings_for
-from lineage.history.query.training_records import as_committed, is_for_training
+from lineage.history.query.training_records import as_committed, blanks_of, is_for_training
 from lineage.history.query.verdicts import Verdicts
 from lineage.history.read.timeline import Timeline
 from lineage.model.cell_words import cells_in_words
@@ -124,15 +124,16 @@ def structured_names(columns: Sequence[Column]) -> list[str]:
     return [column.name for column in columns if column.structured]
 
 
-def _typed_answers(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> list[pl.Expr]:
-    """What makes values of the written answers, in tasks that store all of them as JSON."""
+def _as_values(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> list[pl.Expr]:
+    """What gives empty strings back, and written answers where a task stores all as JSON."""
     timeline, names = Timeline.at(catalog, commit), {column.name for column in columns}
     types = {
         task.name: kind_of(task).value_type(timeline.labels(task.name, columns=["label"])["label"])
         for task in commit.body.tasks
         if task.name in names and kind_of(task).is_written
     }
-    return [pl.col(name).str.json_decode(kind) for name, kind in types.items() if kind]
+    answers = [pl.col(name).str.json_decode(kind) for name, kind in types.items() if kind]
+    return [*answers, *blanks_of(columns, catalog.column_names)]
 
 
 def frame_of(catalog: Catalog, commit: Commit, task: str | None, where: str | None) -> pl.DataFrame:
@@ -140,8 +141,8 @@ def frame_of(catalog: Catalog, commit: Commit, task: str | None, where: str | No
     columns = exported_columns(catalog, commit, task)
     names = structured_names(columns)
     batches = rows_of(catalog, commit, columns, where)
-    answers = _typed_answers(catalog, commit, columns)
-    return with_values(as_json(rows.with_columns(answers), names) for rows in batches)
+    values = _as_values(catalog, commit, columns)
+    return with_values(as_json(rows.with_columns(values), names) for rows in batches)
 
 
 def _sampled(ids: pl.Series, size: int, seed: int) -> pl.Series:
@@ -193,8 +194,8 @@ def export(
             text = next(column.name for column in columns if column.role == "text")
             changed = (with_tags(rows, text, taggings) for rows in changed)
         changed = (rows.with_columns(cells_in_words(rows[n]) for n in shown) for rows in changed)
-        answers = _typed_answers(catalog, commit, columns) if chosen.typed else []
-        changed = (as_json(rows.with_columns(answers), structured) for rows in changed)
+        values = _as_values(catalog, commit, columns) if chosen.typed else []
+        changed = (as_json(rows.with_columns(values), structured) for rows in changed)
         if as_records:
             changed = as_committed(changed, columns, catalog.column_names, needs_id)
         if verdicts:

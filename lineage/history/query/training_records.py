@@ -20,7 +20,7 @@ Remembered = Mapping[str, Sequence[tuple[str, ...]]]
 
 
 def is_for_training(commit: Commit) -> bool:
-    """Chats and preferences are, and so is a dataset that began as instructions in JSON."""
+    """Chats and preferences are, and so is a dataset that began as instructions with types."""
     version = commit.body
     if go_together(commit.line[0].body.column_names.get("blanks", ())):
         return True
@@ -38,19 +38,31 @@ def as_committed(
     counted = {column.key for column in columns if column.value_type != "text"}
     numeric = numbers | (counted - strings)
     id_name = "id" if needs_id else _own_id(known, {column.key for column in columns})
-    blanks, nulls = (_in_every(known.get(name, ())) for name in ("blanks", "nulls"))
-    empties = dict.fromkeys(blanks - nulls, '""') | dict.fromkeys(nulls - blanks, "null")
-    empties = {c.key: empties[c.key] for c in columns if c.role != "label" and c.key in empties}
+    nulls = _always(known, "nulls", "blanks", columns)
     for rows in batches:
         if not needs_id:  # an edited export brings the ids that rows got from their texts
             rows = rows.with_columns(
                 pl.when(~pl.col("id").str.contains(DERIVED_ID_PATTERN)).then("id")
             )
         rows = as_json(rows, [name for name in rows.columns if column_key(name) in numeric])
-        for name in (name for name in rows.columns if column_key(name) in empties):
+        for name in (name for name in rows.columns if name in nulls):
             cells = rows[name].ext.storage() if rows.schema[name] == JSON else json_text(rows[name])
-            rows = rows.with_columns(cells.fill_null(empties[column_key(name)]).ext.to(JSON))
+            rows = rows.with_columns(cells.fill_null("null").ext.to(JSON))
         yield rows.rename({"id": id_name}) if id_name else rows.drop("id")
+
+
+def blanks_of(columns: Sequence[Column], known: Remembered) -> list[pl.Expr]:
+    """What gives `""` back where the files had it, as a template would print a null as `None`."""
+    strings = {key for keys in known.get("strings", ()) for key in keys}
+    texts = [column for column in columns if column.key in strings]
+    names = _always(known, "blanks", "nulls", texts)
+    return [pl.col(name).cast(pl.String).fill_null("") for name in names]
+
+
+def _always(known: Remembered, kind: str, other: str, columns: Sequence[Column]) -> list[str]:
+    """The columns that had empty cells, all of one kind."""
+    keys = _in_every(known.get(kind, ())) - _in_every(known.get(other, ()))
+    return [column.name for column in columns if column.role != "label" and column.key in keys]
 
 
 def _in_every(groups: Sequence[tuple[str, ...]]) -> set[str]:

@@ -12,7 +12,14 @@ import polars as pl
 from lineage.errors import InputError
 from lineage.formats.files.source import Source
 from lineage.formats.json.records import table_of
-from lineage.formats.json.values import DECODER, JsonFile, dump, too_deep, without_collector
+from lineage.formats.json.values import (
+    DECODER,
+    JsonFile,
+    as_record,
+    dump,
+    too_deep,
+    without_collector,
+)
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import file_format
 from lineage.formats.registry import FORMATS, with_suffix
@@ -101,7 +108,7 @@ def _record(line: bytes, number: int, source: Source) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         return _QUICK.decode(line)
     try:
-        record = DECODER.decode(line.decode().strip() or "{}")
+        record = as_record(DECODER.decode(line.decode().strip() or "{}"))
     except RecursionError:
         raise too_deep(f"{source.name}, line {number}") from None
     except ValueError:

@@ -43,11 +43,17 @@ def as_pairs(table: Table, options: ReadOptions, known: Known) -> tuple[Table, R
         winner = next(k for k in (column_key(task), "won_by", "won_by_") if k not in table.columns)
         table = preferences.from_verdicts(table, winner)
         read |= {"label": winner, "task": task}
-    elif task:
-        table = preferences.from_letters(table, kept=named - set(ANSWERS))
-        if not table.columns.keys() >= set(ANSWERS):
+    elif task or not (known.columns or known.tasks or options.get("label") or options.get("text")):
+        paired = preferences.from_marks(table, kept=named)
+        paired = preferences.from_letters(paired, kept=named - set(ANSWERS))
+        winners = [key for key in _WINNERS if key in paired.columns and key not in named]
+        if not paired.columns.keys() >= set(ANSWERS):
             return table, options
-        winners = [key for key in _WINNERS if key in table.columns and key not in named]
+        if not task:  # a first file must show that it is one of battles
+            if "label" in table.columns or not preferences.names_winners(paired, winners):
+                return table, options
+            task, paired = "label", replace(paired, kinds={winners[0]: "preference"})
+        table = paired
         if winners and not options.get("label") and column_key(task) not in table.columns:
             read |= {"label": winners[0], "task": options.get("task") or task}
     else:
@@ -84,7 +90,7 @@ def in_stored_order(table: Table, roles: Roles, known: Known, timeline: Timeline
                 for key in ANSWERS
             )
             answers = pl.DataFrame(cells).select(comparable(pl.all()).fill_null(""))
-            is_sorted = bool(verdicts) or not roles.id
+            is_sorted = table.by_verdict or not roles.id
             swaps = (answers[ANSWERS[0]] > answers[ANSWERS[1]]) & is_sorted
             if stored is not None and stored.height:
                 then = aligned(joined_ids(batch, roles.id, roles.id_prefix), stored)

@@ -45,12 +45,14 @@ def mark_structured(files: Sequence[tuple[Table, Roles]], timeline: Timeline) ->
 def remembered_types(files: Sequence[tuple[Table, Roles]]) -> dict[str, tuple[str, ...]]:
     """Of files for a trainer, what JSON says and cells do not, so that an export can say it again.
 
-    The names are those of `Table`. `blanks` and `nulls` must hold for every file.
+    The names are those of `Table`. `blanks` and `nulls` must hold for every file with types.
     """
     found: dict[str, set[str]] = {}
     for table, roles in files:
         texts = [roles.columns[key] for key in roles.keys("text")]
-        if table.kinds or any(c.structured for c in texts) or go_together(roles.keys("text")):
+        has_types = table.strings or table.numbers or table.structured
+        is_chat = any(column.structured for column in texts)
+        if has_types and (table.kinds or is_chat or go_together(table.columns)):
             filled = {key: column.key for key, column in roles.columns.items()}
             filled |= {roles.id[0]: "id"} if len(roles.id) == 1 and not roles.id_prefix else {}
             for name, joined in _JOINED.items():

@@ -13,7 +13,7 @@ from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import Column, keys_of
 from lineage.model.frames import aligned
 
-_PLACEHOLDER = "-1"
+_PLACEHOLDERS = ("-1", "-1.0")
 # So many rows of a test split are not all of one class.
 _MANY_ROWS = 20
 
@@ -63,25 +63,25 @@ def clear_hidden_labels(files: Sequence[Records], timeline: Timeline) -> None:
         is_test = splits.is_in(tests).fill_null(False)
         for key, cells in file.labels.items():
             shown = cells.filter(is_test).drop_nulls()
-            if shown.is_empty() or (shown != _PLACEHOLDER).any():
+            if shown.is_empty() or shown[0] not in _PLACEHOLDERS or shown.n_unique() > 1:
                 continue
-            task = file.roles.columns[key]
+            task, placeholder = file.roles.columns[key], shown[0]
             others = [timeline.labels(task.name, columns=["label"])["label"]]
             others += (
                 labels.filter(~is_test) if each is file else labels
                 for each in files
                 for own, labels in each.labels.items()
                 if each.roles.columns[own].key == task.key
-                and (each is file or (labels != _PLACEHOLDER).any())
+                and (each is file or (labels != placeholder).any())
             )
             used = pl.concat(others).drop_nulls()
             # An earlier release stored the placeholder, and the same file must change nothing.
-            is_many = len(shown) >= _MANY_ROWS and not (others[0] == _PLACEHOLDER).any()
-            if len(used) and (is_many or _PLACEHOLDER not in used):
+            is_many = len(shown) >= _MANY_ROWS and not others[0].is_in(_PLACEHOLDERS).any()
+            if len(used) and (is_many or not used.is_in(_PLACEHOLDERS).any()):
                 file.labels[key] = cells.set(is_test, None)
                 file.notes.append(
                     f"Read {counted(len(shown), 'row')} of {listed(tests)} in {file.table.name} "
-                    f"as unlabelled, since every label there is {_PLACEHOLDER}."
+                    f"as unlabelled, since every label there is {placeholder}."
                 )
 
 
