@@ -34,7 +34,8 @@ def test_the_first_page_has_an_example_of_every_command(cli, reached):
     text = cli("--help").stdout
     assert {reached(line).split()[0] for line in examples_in(text)} == set(COMMANDS)
     assert max(map(len, text.splitlines())) <= 80
-    assert set(COMMANDS) == {p.stem for p in ROOT.glob("lineage/cli/commands/[a-z]*.py")}
+    files = ROOT.glob("lineage/cli/commands/[a-z]*.py")
+    assert set(COMMANDS) == {path.stem.replace("_", "-") for path in files}
 
 
 def test_every_command_has_an_example_of_its_own(cli, reached):
@@ -72,7 +73,7 @@ def test_only_what_exists_is_suggested():
 
 
 def test_no_help_or_completion_waits_for_a_heavy_library():
-    modules = [f"lineage.cli.commands.{name}" for name in COMMANDS]
+    modules = [f"lineage.cli.commands.{name.replace('-', '_')}" for name in COMMANDS]
     modules += ["lineage.history.records.guidelines", "lineage.history.records.models"]
     script = f"import sys, {', '.join(modules)}, lineage.sync.remotes; print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

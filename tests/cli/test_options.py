@@ -19,6 +19,7 @@ METHODS = {
     "guideline diff": "diff_guidelines",
     "guideline list": "guidelines",
     "guideline show": "guideline",
+    "import-git": "import_git",
     "model add": "add_model",
     "model impact": "impact",
     "model list": "models",
@@ -38,6 +39,7 @@ KEYWORDS = {
     "--with-labels": "labels",
     "--pattern": "patterns",
     "--metric": "metrics",
+    "--param": "params",
     "--model": "semantic",
     "--ours": "prefer",
     "--theirs": "prefer",
@@ -83,10 +85,11 @@ def test_an_option_is_a_keyword_of_the_same_name(words):
 def test_the_options_that_go_together():
     assert having("--json") == set(LEAVES)
     assert having("--store") == set(LEAVES) - {"clone"}
-    assert having("--override-lock") <= having("--message") <= having("--dry-run")
+    signed = having("--message") | {"import-git"}  # whose authors and messages are git's
+    assert having("--override-lock") <= signed <= having("--dry-run")
     assert having("--author") == having("--message") | {"serve"}
     # These write no record, which is what holds a message.
-    assert having("--dry-run") - having("--message") <= {"branch", "push", "gc", "verify"}
+    assert having("--dry-run") - signed <= {"branch", "push", "gc", "verify"}
     assert having("--limit") <= having("--output")
     assert having("--where") - {"rm"} <= having("--task")
     assert having("--where") - having("--at") == {"diff", "split"}
