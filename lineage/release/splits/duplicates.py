@@ -10,10 +10,13 @@ from lineage.leakage.inputs.distinct_texts import DistinctTexts
 from lineage.leakage.inputs.reading import stored_fields, stored_words, version_input
 from lineage.leakage.results import LeakSettings, Recall
 from lineage.leakage.search.comparing.findings import PAIR
+from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.dupes_search import near_texts
 from lineage.leakage.search.parallel import workers
+from lineage.leakage.search.screening import screened
 from lineage.leakage.search.templates import Templates
-from lineage.leakage.settings import check_settings
+from lineage.leakage.search.whole.coverage import Coverage
+from lineage.leakage.settings import check_settings, reach_of
 from lineage.model import progress
 from lineage.model.frames import aligned
 from lineage.store.catalog import Catalog
@@ -81,22 +84,37 @@ def find_duplicates(
     if threshold == 0 or len(texts) < 2:
         return Duplicates(numbers)
 
-    settings = LeakSettings(threshold, max_pairs=_MAX_PAIRS)
-    near, partition, templates = PAIR.to_frame(), np.arange(len(texts)), Templates.of(texts.texts)
+    settings, templates = LeakSettings(threshold, max_pairs=_MAX_PAIRS), Templates.of(texts.texts)
     with workers.threads() as running:
-        while True:
-            found, coverage = near_texts(texts, partition, templates, settings, exhaustive, running)
-            near = pl.concat([near, found.select(PAIR.names())])
-            if not coverage.truncated or found.is_empty():
-                break
-            # A dropped pair may be the only link between two clusters, so look between them.
-            partition = components(len(texts), near)
-            if not partition.any():
-                return Duplicates(numbers, near, templates=templates.pieces)
-    coverage.truncated = False
-    # The last search looked for all that the earlier ones had no room for.
-    recall, warnings = coverage.described()["recall"], tuple(coverage.warnings(_MAX_PAIRS))
-    return Duplicates(numbers, near, recall, warnings, templates.pieces)
+        kept, planted = np.arange(len(texts)), Tally()
+        if not exhaustive:
+            kept, planted = screened(templates.set_aside(texts.texts), reach_of(settings), running)
+        likely = DistinctTexts.of(texts.texts[kept], raw=True)
+        near, coverage = _links(likely, templates, settings, exhaustive, running)
+    near = near.with_columns(row=kept[near["row"]], other=kept[near["other"]])
+    recalls = [coverage.described()["recall"], planted.recall("planted") if planted.known else None]
+    recall = min(filter(None, recalls), key=lambda one: (not one.known, one.estimate), default=None)
+    return Duplicates(numbers, near, recall, tuple(coverage.warnings(_MAX_PAIRS)), templates.pieces)
+
+
+def _links(
+    texts: DistinctTexts,
+    templates: Templates,
+    settings: LeakSettings,
+    exhaustive: bool | None,
+    running: workers.Workers,
+) -> tuple[pl.DataFrame, Coverage]:
+    """Enough near pairs to join every cluster, and the coverage of the last search for them."""
+    near, partition = PAIR.to_frame(), np.arange(len(texts))
+    while partition.any():
+        found, coverage = near_texts(texts, partition, templates, settings, exhaustive, running)
+        near = pl.concat([near, found.select(PAIR.names())])
+        if not coverage.truncated or found.is_empty():
+            coverage.truncated = False
+            return near, coverage
+        # A dropped pair may be the only link between two clusters, so look between them.
+        partition = components(len(texts), near)
+    return near, Coverage(texts)
 
 
 def _joined_texts(catalog: Catalog, commit: Commit, ids: pl.Series) -> pl.Series:

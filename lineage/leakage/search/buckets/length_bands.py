@@ -57,14 +57,21 @@ class LengthBand:
             return self._index
 
 
-def length_bands(rows: Texts, reach: float) -> Iterator[LengthBand]:
+def schemes_by_length(rows: Texts, reach: float) -> Iterator[tuple[Scheme, slice]]:
+    """Each scheme that any rows have, with those rows."""
     # A looser threshold leaves fewer grams whole, so each scheme begins at a greater length.
     stretch = (1 - DEFAULT_REACH) / (1 - reach)
     shortest = [length * stretch**scheme.gram for length, scheme in _SCHEMES.items()]
     edges = [0, *rows.lengths.searchsorted(shortest[1:]), len(rows)]
     for scheme, first, last in zip(_SCHEMES.values(), edges, edges[1:], strict=False):
-        texts = rows[first:last]
+        if first < last:
+            yield scheme, slice(first, last)
+
+
+def length_bands(rows: Texts, reach: float) -> Iterator[LengthBand]:
+    for scheme, which in schemes_by_length(rows, reach):
+        texts = rows[which]
         sizes = texts.lengths + GAP
         count = -(-int(sizes.sum()) // _MOST_CHARACTERS)
-        for some in portions(sizes, sizes.sum() / count) if count else ():
+        for some in portions(sizes, sizes.sum() / count):
             yield LengthBand(texts[some], scheme)
