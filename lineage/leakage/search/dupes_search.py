@@ -42,8 +42,12 @@ def near_texts(
     settings: LeakSettings,
     exhaustive: bool | None,
     workers: Workers,
+    is_part: bool = False,
 ) -> tuple[pl.DataFrame, Coverage]:
-    """Each near pair across partitions, once: `other` is the earlier, `row` the later."""
+    """Each near pair across partitions, once: `other` is the earlier, `row` the later.
+
+    Texts that are only part of a large dataset get no more effort than they would within it.
+    """
     # Until the end a pair is held twice, once for each of its texts.
     twice = replace(settings, max_pairs=2 * settings.max_pairs)
     coverage = Coverage(texts)
@@ -57,7 +61,7 @@ def near_texts(
                 texts.texts[rows], partition[rows], templates, twice, exhaustive
             )
             partitions = [partition[each] for each in numbers]
-            searcher = _BandSearcher(matcher, partitions, len(bands) == 1)
+            searcher = _BandSearcher(matcher, partitions, len(bands) == 1 and not is_part)
             for block, near in workers.searched(searcher, cut):
                 coverage.add(near, rows)
                 found = _from_both_ends(near.pairs, rows, numbers[block.number])

@@ -29,12 +29,16 @@ _GRAM = 8
 # Sorting takes most of the time, so fewer grams are kept than the search keeps.
 _SHARE_KEPT = 0.65
 # Texts are ruled out only if this share of the copies planted among them was not.
-_LEAST_RECALL = 0.99
+_LEAST_RECALL = 0.98
 _NEAR_MISS = 0.08
 # The largest bucket that a text looks in. It grows with the share of its grams that are unique.
 _LEAST_BUCKET, _MOST_BUCKET, _GROWTH = 8, 1000, 5
 # In larger buckets, one entry in so many is compared with the next, which finds crowds of copies.
-_SCOUTING = 16
+_SCOUTING = 6
+# A text that found something then looks in large buckets too, in one of so many shards.
+_WIDENINGS, _WIDENING_STEP = 3, 6
+# Beyond this share, ruling out the rest saves too little.
+_MOST_KEPT = 0.4
 # An entry is a gram's hash, then its text's place, then where it is in that text, in 256ths.
 _PLACE_BITS, _SPOT_BITS = 24, 8
 _LAST_SPOT = 255
@@ -91,17 +95,31 @@ class _Screen:
         count = int(characters // _SHARD_CHARACTERS) // passes + 1
         edges = np.linspace(0, 2**32 - 1, passes * count + 1).astype(np.uint64) >> 1 << 33
         is_kept = np.zeros(len(self._texts), bool)
-        with progress.step("Screening rows", passes * count) as advance:
+        with progress.step("Screening rows", passes * len(parts)) as advance:
             for first in range(0, passes * count, count):
-                pieces = list(mapped(partial(self._pieces, edges[first:][: count + 1]), parts))
-                shards, limits = self._shards(pieces, count)
-                self._least_likeness = self._sketches().least_likeness(self._reach)
-                keys = []
-                for each in mapped(partial(self._candidates, limits), shards):
-                    keys.append(each)
+                pieces = []
+                for each in mapped(partial(self._pieces, edges[first:][: count + 1]), parts):
+                    pieces.append(each)
                     advance(1)
-                self._verify(distinct(np.concatenate(keys)), is_kept)
+                shards, limits = self._shards(pieces, count)
+                found = self._newly_kept(shards, limits, is_kept, scouting=True)
+                for _ in range(_WIDENINGS):
+                    if is_kept.mean() > _MOST_KEPT:
+                        return np.ones_like(is_kept)
+                    if found.any():
+                        limits = (found * _MOST_BUCKET).astype(np.int16)
+                        found = self._newly_kept(shards[::_WIDENING_STEP], limits, is_kept, False)
         return is_kept
+
+    def _newly_kept(
+        self, shards: list[Array], limits: Array, is_kept: Array, scouting: bool
+    ) -> Array:
+        """Mark in `is_kept` the texts that the shards show to be near another."""
+        before, least = is_kept.copy(), self._sketches().least_likeness(self._reach)
+        keys = self._workers.mapped(partial(self._candidates, limits, least, scouting), shards)
+        self._verify(distinct(np.concatenate(list(keys))), is_kept)
+        new: Array = is_kept & ~before
+        return new
 
     def _pieces(self, edges: Array, some: slice) -> list[Array]:
         """Some texts' entries, for each shard between the `edges`."""
@@ -133,29 +151,27 @@ class _Screen:
         limits = (_LEAST_BUCKET / familiarity**_GROWTH).clip(max=_MOST_BUCKET)
         return shards, limits.astype(np.int16)
 
-    def _candidates(self, limits: Array, entries: Array) -> Array:
-        """The keys of the pairs that meet in one shard, and whose sketches are alike."""
-        starts, sizes = _buckets(entries)
+    def _candidates(self, limits: Array, least: Array, scouting: bool, entries: Array) -> Array:
+        """The keys of the pairs that meet in one shard, and have their `least` likeness."""
+        starts = run_starts(entries.view(np.uint32)[1::2])
+        sizes = np.diff(starts, append=len(entries))
         own_sizes = np.repeat(sizes.clip(max=_MOST_BUCKET + 1).astype(np.int16), sizes)
         looking = np.flatnonzero(own_sizes <= limits.take(_owners(entries)))
-        firsts, ends = (
-            each[starts.searchsorted(looking, "right") - 1] for each in (starts, starts + sizes)
-        )
-        # Every entry of a small bucket looks, so each need only look at the later ones.
-        firsts = np.where(ends - firsts <= _LEAST_BUCKET, looking + 1, firsts)
-        scouts = np.flatnonzero(own_sizes[:-1:_SCOUTING] > _LEAST_BUCKET) * _SCOUTING
-        keys, low = [], entries.astype(np.uint32)
-        keys.append(self._alike(low[scouts], low[scouts + 1]))
-        for some in portions(ends - firsts, _PAIRS_AT_ONCE):
-            counts = ends[some] - firsts[some]
-            keys.append(
-                self._alike(
-                    low[looking[some]].repeat(counts), low.take(ranges(firsts[some], counts))
-                )
-            )
+        buckets = starts.searchsorted(looking, "right") - 1
+        firsts, counts = starts[buckets], sizes[buckets]
+        keys, low = [np.empty(0, np.int64)], entries.astype(np.uint32)
+        if scouting:
+            scouts = np.flatnonzero(own_sizes[:-1:_SCOUTING] > _LEAST_BUCKET) * _SCOUTING
+            keys.append(self._alike(low[scouts], low[scouts + 1], least))
+            # Every entry of a small bucket looks, so each need only look at the later ones.
+            passed = np.where(counts <= _LEAST_BUCKET, looking + 1 - firsts, 0)
+            firsts, counts = firsts + passed, counts - passed
+        for some in portions(counts, _PAIRS_AT_ONCE):
+            others = low.take(ranges(firsts[some], counts[some]))
+            keys.append(self._alike(low[looking[some]].repeat(counts[some]), others, least))
         return np.concatenate(keys)
 
-    def _alike(self, entries: Array, other_entries: Array) -> Array:
+    def _alike(self, entries: Array, other_entries: Array, least: Array) -> Array:
         places, others = (
             (each >> _SPOT_BITS).astype(np.int64) for each in (entries, other_entries)
         )
@@ -170,7 +186,7 @@ class _Screen:
         places, others = places.take(fitting), others.take(fitting)
         sketches = self._sketches()
         likeness = sketches.likeness(places, sketches, others)
-        alike = np.flatnonzero(likeness >= self._least_likeness.take(places))
+        alike = np.flatnonzero(likeness >= least.take(places))
         places, others = places[alike], others[alike]
         keys: Array = np.minimum(places, others) << 32 | np.maximum(places, others)
         return keys
@@ -181,7 +197,8 @@ class _Screen:
             ends = np.array(np.divmod(keys[start : start + _PAIRS_AT_ONCE], 1 << 32))
             ends = ends[:, ~is_kept[ends].all(axis=0)]
             longer = texts.lengths[ends[1]]
-            edits = distances.edits_between(*map(texts.strings_at, ends), longer, limit)
+            first, second = map(texts.strings_at, ends)
+            edits = distances.edits_between(first, second, longer, limit)
             is_kept[ends[:, edits < longer * limit]] = True
 
 
@@ -189,16 +206,12 @@ def _sorted(pieces: list[Array]) -> tuple[Array, Array]:
     """The entries that share their bucket, and the texts of the others."""
     entries = np.concatenate(pieces)
     entries.sort()
+    entries = entries[run_starts(entries >> _SPOT_BITS)]  # a text may repeat a gram
     hashes = entries.view(np.uint32)[1::2]
     is_alone = np.ones(len(entries) + 1, bool)
     is_alone[1:-1] = hashes[1:] != hashes[:-1]
     is_alone = is_alone[1:] & is_alone[:-1]
     return entries[~is_alone], _owners(entries[is_alone])
-
-
-def _buckets(entries: Array) -> tuple[Array, Array]:
-    starts = run_starts(entries.view(np.uint32)[1::2])
-    return starts, np.diff(starts, append=len(entries))
 
 
 def _owners(entries: Array) -> Array:

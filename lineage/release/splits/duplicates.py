@@ -90,7 +90,9 @@ def find_duplicates(
         if not exhaustive:
             kept, planted = screened(templates.set_aside(texts.texts), reach_of(settings), running)
         likely = DistinctTexts.of(texts.texts[kept], raw=True)
-        near, coverage = _links(likely, templates, settings, exhaustive, running)
+        near, coverage = _links(
+            likely, templates, settings, exhaustive, running, len(kept) < len(texts)
+        )
     near = near.with_columns(row=kept[near["row"]], other=kept[near["other"]])
     recalls = [coverage.described()["recall"], planted.recall("planted") if planted.known else None]
     recall = min(filter(None, recalls), key=lambda one: (not one.known, one.estimate), default=None)
@@ -103,11 +105,14 @@ def _links(
     settings: LeakSettings,
     exhaustive: bool | None,
     running: workers.Workers,
+    is_part: bool,
 ) -> tuple[pl.DataFrame, Coverage]:
     """Enough near pairs to join every cluster, and the coverage of the last search for them."""
     near, partition = PAIR.to_frame(), np.arange(len(texts))
     while partition.any():
-        found, coverage = near_texts(texts, partition, templates, settings, exhaustive, running)
+        found, coverage = near_texts(
+            texts, partition, templates, settings, exhaustive, running, is_part
+        )
         near = pl.concat([near, found.select(PAIR.names())])
         if not coverage.truncated or found.is_empty():
             coverage.truncated = False

@@ -17,7 +17,7 @@ def small_blocks(monkeypatch):
 def with_copies(script):
     """Unrelated texts, some with a copy, and one with a crowd of them."""
     writer = Writer(1, script)
-    texts = writer.texts(400, (60, 90, 400))
+    texts = writer.texts(400, (30, 45, 170))
     texts += [writer.edited(text, 0.2) for text in texts[:40]]
     texts += [writer.edited(texts[40], 0.02) for _ in range(40)]
     return list(dict.fromkeys(text.strip() for text in [*texts, "short", "shorts"]))
@@ -47,7 +47,7 @@ def test_a_screen_that_misses_its_planted_copies_rules_nothing_out(monkeypatch):
 
 def test_split_joins_the_same_rows_as_without_a_screen(repo, monkeypatch):
     monkeypatch.setattr(screening.recall, "_FIRST_COPIES", 30)
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 60_000)
     texts = with_copies("latin")
     repo.commit(table(texts, id=range(len(texts)), label=["a"] * len(texts)))
     quick, whole = (repo.split(folds=2, redo=True, exhaustive=each) for each in (None, True))

@@ -14,6 +14,7 @@ from lineage.leakage.search.buckets.symbols import Symbols
 from lineage.leakage.search.comparing import budgets
 from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.parallel import blocks
+from lineage.leakage.search.templates import Templates
 from tests.leakage.plain_search import (
     ALPHABETS,
     Writer,
@@ -69,6 +70,7 @@ def test_buckets_find_the_pairs_in_any_script_and_length(repo, script):
     assert 0.98 < report.recall.low <= report.recall.estimate <= report.recall.high <= 1
 
 
+@pytest.mark.usefixtures("templates_kept")
 def test_the_search_widens_among_reports_made_from_one_form(repo, monkeypatch):
     # So little at first that only widening can reach the pairs.
     monkeypatch.setattr(budgets, "_ONLY_BLOCK", budgets.Budget(widening=20))
@@ -151,6 +153,7 @@ def test_ten_equal_texts_are_all_reported(repo):
 
 
 @pytest.mark.parametrize("exhaustive", [True, False])
+@pytest.mark.usefixtures("templates_kept")
 def test_a_template_shared_by_every_row_keeps_the_nearest(repo, monkeypatch, exhaustive):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 30_000)
     writer = Writer(8)
@@ -181,6 +184,7 @@ def test_real_corpora(repo, real_data, rows, corpus, pairs, matched):
     assert len(found) >= 0.995 * pairs
 
 
+@pytest.mark.usefixtures("templates_kept")
 def test_a_crowd_is_seen_before_its_pairs_are_found(repo):
     writer = Writer(9)
     form = writer.text(40)
@@ -236,3 +240,9 @@ def test_texts_that_share_only_common_phrases_meet_by_their_long_runs(repo, monk
     ]
     pairs = whole(repo, table(rows), against=table(corpus), exhaustive=False).pairs
     assert (pairs["id"] == pairs["corpus_id"]).sum() >= 990
+
+
+@pytest.fixture
+def templates_kept(monkeypatch):
+    """As for a form that too few of a large corpus's texts share to be seen in its sample."""
+    monkeypatch.setattr(Templates, "of", lambda texts: Templates())

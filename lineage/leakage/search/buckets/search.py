@@ -78,13 +78,27 @@ class _Side:
         return seconds
 
 
+def _shared(own: GramIndex, texts: Texts, other: GramIndex, others: Texts) -> tuple[Array, Array]:
+    """The buckets that both indexes have, less those in which a text would only find itself.
+
+    Within one dataset those are the rarest of all, and would use up an edited text's budget.
+    """
+    mine, theirs = own.shared_with(other)
+    lone = np.flatnonzero((np.diff(own.edges) == 1)[mine] & (np.diff(other.edges) == 1)[theirs])
+    here, there = (
+        owners.partition[index.owners(index.entries[index.edges[buckets[lone]]])]
+        for index, owners, buckets in ((own, texts, mine), (other, others, theirs))
+    )
+    return np.delete(mine, lone[here == there]), np.delete(theirs, lone[here == there])
+
+
 class BucketSearch:
     """Adds what it finds to `findings`, and with `guessing` each row's likeliest text too."""
 
     def __init__(self, band: LengthBand, texts: Texts, findings: Findings, reach: float) -> None:
         others = Indexed(texts, band.scheme)
         rows, stretches = band.index()
-        shared = rows.grams.shared_with(others.grams)
+        shared = _shared(rows.grams, rows.texts, others.grams, texts)
         self._row_probes = Probes(stretches, others.grams, shared)
         self._rows = _Side(rows, others, shared[0], True, reach)
         self._others = _Side(others, rows, shared[1], False, reach)
@@ -128,7 +142,7 @@ class BucketSearch:
             # Few of the corpus's texts ever look, so only those are made ready to.
             texts, rows = side.texts[active], side.other.grams
             grams = GramIndex(Symbols.of(texts.series()), texts.lengths, rows.scheme)
-            probes = Probes(Stretches(grams), rows, grams.shared_with(rows))
+            probes = Probes(Stretches(grams), rows, _shared(grams, texts, rows, side.others))
             places, looking = active, np.arange(len(active))
 
         def likeliest(some: Array) -> list[Array]:
