@@ -30,6 +30,7 @@ def screened(texts):
 
 @pytest.mark.parametrize(("script", "held"), [("latin", 1e9), ("cyrillic", 200_000)])
 def test_texts_with_a_duplicate_stay_and_the_others_go(monkeypatch, script, held):
+    monkeypatch.setattr(screening, "_MOST_KEPT", 1)
     monkeypatch.setattr(screening, "_HELD_AT_ONCE", held)
     monkeypatch.setattr(screening.recall, "_FIRST_COPIES", 30)
     texts = with_copies(script)
