@@ -34,12 +34,12 @@ class Audit:
         sample, self._unused = rows[np.sort(self._unused[:size])], self._unused[size:]
         every = len(sample) * len(others)
         truth = Findings(len(findings.nearest), len(others), settings.threshold, every)
+        # A crowd is only measured: its list has no room for what the sample finds.
+        gaining = [truth] if findings.is_crowded else [truth, findings]
         for places, other_places, edits in distances.all_within(settings.threshold, sample, others):
-            for each in (truth, findings):
+            for each in gaining:
                 each.add(sample, places, others, other_places, edits)
         missed = truth.pairs().join(found, on=["row", "other"], how="anti")
-        # Searching again cannot help where there is no room for more pairs.
-        missed = missed.clear() if findings.is_crowded else missed
         return Tally.of(truth.pairs(), found, "row"), missed["row"].to_numpy()
 
     def _size(self, matched_share: float) -> int:

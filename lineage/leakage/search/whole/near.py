@@ -89,7 +89,8 @@ def _search_again(search: BlockSearch, audit: Audit, again: list[Budget]) -> Tal
     """Search the bands in which a sample shows misses. The last sample measures the result."""
     sampled, missing = audit.next_sample(search.findings)
     for budget in again:
-        if sampled.known - sampled.found <= _TOLERATED_MISSES * sampled.known:
+        is_complete = sampled.known - sampled.found <= _TOLERATED_MISSES * sampled.known
+        if is_complete or search.findings.is_crowded:
             break
         search.run([s for s in search.unsure if np.isin(missing, s.texts.numbers).any()], budget)
         sampled, missing = audit.next_sample(search.findings)
