@@ -90,25 +90,41 @@ def _open(
     named = (options.get("format") or "").lower().replace("_", "-") or None
     if named is not None and named not in FORMATS:
         raise UsageError(f"there is no format {quoted(options.get('format'))}", _choices())
-    given = opened(data, options)
-    source = given if isinstance(given, Source) else None
-    if source is None:
-        content = Content(read_dataset(given) if is_dataset(given) else read_frame(given), None)
-    elif holds_texts(source.path, options):
-        content = Content(read_texts(source, options), source)
-    elif not _is_folder(named) and source.path.is_dir() and numbered_files(source.path):
-        content = Content(JsonFolder(source), source)
-    else:
-        read = FORMATS[file_format(source, named, _is_table(options))].read
-        assert read is not None
-        content = Content(read(source, options), source)
-    is_tools = taggings is None or (named and FORMATS[named].tool)
-    tagged = None if is_tools else read_tagged(content, options, taggings or ())
-    tool = None if tagged else _tool_of(content, named, own_columns)
-    if tool is None:
-        spoken_for = {*own_columns, *map(column_key, column_options(options))}
-        table = tagged or by_question(content.table, spoken_for)
-    elif _is_plain(named) and (source is None or with_suffix(source.suffix) or tool.common_columns):
+    content = _content(opened(data, options), options, named)
+    table = _flattened(content, options, named, own_columns, taggings)
+    moved = [*names(options.get("label")), *names(options.get("ignore"))]
+    whole = with_paths(table, column_options(options), moved)
+    return replace(whole, batches=lambda: within_limits(whole)), content
+
+
+def _content(source: Any, options: ReadOptions, named: str | None) -> Content:
+    """The records of a file, a folder or a table in memory, as they stand there."""
+    if not isinstance(source, Source):
+        return Content(read_dataset(source) if is_dataset(source) else read_frame(source), None)
+    if holds_texts(source.path, options):
+        return Content(read_texts(source, options), source)
+    if not _is_folder(named) and source.path.is_dir() and numbered_files(source.path):
+        return Content(JsonFolder(source), source)
+    read = FORMATS[file_format(source, named, _is_table(options))].read
+    assert read is not None
+    return Content(read(source, options), source)
+
+
+def _flattened(
+    content: Content,
+    options: ReadOptions,
+    named: str | None,
+    own_columns: Collection[str],
+    taggings: Sequence[Tagging] | None,
+) -> Table:
+    """Tagged tokens, a tool's answers or SQuAD's questions as plain columns. A file has but one."""
+    may_be_tagged = taggings is not None and not (named and FORMATS[named].tool)
+    if may_be_tagged and (tagged := read_tagged(content, options, taggings or ())):
+        return tagged
+    if (tool := _tool_of(content, named, own_columns)) is None:
+        return by_question(content.table, {*own_columns, *map(column_key, column_options(options))})
+    source = content.source
+    if _is_plain(named) and (source is None or with_suffix(source.suffix) or tool.common_columns):
         # Naming a format that needs no naming is how a user says that the file is no export.
         # On a pipe, that is needed only where the tool's columns are common.
         message = advice(
@@ -117,12 +133,8 @@ def _open(
             file=content.name,
             tool=tool.title,
         )
-        table = replace(content.table, notes=(*content.notes, message))
-    else:
-        table = read_export(tool.title, tool.read, content, options)
-    moved = [*names(options.get("label")), *names(options.get("ignore"))]
-    whole = with_paths(table, column_options(options), moved)
-    return replace(whole, batches=lambda: within_limits(whole)), content
+        return replace(content.table, notes=(*content.notes, message))
+    return read_export(tool.title, tool.read, content, options)
 
 
 def _tool_of(content: Content, named: str | None, own_columns: Collection[str]) -> Tool | None:

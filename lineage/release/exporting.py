@@ -15,8 +15,9 @@ from lineage.errors import UsageError
 from lineage.formats.writers import output_format
 from lineage.history.query import export as plain
 from lineage.history.query.cells import SPLIT
-from lineage.history.query.export import Selection, Transform, selected_columns, selected_ids
+from lineage.history.query.export import Selection, selected_columns, selected_ids
 from lineage.history.query.selection import task_of
+from lineage.history.query.transforms import Transform
 from lineage.history.read.timeline import Timeline
 from lineage.history.records import masked_exports
 from lineage.model.columns import Column

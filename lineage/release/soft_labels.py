@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from lineage.errors import UsageError, listed, quoted
-from lineage.history.query.export import Transform
+from lineage.history.query.transforms import Transform
 from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key

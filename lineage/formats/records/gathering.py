@@ -8,8 +8,10 @@ from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.tables.cells import trimmed
 from lineage.formats.tables.table import Table
+from lineage.model.batches import SHOWN_FIRST
 from lineage.model.columns import LINE, Task
 from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.preference import other_sides
 
 
 def gather(
@@ -21,18 +23,27 @@ def gather(
     voted = [cells[key] for key in roles.vote_columns]
     if found is not None:
         given = cells.select(LINE, *(trimmed(cells[key]).alias(key) for key in found.columns))
+        task = known.tasks.get(roles.columns[found.keys[0]].key, Task(open_kind=True))
+        swaps = _swaps(cells, (task.kind, table.kinds.get(roles.published or "")))
         if found.has_votes:
             votes, classes = found.votes(table, given, separator), found.classes(table)
+            votes = votes.with_columns(other_sides(votes["cell"], swaps[votes["index"]]))
             voted = [votes["cell"]]
             joined = pl.concat_str(pl.col(found.columns).fill_null(""), separator="|")
             first = given.select(joined).to_series()
         else:
-            task = known.tasks.get(roles.columns[found.keys[0]].key, Task(open_kind=True))
-            first = _labels(table, found, given, task)
+            first = other_sides(_labels(table, found, given, task), swaps)
         cells = cells.with_columns(first.alias(found.keys[0]))
     if key := roles.published:
         cells = cells.with_columns(published_labels(cells[key], pl.concat(voted), classes))
     return cells, votes
+
+
+def _swaps(cells: pl.DataFrame, kinds: tuple[str | None, ...]) -> pl.Series:
+    """The lines whose two answers have changed sides, if a task of these kinds names a side."""
+    if "preference" in kinds and SHOWN_FIRST in cells.columns:
+        return cells[SHOWN_FIRST] == "b"
+    return pl.repeat(False, cells.height, eager=True)
 
 
 def _labels(table: Table, found: Gathered, cells: pl.DataFrame, task: Task) -> pl.Series:

@@ -10,13 +10,15 @@ from dataclasses import replace
 import polars as pl
 
 from lineage.formats.tables.table import Table
-from lineage.model.kinds.preference import ANSWER_NAMES, ANSWERS, winners
+from lineage.model.kinds.preference import ANSWER_NAMES, ANSWERS, other_sides, winners
 
 Sides = tuple[str, str]
 VERDICTS: Sides = ("chosen", "rejected")
 _LETTERS: tuple[Sides, ...] = (("a", "b"), ("1", "2"))
 # `chosen` and `rejected` may also be an ordinary table's flags, counts or dates.
-_NO_ANSWER = r"(?i)^\s*(true|false|yes|no|y|n|x|na|[\d\s.,:/+-]*)\s*$"
+_NO_ANSWER = r"(?i)^\s*(true|false|yes|no|y|n|x|na|[\d\s.,:/+TZ-]*(am|pm|utc)?)\s*$"
+# One-word classes come back this often, and answers do not.
+_REPEATS = 4
 
 
 def twins(keys: Collection[str], sides: Sides = ANSWERS) -> list[Sides]:
@@ -31,13 +33,18 @@ def has_verdicts(table: Table) -> bool:
     if not keys >= set(VERDICTS) or keys & set(ANSWERS):
         return False
     rows = next((batch for batch in table.batches() if batch.height), None)
-    return rows is not None and not any(rows[k].str.contains(_NO_ANSWER).all() for k in VERDICTS)
+    if rows is None or any(rows[key].str.contains(_NO_ANSWER).all() for key in VERDICTS):
+        return False
+    cells = pl.concat(rows[key] for key in VERDICTS).drop_nulls()
+    are_classes = cells.n_unique() * _REPEATS <= len(cells) and not cells.str.contains(r"\s").any()
+    # Where they are all that a prompt has, they may yet be the options of a multiple choice.
+    return not (are_classes and ("text" in keys or "label" in keys))
 
 
 def from_verdicts(table: Table, winner: str) -> Table:
     """`chosen` as the first answer, with a column `winner` that says so."""
     names = _names(table.columns, VERDICTS, ANSWERS)
-    sided = _renamed(table, names)
+    sided = _either_side(table.renamed(names))
 
     def batches() -> Iterator[pl.DataFrame]:
         return (batch.with_columns(pl.lit("a").alias(winner)) for batch in sided.batches())
@@ -87,7 +94,7 @@ def from_letters(table: Table, kept: Collection[str]) -> Table:
                 own = (noun + joint + sides[0], noun + joint + sides[1])
                 if table.columns.keys() >= set(own) and own[0] not in kept:
                     names = _names(table.columns, sides, ANSWERS)
-                    return _renamed(table, names | _names(table.columns, own, ANSWERS))
+                    return table.renamed(names | _names(table.columns, own, ANSWERS))
     return table
 
 
@@ -95,14 +102,22 @@ def swapped(batch: pl.DataFrame, where: pl.Series, labels: Iterable[str] = ()) -
     """`batch` with the answers of some rows changing places, and all that names one following."""
     pairs = twins(batch.columns)
     cells = [_either(batch[a], batch[b], where) for pair in pairs for a, b in (pair, pair[::-1])]
-    for key in labels:
-        other = winners(batch[key]).replace({"a": "b", "b": "a"})
-        cells.append(batch[key].zip_with(~where | other.is_null(), other))
+    cells += [other_sides(batch[key], where) for key in labels]
     return batch.with_columns(cells)
 
 
 def verdict_names(keys: Collection[str]) -> dict[str, str]:
     return _names(keys, ANSWERS, VERDICTS)
+
+
+def _either_side(table: Table) -> Table:
+    """How one side's cells are empty holds for its twin too, with which they will change places."""
+    pairs = [pair for pair in twins(table.columns) for pair in (pair, pair[::-1])]
+
+    def shared(keys: frozenset[str]) -> frozenset[str]:
+        return keys - {one for one, other in pairs if other not in keys}
+
+    return replace(table, blanks=shared(table.blanks), nulls=shared(table.nulls))
 
 
 def _either(own: pl.Series, other: pl.Series, where: pl.Series) -> pl.Series:
@@ -121,17 +136,3 @@ def _names(keys: Collection[str], old: Sides, new: Sides) -> dict[str, str]:
         for pair in twins(keys, old)
         for key, words in zip(pair, zip(old, new, strict=True), strict=True)
     }
-
-
-def _renamed(table: Table, names: dict[str, str]) -> Table:
-    def keys(old: Iterable[str]) -> frozenset[str]:
-        return frozenset(names.get(key, key) for key in old)
-
-    return replace(
-        table,
-        columns={names.get(key, key): names.get(key, name) for key, name in table.columns.items()},
-        batches=lambda: (batch.rename(names) for batch in table.batches()),
-        structured=keys(table.structured),
-        numbers=keys(table.numbers),
-        strings=keys(table.strings),
-    )

@@ -1,8 +1,8 @@
 """What every reader gives: batches of cells as text, and the line that each record came from."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
 import polars as pl
 
@@ -64,6 +64,30 @@ class Table:
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With new names for the columns of these keys. All that is known of one follows it."""
+        keys = {key: column_key(name) for key, name in names.items()}
+
+        def among(old: frozenset[str]) -> frozenset[str]:
+            return frozenset(keys.get(key, key) for key in old)
+
+        def by_key(old: Mapping[str, T]) -> dict[str, T]:
+            return {keys.get(key, key): value for key, value in old.items()}
+
+        return replace(
+            self,
+            columns=by_key({key: names.get(key, name) for key, name in self.columns.items()}),
+            batches=lambda: (batch.rename(keys) for batch in self.batches()),
+            classes=by_key(self.classes),
+            kinds=by_key(self.kinds),
+            taggings=by_key(self.taggings),
+            structured=among(self.structured),
+            numbers=among(self.numbers),
+            strings=among(self.strings),
+            blanks=among(self.blanks),
+            nulls=among(self.nulls),
+        )
 
 
 def keyed(names: Sequence[str], source: str) -> dict[str, str]:

@@ -65,12 +65,8 @@ def _as_named_before(table: Table, earlier: Sequence[Tagging]) -> Table:
     if old is None or old.columns == seen.columns:
         return table
     renamed = dict(zip(seen.columns, old.columns, strict=True)) | {seen.tokens: seen.tokens}
-    keys = {column_key(name): column_key(new) for name, new in renamed.items()}
     return replace(
-        table,
-        columns={keys.get(k, k): renamed.get(name, name) for k, name in table.columns.items()},
-        batches=lambda: (batch.rename(keys) for batch in table.batches()),
-        structured=frozenset(keys.values()),
+        table.renamed({column_key(name): new for name, new in renamed.items()}),
         layout_seen=replace(seen, columns=tuple(renamed.values()), tags=old.tags),
     )
 

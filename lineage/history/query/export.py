@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import BinaryIO
 
 import polars as pl
@@ -12,14 +12,14 @@ from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.arrow.json_columns import as_json, with_values
 from lineage.formats.registry import FORMATS
 from lineage.formats.tables.writing import Details
-from lineage.formats.tokens.writing import with_tags
 from lineage.formats.tools.task_files import Dataset
 from lineage.formats.writers import escaped, output_format, write_rows, write_tasks
 from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where, shuffled
-from lineage.history.query.tagged_export import taggings_for
+from lineage.history.query.tagged_export import as_tokens, taggings_for
 from lineage.history.query.training_records import as_committed, blanks_of, is_for_training
-from lineage.history.query.verdicts import Verdicts
+from lineage.history.query.transforms import Batches, Transform, each_batch
+from lineage.history.query.verdicts import as_verdicts
 from lineage.history.read.timeline import Timeline
 from lineage.model.cell_words import cells_in_words
 from lineage.model.columns import Column, Task, column_key, keys_of
@@ -53,14 +53,6 @@ class Selection:
         if self.columns is not None:
             return "id" in map(column_key, self.columns) or not self.labels
         return self.masked or not self.labels
-
-
-@dataclass(frozen=True)
-class Transform:
-    """A change to the rows on their way out. It may add the columns named in `adds`."""
-
-    apply: Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]]
-    adds: Sequence[str] = ()
 
 
 def exported_columns(
@@ -124,8 +116,8 @@ def structured_names(columns: Sequence[Column]) -> list[str]:
     return [column.name for column in columns if column.structured]
 
 
-def _as_values(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> list[pl.Expr]:
-    """What gives empty strings back, and written answers where a task stores all as JSON."""
+def _as_values(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> Transform:
+    """Structured cells, empty strings, and written answers where a task stores all as JSON."""
     timeline, names = Timeline.at(catalog, commit), {column.name for column in columns}
     types = {
         task.name: kind_of(task).value_type(timeline.labels(task.name, columns=["label"])["label"])
@@ -133,16 +125,15 @@ def _as_values(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> l
         if task.name in names and kind_of(task).is_written
     }
     answers = [pl.col(name).str.json_decode(kind) for name, kind in types.items() if kind]
-    return [*answers, *blanks_of(columns, catalog.column_names)]
+    values = [*answers, *blanks_of(columns, catalog.column_names)]
+    return each_batch(lambda rows: as_json(rows.with_columns(values), structured_names(columns)))
 
 
 def frame_of(catalog: Catalog, commit: Commit, task: str | None, where: str | None) -> pl.DataFrame:
     """A version's rows, with structured cells as values."""
     columns = exported_columns(catalog, commit, task)
-    names = structured_names(columns)
     batches = rows_of(catalog, commit, columns, where)
-    values = _as_values(catalog, commit, columns)
-    return with_values(as_json(rows.with_columns(values), names) for rows in batches)
+    return with_values(_as_values(catalog, commit, columns).apply(batches))
 
 
 def _sampled(ids: pl.Series, size: int, seed: int) -> pl.Series:
@@ -167,60 +158,63 @@ def export(
     columns = selected_columns(catalog, commit, selection)
     names = {column.name for column in columns if column.role == "label"}
     tasks = [t for t in (*commit.body.tasks, *_awaiting_labels(catalog, commit)) if t.name in names]
-    hidden = [] if selection.labels else sorted(names)
-    heights: list[int] = []
     taggings, warnings = taggings_for(chosen, commit, columns, tasks, selection.columns is not None)
-    lists = [name for each in taggings.values() for name in (each.tokens, each.tags)]
-    structured = [*structured_names(columns), *dict.fromkeys(lists)] if chosen.typed else []
     as_records = format in ("json", "jsonl") and is_for_training(commit)
     needs_id = selection.needs_id or not keys_of(columns, "text")
     is_plain = selection.labels and not any(each.adds for each in transforms)
     is_whole = selection.columns is None or chosen.folder
-    verdicts = Verdicts.of(chosen, columns, tasks) if is_plain and is_whole else None
-    # A labelling tool shows texts to people, but spans count in the stored ones.
-    shows_words = chosen.tool and not any(kind_of(task).marks_text for task in tasks)
-    shown = [c.name for c in columns if c.structured and c.role == "text" and shows_words]
+    wanted = (
+        None if selection.labels else _without_labels(tasks),
+        *transforms,
+        as_tokens(taggings, columns, chosen.typed) if taggings else None,
+        _in_words(columns, tasks) if chosen.tool else None,
+        _as_values(catalog, commit, columns) if chosen.typed else None,
+        as_committed(columns, catalog.column_names, needs_id) if as_records else None,
+        as_verdicts(chosen, columns, tasks) if is_plain and is_whole else None,
+        each_batch(escaped) if spreadsheet_safe and chosen.runs_formulas else None,
+    )
+    steps, heights = [step for step in wanted if step], list[int]()
 
-    def batches() -> Iterator[pl.DataFrame]:
+    def batches() -> Batches:
         narrowed = selection.where is not None or selection.sample is not None
         ids = selected_ids(catalog, commit, selection) if narrowed else selection.ids
-        # The empty column is where an annotator writes.
-        blank = [pl.lit(None, pl.String).alias(name) for name in hidden]
-        stored = rows_of(catalog, commit, columns, typed=chosen.typed and not as_records, ids=ids)
-        changed: Iterator[pl.DataFrame] = (rows.with_columns(blank) for rows in stored)
-        for transform in transforms:
-            changed = transform.apply(changed)
-        if taggings:
-            text = next(column.name for column in columns if column.role == "text")
-            changed = (with_tags(rows, text, taggings) for rows in changed)
-        changed = (rows.with_columns(cells_in_words(rows[n]) for n in shown) for rows in changed)
-        values = _as_values(catalog, commit, columns) if chosen.typed else []
-        changed = (as_json(rows.with_columns(values), structured) for rows in changed)
-        if as_records:
-            changed = as_committed(changed, columns, catalog.column_names, needs_id)
-        if verdicts:
-            changed = map(verdicts.rows, changed)
+        changed = rows_of(catalog, commit, columns, typed=chosen.typed and not as_records, ids=ids)
+        for step in steps:
+            changed = step.apply(changed)
         for rows in changed:
             heights.append(rows.height)
-            yield escaped(rows) if spreadsheet_safe and chosen.runs_formulas else rows
+            yield rows
 
     if chosen.write_dataset:
-        added = [Column(name, "attribute") for each in transforms for name in each.adds]
+        added = [Column(name, "attribute") for step in steps for name in step.adds]
         dataset = dataset_of(catalog, commit, [*columns, *added], tasks, selection.labels_asked)
-        dataset = verdicts.described(dataset) if verdicts else dataset
-        write_tasks(format, batches(), target, replace(dataset, taggings=taggings))
+        for step in steps:
+            dataset = step.describe(dataset)
+        write_tasks(format, batches(), target, dataset)
     else:
-        nested = [
-            task.name for task in tasks if kind_of(task).is_list and task.name not in taggings
-        ]
+        nested = [t.name for t in tasks if kind_of(t).is_list and t.name not in taggings]
         origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
         details = Details(nested, origin.written(commit.version), as_records and selection.labels)
         write_rows(batches(), target, format, details)
-    warnings = (*warnings, *(verdicts.warnings() if verdicts else ()))
+    warnings += tuple(warning for step in steps for warning in step.warnings())
     erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
     return ExportResult(
         commit.version, commit.body.dataset_hash, sum(heights), erased, warnings=warnings
     )
+
+
+def _without_labels(tasks: Sequence[Task]) -> Transform:
+    """The empty column is where an annotator writes."""
+    blank = [pl.lit(None, pl.String).alias(task.name) for task in tasks]
+    return each_batch(lambda rows: rows.with_columns(blank))
+
+
+def _in_words(columns: Sequence[Column], tasks: Sequence[Task]) -> Transform | None:
+    """A labelling tool shows texts to people, but spans count in the stored ones."""
+    if any(kind_of(task).marks_text for task in tasks):
+        return None
+    names = [column.name for column in columns if column.structured and column.role == "text"]
+    return each_batch(lambda rows: rows.with_columns(cells_in_words(rows[n]) for n in names))
 
 
 def dataset_of(

@@ -1,13 +1,16 @@
 """Which of an export's tasks go out as tagged tokens, and how."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from lineage.errors import UsageError, advice, listed, quoted
+from lineage.formats.arrow.json_columns import as_json
 from lineage.formats.registry import Format
 from lineage.formats.tokens.tags import all_tags
+from lineage.formats.tokens.writing import with_tags
+from lineage.history.query.transforms import Transform, each_batch
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key, keys_of
 from lineage.model.kinds.base import classes_in_order, kind_of
@@ -24,6 +27,14 @@ def taggings_for(
     if format.typed and (format.folder or not named) and began_as_tokens(commit):
         return _as_they_came(commit, columns, tasks)
     return {}, ()
+
+
+def as_tokens(taggings: Mapping[str, Tagging], columns: Sequence[Column], typed: bool) -> Transform:
+    """The text as tokens, and its spans as their tags: lists, where the format is `typed`."""
+    text = next(column.name for column in columns if column.role == "text")
+    lists = {name for each in taggings.values() for name in (each.tokens, each.tags) if typed}
+    step = each_batch(lambda rows: as_json(with_tags(rows, text, taggings), lists))
+    return replace(step, describe=lambda dataset: replace(dataset, taggings=taggings))
 
 
 def _asked_for(

@@ -4,7 +4,7 @@ A trainer may refuse a key that it does not know, or a null. So a dataset of cha
 its files did not have, and each value has the type that it had there.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from lineage.formats.columns.shapes import go_together
 from lineage.formats.records.lines import DERIVED_ID_PATTERN
 from lineage.formats.tables.paths import path_in
 from lineage.formats.tables.writing import JSON, json_text
+from lineage.history.query.transforms import Transform, each_batch
 from lineage.model.columns import Column, column_key
 from lineage.store.commits import Commit
 
@@ -28,10 +29,8 @@ def is_for_training(commit: Commit) -> bool:
     return has_pairs or any(c.structured for c in version.columns if c.role == "text")
 
 
-def as_committed(
-    batches: Iterator[pl.DataFrame], columns: Sequence[Column], known: Remembered, needs_id: bool
-) -> Iterator[pl.DataFrame]:
-    """`batches` have every cell as text. `known` is the store's `column_names`."""
+def as_committed(columns: Sequence[Column], known: Remembered, needs_id: bool) -> Transform:
+    """For batches that have every cell as text. `known` is the store's `column_names`."""
     numbers, strings = (
         {k for keys in known.get(t, ()) for k in keys} for t in ("numbers", "strings")
     )
@@ -39,7 +38,8 @@ def as_committed(
     numeric = numbers | (counted - strings)
     id_name = "id" if needs_id else _own_id(known, {column.key for column in columns})
     nulls = _always(known, "nulls", "blanks", columns)
-    for rows in batches:
+
+    def records(rows: pl.DataFrame) -> pl.DataFrame:
         if not needs_id:  # an edited export brings the ids that rows got from their texts
             rows = rows.with_columns(
                 pl.when(~pl.col("id").str.contains(DERIVED_ID_PATTERN)).then("id")
@@ -48,7 +48,9 @@ def as_committed(
         for name in (name for name in rows.columns if name in nulls):
             cells = rows[name].ext.storage() if rows.schema[name] == JSON else json_text(rows[name])
             rows = rows.with_columns(cells.fill_null("null").ext.to(JSON))
-        yield rows.rename({"id": id_name}) if id_name else rows.drop("id")
+        return rows.rename({"id": id_name}) if id_name else rows.drop("id")
+
+    return each_batch(records)
 
 
 def blanks_of(columns: Sequence[Column], known: Remembered) -> list[pl.Expr]:

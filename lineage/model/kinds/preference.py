@@ -48,3 +48,11 @@ def winners(cells: pl.Series) -> pl.Series:
     said = pl.first().str.strip_chars().str.to_lowercase().str.replace_all(around, "")
     found = (pl.when(said.str.contains(f"^({s})$")).then(pl.lit(k)) for k, s in _SPELLINGS.items())
     return cells.to_frame().select(pl.coalesce(found).alias(cells.name)).to_series()
+
+
+def other_sides(cells: pl.Series, where: pl.Series) -> pl.Series:
+    """Labels that name the same answers once those have changed places, `where` they have."""
+    if not where.any():
+        return cells
+    other = winners(cells).replace({"a": "b", "b": "a"})
+    return cells.zip_with(~where | other.is_null(), other)

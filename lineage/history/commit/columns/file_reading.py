@@ -17,7 +17,8 @@ from lineage.formats.records.reading import Records, holds_votes, open_file, rec
 from lineage.formats.tables import header, usual_names
 from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import Table
-from lineage.history.commit.columns.answer_pairs import as_pairs, in_stored_order
+from lineage.history.commit.columns.answer_pairs import as_pairs
+from lineage.history.commit.columns.answer_sides import Sides
 from lineage.history.commit.columns.contents import DatasetContents
 from lineage.history.commit.columns.returned_sheets import as_returned, settle_encoding
 from lineage.history.commit.columns.structured_columns import mark_structured, remembered_types
@@ -62,10 +63,10 @@ def read_files(
     # A file of votes is read as if the files of rows had been committed before it.
     of_rows = [f.roles for f in files if not (of_votes or holds_votes(f.table, f.roles))]
     with_rows = _with(known, of_rows)
-    read = []
+    read, sides = [], Sides(timeline, [k for k, t in known.tasks.items() if t.kind == "preference"])
     for file in files:
         seen = with_rows if of_votes or holds_votes(file.table, file.roles) else known
-        table = in_stored_order(file.table, file.roles, known, timeline)
+        table = sides.in_order(file.table, file.roles)
         given = (table, file.source, file.roles, file.options)
         read.append(records_of(*given, seen, texts, of_votes, all_new))
         _require_labels(read[-1])

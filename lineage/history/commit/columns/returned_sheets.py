@@ -25,7 +25,7 @@ from lineage.history.read.timeline import Timeline
 from lineage.history.records.batches import TICKET_OF_LINE, TICKET_PATTERN, Batch, named_in
 from lineage.model.batches import ASSIGNED_UNDER, ASSIGNEE, IS_GOLD, SHEET, SHOWN_FIRST
 from lineage.model.columns import LINE, Column, column_key
-from lineage.model.kinds.preference import ANSWERS, winners
+from lineage.model.kinds.preference import ANSWERS, other_sides
 from lineage.model.origin import Origin
 
 _CARRIED = (SHEET, SHOWN_FIRST, IS_GOLD, ASSIGNEE, ASSIGNED_UNDER)
@@ -230,5 +230,4 @@ def credit_answers(files: Sequence[Records], settings: CommitSettings) -> None:
         file.lines = file.lines.with_columns(credited)
         is_swapped = file.carried[SHOWN_FIRST].eq_missing("b")
         for key, cells in file.labels.items() if is_swapped.any() else ():
-            other = winners(cells).replace({"a": "b", "b": "a"})
-            file.labels[key] = cells.zip_with(~is_swapped | other.is_null(), other)
+            file.labels[key] = other_sides(cells, is_swapped)
