@@ -39,7 +39,7 @@ class Recording(Base):
         dry_run: bool = False,
     ) -> Task:
         """Declare a task. For one that exists, only what is given here changes."""
-        from lineage.history.records.tasks import declare
+        from lineage.history.edit.declaring import declare
 
         if isinstance(labels, str):
             raise UsageError("the labels are one text", 'Give a list, such as ["pos", "neg"].')

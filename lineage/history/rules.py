@@ -15,6 +15,8 @@ RETRACTIONS = ("retract", "restore")
 MARKS = (*RETRACTIONS, "remap")
 # Whether an adjudication gives a row its label.
 IS_DECIDED = pl.col("status").is_in(["adjudicated", "contested"])
+# Whether no label has more than half of a row's votes.
+LACKS_MAJORITY = 2 * pl.col("agreeing") <= pl.col("votes")
 # A vote that came without a name. Those that one commit gives a row are one tally.
 IS_UNNAMED = pl.col("annotator").is_null()
 # The columns that name an event in every copy of a store.
@@ -41,14 +43,13 @@ def resolve(
     """The label, status and credit of each row that `events` bear on, and the text they are about.
 
     `events` are one task's, as `Timeline.events` gives them; `guidelines` are oldest first.
-    `format` is the store format whose rules apply; see `old_ties`.
+    `format` is the store format whose rules apply; see `old_labels`.
     """
     standing = _standing(events, task)
     outcome = _from_sets(standing.sets)
     if standing.votes.height:
         votes = _counted(standing.votes, guidelines)
-        combined = kind_of(task).combined(votes.select("id", "label"))
-        voted = _plurality(votes, format) if combined is None else _from_all(votes, combined)
+        voted = _from_votes(votes, task, format)
         if standing.consensus.height:
             agreed = _from_consensus(standing.consensus, votes)
             voted = pl.concat([without(voted, agreed["id"]), agreed])
@@ -271,6 +272,23 @@ def _from_sets(sets: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _from_votes(votes: pl.DataFrame, task: Task, format: int) -> pl.DataFrame:
+    """Format 1 knew no compromise. One that changes nothing leaves the credit where it is."""
+    kind = kind_of(task)
+    if (combined := kind.combined(votes.select("id", "label"))) is not None:
+        return _from_all(votes, combined.with_columns(is_level=False))
+    voted = _plurality(votes, format)
+    if format == 1 or not kind.compromises:
+        return voted
+    votes = among(votes, voted.filter(LACKS_MAJORITY)["id"])
+    if votes.is_empty():
+        return voted
+    found = kind.compromise(votes.select("id", "label"), task)
+    others = _from_all(among(votes, found["id"]), found)
+    others = others.join(voted, on=["id", "label", "status"], how="anti", nulls_equal=True)
+    return pl.concat([without(voted, others["id"]), others])
+
+
 def _plurality(votes: pl.DataFrame, format: int) -> pl.DataFrame:
     """A tie gives no label. In format 1 it did, if the newest commit backed just one leader."""
     votes = votes.with_columns(support=pl.len().over("id", "label"))
@@ -299,8 +317,10 @@ def _plurality(votes: pl.DataFrame, format: int) -> pl.DataFrame:
 def _from_all(votes: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
     """Labels that a kind's own rule made, such as a mean, are credited to every voter."""
     winner = pl.col("winner")
-    votes = votes.join(labels.select("id", winner="label"), "id", "left", maintain_order="left")
-    status = pl.when(winner.is_null()).then(pl.lit("tied")).otherwise(pl.lit("voted"))
+    labels = labels.select("id", "is_level", winner="label")
+    votes = votes.join(labels, "id", "left", maintain_order="left")
+    is_tied = winner.is_null() | pl.col("is_level")
+    status = pl.when(is_tied).then(pl.lit("tied")).otherwise(pl.lit("voted"))
     return _credit(votes.with_columns(status=status, agrees=_label == winner, credited=True))
 
 

@@ -15,9 +15,11 @@ from lineage.model.columns import DEPTH, Task, keys_of
 from lineage.model.display import Result
 from lineage.model.frames import aligned, among, is_among, last_per_id
 from lineage.model.kinds.base import classes_in_order, kind_of
+from lineage.model.kinds.parts import Parts
 from lineage.quality.audit.recording import standing_suspects
 from lineage.quality.audit.results import SUSPECT, AuditReport
 from lineage.quality.disagreement import disagreement
+from lineage.quality.disputes import disputes
 from lineage.quality.review_sheet import ReviewSheet
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -64,6 +66,7 @@ class ReviewQueue(Result):
 
         id, why (a list of causes), label, status, guideline, suggested, score, texts (by column;
         null in a store without any) and votes (each annotator, label, kind, guideline, reason).
+        Spans and sets add disputed: each part that only some gave, as label, support and votes.
         """
         return self._sheet.items
 
@@ -190,12 +193,17 @@ def _described(waiting: pl.DataFrame, timeline: Timeline, task: Task) -> pl.Data
     cells = aligned(ids, timeline.cells("texts", ids, keys_of(columns, "text")))
     texts = pl.DataFrame({column.name: cells[column.key] for column in columns})
     why = pl.concat_list(pl.when(cause).then(pl.lit(cause)) for cause in CAUSES).list.drop_nulls()
-    return waiting.with_columns(
+    items = waiting.with_columns(
         pl.when("suspect").then(pl.col("suggested", "score")),
         why=why,
         texts=texts.to_struct() if columns else None,
         votes=aligned(ids, _votes(waiting, timeline, task))["votes"].fill_null([]),
     ).select("id", "why", "label", "status", "guideline", "suggested", "score", "texts", "votes")
+    if not isinstance(kind := kind_of(task), Parts):
+        return items
+    events = timeline.events(ids).filter(task=task.name)
+    found = disputes(rules.counted_votes(events, task, timeline.guidelines), kind)
+    return items.with_columns(aligned(ids, found)["disputed"].fill_null([]))
 
 
 def _votes(waiting: pl.DataFrame, timeline: Timeline, task: Task) -> pl.DataFrame:

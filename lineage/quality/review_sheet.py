@@ -15,7 +15,13 @@ from lineage.formats.files.targets import opened_target
 from lineage.formats.readers import open_table
 from lineage.formats.registry import FORMATS
 from lineage.formats.tables.cells import trimmed
-from lineage.formats.tables.usual_names import DETAILS, ORIGIN, REVIEW_OWN, REVIEW_PREFIX
+from lineage.formats.tables.usual_names import (
+    DETAILS,
+    ORIGIN,
+    REVIEW_DISPUTED,
+    REVIEW_OWN,
+    REVIEW_PREFIX,
+)
 from lineage.history.query.in_words import label_in_words
 from lineage.history.query.labelled_texts import LabelledTexts
 from lineage.history.read.timeline import Timeline
@@ -63,7 +69,8 @@ class ReviewSheet:
 
     def cells(self) -> pl.DataFrame:
         cause = pl.element().str.replace("_", " ", literal=True)
-        own = self._in_words().select(
+        items = self._in_words()
+        own = items.select(
             why=pl.col("why").list.eval(cause).list.join(", "),
             votes=pl.col("votes").list.eval(_vote_in_words()).list.join("\n").replace("", None),
             current_label="label",
@@ -79,6 +86,7 @@ class ReviewSheet:
                 self.items["id"],
                 why,
                 *(cells_in_words(each) if each.name in structured else each for each in texts),
+                *items.select(pl.col("^disputed$").alias(REVIEW_DISPUTED)),
                 *shown,
                 empty.fill_null(self._origin).alias(ORIGIN),
                 empty.alias(self.task.name),
@@ -99,10 +107,20 @@ class ReviewSheet:
 
         lines = self.items.select("id", "label", "votes").rows()
         votes = [[v | {"label": words(id, v["label"])} for v in own] for id, _, own in lines]
-        return self.items.with_columns(
+        items = self.items.with_columns(
             label=pl.Series([words(id, label) for id, label, _ in lines], dtype=pl.String),
             votes=pl.Series(votes, dtype=self.items["votes"].dtype),
         )
+        if "disputed" not in items.columns:
+            return items
+        disputed = [
+            "\n".join(
+                f"{words(id, label)}: {support} of {cast}"
+                for label, support, cast in map(dict.values, parts)
+            )
+            for id, parts in items.select("id", "disputed").rows()
+        ]
+        return items.with_columns(disputed=pl.Series(disputed, dtype=pl.String).replace("", None))
 
     def write(self, target: str | os.PathLike[str] | BinaryIO) -> tuple[str, ...]:
         format, cells = writers.output_format(target), self.cells()

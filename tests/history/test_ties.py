@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history.write import old_ties
+from lineage.history.write import old_labels
 from lineage.store import manifests
 from lineage.store.store import Store
 from tests.support import ROOT
@@ -129,10 +129,10 @@ def test_old_ties_of_both_sides_pass_through_a_merge_and_a_pull(old, commit):
 
 
 def test_a_line_that_names_the_wrong_rules_is_found(repo, commit, monkeypatch):
-    def unmarked(*given, resolve=old_ties.resolve_next):
+    def unmarked(*given, resolve=old_labels.resolve_next):
         return resolve(*given).with_columns(rules=pl.lit(None))
 
-    monkeypatch.setattr(old_ties, "resolve_next", unmarked)
+    monkeypatch.setattr(old_labels, "resolve_next", unmarked)
     commit(VOTES, "1,a,pos")
     commit(VOTES, "1,b,neg")
     assert "do not follow" in repo.verify(deep=True).problems[0].problem

@@ -1,6 +1,7 @@
 """Which label a row has, as docs/labels.md states it."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,6 +66,29 @@ def basis_of(votes):
     return sorted((vote.annotator, vote.label) for vote in votes)
 
 
+def commonest(labels):
+    """The label and status that votes on classes give. `median` and `by_part` do the same."""
+    tally = Counter(labels)
+    leaders = [label for label, n in tally.items() if n == max(tally.values())]
+    return (leaders[0], "voted") if len(leaders) == 1 else (None, "tied")
+
+
+def median(labels, scale):
+    ranked = sorted(labels, key=scale.index)
+    low, high = ranked[(len(ranked) - 1) // 2], ranked[len(ranked) // 2]
+    return (low, "voted") if low == high else (None, "tied")
+
+
+def by_part(labels):
+    """Each label is a frozenset, of classes or of spans."""
+    support = Counter(part for label in labels for part in label)
+    kept = frozenset(part for part, n in support.items() if 2 * n > len(labels))
+    is_level = any(2 * n == len(labels) for n in support.values())
+    if not kept and (is_level or commonest(labels)[0] != kept):
+        return None, "tied"
+    return kept, "tied" if is_level else "voted"
+
+
 @dataclass
 class Rules:
     """`guidelines` are oldest first. `unseen` pairs votes with what marks say they predate."""
@@ -72,6 +96,7 @@ class Rules:
     guidelines: list
     aliases: dict
     unseen: set = field(default_factory=set)
+    count: Callable = commonest
 
     def voter(self, vote):
         return self.aliases.get(vote.annotator, vote.annotator)
@@ -99,9 +124,10 @@ class Rules:
         for event in reversed(events[events.index(last_set) if last_set else 0 :]):
             if event.basis == basis_of(votes):
                 return Label(event.label, "consensus", text, len(votes), tally[event.label])
-        leaders = {label for label, n in tally.items() if n == max(tally.values())}
-        label, status = (leaders.pop(), "voted") if len(leaders) == 1 else (None, "tied")
+        label, status = self.count([vote.label for vote in votes])
         credited = [vote for vote in votes if vote.label == label] or votes
+        if (label, status) != commonest([vote.label for vote in votes]):
+            credited = votes
         names = frozenset(vote.annotator for vote in credited)
         return Label(label, status, text, len(votes), tally[label], names)
 

@@ -58,6 +58,8 @@ QUESTIONS = frozenset({*chain(*LABELS[:4]), "choice", "choices", "topic"})
 # What a review sheet shows beside a row. Where the store has such a column, the prefix is added.
 REVIEW_OWN = ("why", "votes", "current_label", "suggested")
 REVIEW_PREFIX = "review_"
+# Only a sheet of spans or sets has this one.
+REVIEW_DISPUTED = f"{REVIEW_PREFIX}disputed"
 
 DETAILS = {
     "annotator": (
@@ -80,6 +82,7 @@ VOTE_OWN = frozenset(
     {
         *VOTE_TIMES,
         *REVIEW_OWN,
+        REVIEW_DISPUTED,
         *(REVIEW_PREFIX + name for name in REVIEW_OWN),
         *("status", "stale", "confidence"),
         *("lead_time", "duration", "seconds", "time_spent", "annotation_id", "assignment_id"),

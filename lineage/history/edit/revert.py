@@ -64,6 +64,11 @@ def _check(commit: Commit, head: Commit, to: bool) -> None:
             f"{commit.version} recounted votes for an alias, which a revert does not take back",
             "Use `lineage annotators alias --delete ALIAS`.",
         )
+    if commit.body.operation == "recount" and not to:
+        raise UsageError(
+            f"{commit.version} recounted votes on a new scale, which a revert does not take back",
+            "Declare the former scale with `lineage init`.",
+        )
     if commit.body.operation == "erase" and not to:
         raise UsageError(f"{commit.version} erased rows, and nothing can bring them back")
 

@@ -13,19 +13,19 @@ from lineage.model.kind_registry import TaskKind, are_alike
 from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.labels import are_abstentions
 from lineage.model.record_kinds import TASK
-from lineage.model.records import task_from_json
+from lineage.model.records import Record, task_from_json
 from lineage.model.spellings import folded, label_keys
 from lineage.store.transaction import Transaction, checked_name
 
 
-def declare(
+def declaration(
     transaction: Transaction,
     name: str,
     kind: TaskKind | None,
     labels: Sequence[str] | None,
     abstain: str | None,
-) -> Task:
-    """Declare a task, or change what is given here of one that exists."""
+) -> tuple[Task, list[Record]]:
+    """A new task, or one changed by what is given here; and the record to publish, if any."""
     catalog, name = transaction.catalog, checked_name(name, "a task")
     key, timeline = column_key(name), Timeline(catalog.commits)
     if (
@@ -61,8 +61,8 @@ def declare(
         are_apart = folded(pl.Series(task.labels, dtype=pl.String)).is_duplicated().any()
         format = max(kind_of(task).format, 2 if are_apart or task.remaps else 1)
         body = task.to_json() | ({"format": format} if format > 1 else {})
-        transaction.add(TASK, body)
-    return task
+        return task, [TASK.new(transaction.stamp, body)]
+    return task, []
 
 
 def _check(task: Task) -> None:

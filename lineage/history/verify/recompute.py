@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from lineage.history.read.timeline import Timeline, reading_store
-from lineage.history.write import old_ties
+from lineage.history.write import old_labels
 from lineage.history.write.outcome import hash_sum
 from lineage.history.write.relabelling import label_states
 from lineage.history.write.scrubbing import unscrubbed
@@ -111,7 +111,7 @@ def _check_labels(
         stored = aligned(ids, after.labels(task.name)).with_columns(
             pl.col("status").fill_null("unlabelled"), pl.col("stale").fill_null(False)
         )
-        outcome = old_ties.resolve_stored(events.filter(of_task), task, after.guidelines, stored)
+        outcome = old_labels.resolve_stored(events.filter(of_task), task, after.guidelines, stored)
         expected = label_states(outcome, rows)
         lines = written.filter(of_task)
         earlier = aligned(lines["id"], before.labels(task.name))["label"]

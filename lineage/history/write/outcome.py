@@ -158,18 +158,31 @@ def _settled(timeline: Timeline, draft: Draft, stamp: Stamp) -> Outcome:
 
 
 def counted_otherwise(timeline: Timeline, tasks: Mapping[str, Task]) -> pl.Series:
-    """The rows to recount because an alias or an abstaining label has changed, on any branch."""
+    """The rows to recount because an alias, an abstention or a scale has changed, on any branch."""
     old, new = replace(timeline, new_aliases=None).aliases, timeline.aliases
     renamed = [name for name in {*old, *new} if old.get(name) != new.get(name)]
     pairs = ((was, tasks.get(column_key(was.name), was)) for was in timeline.head.tasks)
     labels = [t.abstain for was, now in pairs if was.abstain != now.abstain for t in (was, now)]
-    if not (renamed or labels):
+    scales = rescaled(timeline, tasks)
+    if not (renamed or labels or scales):
         return pl.Series("id", dtype=pl.String)
-    events = Timeline(timeline.commits).lines("events", columns=("id", "label", "annotator"))
+    columns = ("id", "task", "kind", "label", "annotator")
+    events = Timeline(timeline.commits).lines("events", columns=columns)
     affected = pl.col("annotator").is_in(renamed) | pl.col("label").is_in(
         list(filter(None, labels))
     )
+    affected |= pl.col("task").is_in(scales) & (pl.col("kind") == "vote")
     return events.filter(affected)["id"].unique(maintain_order=True)
+
+
+def rescaled(timeline: Timeline, tasks: Mapping[str, Task]) -> list[str]:
+    """The tasks whose medians may have moved since the last commit."""
+
+    def scale(task: Task) -> tuple[str, ...] | None:
+        return task.labels if kind_of(task).is_ordered else None
+
+    pairs = ((was, tasks.get(column_key(was.name), was)) for was in timeline.head.tasks)
+    return [was.name for was, now in pairs if scale(was) != scale(now)]
 
 
 def _marked(lines: pl.DataFrame, task: Task) -> pl.DataFrame:

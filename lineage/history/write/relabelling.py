@@ -7,7 +7,7 @@ import polars as pl
 
 from lineage.history import rules
 from lineage.history.read.timeline import Timeline, in_event_order
-from lineage.history.write import old_ties
+from lineage.history.write import old_labels
 from lineage.history.write.draft import Draft, clearing, pending
 from lineage.model.batches import GOLD_VOTE
 from lineage.model.columns import Task
@@ -68,7 +68,7 @@ class Relabelling:
     def _states(self, rows: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
         history = self.timeline.events(rows["id"]).filter(pl.col("task") == self.task.name)
         everything = pl.concat([history, pending(events, self.timeline, self.stamp)])
-        outcome = old_ties.resolve_next(
+        outcome = old_labels.resolve_next(
             in_event_order(everything), self.task, self.guidelines, self.timeline
         )
         return label_states(outcome, rows)

@@ -26,6 +26,7 @@ class Kind:
     format = 1  # the first store format that can hold it
     is_numeric = False
     is_ordered = False
+    compromises = False  # it has a `compromise`, for votes among which no label has a majority
     # Where a label is a JSON list, the type of its items in an export. `[]` is then an answer.
     item_type: pl.DataType | None = None
     # How far apart two labels are, as levels of Krippendorff's alpha, the best first.
@@ -93,6 +94,17 @@ class Kind:
         Without such a rule, the label with most votes wins.
         """
         return None
+
+    def compromise(self, votes: pl.DataFrame, task: Task) -> pl.DataFrame:
+        """The `label` of each `id`, or null, and whether it `is_level`, wholly or in part.
+
+        Where over half the votes are alike it must be theirs. A row left out goes to most votes.
+        """
+        raise NotImplementedError
+
+    def is_reordered(self, was: Task, now: Task) -> bool:
+        """Whether a task, which is `now` of this kind, has its classes in a new order."""
+        return False
 
     def class_names(self, label: pl.Expr) -> pl.Expr:
         """The list of the classes that a stored label names."""

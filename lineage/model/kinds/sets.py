@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from lineage.model.columns import Task
-from lineage.model.kinds.base import Kind
+from lineage.model.kinds.parts import Parts
 from lineage.model.label_cells import dumped, list_in, names_in
 from lineage.model.labels import LIST_OF_NAMES, SEPARATORS, declared_spelling, members_of
 from lineage.model.wording import Phrase, Texts, added, removed
@@ -18,7 +18,7 @@ _PLAIN_NAME = rf'[^{SEPARATORS}"\[][^{SEPARATORS}"]*'
 _NAME = rf'"(?:[^"\\]|\\["\\])+"|{_PLAIN_NAME}'
 
 
-class Sets(Kind):
+class Sets(Parts):
     plural = "sets"
     how_to_answer = "List all the labels that apply, with commas between, or write (no labels)."
     names_classes = True
@@ -44,6 +44,9 @@ class Sets(Kind):
         parsed = {cell: members_of(cell, task) for cell in cells}
         spelling = declared_spelling({name for names in parsed.values() for name in names}, task)
         return dumped(sorted({spelling(name, cell) for name in parsed[cell]}) for cell in parsed)
+
+    def encoded(self, parts: pl.Series) -> pl.Series:
+        return dumped(map(sorted, parts.to_list()))
 
     def class_names(self, label: pl.Expr) -> pl.Expr:
         return self.decoded(label)

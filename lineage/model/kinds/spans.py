@@ -10,7 +10,7 @@ import polars as pl
 from lineage.errors import advice, quoted
 from lineage.model.columns import Task, column_key
 from lineage.model.kinds import span_words
-from lineage.model.kinds.base import Kind
+from lineage.model.kinds.parts import Parts
 from lineage.model.label_cells import list_in
 from lineage.model.labels import LIST_OF_SPANS, BadLabelError, declared_spelling
 from lineage.model.wording import Phrase, Texts
@@ -32,7 +32,7 @@ class Span(NamedTuple):
     on: str | None = None
 
 
-class Spans(Kind):
+class Spans(Parts):
     plural = "spans"
     how_to_answer = (
         'Quote each passage and add its label, as in "New York" PLACE, "Ada" PERSON. Add (2nd) for '
@@ -60,6 +60,10 @@ class Spans(Kind):
             spans_label(s._replace(label=spelling(s.label, cell)) for s in spans)
             for cell, spans in parsed.items()
         ]
+        return pl.Series(labels, dtype=pl.String)
+
+    def encoded(self, parts: pl.Series) -> pl.Series:
+        labels = [spans_label(Span(**part) for part in own) for own in parts.to_list()]
         return pl.Series(labels, dtype=pl.String)
 
     def in_words(self, label: str, texts: Texts) -> str:
