@@ -200,7 +200,7 @@ def test_numbers_are_weighed_only_as_steps_of_a_scale(repo, vote):
     assert repo.read()["label"].head(5).to_list() == [2, 9, 10, 2, 10]
 
 
-def test_sets_are_weighed_whole_and_spans_are_counted(repo):
+def test_sets_are_weighed_whole_and_spans_by_token(repo):
     span = '[{"end":2,"label":"X","start":0}]'
     votes = {"id": [*"111222"], "annotator": ["ann1", "ann2", "ann3"] * 2}
     tags = ['["a","b"]', '["b","a"]', '["a"]', "[]", "[]", "[]"]
@@ -208,8 +208,8 @@ def test_sets_are_weighed_whole_and_spans_are_counted(repo):
     repo.commit(frame, label=["tags", "names"])
     assert repo.aggregate(task="tags").labels["label"].to_list() == ['["a","b"]', "[]"]
     spans = repo.aggregate(task="names")
-    assert (spans.method, spans.table["label"].to_list()) == ("majority", [span, "[]"])
-    assert spans.table.columns == spans.labels.columns
+    assert (spans.method, spans.table["label"].to_list()) == ("auto", [span, "[]"])
+    assert spans.table.columns == [*spans.labels.columns, "p_spans"]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from lineage.errors import counted
 from lineage.quality.aggregation.settings import CHAINS, DRAWS, METHODS
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from lineage.quality.aggregation.results import Aggregation, Sampling
 
 _LINES_SHOWN = 20
@@ -38,7 +40,7 @@ def command(at: str, target: str | None, limit: int | None, as_json: bool, **giv
     """Weigh the votes into labels, trusting each annotator as far as the votes warrant.
 
     Nothing changes without --commit. Adjudicated rows are left alone, and anchor the fit. -o has
-    each row's label, confidence, and probability of every class.
+    each row's label, confidence, and probability of every class or span.
 
     \b
       lineage aggregate -o labels.csv
@@ -62,7 +64,9 @@ def command(at: str, target: str | None, limit: int | None, as_json: bool, **giv
         lines = _LINES_SHOWN if limit is None else limit
         if result.sampling is not None:
             _print_sampling(result.sampling, lines)
-        if target is None:
+        if result.spans is not None and result.rows:
+            _print_doubtful_spans(result.spans, lines if target is None else 0)
+        elif target is None:
             _print_changes(result, lines)
         if result.committed is not None:
             output.line()
@@ -137,6 +141,25 @@ def _print_sampling(sampling: Sampling, lines: int) -> None:
     )
     if len(shown) > lines:
         output.line(f"and {len(shown) - lines:,} more; --json has them all")
+
+
+def _print_doubtful_spans(spans: pl.DataFrame, lines: int) -> None:
+    from lineage.quality.aggregation.results import SURE
+
+    doubtful = spans.filter(spans["probability"] < SURE).sort("probability", maintain_order=True)
+    output.line(f"Spans: {spans.height:,}, of which {doubtful.height:,} under {SURE:.0%}")
+    shown = doubtful.head(lines).select("id", "text", "start", "end", "label", "probability")
+    if shown.is_empty():
+        return
+    output.line()
+    output.table(
+        shown.columns,
+        (
+            (id, output.clipped(text, 40), *span, f"{probability:11.1%}")
+            for id, text, *span, probability in shown.iter_rows()
+        ),
+    )
+    output.more(doubtful.height - shown.height)
 
 
 def _print_changes(result: Aggregation, lines: int) -> None:

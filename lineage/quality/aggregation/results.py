@@ -67,29 +67,33 @@ class Aggregation(Result):
     version: str | None
     task: str
     method: str
-    ordinal: bool
-    undefined: str | None
-    classes: tuple[str, ...]
-    rows: int
-    votes: int
-    adjudicated: int
-    gold: int
-    changed: int
-    newly_labelled: int
-    tied: int
-    unsure: int
-    log_likelihood: float | None
-    converged: bool
-    priors: Mapping[str, float] | None
-    annotators: tuple[FittedAnnotator, ...]
-    sampling: Sampling | None
-    committed: CommitResult | None
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    _labels: pl.DataFrame = field(repr=False, compare=False)
-    _posteriors: Callable[[], pl.DataFrame] | None = field(repr=False, compare=False)
+    ordinal: bool = False
+    undefined: str | None = None
+    classes: tuple[str, ...] = ()
+    rows: int = 0
+    votes: int = 0
+    adjudicated: int = 0
+    gold: int = 0
+    changed: int = 0
+    newly_labelled: int = 0
+    tied: int = 0
+    unsure: int = 0
+    log_likelihood: float | None = None
+    converged: bool = True
+    priors: Mapping[str, float] | None = None
+    annotators: tuple[FittedAnnotator, ...] = ()
+    sampling: Sampling | None = None
+    committed: CommitResult | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    _labels: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False, compare=False)
+    _posteriors: Callable[[], pl.DataFrame] | None = field(default=None, repr=False, compare=False)
+    _spans: pl.DataFrame | None = field(default=None, repr=False, compare=False)
 
-    _previewed = ("labels",)
+    @property
+    def spans(self) -> pl.DataFrame | None:
+        """On a task of spans, a line for each: id, start, end, label, on, probability and text."""
+        return self._spans
 
     @property
     def labels(self) -> pl.DataFrame:
@@ -98,5 +102,5 @@ class Aggregation(Result):
 
     @property
     def table(self) -> pl.DataFrame:
-        """`labels`, and each class's probability as p_CLASS."""
+        """`labels`, and each class's probability as p_CLASS, or each span's in p_spans."""
         return self._labels if self._posteriors is None else self._labels.hstack(self._posteriors())

@@ -16,15 +16,17 @@ from lineage.history.read.timeline import Timeline
 from lineage.history.rules import IS_DECIDED
 from lineage.model import progress
 from lineage.model.columns import Task
-from lineage.model.frames import aligned, are_distinct, without
+from lineage.model.frames import aligned, among, are_distinct, without
 from lineage.model.kinds.base import kind_of, refusal
+from lineage.quality.aggregation import spans
 from lineage.quality.aggregation.fitting import MOST_REPORTED, Fit, fitted, is_reportable
-from lineage.quality.aggregation.results import SURE, Aggregation, FittedAnnotator
+from lineage.quality.aggregation.results import SURE, Aggregation, FittedAnnotator, Sampling
 from lineage.quality.aggregation.settings import AggregationSettings
 from lineage.quality.agreement.scale import scale_of
 from lineage.quality.arrays import Codes
 from lineage.quality.methods.ballots import MOST_CELLS, Ballots
 from lineage.quality.methods.posteriors import vote_shares
+from lineage.quality.spans.weighing import texts_of
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction
@@ -52,9 +54,12 @@ def aggregate_and_commit(
     used: dict[str, object] = {"ordinal": True} if result.ordinal else {}
     if result.sampling is not None and settings.bayesian is not None:
         used |= {"bayesian": True, **vars(settings.bayesian)}
+    labels = result.labels
+    if result.spans is not None and result.method == "majority":
+        labels = labels.filter(pl.col("confidence") > 0.5)  # a level span keeps its row tied
     with progress.step("Committing the labels"):
         committed = commit_consensus(
-            transaction, task_of(catalog, head, task), result.labels, result.method, used
+            transaction, task_of(catalog, head, task), labels, result.method, used
         )
     return replace(result, version=committed.version, committed=committed)
 
@@ -79,7 +84,7 @@ def aggregate(
         votes, gold = source.counted.select("id", "annotator", "label"), source.gold
         del source  # it holds every event
         present = Timeline.at(catalog, commit).labels(task.name, columns=("label", "status"))
-    undefined = _undefined(task, votes, where)
+    undefined = _undefined(task, votes, where, asked.method)
     if asked.method == "majority" and votes.height:
         undefined = None
     settings = asked if undefined is None else _COUNTING
@@ -87,72 +92,119 @@ def aggregate(
     decided = present.filter(IS_DECIDED).select("id", "label")
     gold = without(gold, decided["id"]).filter(pl.col("label").ne_missing(task.abstain))
     anchors = decided if settings.method == "majority" else pl.concat([decided, gold])
+    # What is known without a fit. The rest is filled in below.
+    result = Aggregation(
+        source=commit.version,
+        version=commit.version,
+        task=task.name,
+        method=settings.method,
+        undefined=undefined,
+        votes=votes.height,
+    )
+    if kind.marks_text:
+        scale_of(task, votes["label"], asked.ordinal)  # refuses an order
+        texts = texts_of(Timeline.at(catalog, commit), votes["id"].unique())
+        result = _of_spans(result, task, votes, anchors, texts)
+    else:
+        result = _of_classes(result, task, votes, anchors, asked, settings)
+
+    labels = result.labels
+    present = aligned(labels["id"], present)
+    new, old, adjudicated = labels["label"], present["label"], present.filter(IS_DECIDED).height
+    return replace(
+        result,
+        rows=labels.height,
+        adjudicated=adjudicated,
+        gold=among(anchors, labels["id"]).height - adjudicated,
+        changed=int((new != old).sum()),
+        newly_labelled=int((new.is_not_null() & old.is_null()).sum()),
+        tied=new.null_count(),
+        unsure=int((new.is_not_null() & (labels["confidence"] < SURE)).sum()),
+        _labels=labels.select("id", "label", "confidence", old.alias("old_label"), "votes"),
+    )
+
+
+def _of_classes(
+    result: Aggregation,
+    task: Task,
+    votes: pl.DataFrame,
+    anchors: pl.DataFrame,
+    asked: AggregationSettings,
+    settings: AggregationSettings,
+) -> Aggregation:
     order: list[str] = list(task.labels)
-    if asked.ordinal or (kind.is_ordered and settings.method == "minimax"):
+    if asked.ordinal or (kind_of(task).is_ordered and settings.method == "minimax"):
         scale = scale_of(task, pl.concat([votes["label"], anchors["label"]]), True)
         order = order if scale is None else scale.labels.to_list()
         settings = replace(settings, ordinal=settings.method == "minimax")
     ballots = Ballots.of(votes, anchors, order)
     fit = fitted(ballots, settings)
     if fit.undefined is not None:
-        undefined, settings = fit.undefined, _COUNTING
-
-    present = aligned(ballots.ids, present)
+        result, settings = replace(result, undefined=fit.undefined), _COUNTING
     labels = pl.DataFrame(
         {
             "id": ballots.ids,
             "label": ballots.classes.gather(pl.Series(fit.winner).replace(-1, None)),
             "confidence": fit.confidence,
-            "old_label": present["label"],
             "votes": ballots.votes_a_row,
         }
     )
-    # Ids go by length first, so that numbers are in order.
-    by_id = np.argsort(ballots.ids.str.len_chars().to_numpy(), kind="stable")
-    has_columns = not kind.marks_text and len(by_id) * len(ballots.classes) <= MOST_CELLS
-    adjudicated = present.filter(IS_DECIDED).height
-    new, old = labels["label"], labels["old_label"]
-    return Aggregation(
-        source=commit.version,
-        version=commit.version,
-        task=task.name,
+    by_id = _by_id(ballots.ids)
+    has_columns = len(by_id) * len(ballots.classes) <= MOST_CELLS
+    return replace(
+        result,
         method=settings.method,
         ordinal=settings.ordinal,
-        undefined=undefined,
-        classes=() if kind.marks_text else tuple(ballots.classes),
-        rows=labels.height,
-        votes=votes.height,
-        adjudicated=adjudicated,
-        gold=len(ballots.anchored) - adjudicated,
-        changed=int((new != old).sum()),
-        newly_labelled=int((new.is_not_null() & old.is_null()).sum()),
-        tied=new.null_count(),
-        unsure=int(np.sum((fit.winner >= 0) & (fit.confidence < SURE))),
+        classes=tuple(ballots.classes),
         log_likelihood=fit.log_likelihood,
         converged=fit.converged,
         priors=None if fit.priors is None else _by_class(ballots, fit.priors.tolist()),
         annotators=tuple(_annotators(ballots, fit)),
         sampling=fit.sampling,
-        committed=None,
         notes=tuple(_notes(task, asked, settings, ballots, fit, has_columns)),
-        warnings=() if fit.converged else (_unconverged(fit),),
+        warnings=() if fit.converged else (_unconverged(fit.sampling),),
         _labels=labels[by_id],
         _posteriors=partial(_columns, ballots, fit, by_id) if has_columns else None,
     )
 
 
-def _undefined(task: Task, votes: pl.DataFrame, where: str | None) -> str | None:
+def _of_spans(
+    result: Aggregation, task: Task, votes: pl.DataFrame, anchors: pl.DataFrame, texts: pl.DataFrame
+) -> Aggregation:
+    if result.method == "majority":
+        found = spans.counted(votes, anchors, texts, task)
+    else:
+        found = spans.weighed(votes, anchors, texts)
+    labels = found.rows[_by_id(found.rows["id"])]
+    volumes = votes["annotator"].drop_nulls().value_counts().sort("annotator")
+    return replace(
+        result,
+        converged=found.converged,
+        annotators=tuple(FittedAnnotator(name, n, None, None) for name, n in volumes.iter_rows()),
+        warnings=() if found.converged else (_unconverged(None),),
+        _labels=labels,
+        _posteriors=partial(found.probabilities, labels["id"]),
+        _spans=found.spans,
+    )
+
+
+def _by_id(ids: pl.Series) -> Codes:
+    """Sorted ids go by length first, so that numbers are in order."""
+    return np.argsort(ids.str.len_chars().to_numpy(), kind="stable")
+
+
+def _undefined(task: Task, votes: pl.DataFrame, where: str | None, method: str) -> str | None:
     """Why annotators cannot be weighed against each other."""
     if votes.is_empty():
         return "no row has a vote that counts" if where is None else "no such row has a vote"
-    if kind_of(task).marks_text:
-        return "lists of spans are not classes that rows share"
+    if kind_of(task).marks_text and method != "auto":
+        return f"{method} is for classes, and only auto weighs spans"
     if unnamed := votes["annotator"].null_count():
         return f"{counted(unnamed, 'vote')} came without a name"
     if (votes["annotator"] == votes["annotator"][0]).all():
         return "there is only one annotator"
     if (votes["label"] == votes["label"][0]).all():
-        return "every vote is for one class"
+        return "every vote is " + ("the same" if kind_of(task).marks_text else "for one class")
     if are_distinct(votes["id"]):
         return "no row has votes from two annotators"
     return None
@@ -195,16 +247,16 @@ def _notes(
         yield "Of the methods, only minimax uses the order of the labels."
     if used.method == "minimax" and fit.priors is not None:
         yield "One class dominates, so minimax took the classes' shares from the votes."
-    if not has_columns and not kind.marks_text:
+    if not has_columns:
         yield f"With {counted(len(ballots.classes), 'label')}, the p_ columns are left out."
     if used.method not in ("majority", "glad") and not is_reportable(ballots):
         yield f"The confusion matrices have over {MOST_REPORTED:,} cells, and are not reported."
 
 
-def _unconverged(fit: Fit) -> str:
-    if fit.sampling is None:
+def _unconverged(sampling: Sampling | None) -> str:
+    if sampling is None:
         return "The fit was still moving at its last step: these votes do not fix it firmly."
     return (
-        f"The chains disagree (R-hat {fit.sampling.r_hat:.3f}), so the intervals are not to be "
+        f"The chains disagree (R-hat {sampling.r_hat:.3f}), so the intervals are not to be "
         "trusted. Raise --draws."
     )

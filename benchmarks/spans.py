@@ -1,0 +1,63 @@
+"""Score and time `lineage aggregate` on spans, beside a majority by span.
+
+    python -m benchmarks.spans [--data FOLDER] [--rounds ROUNDS]
+
+FOLDER is that of the public datasets: its spans/ adds real crowds to the simulated ones. ROUNDS is
+the `rounds` workload, for the floor. The gold never enters the store.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks import measure
+from benchmarks.span_crowds import SHAPES, crowd
+from lineage.model.columns import Task
+from lineage.model.kinds.base import canonical_labels
+from lineage.quality.spans.weighing import spans_of
+
+
+def crowds(data: Path | None) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
+    for gold in sorted(data.glob("spans/*.gold.parquet")) if data else ():
+        name = gold.name.removesuffix(".gold.parquet")
+        yield name, pl.read_parquet(gold), pl.read_parquet(gold.with_name(f"{name}.parquet"))
+    for name, shape in SHAPES.items():
+        yield name, *crowd(shape)
+
+
+def f1(labels: pl.DataFrame, gold: pl.DataFrame) -> float:
+    found, truth = (
+        spans_of(each.select("id", canonical_labels(each["label"], Task(kind="spans"))))
+        for each in (labels, gold)
+    )
+    right = found.join(truth, on=["id", "start", "end", "label"]).height
+    return 200 * right / (found.height + truth.height)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--rounds", type=Path)
+    given = parser.parse_args()
+    floor = given.rounds and measure.floor(given.rounds / "v1.csv")[0]
+    print("| Crowd | Majority | auto | Seconds | Floors |\n|---|--:|--:|--:|--:|")
+    for name, rows, votes in crowds(given.data):
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            file = folder / "rows.parquet"
+            for table in (rows.select("id", "text"), votes):
+                table.write_parquet(file)
+                measure.lineage(folder, "commit", file)
+            scores = []
+            for method in ("majority", "auto"):
+                run = measure.lineage(folder, "aggregate", "--method", method, "-o", file)
+                scores.append(f"{f1(pl.read_parquet(file), rows):.1f}")
+        floors = f"{run.seconds / floor:.1f}" if floor else ""
+        print(f"| {name} | {' | '.join(scores)} | {run.seconds:.1f} | {floors} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Weighing votes on spans, token by token. Start with `model.py`."""
