@@ -14,7 +14,7 @@ from lineage.reports.figures import decimal, percent, points
 if TYPE_CHECKING:
     from lineage.quality.annotators.results import Accuracy, Annotator, AnnotatorsReport
 
-_LINES = 15
+_LINES, _CLASSES = 15, 6
 
 
 @click.group("annotators", invoke_without_command=True, subcommand_metavar="[alias ...]")
@@ -98,6 +98,10 @@ def _print_report(report: AnnotatorsReport, limit: int) -> None:
         + ("" if report.undefined else f"; {flagged or 'none'} flagged"),
         bold=True,
     )
+    if any(each.marking for each in report.annotators):
+        _print_markings(report, limit)
+        output.report_notes(report.notes)
+        return
     if report.undefined:
         output.line(f"Ability, lean and flags are undefined, because {report.undefined}.")
     header = ("annotator", "kind", "votes", "abstained", "gold", "with others", "ability")
@@ -120,6 +124,28 @@ def _print_report(report: AnnotatorsReport, limit: int) -> None:
         "line",
     )
     output.report_notes(report.notes)
+
+
+def _print_markings(report: AnnotatorsReport, limit: int) -> None:
+    classes = report.marked_classes[:_CLASSES]
+
+    def cells(each: Annotator) -> tuple[object, ...]:
+        who = (output.clipped(each.annotator, 40), None if each.kind == "person" else each.kind)
+        if (marking := each.marking) is None:
+            return (*who, each.votes, *[None] * (5 + len(classes)))
+        whole, scores = marking.overall, map(marking.classes.get, classes)
+        return (
+            *(*who, each.votes, "gold" if marking is each.gold_marking else "others"),
+            *map(percent, (whole.precision, whole.recall, whole.f1)),
+            *(score and percent(score.f1) for score in scores),
+            each.flag,
+        )
+
+    header = ("annotator", "kind", "votes", "against", "precision", "recall", "F1")
+    names = (output.clipped(name, 14) for name in classes)
+    output.some((*header, *names, "flag"), map(cells, report.annotators), limit, "annotator")
+    output.line()
+    output.line("Under each class is its F1; -o has every class's precision and recall too.")
 
 
 def _cells(each: Annotator) -> tuple[object, ...]:

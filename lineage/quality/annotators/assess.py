@@ -11,14 +11,16 @@ from lineage.errors import UsageError, counted
 from lineage.formats.options import ReadOptions
 from lineage.history.query.selection import task_of
 from lineage.history.query.votes import TaskVotes
+from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned
 from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.parts import Parts
 from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import voters
 from lineage.quality.agreement.estimate import Z
 from lineage.quality.agreement.figures import why_no_overlap
-from lineage.quality.annotators import notes
+from lineage.quality.annotators import marking, notes
 from lineage.quality.annotators.ability import ability_errors, difficulties
 from lineage.quality.annotators.accuracy import accuracies, confusion_tables
 from lineage.quality.annotators.flags import flags_of
@@ -30,6 +32,7 @@ from lineage.quality.annotators.results import Annotator, AnnotatorsReport
 from lineage.quality.arrays import Codes, Mask
 from lineage.quality.methods import dawid_skene, glad
 from lineage.quality.methods.ballots import Ballots
+from lineage.quality.spans.weighing import texts_of
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -71,6 +74,15 @@ def assess_annotators(
         replace(everyone.pop(name), gold=accuracy)
         for name, accuracy in zip(ballots.annotators, accuracies(ballots, known), strict=True)
     ]
+    if isinstance(kind := kind_of(task), Parts):
+        ids = ballots.ids if kind.marks_text else ballots.ids.clear()
+        texts = texts_of(Timeline.at(catalog, commit), ids)
+        of_gold = marking.against_gold(votes, gold.answers, kind)
+        of_others = marking.against_others(votes, pl.Series(heard), kind, texts)
+        annotators = [
+            replace(each, gold_marking=of_gold.get(name), consensus_marking=of_others.get(name))
+            for each, name in zip(annotators, ballots.annotators, strict=True)
+        ]
     undefined = _why_not_classes(ballots, task)
     if unnamed and not annotators:
         undefined = "no vote has a name"
@@ -199,6 +211,8 @@ def _with_leans(
 
 
 def _concern(each: Annotator) -> tuple[object, ...]:
-    """By the top of the interval, so that a few unlucky votes do not put someone first."""
+    """By F1, or by the top of the interval, so that a few unlucky votes put nobody first."""
     best_case = round(each.interval[1], 6) if each.interval else math.inf
+    if each.marking and each.marking.overall.f1 is not None:
+        return False, each.marking.overall.f1, -each.votes, as_people_count(each.annotator)
     return not each.flag, best_case, -each.votes, as_people_count(each.annotator)

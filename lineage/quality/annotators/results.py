@@ -1,5 +1,6 @@
 """What `annotators` returns. Every interval is (low, high), at 95%."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -7,10 +8,12 @@ import polars as pl
 
 from lineage.model.columns import AnnotatorKind
 from lineage.model.display import Result
+from lineage.model.ordering import in_order
 from lineage.model.results import FileReading
 from lineage.quality.agreement.results import Interval, Table
 
 Flag: TypeAlias = Literal["random", "constant", "contrary"]
+_ENOUGH_GOLD = 20
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,32 @@ class Accuracy:
     correct: int
     accuracy: float
     interval: Interval
+
+
+@dataclass(frozen=True)
+class MarkScore:
+    """Of the spans, or members of sets, that were `given` and `expected`, `correct` are both."""
+
+    given: int
+    expected: int
+    correct: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+    @classmethod
+    def of(cls, given: int, expected: int, correct: int) -> "MarkScore":
+        wholes = (given, expected, (given + expected) / 2)
+        return cls(given, expected, correct, *(correct / n if n else None for n in wholes))
+
+
+@dataclass(frozen=True)
+class Marking:
+    """An annotator's scores on `rows`, against the gold or against the others' votes."""
+
+    rows: int
+    overall: MarkScore
+    classes: Mapping[str, MarkScore]
 
 
 @dataclass(frozen=True)
@@ -63,6 +92,15 @@ class Annotator:
     lean: Lean | None = None
     group_leans: tuple[GroupLean, ...] = ()
     confusion: Table = field(default_factory=dict)
+    gold_marking: Marking | None = None
+    consensus_marking: Marking | None = None
+
+    @property
+    def marking(self) -> Marking | None:
+        """The one to rank by: the gold's, unless it has only a few of their rows."""
+        gold, others = self.gold_marking, self.consensus_marking
+        is_enough = gold and (not others or gold.rows >= min(others.rows, _ENOUGH_GOLD))
+        return gold if is_enough else others
 
 
 @dataclass(frozen=True)
@@ -118,9 +156,19 @@ class AnnotatorsReport(Result):
 
     @property
     def table(self) -> pl.DataFrame:
-        """One line an annotator."""
+        """One line an annotator. Spans and sets add their scores, and those of each class."""
         lines = [_line(each) for each in self.annotators]
-        return pl.DataFrame(lines, schema=_COLUMNS, orient="row")
+        table = pl.DataFrame(lines, schema=_COLUMNS, orient="row")
+        if not any(each.marking for each in self.annotators):
+            return table
+        scores = [_scores(each, self.marked_classes) for each in self.annotators]
+        schema = dict.fromkeys(scores[0], pl.Float64()) | {"against": pl.String()}
+        return table.hstack(pl.DataFrame(scores, schema=schema))
+
+    @property
+    def marked_classes(self) -> list[str]:
+        markings = (each.marking for each in self.annotators)
+        return in_order({name for marking in markings if marking for name in marking.classes})
 
 
 _COLUMNS = pl.Schema(
@@ -129,6 +177,18 @@ _COLUMNS = pl.Schema(
     | dict.fromkeys(("gold_accuracy", "consensus_accuracy", "ability", "low", "high"), pl.Float64())
     | dict.fromkeys(("flag", "lean"), pl.String())
 )
+
+
+def _scores(each: Annotator, classes: list[str]) -> dict[str, object]:
+    marking = each.marking
+    scores = {"": marking and marking.overall}
+    scores |= {f"_{name}": marking and marking.classes.get(name) for name in classes}
+    against = marking and ("gold" if marking is each.gold_marking else "others")
+    return {"against": against} | {
+        figure + suffix: score and getattr(score, figure)
+        for suffix, score in scores.items()
+        for figure in ("precision", "recall", "f1")
+    }
 
 
 def _line(each: Annotator) -> tuple[object, ...]:
