@@ -135,6 +135,40 @@ def test_a_second_run_follows_a_line_that_a_merge_has_moved(git, repo):
     assert not repo.import_git("d.csv").revisions
 
 
+def test_an_edit_beside_a_rename_keeps_its_credit(git, repo):
+    git.save(csv(*ROWS))
+    git("switch", "-c", "side")
+    git.save(csv("1,the first of them,neg", *ROWS[1:]), "Sarcasm", "Bo")
+    git("switch", "main")
+    git.save({"d.csv": None, "e.csv": csv(*ROWS)})
+    git("merge", "side", "-m", "Merge")
+    repo.import_git("e.csv")
+    entry = repo.blame("1").history[-1]
+    assert (entry.new, entry.annotator, entry.reason) == ("neg", "Bo", "Sarcasm")
+
+
+def test_a_squashed_history_goes_on_and_one_that_is_behind_is_named(git, repo):
+    git.save(csv(ROWS[0]))
+    git.save(csv(*ROWS[:2]))
+    repo.import_git("d.csv")
+    git("switch", "--detach", "HEAD~1")
+    behind = repo.import_git("d.csv")
+    assert behind.rows == 2 and "differs from the file" in behind.warnings[0]
+    git("checkout", "main")
+    git("checkout", "--orphan", "squashed")
+    git("commit", "-m", "All in one")
+    git.save(csv(*ROWS))
+    done = repo.import_git("d.csv")
+    assert (done.versions, done.earlier, done.rows, done.warnings) == (["v3"], 1, 3, ())
+
+
+def test_a_hook_can_import_and_a_senseless_date_stops_nothing(git, repo, monkeypatch):
+    git.save({"data/d.csv": csv(*ROWS)})
+    git("commit", "--amend", "-m", "Dated in milliseconds", "--date", "@1600000000000 +0000")
+    monkeypatch.setenv("GIT_DIR", ".git")
+    assert repo.import_git("data/d.csv").rows == 3
+
+
 def test_an_interrupted_import_goes_on(git, repo, monkeypatch):
     for count in (1, 2, 3):
         git.save(csv(*ROWS[:count]))

@@ -16,6 +16,8 @@ _FORMAT = "%x00%aN%x00%at%x00%B%x00"
 _LFS_POINTER = re.compile(rb"version https://\S+/spec/v1\s.*?^oid sha256:(\w{64})", re.S | re.M)
 _LONGEST_POINTER = 1024
 _LINK = "120000"
+# A hook is given these, and they hold only in the folder in which it starts.
+_HOOK_SETTINGS = ("GIT_DIR", "GIT_INDEX_FILE")
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,10 @@ class Git:
 
     def run(self, *words: str) -> bytes:
         command = ["git", "--literal-pathspecs", *words]
+        dropped = () if "GIT_WORK_TREE" in os.environ else _HOOK_SETTINGS
+        settings = {name: value for name, value in os.environ.items() if name not in dropped}
         try:
-            done = subprocess.run(command, cwd=self.top, capture_output=True)
+            done = subprocess.run(command, cwd=self.top, env=settings, capture_output=True)
         except FileNotFoundError:
             raise LineageError("git is not installed, or not on the PATH") from None
         if done.returncode:
@@ -80,12 +84,14 @@ class Git:
         fields, found = iter(parts.split("\0")), {}
         for header, author, seconds, message in zip(*[fields] * 4, strict=False):
             _, id, *parents = header.split()
-            time = datetime.fromtimestamp(int(seconds or 0), UTC)
-            found[id] = GitCommit(id, tuple(parents), author, time, message.strip())
+            found[id] = GitCommit(id, tuple(parents), author, _time(seconds), message.strip())
         return found
 
     def parents(self, commit: str) -> list[str]:
         return self.run("rev-parse", f"{commit}^@").decode().split()
+
+    def merges(self, head: str) -> set[str]:
+        return set(self.run("rev-list", "--merges", head, "--").decode().split())
 
     def descendants(self, commit: str, head: str) -> set[str]:
         """Those up to `head`. There are none of a commit that the repository does not have."""
@@ -135,3 +141,11 @@ class Git:
             shutil.copyfile(content, target)
         else:
             target.write_bytes(data)
+
+
+def _time(seconds: str) -> datetime:
+    """A date that no calendar has is taken for none, which git shows as 1970."""
+    try:
+        return datetime.fromtimestamp(int(seconds), UTC)
+    except (ValueError, OverflowError, OSError):
+        return datetime.fromtimestamp(0, UTC)

@@ -109,22 +109,23 @@ class _Import:
         """The revisions after the newest that the store has."""
         if not catalog.commits:
             return revisions
-        places = [_place_of(commit, revisions) for commit in imported]
-        if not (found := [place for place in places if place is not None]):
+        if (start := _after(imported, revisions)) is None:
             raise ConflictError(
                 f"the store has versions, and none is of {shown(revisions[-1].path)} in git",
                 "An import would replace their rows. Name a new store with --store DIR.",
             )
-        new, last = revisions[found[-1] + 1 :], imported[-1]
-        if places[-1] is not None or not new:
-            return new
+        new, last = revisions[start:], imported[-1]
         assert last.body.git is not None
+        if _has_blob(revisions[start - 1], last):
+            return new
         # A merge has moved the line to another side, whose older commits lack what was imported.
         if later := self.replayer.git.descendants(last.body.git["commit"], head):
             return [each for each in new if each.commit.id in later] or new[-1:]
-        self.warnings[""] = (
-            f"This branch in git lacks the commit that {last.version} came from, so the next "
-            "version takes its changes back, unless a later commit repeats them."
+        # With nothing new, git may only be behind the store, whose work must then stay.
+        self.warnings[""] = f"This branch in git lacks the commit that {last.version} came from" + (
+            ", so the next version takes its changes back, unless a later commit repeats them."
+            if new
+            else ". The store keeps its changes, and so differs from the file."
         )
         return new
 
@@ -204,13 +205,28 @@ def _imported(catalog: Catalog) -> list[Commit]:
     return list(filter(_is_import, side.versions if side and waits else catalog.versions))
 
 
+def _after(imported: Sequence[Commit], revisions: Sequence[Revision]) -> int | None:
+    """The place after the last revision that the store has, if it has any."""
+    places = (_place_of(commit, revisions) for commit in reversed(imported))
+    place = next((each for each in places if each is not None), None)
+    if imported and (place is None or not _has_blob(revisions[place], imported[-1])):
+        # A squash changes a commit's id and its date, and leaves only the file to know it by.
+        rest = range(place or 0, len(revisions))
+        place = next((n for n in rest if _has_blob(revisions[n], imported[-1])), place)
+    return None if place is None else place + 1
+
+
 def _place_of(commit: Commit, revisions: Sequence[Revision]) -> int | None:
     """Which revision a version came from. A rebase changes a commit's id, but not its date."""
     source = commit.body.git or {}
-    same = [n for n, each in enumerate(revisions) if each.blob and each.blob.id == source["blob"]]
+    same = [n for n, each in enumerate(revisions) if _has_blob(each, commit)]
     by_id = (n for n in same if revisions[n].commit.id == source["commit"])
     by_date = (n for n in reversed(same) if revisions[n].commit.time == commit.time)
     return next(by_id, next(by_date, None))
+
+
+def _has_blob(revision: Revision, commit: Commit) -> bool:
+    return revision.blob is not None and revision.blob.id == (commit.body.git or {})["blob"]
 
 
 def _start_side(transaction: Transaction, at: Commit) -> None:

@@ -39,8 +39,9 @@ def revisions_of(git: Git, path: str, head: str) -> list[Revision]:
             is_added = revision.blob and not (before and before.blob)
             if is_added and (start := _earlier_name(git, revision, head)):
                 break
+    merges = git.merges(head)
     return [
-        _with_merged(git, revision, before)
+        _with_merged(git, revision, before) if before and revision.commit.id in merges else revision
         for revision, before in zip(found, [*found[1:], None], strict=False)
     ][::-1]
 
@@ -53,11 +54,12 @@ def _line(git: Git, start: str, path: str) -> Iterator[Revision]:
         commit = next((commits[id] for id in commit.parents if id in commits), None)
 
 
-def _with_merged(git: Git, revision: Revision, before: Revision | None) -> Revision:
-    if before is None or len(revision.commit.parents) < 2:
-        return revision
-    span = [revision.commit.id, f"^{before.commit.id}", "--no-merges"]
-    merged = git.commits(span, revision.path, before.path)
+def _with_merged(git: Git, revision: Revision, before: Revision) -> Revision:
+    """One side may have edited the file while the other renamed it."""
+    id = revision.commit.id
+    names = filter(None, (git.renamed_to(revision.path, each, id) for each in git.parents(id)))
+    span = [id, f"^{before.commit.id}", "--no-merges"]
+    merged = git.commits(span, revision.path, before.path, *names)
     return replace(revision, merged=tuple(reversed(merged.values())))
 
 
