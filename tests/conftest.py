@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 from pathlib import Path
 
@@ -17,6 +18,17 @@ def working_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("LINEAGE_AUTHOR", "lead")
     monkeypatch.setenv("LINEAGE_DEBUG", "1")
     monkeypatch.delenv("LINEAGE_STORE", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_aws_account(tmp_path, monkeypatch):
+    """No test finds a developer's keys, or asks a machine's metadata service for any."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws-config"))
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "aws-credentials"))
+    monkeypatch.setenv("BOTO_CONFIG", os.devnull)
 
 
 @pytest.fixture

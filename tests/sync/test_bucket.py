@@ -23,18 +23,17 @@ MINIO = os.environ.get("LINEAGE_TEST_MINIO")
 
 
 @pytest.fixture(autouse=True)
-def dummy_keys(monkeypatch, tmp_path):
-    for name in [name for name in os.environ if name.startswith("AWS_") or "proxy" in name.lower()]:
+def dummy_keys(no_aws_account, monkeypatch):
+    for name in [name for name in os.environ if "proxy" in name.lower()]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws-config"))
-    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "aws-credentials"))
 
 
-def with_bucket(port):
+def with_bucket(port, monkeypatch):
     endpoint = f"http://127.0.0.1:{port}"
+    # Should obstore ever be left without a key, it asks for one here.
+    monkeypatch.setenv("AWS_METADATA_ENDPOINT", endpoint)
     client = boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1")
     client.create_bucket(Bucket="team")
     return endpoint, client
@@ -44,15 +43,12 @@ def with_bucket(port):
 def moto(dummy_keys, monkeypatch):
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
-    endpoint, client = with_bucket(server.get_host_and_port()[1])
-    # Without a key, obstore would ask for one here.
-    monkeypatch.setenv("AWS_METADATA_ENDPOINT", endpoint)
-    yield endpoint, client
+    yield with_bucket(server.get_host_and_port()[1], monkeypatch)
     server.stop()
 
 
 @pytest.fixture
-def minio(dummy_keys, tmp_path):
+def minio(dummy_keys, tmp_path, monkeypatch):
     needs("minio", MINIO)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -65,7 +61,7 @@ def minio(dummy_keys, tmp_path):
                 with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                     break
                 time.sleep(0.1)
-            yield with_bucket(port)
+            yield with_bucket(port, monkeypatch)
         finally:
             server.kill()
 
