@@ -9,7 +9,7 @@ import polars as pl
 from lineage.leakage.inputs.corpus import SHARD, CorpusShards
 from lineage.leakage.inputs.dataset import BENCHMARK, CheckedRows
 from lineage.leakage.inputs.distinct_texts import DistinctTexts
-from lineage.leakage.inputs.fields import DOCUMENT, SUPPORT, UNTIDIED
+from lineage.leakage.inputs.fields import DOCUMENT, SUPPORT, TURNS, UNTIDIED
 from lineage.leakage.inputs.reading import extra_name
 from lineage.leakage.pairs import tallies
 from lineage.leakage.pairs.accepted import ACCEPTED, Accepted
@@ -24,6 +24,7 @@ from lineage.leakage.pairs.lines import (
 )
 from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, LeakReport, LeakSettings
 from lineage.leakage.search.comparing.crowding import nearest_pairs
+from lineage.leakage.search.contained.turns import OTHER_TURN, ROW_TURN, found_text
 from lineage.leakage.search.corpus_search import BlockJob, BlockMatches
 from lineage.leakage.search.leak_search import LeakSearcher
 from lineage.leakage.search.parallel.blocks import Block, detached
@@ -144,6 +145,10 @@ class LeakCheck:
         records = records.drop(SUPPORT).sort("other")
         records = records[records["other"].search_sorted(pairs["other"])].drop("other")
         records = records.rename({"id": "corpus_id", "label": "corpus_label", "text": OTHER_TEXT})
+        if self._settings.contained:
+            rows = rows.with_columns(found_text(TEXT, pairs[ROW_TURN]))
+            records = records.with_columns(found_text(OTHER_TEXT, pairs[OTHER_TURN]))
+        rows, records = rows.drop(TURNS), records.drop(TURNS)
         pairs = pairs.with_columns(
             *rows, *records, labels_agree(rows["label"], records["corpus_label"])
         ).with_columns(kind_of(self._settings))

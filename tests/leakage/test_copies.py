@@ -1,6 +1,8 @@
 """What the default check takes for a copy, from files as their publishers shape them."""
 
 import json
+import random
+from string import ascii_lowercase
 
 import polars as pl
 import pytest
@@ -80,3 +82,70 @@ def test_questions_on_the_same_subject_are_few_false_alarms(repo, real_data):
     assert report.matched_rows <= 40
     assert report.pairs["corpus_id"].n_unique() <= 0.005 * len(chats)
     assert report.templates[0] == "please choose the correct answer to the question:"
+
+
+def stories(count, words, seed):
+    """Unrelated texts in one vocabulary."""
+    chance = random.Random(0)
+    known = ["".join(chance.choices(ascii_lowercase, k=chance.randint(3, 8))) for _ in range(2000)]
+    chance.seed(seed)
+    return [" ".join(chance.choices(known, k=words)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_question_of_a_chat_is_looked_for(repo, write, order):
+    longer, before, after = stories(3, 40, 1)
+    turns = [longer, QUESTION, "Can you explain that, please?"]
+    chats = write("chats.jsonl", lines([{"turns": turns}]))
+    documents = [{"text": f"{before} {turn} {after}"} for turn in turns[1:]]
+    rows, corpus = [chats, write("web.jsonl", lines(documents))][::order]
+    (pair,) = repo.leak(rows, against=corpus).pairs_with_texts.iter_rows(named=True)
+    shown, holder = [pair["text"], pair["other_text"]][::order]
+    start, end = (pair[name if order == 1 else f"row_{name}"] for name in ("start", "end"))
+    assert shown == holder[start:end] == QUESTION
+
+
+@pytest.mark.parametrize("words", [0, 20])
+def test_a_form_with_other_numbers_is_no_copy(repo, write, words):
+    chance = random.Random(1)
+
+    def form():
+        one, other = chance.sample(["Alice", "Emeka", "Kenji", "Lena"], 2)
+        has, gives = chance.randint(1000, 9999), chance.randint(100, 999)
+        return f"{one} has {has} coins and gives {gives} to {other}. How many has {one} left?"
+
+    questions = [form() for _ in range(60)]
+    planted = [*questions[:5], *(form() for _ in range(35))]
+    around = zip(stories(40, words, 1), planted, strict=True)
+    corpus = [{"text": f"{story} {question} {story}"} for story, question in around]
+    rows = write("rows.jsonl", lines({"question": each, "answer": "1"} for each in questions))
+    pairs = repo.leak(rows, against=write("c.jsonl", lines(corpus))).pairs
+    assert pairs.select("id", "corpus_id").rows() == [(n, n) for n in "12345"]
+
+
+def test_a_distinctive_question_needs_no_choices_if_it_is_verbatim(repo, write):
+    asked = ["Skunks spray a strong-smelling liquid to ___.", STOCK]
+    rows = write("rows.jsonl", lines({"question": q, "choices": CHOICES[0]} for q in asked))
+    corpus = [{"text": f"{s} {q} {s}"} for s, q in zip(stories(2, 20, 1), asked, strict=True)]
+    assert repo.leak(rows, against=write("c.jsonl", lines(corpus))).pairs["id"].to_list() == ["1"]
+
+
+def test_a_tiny_question_matches_its_twin_with_the_same_choices(repo, write):
+    rows = write("rows.jsonl", lines([{"question": "2+2?", "choices": ["3", "4", "5"]}]))
+    corpus = [{"question": "2+2?", "choices": each} for each in (["0", "22"], ["5", "4", "3"])]
+    pairs = repo.leak(rows, against=write("c.jsonl", lines(corpus))).pairs
+    assert pairs.select("corpus_id", "kind").rows() == [("2", "exact")]
+
+
+def test_a_question_that_many_rows_copy_is_not_taken_for_their_prompt(repo, write):
+    around = zip(stories(12, 30, 1), stories(12, 30, 2), strict=True)
+    rows = write("rows.jsonl", lines({"text": f"{a} {QUESTION} {b}"} for a, b in around))
+    corpus = write("c.jsonl", lines([{"question": QUESTION}]))
+    assert repo.leak(rows, against=corpus).matched_rows == 12
+
+
+def test_a_phrase_that_long_documents_share_is_no_template(repo, write):
+    phrase = "and that was the end of the matter for them"
+    around = zip(stories(6, 800, 1), stories(6, 800, 2), strict=True)
+    rows = write("rows.jsonl", lines({"text": f"{a} {phrase} {b}"} for a, b in around))
+    assert repo.leak(rows, against=write("c.jsonl", lines([{"text": QUESTION}]))).templates == ()

@@ -18,17 +18,21 @@ Cells = pl.Series | list[Any]
 _BRACKETED = r"(?s)^\s*[\[{].*[\]}]\s*$"
 _ASKERS = {"user", "human", "prompter"}
 _QUESTIONS = ("stem", "question", "prompt")
+# In characters. A shorter turn, such as "Go on, please.", says nothing without its chat.
+_SHORTEST_TURN = 20
 
 
 class Words(NamedTuple):
     """`whole` is all that a cell says, and `main` its question, if it has one among other words.
 
     `parts` are its choices or replies. It is None where every cell is one plain text.
+    `turns` are the other questions of a chat.
     """
 
     whole: pl.Series
     main: pl.Series
     parts: pl.Series | None
+    turns: pl.Series | None = None
 
 
 def words_in_field(cells: Cells, key: str, is_support: bool) -> Words:
@@ -37,9 +41,9 @@ def words_in_field(cells: Cells, key: str, is_support: bool) -> Words:
             return Words(cells, cells, None)
         cells = cells.to_list()
     with without_collector():
-        whole, main, parts = zip(*(_taken_apart(c, key, is_support) for c in cells), strict=True)
+        whole, main, *lists = zip(*(_taken_apart(c, key, is_support) for c in cells), strict=True)
     # A list of lists is slow to build, so the parts travel joined.
-    return Words(strings(whole), strings(main), strings(parts).str.split("\0"))
+    return Words(strings(whole), strings(main), *(strings(each).str.split("\0") for each in lists))
 
 
 def strings(cells: Any) -> pl.Series:
@@ -55,15 +59,15 @@ def strings(cells: Any) -> pl.Series:
 def _taken_apart(cell: Any, key: str, is_support: bool) -> tuple[str | None, ...]:
     value = _unpacked(cell, is_support) if type(cell) is str else cell
     if value is None or type(value) is str:
-        return value, value, value if is_support else None
+        return value, value, value if is_support else None, None
     if turns := turns_of(value) or _plain_turns(value, key):
         return _of_chat(turns)
     parts = list(_parts(value))
     whole = "\n".join(parts)
     if isinstance(value, dict):
         for question in (value[key] for key in _QUESTIONS if isinstance(value.get(key), str)):
-            return whole, question, "\0".join(part for part in parts if part != question)
-    return whole, whole, "\0".join(parts) if is_support else None
+            return whole, question, "\0".join(part for part in parts if part != question), None
+    return whole, whole, "\0".join(parts) if is_support else None, None
 
 
 def _unpacked(cell: str, is_support: bool) -> Any:
@@ -89,15 +93,16 @@ def _plain_turns(value: Any, key: str) -> list[Turn]:
     return [Turn("user", "\n".join(words_in(turn))) for turn in value] if are_turns else []
 
 
-def _of_chat(turns: list[Turn]) -> tuple[str, str, str]:
+def _of_chat(turns: list[Turn]) -> tuple[str | None, ...]:
     """The question is the user's longest turn, and the reply to it supports it."""
     said = [turn.words for turn in turns]
     asked = [n for n, turn in enumerate(turns) if turn.speaker.lower() in _ASKERS and turn.words]
     if not asked:
-        return "\n".join(said), "\n".join(said), said[-1]
+        return "\n".join(said), "\n".join(said), said[-1], None
     longest = max(asked, key=lambda n: len(said[n]))
     reply = said[longest + 1 : longest + 2] if longest + 1 not in asked else []
-    return "\n".join(said), said[longest], "".join(reply)
+    others = (said[n] for n in asked if n != longest and len(said[n]) >= _SHORTEST_TURN)
+    return "\n".join(said), said[longest], "".join(reply), "\0".join(others) or None
 
 
 def _parts(value: Any) -> Iterator[str]:

@@ -11,7 +11,7 @@ from lineage.leakage.inputs.cell_words import Cells, Words, words_in_field
 from lineage.leakage.inputs.normalizing import joined_text
 from lineage.model.structured import as_typed
 
-SUPPORT, DOCUMENT, UNTIDIED = "support", "document", "untidied text"
+SUPPORT, TURNS, DOCUMENT, UNTIDIED = "support", "other turns", "document", "untidied text"
 
 # How much of a record is compared. `whole` gives one text, and so does `question`, which leaves out
 # any choices. The others take the record apart: `rows` adds the fields whose names say that they
@@ -59,8 +59,9 @@ class Fields:
         return [key for key in dict.fromkeys([*self.lead, *self.texts, *more]) if key in keys]
 
     def read(self, cells: Mapping[str, Cells], height: int) -> tuple[pl.DataFrame, dict[str, bool]]:
-        """`text`, `SUPPORT`, `DOCUMENT` and `UNTIDIED`; and for each field read, if it gave `text`.
+        """`text`, `SUPPORT`, `TURNS`, `DOCUMENT` and `UNTIDIED`; and if each field gave `text`.
 
+        `TURNS` are a chat's questions other than `text`.
         `UNTIDIED` is the document before it was trimmed and given LF, where that changed it.
         """
         wanted, supporting = self.wanted(cells), field_names.supporting(cells)
@@ -72,7 +73,7 @@ class Fields:
             unknown = (key for key in cells if key not in wanted and key not in self.aside)
             words |= _prose(cells, list(unknown), None if self.use == "corpus" else lacks_text)
             text = text.zip_with(~lacks_text, _longest(words, height)) if lacks_text.any() else text
-        support = pl.repeat([], height, dtype=pl.List(pl.String), eager=True)
+        support = turns = pl.repeat([], height, dtype=pl.List(pl.String), eager=True)
         lead = [key for key in self.lead if key in words]
         is_plain = list(words) == lead and all(each.parts is None for each in words.values())
         if is_plain or self.gives_one_text:
@@ -82,9 +83,11 @@ class Fields:
             given = _document(words, lead)
             document = joined_text(given.to_frame("given"), ["given"])
             support = _support(words, [k for k in supporting if k not in lead], text, support)
+            asked = [each.turns.fill_null([]) for each in words.values() if each.turns is not None]
+            turns = pl.select(pl.concat_list(turns, *asked).list.unique(maintain_order=True))[:, 0]
         was_tidy = given.str.len_bytes() == document.str.len_bytes()
         untidied = pl.when(~was_tidy).then(given)
-        found = pl.DataFrame({"text": text, SUPPORT: support, DOCUMENT: document})
+        found = pl.DataFrame({"text": text, SUPPORT: support, TURNS: turns, DOCUMENT: document})
         used = main if main and self.gives_one_text else words
         return found.with_columns(untidied.alias(UNTIDIED)), {k: k in (main or used) for k in used}
 
@@ -129,7 +132,7 @@ def _prose(
             whole, main = pl.select(
                 whole=pl.when(is_prose).then(words.whole), main=pl.when(is_prose).then(words.main)
             )
-            found[key] = Words(whole, main, words.parts)
+            found[key] = words._replace(whole=whole, main=main)
     return found
 
 

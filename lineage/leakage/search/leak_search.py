@@ -14,6 +14,7 @@ from lineage.leakage.search.comparing.recall import Tally
 from lineage.leakage.search.contained.matcher import ContainedMatcher, sample_of
 from lineage.leakage.search.contained.recall import contained_recall
 from lineage.leakage.search.contained.records import compared
+from lineage.leakage.search.contained.turns import WithTurns, of_owners
 from lineage.leakage.search.templates import Templates
 from lineage.leakage.search.whole.near import NO_PARTITION, NearPairs
 from lineage.leakage.search.whole.templated import TemplatedMatcher
@@ -36,6 +37,7 @@ class LeakSearcher:
     """Prepared once from the rows and the `corpus`'s first batches, to search any block anywhere.
 
     The rows, those batches and each block have the columns `text`, `support` and `document`.
+    The rows and the blocks also have `TURNS`.
     """
 
     def __init__(
@@ -51,7 +53,8 @@ class LeakSearcher:
         self._partition = rows.texts.rank("dense").cast(pl.Int64).to_numpy()
         self.contained, sample = None, sample_of(corpus)
         if settings.contained:
-            self.contained = ContainedMatcher(given[rows.firsts()], sample, settings)
+            self._with_turns = WithTurns.of(given[rows.firsts()])
+            self.contained = ContainedMatcher(self._with_turns.records, sample, settings)
             self.templates = self.contained.templates
         else:
             sampled = compared(sample["text"], settings.raw)
@@ -65,10 +68,15 @@ class LeakSearcher:
         pairs, near = self._whole(DistinctTexts.of(texts, raw=True), number, is_only)
         if self.contained is None:
             return BlockPairs(pairs, near, None)
-        records = self.contained.records(block, texts)
+        with_turns = WithTurns.of(block)
+        turns = compared(with_turns.records["text"][block.height :], self._settings.raw)
+        records = self.contained.records(with_turns.records, pl.concat([texts, turns]))
         pairs = whole = self.contained.without_stock_questions(pairs, records)
         for spans in self.contained.match(records, known=whole):
-            found = pl.concat([pairs, spans], how="diagonal")
+            spans = of_owners(spans, self._with_turns, with_turns)
+            spans = spans.join(whole, on=["row", "other"], how="anti")
+            found = pl.concat([pairs, spans], how="diagonal").sort("distance", maintain_order=True)
+            found = found.filter(pl.struct("row", "other").is_first_distinct())
             pairs = nearest_pairs(found, self._rows.copies(), self._settings.max_pairs)
             near = replace(near, truncated=near.truncated or pairs.height < found.height)
         tally = contained_recall(self.contained, records) if number == 0 else None

@@ -21,6 +21,8 @@ from lineage.leakage.search.buckets.symbols import GAP, Symbols
 # In letters, of which a Chinese, Japanese or Korean character is two: a whole template, its longest
 # piece, and any other. Anything shorter is a turn of phrase, such as "which of the following is".
 _SHORTEST, _PHRASE, _SHORTEST_PIECE = 32, 24, 6
+# Long documents have phrases in common by chance. A template's longest is this share of a text.
+_LEAST_OF_A_TEXT, _MOST_PIECES = 0.01, 24
 _FEWEST_TEXTS, _LEAST_SHARE = 5, 0.02
 # So many texts of the sample are enough, whatever their share, for a template that is this long.
 _AMPLE_TEXTS, _AMPLE_LENGTH = 25, 64
@@ -137,6 +139,16 @@ class Templates:
         ranked = likely.sort("place", -pl.col("share"), "number")
         return ranked.group_by("place", maintain_order=True).agg("number")
 
+    def at_the_ends_of(self, texts: pl.Series) -> Self:
+        """Those with which most of their texts begin or end."""
+
+        def is_at_an_end(template: Template) -> bool:
+            having = texts[template.intact_in(texts)].str
+            at_ends = having.starts_with(template.pieces[0]) | having.ends_with(template.pieces[-1])
+            return 2 * at_ends.sum() >= len(at_ends)
+
+        return type(self)(tuple(filter(is_at_an_end, self.found)))
+
     def trimmed(self, texts: pl.Series) -> pl.Series:
         """The texts without the long pieces at their ends: each is a part of what it was."""
         own = texts
@@ -229,7 +241,12 @@ def _shared_pieces(texts: Sequence[str]) -> Iterator[str]:
     counts = dict(having.explode().value_counts().iter_rows())
     shares = np.array([counts[gram] for gram in grams]) / len(texts)
     edges = np.flatnonzero(np.diff(shares >= _MOST, prepend=False, append=False))
-    for start, last in edges.reshape(-1, 2).tolist():
+    runs = edges.reshape(-1, 2)
+    lengths = runs[:, 1] - runs[:, 0] + size - 1
+    if lengths.max(initial=0) < _LEAST_OF_A_TEXT * len(typical):
+        return
+    longest = np.sort(np.argsort(-lengths, kind="stable")[:_MOST_PIECES])
+    for start, last in runs[longest].tolist():
         piece = _firm_part(typical, start, last + size - 1, texts)
         counts_in_each = [text.count(piece) for text in texts]
         # A short piece that comes several times is only a common word.

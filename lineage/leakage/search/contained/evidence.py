@@ -14,6 +14,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import partial_ratio
 
 from lineage.leakage.arrays import Array, portions
+from lineage.leakage.search.comparing.distances import edits_and_lengths, is_below
 from lineage.leakage.search.contained.letters import Letters
 from lineage.leakage.search.contained.rarity import GramCounts
 from lineage.leakage.search.contained.records import Records, compared
@@ -24,16 +25,22 @@ _PHRASE = 10
 _HALVING = 4
 # Chance depends on how common a phrase is among the documents, and far less on the needles' side.
 _OWN_SIDE = 0.05
-# No weight is less than this, so that a long text still counts when it is copied many times.
+# No weight is less than this, so that a long text of common phrases still counts.
 _LIGHTEST = 0.2
+# A text that is repeated as a whole, however often, keeps this share of its weight.
+_REPEATED = 0.6
 # The weight that must be copied of a bare text, of one with an answer, and of one with choices.
 _ENOUGH = np.array([24.0, 40.0, 60.0])
+# This is enough for any text of which not a letter is changed.
+_VERBATIM = 34
 # It falls to this as the answer or the choices are found beside the text.
 _WITH_SUPPORT = 12
 # By how much the edits to a part of a needle may exceed the threshold.
 _LEEWAY = 0.1
 # A letter is a template's if other needles share it so much that it weighs this share of the best.
 _SHARED = 0.3
+# A needle is a filled-in form if digits are this share of what fewer than so many others have.
+_OF_A_FORM, _FORMS = 0.25, 5
 # A question's last words, in letters.
 _LAST = 50
 # How far from a question its choices may begin, in characters, and how alike they must be.
@@ -62,14 +69,15 @@ class Evidence:
             *spans.select("start", "end"),
         )
         cut = pl.col("document").str.slice("start", pl.col("end") - pl.col("start"))
-        weight, edited, edited_own, edited_last = self._weighed(
-            spans["needle"], spans.select(cut).to_series()
-        )
+        cuts = spans.select(cut).to_series()
+        weight, edited, edited_own, edited_last = self._weighed(spans["needle"], cuts)
         is_near = edited_own < self.threshold + _LEEWAY
+        is_near &= ~self.are_other_forms(spans["needle"], cuts)
         # A word that differs still has letters in common by chance.
         kept = (1 - 2 * edited).clip(0.1)
         supports = spans["support"].list.len().to_numpy()
         needed = _ENOUGH.take(supports, mode="clip")
+        needed[edited == 0] = needed[edited == 0].clip(max=_VERBATIM)
         has_more = (supports > 0) | (spans["needle"] != spans["text"]).to_numpy()
         # Questions about one passage differ in their last words, and in their choices.
         asks_otherwise = (supports > 1) & (edited_last > self.threshold + _LEEWAY)
@@ -82,6 +90,24 @@ class Evidence:
         shows: Array = is_near & ~asks_otherwise & (weight * kept >= needed)
         return shows
 
+    def are_other_forms(self, needles: pl.Series, spans: pl.Series) -> Array:
+        """Which needles have little of their own but numbers, and find other ones in their span."""
+        digits, theirs = (each.str.replace_all(r"\D+", "") for each in (needles, spans))
+        are_other: Array = (digits != theirs).to_numpy(writable=True)
+        asked = np.flatnonzero(are_other)
+        edits, longer = edits_and_lengths(digits[asked], theirs[asked])
+        # Typing errors lose a few digits, and numbering adds some. Another form replaces them.
+        gap = (digits.str.len_chars().cast(pl.Int64) - theirs.str.len_chars()).abs().to_numpy()
+        are_other[asked] = (edits > gap[asked]) | ~is_below(self.threshold, edits, longer)
+        asked = np.flatnonzero(are_other)
+        sizes = needles[asked].str.len_bytes().cast(pl.Int64).to_numpy()
+        for some in (asked[each] for each in portions(sizes, _BYTES_AT_ONCE)):
+            letters = Letters(needles[some])
+            is_own = _commonest(letters, self.own.of(letters.hashes(_PHRASE))) <= _FORMS
+            own = np.add.reduceat(is_own, letters.edges[:-1], dtype=np.int64)
+            are_other[some] = digits[some].str.len_chars().to_numpy() > _OF_A_FORM * own
+        return are_other
+
     def _weighed(self, needles: pl.Series, spans: pl.Series) -> Array:
         """Four figures for each needle: its weight, and the share that its span has edited of
         that weight, of what it does not share with other needles, and of its last letters."""
@@ -92,14 +118,14 @@ class Evidence:
             hashes, firsts = letters.hashes(_PHRASE), letters.edges[:-1]
             # The needle and its copy are not counted against themselves.
             here, there = (each.of(hashes).clip(1) - 1.0 for each in (self.own, self.others))
-            weights = _weights(letters, there + here * _OWN_SIDE).clip(_LIGHTEST)
-            own = _own_weights(letters, here)
+            counts = there + here * _OWN_SIDE
+            but_for_repeats = _weights(letters, (counts - _rarest(letters, counts)).clip(0))
+            weights = np.maximum(_weights(letters, counts), but_for_repeats * _REPEATED)
+            weights = weights.clip(_LIGHTEST)
+            own = 1 / (1 + _commonest(letters, here) / _HALVING)
             own[own < np.repeat(np.maximum.reduceat(own, firsts), letters.lengths) * _SHARED] = 0
-            is_last = (
-                np.repeat(letters.edges[1:], letters.lengths) - np.arange(len(letters)) <= _LAST
-            )
             edits = _edits_at(letters, Letters(spans[some]))
-            parts = np.array([weights, own, is_last])
+            parts = np.array([weights, own, _room(letters) <= _LAST])
             totals = np.add.reduceat(parts, firsts, axis=1)
             figures[:, some] = [totals[0], *np.add.reduceat(parts * edits, firsts, axis=1) / totals]
         return figures
@@ -138,14 +164,25 @@ def _weights(letters: Letters, counts: Array) -> Array:
     return np.where(lasts < starts, _LIGHTEST, means)
 
 
-def _own_weights(letters: Letters, counts: Array) -> Array:
-    """For each letter, the weight of the commonest phrase that holds it."""
-    room = np.repeat(letters.edges[1:], letters.lengths) - np.arange(len(letters))
-    counts = np.where(room >= _PHRASE, counts, 0)
+def _room(letters: Letters) -> Array:
+    """For each letter, how many its text has from there on."""
+    room: Array = np.repeat(letters.edges[1:], letters.lengths) - np.arange(len(letters))
+    return room
+
+
+def _rarest(letters: Letters, counts: Array) -> Array:
+    """For each letter, the count of its text's rarest phrase: how often the text may repeat."""
+    counts = np.where(_room(letters) >= _PHRASE, counts, np.inf)
+    return np.repeat(np.minimum.reduceat(counts, letters.edges[:-1]), letters.lengths)
+
+
+def _commonest(letters: Letters, counts: Array) -> Array:
+    """For each letter, the count of the commonest phrase that holds it."""
+    counts = np.where(_room(letters) >= _PHRASE, counts, 0)
     most = counts.copy()
     for behind in range(1, _PHRASE):
         np.maximum(most[behind:], counts[:-behind], out=most[behind:])
-    return 1 / (1 + most / _HALVING)
+    return most
 
 
 def _present(parts: Sequence[str], around: str) -> list[str]:

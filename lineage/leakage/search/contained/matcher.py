@@ -67,8 +67,10 @@ class ContainedMatcher:
         size: float = int(sizes_of(sample["document"]).sum())
         size = size if size < _SAMPLE_BYTES else np.inf
         texts, sampled_texts = compared(rows["text"], raw), compared(sample["text"], raw)
-        self._row_templates = Templates.of(texts)
-        self.templates = self._row_templates | Templates.of(sampled_texts)
+        of_rows = Templates.of(texts)
+        self.templates = of_rows | Templates.of(sampled_texts)
+        # What rows share only in their middle is no prompt, but a text that was often copied.
+        self._prompt = "\0".join(of_rows.at_the_ends_of(texts).pieces)
         self.rows = Records.of(rows, texts, self.templates, raw)
         sampled = self.records(sample, sampled_texts)
         own, others = (counted_letters(each.lines["document"]) for each in (self.rows, sampled))
@@ -130,17 +132,23 @@ class ContainedMatcher:
         return self._pairs([both], records, _NO_PAIRS)
 
     def without_stock_questions(self, whole: pl.DataFrame, records: Records) -> pl.DataFrame:
-        """Whole matches, less those of two questions with choices that show no copying."""
+        """Whole matches, less the same sum with other numbers, and less those of two questions
+        with choices that show no copying."""
+        answered = (self.rows.given["support"].list.len()[whole["row"]] > 0).arg_true()
+        rows, others = whole["row"][answered], whole["other"][answered]
+        both = self.rows.lines["text"][rows], records.lines["text"][others]
+        whole = _without(whole, answered.filter(self._of_rows.are_other_forms(*both)))
         rows, others = whole["row"], whole["other"]
-        counts = (each.given["support"].list.len() for each in (self.rows, records))
-        asked = ((next(counts)[rows] > 1) & (next(counts)[others] > 1)).arg_true()
+        own, theirs = self.rows.given["support"][rows], records.given["support"][others]
+        is_same = (whole["distance"] == 0) & (own.list.sort() == theirs.list.sort())
+        asked = ((own.list.len() > 1) & (theirs.list.len() > 1) & ~is_same).arg_true()
         start = pl.col("document").str.split(pl.col("needle")).list.first().str.len_chars()
         size = pl.col("needle").str.len_chars()
         spans = records.lines[others[asked]].select(
             needle=rows[asked], host=others[asked], start=start, end=start + size
         )
         shows = self._of_rows.shows_copying(spans, self.rows, records)
-        return whole.filter(~pl.int_range(pl.len()).is_in(asked.filter(~shows).implode()))
+        return _without(whole, asked.filter(~shows))
 
     def _windows_of(self, records: Records) -> Iterator[tuple[Array, Array]]:
         """Where rows may stand in records, and records in rows."""
@@ -218,10 +226,14 @@ class ContainedMatcher:
 
     def _are_quoted(self, spans: pl.Series, supports: pl.Series) -> pl.Series:
         """Which spans are part of the rows' template, with their choices if they have any."""
-        template = "\0".join(self._row_templates.pieces)
+        template = self._prompt
         middles = spans.str.slice(spans.str.len_chars() // 4, spans.str.len_chars() // 2)
         are_quoted = pl.Series([middle in template for middle in middles], dtype=pl.Boolean)
         for line in (are_quoted & (supports.list.len() > 1)).arg_true():
             choices = compared(supports[line], self.settings.raw)
             are_quoted[line] = 2 * sum(choice in template for choice in choices) > len(choices)
         return are_quoted
+
+
+def _without(pairs: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
+    return pairs.filter(~pl.int_range(pl.len()).is_in(places.implode()))
