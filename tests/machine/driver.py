@@ -36,12 +36,15 @@ class Clone:
 
 
 class Machine:
-    """Clones of one store and their remote. `here` is the one that the next command runs in."""
+    """Clones of one store and their remote. `here` is the one that the next command runs in.
+
+    `refusal` is the product's error, where it and the model both refused the last command.
+    """
 
     def __init__(self, seed):
         self.rng, self.steps, self.called = random.Random(seed), [], set()
         self.clones, self.remote = [Clone("first", lineage.open("first"))], Store()
-        self.here, self.up_to_date = self.clones[0], set()
+        self.here, self.up_to_date, self.refusal = self.clones[0], set(), None
 
     @property
     def repo(self):
@@ -85,10 +88,10 @@ class Machine:
             self.steps[-1] += "  # after a dry run"
             if method == "pull":  # it fetches nothing, so it cannot foresee its merge
                 call(dry_run=True)
-            elif result := _unless(refusal, lambda: call(dry_run=True)):
+            elif result := self._unless(refusal, lambda: call(dry_run=True)):
                 checks.result(result, made, self.store, after, dry_run=True)
             assert files() == before, "a dry run wrote"
-        result = _unless(refusal, call)
+        result = self._unless(refusal, call)
         if refusal:
             self.steps[-1] += f"  # {refusal.args[0]}"
             assert method == "pull" or files() == before, "a refused command wrote"
@@ -97,6 +100,20 @@ class Machine:
             checks.result(result, made, old, after)
         self.check(before)
         return result
+
+    def _unless(self, refusal, call):
+        self.refusal = None
+        if refusal is None:
+            return call()
+        name, *conflicts = refusal.args
+        with pytest.raises(getattr(lineage, name)) as raised:
+            call()
+        self.refusal = raised.value
+        for expected in conflicts:
+            sheet = raised.value.conflicts
+            assert set(sheet.filter(sheet["keep"].is_null())["id", "column"].rows()) == expected
+            sheet.write_csv("conflicts.csv")
+        return None
 
     def note(self, method, /, *args, **options):
         shown = [*map(repr, args), *(f"{k}={v!r}" for k, v in options.items() if v)]
@@ -120,19 +137,6 @@ def files():
     """Of every store and the remote. A cache is no part of one."""
     found = {path: data for each in Path().glob("*/") for path, data in files_in(each).items()}
     return {path: data for path, data in found.items() if "cache" not in path.parts}
-
-
-def _unless(refusal, call):
-    if refusal is None:
-        return call()
-    name, *conflicts = refusal.args
-    with pytest.raises(getattr(lineage, name)) as raised:
-        call()
-    for expected in conflicts:
-        sheet = raised.value.conflicts
-        assert set(sheet.filter(sheet["keep"].is_null())["id", "column"].rows()) == expected
-        sheet.write_csv("conflicts.csv")
-    return None
 
 
 def _for_model(value):

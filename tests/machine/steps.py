@@ -53,28 +53,35 @@ def commit(m, kind=None):
         return
     lines, options = random_round(m, kind or m.rng.choice(KINDS))
     file = as_file(lines)
-    options = _as_advised(m, file, options)
-    done = m.run("commit", file, **options)
+    done, options = _as_advised(m, file, options)
     if done and not options["confirm"] and m.chance(0.12):
         assert m.run("commit", file, **options).version is None
 
 
 def _as_advised(m, file, options):
     """A random file may look like an old export, or like other rows. It is meant as it is."""
-    while m.store.head and not options.get("snapshot"):
-        named = {key: getattr(value, "commit", value) for key, value in options.items()}
-        try:
-            m.repo.commit(file.product, **named, dry_run=True)
-        except lineage.LineageError as error:
-            if "would undo" in error.message and not options.get("base"):
-                assert _goes_back(m.store.head, file.model)
-                options = options | {"base": m.store.head}
-                continue
-            if "--update-text" in error.hint and not options.get("update_text"):
-                options = options | {"update_text": True}
-                continue
-        break
-    return options
+    draws, before = m.rng.getstate(), files()
+    try:
+        done = m.run("commit", file, **options)
+        if not (advised := m.refusal and _advice(m, file, options, m.refusal)):
+            return done, options
+    except lineage.LineageError as error:
+        if not (advised := _advice(m, file, options, error)):
+            raise
+    assert files() == before, "a refused command wrote"
+    m.rng.setstate(draws)
+    return _as_advised(m, file, options | advised)
+
+
+def _advice(m, file, options, error):
+    if not m.store.head or options["snapshot"]:
+        return None
+    if "would undo" in error.message and not options.get("base"):
+        assert _goes_back(m.store.head, file.model)
+        return {"base": m.store.head}
+    if "--update-text" in (error.hint or "") and not options["update_text"]:
+        return {"update_text": True}
+    return None
 
 
 def _goes_back(head, lines):

@@ -7,6 +7,7 @@ import pytest
 
 import lineage
 from lineage.history.read import parts, timeline
+from lineage.history.verify import recompute
 from lineage.store import blocks, commits
 from tests.machine import checks
 from tests.machine.driver import Machine
@@ -40,6 +41,20 @@ def read_as_if_large(monkeypatch):
     monkeypatch.setattr(timeline, "_FEW_IDS", 3)
 
 
+def recompute_once(monkeypatch):
+    """Clones share most commits, and `verify` checks each one's bytes before it recomputes."""
+    check, problems = recompute._check, {}
+
+    def once(line):
+        last = line.commits[-1]
+        read = (last.id, *line.erased, *(f.sha256 for c in line.commits for f in c.record.files))
+        if read not in problems:
+            problems[read] = list(check(line))
+        return problems[read]
+
+    monkeypatch.setattr(recompute, "_check", once)
+
+
 def play(m, seed):
     rng, theme = m.rng, THEMES[seed % len(THEMES)].split()
     if seed >= len(THEMES):
@@ -65,6 +80,7 @@ def play(m, seed):
 def test_stores_agree_with_the_model(seed, monkeypatch):
     if seed % 2:
         read_as_if_large(monkeypatch)
+    recompute_once(monkeypatch)
     machine = Machine(seed)
     try:
         play(machine, seed)
