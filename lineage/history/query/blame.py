@@ -13,7 +13,7 @@ from lineage.history.query.in_words import Phrasebook, label_in_words
 from lineage.history.query.labelled_texts import LabelledTexts
 from lineage.history.query.row_changes import RowRevision, row_changes
 from lineage.history.query.row_index import narrowed
-from lineage.history.query.row_names import in_another_case, row_with_text
+from lineage.history.query.row_names import in_another_case, rows_with_texts
 from lineage.history.read.timeline import Timeline
 from lineage.model.cell_words import texts_in_words
 from lineage.model.columns import DEPTH, RANK, Task
@@ -87,7 +87,8 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
     phrasebook = Phrasebook([commit])
     entries = [_row_entry(change, catalog.aliases) for change in row_changes(timeline, ids)]
     if not entries:
-        if found := row_with_text(Timeline.at(catalog, commit), row_id, or_removed=True):
+        by_text = rows_with_texts(Timeline.at(catalog, commit), [row_id], or_removed=True)
+        if found := by_text.get(row_id):
             return blame(catalog, commit, found, task)
         raise NotFoundError(
             f"there is no row {quoted(row_id)} in {commit.version} or before it",

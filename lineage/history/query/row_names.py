@@ -10,7 +10,7 @@ from lineage.history.query.selection import ids_where
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.cell_words import words_in
 from lineage.model.derived_ids import DERIVED
-from lineage.model.frames import among, last_per_id
+from lineage.model.frames import is_among, last_per_id
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -32,7 +32,8 @@ def rows_chosen(
     timeline = Timeline.at(catalog, commit)
     given = list(dict.fromkeys(name.strip() for name in names))
     present = set(timeline.rows(pl.Series("id", given))["id"])
-    found = {name: name if name in present else row_with_text(timeline, name) for name in given}
+    by_text = rows_with_texts(timeline, [name for name in given if name not in present])
+    found = {name: name if name in present else by_text.get(name) for name in given}
     if missing := [name for name, id in found.items() if id is None]:
         was_there = timeline.lines("rows", pl.Series("id", missing), columns=["id"])["id"]
         raise NotFoundError(
@@ -44,33 +45,46 @@ def rows_chosen(
     return pl.Series("id", found.values()).unique(maintain_order=True)
 
 
-def row_with_text(timeline: Timeline, text: str, or_removed: bool = False) -> str | None:
-    """The row without an id of its own that has this text, or else the only one with it as a part.
+def rows_with_texts(
+    timeline: Timeline, texts: Sequence[str], or_removed: bool = False
+) -> dict[str, str]:
+    """For each text, the row without an id of its own that has it, or the only one with that part.
 
     Line breaks count as spaces, and the ellipsis of a shortened text is dropped.
     """
     columns = [column for column in timeline.head.columns if column.role == "text"]
-    text = " ".join(text.split())
-    part = text.removesuffix("…").strip()
-    if not (columns and part) or re.fullmatch(DERIVED, text):
-        return None
+    plain = {given: " ".join(given.split()) for given in texts}
+    plain = {
+        k: text for k, text in plain.items() if _part(text) and not re.fullmatch(DERIVED, text)
+    }
+    if not (columns and plain):
+        return {}
     keys = [column.key for column in columns]
     lines = timeline.scan("texts", keys).filter(pl.col("id").str.contains(DERIVED))
-    plain = (words_in(c).str.replace_all(r"\s+", " ").str.strip_chars() for c in columns)
-    lines = lines.select("id", *plain).select(
-        "id",
-        text=pl.concat_str(keys, separator=" ", ignore_nulls=True),
-        is_whole=pl.any_horizontal(pl.col(key) == text for key in keys),
+    words = (words_in(c).str.replace_all(r"\s+", " ").str.strip_chars() for c in columns)
+    lines = lines.select("id", *words).select(
+        "id", text=pl.concat_str(keys, separator=" ", ignore_nulls=True), cells=pl.concat_list(keys)
     )
+    parts = list(map(_part, plain.values()))
     with reading_store():
-        found = lines.filter(pl.col("text").str.contains(part, literal=True)).collect()
-    found = last_per_id(found)
-    present = among(found, timeline.rows(found["id"])["id"])
-    is_whole = pl.col("is_whole") | (pl.col("text") == text)
+        found = lines.filter(pl.col("text").str.contains_any(parts)).collect()
+    found = found.with_columns(is_present=is_among(timeline.rows(found["id"].unique())["id"]))
+    meant = {given: _meant(found, text, or_removed) for given, text in plain.items()}
+    return {given: id for given, id in meant.items() if id is not None}
+
+
+def _part(text: str) -> str:
+    return text.removesuffix("…").strip()
+
+
+def _meant(lines: pl.DataFrame, text: str, or_removed: bool) -> str | None:
+    part = _part(text)
+    found = last_per_id(lines.filter(pl.col("text").str.contains(part, literal=True)))
+    is_whole = pl.col("cells").list.contains(text) | (pl.col("text") == text)
     is_long = " " in part or len(part) >= _SHORTEST_PART
     for is_meant in (is_whole, pl.lit(is_long)):
-        for rows in (present, found) if or_removed else (present,):
-            if (meant := rows.filter(is_meant)).height:
+        for is_wanted in (pl.col("is_present"), pl.lit(or_removed)):
+            if (meant := found.filter(is_meant, is_wanted)).height:
                 return _only(meant, text)
     return None
 
