@@ -62,7 +62,7 @@ def remap(
     settled, tied = _ties(timeline, outcome, task)
     result = replace(
         publish(transaction, timeline, outcome),
-        notes=tuple(_notes(pairs, task, settled, tied)),
+        notes=(*_notes(pairs, task, settled, tied), *_old_consensus(timeline, task, pairs)),
     )
     return Remapping(
         **vars(result), task=task.name, names=names, renamed=marks.height, settled=settled
@@ -120,6 +120,16 @@ def _ties(timeline: Timeline, outcome: Outcome, task: Task) -> tuple[int, int]:
     before = aligned(lines["id"], timeline.labels(task.name, columns=["status"]))
     was, now = (each["status"].eq_missing("tied") for each in (before, lines))
     return int((was & ~now).sum()), int((now & ~was).sum())
+
+
+def _old_consensus(timeline: Timeline, task: Task, pairs: Remap) -> Iterator[str]:
+    """A method weighed the classes apart, and only it can say what it makes of them as one."""
+    states = timeline.labels(task.name, columns=["status"])
+    if merged_classes(pairs) and (rows := states.filter(status="consensus").height):
+        yield (
+            f"The consensus on {counted(rows, 'row')} was drawn from the classes apart. "
+            "`lineage aggregate --commit` draws it again."
+        )
 
 
 def _notes(pairs: Remap, task: Task, settled: int, tied: int) -> Iterator[str]:

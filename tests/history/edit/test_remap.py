@@ -151,6 +151,15 @@ def test_a_consensus_and_gold_are_renamed(repo, commit, write):
     assert repo.verify(deep=True).ok
 
 
+def test_a_consensus_outlasts_a_merge_of_classes_until_it_is_drawn_again(repo, commit):
+    commit(VOTES, *(f"1,ann{n},{label}" for n, label in enumerate("xxyyzzz")))
+    repo.aggregate(method="majority", commit=True)
+    assert "aggregate --commit" in repo.remap({"x": "y"}).notes[-1]
+    assert repo.read()["label"].item() == "z"
+    repo.aggregate(method="majority", commit=True)
+    assert repo.read()["label"].item() == "y"
+
+
 def test_predictions_may_still_say_the_old_names(repo, commit):
     commit(ROWS, "1,one,sad", "2,two,angry", "3,three,glad", "4,four,calm")
     repo.remap({"sad": "neg", "angry": "neg"})
