@@ -117,7 +117,7 @@ def test_a_batch_goes_out_and_comes_back(project, cli):
     assert scores == {"ann1": 2, "ann2": 2, "ann3": 0}
     assert cli.json(f"commit {files}")["version"] is None
     assert "0 of 2 right" in cli("assign").stdout
-    tested = next(id for id in ids_on("first.xlsx") if int(id[1:]) >= 60)
+    tested = next(id for id in ids_on("batch1/ann3.xlsx") if int(id[1:]) >= 60)
     assert "ann3 answered" in cli(f"blame {tested}").stdout
     assert project.verify(deep=True).ok
 
@@ -267,6 +267,28 @@ def test_a_batch_travels_to_clones(project, commit):
     commit("id,text", "new,Meanwhile")
     project.pull("origin")
     assert not project.batches()[0].is_out and project.verify(deep=True).ok
+
+
+def test_a_sheet_that_two_clones_handed_out_counts_once(project):
+    project.add_remote("origin", "remote")
+    project.push()
+    clone = lineage.clone("remote", "copy")
+    project.assign(["ann1", "ann2"], "here/b", pilot=5)
+    clone.assign(["ann1", "ann3"], "there/b", pilot=5)
+    clone.push()
+    project.pull()
+    assert project.commit(fill("there/b/ann1.xlsx")).votes == 5
+    sheets = [(s.annotator, s.blank) for batch in project.batches() for s in batch.sheets]
+    assert sorted(sheets) == [("ann1", 0), ("ann2", 5), ("ann3", 5)]
+
+
+def test_gold_stands_out_neither_on_a_sheet_nor_between_sheets(project):
+    def gold_on(batch):
+        return [frozenset(id for id in ids_on(s.file) if int(id[1:]) >= 60) for s in batch.sheets]
+
+    assert len(set(gold_on(project.assign(PEOPLE, "all", rows=9, gold=1)))) > 1
+    batch = project.assign("ann4", "pos", where="old = 'was pos'", rows=2, gold=1)
+    assert {truth(cells) for cells in read(batch.sheets[0].file)} == {"pos"}
 
 
 def test_erasure_reaches_a_written_answer_on_gold(repo, commit):

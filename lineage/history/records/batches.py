@@ -36,8 +36,11 @@ _kind, _label = pl.col("kind"), pl.col("label")
 
 @dataclass(frozen=True)
 class Batch:
+    """`sheets` has each sheet's annotator, by its code."""
+
     catalog: Catalog
     record: Record[BatchBody]
+    sheets: dict[str, str]
 
     @property
     def name(self) -> str:
@@ -54,18 +57,13 @@ class Batch:
         return self.catalog.tasks.get(column_key(name), Task(name))
 
     @property
-    def sheets(self) -> dict[str, str]:
-        """Each sheet's annotator, by its code."""
-        return {sheet["code"]: sheet["annotator"] for sheet in self.record.body["sheets"]}
-
-    @property
     def is_closed(self) -> bool:
         return any(each.body["batch"] == self.record.id for each in self.catalog.records(CLOSING))
 
     @cached_property
     def lines(self) -> pl.DataFrame:
         """id, sheet, line (from 1), gold and shown_first."""
-        return table_of(self.catalog, self.record)
+        return table_of(self.catalog, self.record).filter(pl.col("sheet").is_in(list(self.sheets)))
 
     def asked(self, timeline: Timeline) -> pl.DataFrame:
         """The lines whose rows are still there."""
@@ -74,8 +72,13 @@ class Batch:
 
 
 def batches(catalog: Catalog) -> list[Batch]:
-    """Oldest first."""
-    return [Batch(catalog, record) for record in catalog.records(BATCH)]
+    """Oldest first. A sheet that two clones have both handed out belongs to the first."""
+    found, seen = [], set[str]()
+    for record in catalog.records(BATCH):
+        own = {s["code"]: s["annotator"] for s in record.body["sheets"] if s["code"] not in seen}
+        seen.update(own)
+        found += [Batch(catalog, record, own)] if own else []
+    return found
 
 
 def named_in(found: Sequence[Batch], sheets: Collection[str]) -> list[Batch]:

@@ -51,12 +51,17 @@ class Chooser:
     def _states(self) -> pl.DataFrame:
         return self._timeline.labels(self.task.name, columns=("label", "status", "votes"))
 
+    @cached_property
+    def _meeting(self) -> pl.Series:
+        """The rows that meet the condition, or all of them."""
+        if self.settings.where is None:
+            return self._rows["id"]
+        return ids_where(self.catalog, self.catalog.commits[-1], self.settings.where)
+
     def candidates(self) -> pl.DataFrame:
         """id, and who is `free` to take the row, in the order in which rows are taken."""
-        settings, rows = self.settings, self._rows.select("id")
-        if settings.where is not None:
-            rows = among(rows, ids_where(self.catalog, self.catalog.commits[-1], settings.where))
-        elif not settings.unsure:
+        settings, rows = self.settings, among(self._rows.select("id"), self._meeting)
+        if settings.where is None and not settings.unsure:
             rows = without(rows, self._states.drop_nulls("label")["id"])
         ids = shuffled(rows["id"], f"{settings.seed}:rows")
         wanted = (self._least_sure(ids) if settings.unsure else ids).to_frame()
@@ -130,7 +135,11 @@ class Chooser:
             )
 
     def gold(self, work: pl.DataFrame) -> pl.DataFrame:
-        """id and annotator of the gold rows to add to `work`. Each person's unseen come first."""
+        """id and annotator of the gold rows to add to `work`.
+
+        So that they do not stand out, each person has a draw of their own. It begins with the
+        rows that they have not seen, and among those with the ones that meet the condition.
+        """
         known = among(known_answers(self._timeline, self.task, self._events), self._rows["id"])
         known = without(known, work["id"])
         if known["is_sure"].any():
@@ -144,12 +153,13 @@ class Chooser:
                 "there is no row with a known answer to mix in",
                 "Commit some labels with --adjudicate, or leave out --gold.",
             )
-        ids = shuffled(known["id"], f"{self.settings.seed}:gold").to_frame()
+        ids = known.select("id", is_unlike=~is_among(self._meeting))
         parts, lacking, again = [], 0, 0
         for name, rows in work.group_by("annotator", maintain_order=True).len().iter_rows():
             wanted = max(1, round(rows * self.settings.gold))
-            own = ids.with_columns(seen=is_among(self._seen_by(name)))
-            own = own.sort("seen", maintain_order=True).head(wanted)
+            own = aligned(shuffled(ids["id"], f"{self.settings.seed}:gold:{name}"), ids)
+            own = own.with_columns(seen=is_among(self._seen_by(name)))
+            own = own.sort("seen", "is_unlike", maintain_order=True).head(wanted)
             lacking, again = max(lacking, wanted - own.height), again + int(own["seen"].sum())
             parts.append(own.select("id", annotator=pl.lit(name)))
         if lacking:
