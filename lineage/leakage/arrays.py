@@ -4,9 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+def utf8_of(texts: pl.Series) -> tuple[Array, Array]:
+    """The texts' bytes end to end, and the edges between them."""
+    _, offsets, joined = texts.to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
+    edges = np.frombuffer(offsets, np.int64, len(texts) + 1).copy()
+    return np.frombuffer(joined, np.uint8, edges[-1]), edges
 
 
 def ranges(starts: Array, counts: Array) -> Array:

@@ -8,12 +8,14 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 from xxhash import xxh3_128
 
 from lineage.errors import InputError, UsageError, counted, listed
 from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions
+from lineage.leakage.arrays import utf8_of
 from lineage.leakage.inputs.corpus_files import Stamp, files_in, files_matching
 from lineage.leakage.inputs.fields import DOCUMENT, Use
 from lineage.leakage.inputs.hints import CORPUS
@@ -60,9 +62,9 @@ class Shard:
             ids = batch["id"].fill_null(f"{source.unit} " + batch[LINE].cast(pl.String))
             batch = batch.with_columns(ids, corpus=pl.lit(self.name))
             for name, (lengths, contents) in digests.items():
-                cells = batch[name].fill_null("")
-                lengths.update(cells.str.len_bytes().to_numpy().astype("<u8").tobytes())
-                contents.update(cells.str.join("").cast(pl.Binary).item())
+                codes, edges = utf8_of(batch[name].fill_null(""))
+                lengths.update(np.diff(edges).astype("<u8").tobytes())
+                contents.update(codes.data)
             records += batch.height
             empty += int((batch["text"] == "").sum())
             yield batch.with_columns(pl.lit(self.number, pl.Int32).alias(SHARD))

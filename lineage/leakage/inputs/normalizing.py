@@ -3,9 +3,11 @@
 import unicodedata
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
-import pyarrow.compute as pc
+import pyarrow as pa
 
+from lineage.leakage.arrays import Array, portions, utf8_of
 from lineage.model.hashing import comparable
 
 # Any but the commonest of the characters that NFKC leaves alone and that fold as they lower: Latin,
@@ -16,8 +18,11 @@ _NOT_PLAIN = (
     r"\U0001f300-\U0001faff]"
 )
 _CAPITAL = r"[\xc0-\xde\u0400-\u042f]"
-# White space as `str.split` knows it, but for a lone plain space.
-_SPACING = r"[\s\x1c-\x1f]{2,}|[\s\x1c-\x1f&&[^ ]]"
+# White space is as `str.split` knows it. NFKC makes plain spaces of all but these beyond ASCII.
+_SPACE, _OTHER_SPACE = ord(" "), r"[\x85\u1680\u2028\u2029]"
+_IS_SPACE = np.array([chr(code).isspace() for code in range(_SPACE)])
+# So many stay in the processor's cache.
+_BYTES_AT_ONCE = 1_000_000
 
 
 def joined_text(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
@@ -34,24 +39,43 @@ def joined_text(batch: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
 
 def normalized(texts: pl.Series) -> pl.Series:
     """After NFKC, case folding and collapsing white space."""
-    folded = pl.Series(
-        texts.name, pc.ascii_lower(texts.to_arrow(compat_level=pl.CompatLevel.oldest()))
-    )
-    # Most texts need no more than that, and quick searches tell which do.
-    is_unusual = texts.str.contains(f"{_NOT_PLAIN}|{_CAPITAL}")
-    if len(places := is_unusual.arg_true()):
-        folded.scatter(places, _folded(texts[places]))
-    is_spaced = texts.str.contains("  ", literal=True) | texts.str.contains(r"[\t-\r\x1c-\x1f]")
-    is_spaced |= texts.str.starts_with(" ") | texts.str.ends_with(" ")
-    if len(places := (is_unusual | is_spaced).arg_true()):
-        folded.scatter(places, folded[places].str.replace_all(_SPACING, " ").str.strip_chars(" "))
-    return folded
+    folded, beyond_ascii = _as_ascii(texts)
+    # Most texts need no more than that, and their few other characters tell which do.
+    if len(places := beyond_ascii.str.contains(f"{_NOT_PLAIN}|{_CAPITAL}").arg_true()):
+        folded.scatter(places, _as_ascii(_folded(texts[places], beyond_ascii[places]))[0])
+    if len(places := (folded.str.starts_with(" ") | folded.str.ends_with(" ")).arg_true()):
+        folded.scatter(places, folded[places].str.strip_chars(" "))
+    return folded.alias(texts.name)
 
 
-def _folded(texts: pl.Series) -> pl.Series:
-    folded = texts.str.to_lowercase()
+def _as_ascii(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The texts with ASCII's capitals lowered and its white space collapsed; and all but ASCII."""
+    lowered, others = [], []
+    for some in portions(texts.str.len_bytes().cast(pl.Int64).to_numpy(), _BYTES_AT_ONCE):
+        codes, edges = utf8_of(texts[some])
+        places = np.flatnonzero(codes >= 0x80)
+        others.append(_strings(codes[places], places.searchsorted(edges)))
+        codes = codes + (codes - np.uint8(ord("A")) < 26).view(np.uint8) * np.uint8(32)
+        controls = np.flatnonzero(codes < _SPACE)
+        codes[controls[_IS_SPACE[codes[controls]]]] = _SPACE
+        is_space = codes == _SPACE
+        if len(extra := np.flatnonzero(is_space[:-1] & is_space[1:])):
+            codes, edges = np.delete(codes, extra), edges - extra.searchsorted(edges)
+        lowered.append(_strings(codes, edges))
+    first, second = (pa.chunked_array(each, pa.large_string()) for each in (lowered, others))
+    return pl.Series(first).rechunk(), pl.Series(second)
+
+
+def _strings(codes: Array, edges: Array) -> pa.Array:
+    return pa.LargeStringArray.from_buffers(len(edges) - 1, *map(pa.py_buffer, (edges, codes)))
+
+
+def _folded(texts: pl.Series, beyond_ascii: pl.Series) -> pl.Series:
+    folded, is_plain = texts.clone(), ~beyond_ascii.str.contains(_NOT_PLAIN)
+    if len(places := is_plain.arg_true()):
+        folded.scatter(places, texts[places].str.to_lowercase())
     # polars cannot fold case, and takes five times as long as Python over NFKC.
-    if len(places := texts.str.contains(_NOT_PLAIN).arg_true()):
+    if len(places := (~is_plain).arg_true()):
         others = [unicodedata.normalize("NFKC", t).casefold() for t in texts[places].to_list()]
-        folded.scatter(places, pl.Series(others, dtype=pl.String))
+        folded.scatter(places, pl.Series(others).str.replace_all(_OTHER_SPACE, " "))
     return folded

@@ -42,6 +42,7 @@ def test_normalizing_agrees_with_python_on_every_character():
     characters = (chr(code) for code in range(sys.maxunicode + 1))
     known = [each for each in characters if unicodedata.category(each) not in ("Cn", "Cs", "Co")]
     texts = [f"A{each}{each} e{each}" for each in known] + ["ΟΔΟΣ  Straße\r\n", "e\u0301", "ｶﾞ"]
+    texts += [" ", "", "\n a \t", "\x1f\xa0 B\u2028", " ¨"]
     assert normalized(pl.Series(texts)).to_list() == [compared(text) for text in texts]
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lineage.leakage.arrays import Array
+from lineage.leakage.arrays import Array, utf8_of
 
 _LONGEST_GRAM = 16
 _LEADS_TWO, _LEADS_THREE, _LEADS_WIDE, _LEADS_FOUR = 0xC0, 0xE0, 0xE3, 0xF0
@@ -21,10 +21,8 @@ class Letters:
     """Text `n` is `values[edges[n] : edges[n + 1]]`. `size` counts their bytes in UTF-8."""
 
     def __init__(self, texts: pl.Series) -> None:
-        _, edges, joined = texts.to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
-        self._byte_edges = np.frombuffer(edges, np.int64, len(texts) + 1).copy()
-        self.size = int(self._byte_edges[-1])
-        codes = np.frombuffer(joined, np.uint8, self.size)
+        codes, self._byte_edges = utf8_of(texts)
+        self.size = len(codes)
         leads = np.flatnonzero(codes >= _LEADS_TWO)
         first = codes[leads]
         has_more = (first >= _LEADS_THREE) & ((first < _LEADS_WIDE) | (first >= _LEADS_FOUR))
