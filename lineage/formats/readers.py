@@ -1,6 +1,7 @@
 """Choosing the reader for a file or table."""
 
 import os
+import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -163,11 +164,18 @@ def file_format(source: Source, named: str | None, is_table: bool = False) -> st
         return name
     if source.suffix == ".zip":
         raise InputError(f"{source.name} is an archive", "Unpack it, and name the files in it.")
-    if source.suffix and named is None:
+    if source.suffix and named is None and not shows_its_format(source):
         raise InputError(f"the name {quoted(source.name)} does not tell its format", _choices())
     with source.bytes() as stream:
         start = stream.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
     return next(iter(format_names(lambda f: start.startswith(f.beginnings))), "csv")
+
+
+def shows_its_format(source: Source) -> bool:
+    """Whether a file is JSON Lines or Parquet beyond doubt, even if it is named `part.jsonl.00`."""
+    with source.bytes() as stream:
+        start = stream.read(1 << 22)
+    return re.match(rb'PAR1|(\xef\xbb\xbf)?\s*\{ ?".*\}\s*\n\{', start) is not None
 
 
 def _is_table(options: ReadOptions) -> bool:

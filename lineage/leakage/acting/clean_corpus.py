@@ -14,6 +14,7 @@ import polars as pl
 
 from lineage.errors import InputError, UsageError, counted, listed
 from lineage.formats.copies.less import can_copy, copy_less
+from lineage.formats.files.names import suffix_of
 from lineage.formats.files.targets import outside_stores
 from lineage.formats.readers import file_format
 from lineage.formats.writers import escaped, write_rows
@@ -61,7 +62,7 @@ class Cleaning:
         paths = [shard.stamp.path for shard in self._shards if shard.stamp]
         self._targets = [self._folder / os.path.relpath(path, root) for path in paths]
         self._refuse_overwriting(corpora, [*paths, *map(Path, rows)])
-        for shard in {Path(shard.name).suffix: shard for shard in self._shards}.values():
+        for shard in {suffix_of(shard.name): shard for shard in self._shards}.values():
             _copier(shard, self._format)
 
     def write(self, report: LeakReport, matched: pl.DataFrame, workers: Workers) -> CleanCorpus:

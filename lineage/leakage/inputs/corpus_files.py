@@ -11,6 +11,7 @@ from lineage.errors import InputError, NotFoundError, counted, listed, quoted
 from lineage.formats.files.names import unpacked
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
+from lineage.formats.readers import shows_its_format
 from lineage.formats.registry import with_suffix
 from lineage.formats.text_folder import holds_texts, is_table
 from lineage.leakage.inputs.hints import CORPUS
@@ -114,8 +115,10 @@ def files_in(folder: Path, options: ReadOptions, flag: str) -> tuple[list[Path],
 
 
 def _holds_records(path: Path) -> bool:
-    """Whether a file without a suffix, such as Spark's `part-00000`, is JSON or Parquet."""
-    if not path.is_file() or (source := Source(path)).suffix or path.name.startswith("_"):
+    """Whether a file such as Spark's `part-00000`, or `train.jsonl.00`, is JSON or Parquet."""
+    if not path.is_file() or path.name.startswith("_"):
         return False
+    if (source := Source(path)).suffix:
+        return shows_its_format(source)
     with source.bytes() as stream:
         return re.match(rb'PAR1|\s*(\[\s*)?\{\s*"', stream.read(64)) is not None

@@ -149,7 +149,9 @@ def file_input(
         raise UsageError("labels are compared in one column", f"Give {flag}label once.")
     given = [key_of(table, name) or name for name in names(options.get("text"))]
     found = [key for key in roles.keys("text") if known.columns or key not in TEXTS[3][2:]]
-    aside = {*roles.id, *roles.keys("label"), *roles.details.values(), CHOSEN}
+    # A corpus's `target` may be a class, or a translation that is a test sentence.
+    aside = {*roles.id, *roles.details.values(), CHOSEN}
+    aside |= set() if use == "corpus" else set(roles.keys("label"))
     left_out = {column_key(name) for name in names(options.get("ignore"))}
 
     def records() -> Iterator[Batch]:
@@ -217,7 +219,8 @@ def version_input(
 def stored_fields(columns: Sequence[Column], use: Use) -> Fields:
     """How the rows of a version with these columns are read."""
     texts = _in_usual_order([column.key for column in columns if column.role == "text"])
-    return Fields(texts, use, aside={"id", *(c.key for c in columns if c.role != "text")})
+    searched = ("text", "label") if use == "corpus" else ("text",)
+    return Fields(texts, use, aside={"id", *(c.key for c in columns if c.role not in searched)})
 
 
 def stored_words(fields: Fields, columns: Sequence[Column]) -> list[str]:

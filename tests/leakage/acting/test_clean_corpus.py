@@ -79,6 +79,30 @@ def test_every_format_is_written_as_it_was_less_the_matches(cli, write):
     cli("leak bench --against clean --fail-above 0")
 
 
+@pytest.mark.parametrize("name", ["b.jsonl.00", "c4-train.00000-of-01024", "b.jsonlines", "b.dat"])
+def test_a_shard_is_known_by_its_records_whatever_its_name(repo, write, name):
+    write("shards/a.jsonl", line(GOOD[0]) * 2)
+    write(f"shards/{name}", line(SUM) + line(GOOD[1]))
+    write("shards/notes.ipynb", json.dumps({"cells": [{}, {}]}, indent=0))
+    assert repo.leak("bench", against="shards", clean_corpus="clean").failures()
+    assert tree("clean") == {"a.jsonl": line(GOOD[0]) * 2, name: line(GOOD[1])}
+
+
+def test_a_copy_in_a_column_that_is_named_like_a_label_goes(repo, write):
+    kept = line(GOOD[0], target="Die Bahn fährt langsam durch die Altstadt.")
+    write("shards/a.jsonl", kept + line(GOOD[1], target=SUM))
+    assert repo.leak("bench", against="shards", clean_corpus="clean").failures()
+    assert tree("clean") == {"a.jsonl": kept}
+
+
+def test_a_packed_shard_that_cannot_be_copied_is_refused_before_any_is_written(repo, write):
+    write("shards/a.conll.gz", gzip.compress(b"Rome B-LOC\nfell O\n\nIt O\n"))
+    write("shards/b.jsonl.gz", gzip.compress(line(SUM) + line(GOOD[0])))
+    with pytest.raises(UsageError, match="cannot be written again"):
+        repo.leak("bench", against="shards", clean_corpus="clean")
+    assert not Path("clean").exists()
+
+
 def test_a_folder_of_texts_loses_the_files_that_match(repo, write):
     for name, text in {"a.txt": GOOD[0], "b/c.txt": GOOD[1], "b/d.txt": GOOD[1]}.items():
         write(f"texts/{name}", text + "\r\n")
