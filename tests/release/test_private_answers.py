@@ -139,3 +139,14 @@ def test_offsets_follow_the_masks_of_their_passage_and_come_back(repo, write, co
     repo.export("out.json")
     found = [row["answers"] for row in json.loads(Path("out.json").read_text())]
     assert found == [located("Mombasa"), answers[1]]
+
+
+def test_answers_that_were_taken_for_classes_are_not_kept_in_silence(repo):
+    repo.init(kind="class")
+    usual = "about the bill"
+    labels = [f"Ask {SECRET}@example.org now", usual, usual]
+    repo.commit(pl.DataFrame({"id": [*"123"], "text": [*"xyz"], "label": labels}))
+    for result in (repo.pii(), repo.export("out.csv", mask_pii=True)):
+        assert "The label of 1 row holds an e-mail address" in result.warnings[0]
+    assert repo.erase(["2"], reason="asked").warnings == ()
+    assert "keeps a label that no other row has" in repo.erase(["1"], reason="asked").warnings[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from lineage.errors import NotFoundError, UsageError, counted, listed
+from lineage.errors import NotFoundError, UsageError, counted, listed, quoted
 from lineage.history.commit.committing import prepared
 from lineage.history.edit.removal import removal
 from lineage.history.read.timeline import Timeline, reading_store
@@ -16,6 +16,7 @@ from lineage.model.columns import DEPTH
 from lineage.model.display import Result
 from lineage.model.frames import is_among
 from lineage.model.hashing import NO_TEXT
+from lineage.model.kinds.base import kind_of
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -66,7 +67,7 @@ def erase(transaction: Transaction, names: Sequence[str], reason: str | None) ->
         versions=tuple(_versions_having(everywhere, lines)),
         models=tuple(models_using(catalog, ids)),
         files=len(erasure.body["rewritten"] + erasure.body["discarded"]) if erasure else 0,
-        warnings=tuple(copies(catalog, ids)),
+        warnings=(*copies(catalog, ids), *_own_classes(everywhere, ids)),
         dry_run=transaction.dry_run,
     )
     # Before, so that no kill leaves it behind; after, for what was cached meanwhile.
@@ -124,6 +125,23 @@ def _versions_having(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
         present[commit.id] = gained.get(place, 0) + sum(present[p.id] for p in commit.parents[:1])
         if present[commit.id]:
             yield commit.version
+
+
+def _own_classes(everywhere: Timeline, ids: pl.Series) -> Iterator[str]:
+    """Warn about labels that stay, and may be somebody's words, since no other row has them."""
+    tasks = (task for commit in everywhere.commits for task in commit.body.tasks)
+    names = list({task.name for task in tasks if kind_of(task).is_one_class})
+    events = everywhere.scan("events").filter(pl.col("task").is_in(names))
+    worded = events.filter(pl.col("label").str.contains(r"(?s)\s.*\s|@|[^\x00-\x7f]{8}"))
+    own = worded.group_by("task", "label").agg(is_own=is_among(ids).all()).filter("is_own")
+    with reading_store():
+        found = own.collect()["task"].unique().sort()
+    for name in found:
+        yield (
+            f"The task {quoted(name)} has classes, which are not erased, and keeps a label that no "
+            "other row has. If that is personal, export the dataset and commit it to a new store, "
+            "after `lineage init --kind text`."
+        )
 
 
 def copies(catalog: Catalog, ids: pl.Series) -> Iterator[str]:

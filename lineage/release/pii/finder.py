@@ -1,6 +1,7 @@
 """Finding every kind of personal detail in a column of texts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import phonenumbers
@@ -28,7 +29,7 @@ class Finder:
         self.regions = tuple(sorted({_checked_region(region) for region in regions}))
         self._patterns = [(_checked_name(n), _checked_pattern(n, p)) for n, p in patterns.items()]
         self.kinds = tuple(dict.fromkeys([*BUILT_IN, *sorted(n for n, _ in self._patterns)]))
-        self._national = self._telling_ids = 0
+        self._national, self._kept = 0, Counter[str]()
 
     def find(self, texts: pl.Series) -> pl.DataFrame:
         """index, start, end and kind, in order. Findings that overlap become one."""
@@ -40,11 +41,12 @@ class Finder:
         merged = found.with_columns(number=opens.cum_sum()).group_by("number", maintain_order=True)
         return merged.agg(pl.first("index", "start", "kind"), pl.max("end")).select(_FOUND)
 
-    def check_ids(self, ids: pl.Series) -> None:
-        """Plain digits are what most ids are, so only the unmistakable kinds count."""
-        telling = ids.filter(ids.str.contains(r"[@+]"))
+    def check_kept(self, cells: pl.Series) -> None:
+        """For ids and classes. Plain digits are what many are, so only unmistakable kinds count."""
+        cells = cells.cast(pl.String)
+        telling = cells.filter(cells.str.contains(r"[@+]"))
         found = [addresses.emails(telling), _numbers(matches(telling, numbers.RUN), ())]
-        self._telling_ids += pl.concat(each["index"] for each in found).n_unique()
+        self._kept[cells.name] += pl.concat(each["index"] for each in found).n_unique()
 
     def warnings(self) -> Iterator[str]:
         if self._national:
@@ -52,10 +54,11 @@ class Finder:
                 f"Passed over {counted(self._national, 'run')} of digits that may be phone numbers "
                 "without a country code. Name each of their countries, as in --region US,BD."
             )
-        if self._telling_ids:
+        for name, rows in (+self._kept).items():
+            why = "Ids are never" if name == "id" else "Only labels of the kind text are"
             yield (
-                f"The id of {counted(self._telling_ids, 'row')} holds an e-mail address or a phone "
-                "number. Ids are never masked or erased."
+                f"The {name} of {counted(rows, 'row')} holds an e-mail address or a phone number. "
+                f"{why} masked or erased."
             )
 
     def _parts(self, texts: pl.Series) -> Iterator[pl.DataFrame]:

@@ -31,7 +31,8 @@ def masked_batches(
     texts = [column.name for column in columns if column.role == "text"]
     marks, rows = [MARKS.to_frame()], 0
     for batch in batches:
-        finder.check_ids(batch["id"])
+        for name in ("id", *(task.name for task in tasks if kind_of(task).classifies)):
+            finder.check_kept(batch[name])
         rows += batch.height
         passages: dict[int, MaskedCell] = {}
         for column in searched:

@@ -87,10 +87,14 @@ def scan(
 
 def _scan_version(catalog: Catalog, commit: Commit, where: str | None, finder: Finder) -> PiiReport:
     written = {task.name: task for task in commit.body.tasks if kind_of(task).is_written}
+    classes = {task.name for task in commit.body.tasks if kind_of(task).classifies}
     columns = [c for c in commit.body.columns if c.role != "label" or c.name in written]
+    kept = [c for c in commit.body.columns if c.role == "label" and c.name in classes]
 
     def batches() -> Iterator[pl.DataFrame]:
-        for batch in rows_of(catalog, commit, columns, where, typed=False):
+        for batch in rows_of(catalog, commit, [*columns, *kept], where, typed=False):
+            for column in kept:
+                finder.check_kept(batch[column.name])
             yield batch.with_columns(words_in(batch[name]) for name in written if name in batch)
         # An answer that lost the vote is in the store all the same.
         for name, task in written.items():
@@ -140,7 +144,7 @@ def _scan(
             found = find_in(batch[key], column.structured, finder).drop("mask")
             parts.append(_described(found, batch["id"], batch[key], column.name))
     everyone = pl.concat(ids).unique()
-    finder.check_ids(everyone)
+    finder.check_kept(everyone.alias("id"))
     # A file of votes shows a row once for each.
     order = (pl.col("id").str.len_bytes(), "id", "column", "start", "value")
     findings = pl.concat(parts).unique().sort(order)
