@@ -122,13 +122,14 @@ class Recording(Base):
     def set(
         self,
         ids: Names | int | None,
-        label: object,
+        label: object = None,
         *,
         where: str | None = None,
         task: str | None = None,
         reason: str | None = None,
         guideline: str | None = None,
         adjudicate: bool = False,
+        clear: bool = False,
         label_separator: str | None = None,
         message: str | None = None,
         override_lock: str | None = None,
@@ -137,6 +138,7 @@ class Recording(Base):
         """Give a label to the rows named, or to those that meet `where`, whatever decided them.
 
         A row without an id of its own is named by its text. `label` is read as a file's cell is.
+        `clear` in its place leaves the rows unlabelled.
         """
         from lineage.history.commit.settings import CommitSettings
         from lineage.history.edit.by_hand import set_label
@@ -145,7 +147,7 @@ class Recording(Base):
         reading = ReadOptions(task=task, label_separator=label_separator)
         settings = CommitSettings(guideline=guideline, reason=reason, adjudicate=adjudicate)
         return self._write(
-            lambda t: set_label(t, names, where, label, reading, settings),
+            lambda t: set_label(t, names, where, label, reading, settings, clear),
             message,
             dry_run,
             override_lock,

@@ -26,6 +26,20 @@ def test_set_gives_the_label_whatever_decided_the_row(repo, commit, cli):
     assert repo.verify(deep=True).ok
 
 
+def test_set_may_clear_a_label_whatever_decided_the_row(repo, commit, cli):
+    commit("id,text", *(f"{n},text {n}" for n in range(1, 6)))
+    commit(VOTES, "1,a,pos", "2,a,pos", "2,b,neu", "5,a,pos")
+    before = commit("id,label", "3,neg", adjudicate=True).dataset_hash
+    cli.json("set 1 2 3 4 --clear --reason 'ask again'", schema="commit")
+    assert [label for label, _ in states(repo)] == [None] * 4 + ["pos"]
+    assert repo.review().rows == 0 and repo.set("1", clear=True).version is None
+    assert set(repo.diff("v3", "v4").changes["reason"]) == {"ask again"}
+    assert repo.revert().dataset_hash == before and repo.verify(deep=True).ok
+    for given in ({}, {"label": ""}, {"label": "pos", "clear": True}):
+        with pytest.raises(lineage.UsageError):
+            repo.set("1", **given)
+
+
 def test_set_may_put_back_an_earlier_label_on_every_row(repo, commit):
     commit(ROWS, "1,one,pos", "2,two,pos")
     repo.set(None, "neg", where="true")
