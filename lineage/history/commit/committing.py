@@ -142,7 +142,7 @@ class Committing:
             earlier = OwnCommits(catalog, timeline, intake, stamp.author, settings.annotator)
             # A snapshot is meant whole, wherever it came from.
             base = base_of(earlier, stated) if stated or not settings.snapshot else None
-            planned = plan(timeline, intake, settings, stamp, base, kinds)
+            planned = plan(timeline, intake, settings, stamp, base, kinds, catalog)
         copies = tuple(described(f, origin_of(f, stated), settings.annotator) for f in intake.files)
         outcome = planned.outcome.made_by("commit", copies=copies, date=self._date)
         if any(file.source.sha256 for file in intake.files):

@@ -1,20 +1,22 @@
 """Work out the order of guidelines after a merge or a revert."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 import polars as pl
 
 from lineage.history.read.timeline import Timeline
 
 
-def merged(merging: Timeline, second: Timeline) -> tuple[str, ...]:
-    """Each side's order, interleaved by when each guideline was first used."""
+def merged(merging: Timeline, second: Timeline, out: Mapping[str, datetime]) -> tuple[str, ...]:
+    """Each side's order, interleaved by when each guideline was first used, or handed `out`."""
     used = {
         name: commit.record.time
         for commit in sorted(merging.ancestry, key=lambda c: c.record.time, reverse=True)
         for name in commit.record.body["guidelines"]
     }
+    used |= {name: min(time, used.get(name, time)) for name, time in out.items()}
     start = merging.commits[0].record.time
     names = heapq.merge(merging.guidelines, second.guidelines, key=lambda x: used.get(x, start))
     return tuple(dict.fromkeys(names))

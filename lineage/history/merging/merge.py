@@ -19,6 +19,7 @@ from lineage.history.merging.warnings import of_another_kind, overturned, remapp
 from lineage.history.query.diff import Filters, compare
 from lineage.history.read.timeline import Timeline, touched_apart
 from lineage.history.records import lock_checks
+from lineage.history.records.guidelines import handed_out
 from lineage.history.write.draft import Draft
 from lineage.history.write.outcome import settle
 from lineage.model import progress
@@ -126,7 +127,7 @@ def _joined(
     events = merge_events(timeline, sides, rows, tasks, conflicts, stamp)
     conflicts.settled()
 
-    order = guideline_order.merged(timeline, other)
+    order = guideline_order.merged(timeline, other, handed_out(catalog))
     draft = Draft(
         columns,
         tasks,

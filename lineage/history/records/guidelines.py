@@ -3,12 +3,14 @@
 import difflib
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from lineage.errors import ConflictError, InputError, NotFoundError, listed, quoted
 from lineage.model.display import Result
-from lineage.model.record_kinds import GUIDELINE, GuidelineBody
+from lineage.model.record_kinds import BATCH, GUIDELINE, GuidelineBody
 from lineage.model.records import Record, StoredFile
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit, first_uses
@@ -54,6 +56,49 @@ def _records(catalog: Catalog) -> dict[str, Record[GuidelineBody]]:
     """A document never changes, so where two clones each gave one the earlier holds."""
     documents = {r.body["name"]: r for r in reversed(catalog.records(GUIDELINE)) if r.files}
     return catalog.by_name(GUIDELINE) | documents
+
+
+def handed_out(catalog: Catalog) -> dict[str, datetime]:
+    """When each guideline first went out with a batch."""
+    batches = reversed(catalog.records(BATCH))
+    return {name: batch.time for batch in batches if (name := batch.body["guideline"])}
+
+
+def _added(catalog: Catalog) -> dict[str, datetime]:
+    return {record.body["name"]: record.time for record in reversed(catalog.records(GUIDELINE))}
+
+
+def _committed(catalog: Catalog) -> dict[str, datetime]:
+    records = (commit.record for commit in reversed(catalog.versions))
+    return {name: record.time for record in records for name in record.body["guidelines"]}
+
+
+def _earliest(*dates: dict[str, datetime]) -> dict[str, datetime]:
+    return {name: min(d[name] for d in dates if name in d) for each in dates for name in each}
+
+
+def in_order(catalog: Catalog, used: Sequence[str], named: Sequence[str]) -> list[str]:
+    """The `used` guidelines, and then the `named` ones that are new.
+
+    A batch may come back late, so its guideline goes before those that were unknown in its day.
+    """
+    order, new = list(used), [name for name in dict.fromkeys(named) if name not in used]
+    out = handed_out(catalog) if new else {}
+    known = _earliest(out, _added(catalog), _committed(catalog)) if out else {}
+    for name in new:
+        place = len(order)
+        while name in out and place and known.get(order[place - 1], known[name]) >= known[name]:
+            place -= 1
+        order.insert(place, name)
+    return order
+
+
+def newest(catalog: Catalog) -> str | None:
+    """The last to be committed or handed out, unless a new one has been added since."""
+    used, out = list(first_uses(catalog.commits)), handed_out(catalog)
+    since = _added(catalog) | _earliest(out, _committed(catalog))
+    unused = [name for name in {**_added(catalog), **out} if name not in used]
+    return max([*used[-1:], *unused], key=since.__getitem__, default=None)
 
 
 def named(catalog: Catalog, name: str) -> Guideline:

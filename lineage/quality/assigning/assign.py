@@ -16,18 +16,18 @@ from lineage.history.commit.labels.name_spellings import as_stored
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.query.selection import shuffled
 from lineage.history.read.timeline import Timeline
+from lineage.history.records import guidelines
 from lineage.history.records.batches import batches
 from lineage.model import progress
 from lineage.model.columns import Task, column_key, keys_of
 from lineage.model.frames import aligned, is_among
 from lineage.model.kinds.preference import ANSWERS
-from lineage.model.record_kinds import BATCH, GUIDELINE
+from lineage.model.record_kinds import BATCH
 from lineage.quality.assigning.choosing import Chooser
 from lineage.quality.assigning.dealing import dealt
 from lineage.quality.assigning.settings import Assignment, AssignSettings, HandedSheet
 from lineage.quality.assigning.sheets import Sheets
 from lineage.store.catalog import Catalog
-from lineage.store.commits import first_uses
 from lineage.store.transaction import Transaction, checked_name
 
 
@@ -137,7 +137,7 @@ def _batch_name(catalog: Catalog, folder: Path | None) -> str:
 def _as_stored(catalog: Catalog, settings: AssignSettings) -> AssignSettings:
     """`settings` with a guideline, and with that and each person as the store names them."""
     timeline = Timeline.of(catalog)
-    guideline = settings.guideline or _newest_guideline(catalog)
+    guideline = settings.guideline or guidelines.newest(catalog)
     guideline = guideline and checked_name(guideline, "a guideline")
     people = []
     for given in settings.to:
@@ -148,16 +148,6 @@ def _as_stored(catalog: Catalog, settings: AssignSettings) -> AssignSettings:
     if twice := [name for name, times in Counter(people).items() if times > 1]:
         raise UsageError(f"--to names {quoted(twice[0])} twice")
     return replace(settings, to=tuple(people), guideline=guideline)
-
-
-def _newest_guideline(catalog: Catalog) -> str | None:
-    """The last to come into use, unless a new one has been added since."""
-    in_use = first_uses(catalog.commits)
-    added = [record for record in catalog.records(GUIDELINE) if record.body["name"] not in in_use]
-    for name, version in list(in_use.items())[-1:]:
-        if not added or added[-1].time < catalog.resolve(version).record.time:
-            return name
-    return added[-1].body["name"] if added else None
 
 
 def _lines(work: pl.DataFrame, batch: str, seed: str, has_sides: bool) -> pl.DataFrame:

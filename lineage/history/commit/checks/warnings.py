@@ -46,7 +46,8 @@ def warnings_on(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
 
 def _older_guideline(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
     votes = outcome.events.filter(pl.col("kind") == "vote").select("id", "task", "guideline")
-    order = list(dict.fromkeys([*timeline.guidelines, *outcome.body.guidelines]))
+    body = outcome.body
+    order = list(dict.fromkeys(body.guideline_order or [*timeline.guidelines, *body.guidelines]))
     if votes.is_empty() or len(order) < 2:
         return
     columns = ("id", "task", "guideline", "votes")

@@ -15,11 +15,13 @@ from lineage.history.commit.plan.event_plan import EventPlan
 from lineage.history.commit.plan.row_plan import RowPlan
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
+from lineage.history.records.guidelines import in_order
 from lineage.history.write.draft import Draft
 from lineage.history.write.outcome import Outcome, settle
 from lineage.model.columns import AnnotatorKind, Column, keys_of
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
+from lineage.store.catalog import Catalog
 
 LARGE_ROWS = 50_000
 _NO_LABELS = pl.DataFrame(
@@ -48,7 +50,9 @@ def plan(
     stamp: Stamp,
     base: FileBase | None = None,
     annotator_kinds: Mapping[str, AnnotatorKind] | None = None,
+    catalog: Catalog | None = None,
 ) -> Plan:
+    """The `catalog` knows of batches, whose guidelines keep their place if they return late."""
     named = intake.guidelines(settings.guideline)
     if settings.guideline is not None and settings.guideline not in named:
         named.append(settings.guideline)
@@ -63,7 +67,8 @@ def plan(
     known = row_plan.set_aside + int((~rows["added"]).sum())
     coverage = RowCoverage(known, stored, bool(keys_of(intake.columns, "text")))
 
-    guidelines = list(dict.fromkeys([*timeline.guidelines, *named]))
+    by_use = list(dict.fromkeys([*timeline.guidelines, *named]))
+    guidelines = in_order(catalog, timeline.guidelines, named) if catalog else by_use
     kinds = {**(annotator_kinds or {}), **stated}
     line_texts = pl.concat(file.lines["text_hash"] for file in intake.files)
     plans = [
@@ -102,6 +107,7 @@ def plan(
         frozenset(absent),
         settings.guideline,
         settings.reason,
+        guideline_order=None if guidelines == by_use else tuple(guidelines),
     )
     outcome = settle(timeline, draft, stamp)
     body = replace(
