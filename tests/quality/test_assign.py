@@ -155,7 +155,7 @@ def test_a_sheet_may_come_back_in_parts_and_an_old_copy_undoes_nothing(project):
     fill("b/ann1.xlsx", wrong, "monday.xlsx", slice(1))
     fill("monday.xlsx", only=slice(1, 20))
     assert project.commit("monday.xlsx").batches[0].sheets[0].blank == 10
-    assert project.commit(fill("b/ann1.xlsx", to="friday.xlsx")).votes == 11
+    assert project.commit(fill("b/ann1.xlsx", to="friday.xlsx"), annotator="ann1").votes == 11
     assert project.commit("monday.xlsx").version is None
     assert labels(project)[first] == LABELS[int(first[1:]) % 3]
     project.revert()

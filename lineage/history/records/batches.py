@@ -151,11 +151,14 @@ def progress_of(
     tests = tests.join(known.select("id", right="label"), on="id")
 
     def sheets() -> Iterator[SheetProgress]:
-        for code, name in batch.sheets.items():
-            rows, own = lines.filter(sheet=code).height, tests.filter(sheet=code)
-            done = returned.filter(sheet=code)["id"].n_unique()
-            name = timeline.aliases.get(name, name)
-            yield SheetProgress(name, rows, done, rows - done, own.height, *_scored(own, task))
+        """Whoever has answered on another's sheet gets a line too. The blanks stay its owner's."""
+        for code, owner in batch.sheets.items():
+            back, owner = returned.filter(sheet=code), timeline.aliases.get(owner, owner)
+            blank = lines.filter(sheet=code).height - back["id"].n_unique()
+            for name in dict.fromkeys([owner, *back["voter"].unique().sort()]):
+                done, owed = back.filter(voter=name)["id"].n_unique(), blank * (name == owner)
+                own = tests.filter(sheet=code, voter=name)
+                yield SheetProgress(name, done + owed, done, owed, own.height, *_scored(own, task))
 
     votes = answers.filter(kind="vote").select("id", "label", annotator="voter")
     shared = votes.unique(["id", "annotator"], keep="last").filter(pl.col("id").is_duplicated())

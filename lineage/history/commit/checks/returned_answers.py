@@ -1,6 +1,7 @@
 """Keep what is new on a returned sheet, and keep it from undoing work done since it went out."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -8,11 +9,13 @@ import polars as pl
 from lineage.errors import ConflictError, counted, listed
 from lineage.history import rules
 from lineage.history.commit.intake import Intake
+from lineage.history.commit.plan.own_commits import was_read_by
+from lineage.history.commit.rows.repeats import locate
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
-from lineage.history.records.batches import Batch
+from lineage.history.records.batches import Batch, named_in
 from lineage.model.batches import is_another_copy
-from lineage.model.frames import aligned, last_per_id
+from lineage.model.frames import aligned, last_per_id, without
 
 _ANSWER = ["sheet", "id", "voter"]
 _label, _cast, _sheet = pl.col("label"), pl.col("labelled_at"), pl.col("sheet")
@@ -27,9 +30,10 @@ def new_answers(
         if "sheet" not in lines.columns or not lines["sheet"].count():
             continue
         given = _each_once(lines.drop_nulls("sheet").with_columns(timeline.voter), intake)
-        history = rules.live(timeline.events(given["id"].unique()))
+        asked = pl.concat(batch.lines for batch in named_in(batches, set(given["sheet"].unique())))
+        history = rules.live(timeline.events(asked["id"].unique()))
         history = history.filter(task=intake.tasks[key].name)
-        given = _unrecorded(given, history, intake, settings, notes)
+        given = _unrecorded(given, history, intake, timeline, settings, notes)
         parts, earlier = [lines.filter(_sheet.is_null())], list[str]()
         for batch in batches:
             earlier += batch.sheets
@@ -62,6 +66,7 @@ def _unrecorded(
     given: pl.DataFrame,
     history: pl.DataFrame,
     intake: Intake,
+    timeline: Timeline,
     settings: CommitSettings,
     notes: list[str],
 ) -> pl.DataFrame:
@@ -78,24 +83,65 @@ def _unrecorded(
             f"Left out {counted(len(ids), 'answer')} that a later copy of the sheet has changed: "
             f"{listed(ids, len(ids))}. If this copy is the latest, pass --confirm."
         )
-    again = lines.filter(pl.col("labels").is_not_null(), ~is_old)
-    for (_, name), own in again.group_by("sheet", "voter", maintain_order=True):
-        changed = own.filter("is_changed")
+    for _, own in lines.filter(~is_old).group_by("sheet", "voter", maintain_order=True):
+        # Answers with times come from a tool, which knows whose they are.
         is_named = settings.annotator or settings.confirm or own["labelled_at"].count()
-        if is_another_copy(changed.height, own.height) and not is_named:
-            raise ConflictError(
-                f"{intake.place(changed['record'][0])}: this is {name}'s sheet, and would change "
-                f"{changed.height:,} of the {own.height:,} answers that came back on it before",
-                "Nothing was written. Say whose answers these are with --annotator: somebody "
-                f"else's, or {name}'s own.",
-            )
-        if len(ids := changed["id"]):
+        name, before = own["voter"][0], stored.filter(sheet=own["sheet"][0])
+        if before.height and not is_named:
+            _refuse_other_copy(own, given.filter(sheet=own["sheet"][0]), before, intake, timeline)
+        if len(ids := own.filter("is_changed")["id"]):
             notes.append(
                 f"This changes {counted(len(ids), 'earlier answer')} of {name}: "
-                f"{listed(ids, len(ids))}. Somebody else's copy of the sheet needs --annotator."
+                f"{listed(ids, len(ids))}."
             )
+        if settings.annotator and name not in before["voter"]:
+            notes += _on_second_credit(own, intake, before, timeline)
     is_new = pl.col("labels").is_null() | (pl.col("is_changed") & ~is_old)
     return lines.filter(is_new).select(given.columns)
+
+
+def _refuse_other_copy(
+    own: pl.DataFrame, given: pl.DataFrame, before: pl.DataFrame, intake: Intake, timeline: Timeline
+) -> None:
+    """Careful people agree on nearly all rows, so few changes do not prove a sheet to be one's own.
+
+    It must also be the very file that gave the answers. `given` and `before` are the whole sheet's.
+    """
+    name, (file, _) = own["voter"][0], locate(intake.files, own["record"][0])
+    commits = set(before["commit"])
+    read_it = [c.id for c in timeline.ancestry if c.id in commits and was_read_by(c, file)]
+    from_file = before.filter(pl.col("commit").is_in(read_it))
+    if from_file.height and (other := from_file["voter"][-1]) not in given["voter"]:
+        raise ConflictError(
+            f"{file.table.name} is {name}'s sheet, but was last committed as {other}'s answers",
+            "Nothing was written. Say whose answers these are with --annotator.",
+        )
+    answered, changed = before.filter(voter=name)["id"].unique(), own.filter("is_changed")
+    lacked = without(answered.to_frame(), given["id"]).height
+    is_same_file = without(changed, from_file.filter(voter=name)["id"]).is_empty()
+    if changed.height and (
+        not is_same_file or is_another_copy(changed.height + lacked, len(answered))
+    ):
+        raise ConflictError(
+            f"{intake.place(changed['record'][0])}: this is {name}'s sheet, and would change "
+            f"{changed.height:,} of the {len(answered):,} answers that came back on it before",
+            f"Nothing was written. If these are {name}'s corrections, pass --annotator "
+            f"{shlex.quote(name)}. If somebody else filled in this copy, name them instead.",
+        )
+
+
+def _on_second_credit(
+    own: pl.DataFrame, intake: Intake, before: pl.DataFrame, timeline: Timeline
+) -> Iterator[str]:
+    """One person's answers under two names would look like perfect agreement."""
+    file, _ = locate(intake.files, own["record"][0])
+    for commit in timeline.ancestry if file.source.sha256 else ():
+        is_same = any(source.sha256 == file.source.sha256 for source in commit.body.sources)
+        if is_same and len(names := before.filter(commit=commit.id)["voter"]):
+            yield (
+                f"{commit.version} recorded this very file as {names[0]}'s answers, which stay. "
+                f"If that was a mistake, run `lineage revert {commit.version}`."
+            )
 
 
 def _before_later_votes(

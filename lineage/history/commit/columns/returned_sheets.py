@@ -94,6 +94,8 @@ def as_returned(
         structured=table.structured - texts.keys() | {k for k, c in texts.items() if c.structured},
         strings=table.strings - texts.keys(),
         carried=_CARRIED,
+        # The batch says whose the answers are, so a reader's guess at that would be untrue.
+        notes=tuple(note for note in table.notes if "--annotator" not in note),
     )
     return returned, read
 

@@ -179,7 +179,8 @@ class LabelReading:
         renamed = cells_renamed(texts, self.task, self.renames)
         if len(old := texts.filter(texts != renamed)):
             self._rewrite(renamed)
-            names = f"{listed(old)} as {listed(renamed.filter(texts != renamed))}"
+            new = renamed.filter(texts != renamed)
+            names = f"{listed(old)} as {listed(new if new.n_unique() > 1 else new[:1])}"
             said = names if self.kind.is_one_class else "classes by their new names"
             self.notes.append(f"Read {said}, because of a remap.")
 

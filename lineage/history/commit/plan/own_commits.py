@@ -35,6 +35,15 @@ def described(file: Records, base: str | None, annotator: str | None) -> dict[st
     return {"folder": folder, "base": base, "annotator": annotator}
 
 
+def was_read_by(commit: Commit, file: Records) -> bool:
+    """Whether the commit read a file of this one's name, from this one's folder."""
+    folder, read = described(file, None, None)["folder"], commit.body
+    places = zip(read.sources, read.copies, strict=False)
+    return bool(folder) and any(
+        s.name == file.source.name and c["folder"] == folder for s, c in places
+    )
+
+
 def folder_digest(folder: Path) -> str:
     return hashlib.sha256(bytes(folder)).hexdigest()[:16]
 

@@ -22,11 +22,11 @@ _ALIKE_PERCENT = 60
 
 def place(files: Sequence[Records], record: int) -> str:
     """Where a record stands; records are numbered on through all the files."""
-    file, index = _locate(files, record)
+    file, index = locate(files, record)
     return file.place(index)
 
 
-def _locate(files: Sequence[Records], record: int) -> tuple[Records, int]:
+def locate(files: Sequence[Records], record: int) -> tuple[Records, int]:
     for file in files:
         if record < file.lines.height:
             break
@@ -218,7 +218,7 @@ def _refuse_unequal(files: Sequence[Records], lines: pl.DataFrame, what: str) ->
                 "Keep one. If they are votes, say who cast them with --annotator-column; "
                 "if it takes two columns to tell rows apart, give --id twice."
             )
-            if _locate(files, records[0])[0] is not _locate(files, records[1])[0]:
+            if locate(files, records[0])[0] is not locate(files, records[1])[0]:
                 hint = (
                     "Commit the files one after the other: with --id-prefix NAME for the second "
                     "if they are other rows, or each with --annotator if they are votes."
