@@ -1,6 +1,6 @@
 """Find the rows of a dataset that also occur in a corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,6 +30,7 @@ from lineage.leakage.search.leak_search import LeakSearcher
 from lineage.leakage.search.parallel.blocks import Block, detached
 from lineage.leakage.search.parallel.shares import CorpusPass
 from lineage.leakage.search.parallel.workers import Workers
+from lineage.leakage.search.sample import sample_of
 from lineage.leakage.search.whole.coverage import Coverage
 from lineage.leakage.semantic.paraphrases import Paraphrases
 from lineage.model import progress
@@ -86,7 +87,9 @@ class LeakCheck:
         # A low cap shortens the list of pairs. It must not make a block take many searches.
         roomy = replace(settings, max_pairs=max(settings.max_pairs, LeakSettings.max_pairs))
         with progress.step("Searching the corpus") as advance:
-            searcher = LeakSearcher(self._rows, self._texts, self._batches(), roomy, exhaustive)
+            sample = sample_of(self._pass.shards)
+            searcher = LeakSearcher(self._rows, self._texts, sample, roomy, exhaustive)
+            del sample  # it keeps the batches that it was cut from in memory
             if settings.semantic:
                 given, templates = self._rows["text"], searcher.templates
                 paraphrases = Paraphrases(given, self._texts, templates, settings, store)
@@ -103,11 +106,6 @@ class LeakCheck:
             self._keep_paraphrases(paraphrases.pairs())
             self._warnings += paraphrases.warnings
         return self._report(searcher.templates.pieces)
-
-    def _batches(self) -> Iterator[pl.DataFrame]:
-        for corpus in self._corpora:
-            for shard in corpus.shards:
-                yield from shard.batches()
 
     def _keep(self, matches: BlockMatches, first: int) -> None:
         """`first` counts the records of the blocks before this one."""

@@ -37,7 +37,10 @@ class Words(NamedTuple):
 
 def words_in_field(cells: Cells, key: str, is_support: bool) -> Words:
     if isinstance(cells, pl.Series):
-        if not cells.filter(cells.str.contains(r"^\s*[\[{]")).str.contains(_BRACKETED).any():
+        # Brackets alone prove nothing: prose may begin and end with "[NAME]".
+        bracketed = cells.filter(cells.str.contains(r"^\s*[\[{]"))
+        bracketed = bracketed.filter(bracketed.str.contains(_BRACKETED))
+        if all(_unpacked(cell, is_support) is cell for cell in bracketed):
             return Words(cells, cells, None)
         cells = cells.to_list()
     with without_collector():

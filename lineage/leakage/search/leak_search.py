@@ -1,6 +1,5 @@
 """Search one block of a corpus for the rows: equal texts by hash, then near and contained."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from lineage.leakage.inputs.distinct_texts import DistinctTexts
 from lineage.leakage.results import LeakSettings
 from lineage.leakage.search.comparing.crowding import most_per_row, nearest_pairs
 from lineage.leakage.search.comparing.recall import Tally
-from lineage.leakage.search.contained.matcher import ContainedMatcher, sample_of
+from lineage.leakage.search.contained.matcher import ContainedMatcher
 from lineage.leakage.search.contained.recall import contained_recall
 from lineage.leakage.search.contained.records import compared
 from lineage.leakage.search.contained.turns import WithTurns, of_owners
@@ -34,9 +33,9 @@ class BlockPairs:
 
 
 class LeakSearcher:
-    """Prepared once from the rows and the `corpus`'s first batches, to search any block anywhere.
+    """Prepared once from the rows and a `sample` of the corpus, to search any block anywhere.
 
-    The rows, those batches and each block have the columns `text`, `support` and `document`.
+    The rows, the sample and each block have the columns `text`, `support` and `document`.
     The rows and the blocks also have `TURNS`.
     """
 
@@ -44,14 +43,14 @@ class LeakSearcher:
         self,
         given: pl.DataFrame,
         rows: DistinctTexts,
-        corpus: Iterable[pl.DataFrame],
+        sample: pl.DataFrame,
         settings: LeakSettings,
         exhaustive: bool | None,
     ) -> None:
         self._rows, self._settings = rows, settings
         # Equal texts share a partition, so that the search for near ones passes over them.
         self._partition = rows.texts.rank("dense").cast(pl.Int64).to_numpy()
-        self.contained, sample = None, sample_of(corpus)
+        self.contained = None
         if settings.contained:
             self._with_turns = WithTurns.of(given[rows.firsts()])
             self.contained = ContainedMatcher(self._with_turns.records, sample, settings)

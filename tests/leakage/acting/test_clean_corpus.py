@@ -3,7 +3,9 @@
 import gzip
 import json
 import os
+import random
 from pathlib import Path
+from string import ascii_lowercase
 
 import polars as pl
 import pyarrow
@@ -14,6 +16,8 @@ import lineage
 from lineage import InputError, UsageError
 from lineage.formats.copies import less
 from lineage.leakage.results import LeakSettings
+from lineage.leakage.search.contained import matcher
+from lineage.leakage.search.parallel import blocks
 
 SUM = "Natalia sold clips to 48 of her friends in April, and half as many in May. How many in all?"
 GAS = "Which gas do green plants take from the air when the sun shines on their leaves?"
@@ -101,6 +105,24 @@ def test_a_packed_shard_that_cannot_be_copied_is_refused_before_any_is_written(r
     with pytest.raises(UsageError, match="cannot be written again"):
         repo.leak("bench", against="shards", clean_corpus="clean")
     assert not Path("clean").exists()
+
+
+def test_a_template_is_known_in_whichever_shard_it_stands(repo, write, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 320_000)
+    monkeypatch.setattr(matcher, "SAMPLE_BYTES", 50_000)
+    chance = random.Random(0)
+
+    def words(count):
+        return " ".join("".join(chance.choices(ascii_lowercase, k=5)) for _ in range(count))
+
+    def prompt():
+        return f"{SUM} {GAS} Answer the next one in the same way: {words(6)}"
+
+    write("one.jsonl", line(copied := prompt()))
+    write("shards/a.jsonl", b"".join(line(words(40)) for _ in range(300)))
+    write("shards/b.jsonl", (kept := b"".join(line(prompt()) for _ in range(60))) + line(copied))
+    repo.leak("one.jsonl", against="shards", clean_corpus="clean")
+    assert tree("clean")["b.jsonl"] == kept
 
 
 def test_a_folder_of_texts_loses_the_files_that_match(repo, write):

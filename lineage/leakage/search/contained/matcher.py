@@ -4,7 +4,7 @@ One scan serves both. The seeds of one side are indexed, the other side is scann
 where hits line up, either record's text may stand in the other's document.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,14 +18,14 @@ from lineage.leakage.search.contained.alignment import spans_in
 from lineage.leakage.search.contained.evidence import Evidence, phrase_counts
 from lineage.leakage.search.contained.offsets import as_given
 from lineage.leakage.search.contained.rarity import counted_letters
-from lineage.leakage.search.contained.records import Records, compared, plain_records
+from lineage.leakage.search.contained.records import Records, compared
 from lineage.leakage.search.contained.scan import Leads, SeedIndex
 from lineage.leakage.search.contained.seeds import SeedPlan
 from lineage.leakage.search.contained.windows import SHORTEST_NEEDLE, Windows, likeliest
 from lineage.leakage.search.parallel.blocks import sizes_of
 from lineage.leakage.search.templates import Templates
 
-_SAMPLE_BYTES = 16_000_000
+SAMPLE_BYTES = 16_000_000
 _SPANS = ("start", "end", "row_start", "row_end")
 _FIELDS = ("text", "support", "document")
 _NO_PAIRS = pl.DataFrame(
@@ -43,29 +43,21 @@ _MOST_CELLS, _LONGEST_ALIGNED = 200_000_000, 5000
 _LONG_DOCUMENT = 200
 
 
-def sample_of(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """The records that begin in a corpus's first `_SAMPLE_BYTES`. No later batch is read."""
-    taken, room = [plain_records(pl.Series(dtype=pl.String))], _SAMPLE_BYTES
-    for batch in batches:
-        sizes = sizes_of(batch["document"])
-        taken.append(batch.select(*_FIELDS).filter(sizes.cum_sum() - sizes < room))
-        if (room := room - int(sizes.sum())) <= 0:
-            break
-    return pl.concat(taken)
-
-
 class ContainedMatcher:
     """Prepared once; `match` then takes any part of the corpus, and keeps none of it.
 
-    `rows` and `sample` have `text`, `support` and `document`. The sample is the corpus's first
-    `_SAMPLE_BYTES`. Whether a row and a record match depends on no other record but those.
+    `rows` and `sample` have `text`, `support` and `document`. The sample is the whole corpus if
+    it has under `SAMPLE_BYTES`. Whether a row and a record match depends on no other records.
     """
 
     def __init__(self, rows: pl.DataFrame, sample: pl.DataFrame, settings: LeakSettings) -> None:
         self.settings, raw = settings, settings.raw
-        rows, sample = rows.select(_FIELDS), sample_of([sample])
         size: float = int(sizes_of(sample["document"]).sum())
-        size = size if size < _SAMPLE_BYTES else np.inf
+        rows, sample = (
+            rows.select(_FIELDS),
+            sample.gather_every(int(size) // (2 * SAMPLE_BYTES) + 1),
+        )
+        size = size if size < SAMPLE_BYTES else np.inf
         texts, sampled_texts = compared(rows["text"], raw), compared(sample["text"], raw)
         of_rows = Templates.of(texts)
         self.templates = of_rows | Templates.of(sampled_texts)

@@ -52,7 +52,7 @@ class CorpusPass:
     """One pass over the shards. `read` has their summaries once it is through."""
 
     def __init__(self, shards: Sequence[Shard]) -> None:
-        self._shards = shards
+        self.shards = shards
         self.read: list[ShardSummary] = []
         self.warnings: list[str] = []
 
@@ -60,7 +60,7 @@ class CorpusPass:
         self, job: Callable[[Block], T], workers: Workers, watch: Callable[[Block], Block] | None
     ) -> Iterator[T]:
         """What `job` finds in each block, in order. `watch` is shown each, on this machine."""
-        shares = _shares(self._shards)
+        shares = _shares(self.shards)
         if watch is None and self._can_be_left_to(workers, len(shares)):
             for found, read in workers.mapped(partial(_search_share, job), shares):
                 self.read += read
@@ -70,10 +70,10 @@ class CorpusPass:
             yield from workers.mapped(job, map(watch, cut) if watch else cut)
 
     def _can_be_left_to(self, workers: Workers, shares: int) -> bool:
-        stamps = [shard.stamp for shard in self._shards if shard.stamp]
-        if workers.see is None or len(stamps) < len(self._shards):
+        stamps = [shard.stamp for shard in self.shards if shard.stamp]
+        if workers.see is None or len(stamps) < len(self.shards):
             return False
-        if shares == 1 and sum(map(_weight, self._shards)) > _LONG_SHARE * blocks.BLOCK_BYTES:
+        if shares == 1 and sum(map(_weight, self.shards)) > _LONG_SHARE * blocks.BLOCK_BYTES:
             return False
         if not (are_shared := workers.see(stamps)):
             self.warnings.append(
