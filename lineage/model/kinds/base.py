@@ -170,9 +170,12 @@ def with_names(labels: pl.Series, task: Task, names: Mapping[str, str]) -> pl.Se
     if kind.is_one_class:
         return labels.replace(dict(names))
     old = old.filter(class_names(old, task).list.eval(pl.element().is_in(list(names))).list.any())
-    return (
-        labels.replace(old, kind.spelled(kind.renamed(old, names), Task())) if len(old) else labels
-    )
+    if old.is_empty():
+        return labels
+    # A merge makes some labels alike, and `spelled` takes each only once.
+    renamed = kind.renamed(old, names)
+    distinct = renamed.unique()
+    return labels.replace(old, renamed.replace(distinct, kind.spelled(distinct, Task())))
 
 
 def cells_renamed(cells: pl.Series, task: Task, names: Mapping[str, str]) -> pl.Series:
