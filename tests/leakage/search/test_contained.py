@@ -116,6 +116,21 @@ def test_alignment_agrees_with_the_plain_edit_matrix():
         assert edits == fewest_edits(row, text) == Levenshtein.distance(row, text[start:end])
 
 
+def test_a_long_row_gets_as_few_edits_as_the_full_alignment_gives(monkeypatch):
+    chance, letters = random.Random(0), "etaoin shr語"
+    rows = [noise(chance, chance.randrange(1100, 2000), letters) for _ in range(20)]
+    copies = (changed(row, chance.random() / 4, chance) for row in rows)
+    texts = [
+        noise(chance, n % 3 * 300, letters) + copy[n % 2 * 150 : len(copy) - n % 5 * 40] + "x" * n
+        for n, copy in enumerate(copies)
+    ]
+    spans = nearest_spans(rows, texts, np.full(20, 2000))
+    monkeypatch.setattr("lineage.leakage.search.contained.alignment._LONG_ROW", 10**6)
+    fewest = nearest_spans(rows, texts, np.full(20, 2000))[:, 0]
+    for row, text, least, (edits, start, end) in zip(rows, texts, fewest, spans, strict=True):
+        assert edits == least == Levenshtein.distance(row, text[start:end])
+
+
 @by_seeds
 @pytest.mark.parametrize("script", ALPHABETS)
 @pytest.mark.parametrize("length", [45, 120, 600])

@@ -2,12 +2,14 @@
 
 rapidfuzz aligns two whole texts, or a part of each, but not all of one with a part of the other.
 This is Myers' bit-vector algorithm (J. ACM 46(3), 1999), with a numpy lane for each pair.
+That is slow for a long row, so rapidfuzz pins its middle, and only its ends are aligned here.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from rapidfuzz.distance import Levenshtein
 
 from lineage.leakage.arrays import Array, ranges
 from lineage.leakage.search.comparing.distances import is_below
@@ -15,6 +17,9 @@ from lineage.leakage.search.contained.letters import code_points
 from lineage.leakage.search.contained.records import Records
 
 _WORDS_AT_ONCE = 4096
+_LONG_ROW = 1024
+# Shorter runs are shared by chance, and so may this share of the longer ones be, at either end.
+_SHORTEST_RUN, _STRAY_SHARE = 10, 0.05
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 
 
@@ -46,7 +51,8 @@ def nearest_spans(rows: Sequence[str], texts: Sequence[str], most: Array) -> Arr
         lanes = max(1, _WORDS_AT_ONCE >> size)
         for batch in np.split(alike, range(lanes, len(alike), lanes)):
             pairs = [rows[n] for n in batch], [texts[n] for n in batch]
-            spans[batch] = _aligned(*pairs, most[batch])
+            align = _pinned if 64 << size > _LONG_ROW else _aligned
+            spans[batch] = align(*pairs, most[batch])
     return spans
 
 
@@ -58,11 +64,42 @@ def _aligned(rows: list[str], texts: list[str], most: Array) -> Array:
     starts = ends.copy()
     if len(near := np.flatnonzero(edits <= most)):
         backwards = [texts[n][max(0, ends[n] - len(rows[n]) - edits[n]) : ends[n]] for n in near]
-        by_length = _edits_by_end(
-            [rows[n][::-1] for n in near], [text[::-1] for text in backwards], anywhere=False
-        )
-        starts[near] -= len(by_length) - 1 - by_length[::-1].argmin(axis=0)
+        starts[near] -= _reaches([rows[n][::-1] for n in near], [t[::-1] for t in backwards])
     return np.column_stack([edits, starts, ends])
+
+
+def _pinned(rows: list[str], texts: list[str], most: Array) -> Array:
+    """As `_aligned`, among the spans that keep the long runs which row and text share in order."""
+    pins = np.array(list(map(_pins, rows, texts)))
+    heads, befores, tails, afters = [], [], [], []
+    for row, text, (first, at, last, to) in zip(rows, texts, pins.tolist(), strict=True):
+        heads.append(row[:first][::-1])
+        befores.append(text[max(0, at - 2 * first) : at][::-1])
+        tails.append(row[last:])
+        afters.append(text[to : to + 2 * (len(row) - last)])
+    starts, ends = pins[:, 1] - _reaches(heads, befores), pins[:, 3] + _reaches(tails, afters)
+    spans = map(str.__getitem__, texts, map(slice, starts, ends))
+    edits = [Levenshtein.distance(*pair, score_hint=64) for pair in zip(rows, spans, strict=True)]
+    return np.column_stack([edits, np.where(edits <= most, starts, ends), ends])
+
+
+def _pins(row: str, text: str) -> tuple[int, int, int, int]:
+    """The places in both after an early character that they share, and before a late one."""
+    runs = Levenshtein.editops(row, text).as_matching_blocks()
+    here, there, sizes = np.array([(run.a, run.b, run.size) for run in runs]).T
+    if not sizes.any():
+        return 1, 0, len(row) - 1, 0
+    sizes[sizes < min(_SHORTEST_RUN, sizes.max())] = 0
+    here, there = ranges(here, sizes), ranges(there, sizes)
+    early = int(len(here) * _STRAY_SHARE)
+    return here[early] + 1, there[early] + 1, here[-early - 1], there[-early - 1]
+
+
+def _reaches(rows: list[str], texts: list[str]) -> Array:
+    """The length of the beginning of each text that is nearest to its row; the longest if tied."""
+    by_length = _edits_by_end(rows, texts, anywhere=False)
+    reaches: Array = len(by_length) - 1 - by_length[::-1].argmin(axis=0)
+    return reaches
 
 
 def _edits_by_end(rows: list[str], texts: list[str], anywhere: bool) -> Array:
