@@ -11,7 +11,6 @@ default settings, and is judged by the documents that it flags.
 import argparse
 import json
 import random
-import resource
 import tempfile
 from pathlib import Path
 
@@ -60,18 +59,13 @@ def write(rows: Path, fillers: list[Path], megabytes: float, folder: Path) -> di
     return planted
 
 
-def flagged(tool: str, python: Path, folder: Path) -> set[str]:
+def flagged(tool: str, python: Path, folder: Path) -> tuple[set[str], measure.Run]:
     if tool != "lineage":
-        printed = measure.run([python, "-I", leak_tools.__file__, tool, folder]).output
-        return set(json.loads(printed.splitlines()[-1]))
+        run = measure.run([python, "-I", leak_tools.__file__, tool, folder])
+        return set(json.loads(run.output.splitlines()[-1])), run
     words = "leak rows.jsonl --against corpus -o found.parquet"
-    measure.run([*measure.LINEAGE, *words.split()], folder)
-    return set(pl.read_parquet(folder / "found.parquet")["corpus_id"])
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    run = measure.run([*measure.LINEAGE, *words.split()], folder)
+    return set(pl.read_parquet(folder / "found.parquet")["corpus_id"]), run
 
 
 def main() -> None:
@@ -89,12 +83,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         planted = write(given.rows, given.fillers, given.megabytes, Path(name))
         for tool in given.tools:
-            before = children_seconds()
-            found = flagged(tool, given.python, Path(name))
-            seconds = children_seconds() - before
+            found, run = flagged(tool, given.python, Path(name))
             hits = ([id in found for id in planted if planted[id] == kind] for kind in _EDITS)
             recalls = " | ".join(f"{sum(each) / len(each):.1%}" for each in hits)
-            alarms = len(found - planted.keys())
+            alarms, seconds = len(found - planted.keys()), run.cpu_seconds
             print(f"| {tool} | {recalls} | {alarms:,} | {seconds:.1f} |", flush=True)
 
 

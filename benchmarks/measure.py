@@ -33,6 +33,7 @@ class Run:
     seconds: float
     peak_bytes: int
     output: str
+    cpu_seconds: float = 0
 
 
 def run(command: Sequence[object], folder: Path | None = None) -> Run:
@@ -48,7 +49,7 @@ def run(command: Sequence[object], folder: Path | None = None) -> Run:
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args, text)
         unit = 1 if sys.platform == "darwin" else 1024
-        return Run(seconds, usage.ru_maxrss * unit, text)
+        return Run(seconds, usage.ru_maxrss * unit, text, usage.ru_utime + usage.ru_stime)
 
 
 def lineage(store: Path, *arguments: object) -> Run:

@@ -7,6 +7,7 @@ file's rows against that corpus, such as thousands of one-line questions. --time
 several times over, to show that memory does not grow with it.
 """
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -27,15 +28,19 @@ def main() -> None:
         jobs.append((given.short.name, [given.short, *corpus], set()))
     if given.times > 1:
         jobs.append((f"corpus {given.times} times", [rows, *corpus * given.times], planted))
-    print("| Work | Planted found | Other pairs | Seconds | Floors | Memory |\n" + "|---" * 6 + "|")
+    print("| Work | Planted found | Other pairs | Own recall | Floors | CPU seconds | Memory |")
+    print("|---|" + "--:|" * 6)
     with tempfile.TemporaryDirectory() as scratch:
         target = Path(scratch) / "pairs.csv"
         for name, arguments, expected in jobs:
-            run = measure.run([*measure.LINEAGE, "leak", *arguments, "-o", target])
+            run = measure.run([*measure.LINEAGE, "leak", *arguments, "-o", target, "--json"])
+            recall = json.loads(run.output)["contained_recall"]
+            own = f"{recall['estimate']:.0%}" if recall else "exhaustive"
             others = len(pairs_in(target) - expected)
             print(
-                f"| {name} | {share_found(expected, target)} | {others:,} | {run.seconds:.1f} "
-                f"| {run.seconds / floor:.1f} | {run.peak_bytes / 1e9:.2f} GB |",
+                f"| {name} | {share_found(expected, target)} | {others:,} | {own} "
+                f"| {run.seconds / floor:.1f} | {run.cpu_seconds:.1f} "
+                f"| {run.peak_bytes / 1e9:.2f} GB |",
                 flush=True,
             )
 
