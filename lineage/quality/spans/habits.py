@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import log_expit, logit
 
 from lineage.quality.arrays import Codes, Floats, Mask, shares, totals
 from lineage.quality.spans.states import BEFORE, BEGINS, NO_SPAN, OUTSIDE, REST, roles
-from lineage.quality.spans.tagging import CLOSES, GOES_ON, MOVES, STAYS_OUT, Tagging
+from lineage.quality.spans.tagging import CLOSES, GOES_ON, MOVES, OPENS, STAYS_OUT, Tagging
 
 # A careful person's moves. The truth is outside, before, after, a beginning, and the rest.
 _CAREFUL = np.array(
@@ -25,6 +26,9 @@ _CAREFUL = np.array(
 _RIGHT_TYPE = 0.85
 # How many observations the broader estimate is worth.
 _PRIOR = 10.0
+# Some spans are harder for everyone to notice. Their ease is a standard normal shift of the log
+# odds, taken at three points, and the odds are widened so that each person's recall stays.
+_EASES, _EASE_SHARES, _WIDENED = np.sqrt(3) * np.array([-1, 0, 1]), np.array([1, 4, 1]) / 6, 1.16
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,7 @@ class Habits:
         )
         unmarked, row_of, is_cast = tagging.unmarked, tagging.row_of, annotator >= 0
         by_row = np.bincount(unmarked["row"], unmarked["tokens"], row_of[-1] + 1)
+        self._cast = row_of[is_cast], annotator[is_cast]
         self._unmarked = np.bincount(annotator[is_cast], by_row[row_of[is_cast]])
         self.everyone = self.testimony(self._who >= 0)
 
@@ -66,12 +71,24 @@ class Habits:
         )
 
     def learn(self, posteriors: Floats) -> None:
-        self._move_logs = np.log(self._move_rates(posteriors))
+        moves = self._move_rates(posteriors)
+        odds = _WIDENED * logit(moves[:, OPENS, [BEGINS.start]]) + _EASES
+        by_ease = np.zeros((self._people, len(MOVES), len(_EASES)))
+        by_ease[:, STAYS_OUT], by_ease[:, OPENS] = log_expit(-odds), log_expit(odds)
+        moves[:, :CLOSES, BEGINS] = 1  # `by_ease` has these
+        self._move_logs = np.log(moves).reshape(-1, moves.shape[-1])
+        self._ease_logs = by_ease.reshape(-1, len(_EASES))
         rates = self._type_rates(posteriors)
         self._type_logs = np.log(rates[:, 1:] / rates[:, :1])
 
+    def missed_by_all(self) -> Floats:
+        """By row, the chance that none of its voters notices a span."""
+        row, who = self._cast
+        logs = totals(row, self._ease_logs[who * len(MOVES) + STAYS_OUT], row[-1] + 1)
+        return np.asarray(np.exp(logs) @ _EASE_SHARES)
+
     def evidence(self, said: Testimony) -> Floats:
-        """By token and state, a log-likelihood.
+        """By token, log-likelihoods that add up over voters, and that `by_state` finishes.
 
         A chosen type is credited once: where its span opens, or before the true span if it opens
         early. Where it is carried into a true span it can only tell against that one's type, or
@@ -83,7 +100,7 @@ class Habits:
         logs[:, BEFORE] += np.roll(credit, -1)
         logs[:, BEGINS] += opened + carried - credit[:, None]
         logs[:, REST] += opened
-        return np.asarray(logs)
+        return np.hstack([logs, said.moves @ self._ease_logs])
 
     def _move_rates(self, posteriors: Floats) -> Floats:
         """All types share them. With its own, a type can drift into whatever a few mark."""
@@ -92,7 +109,7 @@ class Habits:
         counts = (self.everyone.moves.T @ by_role).reshape(self._people, len(MOVES), -1)
         counts[:, STAYS_OUT, OUTSIDE] += self._unmarked
         crowd = _by_context(counts.sum(axis=0) + _PRIOR * _CAREFUL)
-        return _by_context(counts + _PRIOR * crowd)[..., role].reshape(-1, len(role))
+        return _by_context(counts + _PRIOR * crowd)[..., role]
 
     def _type_rates(self, posteriors: Floats) -> Floats:
         """By annotator and chosen type, its chance where there is no span, and in each type."""
@@ -107,6 +124,13 @@ class Habits:
         crowd = shares(totals(said, counts, types) + _PRIOR * careful, axis=0)
         met = totals(who, counts, self._people)[who]
         return np.asarray((counts + _PRIOR * crowd[said]) / (met + _PRIOR))
+
+
+def by_state(evidence: Floats) -> Floats:
+    """The last columns say, for each ease, who would have noticed a span that begins here."""
+    logs, by_ease = np.split(evidence.copy(), [-len(_EASES)], axis=1)
+    logs[:, BEGINS] += np.logaddexp.reduce(by_ease + np.log(_EASE_SHARES), axis=1, keepdims=True)
+    return logs
 
 
 def _by_context(counts: Floats) -> Floats:

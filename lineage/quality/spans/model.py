@@ -4,10 +4,10 @@ The tokens' true states form a Markov chain. Three things bear witness to each:
 
 - Each annotator's move, given whether they were in a span. So a span that is missed, or made
   up, is one mistake however long it is (Simpson and Gurevych 2019, "A Bayesian approach for
-  sequence tagging with crowds").
+  sequence tagging with crowds"). Some spans are harder for everyone to notice.
 - The type that they chose, once for each span.
-- What the same word is in other rows, or else words of its shape (Nguyen et al. 2017,
-  "Aggregating and predicting sequence labels from crowd annotations").
+- What the same word and its neighbours are in other rows, or else words of their shapes (Nguyen
+  et al. 2017, "Aggregating and predicting sequence labels from crowd annotations").
 
 It is fitted by EM from the votes' shares. A span can only begin, end and have a type where
 somebody said so.
@@ -21,7 +21,7 @@ import polars as pl
 from lineage.model import progress
 from lineage.quality.arrays import Codes, Floats, Mask, shares
 from lineage.quality.spans.chains import Chains
-from lineage.quality.spans.habits import Habits
+from lineage.quality.spans.habits import Habits, by_state
 from lineage.quality.spans.states import (
     AFTER,
     BEFORE,
@@ -38,6 +38,8 @@ from lineage.quality.spans.words import Words
 _MOST_STEPS, _SETTLED = 50, 1e-3
 # Keeps a large crowd from rounding the only possible path to nothing.
 _LEAST_LOG = -100.0
+# People share more mistakes than the model knows of, so its odds are raised to this power.
+_CAUTION = 0.5
 
 
 class SpanModel:
@@ -53,11 +55,11 @@ class SpanModel:
         self.converged = self._fit(shares(tallies * self._allowed, axis=1), types)
 
     def spans(self) -> tuple[pl.DataFrame, Floats]:
-        """The likeliest spans, each with its `probability`; and by token, the logarithms that add
-        up to the probability of just these spans."""
-        proposed = _likelihoods(self._logs, self._allowed)
-        states = self._chains.likeliest(proposed, self._transitions)
-        evidence = _likelihoods(self._logs, self._possible)
+        """The likeliest spans, each with its `probability`; and by row, that of just these."""
+        logs = by_state(self._heard) + self._read
+        states = self._chains.likeliest(_likelihoods(logs, self._allowed), self._transitions)
+        # They may be wrong in ways that nobody proposed.
+        evidence = _likelihoods(logs, self._possible)
         seen, each = self._chains.smoothed(evidence, self._transitions), np.arange(len(states))
         before = np.roll(states, 1)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -68,7 +70,17 @@ class SpanModel:
         first, stop = spans["first"].to_numpy(), spans["stop"].to_numpy()
         ends = 1 - onward[stop, states[first] + 1]
         probability = own[first] * np.exp(sums[stop - 1] - sums[first]) * ends
-        return spans.with_columns(probability=probability.clip(0, 1)), steps
+        return spans.with_columns(probability=_cautious(probability)), self._whole(steps)
+
+    def _whole(self, steps: Floats) -> Floats:
+        """By row, the chance that each run is right, and that no span lies where nobody marked."""
+        tagging, missed = self._tagging, self._habits.missed_by_all()
+        firsts, unmarked = np.flatnonzero(tagging.is_first), tagging.unmarked
+        tokens = np.bincount(unmarked["row"], unmarked["tokens"], len(missed))
+        chances = np.exp(-tokens * self._transitions[OUTSIDE, BEFORE] * missed)
+        runs = _cautious(np.exp(np.add.reduceat(steps, firsts)))
+        np.multiply.at(chances, tagging.row[firsts], runs)
+        return np.asarray(chances)
 
     def spans_without_each(self) -> Iterator[pl.DataFrame]:
         """For each `vote`, the likeliest spans of its row if it had not been cast."""
@@ -77,8 +89,9 @@ class SpanModel:
         for number in range(seat.max() + 1):
             is_out = seat == number
             tokens = moves.token[is_out]
-            logs = self._logs - self._habits.evidence(self._habits.testimony(is_out))
-            evidence = _likelihoods(logs[tokens], self._allowed[tokens])
+            own = self._habits.evidence(self._habits.testimony(is_out))
+            logs = by_state(self._heard[tokens] - own[tokens]) + self._read[tokens]
+            evidence = _likelihoods(logs, self._allowed[tokens])
             spans = spans_in(Chains(is_first[tokens]).likeliest(evidence, self._transitions))
             first, stop = spans["first"].to_numpy(), spans["stop"].to_numpy()
             vote = moves.vote[is_out][first]
@@ -93,9 +106,9 @@ class SpanModel:
                 pairs[OUTSIDE, OUTSIDE] += unmarked
                 self._transitions = shares(pairs * (possible > 0) + possible, axis=1)
                 self._habits.learn(posteriors)
-                self._logs = self._habits.evidence(self._habits.everyone)
-                self._logs += words.evidence(posteriors)
-                evidence = _likelihoods(self._logs, self._allowed)
+                self._heard = self._habits.evidence(self._habits.everyone)
+                self._read = words.evidence(posteriors)
+                evidence = _likelihoods(by_state(self._heard) + self._read, self._allowed)
                 seen = self._chains.smoothed(evidence, self._transitions)
                 moved = np.abs(seen.posteriors - posteriors).sum(axis=1).mean()
                 posteriors, pairs = seen.posteriors, seen.transitions
@@ -103,6 +116,11 @@ class SpanModel:
                 if moved < _SETTLED:
                     return True
         return False
+
+
+def _cautious(probability: Floats) -> Floats:
+    yes, no = probability.clip(0, 1) ** _CAUTION, (1 - probability).clip(0, 1) ** _CAUTION
+    return np.asarray(yes / (yes + no))
 
 
 def _likelihoods(logs: Floats, allowed: Mask) -> Floats:

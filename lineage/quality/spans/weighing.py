@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 
 from lineage.history.read.timeline import Timeline
@@ -56,10 +55,9 @@ class WeighedSpans:
 
     def likeliest(self) -> tuple[pl.DataFrame, pl.Series]:
         """id, `SPAN` and probability of each span; and by row, that of just those spans."""
-        spans, steps = self._model.spans()
+        spans, whole = self._model.spans()
         row = self._tagging.row
         spans = spans.with_columns(id=self.ids.gather(row[spans["first"].to_numpy()]))
-        whole = np.exp(np.bincount(row, steps, len(self.ids))).clip(max=1)
         spans = self._in_offsets(spans.sort("probability", descending=True), "id")
         return spans.select("id", *SPAN, "probability"), pl.Series(whole)
 

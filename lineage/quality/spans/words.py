@@ -1,16 +1,22 @@
-"""What a token's word says of its state, to judge by the other rows."""
+"""What a token's word and its neighbours say of its state, to judge by the other rows."""
+
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from lineage.quality.arrays import Floats, shares, totals
-from lineage.quality.spans.states import BEGINS, NO_SPAN, REST
+from lineage.quality.spans.states import AFTER, BEFORE, BEGINS, NO_SPAN, REST
 from lineage.quality.spans.tagging import OPENS, STAYS_OUT, Tagging
 
-# How many tokens a broader estimate is worth: that of all tokens to a shape, and its to a word.
-_SHAPE_PRIOR, _WORD_PRIOR = 10.0, 1.0
+# How many tokens a broader estimate is worth: that of all tokens to a shape, and its to a word
+# inside a span or beside one.
+_SHAPE_PRIOR, _WORD_PRIOR, _NEIGHBOUR_PRIOR = 10.0, 1.0, 10.0
 # A word that more of the voters mark than this is no mere lure.
 _MOST_LURED = 0.1
+
+# What the tokens that nobody marked add to the first column of a count.
+_Unit = Literal["tokens", "votes"] | None
 
 
 class Words:
@@ -39,18 +45,33 @@ class Words:
         # The words of one span are not independent witnesses: together they count as one.
         spans, rests = posteriors[:, BEGINS].sum(axis=0) + 1, posteriors[:, REST].sum(axis=0)
         weights = np.repeat(spans / (spans + rests), 2)
+        in_span = self._lifts(np.column_stack([outside, inside]), "tokens", _WORD_PRIOR)
         evidence = np.empty_like(posteriors)
         evidence[:, NO_SPAN] = self._lured(outside)[:, None]
-        evidence[:, NO_SPAN.stop :] = weights * self._spanned(np.column_stack([outside, inside]))
+        evidence[:, NO_SPAN.stop :] = weights * (in_span[:, 1:] - in_span[:, :1])
+        return evidence + self._by_neighbours(posteriors)
+
+    def _by_neighbours(self, posteriors: Floats) -> Floats:
+        """A word such as "in" tells that a span is next to it, and of which type."""
+        evidence = np.zeros_like(posteriors)
+        beside = self._lifts(posteriors[:, NO_SPAN], "tokens", _NEIGHBOUR_PRIOR)
+        evidence[:, [BEFORE, AFTER]] = beside[:, 1:] - beside[:, :1]
+
+        def of_type(types: Floats, step: int) -> Floats:
+            lifts = self._lifts(np.roll(types, step, axis=0), None, _NEIGHBOUR_PRIOR)
+            return np.roll(lifts, -step, axis=0)
+
+        ends = np.roll(posteriors[:, [AFTER]], -1)
+        evidence[:, REST] = ends * of_type(ends * (posteriors[:, BEGINS] + posteriors[:, REST]), 1)
+        evidence[:, BEGINS] = evidence[:, REST] + of_type(posteriors[:, BEGINS], -1)
         return evidence
 
-    def _spanned(self, counts: Floats) -> Floats:
-        """How much likelier each word is in each state of a span than in none, which is first."""
-        usual = self._usual(counts, "tokens")
-        shape, word = self._elsewhere(counts, "tokens", self._shape, self._word)
+    def _lifts(self, counts: Floats, unit: _Unit, prior: float) -> Floats:
+        """The logarithm of how much commoner each column is with a token's word than in all."""
+        usual = self._usual(counts, unit)
+        shape, word = self._elsewhere(counts, unit, self._shape, self._word)
         by_shape = shares(shape + _SHAPE_PRIOR * usual, axis=1)
-        logs = np.log((word + _WORD_PRIOR * by_shape) / usual)
-        return np.asarray(logs[:, 1:] - logs[:, :1])
+        return np.asarray(np.log(shares(word + prior * by_shape, axis=1) / usual))
 
     def _lured(self, outside: Floats) -> Floats:
         """How much better the word explains the moves at each token, if it is in no span.
@@ -65,12 +86,12 @@ class Words:
         logs = np.log(np.column_stack([1 - rate, rate]) / usual)
         return np.asarray(np.sum(self._moves * logs, axis=1))
 
-    def _usual(self, counts: Floats, unit: str) -> Floats:
+    def _usual(self, counts: Floats, unit: _Unit) -> Floats:
         overall = counts.sum(axis=0) + 1
-        overall[0] += self._unmarked[unit]
+        overall[0] += self._unmarked[unit] if unit else 0
         return shares(overall, axis=0)
 
-    def _elsewhere(self, counts: Floats, unit: str, *groups: "_Groups") -> list[Floats]:
+    def _elsewhere(self, counts: Floats, unit: _Unit, *groups: "_Groups") -> list[Floats]:
         own = self._in_row.totals(counts, unit)
         return [(group.totals(counts, unit) - own).clip(0) for group in groups]
 
@@ -84,8 +105,9 @@ class _Groups:
         numbers = tokens.select(pl.struct(keys).rank("dense") - 1).to_series()
         self._number = numbers.to_numpy().astype(np.intp)
 
-    def totals(self, counts: Floats, unit: str) -> Floats:
-        """By token, its group's `counts`, with the unmarked tokens or votes in the first column."""
+    def totals(self, counts: Floats, unit: _Unit) -> Floats:
+        """By token, its group's `counts`."""
         seen = totals(self._number, counts, self._number.max() + 1)[self._number]
-        seen[:, 0] += self._unmarked[unit].to_numpy()
+        if unit:
+            seen[:, 0] += self._unmarked[unit].to_numpy()
         return np.asarray(seen)
