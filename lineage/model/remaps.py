@@ -44,10 +44,34 @@ def joined(start: Remaps, one: Remaps, other: Remaps) -> Remaps:
     Where both have renamed one class, the name that `one` gave it holds.
     """
     kept = _shared(start, one), _shared(start, other)
-    own = one[kept[0] :]
+    # A merge or a revert may have moved some of `start`, so either side can hold them further on.
+    ours, theirs, moved = one[kept[0] :], other[kept[1] :], start[max(kept) :]
+    own = without(ours, without(moved, theirs))
+    theirs = without(theirs, without(moved, ours))
     names = renaming((), own)
-    added = (_after(names, each) for each in other[kept[1] :] if each not in own)
+    added = (_after(names, each) for each in theirs if each not in own)
     return (*start[: min(kept)], *own, *filter(None, added))
+
+
+def without(remaps: Remaps, others: Remaps) -> Remaps:
+    """Each of `others` takes one like it away."""
+    left = list(remaps)
+    for each in others:
+        if each in left:
+            left.remove(each)
+    return tuple(left)
+
+
+def entangled(undone: Remaps, others: Remaps) -> list[str]:
+    """The names that undoing some remaps would give back or take away, and that others use."""
+    changed = {
+        name
+        for remap in undone
+        for old, new in remap
+        for name in ((old,) if (new, new) in remap else (old, new))
+        if old != new
+    }
+    return sorted(changed & {name for remap in others for pair in remap for name in pair})
 
 
 def _after(names: Mapping[str, str], remap: Remap) -> Remap:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from lineage.errors import UsageError, counted, listed
+from lineage.errors import ConflictError, UsageError, counted, listed
 from lineage.history import rules
 from lineage.history.commit.committing import publish
 from lineage.history.edit import guideline_order
@@ -98,7 +98,7 @@ class _Undoing:
             if len(ids := pl.concat([self.ids.clear(), *found]).unique().sort()):
                 yield f"{counted(len(ids), 'row')} {what}: {listed(ids, len(ids))}."
         for task in self.after.head.tasks:
-            undone = task.remaps[len(self._remaps_before(task)) :]
+            undone = remaps.without(task.remaps, self._remaps_before(task))
             merged = sorted({name for each in undone for name in remaps.merged_classes(each)})
             if merged and (len(self.now.ancestry) > len(self.after.ancestry) or len(undone) > 1):
                 yield f"Any label given as {listed(merged)} since the classes were merged stays so."
@@ -110,8 +110,14 @@ class _Undoing:
 
     def _unmapped(self, task: Task) -> Task:
         """The task without the remaps that are undone."""
-        made = remaps_at(self.after.commits[-1], task.name)
-        wanted = remaps.joined(made, task.remaps, self._remaps_before(task))
+        made, earlier = remaps_at(self.after.commits[-1], task.name), self._remaps_before(task)
+        undone, later = remaps.without(made, earlier), remaps.without(task.remaps, made)
+        if names := remaps.entangled(undone, later):
+            raise ConflictError(
+                f"another remap has used {listed(names)} since {self.after.commits[-1].version}",
+                "Revert that one first, or give the class its name with `lineage remap`.",
+            )
+        wanted = remaps.joined(made, task.remaps, earlier)
         # Its classes may be numbered by their order, which a merge of them has lost.
         was = next((each for each in self.before.head.tasks if each.name == task.name), task)
         is_as_left = was.under(task.remaps) == task and was.remaps == wanted

@@ -77,6 +77,45 @@ def test_a_revert_takes_later_labels_and_declarations_back_to_the_old_name(repo,
     assert repo.verify(deep=True).ok
 
 
+@pytest.mark.parametrize("later", [{"b": "a"}, {"x": "b"}, {"b": "x"}, {"x": "y"}])
+def test_a_revert_neither_merges_classes_nor_undoes_a_later_remap(repo, commit, later):
+    commit(ROWS, "1,one,a", "2,two,b")
+    repo.remap({"a": "x"})
+    repo.remap(later)
+    with pytest.raises(lineage.ConflictError, match="another remap"):
+        repo.revert("v2")
+    repo.revert("v3")
+    repo.revert("v2")
+    assert labels(repo) == {"1": "a", "2": "b"}
+
+
+def test_merged_classes_are_parted_after_the_other_was_renamed(repo, commit):
+    commit(ROWS, "1,one,a", "2,two,b")
+    repo.remap({"a": "b"})
+    repo.remap({"b": "y"})
+    repo.revert("v2")
+    assert labels(repo) == {"1": "a", "2": "y"}
+
+
+def test_remaps_that_a_merge_has_joined_are_undone_on_either_side(repo, commit):
+    commit(ROWS, "1,one,a", "2,two,b")
+    repo.branch("side")
+    ours = repo.remap({"b": "y"}).commit
+    repo.switch("side")
+    theirs = repo.remap({"a": "x"}).commit
+    repo.switch("main")
+    repo.merge("side")
+    repo.branch("other")
+    repo.revert(theirs)
+    assert labels(repo) == {"1": "a", "2": "y"}
+    repo.switch("other")
+    repo.revert(ours)
+    assert labels(repo) == {"1": "x", "2": "b"}
+    repo.merge("main")
+    assert labels(repo) == {"1": "a", "2": "b"}
+    assert repo.verify(deep=True).ok
+
+
 def test_a_class_that_is_only_declared(repo, commit):
     repo.init(labels=["pos", "odd"])
     commit(ROWS, "1,one,pos")
