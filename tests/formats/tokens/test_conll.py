@@ -187,3 +187,42 @@ def test_the_published_correction(repo, real_data):
     assert round(repo.evaluate(old).metrics["micro_f1"], 4) == 0.9702
     repo.export("out.conll")
     assert Path("out.conll").read_text().rstrip() == new.read_text().rstrip()
+
+
+def sentences(path, numbers):
+    path.write_text("".join(f"Room O\nr{n} B-LOC\n. O\n\n" for n in numbers))
+    return path
+
+
+def order(repo):
+    return [int(text.split()[1][1:]) for text in repo.read()["text"]]
+
+
+@pytest.mark.parametrize("large_rows", [1, 10**6])
+def test_corrections_keep_the_order_of_their_file(tmp_path, monkeypatch, large_rows):
+    monkeypatch.setattr("lineage.history.commit.plan.planning.LARGE_ROWS", large_rows)
+    repo, chance, numbers = lineage.open(tmp_path), random.Random(0), list(range(12))
+    repo.commit(sentences(tmp_path / "a.conll", numbers))
+    for new in range(100, 150, 10):
+        numbers.pop(chance.randrange(len(numbers)))
+        at = chance.randrange(len(numbers))
+        numbers = [new, *numbers[:at], new + 1, new + 2, *numbers[at:], new + 3]
+        repo.commit(sentences(tmp_path / "a.conll", numbers), snapshot=True)
+        repo.export(tmp_path / "out.conll")
+        assert (tmp_path / "out.conll").read_text() == (tmp_path / "a.conll").read_text()
+    assert repo.verify().ok
+
+
+def test_a_corrected_part_stays_in_place_and_a_new_batch_goes_last(tmp_path):
+    repo = lineage.open(tmp_path)
+    for numbers in ([0, 1, 2], [3, 4, 5], [0, 1, 2, 6], [7, 1, 8, 9]):
+        repo.commit(sentences(tmp_path / "a.conll", numbers))
+    assert order(repo) == [0, 1, 2, 6, 3, 4, 5, 7, 8, 9]
+
+
+def test_a_sentence_without_room_goes_last(tmp_path, monkeypatch):
+    monkeypatch.setattr("lineage.history.commit.plan.sentence_order._ROOM", 2)
+    repo = lineage.open(tmp_path)
+    for numbers in ([0, 1, 2], [0, 3, 1, 4, 5, 2, 6]):
+        repo.commit(sentences(tmp_path / "a.conll", numbers))
+    assert order(repo) == [0, 3, 1, 2, 6, 4, 5]

@@ -12,6 +12,7 @@ from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.bases import FileBase
 from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.other_datasets import refuse_reused_ids
+from lineage.history.commit.plan.sentence_order import sentence_positions
 from lineage.history.commit.rows.cell_damage import damage_warnings, without_damage
 from lineage.history.commit.rows.masked_rounds import Masks
 from lineage.history.commit.rows.shown_words import without_words
@@ -59,6 +60,9 @@ class RowPlan:
         edited_hash = text_hashes(edits, keys_of(self.columns, "text"))
         edited_hash = aligned(rows["id"], edits.select("id", text_hash=edited_hash))["text_hash"]
         next_position = self.timeline.head.next_position + pl.col("added").cum_sum() - 1
+        if rows["added"].any() and any(file.table.taggings for file in self.intake.files):
+            placed = sentence_positions(self.intake.files, Timeline(self.timeline.commits))
+            next_position = pl.lit(aligned(rows["id"], placed)["position"])
         rows = rows.with_columns(
             text_hash=pl.coalesce(edited_hash, "stored_hash", "text_hash"),
             text_edited=edited_hash.is_not_null(),
