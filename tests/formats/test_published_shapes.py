@@ -79,6 +79,24 @@ def named(repo, role):
         ),
         (lambda n: prose(n, "question") | {"answer": {"aliases": [f"A{n}"]}}, ["question"], []),
         (lambda n: {"id": f"p{n}", "post_tokens": said("post", n).split()}, ["post_tokens"], []),
+        (
+            lambda n: prose(n, "goal", "sol1", "sol2") | {"label": n % 2},
+            ["goal", "sol1", "sol2"],
+            ["label"],
+        ),
+        (
+            lambda n: prose(n, "question", "A", "B", "C") | {"answer": "ABC"[n % 3]},
+            ["question", "A", "B", "C"],
+            ["answer"],
+        ),
+        (
+            lambda n: prose(n, "premise", "choice1", "choice2") | {"question": "cause", "label": 1},
+            ["premise", "choice1", "choice2", "question"],
+            ["label"],
+        ),
+        (lambda n: {"dialog": [said("turn", n)] * 4, "emotion": [0, n, 0, 0]}, ["dialog"], []),
+        (lambda n: prose(n, "text") | {"labels": {"yes": n / 10, "no": 0.1}}, ["text"], []),
+        (lambda n: {"id": f"c{n}", "data": [said("turn", n), "Yes."]}, ["data"], []),
         (lambda n: {"translation": prose(n, "de", "en")}, ["translation"], []),
         (lambda n: {"messages": chat(n), "rater": "rina", "reason": "Clear."}, ["messages"], []),
         (
@@ -186,3 +204,57 @@ def test_a_hidden_score_is_no_label(tmp_path):
     repo = lineage.open(tmp_path)
     repo.commit(files)
     assert repo.read(where="split = 'test'")["label"].to_list() == [None]
+
+
+def test_measures_named_by_letters_are_no_choices(tmp_path):
+    records = [prose(n, "sentence") | {"a": n, "b": n * 7, "label": n % 2} for n in ROWS]
+    assert named(committed(tmp_path, records), "attribute") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels", "last"),
+    [
+        (("sentence1", "sentence2"), ["entailment", "neutral", "contradiction", "-"], None),
+        (("premise", "hypothesis"), [0, 1, 2, -1], None),
+        (("premise", "hypothesis"), [0, 1, -1], -1),
+        (("text",), [0, 1, 2, -1], -1),
+        (("text",), ["+", "neutral", "-"], "-"),
+    ],
+)
+def test_a_pair_without_a_majority_has_no_label(tmp_path, texts, labels, last):
+    records = [prose(n, *texts) | {"gold_label": label} for n, label in enumerate(labels)]
+    assert committed(tmp_path, records).read()["label"].to_list() == [*labels[:-1], last]
+
+
+@pytest.mark.parametrize("span", [{"start": 0, "end": 4, "label": "X"}, [0, 4, "X"]])
+@pytest.mark.parametrize("name", ["spans", "entities"])
+def test_labelled_offsets_are_the_labels(tmp_path, name, span):
+    repo = committed(tmp_path, [prose(n, "text") | {name: [span] * (n % 2)} for n in ROWS])
+    assert [row["label"] for row in exported(repo, tmp_path)[:2]] == [
+        [],
+        [{"start": 0, "end": 4, "label": "X"}],
+    ]
+    repo.commit(written(tmp_path / "next.jsonl", [prose(1, "text") | {name: []}]))
+    assert exported(repo, tmp_path)[1]["label"] == []
+
+
+def ratings(people, shown=lambda item, person: item):
+    return [
+        {"id": f"{person}{item}", "rater_id": person, "item_id": item, "label": "ok"}
+        | prose(item, "prompt")
+        | prose(shown(item, person), "response")
+        for person in people
+        for item in ROWS
+    ]
+
+
+def test_votes_with_their_own_ids_meet_on_their_item(tmp_path):
+    repo = committed(tmp_path, ratings("ab"))
+    repo.commit(written(tmp_path / "next.jsonl", ratings("c")))
+    assert repo.read()["id"].to_list() == list(map(str, ROWS))
+    assert repo.sql("SELECT count(*) FROM votes").item() == 3 * len(ROWS)
+
+
+def test_different_texts_on_one_item_stay_apart(tmp_path):
+    records = ratings("ab", shown=lambda item, person: person + str(item))
+    assert committed(tmp_path, records).read().height == len(records)

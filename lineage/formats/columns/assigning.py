@@ -12,10 +12,12 @@ from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.columns import (
     gathering,
     likeness,
+    nested_labels,
     shapes,
     soft_columns,
     tool_roles,
     vote_columns,
+    vote_ids,
     written_answers,
 )
 from lineage.formats.columns.claims import Claims, is_numbered, key_of
@@ -147,7 +149,10 @@ def _assign_plain(
     if voters_given := roles.vote_columns:
         voted = known.column(task, "label") if task else claims.lone(voters_given[0], "label")
         claims.placed |= dict.fromkeys(filter(None, [*voters_given, roles.published]), voted)
-    elif not claims.has("label"):
+    elif known.contents and not (claims.has("label") or task or known.with_role("label")):
+        attributes += nested_labels.set_aside(claims, roles)
+        claims.place(nested_labels.spans(claims), "label")
+    if not claims.has("label"):
         for key in likeness.label_column(claims, roles.id, of_votes, task):
             claims.placed[key] = known.column(task, "label") if task else claims.lone(key, "label")
             warning = None
@@ -194,7 +199,9 @@ def _id(claims: Claims, roles: Roles, of_votes: bool) -> list[str]:
         roles.ignored += claims.take(["id"])
         return exported
     if "id" in claims.free and not claims.known.set_aside("id"):
-        return claims.take(["id"])
+        if item := vote_ids.item_id(claims, roles.details.get("annotator")):
+            roles.ignored += claims.take(["id"])
+        return claims.take([item or "id"])
     tiers = (*usual_names.IDS, usual_names.VOTE_IDS) if of_votes else usual_names.IDS
     return claims.remembered("id") or claims.usual(tiers, "id")
 

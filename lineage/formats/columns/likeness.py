@@ -38,7 +38,7 @@ def text_column(claims: Claims, id_keys: Sequence[str], of_votes: bool) -> list[
     def verdict(key: str) -> Verdict:
         if key == "text" or (of_votes and key in usual_names.SURE_TEXTS):
             return "yes"
-        if key not in chain(*usual_names.TEXTS) and not _may_be_text(key, claims.sample[key]):
+        if key not in chain(*usual_names.TEXTS) and not may_be_text(key, claims.sample[key]):
             return "no"
         return _is_text(claims, contents, key, id_keys, of_votes) if id_keys else "yes"
 
@@ -125,7 +125,7 @@ def _best(
     return []
 
 
-def _may_be_text(key: str, cells: pl.Series) -> bool:
+def may_be_text(key: str, cells: pl.Series) -> bool:
     """Prose that nearly every row has, and that is no class's long name."""
     filled = cells.drop_nulls()
     return (

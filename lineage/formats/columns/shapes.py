@@ -1,8 +1,11 @@
 """Recognise the usual shapes of published data: chats, instructions, questions and their like."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
+
+import polars as pl
 
 from lineage.formats.columns.claims import Claims
 from lineage.formats.columns.likeness import FLAGS
@@ -14,9 +17,18 @@ from lineage.model.structured import turns_of, value_of
 _SAMPLED_CELLS = 20
 _CHATS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
 _SYSTEM = ("system", "system_prompt")
-_QUESTIONS = ("question", "question_stem", "ctx", "query", "prompt", "sentence")
+_QUESTIONS = (
+    *("question", "question_stem", "ctx", "query", "prompt"),
+    *("sentence", "goal", "startphrase"),
+)
+_ABOUT = ("context", "passage", "article", "premise")
 _CHOICES = ("choices", "options", "endings")
-_ANSWER_KEYS = ("label", "answerkey", "answer_key", "answer_index", "answer_idx", "answer", "gold")
+# A column for each choice, such as `option1` or `B`.
+_CHOICE = re.compile(r"(?:(option|op|choice|ending|sol|solution|answer|response)_?[0-9a-j]|[a-j])")
+_ANSWER_KEYS = (
+    *("label", "answerkey", "answer_key", "answer_index", "answer_idx", "answer", "gold"),
+    *("cop", "better_response_id"),
+)
 # Columns that are texts together, and those that are too if they stand beside them.
 _TOGETHER = (
     (("instruction", "output"), ("input", "context", *_SYSTEM)),
@@ -36,7 +48,7 @@ _JUDGED = (
 )
 _MOST_ANSWERS = 5
 _TEXT_NAMES = frozenset(chain(*usual_names.TEXTS, *usual_names.PAIRS, _CHATS))
-_WORDS = ("post_tokens", "tokens", "words", "translation")
+_WORDS = ("post_tokens", "tokens", "words", "translation", "utterances", "data")
 
 
 class Shape(NamedTuple):
@@ -54,10 +66,8 @@ def shape_of(claims: Claims) -> Shape | None:
     if chat := _chat(claims):
         claims.json_text.update(chat)
         return Shape([*claims.unknown(_SYSTEM), *chat])
-    choices = [key for key in claims.unknown(_CHOICES) if key in claims.table.structured]
-    if choices and (questions := claims.unknown(_QUESTIONS)):
-        texts = [*claims.unknown(["context", "passage", "article"]), questions[0], choices[0]]
-        return Shape(texts)
+    if (questions := claims.unknown(_QUESTIONS)) and (choices := _choices(claims)):
+        return Shape([*claims.unknown(_ABOUT), questions[0], *choices])
     for needed, others in _TOGETHER:
         if len(claims.unknown(needed)) == len(needed):
             ids = claims.unknown(["task_id"]) if "canonical_solution" in needed else []
@@ -75,13 +85,36 @@ def label_of(claims: Claims) -> list[str]:
     if claims.known.with_role("label"):
         return []
     texts = {key for key, column in claims.placed.items() if column.role == "text"}
-    listed = texts.intersection(_CHOICES, claims.table.structured)
+    listed = texts.intersection(_CHOICES, claims.table.structured) or _choice_columns(texts)
     if listed or ("question" in texts and _holds_key(claims, "question", "choices")):
         return claims.unknown(_ANSWER_KEYS)[:1]
     names = next((labels for judged, labels in _JUDGED if texts == set(judged)), ())
     if claims.unknown(key for key in usual_names.SURE_LABELS if key not in names):
         return []
     return [key for key in claims.unknown(names) if _are_classes(claims, key)]
+
+
+def _choices(claims: Claims) -> list[str]:
+    """The list of a question's choices, or else the column of each."""
+    if listed := [key for key in claims.unknown(_CHOICES) if key in claims.table.structured]:
+        return listed[:1]
+    keys = _choice_columns(claims.unknown(claims.free))
+    if not keys:
+        return []
+    cells = pl.concat(claims.sample[key].drop_nulls() for key in keys)
+    if cells.n_unique() <= max(_MOST_ANSWERS, len(cells) / 10):
+        return []  # marks and votes repeat a few values, and choices do not
+    if keys[0].startswith(("option", "choice", "ending", "sol")):
+        return keys
+    # Under a vaguer name, some column must say which of them is right.
+    pick = "(?i)^[a-j]$" if len(keys[0]) == 1 else "(?i)^[0-9a-j]$"
+    answers = (claims.sample[key].drop_nulls() for key in claims.unknown(_ANSWER_KEYS))
+    return keys if any(len(each) and each.str.contains(pick).all() for each in answers) else []
+
+
+def _choice_columns(keys: Collection[str]) -> list[str]:
+    found = [match for key in keys if (match := _CHOICE.fullmatch(key))]
+    return [m[0] for m in found] if len(found) > 1 and len({m[1] for m in found}) == 1 else []
 
 
 def _holds_key(claims: Claims, key: str, inner: str) -> bool:
@@ -118,9 +151,14 @@ def nested_pair(paths: Collection[str]) -> list[str]:
 
 
 def structured_text(claims: Claims) -> list[str]:
-    """The list of words, or the object of translations, in a first file with no other text."""
+    """A list of words or turns, or an object of translations, in a first file with no text."""
     keys = [] if claims.known.with_role("text") else claims.unknown(_WORDS)
-    return [key for key in keys if key in claims.table.structured][:1]
+    keys = [key for key in keys if key in claims.table.structured]
+    return [key for key in keys if key != "data" or _begins(claims, key, '["')][:1]
+
+
+def _begins(claims: Claims, key: str, start: str) -> bool:
+    return claims.sample[key].str.starts_with(start).any()
 
 
 def go_together(texts: Collection[str]) -> bool:

@@ -1,7 +1,9 @@
-"""Cells that stand for a missing value: R's `NA`, and a spreadsheet's errors.
+"""Cells that stand for a missing value: R's `NA`, a spreadsheet's errors, and SNLI's marks.
 
 Texts and attributes keep them as typed. Among labels they would become a class.
 """
+
+from itertools import product
 
 import polars as pl
 
@@ -21,6 +23,7 @@ from lineage.model.spreadsheets import are_errors, is_not_found
 NA = "NA"
 # What R writes without quotes, and lists. No task of these has a class called NA.
 _NO_WORD = r"(?i)^(-?[0-9.]+(e[+-]?[0-9]+)?|true|false|\[.*\])$"
+_INFERENCE = {"entailment", "neutral", "contradiction"}
 
 
 class Gaps:
@@ -73,6 +76,20 @@ class Gaps:
             is_told = tells_apart or any(in_quotes.get(key) for key in keys)
             if bare and (is_told or self._is_gap(column, keys, bare[0], of_votes)):
                 self._empty(bare, NA, in_quotes)
+
+    def settle_undecided(self) -> None:
+        """Datasets of inference label a pair without a majority `-`, or -1 among numbers."""
+        if self.known.contents is None:
+            return
+        is_pair = {"premise", "hypothesis"} <= set(self.roles.keys("text"))
+        for column, keys in self._tasks.items():
+            for key, mark in product(keys, ("-", "-1") if is_pair else ("-",)):
+                if not (self.cells[key] == mark).any() or self._is_class(column, mark):
+                    continue
+                others = {*self.cells[key].drop_nulls().unique(), *self._stored(column)} - {mark}
+                # Without a 2, the three classes may be -1, 0 and 1.
+                if others == _INFERENCE or (is_pair and others == {"0", "1", "2"}):
+                    self._empty([key], mark, {})
 
     def _is_gap(self, column: Column, keys: list[str], first: str, of_votes: bool) -> bool:
         """For an `NA` whose quotes show nothing, as readr writes none."""

@@ -138,6 +138,7 @@ def records_of(
     gaps = Gaps(table, roles, known, cells)
     gaps.settle_errors()
     gaps.settle_na(of_votes)
+    gaps.settle_undecided()
     cells = gaps.cells
     count = cells[LINE].n_unique() if table.layout else cells.height
     name = PurePath(table.name).name

@@ -39,7 +39,7 @@ PAIRS = (
     ("premise", "hypothesis"),
 )
 # A pair only in a file that has no usual name for a text.
-EXCHANGES = (("prompt", "completion"), ("prompt", "response"))
+EXCHANGES = (("prompt", "completion"), ("prompt", "response"), ("context", "response"))
 
 LABELS = (
     ("label",),
