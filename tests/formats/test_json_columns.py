@@ -27,3 +27,10 @@ def test_the_last_batch_decides_too_though_all_wait_on_disk(monkeypatch, case):
     assert rows.schema["v"] == kind
     back = map(json.loads, rows["v"].ext.storage()) if kind == JSON else rows["v"].to_list()
     assert list(back) == values
+
+
+def test_uneven_values_are_passed_on_before_later_batches_are_read():
+    batches = [[], ['{"a":1}', '{"b":2}'], ["3"]]  # an export's first is empty
+    frames = (pl.DataFrame({"v": cells}, schema={"v": pl.String}) for cells in batches)
+    typed = json_columns.with_types(json_columns.as_json(f, ["v"]) for f in frames)
+    assert (next(typed).height, next(frames)["v"].to_list()) == (2, ["3"])

@@ -18,7 +18,7 @@ from lineage.model.structured import (
     value_of,
 )
 
-_SAMPLED_ROWS = 500
+_ROWS_AT_ONCE = 4096
 
 
 def is_structured(kind: pl.DataType) -> bool:
@@ -79,14 +79,21 @@ def with_types(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """
     frames = iter(batches)
     first = next(frames)
-    # Uneven values mostly show in a few rows.
-    if not (likely := _even_types([first.head(_SAMPLED_ROWS)], json_names(first))):
+    if not (names := json_names(first)):
         return chain([first], frames)
+    # Decoding takes several times a batch's memory.
+    parts = (part for batch in chain([first], frames) for part in batch.iter_slices(_ROWS_AT_ONCE))
+    first = next(parts, first)
+    # Uneven values mostly show in the first rows.
+    if not (likely := _even_types([first], names)):
+        return chain([first], parts)
     # Only the last value shows whether one type holds them all.
-    waiting = Spool(READER_BYTES)
-    for batch in chain([first], frames):
-        waiting.append(batch)
-    kinds = _even_types(waiting, likely)
+    waiting, kinds = Spool(READER_BYTES), likely
+    for part in chain([first], parts):
+        kinds = {name: kind for name, kind in kinds.items() if _fits(part[name], kind)}
+        waiting.append(part)
+    if doubtful := likely.keys() - kinds.keys():
+        kinds |= _even_types(waiting, doubtful)
     return (
         batch.with_columns(batch[name].ext.storage().str.json_decode(kinds[name]) for name in kinds)
         for batch in waiting
