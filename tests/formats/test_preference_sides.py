@@ -85,3 +85,22 @@ def test_dates_and_classes_under_those_names_are_no_answers(repo, commit, cells)
     lines = (f"{n},Essay {n},pos,{cells[n % 2]},{cells[1 - n % 2]}" for n in range(12))
     commit("id,text,label,chosen,rejected", *lines)
     assert repo.read().columns == ["id", "text", "label", "chosen", "rejected"]
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_masked_export_comes_back_with_its_winners(repo, saved, has_ids):
+    same = "Word after word. " * 9
+    answers = [
+        ("Mail zed@example.org", "Mail amy@example.org"),
+        ("zed@example.org will do", "+44 20 7946 0958 will do"),
+        (f"{same}amy@example.org{same}", f"{same}b, or zed@example.org{same}"),
+        (f"{same}zed@example.org{same}", f"{same}b, or amy@example.org{same}"),
+    ]
+    pairs = [
+        ({"id": n} if has_ids else {}) | {"prompt": f"Q{n}", "chosen": won, "rejected": lost}
+        for n, (won, lost) in enumerate([*answers, *(pair[::-1] for pair in answers)])
+    ]
+    repo.commit(saved("pairs.jsonl", *pairs))
+    repo.export("masked.jsonl", mask_pii=True)
+    result = repo.commit("masked.jsonl")
+    assert (result.version, result.warnings) == (None, ())

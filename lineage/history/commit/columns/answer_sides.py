@@ -11,7 +11,11 @@ from lineage.formats.tables import preferences
 from lineage.formats.tables.cells import joined_ids
 from lineage.formats.tables.table import Table
 from lineage.history.read.timeline import Timeline, reading_store
+from lineage.history.records.masked_cells import exported_cells
+from lineage.history.records.masked_exports import masks_shown
 from lineage.model.batches import SHOWN_FIRST
+from lineage.model.columns import column_key
+from lineage.model.frames import aligned
 from lineage.model.hashing import comparable
 from lineage.model.kinds.preference import ANSWERS
 from lineage.model.structured import canonical_cells
@@ -27,7 +31,7 @@ _FIRST, _SECOND = (pl.col(f"{key} hash") for key in ANSWERS)
 class Sides:
     """The order of each pair's answers: the store's, or else the first that a commit's files give.
 
-    `tasks` are the keys of the store's preference tasks.
+    `tasks` are the names of the store's preference tasks.
     """
 
     timeline: Timeline
@@ -45,7 +49,8 @@ class Sides:
         # A returned sheet has been given the stored answers.
         if not has_pairs or SHOWN_FIRST in table.carried:
             return table
-        labels = {key for key in roles.keys("label") if roles.columns[key].key in self.tasks}
+        tasks = set(map(column_key, self.tasks))
+        labels = {key for key in roles.keys("label") if roles.columns[key].key in tasks}
         # Votes that share a cell, or are counted, change sides once they have been gathered.
         gathered = roles.gathered.columns if roles.gathered else []
         # `chosen` and `rejected` tell nothing of the order in which the answers were shown.
@@ -63,7 +68,10 @@ class Sides:
                 if roles.id:
                     ids = joined_ids(batch, roles.id, roles.id_prefix).alias("id")
                     pairs = answers.select(ids, *_marks())
-                    swaps = self._as_first_seen(pairs, self._as_stored(pairs).fill_null(swaps))
+                    swaps = self._as_stored(pairs).fill_null(swaps)
+                    swaps = self._as_first_seen(pairs, swaps)
+                    if table.by_verdict:
+                        swaps = self._as_decided(pairs, swaps)
                 first = pl.when(swaps).then(pl.lit("b")).otherwise(pl.lit("a"))
                 ordered = preferences.swapped(batch, swaps, {*labels, *verdicts})
                 kept = batch.select(gathered)
@@ -77,8 +85,28 @@ class Sides:
         lines = self.timeline.scan("texts", ANSWERS).select("id", *_marks())
         with reading_store():
             rows = lines.collect(engine="streaming").unique("id", keep="last", maintain_order=True)
+        rows = pl.concat([rows, *self._masked(rows)])
         bare = rows.with_columns(pl.col("id").str.extract(r"(?s)\|(.*)")).drop_nulls("id")
         return pl.concat([rows.with_columns(least=0), bare.with_columns(least=_ALIKE)])
+
+    def _masked(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Those of `rows` that an export has masked, with the marks of what it showed."""
+        for timeline, masks in masks_shown(self.timeline).lines:
+            shown = rows.filter(pl.col("id").is_in(masks["id"].implode()))
+            for key in ANSWERS:
+                cells = exported_cells(timeline, masks, "texts", key)
+                newest = [(id, own[0].masked) for id, own in cells.items()]
+                answers = pl.DataFrame(newest, {"id": pl.String, key: pl.String}, orient="row")
+                shown = shown.update(answers.select("id", *_marks([key])), on="id")
+            yield shown
+
+    def _as_decided(self, pairs: pl.DataFrame, swaps: pl.Series) -> pl.Series:
+        """Two answers that read alike, as masks can make them, leave the stored winner as it is."""
+        are_alike = pairs.select(_FIRST == _SECOND).to_series()
+        for task in self.tasks if are_alike.any() else ():
+            labels = self.timeline.labels(task, pairs["id"].filter(are_alike), ["label"])
+            swaps |= are_alike & aligned(pairs["id"], labels)["label"].eq_missing("b")
+        return swaps
 
     def _as_stored(self, pairs: pl.DataFrame) -> pl.Series:
         """Whether the stored row that fits each pair best has its answers the other way round."""
@@ -107,10 +135,10 @@ class Sides:
         return swaps ^ (wanted != lines["first"])
 
 
-def _marks() -> list[pl.Expr]:
+def _marks(keys: Collection[str] = ANSWERS) -> list[pl.Expr]:
     """Enough of each answer to tell it from the other, without holding whole texts."""
     marks = []
-    for key in ANSWERS:
+    for key in keys:
         answer = comparable(pl.col(key)).fill_null("")
         ends = answer.str.head(_ENDS) + answer.str.tail(_ENDS)
         marks += [answer.hash().alias(f"{key} hash"), ends.alias(key)]

@@ -63,7 +63,8 @@ def read_files(
     # A file of votes is read as if the files of rows had been committed before it.
     of_rows = [f.roles for f in files if not (of_votes or holds_votes(f.table, f.roles))]
     with_rows = _with(known, of_rows)
-    read, sides = [], Sides(timeline, [k for k, t in known.tasks.items() if t.kind == "preference"])
+    preferences = [task.name for task in known.tasks.values() if task.kind == "preference"]
+    read, sides = [], Sides(timeline, preferences)
     for file in files:
         seen = with_rows if of_votes or holds_votes(file.table, file.roles) else known
         table = sides.in_order(file.table, file.roles)
