@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from lineage.errors import quoted
@@ -56,14 +58,19 @@ def span_changes(
     was = dict(zip(carried(old, before, after), old, strict=True))
     gone, come = sorted(was.keys() - new), sorted(set(new) - was.keys())
     found: list[tuple[Marked, Phrase]] = []
-    for span in list(gone):
-        if twin := next((each for each in come if each[:3] == span[:3]), None):
-            gone.remove(span)
-            come.remove(twin)
-            words, place = _quoted(twin, after)
-            retyped: Phrase = [("old", span.label), ARROW, ("new", twin.label), ("quiet", place)]
-            found.append((span, [("same", f"{words} "), *retyped]))
-    for olds, news in _overlapping(gone, come):
+    twins: dict[object, list[Marked]] = {}
+    for span in reversed(come):
+        twins.setdefault(span[:3], []).append(span)
+    unmatched = []
+    for span in gone:
+        if not twins.get(span[:3]):
+            unmatched.append(span)
+            continue
+        twin = twins[span[:3]].pop()
+        words, place = _quoted(twin, after)
+        retyped: Phrase = [("old", span.label), ARROW, ("new", twin.label), ("quiet", place)]
+        found.append((span, [("same", f"{words} "), *retyped]))
+    for olds, news in _overlapping(unmatched, list(chain(*twins.values()))):
         left, right = spans_in_words([was[s] for s in olds], before), spans_in_words(news, after)
         moved: Phrase = [("quiet", "moved "), ("old", left), ARROW, ("new", right)]
         phrase = moved if olds and news else removed(left) if olds else added(right)
@@ -103,13 +110,24 @@ def _overlapping(
     gone: Sequence[Marked], come: Sequence[Marked]
 ) -> Iterator[tuple[list[Marked], list[Marked]]]:
     """The groups of old and new spans that overlaps join. A span that overlaps none is alone."""
-    groups = [([span], list[Marked]()) for span in gone]
-    for span in come:
-        joined = [group for group in groups if any(map(span.overlaps, group[0]))]
-        groups = [group for group in groups if group not in joined]
-        olds, news = (sorted(s for group in joined for s in group[side]) for side in (0, 1))
-        groups.append((olds, [*news, span]))
-    yield from groups
+    sided = sorted([*((span, 0) for span in gone), *((span, 1) for span in come)])
+    links, unended = list(range(len(sided))), [list[int](), list[int]()]
+
+    def leader(index: int) -> int:
+        while links[index] != index:
+            links[index] = links[links[index]]
+            index = links[index]
+        return index
+
+    for index, (span, side) in enumerate(sided):
+        others = unended[1 - side] = [n for n in unended[1 - side] if span.overlaps(sided[n][0])]
+        for other in others:
+            links[leader(other)] = index
+        unended[side].append(index)
+    groups: dict[int, tuple[list[Marked], list[Marked]]] = {}
+    for index, (span, side) in enumerate(sided):
+        groups.setdefault(leader(index), ([], []))[side].append(span)
+    yield from groups.values()
 
 
 def _whole(span: Marked, texts: Texts) -> str:
@@ -142,6 +160,7 @@ def _text_of(span: Marked, texts: Texts) -> str | None:
     return next(iter(fitting)) if len(fitting) == 1 else None
 
 
+@lru_cache(maxsize=256)
 def _occurrences(words: str, text: str) -> tuple[list[int], int]:
     """Where `words` start, those inside longer words last, and how many a reader would see."""
     starts, start = [], -1
