@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from lineage import InputError
+
 ZETA, ALPHA = "Zeta is my answer.", "Alpha, of course!"
 SHOWN = {"prompt": "Which letter?", "answer_a": ZETA, "answer_b": ALPHA}
 CROSSED = SHOWN | {"answer_a": ALPHA, "answer_b": ZETA}
@@ -104,3 +106,14 @@ def test_a_masked_export_comes_back_with_its_winners(repo, saved, has_ids):
     repo.export("masked.jsonl", mask_pii=True)
     result = repo.commit("masked.jsonl")
     assert (result.version, result.warnings) == (None, ())
+
+
+@pytest.mark.parametrize("name", ["chosen", "score_rejected"])
+def test_a_column_of_one_side_needs_both_answers(repo, saved, cli, name):
+    pair = {"id": 1, "chosen": ZETA, "rejected": ALPHA, "score_chosen": 2, "score_rejected": 1}
+    repo.commit(saved("pairs.jsonl", pair))
+    with pytest.raises(InputError, match="not both answers"):
+        repo.commit(saved("side.jsonl", {"id": 1, name: "Other"}))
+    repo.commit("side.jsonl", attribute=name)
+    record = json.loads(cli("export --format jsonl").stdout)
+    assert (record[name], record["answer_b"], record["label"]) == ("Other", ZETA, "b")

@@ -20,7 +20,9 @@ def as_verdicts(
     """A workbook or a labelling tool is for people, who need the answers in a fixed order."""
     winners = [task.name for task in tasks if task.kind == "preference"]
     is_for_people = format.tool or (format.spreadsheet and format.binary)
-    if is_for_people or len(winners) != 1 or not {c.name for c in columns} >= set(ANSWERS):
+    own = [column.name for column in columns]
+    can_rename = set(own) >= set(ANSWERS) and set(own).isdisjoint(verdict_names(own).values())
+    if is_for_people or len(winners) != 1 or not can_rename:
         return None
     winner, undecided = winners[0], list[int]()
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from lineage.errors import InputError, listed
 from lineage.formats.columns.known import Known
 from lineage.formats.options import ReadOptions, column_options, names
 from lineage.formats.tables import preferences
@@ -32,6 +33,7 @@ def as_pairs(table: Table, options: ReadOptions, known: Known) -> tuple[Table, R
         table = preferences.from_verdicts(table, winner)
         read |= {"label": winner, "task": task}
     elif task or not (known.columns or known.tasks or options.get("label") or options.get("text")):
+        _refuse_one_side(table, known, named)
         paired = preferences.from_marks(table, kept=named)
         paired = preferences.from_letters(paired, kept=named - set(ANSWERS))
         winners = [key for key in _WINNERS if key in paired.columns and key not in named]
@@ -52,3 +54,13 @@ def as_pairs(table: Table, options: ReadOptions, known: Known) -> tuple[Table, R
         texts = [key for key in free if key in _PROMPTS] or [key for key in free if key in _CHATS]
     read["text"] = [*(name for name in texts if column_key(name) not in ANSWERS), *ANSWERS]
     return table, read
+
+
+def _refuse_one_side(table: Table, known: Known, named: set[str]) -> None:
+    """Without both answers, nothing says which of them a file calls `chosen`."""
+    exported = preferences.verdict_names([column.key for column in known.columns]).values()
+    if sided := [table.columns[key] for key in exported if key in table.columns.keys() - named]:
+        raise InputError(
+            f"{table.name} has {listed(sided)}, but not both answers of each pair",
+            "Give it the columns chosen and rejected, as an export has them.",
+        )
