@@ -102,6 +102,8 @@ def _thoroughness(report: Matches) -> Iterator[str]:
     else:
         yield f"The search for whole texts {_measured(whole)}."
         yield f"The search inside longer texts {_measured(contained)}."
+    if model := report.settings.semantic:
+        yield f"Paraphrases were looked for with {model}, from a cosine of {report.settings.cosine}."
 
 
 def _measured(recall: Recall | None) -> str:

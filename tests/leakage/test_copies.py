@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 from string import ascii_lowercase
 
 import polars as pl
@@ -149,3 +150,22 @@ def test_a_phrase_that_long_documents_share_is_no_template(repo, write):
     around = zip(stories(6, 800, 1), stories(6, 800, 2), strict=True)
     rows = write("rows.jsonl", lines({"text": f"{a} {phrase} {b}"} for a, b in around))
     assert repo.leak(rows, against=write("c.jsonl", lines([{"text": QUESTION}]))).templates == ()
+
+
+def test_mmlus_files_need_no_header(repo, write):
+    cells = [f"{STOCK},{','.join(each)},None of them,C\r\n" for each in CHOICES]
+    write("mmlu/biology_test.csv", "".join(cells))
+    asked = f"Quiz time. {STOCK} " + " ".join(f"({n}) {c}" for n, c in enumerate(CHOICES[0][::-1]))
+    corpus = write("c.jsonl", lines([chat(asked, "The first one.")]))
+    report = repo.leak("mmlu", against=corpus)
+    assert (report.rows, report.pairs["id"].to_list()) == (2, ["1"])
+    repo.leak(corpus, against="mmlu", clean_corpus="clean")
+    assert Path("clean/biology_test.csv").read_bytes().decode() == cells[1]
+
+
+def test_a_sentence_whose_blank_is_filled_in_is_a_copy(repo, write):
+    sentence = "Ian ate all of the menudo because _ was fond of tripe."
+    rows = write("rows.jsonl", lines([{"sentence": sentence, "option1": "Ian", "option2": "Ed"}]))
+    (story,) = stories(1, 30, 1)
+    corpus = [{"text": f"{story} {sentence.replace('_', 'Dennis')} {story}"}]
+    assert repo.leak(rows, against=write("c.jsonl", lines(corpus))).matched_rows == 1

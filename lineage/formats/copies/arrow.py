@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -48,6 +49,19 @@ def copy(
         for p in parts
     )
     write_rows([with_whole_json(pl.concat(named, how="diagonal_relaxed"))], target)
+
+
+class Sifter:
+    """Takes the rows at `lines`, which count from 1, out of batches that follow each other."""
+
+    def __init__(self, lines: Collection[int]) -> None:
+        self._places = pl.Series(sorted(lines), dtype=pl.Int64) - 1
+
+    def kept(self, batch: Any) -> Any:
+        gaps = self._places.filter(self._places.is_between(0, len(batch), "left"))
+        self._places -= len(batch)
+        runs = (batch[gap + 1 : end] for gap, end in pairwise([-1, *gaps, len(batch)]))
+        return pyarrow.Table.from_batches(runs)
 
 
 def _rows_at(rows: Any, places: pl.Series) -> Any:

@@ -5,7 +5,7 @@ import io
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +14,9 @@ import pyarrow
 import pyarrow.parquet
 
 from lineage.formats.copies import json
+from lineage.formats.copies.arrow import Sifter
+from lineage.formats.copies.saved_dataset import copy_saved_dataset, is_saved_dataset
+from lineage.formats.copies.squad import copy_questions
 from lineage.formats.csv.reader import Delimited
 from lineage.formats.files.compressing import compressed
 from lineage.formats.files.source import Source
@@ -30,11 +33,11 @@ _ROWS_AT_ONCE = 8192
 def can_copy(source: Source, format: str, table: Table) -> bool:
     """A workbook or a tool's export holds more than its records, in ways that a copy would lose."""
     if table.layout is not None or source.path.is_dir():
-        return table.unit == "file" and PATH in table.columns
+        return (table.unit == "file" and PATH in table.columns) or is_saved_dataset(source.path)
     if format not in ("json", "jsonl"):
         return (format, table.unit) == ("parquet", "row") or isinstance(table, Delimited)
     if table.unit != "record":
-        return table.unit == "line"
+        return table.unit in ("line", "question")
     return (file := JsonFile(source)).is_list or read_keyed(file) is not None
 
 
@@ -42,6 +45,9 @@ def copy_less(
     source: Source, format: str, table: Table, lines: Collection[int], target: Path
 ) -> None:
     """`lines` are those on which the unwanted records of `table` begin."""
+    if is_saved_dataset(source.path):
+        copy_saved_dataset(source.path, lines, target)
+        return
     if source.path.is_dir():
         _copy_texts(source.path, table, set(lines), target)
         return
@@ -53,6 +59,8 @@ def copy_less(
             with compressed(file, source.compression) as packed:
                 if format == "parquet":
                     _copy_parquet(source, lines, packed)
+                elif table.unit == "question":
+                    copy_questions(source, table, set(lines), packed)
                 elif table.unit == "line":
                     _copy_lines(source, table, set(lines), packed)
                 else:
@@ -107,13 +115,10 @@ def _copy_parquet(source: Source, lines: Collection[int], file: BinaryIO) -> Non
     with source.bytes() as stream:
         seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
         whole = pyarrow.parquet.ParquetFile(seekable)
-        unwanted, done = pl.Series(sorted(lines), dtype=pl.Int64) - 1, 0
+        sifter = Sifter(lines)
         with pyarrow.parquet.ParquetWriter(file, whole.schema_arrow, **_manner(whole)) as writer:
             for batch in whole.iter_batches(_ROWS_AT_ONCE):
-                gaps = unwanted.filter(unwanted.is_between(done, done + len(batch), "left")) - done
-                kept = (batch[gap + 1 : end] for gap, end in pairwise([-1, *gaps, len(batch)]))
-                writer.write_table(pyarrow.Table.from_batches(kept))
-                done += batch.num_rows
+                writer.write_table(sifter.kept(batch))
 
 
 def _manner(file: Any) -> dict[str, Any]:

@@ -153,6 +153,6 @@ def _write(copy: _Copy) -> None:
 def _cannot_copy(name: str) -> UsageError:
     return UsageError(
         f"{name} cannot be written again as it is, less some records",
-        "That takes JSON Lines, JSON, Parquet, CSV, TSV or a folder of texts. For anything else, "
-        "check it as the rows, against the benchmarks, and export the clean rows.",
+        "That takes JSON Lines, JSON, Parquet, CSV, TSV, a saved dataset or a folder of texts. "
+        "For anything else, check it as the rows, and export the clean ones.",
     )

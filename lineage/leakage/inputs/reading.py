@@ -18,6 +18,7 @@ from lineage.formats.tables.table import Table
 from lineage.formats.tables.usual_names import IDS, LABELS, PAIRS, TEXTS
 from lineage.formats.text_folder import PATH, holds_texts
 from lineage.leakage.inputs import json_lines
+from lineage.leakage.inputs.bare_questions import bare_questions
 from lineage.leakage.inputs.cell_words import Cells
 from lineage.leakage.inputs.fields import Fields, Use
 from lineage.leakage.inputs.file_choices import all_records, meeting, require_task
@@ -141,7 +142,8 @@ def file_input(
         if source and flag == CORPUS and holds_texts(source.path, options):
             options = {"id": PATH, **options}
         beginning = None if source is None or where else _streamable(source, options, extras)
-        table = beginning or open_table(data, options)[0]
+        table = beginning or (source and bare_questions(source, options))
+        table = table or open_table(data, options)[0]
         require_task(table, options, known)
         ignored = [*names(options.get("ignore")), *_rivals(table, options, known)]
         roles = assign_roles(table, {**options, "ignore": ignored}, known)

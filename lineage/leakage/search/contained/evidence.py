@@ -31,8 +31,8 @@ _LIGHTEST = 0.2
 _REPEATED = 0.6
 # The weight that must be copied of a bare text, of one with an answer, and of one with choices.
 _ENOUGH = np.array([24.0, 40.0, 60.0])
-# This is enough for any text of which not a letter is changed.
-_VERBATIM = 34
+# This is enough for any text that is unchanged, and so much more for each percent that is edited.
+_VERBATIM, _A_PERCENT = 34, 4
 # It falls to this as the answer or the choices are found beside the text.
 _WITH_SUPPORT = 12
 # By how much the edits to a part of a needle may exceed the threshold.
@@ -45,6 +45,7 @@ _OF_A_FORM, _FORMS = 0.25, 5
 _LAST = 50
 # How far from a question its choices may begin, in characters, and how alike they must be.
 _NEARBY, _SHORTEST_EDITED, _LEAST_RATIO = 200, 12, 80
+_BLANK = re.compile(rb"(?<= )_+(?=[ .,?!])")
 _BYTES_AT_ONCE, _UNIT = 1_000_000, 2**16
 
 
@@ -76,8 +77,7 @@ class Evidence:
         # A word that differs still has letters in common by chance.
         kept = (1 - 2 * edited).clip(0.1)
         supports = spans["support"].list.len().to_numpy()
-        needed = _ENOUGH.take(supports, mode="clip")
-        needed[edited == 0] = needed[edited == 0].clip(max=_VERBATIM)
+        needed = _ENOUGH.take(supports, mode="clip").clip(max=_VERBATIM + 100 * edited * _A_PERCENT)
         has_more = (supports > 0) | (spans["needle"] != spans["text"]).to_numpy()
         # Questions about one passage differ in their last words, and in their choices.
         asks_otherwise = (supports > 1) & (edited_last > self.threshold + _LEEWAY)
@@ -200,7 +200,7 @@ def _present(parts: Sequence[str], around: str) -> list[str]:
 
 
 def _edits_at(needles: Letters, spans: Letters) -> Array:
-    """How many edits fall on each letter of the needles."""
+    """How many edits fall on each letter of the needles. To fill in a blank is no edit."""
     numbers = np.arange(len(needles.lengths))
     pairs = (each.cut(numbers, 0 * numbers, each.lengths) for each in (needles, spans))
     places = [
@@ -209,4 +209,7 @@ def _edits_at(needles: Letters, spans: Letters) -> Array:
         if needle != span
         for edit in Levenshtein.editops(needle, span, score_hint=1)
     ]
-    return np.bincount(np.array(places, np.int64), minlength=len(needles))
+    edits = np.bincount(np.array(places, np.int64), minlength=len(needles))
+    for blank in _BLANK.finditer(needles.values):
+        edits[blank.start() : blank.end() + 1] = 0
+    return edits
