@@ -103,7 +103,7 @@ def _thoroughness(report: Matches) -> Iterator[str]:
         yield f"The search for whole texts {_measured(whole)}."
         yield f"The search inside longer texts {_measured(contained)}."
     if model := report.settings.semantic:
-        yield f"Paraphrases were looked for with {model}, from a cosine of {report.settings.cosine}."
+        yield f"Paraphrases were looked for with {model}, at a cosine of {report.settings.cosine}."
 
 
 def _measured(recall: Recall | None) -> str:

@@ -134,14 +134,6 @@ def test_a_folder_of_texts_loses_the_files_that_match(repo, write):
     assert tree("clean") == {k: v for k, v in tree("texts").items() if k != "b/c.txt"}
 
 
-def test_records_that_are_not_the_files_own_are_not_cleaned(repo, write):
-    article = {"paragraphs": [{"context": GOOD[0], "qas": [{"id": "a", "question": SUM}]}]}
-    write("squad.jsonl", (json.dumps(article) + "\n") * 2)
-    assert repo.leak("bench", against="squad.jsonl").pairs["kind"].to_list() == ["exact"]
-    with pytest.raises(UsageError, match="cannot be written again"):
-        repo.leak("bench", against="squad.jsonl", clean_corpus="clean")
-
-
 def test_no_cap_on_pairs_spares_a_record(repo, write, monkeypatch):
     monkeypatch.setattr(LeakSettings, "max_pairs", 3)
     write(

@@ -232,8 +232,7 @@ def test_leak_and_dupes_report_paraphrases(cli, write, tmp_path):
     def pairs(command):
         found = cli.json(f"{command} --semantic --model model --cosine 0.99 --limit 9")["pairs"]
         assert (
-            "with model, from a cosine of 0.85."
-            in cli(f"{command} --semantic --model model").stdout
+            "with model, at a cosine of 0.85." in cli(f"{command} --semantic --model model").stdout
         )
         assert all(pair["kind"] == "semantic" and pair["cosine"] > 0.99 for pair in found)
         return {(pair["id"], pair.get("other_id") or pair["corpus_id"]) for pair in found}
