@@ -232,6 +232,14 @@ class Catalog:
     def versions_with(self, dataset_hash: str) -> tuple[str, ...]:
         return tuple(c.version for c in self.versions if c.body.dataset_hash == dataset_hash)
 
+    def awaiting_labels(self, commit: Commit) -> list[Task]:
+        """The declared tasks that no version of the branch, nor `commit`, has had a column for."""
+        bodies = (each.record.body for each in (*self.commits, commit))
+        had = set(
+            map(column_key, {column["name"] for body in bodies for column in body["columns"]})
+        )
+        return [task for key, task in self.tasks.items() if key not in had]
+
     def task_named(self, name: str, at: Commit | None = None) -> Task:
         tasks = self.tasks if at is None else self.tasks | self.tasks_at(at)
         if column_key(name) not in tasks:

@@ -69,14 +69,8 @@ def exported_columns(
     return columns
 
 
-def _awaiting_labels(catalog: Catalog, commit: Commit) -> list[Task]:
-    """The declared tasks that no version of the branch, nor `commit`, has had a column for."""
-    had = {c["name"] for each in (*catalog.commits, commit) for c in each.record.body["columns"]}
-    return [task for key, task in catalog.tasks.items() if key not in set(map(column_key, had))]
-
-
 def selected_columns(catalog: Catalog, commit: Commit, selection: Selection) -> list[Column]:
-    columns = exported_columns(catalog, commit, selection.task, _awaiting_labels(catalog, commit))
+    columns = exported_columns(catalog, commit, selection.task, catalog.awaiting_labels(commit))
     if selection.columns is None:
         return [column for column in columns if selection.attributes or column.role != "attribute"]
     known = {column.key: column for column in columns}
@@ -131,7 +125,7 @@ def _as_values(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> T
 
 def frame_of(catalog: Catalog, commit: Commit, task: str | None, where: str | None) -> pl.DataFrame:
     """A version's rows, with structured cells as values."""
-    columns = exported_columns(catalog, commit, task)
+    columns = exported_columns(catalog, commit, task, catalog.awaiting_labels(commit))
     batches = rows_of(catalog, commit, columns, where)
     return with_values(_as_values(catalog, commit, columns).apply(batches))
 
@@ -157,7 +151,7 @@ def export(
         raise UsageError(f"--spreadsheet-safe is for CSV and TSV, not {format}")
     columns = selected_columns(catalog, commit, selection)
     names = {column.name for column in columns if column.role == "label"}
-    tasks = [t for t in (*commit.body.tasks, *_awaiting_labels(catalog, commit)) if t.name in names]
+    tasks = [t for t in (*commit.body.tasks, *catalog.awaiting_labels(commit)) if t.name in names]
     taggings, warnings = taggings_for(chosen, commit, columns, tasks, selection.columns is not None)
     as_records = format in ("json", "jsonl") and is_for_training(commit)
     needs_id = selection.needs_id or not keys_of(columns, "text")

@@ -140,11 +140,13 @@ def ids_meeting(
     catalog: Catalog, commit: Commit, where: str, earlier: Commit | None = None
 ) -> pl.Series:
     """The rows that meet a user's condition in `commit` or an `earlier` one, in no set order."""
+    # A task without labels has its column in an export, so a condition may name it.
+    empty = "".join(f", NULL AS {name(task.name)}" for task in catalog.awaiting_labels(commit))
     with views.connect(catalog, commit) as connection, running_query():
 
         def among(rows: str) -> pl.Series:
-            found = connection.sql(f"FROM {rows}").set_alias("dataset").filter(where).project("id")
-            return pl.DataFrame(found.pl())["id"]
+            dataset = connection.sql(f"SELECT *{empty} FROM {rows}").set_alias("dataset")
+            return pl.DataFrame(dataset.filter(where).project("id").pl())["id"]
 
         ids = among("_unsorted")
         # The condition may name a column that the earlier version lacks, and then misses it.
