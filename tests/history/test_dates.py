@@ -55,3 +55,9 @@ def test_a_start_that_two_versions_share_names_neither(repo, commit, monkeypatch
         seen[made.commit[0]] = made
     with pytest.raises(lineage.UsageError, match="Give more of it"):
         repo.read(start)
+
+
+def test_a_date_before_the_last_version_draws_a_warning(commit):
+    commit("id,text", "1,One", date="2025-03-01")
+    assert not commit("id,text", "2,Two", date="2025-03-01").warnings
+    assert "dated before v2" in commit("id,text", "3,Three", date="2025-02-01").warnings[0]

@@ -1,7 +1,8 @@
 """Committing files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -83,10 +84,20 @@ class Committing:
                 warnings += tuple(earlier.taken_back(file, origin_of(file, None)))
         warnings += tuple(refuse_doubling(timeline, outcome, self.settings.confirm))
         warnings += tuple(withdrawn_before(catalog.standing, timeline, outcome))
+        warnings += tuple(self._on_date(timeline))
         returned = self._progress(catalog, intake, outcome, stamp)
         result = publish(transaction, timeline, outcome)
         read = tuple(reading_of(file) for file in intake.files)
         return replace(result, read=read, notes=notes, warnings=warnings, batches=returned)
+
+    def _on_date(self, timeline: Timeline) -> Iterator[str]:
+        """A version holds all earlier work, so its date would name work that was done after it."""
+        for last in timeline.commits[-1:]:
+            if self._date and datetime.fromisoformat(self._date) < last.time:
+                yield (
+                    f"This is dated before {last.version}, whose work it includes. A date names "
+                    "the last version up to it, so commit old files oldest first."
+                )
 
     def _progress(
         self, catalog: Catalog, intake: Intake, outcome: Outcome, stamp: Stamp
