@@ -82,3 +82,19 @@ def test_a_guideline_added_while_the_pilot_is_out_is_the_next_to_go_out(project,
     project.add_guideline("g2", write("g2.md", "Two"))
     project.commit(fill("pilot/ann1.xlsx"))
     assert project.assign("ann1").guideline == "g2"
+
+
+def test_a_remark_without_an_answer_is_shown(project):
+    project.assign("ann1", "b")
+    fill("b/ann1.xlsx", only=slice(5))
+    sheet = fill("b/ann1.xlsx", lambda _: "Which parcel?", only=slice(4, 6), column="reason")
+    (warning,) = project.commit(sheet).warnings
+    assert "row 7" in warning and warning.count("Which parcel?") == 1
+
+
+def test_a_condition_may_name_a_task_that_has_no_labels_yet(repo, commit):
+    repo.init("topic", labels=["late", "lost"])
+    commit("id,text", "1,Where is it?", "2,Still waiting")
+    assert repo.assign("ann1", where="topic IS NULL").rows == 2
+    assert repo.read(where="topic = 'late' OR id = '1'").rows() == [("1", "Where is it?", None)]
+    assert repo.set(None, "late", where="topic IS NULL").counts.relabelled == 2

@@ -94,6 +94,7 @@ def as_returned(
         structured=table.structured - texts.keys() | {k for k, c in texts.items() if c.structured},
         strings=table.strings - texts.keys(),
         carried=_CARRIED,
+        warnings=(*table.warnings, *_on_lone_remarks(table, cells, answers, read)),
         # The batch says whose the answers are, so a reader's guess at that would be untrue.
         notes=tuple(note for note in table.notes if "--annotator" not in note),
     )
@@ -171,6 +172,19 @@ def _refuse_strays(
             "out, as the file's others were",
             "Put back an id that was changed, or commit that line in a file of its own.",
         )
+
+
+def _on_lone_remarks(
+    table: Table, cells: pl.DataFrame, answers: list[str], read: ReadOptions
+) -> Iterator[str]:
+    """A reason is stored with its answer. One without is often a question for the lead."""
+    for reason in map(column_key, names(read.get("reason_column"))) if answers else ():
+        lone = cells.filter(pl.all_horizontal(pl.col(answers).is_null())).drop_nulls(reason)
+        if lone.height:
+            yield (
+                f"{table.place(lone[LINE][0])}: a remark without an answer is not stored: "
+                f"{listed(lone[reason], lone.height)}."
+            )
 
 
 def _refuse_shifted(
