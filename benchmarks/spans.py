@@ -43,7 +43,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=Path)
     given = parser.parse_args()
     floor = given.rounds and measure.floor(given.rounds / "v1.csv")[0]
-    print("| Crowd | Majority | auto | Seconds | Floors |\n|---|--:|--:|--:|--:|")
+    print("| Crowd | Majority | auto | CPU seconds | Floors |\n|---|--:|--:|--:|--:|")
     for name, rows, votes in crowds(given.data):
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
@@ -56,7 +56,7 @@ def main() -> None:
                 run = measure.lineage(folder, "aggregate", "--method", method, "-o", file)
                 scores.append(f"{f1(pl.read_parquet(file), rows):.1f}")
         floors = f"{run.seconds / floor:.1f}" if floor else ""
-        print(f"| {name} | {' | '.join(scores)} | {run.seconds:.1f} | {floors} |", flush=True)
+        print(f"| {name} | {' | '.join(scores)} | {run.cpu_seconds:.1f} | {floors} |", flush=True)
 
 
 if __name__ == "__main__":

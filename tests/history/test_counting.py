@@ -66,10 +66,10 @@ def test_three_different_sets_are_a_tie_and_a_level_member_is_reviewed(repo, com
     assert repo.read().columns == ["id", "label"]
 
 
-def test_a_median_follows_the_kind_and_the_order(repo, commit):
+def test_a_median_follows_the_kind_and_the_order(repo, commit, cli):
     commit(VOTES, "1,a,1", "1,b,3", "1,c,10", "2,a,x", "2,b,y", "2,c,z")
     assert states(repo) == [(None, "tied")] * 2
-    repo.init(kind="ordinal")
+    assert "again as v2: 1 relabelled" in cli("init --kind ordinal").stdout
     assert states(repo) == [("3", "voted"), (None, "tied")]
     with pytest.raises(UsageError, match="new scale"):
         repo.revert()

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from benchmarks.span_crowds import SHAPES, crowd
+from lineage.errors import InputError
 from lineage.model.kinds.spans import spans_label
 from lineage.quality.spans.chains import Chains
 from lineage.quality.spans.weighing import WeighedSpans, spans_of
@@ -92,6 +93,41 @@ def test_a_consensus_of_spans_is_written_and_committed(repo, cli):
     assert "Spans: 5" in cli("aggregate --commit").stdout
     assert repo.verify(deep=True).ok
     assert repo.aggregate(where="id = '9'").rows == 0
+
+
+def test_the_word_before_a_span_settles_its_type(repo):
+    cues = {"in": "LOC", "by": "PER"}
+    texts = {f"{cue}{n}": f"{cue} {cue[0]}{n:02} today" for cue in cues for n in range(20)}
+    # The two voters differ on the first row of each cue.
+    votes = [
+        (id, name, [(3, 6, kind if id[2:] == "0" else cues[id[:2]])])
+        for id in texts
+        for name, kind in (("a", "LOC"), ("b", "PER"))
+    ]
+    store(repo, texts, votes)
+    spans = repo.aggregate().spans.filter(pl.col("id").is_in(["by0", "in0"]))
+    assert spans["label"].to_list() == ["PER", "LOC"]
+    assert spans["probability"].min() > 0.6
+
+
+def test_an_empty_row_is_surer_the_more_people_saw_it(repo):
+    texts = dict.fromkeys("1234", "so Ann met a friend today")
+    marked = [(id, name, [(3, 6, "PER")]) for id in "12" for name in "abc"]
+    store(repo, texts, [*marked, ("3", "a", []), *(("4", name, []) for name in "abc")])
+    alone, together = repo.aggregate().labels["confidence"][2:]
+    assert alone < together < 1
+
+
+def test_spans_beyond_a_limit_are_counted_but_not_fitted(repo, monkeypatch):
+    store(repo, {"1": "Ann met Bob"}, [("1", name, [(0, 3, "PER")]) for name in "ab"])
+    repo.commit(pl.DataFrame([("1", "c", "[]")], VOTE, orient="row"))
+    for limit in ("MOST_CELLS", "_MOST_TYPES"):
+        monkeypatch.setattr(f"lineage.quality.spans.tagging.{limit}", 0)
+        with pytest.raises(InputError, match="too many to fit") as refusal:
+            repo.aggregate()
+        assert "--method majority" in refusal.value.hint
+    assert repo.aggregate(method="majority").spans["text"].to_list() == ["Ann"]
+    assert repo.annotators().table.row(0, named=True)["recall"] == 0
 
 
 def test_spans_on_two_texts_are_weighed_apart(repo):

@@ -1,8 +1,11 @@
 import json
+from contextlib import suppress
 
 import click
 
 from lineage.cli import options, output, values
+from lineage.cli.summaries import counts_in_words
+from lineage.errors import NotFoundError
 from lineage.model.kind_registry import KINDS, TaskKind
 
 
@@ -56,6 +59,9 @@ def command(
     """
     repository = options.repository()
     existed = repository.path.exists()
+    before = []
+    with suppress(NotFoundError):
+        before = repository.log(limit=1)
     declared = repository.init(
         task, kind=kind, labels=labels or None, abstain=abstain, message=message, dry_run=dry_run
     )
@@ -69,3 +75,5 @@ def command(
     verb = "Would declare" if dry_run else "Declared"
     of_kind = "" if declared.open_kind else f" ({declared.kind})"
     output.line(f"{verb} the task {declared.name}{of_kind}: {allowed}{abstaining}")
+    if before and (head := repository.log(limit=1)[0]).commit != before[0].commit:
+        output.line(f"Counted the votes again as {head.version}: {counts_in_words(head.counts)}")

@@ -1,12 +1,14 @@
 """Precision, recall and F1 of each annotator's spans, or of the members of their sets."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 import polars as pl
 
 from lineage.model.frames import are_distinct
 from lineage.model.kinds.parts import Parts
 from lineage.quality.annotators.results import Marking, MarkScore
+from lineage.quality.spans.tagging import TooManySpansError
 from lineage.quality.spans.weighing import SPAN, WeighedSpans
 
 _VOTE = ["id", "annotator"]
@@ -29,14 +31,14 @@ def against_others(
     judged = votes.with_columns(others=others).filter(pl.col("others") > 0)
     said, witnesses = kind.parts(votes), votes.filter("heard")
     if kind.marks_text and said["heard"].any() and not are_distinct(witnesses["id"]):
-        return _scored(said, _fitted(witnesses, judged, texts), judged, kind)
+        with suppress(TooManySpansError):
+            return _scored(said, _fitted(witnesses, judged, texts), judged, kind)
     support = said.filter("heard").group_by("id", "part").len("support")
     marks = judged.join(support, on="id").join(
         said.select(*_MARK, own="heard"), on=_MARK, how="left"
     )
-    lead = 2 * (pl.col("support").cast(pl.Int64) - pl.col("own").fill_null(False)) - pl.col(
-        "others"
-    )
+    backing = pl.col("support").cast(pl.Int64) - pl.col("own").fill_null(False)
+    lead = 2 * backing - pl.col("others")
     # Where the others are level on a part, it is neither right nor wrong.
     said = said.join(marks.filter(lead == 0), on=_MARK, how="anti")
     return _scored(said, marks.filter(lead > 0), judged, kind)

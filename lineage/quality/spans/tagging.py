@@ -6,12 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from lineage.errors import InputError, advice
 from lineage.quality.arrays import Codes, Mask
+from lineage.quality.methods.ballots import MOST_CELLS
 from lineage.quality.spans.layers import layered
+from lineage.quality.spans.states import state_count
 from lineage.quality.spans.tokens import tokens_of
 
 # What an annotator does at a token: from outside a span, and then from inside one.
 MOVES = STAYS_OUT, OPENS, CLOSES, REOPENS, GOES_ON = range(5)
+# A token's work grows with the square of the types.
+_MOST_TYPES = 300
+
+
+class TooManySpansError(InputError):
+    """The votes are beyond what the model can hold. They can still be counted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +88,24 @@ def tagged(spans: pl.DataFrame, row_of: Codes, texts: Mapping[str, pl.Series]) -
     first = np.searchsorted(kept, first)
     spans = spans.with_columns(first=first, stop=first + length)
     row, word, shape = (each.to_numpy() for each in everywhere[kept])
+    _check_size(np.bincount(row_of)[row], spans["type"].n_unique())
     is_first = ~is_kept[kept - 1] | (np.diff(copy[kept], prepend=-1) != 0)
     unmarked = everywhere.filter(~is_kept).group_by(pl.all()).len("tokens")
     return Tagging(row_of, row, word, shape, is_first, _moves(spans, row, row_of), spans, unmarked)
+
+
+def _check_size(voters: Codes, types: int) -> None:
+    """`voters` has each token's."""
+    counting = advice("`aggregate {--method} majority` has no limit.")
+    if types > _MOST_TYPES:
+        problem = f"{types:,} types of span are too many to fit: the limit is {_MOST_TYPES}"
+        raise TooManySpansError(problem, counting)
+    if np.maximum(voters, state_count(types)).sum() > MOST_CELLS:
+        raise TooManySpansError(
+            f"{len(voters):,} marked tokens, with these types and voters, are too many to fit: "
+            f"the limit is {MOST_CELLS:,} cells",
+            advice("Take part of the rows with {--where}.", "{counting}", counting=counting),
+        )
 
 
 def ranges(starts: Codes, sizes: Codes) -> tuple[Codes, Codes]:

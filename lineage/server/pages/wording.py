@@ -21,7 +21,7 @@ STATUSES = {
     "unlabelled": "Nobody has labelled it.",
     "set": "The label was given directly, without votes.",
     "voted": "The label comes from the votes.",
-    "tied": "No label has most votes.",
+    "tied": "The votes are level, on the label or on a part of it.",
     "consensus": "The label comes from weighing the votes.",
     "adjudicated": "Somebody decided it.",
     "contested": "A later label disagrees with the decision.",
