@@ -17,7 +17,10 @@ from benchmarks import measure
 from benchmarks.span_crowds import SHAPES, crowd
 from lineage.model.columns import Task
 from lineage.model.kinds.base import canonical_labels
+from lineage.quality.aggregation.results import SURE
 from lineage.quality.spans.weighing import spans_of
+
+_SPAN = ["id", "start", "end", "label"]
 
 
 def crowds(data: Path | None) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
@@ -28,13 +31,19 @@ def crowds(data: Path | None) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]
         yield name, *crowd(shape)
 
 
-def f1(labels: pl.DataFrame, gold: pl.DataFrame) -> float:
-    found, truth = (
-        spans_of(each.select("id", canonical_labels(each["label"], Task(kind="spans"))))
-        for each in (labels, gold)
-    )
-    right = found.join(truth, on=["id", "start", "end", "label"]).height
-    return 200 * right / (found.height + truth.height)
+def found_in(labels: pl.DataFrame) -> pl.DataFrame:
+    canonical = canonical_labels(labels["label"], Task(kind="spans"))
+    return spans_of(labels.select("id", canonical)).select(_SPAN)
+
+
+def f1(found: pl.DataFrame, truth: pl.DataFrame) -> float:
+    return 200 * found.join(truth, on=_SPAN).height / (found.height + truth.height)
+
+
+def right_among_sure(table: pl.DataFrame, truth: pl.DataFrame) -> float:
+    lists = table["p_spans"].str.json_decode(pl.List(pl.Float64))
+    sure = found_in(table).filter(lists.explode().drop_nulls() >= SURE)
+    return sure.join(truth, on=_SPAN).height / sure.height
 
 
 def main() -> None:
@@ -43,7 +52,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=Path)
     given = parser.parse_args()
     floor = given.rounds and measure.floor(given.rounds / "v1.csv")[0]
-    print("| Crowd | Majority | auto | CPU seconds | Floors |\n|---|--:|--:|--:|--:|")
+    print("| Crowd | Majority | `auto` | Right over 90% | CPU seconds | Floors |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, rows, votes in crowds(given.data):
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
@@ -51,10 +61,11 @@ def main() -> None:
             for table in (rows.select("id", "text"), votes):
                 table.write_parquet(file)
                 measure.lineage(folder, "commit", file)
-            scores = []
+            scores, truth = [], found_in(rows)
             for method in ("majority", "auto"):
                 run = measure.lineage(folder, "aggregate", "--method", method, "-o", file)
-                scores.append(f"{f1(pl.read_parquet(file), rows):.1f}")
+                scores.append(f"{f1(found_in(pl.read_parquet(file)), truth):.1f}")
+            scores.append(f"{right_among_sure(pl.read_parquet(file), truth):.0%}")
         floors = f"{run.seconds / floor:.1f}" if floor else ""
         print(f"| {name} | {' | '.join(scores)} | {run.cpu_seconds:.1f} | {floors} |", flush=True)
 

@@ -39,7 +39,7 @@ _MOST_STEPS, _SETTLED = 50, 1e-3
 # Keeps a large crowd from rounding the only possible path to nothing.
 _LEAST_LOG = -100.0
 # People share more mistakes than the model knows of, so its odds are raised to this power.
-_CAUTION = 0.5
+_CAUTION = 1 / 3
 
 
 class SpanModel:
@@ -50,16 +50,13 @@ class SpanModel:
         self._habits = Habits(tagging, annotator, types)
         tallies = _tallies(tagging, np.ones(len(annotator), bool), types)
         known = _tallies(tagging, annotator < 0, types) > 0
-        self._possible = known | ~known.any(axis=1, keepdims=True)
-        self._allowed = self._possible & _allowed(tagging, tallies)
+        self._allowed = (known | ~known.any(axis=1, keepdims=True)) & _allowed(tagging, tallies)
         self.converged = self._fit(shares(tallies * self._allowed, axis=1), types)
 
     def spans(self) -> tuple[pl.DataFrame, Floats]:
         """The likeliest spans, each with its `probability`; and by row, that of just these."""
-        logs = by_state(self._heard) + self._read
-        states = self._chains.likeliest(_likelihoods(logs, self._allowed), self._transitions)
-        # They may be wrong in ways that nobody proposed.
-        evidence = _likelihoods(logs, self._possible)
+        evidence = _likelihoods(by_state(self._heard) + self._read, self._allowed)
+        states = self._chains.likeliest(evidence, self._transitions)
         seen, each = self._chains.smoothed(evidence, self._transitions), np.arange(len(states))
         before = np.roll(states, 1)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
