@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -258,3 +259,30 @@ def test_votes_with_their_own_ids_meet_on_their_item(tmp_path):
 def test_different_texts_on_one_item_stay_apart(tmp_path):
     records = ratings("ab", shown=lambda item, person: person + str(item))
     assert committed(tmp_path, records).read().height == len(records)
+
+
+def as_numpy_prints(turns):
+    return str(np.array(turns, dtype=object))
+
+
+@pytest.mark.parametrize("printed", [str, as_numpy_prints, json.dumps])
+@pytest.mark.parametrize("names", [["messages"], ["chosen", "rejected"]])
+def test_chats_that_were_printed_into_a_csv_file(tmp_path, names, printed):
+    records = [{name: chat(n, f"""{name}'s "{{a}} {{b}}"\n""") for name in names} for n in ROWS]
+    cells = [{name: printed(turns) for name, turns in record.items()} for record in records]
+    pl.DataFrame(cells).write_csv(tmp_path / "data.csv")
+    repo = lineage.open(tmp_path)
+    repo.commit(tmp_path / "data.csv")
+    assert exported(repo, tmp_path) == records
+    repo.commit(written(tmp_path / "data.jsonl", records))
+    repo.commit(tmp_path / "data.csv")
+    assert repo.show().version == "v1"
+
+
+def test_a_row_that_was_not_scored_has_no_label(tmp_path):
+    marks = [(1, 1, 0), (0, 0, 0), (-1, -1, -1)]
+    names = ("toxic", "obscene", "insult")
+    records = [prose(n, "text") | dict(zip(names, m, strict=True)) for n, m in enumerate(marks)]
+    repo = committed(tmp_path, records[:2])
+    repo.commit(written(tmp_path / "test_labels.jsonl", records[2:]))
+    assert [row["label"] for row in exported(repo, tmp_path)] == [["obscene", "toxic"], [], None]

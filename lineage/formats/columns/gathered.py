@@ -83,7 +83,12 @@ class Gathered:
         return firsts.join(read, on="first", maintain_order="left_right").drop("first")
 
     def marked(self, table: Table, cells: pl.DataFrame) -> pl.Series:
-        """The list of the classes that each line marks, or null where all its cells are empty."""
+        """The list of the classes that each line marks, or null where all its cells are empty.
+
+        Jigsaw's test labels have -1 for every class of a row that was not scored.
+        """
+        is_unscored = pl.all_horizontal(pl.col(self.keys) == "-1").fill_null(False)
+        cells = cells.with_columns(pl.when(~is_unscored).then(pl.col(key)) for key in self.keys)
         flags = pl.DataFrame([flags_in(cells[key]) for key in self.keys])
         for key in self.keys:
             given = cells[key].replace(_GAPS, None)

@@ -15,6 +15,7 @@ from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.columns.claims import its_columns
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.known_paths import with_known_paths
+from lineage.formats.columns.printed_chats import with_printed_chats
 from lineage.formats.columns.roles import Roles
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, names
@@ -99,7 +100,7 @@ def open_file(data: Any, options: ReadOptions, known: Known) -> tuple[Table, Sou
     table, source = open_answers(
         data, options, own_columns, None if keeps_lists else known.taggings
     )
-    return with_known_paths(table, options, known), source
+    return with_known_paths(with_printed_chats(table, known), options, known), source
 
 
 def holds_votes(table: Table, roles: Roles) -> bool:
