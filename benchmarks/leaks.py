@@ -87,14 +87,16 @@ def main() -> None:
     parser.add_argument("--doubled", action="store_true", help="also give the corpus twice")
     arguments = parser.parse_args()
     floor = measure.announced_floor(arguments)
-    print("| Work | Tool | Pairs found | Seconds | Floors | Memory | |\n" + "|---" * 7 + "|")
+    print("| Work | Tool | Pairs found | Seconds | Floors | CPU seconds | Memory | |")
+    print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for folder in arguments.folders:
             for each in results(folder, arguments, Path(scratch) / "pairs.csv"):
                 cut = f"cut off after {each.run.seconds:.0f} s, at {each.reached:.1%} of the corpus"
                 print(
                     f"| {folder.name} | {each.tool} | {each.found} | {each.seconds:.1f} "
-                    f"| {each.seconds / floor:.1f} | {each.run.peak_bytes / 1e9:.2f} GB "
+                    f"| {each.seconds / floor:.1f} | {each.run.cpu_seconds:.1f} "
+                    f"| {each.run.peak_bytes / 1e9:.2f} GB "
                     f"| {f'{cut}; time projected' if each.reached < 1 else ''} |",
                     flush=True,
                 )
