@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lineage.quality.arrays import Array, Codes
+from lineage.quality.arrays import Array, Codes, Mask
 
 _SPACE, _SIGN, _UNSPACED, _CAPITAL, _DIGIT, _LETTER = range(6)
 _PATTERNS = {
@@ -15,6 +15,8 @@ _PATTERNS = {
     _DIGIT: r"\p{N}",
     _LETTER: r"[\p{L}\p{M}]",
 }
+# A longer run of letters is taken for a script without spaces, whatever its characters.
+_LONGEST_WORD = 32
 _END = "\0"
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -49,7 +51,7 @@ def tokens_of(texts: pl.Series, text: Codes, start: Codes, end: Codes) -> Tokens
     solid = np.flatnonzero(sort != _SPACE)
     is_blank = np.searchsorted(solid, start) == np.searchsorted(solid, end)
     sort[start[is_blank]] = _SIGN  # or the span would have no token
-    in_word = sort >= _CAPITAL
+    in_word = _in_words(sort >= _CAPITAL)
     begins = ~(in_word & np.roll(in_word, 1))
     begins[start] = begins[end] = True
     pieces = np.flatnonzero(begins)
@@ -66,6 +68,11 @@ def tokens_of(texts: pl.Series, text: Codes, start: Codes, end: Codes) -> Tokens
     word = np.unique(words, return_inverse=True)[1]
     first, stop = np.searchsorted(at, start), np.searchsorted(at, end)
     return Tokens(starts, word, shape.astype(np.intp), first, stop)
+
+
+def _in_words(is_letter: Mask) -> Mask:
+    runs = np.diff(np.flatnonzero(np.diff(is_letter)) + 1, prepend=0, append=len(is_letter))
+    return np.asarray(is_letter & np.repeat(runs <= _LONGEST_WORD, runs))
 
 
 def _within(
