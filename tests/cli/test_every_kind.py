@@ -32,10 +32,12 @@ LABELS = {
     "ranking": ["a > b > c", "b > a > c", "c > b"],
     "text": ["It came late.", "It came in time.", "Nobody knows"],
 }
-# In place of an example that needs a terminal, a port or an empty folder.
+# In place of an example that needs a terminal, a port, a git repository or an empty folder.
 INSTEAD = {
     "init": ["init"],
     "serve": ["serve --help"],
+    "import-git": ["import-git --help"],
+    "assign": ["assign --to ann8,ann9 --overlap 0.2 --where true -o batch1/"],
     "erase": ["erase r07 --reason asked --yes"],
     "clone": ["clone remote copy"],
     "remote": ["remote"],
