@@ -188,7 +188,7 @@ class EventPlan:
         # The file that made a label stale cannot also be the one that rechecks it.
         fresh = ~pl.col("stale") | pl.col("edited_by_same_file")
         decided = (_status == "adjudicated") & ~pl.col("stale") & ~pl.col("text_edited")
-        # A round that names the label of a format 1 tie settles it. A snapshot only shows it.
+        # A round that names the label of a tied row settles it. A snapshot only shows it.
         untied = (_status != "tied") | self.settings.snapshot
         settled = pl.when(_kind == "set").then(untied & fresh).otherwise(decided)
         same = (_label == pl.col("present")) & settled
