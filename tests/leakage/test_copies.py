@@ -169,3 +169,29 @@ def test_a_sentence_whose_blank_is_filled_in_is_a_copy(repo, write):
     (story,) = stories(1, 30, 1)
     corpus = [{"text": f"{story} {sentence.replace('_', 'Dennis')} {story}"}]
     assert repo.leak(rows, against=write("c.jsonl", lines(corpus))).matched_rows == 1
+
+
+def test_a_form_is_told_by_its_own_digits_and_not_by_those_of_its_prompt(repo, write):
+    chance = random.Random(2)
+    sums = [f"What is {chance.randint(1000, 9999)} plus {n}17 in all?" for n in range(1, 60)]
+    prompt = "Answer in under 200 words, by 31 December 2025, as rule 14 says: "
+    asked = [*sums, *stories(30, 8, 3)]
+    rows = write("rows.jsonl", lines({"question": prompt + each, "answer": "1"} for each in asked))
+    corpus = [{"question": prompt + each} for each in (sums[0][:-1], sums[0].replace("117", "118"))]
+    pairs = repo.leak(rows, against=write("c.jsonl", lines(corpus))).pairs
+    assert pairs.select("id", "corpus_id").rows() == [("1", "1")]
+
+
+@pytest.mark.parametrize("edited", [5, 60])
+def test_a_question_is_found_however_often_and_with_whatever_slip_it_leaked(repo, write, edited):
+    copies = [QUESTION.replace("blue", "bleu")] * edited + [QUESTION] * (60 - edited)
+    around = zip(stories(60, 20, 1), copies, stories(60, 20, 2), strict=True)
+    corpus = write("c.jsonl", lines({"text": " ".join(parts)} for parts in around))
+    rows = write("rows.jsonl", lines([{"question": QUESTION, "answer": "3"}]))
+    assert repo.leak(rows, against=corpus).pair_count == 60
+
+
+def test_a_sentence_that_ends_every_letter_is_no_copy(repo, write):
+    ending = "Please let me know if you have any other questions."
+    corpus = write("c.jsonl", lines({"text": f"{each} {ending}"} for each in stories(60, 40, 1)))
+    assert not repo.leak(write("rows.jsonl", lines([{"text": ending}])), against=corpus).pair_count

@@ -27,8 +27,9 @@ _HALVING = 4
 _OWN_SIDE = 0.05
 # No weight is less than this, so that a long text of common phrases still counts.
 _LIGHTEST = 0.2
-# A text that is repeated as a whole, however often, keeps this share of its weight.
-_REPEATED = 0.6
+# A text that is repeated as a whole keeps more of its weight the longer it is, as a stock sentence
+# is short. From this many letters on it keeps all.
+_NEVER_STOCK = 140
 # The weight that must be copied of a bare text, of one with an answer, and of one with choices.
 _ENOUGH = np.array([24.0, 40.0, 60.0])
 # This is enough for any text that is unchanged, and so much more for each percent that is edited.
@@ -40,7 +41,11 @@ _LEEWAY = 0.1
 # A letter is a template's if other needles share it so much that it weighs this share of the best.
 _SHARED = 0.3
 # A needle is a filled-in form if digits are this share of what fewer than so many others have.
-_OF_A_FORM, _FORMS = 0.25, 5
+_OF_A_FORM, _FORMS = 0.2, 5
+# A large set has any usual phrase that often, so there it takes one in so many of its letters.
+_LETTERS_A_FORM = 30_000
+# Its copy may have other digits in this share of the places.
+_DIGITS_REPLACED = 0.1
 # A question's last words, in letters.
 _LAST = 50
 # How far from a question its choices may begin, in characters, and how alike they must be.
@@ -98,12 +103,16 @@ class Evidence:
         edits, longer = edits_and_lengths(digits[asked], theirs[asked])
         # Typing errors lose a few digits, and numbering adds some. Another form replaces them.
         gap = (digits.str.len_chars().cast(pl.Int64) - theirs.str.len_chars()).abs().to_numpy()
-        are_other[asked] = (edits > gap[asked]) | ~is_below(self.threshold, edits, longer)
+        are_replaced = edits - gap[asked] > longer * _DIGITS_REPLACED
+        are_other[asked] = are_replaced | ~is_below(self.threshold, edits, longer)
         asked = np.flatnonzero(are_other)
         sizes = needles[asked].str.len_bytes().cast(pl.Int64).to_numpy()
         for some in (asked[each] for each in portions(sizes, _BYTES_AT_ONCE)):
             letters = Letters(needles[some])
-            is_own = _commonest(letters, self.own.of(letters.hashes(_PHRASE))) <= _FORMS
+            hashes, is_own = letters.hashes(_PHRASE), np.ones(len(letters), bool)
+            for side in (self.own, self.others):
+                most = max(_FORMS, side.total / _LETTERS_A_FORM)
+                is_own &= _commonest(letters, side.of(hashes)) <= most
             own = np.add.reduceat(is_own, letters.edges[:-1], dtype=np.int64)
             are_other[some] = digits[some].str.len_chars().to_numpy() > _OF_A_FORM * own
         return are_other
@@ -119,9 +128,11 @@ class Evidence:
             # The needle and its copy are not counted against themselves.
             here, there = (each.of(hashes).clip(1) - 1.0 for each in (self.own, self.others))
             counts = there + here * _OWN_SIDE
-            but_for_repeats = _weights(letters, (counts - _rarest(letters, counts)).clip(0))
-            weights = np.maximum(_weights(letters, counts), but_for_repeats * _REPEATED)
-            weights = weights.clip(_LIGHTEST)
+            but_for_repeats = _weights(letters, (counts - _repeats(letters, counts)).clip(0))
+            but_for_repeats *= np.repeat(letters.lengths / _NEVER_STOCK, letters.lengths).clip(0, 1)
+            weights = np.maximum(_weights(letters, counts), but_for_repeats).clip(_LIGHTEST)
+            # A digit is harder to guess than a letter, and counts twice.
+            weights *= 1 + (np.frombuffer(letters.values, np.uint8, len(letters)) - ord("0") < 10)
             own = 1 / (1 + _commonest(letters, here) / _HALVING)
             own[own < np.repeat(np.maximum.reduceat(own, firsts), letters.lengths) * _SHARED] = 0
             edits = _edits_at(letters, Letters(spans[some]))
@@ -170,10 +181,15 @@ def _room(letters: Letters) -> Array:
     return room
 
 
-def _rarest(letters: Letters, counts: Array) -> Array:
-    """For each letter, the count of its text's rarest phrase: how often the text may repeat."""
-    counts = np.where(_room(letters) >= _PHRASE, counts, np.inf)
-    return np.repeat(np.minimum.reduceat(counts, letters.edges[:-1]), letters.lengths)
+def _repeats(letters: Letters, counts: Array) -> Array:
+    """For each letter, how often its whole text may be repeated.
+
+    Repeats can be edited, so that goes by a rare phrase and not by the rarest, and is generous.
+    """
+    before = np.repeat(np.arange(len(letters.lengths)) * _UNIT, letters.lengths)
+    in_order = np.sort(before + np.where(_room(letters) >= _PHRASE, counts, _UNIT - 1)) - before
+    rare = in_order[letters.edges[:-1] + (letters.lengths - _PHRASE).clip(0) // 4]
+    return np.repeat(1.5 * rare, letters.lengths)
 
 
 def _commonest(letters: Letters, counts: Array) -> Array:

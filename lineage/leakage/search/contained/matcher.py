@@ -128,7 +128,8 @@ class ContainedMatcher:
         with choices that show no copying."""
         answered = (self.rows.given["support"].list.len()[whole["row"]] > 0).arg_true()
         rows, others = whole["row"][answered], whole["other"][answered]
-        both = self.rows.lines["text"][rows], records.lines["text"][others]
+        texts = self.rows.lines["text"][rows], records.lines["text"][others]
+        both = map(self.templates.set_aside, texts)
         whole = _without(whole, answered.filter(self._of_rows.are_other_forms(*both)))
         rows, others = whole["row"], whole["other"]
         own, theirs = self.rows.given["support"][rows], records.given["support"][others]

@@ -27,7 +27,7 @@ class GramCounts:
 
     def __init__(self, hashes: Array) -> None:
         self._bits = min(24, max(16, (8 * len(hashes)).bit_length()))
-        self._load = len(hashes) / 2**self._bits
+        self.total, self._load = len(hashes), len(hashes) / 2**self._bits
         self._counts = np.zeros(1 << self._bits, np.uint16)
         for start in range(0, len(hashes), _AT_ONCE):
             lines = slots(hashes[start : start + _AT_ONCE], self._bits)
