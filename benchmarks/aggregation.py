@@ -3,7 +3,7 @@
     python -m benchmarks.aggregation ROUNDS [--data FOLDER] [--only PART ...]
 
 ROUNDS is the `rounds` workload, for the floor. The votes are simulated. FOLDER is that of the
-public datasets: its crowd/ gives the accuracy table, and votes/carcinoma.csv the Bayesian fits.
+public datasets: its crowd/ gives the accuracy tables, and votes/carcinoma.csv the Bayesian fits.
 """
 
 import json
@@ -11,18 +11,22 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 import lineage
 from benchmarks import measure
-from benchmarks.crowds import crowd
+from benchmarks.crowds import crowd, drawn
+from lineage.quality.aggregation.results import SURE
 from lineage.quality.aggregation.settings import METHODS
 from lineage.quality.methods import dawid_skene, glad
 from lineage.quality.methods.ballots import Ballots
 
 PARTS = ("command", "bayesian", "dawid-skene", "glad", "accuracy")
+# A small crowd is drawn from again and again, up to about so many rows with gold.
+ROWS_DRAWN, MOST_DRAWS = 2000, 20
 
 
 def write_votes(path: Path) -> None:
@@ -88,31 +92,53 @@ def fits(method: str, votes: pl.DataFrame, truth: pl.DataFrame) -> None:
     )
 
 
-def accuracy(folder: Path) -> None:
-    """A row left without a label counts as wrong."""
+def accuracy(folder: Path, votes_a_row: int | None = None) -> None:
+    """With all the votes, or so many drawn from each row's. A tie earns what a draw among the
+    leaders would. Every crowd weighs the same, whatever its size."""
     names = sorted(path.name.removesuffix(".gold.csv") for path in folder.glob("*.gold.csv"))
-    print(f"\n| Method | {' | '.join(names)} | Mean | Over 99% | Wrong of those | By set |")
-    print("|---" * (len(names) + 5) + "|")
+    figures: dict[str, list[Any]] = {method: [] for method in METHODS}
+    for name in names:
+        votes, gold = (
+            pl.read_csv(folder / f"{name}{end}.csv", infer_schema=False) for end in ("", ".gold")
+        )
+        draws = 1 if votes_a_row is None else min(MOST_DRAWS, -(-ROWS_DRAWN // gold.height))
+        scored = [_scored(drawn(votes, votes_a_row, seed), gold) for seed in range(draws)]
+        for method, of_crowds in figures.items():
+            of_crowds.append(np.mean([each[method] for each in scored], axis=0))
+    print(
+        f"\n| {votes_a_row or 'All'} votes | {' | '.join(names)} | Mean | Confidence less accuracy "
+        "| Without sign | Over 90% | Wrong of those |"
+    )
+    print("|---" * (len(names) + 6) + "|")
+    for method, of_crowds in figures.items():
+        right, confidence, sure, wrong = np.array(of_crowds).T
+        gaps = 100 * (confidence - right)
+        print(
+            f"| {method} | {' | '.join(f'{share:.4f}' for share in right)} | {right.mean():.4f} "
+            f"| {gaps.mean():+.1f} | {np.abs(gaps).mean():.1f} | {sure.mean():.0%} "
+            f"| {wrong.sum() / sure.sum():.1%} |"
+        )
+        if method == "auto":
+            print(f"| confidence less accuracy | {' | '.join(f'{gap:+.1f}' for gap in gaps)} |")
+
+
+def _scored(votes: pl.DataFrame, gold: pl.DataFrame) -> dict[str, list[float]]:
+    """By method: accuracy, mean confidence, and the shares of rows sure, and sure but wrong."""
+    scores = {}
     with tempfile.TemporaryDirectory() as scratch:
-        stores = {name: lineage.open(Path(scratch) / name) for name in names}
-        for name, store in stores.items():
-            store.commit(folder / f"{name}.csv")
+        store = lineage.open(scratch)
+        store.commit(votes)
         for method in METHODS:
-            figures = []
-            for name, store in stores.items():
-                gold = pl.read_csv(folder / f"{name}.gold.csv", infer_schema=False)
-                rows = gold.join(store.aggregate(method=method).labels, on="id", suffix="_given")
-                right = rows["label"].eq_missing(rows["label_given"])
-                sure = rows["confidence"] > 0.99
-                figures.append((right.mean(), rows.height, sure.sum(), (sure & ~right).sum()))
-            shares, judged, sure_rows, wrong = np.array(figures).T
-            by_set = np.mean(wrong[sure_rows > 0] / sure_rows[sure_rows > 0])
-            print(
-                f"| {method} | {' | '.join(f'{share:.4f}' for share in shares)} "
-                f"| {shares.mean():.4f} | {sure_rows.sum() / judged.sum():.1%} "
-                f"| {wrong.sum() / sure_rows.sum():.1%} | {by_set:.1%} |",
-                flush=True,
-            )
+            result = store.aggregate(method=method)
+            rows = gold.join(result.table.drop("label"), on="id")
+            chances = rows.select(f"p_{name}" for name in result.classes).to_numpy()
+            leads = chances > chances.max(axis=1, keepdims=True) - 1e-7
+            is_gold = rows["label"].to_numpy()[:, None] == np.array(result.classes)
+            right = (leads & is_gold).sum(axis=1) / leads.sum(axis=1)
+            confidence = rows["confidence"].to_numpy()
+            sure = confidence > SURE
+            scores[method] = [each.mean() for each in (right, confidence, sure, sure * (1 - right))]
+    return scores
 
 
 def main() -> None:
@@ -136,6 +162,7 @@ def main() -> None:
         fits("glad", *crowd(20_000, 200, 2))
     if "accuracy" in parts and arguments.data is not None:
         accuracy(arguments.data / "crowd")
+        accuracy(arguments.data / "crowd", votes_a_row=3)
 
 
 if __name__ == "__main__":

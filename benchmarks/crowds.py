@@ -4,6 +4,14 @@ import numpy as np
 import polars as pl
 
 
+def drawn(votes: pl.DataFrame, votes_a_row: int | None, seed: int) -> pl.DataFrame:
+    """At most so many of each row's votes, at random. None keeps them all."""
+    if votes_a_row is None:
+        return votes
+    shuffled = votes[np.random.default_rng(seed).permutation(votes.height)]
+    return shuffled.filter(pl.int_range(pl.len()).over("id") < votes_a_row)
+
+
 def crowd(
     rows: int,
     annotators: int,

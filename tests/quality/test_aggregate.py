@@ -190,6 +190,39 @@ def test_words_need_a_declared_scale(repo, vote):
     assert (result.ordinal, result.classes) == (True, ("low", "mid", "high"))
 
 
+@pytest.mark.parametrize("method", ["auto", "majority"])
+def test_far_votes_on_a_scale_meet_in_the_middle(repo, vote, method):
+    repo.init(kind="ordinal", labels=["1", "2", "3", "4", "5"])
+    vote("135 " + "111 112 212 222 233 333 433 444 544 555 " * 10)
+    result = repo.aggregate(method=method)
+    assert result.ordinal and result.notes == ()
+    assert result.labels["label"][0] == "3"
+
+
+def test_a_long_scale_gets_its_medians(repo, commit):
+    repo.init(kind="ordinal")
+    votes = (f"r{i:02},ann{j},{i + gap}" for i in range(30) for j, gap in enumerate((0, 2, 9)))
+    commit("id,annotator,label", *votes)
+    result = repo.aggregate()
+    assert (result.method, result.undefined) == ("majority", "the scale has over 11 steps")
+    assert result.labels["label"].cast(int).to_list() == list(range(2, 32))
+
+
+def test_named_votes_are_weighed_beside_those_without_a_name(repo, commit):
+    counts = [f"r{i},{2 - i % 2 * 2},{i % 2 * 2}" for i in range(60)]
+    commit("id,neg,pos", *counts, "level,1,1", vote_counts=["neg", "pos"])
+    alone = repo.aggregate()
+    assert (alone.method, alone.tied, alone.changed) == ("majority", 1, 0)
+    for name, says, last in (("sound", ("neg", "pos"), "pos"), ("careless", ("neg",) * 2, "neg")):
+        commit(
+            "id,label", *(f"r{i},{says[i % 2]}" for i in range(60)), f"level,{last}", annotator=name
+        )
+    result = repo.aggregate()
+    assert (result.method, result.changed, result.tied) == ("auto", 0, 0)
+    assert dict(result.labels.select("id", "label").rows())["level"] == "pos"
+    assert [each.annotator for each in result.annotators] == ["careless", "sound"]
+
+
 def test_numbers_are_weighed_only_as_steps_of_a_scale(repo, vote):
     repo.init(kind="number")
     vote("aab bbb ccb aaa ccc " * 8, {"a": "2", "b": "9", "c": "10"})

@@ -8,8 +8,10 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import gammaln
 
-from benchmarks.crowds import crowd
+from benchmarks.crowds import crowd, drawn
 from lineage.errors import InputError
+from lineage.model.columns import Task
+from lineage.quality.agreement.steps import steps_of
 from lineage.quality.methods import (
     auto,
     bayesian_dawid_skene,
@@ -42,17 +44,22 @@ def with_truth(votes, truth):
     return Ballots.of(votes), Ballots.of(votes, truth).anchor
 
 
-def public(folder, name):
+def public(folder, name, votes_a_row=None, seed=0):
     files = (folder / "crowd" / f"{name}{end}.csv" for end in ("", ".gold"))
-    return with_truth(*(pl.read_csv(file, infer_schema=False) for file in files))
+    votes, truth = (pl.read_csv(file, infer_schema=False) for file in files)
+    return with_truth(drawn(votes, votes_a_row, seed), truth)
+
+
+def by_default(ballots):
+    return auto.fit(ballots, steps_of(Task(), ballots)).posteriors
 
 
 def accuracy(posteriors, truth):
     return np.mean((posteriors.argmax(axis=1) == truth)[truth >= 0])
 
 
-def sure_and_wrong(posteriors, truth):
-    sure = (posteriors.max(axis=1) > 0.99) & (truth >= 0)
+def sure_and_wrong(posteriors, truth, bar=0.99):
+    sure = (posteriors.max(axis=1) > bar) & (truth >= 0)
     return sure.sum(), np.sum(sure & (posteriors.argmax(axis=1) != truth))
 
 
@@ -60,6 +67,13 @@ def test_majority_counts():
     winner, share = majority.winners(ballots_of("aab ab. ..c abc bbb", [("r4", "a")]))
     assert winner.tolist() == [0, -1, 2, -1, 0]
     assert share == pytest.approx([2 / 3, 1 / 2, 1, 1 / 3, 1])
+
+
+def test_on_a_scale_majority_is_the_median():
+    winner, share = majority.winners(ballots_of("abc aac ac. bbac cba"), np.array([0, 1, 2]))
+    assert winner.tolist() == [1, 0, -1, 1, 1]
+    assert share == pytest.approx([1 / 3, 2 / 3, 1 / 2, 1 / 2, 1 / 3])
+    assert majority.winners(ballots_of("abc"), np.array([1, 2, 0]))[0].tolist() == [0]
 
 
 def test_dawid_skene_is_a_fixed_point_of_plain_em():
@@ -192,12 +206,63 @@ def test_tables_past_the_limit_are_refused_before_they_are_made():
     assert ballots.classes.gather(majority.winners(ballots)[0]).equals(ballots.ids)
 
 
+def test_auto_gains_from_the_order_of_a_scale():
+    scores = []
+    for seed in range(8):
+        ballots, truth = with_truth(*crowd(300, 50, 7, 3, ordinal=True, seed=seed))
+        fits = (auto.fit(ballots, steps).posteriors for steps in (None, np.arange(7)))
+        median = np.mean(majority.winners(ballots, np.arange(7))[0] == truth)
+        scores.append([median, *(accuracy(fit, truth) for fit in fits)])
+    median, plain, ordered = np.mean(scores, axis=0)
+    assert ordered > plain and ordered > median + 0.02
+
+
+def test_a_scale_does_not_slide_away_from_unanimous_ratings(real_data):
+    votes = pl.read_csv(real_data / "judges" / "summeval.people.csv", infer_schema=False)
+    ballots = Ballots.of(votes)
+    fit, unanimous = auto.fit(ballots, np.arange(5)), ballots.tallies.max(axis=1) == 3
+    assert fit.converged
+    assert (fit.posteriors.argmax(axis=1) == ballots.tallies.argmax(axis=1))[unanimous].all()
+
+
+@pytest.mark.parametrize("classes", [3, 5, 10])
+def test_the_votes_tell_a_scale_from_numbered_classes(classes):
+    for seed in range(5):
+        scale, plain = (
+            Ballots.of(crowd(1000, 30, classes, ordinal=ordinal, seed=seed)[0])
+            for ordinal in (True, False)
+        )
+        assert steps_of(Task(), scale).tolist() == list(range(classes))
+        assert steps_of(Task(), plain) is None
+    assert steps_of(Task(labels=tuple(scale.classes)), scale) is None
+
+
 def test_auto_on_the_public_crowds(real_data):
     crowds = (public(real_data, name) for name in CROWDS)
-    fits = [(auto.fit(ballots).posteriors, truth) for ballots, truth in crowds]
+    fits = [(by_default(ballots), truth) for ballots, truth in crowds]
     assert np.mean([accuracy(*fit) for fit in fits]) >= 0.851
     sure, wrong = np.sum([sure_and_wrong(*fit) for fit in fits], axis=0)
-    assert sure > 3000 and wrong <= 0.04 * sure
+    assert sure > 500 and wrong <= 0.02 * sure
+    sure, wrong = np.sum([sure_and_wrong(*fit, 0.9) for fit in fits], axis=0)
+    assert sure > 8000 and wrong <= 0.06 * sure
+
+
+def test_auto_with_three_votes_a_row_of_the_public_crowds(real_data):
+    crowds = []
+    for name in CROWDS:
+        draws = []
+        for seed in range(20 if name == "bluebird" else 2):
+            ballots, truth = public(real_data, name, 3, seed)
+            posteriors, known = by_default(ballots), truth >= 0
+            leads = (ballots.tallies == ballots.tallies.max(axis=1, keepdims=True))[known]
+            counted = np.mean(leads[np.arange(len(leads)), truth[known]] / leads.sum(axis=1))
+            right, confidence = accuracy(posteriors, truth), posteriors.max(axis=1)[known].mean()
+            shares = np.divide(sure_and_wrong(posteriors, truth, 0.9), known.sum())
+            draws.append([right - counted, confidence - right, *shares])
+        crowds.append(np.mean(draws, axis=0))
+    leads, gaps, sure, wrong = np.transpose(crowds)
+    assert leads.min() > -0.01 and abs(gaps.mean()) < 0.05
+    assert sure.mean() > 0.1 and wrong.sum() <= 0.08 * sure.sum()
 
 
 @pytest.mark.parametrize(

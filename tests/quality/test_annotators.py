@@ -59,6 +59,82 @@ def test_an_expert_is_not_flagged_by_a_crowd_that_is_wrong_together(assess):
     assert "ann0" not in flags(assess(votes, gold=gold))
 
 
+def ratings(seed, rows, raters, a_row=None, spread=1.1):
+    """Each of `raters` is (slope, shift): how they turn a row's worth into 1 to 5, with noise."""
+    chance = np.random.default_rng(seed)
+    who = np.argsort(chance.random((rows, len(raters))), axis=1)[:, :a_row]
+    slope, shift = np.array(raters).T[:, who]
+    worth = chance.normal(size=(rows, 1)) * np.reshape(spread, (-1, 1))
+    said = 3 + slope * worth + shift + chance.normal(0, 0.6, who.shape)
+    row, label = np.repeat(np.arange(rows), who.shape[1]), said.round().clip(1, 5).ravel()
+    votes = pl.DataFrame({"id": row, "annotator": who.ravel(), "label": label})
+    votes = votes.with_columns(truth=(3 + worth).round().clip(1, 5).ravel()[row])
+    return votes.cast(int).cast(pl.String).with_columns(annotator="ann" + pl.col("annotator"))
+
+
+@pytest.fixture
+def scale(repo):
+    repo.init(kind="ordinal", labels=["1", "2", "3", "4", "5"])
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_on_a_scale_a_harsh_rater_is_biased_and_not_flagged(repo, cli, assess, request, declared):
+    if declared:
+        request.getfixturevalue("scale")
+    found = assess(ratings(0, 900, [(0, 0), (0, 9), (-1, 0), (1, -1.5), *[(1, 0)] * 8], 5))
+    assert flags(found) == {"ann0": "random", "ann1": "constant", "ann2": "contrary"}
+    assert found["ann3"].bias.clear and found["ann3"].bias.steps < -1
+    assert found["ann3"].ability > 0.6 and found["ann2"].ability < -0.6
+    assert "'ann3' is biased" in cli("annotators -o report.html").output
+    assert cli.json("annotators")["ordinal"]
+    assert any("taken for a scale" in note for note in repo.annotators().notes) != declared
+
+
+def test_ability_and_bias_on_a_scale_are_the_plain_figures(repo, scale, assess):
+    votes = ratings(1, 200, [(1, 0.5), (1, 0), (0.8, -0.5)])
+    found = assess(votes)["ann0"]
+    wide = votes.pivot("annotator", index="id", values="label").cast(int)
+    own, others = wide["ann0"], (wide["ann1"] + wide["ann2"]) / 2
+    assert found.ability == approx(np.corrcoef(own, others)[0, 1])
+    assert found.bias.steps == approx((own - others).mean())
+    assert found.consensus.correct == ((own - others).abs() <= 0.5).sum()
+    assert repo.annotators().table["bias"].max() == found.bias.steps
+
+
+def test_one_reversed_scale_does_not_spoil_two_colleagues(scale, assess):
+    found = assess(ratings(2, 200, [(-1, 0), (1, 0), (1, 0)]))
+    assert flags(found) == {"ann0": "contrary"}
+    assert found["ann1"].ability > 0.6
+
+
+def test_of_two_raters_only_gold_tells_who_is_at_fault(repo, scale, assess):
+    votes = ratings(3, 300, [(0, 0), (1, 0)])
+    assert flags(assess(votes)) == {}
+    assert "cannot say who is at fault" in repo.annotators().notes[0]
+    gold = votes.select("id", label="truth").unique().filter(ROW < 150)
+    assert flags(assess(votes, gold=gold)) == {"ann0": "random"}
+
+
+def test_honest_raters_raise_no_alarm(scale, assess):
+    chance = np.random.default_rng(4)
+    raters = np.column_stack([chance.uniform(0.6, 1.3, 200), chance.normal(0, 0.6, 200)])
+    assert flags(assess(ratings(4, 2500, raters, 2))) == {}
+
+
+def test_a_batch_of_rows_that_are_all_alike_is_no_guessing(scale, assess):
+    votes = ratings(5, 1000, [(1, 0)] * 4, spread=np.repeat([0, 1.2], 500))
+    assert flags(assess(votes.filter((pl.col("annotator") != "ann0") | (ROW < 500)))) == {}
+
+
+def test_real_ratings(repo, scale, real_data):
+    repo.commit(real_data / "judges" / "summeval.people.csv")
+    repo.commit(real_data / "judges" / "summeval.models.csv", annotator_kind="model")
+    found = {each.annotator: each for each in repo.annotators().annotators}
+    assert flags(found) == {"mistral-v03": "random"}
+    assert [name for name, each in found.items() if each.kind == "model"][-1] == "gpt-4o"
+    assert found["gemini_flash"].bias.clear
+
+
 def test_nobody_is_scored_against_their_own_vote(assess):
     votes = panel(4, 200, [0.5, 0.5])
     agreed = votes.group_by("id").agg(pl.n_unique("label") == 1)["label"].mean()

@@ -105,8 +105,12 @@ def _print_report(report: AnnotatorsReport, limit: int) -> None:
     if report.undefined:
         output.line(f"Ability, lean and flags are undefined, because {report.undefined}.")
     header = ("annotator", "kind", "votes", "abstained", "gold", "with others", "ability")
-    output.some((*header, "leans to", "flag"), map(_cells, report.annotators), limit, "annotator")
-    if not report.undefined:
+    tendency = "bias" if report.ordinal else "leans to"
+    output.some((*header, tendency, "flag"), map(_cells, report.annotators), limit, "annotator")
+    if report.ordinal:
+        output.line()
+        output.line("Ability is the correlation with the others' ratings, and bias is in steps")
+    elif not report.undefined:
         output.line()
         output.line("with others: against the consensus of the others alone. Ability 0 is guessing")
     output.some(
@@ -150,6 +154,7 @@ def _print_markings(report: AnnotatorsReport, limit: int) -> None:
 
 def _cells(each: Annotator) -> tuple[object, ...]:
     lean = each.lean if each.lean and each.lean.clear else None
+    tendency = lean and f"{output.clipped(lean.label, 30)} {points(lean.share - lean.others)}"
     return (
         output.clipped(each.annotator, 40),
         None if each.kind == "person" else each.kind,
@@ -158,7 +163,7 @@ def _cells(each: Annotator) -> tuple[object, ...]:
         _score(each.gold),
         _score(each.consensus),
         decimal(each.ability, each.interval, places=2),
-        lean and f"{output.clipped(lean.label, 30)} {points(lean.share - lean.others)}",
+        f"{each.bias.steps:+z.2f}" if each.bias else tendency,
         each.flag,
     )
 

@@ -37,13 +37,17 @@ class Fit:
     undefined: str | None = None
 
 
-def fitted(ballots: Ballots, settings: AggregationSettings) -> Fit:
+def fitted(ballots: Ballots, settings: AggregationSettings, steps: Codes | None) -> Fit:
+    """`steps` places the classes on a scale, if they have one."""
     if settings.bayesian is not None:
         return _sampled(ballots, settings.method, settings.bayesian)
     if settings.method == "majority":
-        return Fit(*majority.winners(ballots))
+        return Fit(*majority.winners(ballots, steps))
     if settings.method == "auto":
-        blend = auto.fit(ballots)
+        if steps is not None and len(steps) > auto.LONGEST_SCALE:
+            reason = f"the scale has over {auto.LONGEST_SCALE} steps"
+            return Fit(*majority.winners(ballots, steps), undefined=reason)
+        blend = auto.fit(ballots, steps)
         won = _won(blend.posteriors)
         return Fit(*won, blend.priors, blend.confusion, converged=blend.converged)
     if settings.method == "dawid-skene":
@@ -68,7 +72,7 @@ def fitted(ballots: Ballots, settings: AggregationSettings) -> Fit:
     found = minimax.fit(ballots, settings.ordinal)
     if found.collapsed:
         reason = "each annotator has too few votes to outweigh minimax's penalty"
-        return Fit(*majority.winners(ballots), undefined=reason)
+        return Fit(*majority.winners(ballots, steps), undefined=reason)
     won = _won(found.posteriors, minimax.PRECISION)
     return Fit(*won, found.priors, found.confusion, converged=found.converged)
 

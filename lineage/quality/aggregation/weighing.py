@@ -23,6 +23,7 @@ from lineage.quality.aggregation.fitting import MOST_REPORTED, Fit, fitted, is_r
 from lineage.quality.aggregation.results import SURE, Aggregation, FittedAnnotator, Sampling
 from lineage.quality.aggregation.settings import AggregationSettings
 from lineage.quality.agreement.scale import scale_of
+from lineage.quality.agreement.steps import INFERRED, steps_of
 from lineage.quality.arrays import Codes
 from lineage.quality.methods.ballots import MOST_CELLS, Ballots
 from lineage.quality.methods.posteriors import vote_shares
@@ -133,14 +134,18 @@ def _of_classes(
     settings: AggregationSettings,
 ) -> Aggregation:
     order: list[str] = list(task.labels)
-    if asked.ordinal or (kind_of(task).is_ordered and settings.method == "minimax"):
+    is_scale = asked.ordinal or kind_of(task).is_ordered
+    if asked.ordinal or (is_scale and settings.method == "minimax"):
         scale = scale_of(task, pl.concat([votes["label"], anchors["label"]]), True)
         order = order if scale is None else scale.labels.to_list()
         settings = replace(settings, ordinal=settings.method == "minimax")
     ballots = Ballots.of(votes, anchors, order)
-    fit = fitted(ballots, settings)
+    steps = steps_of(task, ballots, is_scale) if is_scale or settings.method == "auto" else None
+    fit = fitted(ballots, settings, steps)
     if fit.undefined is not None:
         result, settings = replace(result, undefined=fit.undefined), _COUNTING
+    if settings.method in ("auto", "majority"):
+        settings = replace(settings, ordinal=steps is not None)
     labels = pl.DataFrame(
         {
             "id": ballots.ids,
@@ -199,9 +204,10 @@ def _undefined(task: Task, votes: pl.DataFrame, where: str | None, method: str) 
         return "no row has a vote that counts" if where is None else "no such row has a vote"
     if kind_of(task).marks_text and method != "auto":
         return f"{method} is for classes, and only auto weighs spans"
-    if unnamed := votes["annotator"].null_count():
+    unnamed = votes["annotator"].null_count()
+    if unnamed == votes.height or (unnamed and (method != "auto" or kind_of(task).marks_text)):
         return f"{counted(unnamed, 'vote')} came without a name"
-    if (votes["annotator"] == votes["annotator"][0]).all():
+    if votes["annotator"].n_unique() == 1:
         return "there is only one annotator"
     if (votes["label"] == votes["label"][0]).all():
         return "every vote is " + ("the same" if kind_of(task).marks_text else "for one class")
@@ -243,8 +249,12 @@ def _notes(
 ) -> Iterator[str]:
     if (kind := kind_of(task)).is_set:
         yield "Each whole set counts as one class."
-    if asked.ordinal and not kind.is_numeric and asked.method != "minimax":
-        yield "Of the methods, only minimax uses the order of the labels."
+    if asked.ordinal and not kind.is_numeric and used.method in ("dawid-skene", "glad"):
+        yield f"{used.method} does not use the order of the labels."
+    if used.ordinal and not (asked.ordinal or kind.is_ordered):
+        yield INFERRED
+    if used.method == "auto" and ballots.annotators.has_nulls():
+        yield "The votes without a name are all weighed alike."
     if used.method == "minimax" and fit.priors is not None:
         yield "One class dominates, so minimax took the classes' shares from the votes."
     if not has_columns:

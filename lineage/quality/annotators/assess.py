@@ -20,6 +20,7 @@ from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import voters
 from lineage.quality.agreement.estimate import Z
 from lineage.quality.agreement.figures import why_no_overlap
+from lineage.quality.agreement.steps import INFERRED, steps_of
 from lineage.quality.annotators import marking, notes
 from lineage.quality.annotators.ability import ability_errors, difficulties
 from lineage.quality.annotators.accuracy import accuracies, confusion_tables
@@ -28,6 +29,7 @@ from lineage.quality.annotators.gold import gold_of
 from lineage.quality.annotators.lean import group_leans, leans
 from lineage.quality.annotators.models import compared_with_people
 from lineage.quality.annotators.others import reference
+from lineage.quality.annotators.ratings import rated
 from lineage.quality.annotators.results import Annotator, AnnotatorsReport
 from lineage.quality.arrays import Codes, Mask
 from lineage.quality.methods import dawid_skene, glad
@@ -89,10 +91,14 @@ def assess_annotators(
     models = [] if undefined else compared_with_people(ballots, by_person)
     undefined = undefined or _why_no_fit(ballots)
     fit, undecided = None, list[str]()
+    steps = None if undefined else steps_of(task, ballots)
     if not undefined:
         fit = glad.fit(ballots)
-        annotators = _with_abilities(annotators, ballots, fit)
-        annotators, undecided = _against_others(annotators, ballots, heard, known)
+        if steps is None:
+            annotators = _with_abilities(annotators, ballots, fit)
+            annotators, undecided = _against_others(annotators, ballots, heard, known)
+        else:
+            annotators, undecided = rated(annotators, ballots, steps, heard, known)
         heard = heard & np.array([not each.flag for each in annotators])[ballots.annotator]
         annotators = _with_leans(annotators, ballots, heard, votes, values)
     annotators = sorted([*annotators, *everyone.values()], key=_concern)
@@ -102,10 +108,13 @@ def assess_annotators(
         gold.warnings.append("None of the gold rows has a vote here.")
     said = [
         *notes.on_flags(annotators, undecided),
+        *notes.on_biases(annotators),
         *notes.on_leans(annotators, None if undefined else by),
-        *notes.on_models(models),
+        *notes.on_models(models if steps is None else ()),
         *notes.on_evidence(annotators, gold_rows, of_people),
     ]
+    if steps is not None and not kind.is_ordered:
+        said.append(INFERRED)
     if unnamed:
         said.append(f"This leaves out {counted(unnamed, 'vote')} without a name.")
     return AnnotatorsReport(
@@ -122,6 +131,7 @@ def assess_annotators(
         read=tuple(gold.read),
         notes=tuple(said),
         warnings=tuple(gold.warnings),
+        ordinal=steps is not None,
         _classes=tuple(ballots.classes),
         _difficulty=difficulties(ballots, fit),
     )

@@ -22,9 +22,9 @@ from lineage.quality.methods.dawid_skene import DawidSkene
 
 # As parts of what colleagues know, which is taken to be at least half of the rows.
 _WEAK, _NEXT_TO_NOTHING, _LEAST_USUAL = 0.6, 0.25, 0.5
-_NEARLY_ALWAYS = 0.95
-_LEAST_KAPPA, _ENOUGH_VOTES = 0.1, 100
-_LEAD_ON_GOLD = 2
+NEARLY_ALWAYS = 0.95
+_LEAST_KAPPA, ENOUGH_VOTES = 0.1, 100
+LEAD_ON_GOLD = 2
 _GUESS_STEPS = 30
 _PATTERN_CHANCE, _PATTERN_STRENGTH = 1e-4, 0.1
 
@@ -49,7 +49,7 @@ def flags_of(
     """
     ballots = fit.ballots
     first = _trial(ballots, others)
-    doubted = first.guessing | (first.unbacked & (first.votes >= _ENOUGH_VOTES))
+    doubted = first.guessing | (first.unbacked & (first.votes >= ENOUGH_VOTES))
     if not doubted.any():
         return {}, []
     witnesses = reference(fit, heard & ~(first.guessing | first.unbacked)[ballots.annotator], gold)
@@ -58,7 +58,7 @@ def flags_of(
     tested = (gold >= 0) & (others.consensus >= 0)
     lead = np.bincount(ballots.annotator, tested & (ballots.label == gold))
     lead -= np.bincount(ballots.annotator, tested & (others.consensus == gold))
-    flagged = first.guessing & (second.guessing | first.constant) & (lead < _LEAD_ON_GOLD)
+    flagged = first.guessing & (second.guessing | first.constant) & (lead < LEAD_ON_GOLD)
     expected = np.where(gold >= 0, gold, witnesses.consensus)
     flags: dict[int, Flag] = {}
     for number in np.flatnonzero(flagged).tolist():
@@ -102,7 +102,7 @@ def _trial(ballots: Ballots, against: Reference) -> _Trial:
     return _Trial(
         votes,
         guessing=is_sure & (together < _NEXT_TO_NOTHING * usual * spread),
-        constant=habits.max(axis=1) >= _NEARLY_ALWAYS,
+        constant=habits.max(axis=1) >= NEARLY_ALWAYS,
         unbacked=together < _LEAST_KAPPA * votes * (1 - np.sum(habits**2, axis=1)),
     )
 

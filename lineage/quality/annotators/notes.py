@@ -29,9 +29,20 @@ def on_flags(annotators: Sequence[Annotator], undecided: Sequence[str]) -> Itera
         )
 
 
+def on_biases(annotators: Sequence[Annotator]) -> Iterator[str]:
+    biased = [(each, each.bias) for each in annotators if each.bias and each.bias.clear]
+    sound = [(each, bias) for each, bias in biased if not each.flag]
+    for each, bias in sorted(sound, key=lambda found: -abs(found[1].steps))[:_MOST]:
+        yield (
+            f"{quoted(each.annotator)} is biased, and rates {abs(bias.steps):.1f} steps "
+            f"{'higher' if bias.steps > 0 else 'lower'} than the others on the same rows."
+        )
+
+
 def on_leans(annotators: Sequence[Annotator], by: str | None) -> Iterator[str]:
     sound = [each for each in annotators if not each.flag]
-    overall = [(each, each.lean) for each in sound if each.lean and each.lean.clear]
+    unbiased = [each for each in sound if not (each.bias and each.bias.clear)]
+    overall = [(each, each.lean) for each in unbiased if each.lean and each.lean.clear]
     for each, lean in sorted(overall, key=lambda found: -found[1].interval[0])[:_MOST]:
         yield f"{quoted(each.annotator)} {_leans(lean)}."
     within = [(each, lean) for each in sound for lean in each.group_leans]

@@ -74,6 +74,19 @@ class GroupLean(Lean):
 
 
 @dataclass(frozen=True)
+class Bias:
+    """On `rows` of a scale, the annotator rates so many `steps` above the gold or the others.
+
+    It is `clear` if it is beyond chance, and not small.
+    """
+
+    rows: int
+    steps: float
+    interval: Interval
+    clear: bool
+
+
+@dataclass(frozen=True)
 class Annotator:
     """`consensus` is the accuracy against the others' votes, without the annotator's own.
 
@@ -94,6 +107,7 @@ class Annotator:
     confusion: Table = field(default_factory=dict)
     gold_marking: Marking | None = None
     consensus_marking: Marking | None = None
+    bias: Bias | None = None
 
     @property
     def marking(self) -> Marking | None:
@@ -130,7 +144,8 @@ class ModelComparison:
 class AnnotatorsReport(Result):
     """The flagged annotators come first, and then the weakest.
 
-    `undefined` says why there are no abilities, if there are none.
+    `undefined` says why there are no abilities, if there are none. They are correlations if the
+    labels were taken as `ordinal`.
     """
 
     version: str
@@ -146,6 +161,7 @@ class AnnotatorsReport(Result):
     read: tuple[FileReading, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    ordinal: bool
     _classes: tuple[str, ...] = field(repr=False)
     _difficulty: pl.DataFrame = field(repr=False, compare=False)
 
@@ -156,9 +172,12 @@ class AnnotatorsReport(Result):
 
     @property
     def table(self) -> pl.DataFrame:
-        """One line an annotator. Spans and sets add their scores, and those of each class."""
+        """One line an annotator. A scale adds the bias, and spans and sets their scores."""
         lines = [_line(each) for each in self.annotators]
         table = pl.DataFrame(lines, schema=_COLUMNS, orient="row")
+        if self.ordinal:
+            biases = [each.bias and each.bias.steps for each in self.annotators]
+            return table.with_columns(bias=pl.Series(biases, dtype=pl.Float64))
         if not any(each.marking for each in self.annotators):
             return table
         scores = [_scores(each, self.marked_classes) for each in self.annotators]

@@ -39,7 +39,7 @@ class Ballots:
     ) -> "Ballots":
         """`votes` has id, annotator and label, one line for each id and annotator.
 
-        Votes without a name all have the first annotator, null. Only tallies can be made of those.
+        Votes without a name all have the first annotator, null. It may vote often on a row.
         `anchors` has id and label; those without votes are dropped. The classes are the labels
         in either, those in `order` first and in that order.
         """

@@ -4,8 +4,10 @@ A fit takes a row's n votes for n independent witnesses. If their errors correla
 worth n / (1 + (n - 1) * r), so the row's log-odds are divided by that design effect
 (Kish 1965, Survey Sampling).
 
-Rows that mislead nearly everyone leave no trace in the votes. They are taken to be a tenth as
-common as the errors that the fit itself expects, and every posterior is flattened by that much.
+A few votes cannot show r: three who agree look the same whether they are right or misled together.
+But what even the best annotators get wrong is mostly the row's doing, and would mislead others too.
+So a row's chance of error is raised to about the best annotators' error rate, if it is below that.
+This floor falls quickly as the row's votes grow, because they then show r.
 """
 
 import numpy as np
@@ -16,19 +18,30 @@ from lineage.quality.methods.posteriors import anchored, normalized
 
 # Errors are measured against the fitted classes, which follow the votes and so hide most of r.
 _HIDDEN_CORRELATION = 4
-_UNSEEN_ERRORS = 0.1
+# The best annotators are those who gave this share of the votes.
+_BEST = 0.1
+# So few votes cannot show that an annotator is not among the best, so half their errors count.
+_UNTRIED = 8
+# Up to so many votes on a row, the floor is the whole of their error rate.
+_FEW_VOTES = 3
 
 
-def calibrated(ballots: Ballots, log_joint: Floats, rates: Floats) -> Floats:
+def calibrated(ballots: Ballots, log_joint: Floats, priors: Floats, rates: Floats) -> Floats:
     """The posteriors, from log P(a row's class and its votes) and the annotators' matrices."""
-    classes = len(ballots.classes)
+    votes, chance = ballots.votes_a_row[:, None], 1 / len(ballots.classes)
     measured = _error_correlation(ballots, normalized(ballots, log_joint)[0], rates)
     correlation = np.clip(_HIDDEN_CORRELATION * measured, 0, 1)
-    design_effect = 1 + (ballots.votes_a_row[:, None] - 1) * correlation
-    posteriors, _ = normalized(ballots, log_joint / design_effect)
-    errors = 1 - posteriors.max(axis=1)[ballots.anchor < 0]
-    flattening = _UNSEEN_ERRORS * errors.sum() / max(len(errors), 1) * classes / (classes - 1)
-    return anchored(ballots, (1 - flattening) * posteriors + flattening / classes)
+    posteriors, _ = normalized(ballots, log_joint / (1 + (votes - 1) * correlation))
+
+    # Error rates here are shares of what guessing gets wrong, so at 1 no class would lead.
+    volumes = np.bincount(ballots.annotator)
+    errors = (1 - np.einsum("jkk,k->j", rates, priors)) * volumes / (volumes + _UNTRIED)
+    of_the_best = min(np.quantile(errors[ballots.annotator], _BEST) / (1 - chance), 0.99)
+    floor = of_the_best * np.minimum(_FEW_VOTES / votes, 1) ** 2
+    doubt = np.minimum((1 - posteriors.max(axis=1, keepdims=True)) / (1 - chance), 1 - 1e-9)
+    # A smooth maximum of the two, so that the surer of two rows stays the surer.
+    raised = np.sqrt(doubt**2 + floor**2 * (1 - doubt**2))
+    return anchored(ballots, chance + (posteriors - chance) * (1 - raised) / (1 - doubt))
 
 
 def _error_correlation(ballots: Ballots, posteriors: Floats, rates: Floats) -> float:
