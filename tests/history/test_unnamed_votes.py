@@ -124,6 +124,8 @@ def test_soft_labels_of_sets_and_of_several_tasks(repo, commit):
     repo.export("one.csv", soft_labels=True)
     assert pl.read_csv("one.csv").select("p_p", "p_q").row(0) == (1, 0.5)
     commit("id,mood", "1,glad", task="mood", annotator="a")
+    # Row 1 is partly tied, and a file of that row alone would be a round that settles it.
+    commit("id,text", "2,y")
     repo.export("two.csv", soft_labels=True)
     assert pl.read_csv("two.csv").columns[-3:] == ["p_label_p", "p_label_q", "p_mood_glad"]
     assert repo.commit("two.csv").version is None
