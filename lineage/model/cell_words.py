@@ -33,6 +33,13 @@ def parts_in_words(cell: str) -> list[str]:
     return list(_lines(value_of(cell), ""))
 
 
+def turns_in_words(cell: str) -> list[Turn]:
+    """The turns of a structured cell that is a chat. Any other has none."""
+    value = value_of(cell)
+    messages = value if isinstance(value, list) else [value]
+    return list(filter(None, map(_turn, messages))) if turns_of(value) else []
+
+
 def cells_in_words(cells: pl.Series) -> pl.Series:
     return pl.Series(cells.name, [cell and cell_in_words(cell) for cell in cells], pl.String)
 

@@ -87,7 +87,7 @@ def carried(spans: Sequence[Marked], before: Texts, after: Texts) -> list[Marked
 
     moved = []
     for span in spans:
-        name = _text_of(span, before) or ""
+        name = text_under(span, before) or ""
         if (old := before.get(name)) and (new := after.get(name)) and old != new:
             start, end = offsets_after(old, new, span.start, span.end)
             span = span._replace(start=start, end=end)
@@ -137,7 +137,7 @@ def _whole(span: Marked, texts: Texts) -> str:
 
 def _quoted(span: Marked, texts: Texts) -> tuple[str, str]:
     """Its words, and what tells them from the same words elsewhere. Without a text, its offsets."""
-    if (name := _text_of(span, texts)) is None:
+    if (name := text_under(span, texts)) is None:
         return f"{span.start}–{span.end}", f" (in {span.on})" if span.on else ""
     text = texts[name] or ""
     words = text[span.start : span.end]
@@ -148,7 +148,7 @@ def _quoted(span: Marked, texts: Texts) -> tuple[str, str]:
     return json.dumps(words, ensure_ascii=False), f" ({' '.join(place)})" if place else ""
 
 
-def _text_of(span: Marked, texts: Texts) -> str | None:
+def text_under(span: Marked, texts: Texts) -> str | None:
     """The name of the text that a span is on. One that does not say is on the one that it fits."""
     fitting = {
         name: text

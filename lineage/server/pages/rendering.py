@@ -4,11 +4,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from lineage.reports.pages import templates
-from lineage.server.pages import wording
+from lineage.server.pages import showing, wording
 from lineage.server.problems import Problem
 
 _templates = templates("lineage.server.pages")
-_templates.globals["words"] = wording
+_templates.globals |= {"words": wording, "showing": showing}
 
 
 def render(template: str, status: int = 200, /, **values: object) -> HTMLResponse:
