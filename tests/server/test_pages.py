@@ -53,7 +53,8 @@ def test_every_kind_of_link_leads_to_a_page_where_values_stay_text(odd):
         link = urlsplit(address := waiting.pop())
         query = parse_qs(link.query)
         kind = (link.path, *sorted(query), *query.get("view", ()))
-        if kind in seen or len(query) > 2 or "branch" in query or "document" in link.path:
+        is_elsewhere = query.get("branch", ["main"]) != ["main"] or "document" in link.path
+        if kind in seen or len(query) > 3 or is_elsewhere:
             continue
         seen.add(kind)
         page = Read(odd, address)

@@ -28,6 +28,7 @@ def diff(
     if not old:
         parents = page.versions_up_to(new)[0].parents
         old = parents[0] if parents else new
+    page.showing(old=old, new=new)
     filters = {"guideline": guideline, "annotator": annotator, "label": label, "change": change}
     found = None
     if whole or _rows_between(page, old, new) <= _QUICK:
@@ -41,7 +42,12 @@ def diff(
         )
     guidelines = page.repository.guidelines()
     return page.show(
-        "diff.html", old=old, new=new, filters=filters, found=found, guidelines=guidelines
+        "diff.html",
+        old=page.name_of(old),
+        new=page.name_of(new),
+        filters=filters,
+        found=found,
+        guidelines=guidelines,
     )
 
 

@@ -1,6 +1,10 @@
-"""The layout that all pages share: the current branch and task, and links that keep them."""
+"""The layout that all pages share: the current branch and task, and links that keep them.
 
-from dataclasses import dataclass
+A pull renumbers versions and a switch changes the store's own branch, so every address names its
+branch, and a version by its commit.
+"""
+
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated
 from urllib.parse import urlencode
@@ -25,6 +29,9 @@ from lineage.server.tasks import task_among
 
 Offset = Annotated[int, Query(ge=0)]
 
+_VERSION_PARAMETERS = ("at", "old", "new")
+_ID_LENGTH = 12
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -32,6 +39,7 @@ class Frame:
     visit: Visit
     asked_task: str | None
     size: int = PAGE
+    _shown: dict[str, str] = field(default_factory=dict)
 
     @property
     def repository(self) -> Repository:
@@ -70,9 +78,28 @@ class Frame:
 
     def versions_up_to(self, name: str) -> list[Version]:
         """The newest first. The branch's own versions need no second reading of the store."""
-        places = (n for n, each in enumerate(self.versions) if each.version == name)
+        commit = self.pin(name)
+        places = (n for n, each in enumerate(self.versions) if each.commit.startswith(commit))
         place = next(places, None)
         return self.repository.log(at=name) if place is None else self.versions[place:]
+
+    @cached_property
+    def _pins(self) -> dict[str, str]:
+        pins = {each.version: each.commit[:_ID_LENGTH] for each in self.versions}
+        return pins | {pin: pin for pin in pins.values()}
+
+    def pin(self, name: str) -> str:
+        """The commit that a version, tag or branch now stands for, as an address holds it."""
+        if name not in self._pins:
+            self._pins[name] = self.visit.commit_of(name)[:_ID_LENGTH]
+        return self._pins[name]
+
+    def name_of(self, name: str) -> str:
+        """What people call that commit today, such as v7."""
+        return self.versions_up_to(name)[0].version
+
+    def is_newest(self, name: str) -> bool:
+        return self.head.commit.startswith(self.pin(name))
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -107,17 +134,39 @@ class Frame:
     @property
     def kept(self) -> dict[str, str]:
         """The parameters that go along from page to page."""
-        given = {"branch": self.visit.branch, "task": self.asked_task}
+        given = {"branch": self.head.name if self.has_versions else None, "task": self.asked_task}
         return {name: value for name, value in given.items() if value}
 
     def link(self, path: str, /, **parameters: object) -> str:
-        given = {k: v for k, v in (self.kept | parameters).items() if v is not None and v != ""}
+        """An address on this branch and task. A version may be given by any of its names."""
+        given = {
+            name: self.pin(str(value)) if name in _VERSION_PARAMETERS else value
+            for name, value in (self.kept | parameters).items()
+            if value is not None and value != ""
+        }
         return f"{path}?{urlencode(given)}" if given else path
 
     def here(self, **parameters: object) -> str:
         """This page with some parameters changed, from its start unless `offset` is one."""
-        now = {**self.request.query_params, "offset": None, "whole": None}
+        now = {**self.request.query_params, **self._shown, "offset": None, "whole": None}
         return self.link(self.request.url.path, **(now | parameters))
+
+    def showing(self, **parameters: str) -> None:
+        """Say what the page took for parameters that its address left out. `here` keeps them."""
+        self._shown.update(parameters)
+
+    @property
+    def address(self) -> str:
+        """What site.js puts in the address bar, so that a copy of it shows this page again."""
+        return self.here(offset=self.request.query_params.get("offset"))
+
+    def on_branch(self, branch: Branch) -> str:
+        """This page on another branch, which has other versions and may lack the row or task."""
+        path = "/rows" if self.request.url.path == "/row" else self.request.url.path
+        task = self.task.name if self.asked_task and self.task else None
+        if task and task not in (each.name for each in self.repository.tasks(branch.commit)):
+            task = None
+        return self.link(path, branch=branch.name, task=task)
 
     def show(self, template: str, /, **values: object) -> HTMLResponse:
         return render(template, page=self, **values)

@@ -12,6 +12,7 @@ router = APIRouter()
 
 @router.get("/row")
 def row(page: Page, id: str, at: str = "") -> HTMLResponse:
+    at = "" if not at or page.is_newest(at) else page.name_of(at)
     story = page.repository.blame(id, at=at or page.head.commit)
     columns = page.repository.columns(at or page.head.commit)
     texts = [column.name for column in columns if column.role == "text"]

@@ -18,6 +18,7 @@ def rows(
     offset: Offset = 0,
 ) -> HTMLResponse:
     version = at or page.head.commit
+    page.showing(at=version)
     # An older version may be from before the task.
     task = page.task.name if page.task and page.task in page.repository.tasks(version) else None
     found = page.repository.rows(

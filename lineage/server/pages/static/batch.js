@@ -65,7 +65,7 @@ export class Batch {
     const result = await this.#send(sent, this.#queue.commit, options);
     for (const [id] of sent) this.decisions.delete(id);
     this.#save();
-    return { version: result.version, decisions: sent.length, warnings: result.warnings };
+    return { ...result, decisions: sent.length };
   }
 
   async #send(decisions, seen, options) {

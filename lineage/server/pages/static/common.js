@@ -70,9 +70,8 @@ export function notice(problem) {
   return make("p.notice.bad.text", message, problem.hint && make("small", problem.hint));
 }
 
-export function committed(version, what) {
-  const link = version === "v1"
-    ? make("a", { href: address("/rows") }, "See its rows")
-    : make("a", { href: address("/diff", { new: version }) }, "See what changed");
+// The link holds the commit, because a pull may give its number to a colleague's.
+export function committed({ version, commit, branch }, what) {
+  const link = make("a", { href: address("/diff", { branch, new: commit.slice(0, 12) }) }, "See what changed");
   return make("p.notice.good", `Committed ${what} as ${version}. `, link);
 }

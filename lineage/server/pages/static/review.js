@@ -184,7 +184,7 @@ draw();
 if (history.state) {
   const { version, decisions, warnings } = history.state;
   outcome.append(
-    version ? committed(version, counted(decisions, "decision")) : make("p.notice", "Those rows were already decided so."),
+    version ? committed(history.state, counted(decisions, "decision")) : make("p.notice", "Those rows were already decided so."),
     ...warnings.map((warning) => make("p.notice.text", warning)),
   );
   history.replaceState(null, "");

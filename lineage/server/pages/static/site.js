@@ -1,4 +1,4 @@
-// What every page does: local times, the parts that come later, and reports' styles.
+// What every page does: its full address, local times, the parts that come later, and reports' styles.
 import { make } from "./common.js";
 
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -29,6 +29,10 @@ async function load(placeholder) {
   placeholder.replaceWith(part);
   finish(part);
 }
+
+// The address as the server understood it: with the branch, and with commits for versions.
+const understood = document.querySelector(".site")?.dataset.address;
+if (understood) history.replaceState(history.state, "", understood + location.hash);
 
 finish(document.body);
 for (const button of document.querySelectorAll("[data-back]")) {

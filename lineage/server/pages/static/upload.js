@@ -87,7 +87,7 @@ async function save() {
     const result = await send(body, { ...parameters, message, unchanged_since: parent });
     form.reset();
     forget();
-    outcome.append(result.version ? committed(result.version, body.name) : make("p.notice", "Nothing in it was new."));
+    outcome.append(result.version ? committed(result, body.name) : make("p.notice", "Nothing in it was new."));
   } catch (problem) {
     const what = problem.ids?.length ? `${counted(problem.ids.length, "row")} of these` : "the dataset";
     if (problem.error !== "outdated") outcome.replaceChildren(notice(problem));
