@@ -13,6 +13,10 @@ def address_of(page):
     return next(given["data-address"] for _, given in page.tags if "data-address" in given)
 
 
+def chosen(page):
+    return [given["value"] for tag, given in page.tags if tag == "option" and "selected" in given]
+
+
 @pytest.fixture
 def two_tasks(repo):
     """`topic` begins in v2. Both tasks change in v3."""
@@ -34,7 +38,7 @@ def test_a_pull_that_renumbers_versions_moves_no_address(serve, repo, tmp_path):
     client = serve(repo)
     changes, rows = Read(client, "/diff", new="v2"), Read(client, "/rows", label="neg")
     link = next(each for each in Read(client, "/").links if "new=" in each)
-    assert mine[:12] in link
+    assert chosen(changes)[1] == chosen(rows)[-1] == chosen(Read(client, "/sql"))[0] == mine[:12]
 
     repo.pull()
     assert Read(client, "/diff", new="v2").rows == ["theirs"]

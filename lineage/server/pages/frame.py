@@ -98,6 +98,17 @@ class Frame:
         """What people call that commit today, such as v7."""
         return self.versions_up_to(name)[0].version
 
+    def version_choices(self, chosen: str) -> dict[str, str]:
+        """What a list of versions offers, by commit: the branch's own, then others' newest."""
+        choices = {
+            self.pin(each.version): " · ".join(filter(None, (each.version, each.message)))[:46]
+            for each in self.versions
+        }
+        for branch in self.branches:
+            choices.setdefault(branch.commit[:_ID_LENGTH], f"{branch.name}:{branch.version}")
+        choices.setdefault(self.pin(chosen), self.name_of(chosen))
+        return choices
+
     def is_newest(self, name: str) -> bool:
         return self.head.commit.startswith(self.pin(name))
 
