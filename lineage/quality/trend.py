@@ -8,6 +8,7 @@ from functools import partial
 import polars as pl
 
 from lineage.history.query.memo import Memo
+from lineage.history.query.past_votes import PastVotes
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, column_key, keys_of
 from lineage.model.display import Result
@@ -69,10 +70,10 @@ def trend(catalog: Catalog, commit: Commit, task: Task, with_agreement: bool) ->
         rows.update(_steps.get(catalog, (each.id, task), partial(step_of, each)))
         classes = {name: n for name, n in rows.items() if n and name is not None}
         balance.append(Balance(each.version, rows[None], classes))
-    agreement = []
+    agreement, votes = [], PastVotes(catalog, commit, task)
     for each in _to_measure(commit.line, task) if with_agreement else ():
         key = (each.id, task, tuple(catalog.aliases.items()))
-        figures = _measured.get(catalog, key, partial(_measure, catalog, each, task))
+        figures = _measured.get(catalog, key, partial(_measure, votes, each, task))
         agreement.append(Agreement(each.version, *figures))
     return Trend(task.name, tuple(balance), tuple(agreement))
 
@@ -113,9 +114,9 @@ def _to_measure(line: Sequence[Commit], task: Task) -> list[Commit]:
     return [*changing[:-1:stride], *changing[-1:]]
 
 
-def _measure(catalog: Catalog, commit: Commit, task: Task) -> _Measured:
-    from lineage.quality.agreement.measure import usual_panel
+def _measure(votes: PastVotes, commit: Commit, task: Task) -> _Measured:
+    from lineage.quality.agreement.measure import panel_of
 
-    panel, _ = usual_panel(catalog, commit, task)
+    panel, _ = panel_of(votes.latest(commit), task)
     rows, alpha = len(panel.ids), panel.alpha
     return (rows, alpha.value, alpha.interval()) if alpha else (rows, None, None)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from lineage.errors import advice, counted
 from lineage.history.query.selection import task_of
 from lineage.history.query.votes import TaskVotes
@@ -19,7 +21,12 @@ from lineage.store.commits import Commit
 
 def usual_panel(catalog: Catalog, commit: Commit, task: Task) -> tuple[Panel, bool]:
     """What `measure_agreement` takes its figures from by default, and whether it is of people."""
-    votes = answers(TaskVotes(catalog, commit, task).latest, task)
+    return panel_of(TaskVotes(catalog, commit, task).latest, task)
+
+
+def panel_of(latest: pl.DataFrame, task: Task) -> tuple[Panel, bool]:
+    """`usual_panel` for each annotator's latest votes."""
+    votes = answers(latest, task)
     scale, of_people = scale_of(task, votes["label"], ordinal=False), people_suffice(votes)
     return Panel(votes.filter(BY_PERSON) if of_people else votes, task, scale), of_people
 

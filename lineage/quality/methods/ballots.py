@@ -163,6 +163,11 @@ class AnnotatorLabels:
 
 def _ranked(values: pl.Series) -> tuple[pl.Series, Codes]:
     """The distinct values in order, and each value's place among them."""
+    if values.dtype.is_unsigned_integer() and not values.has_nulls():
+        numbers = values.to_numpy().astype(np.intp)
+        if numbers.max(initial=0) < MOST_CELLS:  # counting is faster than a join
+            is_used = np.bincount(numbers) > 0
+            return pl.Series(values.name, np.flatnonzero(is_used)), is_used.cumsum()[numbers] - 1
     distinct = values.unique().sort()
     return distinct, _codes(values, distinct)
 

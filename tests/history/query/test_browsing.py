@@ -157,6 +157,34 @@ def test_trend_is_each_version_measured_alone(repo):
         assert agreement.alpha == pytest.approx(repo.agreement(agreement.version).alpha)
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_trend_follows_votes_that_are_replaced_renamed_or_lose_their_row(repo, seed):
+    draw = random.Random(seed)
+
+    def vote(names, day, labels="abc"):
+        rows = draw.sample(range(30), 20)
+        votes = [(str(n), name, draw.choice(labels)) for n in rows for name in names]
+        votes = pl.DataFrame(votes, ["id", "annotator", "label"], orient="row")
+        repo.commit(votes.with_columns(labelled_at=pl.lit(f"2024-01-{day:02}")))
+
+    vote(["ann1", "ann2", "ann3"], 5)
+    vote(["ann1", "ann4"], 9)
+    vote(["ann1", "ann2"], 7)
+    repo.remap({"c": "b"})
+    repo.rm([row.id for row in repo.rows().rows[:6]], reason="spam")
+    repo.revert()
+    repo.alias({"ann4": "ann3"})
+    vote(["ann2", "ann5"], 11, "ab")
+    repo.withdraw("ann2", reason="guessing")
+    repo.erase(repo.rows().rows[0].id, reason="asked")
+    measured = repo.trend().agreement
+    assert len(measured) >= 8
+    for each in measured:
+        alone = repo.agreement(each.version)
+        assert (each.rows, each.alpha) == (alone.rows, pytest.approx(alone.alpha))
+        assert each.interval == pytest.approx(alone.intervals["alpha"])
+
+
 def test_the_index_reads_what_a_scan_reads(small, commit, monkeypatch):
     monkeypatch.setattr(row_index, "ROW_GROUP", 2)
     monkeypatch.setattr(row_index, "_READ_WHOLE_BYTES", 0)
