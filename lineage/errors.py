@@ -82,6 +82,7 @@ def advice(*parts: str, **values: str) -> Advice:
 
     A part is a literal: a sentence, or an alternative that begins with ", or". A user's text
     goes in `values`, and so may a `Flag`, or other advice, which then joins that part.
+    An option's value follows it after a space, or stands with it, as in `{--base HEAD}`.
     """
 
     from string import Formatter  # late, as every command imports this module
@@ -89,8 +90,11 @@ def advice(*parts: str, **values: str) -> Advice:
     def pieces(part: str) -> Iterable[str]:
         for text, name, _, _ in Formatter().parse(part):
             yield text
-            if name:
-                value = Flag(name) if name.startswith("--") else values[name]
+            if name and name.startswith("--"):
+                flag, *rest = name.partition(" ")
+                yield from (Flag(flag), *filter(None, rest))
+            elif name:
+                value = values[name]
                 yield from sum(value.parts, ()) if isinstance(value, Advice) else [value]
 
     first, *rest = filter(None, parts)
@@ -101,7 +105,7 @@ def passing(options: Iterable[tuple[str, str]]) -> Advice:
     """Flags with their values, ready for a shell: `--ignore a --ignore 'b c'`."""
     from shlex import quote
 
-    pieces = [each for flag, value in options for each in (" ", Flag(flag), f" {quote(value)}")]
+    pieces = [each for flag, value in options for each in (" ", Flag(flag), " ", quote(value))]
     return _advice([tuple(pieces[1:])])
 
 

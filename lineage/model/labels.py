@@ -9,6 +9,7 @@ import polars as pl
 from lineage.errors import InputError, advice, listed, quoted
 from lineage.model.columns import Task
 from lineage.model.label_cells import dumped, names_in
+from lineage.model.label_hints import init_with
 from lineage.model.spellings import alike, label_keys
 
 # What people and tools join several labels with.
@@ -49,9 +50,9 @@ def members_of(label: str, task: Task) -> list[str]:
             label,
             f"{quoted(label)} may be one label or several",
             advice(
-                "Pass {--label-separator} '{mark}' to part it there",
+                "Pass {--label-separator} {mark} to part it there",
                 ", or write it as a JSON list.",
-                mark=mark[0],
+                mark=quoted(mark[0]),
             ),
         )
     items = names_in(label) if label.startswith("[") else [label]
@@ -89,8 +90,12 @@ def declared_spelling(
             cell,
             f"{quoted(name)} is not a label of the task {quoted(task.name)}; "
             f"the nearest is {quoted(declared[nearest])}",
-            f"Its labels are {listed(task.labels, most=12)}. Correct the file, "
-            "or declare the new label with `lineage init --labels`.",
+            advice(
+                "Its labels are {labels}.",
+                "Correct the file, or declare the new label with {declaring}.",
+                labels=listed(task.labels, most=12),
+                declaring=init_with(task, "--labels", labels=[*task.labels, name]),
+            ),
         )
 
     return spelling

@@ -28,7 +28,9 @@ def its_columns(table: Table) -> str:
 
 
 def no_column(table: Table, name: str, way_out: str = "") -> InputError:
-    hint = f"{its_columns(table)} {way_out}".strip()
+    hint = advice(
+        "{columns}", "{way_out}" * bool(way_out), columns=its_columns(table), way_out=way_out
+    )
     return InputError(f"{table.name} has no column {quoted(name)}", hint)
 
 

@@ -13,7 +13,9 @@ from lineage.formats.columns.gathered import Gathered
 from lineage.formats.columns.likeness import MOST_CLASSES, known_classes
 from lineage.formats.tables import usual_names
 from lineage.model import vote_cells
+from lineage.model.columns import Task
 from lineage.model.label_cells import list_in, with_sorted_keys
+from lineage.model.label_hints import declaring_kind
 from lineage.model.spellings import folded
 from lineage.model.vote_cells import cell_of, object_in
 
@@ -71,7 +73,8 @@ def _refuse_objects_of_numbers(claims: Claims, key: str) -> None:
             "which may be votes",
             advice(
                 "If so, pass {--votes} {own}.",
-                "To keep each cell whole as a class, first run `lineage init --kind class`.",
+                "To keep each cell whole as a class, first run {as_classes}.",
+                as_classes=declaring_kind(Task(), "class"),
                 own=shlex.quote(claims.name(key)),
             ),
         )

@@ -7,7 +7,7 @@ from itertools import product
 
 import polars as pl
 
-from lineage.errors import InputError, counted, quoted
+from lineage.errors import InputError, advice, counted, quoted
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.csv.reader import Delimited
@@ -113,12 +113,20 @@ class Gaps:
         listing = Task(column.name, labels=tuple(in_order(others) or "ABC"))
         gap, kept = declaring(listing, []), declaring(listing, [NA])
         if of_votes or len(stored) or self._is_gap_elsewhere():
-            hint = f"Declare the labels first: {gap} if it is a gap, and {kept} if it is a class."
+            hint = advice(
+                "Declare the labels first: {gap} if it is a gap, and {kept} if it is a class.",
+                gap=gap,
+                kept=kept,
+            )
             raise InputError(message, hint)
         # An export of a store that has such a class looks just like this.
         self.warnings.append(
-            f"{message}, and is read as a class. "
-            f"If it is a gap, revert this version, run {gap}, and commit the file again."
+            advice(
+                "{message}, and is read as a class.",
+                "If it is a gap, revert this version, run {gap}, and commit the file again.",
+                message=message,
+                gap=gap,
+            )
         )
         return False
 

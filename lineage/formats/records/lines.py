@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.errors import InputError, quoted
+from lineage.errors import InputError, advice, quoted
 from lineage.formats.columns.roles import Roles
 from lineage.formats.records.times import latest_time, parse_times
 from lineage.formats.tables.cells import trimmed
@@ -48,7 +48,10 @@ def lines_of(
             lacks_id &= is_no_text(lines["text_hash"])
         refuse_first(lacks_id, "the id is empty", "Give every row an id.")
     else:
-        hint = "Without an id column a row is known by its text. Remove it, or name ids with --id."
+        hint = advice(
+            "Without an id column a row is known by its text.",
+            "Remove it, or name ids with {--id}.",
+        )
         refuse_first(is_no_text(lines["text_hash"]), "the text is empty", hint)
     for detail, key in roles.details.items():
         values = trimmed(cells[key])
@@ -75,18 +78,21 @@ def _times(
         if all(parse_times(bad[:1], order).count() for order in (True, False)):
             raise InputError(
                 f"{where(bad[0])} may have the day or the month first",
-                "Say which with --day-first or --month-first.",
+                advice("Say which with {--day-first} or {--month-first}."),
             )
         is_date = any(parse_times(bad[:1], order).count() for order in (True, False))
         fault = "has day and month in another order than the rest" if is_date else "is not a time"
         raise InputError(
             f"{where(bad[0])} {fault}",
-            "Write times as 2025-03-31 14:05, or leave the column out with --ignore.",
+            advice("Write times as 2025-03-31 14:05, or leave the column out with {--ignore}."),
         )
     if len(late := (times > latest_time()).arg_true()):
         raise InputError(
             f"{where(cells[late[0]])} is read as {times[late[0]]:%Y-%m-%d}, which is in the "
             "future, and would outrank every vote until then",
-            "Correct it, writing times as 2025-03-31 14:05, or leave the column out with --ignore.",
+            advice(
+                "Correct it, writing times as 2025-03-31 14:05, or leave the column out with "
+                "{--ignore}."
+            ),
         )
     return times

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, quoted
+from lineage.errors import InputError, advice, quoted
 from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.columns.claims import its_columns
 from lineage.formats.columns.known import Known
@@ -126,7 +126,7 @@ def records_of(
     if not roles.id and not roles.keys("text"):
         raise InputError(
             f"{table.name} has neither an id column nor a text column",
-            f"{its_columns(table)} Name them with --id and --text.",
+            advice("{columns} Name them with {--id} and {--text}.", columns=its_columns(table)),
         )
     start = texts.height
     of_votes = of_votes or holds_votes(table, roles)
@@ -237,8 +237,11 @@ def _refuse_shared_ids(records: Records, cells: pl.DataFrame) -> None:
         raise InputError(
             f"{records.table.place(shared[LINE][0])}: {quoted(name)} is "
             f"{quoted(shared['id'][0])} here and in an earlier task with another text",
-            f"Say which columns make the id with --id, or pass --attribute {shlex.quote(name)} "
-            "to have rows known by their text.",
+            advice(
+                "Say which columns make the id with {--id}, or pass {--attribute} {name} to have "
+                "rows known by their text.",
+                name=shlex.quote(name),
+            ),
         )
 
 

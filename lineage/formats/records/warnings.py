@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from lineage.errors import counted, listed, quoted
+from lineage.errors import advice, counted, listed, quoted
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions, column_options
@@ -25,8 +25,11 @@ def table_warnings(table: Table, roles: Roles, known: Known, options: ReadOption
         ]
         if guessed and not known.with_role("label"):
             yield (
-                f"This export does not tell answers from data, and took {listed(guessed)} for "
-                "answers. If that is wrong, pass it as --attribute."
+                advice(
+                    "This export does not tell answers from data, and took {which} for answers.",
+                    "If that is wrong, pass it as {--attribute}.",
+                    which=listed(guessed),
+                )
             )
 
 

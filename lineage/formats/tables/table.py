@@ -103,7 +103,7 @@ def keyed(names: Sequence[str], source: str) -> dict[str, str]:
                 "Rename one. Case and spaces do not tell columns apart.",
             )
         if is_pattern(key) or not is_text(name):
-            utf16 = advice("If the file is UTF-16, pass {--encoding} utf-16.")
+            utf16 = advice("If the file is UTF-16, pass {--encoding utf-16}.")
             hint = utf16 if "\0" in key else "Rename it."
             raise InputError(f"{source}: a column cannot be named {quoted(name)}", hint)
         columns[key] = name.strip()

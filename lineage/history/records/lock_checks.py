@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from lineage.errors import LockedError, counted, listed, quoted
+from lineage.errors import LockedError, advice, counted, listed, quoted
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.records import locks
 from lineage.history.write.outcome import Outcome
@@ -26,7 +26,12 @@ def overridden(transaction: Transaction, timeline: Timeline, outcome: Outcome) -
     problem = next(_problems(transaction.catalog, timeline, outcome), None)
     if problem and transaction.override_lock is None:
         way_out = "Pass" if timeline.merging else "Leave those rows out, or pass"
-        raise LockedError(problem, f"Nothing was committed. {way_out} --override-lock REASON.")
+        raise LockedError(
+            problem,
+            advice(
+                "Nothing was committed.", "{way_out} {--override-lock} REASON.", way_out=way_out
+            ),
+        )
     return problem is not None
 
 

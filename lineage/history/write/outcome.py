@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import ConflictError, quoted
+from lineage.errors import ConflictError, advice, quoted
 from lineage.history.read.class_names import remaps_at
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.draft import Draft
@@ -251,7 +251,7 @@ def _tallied(
         if keys.count(key) > 1:
             raise ConflictError(
                 f"the column {quoted(key)} would have two roles at once",
-                "A column changes its role only in a --snapshot.",
+                advice("A column changes its role only in a {--snapshot}."),
             )
     return kept
 

@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from lineage.errors import quoted
+from lineage.errors import advice, quoted
 from lineage.model import numbers
 from lineage.model.columns import Task
 from lineage.model.kinds.base import Kind
+from lineage.model.label_hints import init_with
 from lineage.model.labels import BadLabelError
 
 
@@ -24,8 +25,11 @@ class Number(Kind):
                 label,
                 f"{quoted(label)} is not a number below {numbers.MAX_MAGNITUDE:g}, "
                 f"which the task {quoted(task.name)} needs",
-                "Write numbers with a decimal point and no thousands separator. A word for no "
-                "answer is declared with `lineage init --abstain`.",
+                advice(
+                    "Write numbers with a decimal point and no thousands separator.",
+                    "A word for no answer is declared with {declaring}.",
+                    declaring=init_with(task, "--abstain", abstain=label),
+                ),
             )
         return plain
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from lineage.errors import InputError, counted, quoted
+from lineage.errors import InputError, advice, counted, quoted
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.history.write.outcome import Outcome
 from lineage.model.hashing import NO_TEXT
@@ -36,8 +36,10 @@ def refuse_doubling(timeline: Timeline, outcome: Outcome, confirm: bool) -> Iter
     if not confirm and counts.added >= _MANY_ROWS:
         raise InputError(
             f"this {doubling}",
-            "If they are the same rows, read the ids as before (--id names their column, and "
-            "--ignore leaves it out), or pass --snapshot to replace the dataset. "
-            "If they are other rows, pass --confirm.",
+            advice(
+                "If they are the same rows, read the ids as before ({--id} names their column, "
+                "and {--ignore} leaves it out), or pass {--snapshot} to replace the dataset.",
+                "If they are other rows, pass {--confirm}.",
+            ),
         )
     yield f"This {doubling}."

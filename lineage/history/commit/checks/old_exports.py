@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.errors import ConflictError, counted, listed
+from lineage.errors import ConflictError, advice, counted, listed
 from lineage.history.commit.plan.cell_history import (
     CELL,
     VALUE,
@@ -59,12 +59,17 @@ def refuse_undoing(
     ids = undone["id"].unique(maintain_order=True)
     first = timeline.commits[min(undone["until"][0], undone["last"][0]) - 1]
     # Under --base, only --confirm keeps the votes and decisions that agree with it.
-    also = " --confirm" if settings.adjudicate or settings.annotator else ""
+    also = advice(" {--confirm}") if settings.adjudicate or settings.annotator else ""
     raise ConflictError(
         f"{intake.files[0].table.name} would undo later changes to {counted(len(ids), 'row')}, "
         f"the first by {first.record.author} in {first.version}: {listed(ids, len(ids))}",
-        f"Nothing was written. If it is an edited copy of {version}, --base {version}{also} "
-        f"keeps those changes. If you mean to undo them, pass --base HEAD{also}.",
+        advice(
+            "Nothing was written.",
+            "If it is an edited copy of {version}, {--base} {version}{also} keeps those changes.",
+            "If you mean to undo them, pass {--base HEAD}{also}.",
+            version=version,
+            also=also,
+        ),
     )
 
 

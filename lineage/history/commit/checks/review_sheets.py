@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from lineage.errors import ConflictError, InputError, UsageError, listed
+from lineage.errors import ConflictError, InputError, UsageError, advice, listed
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.labels.sheet_labels import is_sheet
 from lineage.history.commit.plan.own_commits import OwnCommits
@@ -22,7 +22,10 @@ def only_decided(intake: Intake, timeline: Timeline, settings: CommitSettings) -
         if settings.snapshot or not sheet.of_votes:
             raise UsageError(
                 f"{sheet.table.name} is a review sheet",
-                "Commit it with --adjudicate, or as votes with --annotator, and no --snapshot.",
+                advice(
+                    "Commit it with {--adjudicate}, or as votes with {--annotator}, and no "
+                    "{--snapshot}."
+                ),
             )
     if len(sheets) < len(intake.files):
         return intake
@@ -55,5 +58,7 @@ def refuse_replacing_decisions(
         raise ConflictError(
             f"{sheets[0].table.name} would replace decisions that were made after it was written: "
             f"{listed(ids, len(ids))}",
-            "Nothing was written. Empty those cells to keep them, or pass --prefer file.",
+            advice(
+                "Nothing was written.", "Empty those cells to keep them, or pass {--prefer file}."
+            ),
         )

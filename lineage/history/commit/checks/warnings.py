@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from lineage.errors import counted, listed
+from lineage.errors import advice, counted, listed
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
@@ -19,13 +19,18 @@ def notes_on(
 ) -> Iterator[str]:
     stored = timeline.head.rows
     if not timeline.commits and not any(file.roles.id for file in intake.files):
-        yield "No column was taken as the id, so a row is known by its text. --id names one."
+        yield advice(
+            "No column was taken as the id, so a row is known by its text.", "{--id} names one."
+        )
     named = intake.rows.height - outcome.body.counts.added
     shows_rows = keys_of(intake.columns, "text") and not intake.rows["of_votes"].any()
     if not settings.snapshot and shows_rows and stored / 2 <= named < stored:
         yield (
-            f"Kept {counted(stored - named, 'row')} that the file lacks. "
-            "If it is the whole dataset, --snapshot removes them."
+            advice(
+                "Kept {some} that the file lacks.",
+                "If it is the whole dataset, {--snapshot} removes them.",
+                some=counted(stored - named, "row"),
+            )
         )
     for status in ("tied", "contested"):
         if rows := outcome.labels.filter(pl.col("status") == status)["id"].n_unique():
@@ -39,7 +44,7 @@ def warnings_on(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
     if dropped := [c.name for c in before if c.key not in {column.key for column in after}]:
         yield f"The snapshot removes these columns: {listed(dropped)}."
     if not before and keys_of(after, "attribute") and not keys_of(after, "text"):
-        yield "No column was taken as the text. If one holds it, name it with --text."
+        yield advice("No column was taken as the text.", "If one holds it, name it with {--text}.")
     yield from _older_guideline(timeline, outcome)
     yield from _added_back(timeline, outcome)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, cast
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.columns.assigning import assign_roles
 from lineage.formats.columns.claims import is_numbered, its_columns, key_of, no_column
 from lineage.formats.columns.known import Known
@@ -179,7 +179,7 @@ def _require_named_roles(file: _File, options: ReadOptions, known: Known) -> Non
     for option, is_filled in filled.items():
         wanted = names(cast(Any, options).get(option))
         if wanted and unexplained and not is_filled:
-            way_out = "Commit it by itself, or name its other columns with --attribute."
+            way_out = advice("Commit it by itself, or name its other columns with {--attribute}.")
             raise no_column(file.table, wanted[0], way_out)
 
 
@@ -187,5 +187,5 @@ def _require_labels(file: Records) -> None:
     if file.of_votes and not file.labels and file.table.layout is None:
         raise InputError(
             f"{file.table.name} has no label column, so it holds no votes or decisions",
-            f"{its_columns(file.table)} Name one with --label.",
+            advice("{columns} Name one with {--label}.", columns=its_columns(file.table)),
         )

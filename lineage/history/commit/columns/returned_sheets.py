@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, listed, quoted
+from lineage.errors import Flag, InputError, UsageError, advice, listed, quoted
 from lineage.formats.columns.claims import its_columns
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions, column_options, names
@@ -96,7 +96,7 @@ def as_returned(
         carried=_CARRIED,
         warnings=(*table.warnings, *_on_lone_remarks(table, cells, answers, read)),
         # The batch says whose the answers are, so a reader's guess at that would be untrue.
-        notes=tuple(note for note in table.notes if "--annotator" not in note),
+        notes=tuple(note for note in table.notes if Flag("--annotator") not in note),
     )
     return returned, read
 
@@ -149,7 +149,10 @@ def _reading(
         if not answers:
             raise InputError(
                 f"{table.name} has lost its column {quoted(task)}",
-                f"{its_columns(table)} Name the one with the answers with --label.",
+                advice(
+                    "{columns} Name the one with the answers with {--label}.",
+                    columns=its_columns(table),
+                ),
             )
         read["label"] = answers[0]
     reasons = [k for k in DETAILS["reason"] if k in others and k not in {*stored, column_key(task)}]
@@ -214,7 +217,9 @@ def _refuse_unreadable(table: Table, cells: pl.DataFrame, labels: Sequence[str])
     if doubtful.height:
         raise InputError(
             f"{table.place(doubtful[LINE][0])}: the text is not UTF-8",
-            "Save the sheet as a workbook, or pass --encoding with its own, such as cp1252.",
+            advice(
+                "Save the sheet as a workbook, or pass {--encoding} with its own, such as cp1252."
+            ),
         )
 
 
@@ -233,7 +238,9 @@ def credit_answers(files: Sequence[Records], settings: CommitSettings) -> None:
                 raise _unknown_batch(file.table)
             continue
         if settings.snapshot:
-            raise UsageError(f"{file.table.name} is a sheet of a batch", "Leave out --snapshot.")
+            raise UsageError(
+                f"{file.table.name} is a sheet of a batch", advice("Leave out {--snapshot}.")
+            )
         user, by_person = pl.col("annotator"), pl.col(ANSWER_KIND).is_null()
         # Where several users of a tool have answered one sheet, the tool knows better who they are.
         is_alone = user.filter(by_person).drop_nulls().n_unique().over(SHEET) <= 1

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from lineage.errors import UsageError, counted, listed, quoted
+from lineage.errors import UsageError, advice, counted, listed, quoted
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.layout import ANSWER_KIND
 from lineage.history.commit.settings import CommitSettings
@@ -60,8 +60,12 @@ def _given_names(
     example = shlex.quote(",".join(f"{user}=NAME" for user in list(users)[:2]))
     raise UsageError(
         f"--annotator names one person, and these answers are those of {listed(users or columns)}",
-        "Leave it out to keep their names"
-        + (f", or rename them: --annotator {example}." if users else "."),
+        advice(
+            "Leave it out to keep their names, or rename them: {--annotator} {example}."
+            if users
+            else "Leave {--annotator} out to keep their names.",
+            example=example,
+        ),
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from lineage.errors import InputError, UsageError, counted, listed, quoted
+from lineage.errors import InputError, UsageError, advice, counted, listed, quoted
 from lineage.formats.options import ReadOptions
 from lineage.formats.options import names as option_names
 from lineage.formats.records.reading import Records
@@ -208,8 +208,12 @@ def _refuse_other_questions(
             raise InputError(
                 f"{file.table.name}: the answers to {quoted(name)} share no label with the task "
                 f"{quoted(task.name)}, which has {listed(held)}",
-                f"If that is another question, pass --task {shlex.quote(name)}. "
-                f"If it is the same, pass --task {shlex.quote(task.name)}.",
+                advice(
+                    "If that is another question, pass {--task} {name}.",
+                    "If it is the same, pass {--task} {task}.",
+                    name=shlex.quote(name),
+                    task=shlex.quote(task.name),
+                ),
             )
 
 
@@ -219,8 +223,11 @@ def _report(reading: LabelReading, columns: Sequence[_Column]) -> None:
         return
     strays = reading.lines.filter(~_cell.is_in(reading.cells["cell"].implode()))
     task = reading.task
-    way_out = f"If one is a label, declare it with {init_with(task, '--labels')} and commit again."
-    way_out = f" {way_out}" if kind_of(task).names_classes else ""
+    way_out = advice(
+        "If one is a label, declare it with {declaring} and commit again.",
+        declaring=init_with(task, "--labels", labels=list(task.labels)),
+    )
+    has_classes = kind_of(task).names_classes
     for (number,), own in strays.group_by("column", maintain_order=True):
         file, _ = columns[number]
         cells = own["cell"].value_counts().sort("count", "cell", descending=[True, False])["cell"]
@@ -228,11 +235,21 @@ def _report(reading: LabelReading, columns: Sequence[_Column]) -> None:
             raise InputError(
                 f"{file.table.name}: none of the model's answers is a label of the task "
                 f"{quoted(task.name)}: {listed(cells, len(cells))}",
-                f"Write them as the task does, or name a new one with --task.{way_out}",
+                advice(
+                    "Write them as the task does, or name a new one with {--task}.",
+                    "{way_out}" * has_classes,
+                    way_out=way_out,
+                ),
             )
         file.notes.append(
-            f"Left out {counted(own.height, 'unusable answer')} by a model in {file.table.name}: "
-            f"{listed(cells, len(cells))}.{way_out}"
+            advice(
+                "Left out {some} by a model in {file}: {which}.",
+                "{way_out}" * has_classes,
+                some=counted(own.height, "unusable answer"),
+                file=file.table.name,
+                which=listed(cells, len(cells)),
+                way_out=way_out,
+            )
         )
 
 

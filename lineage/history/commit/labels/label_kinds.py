@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lineage.errors import quoted
+from lineage.errors import advice, quoted
 from lineage.formats.columns.written_answers import are_written
 from lineage.history.commit.labels.stored_labels import StoredLabels
 from lineage.model import fractions
@@ -15,7 +15,7 @@ from lineage.model.joined_labels import has_lists, parted, reordered, separator_
 from lineage.model.kind_registry import KINDS, TaskKind
 from lineage.model.kinds.base import inferred_kind, kind_of
 from lineage.model.label_cells import dumped, names_in
-from lineage.model.label_hints import declaring, init_with
+from lineage.model.label_hints import declaring, declaring_kind
 from lineage.model.labels import SEPARATORS, BadLabelError, split_labels
 from lineage.model.sequences import are_rankings, first_sequence
 from lineage.model.spellings import label_keys
@@ -63,7 +63,7 @@ def kind_shown(columns: Sequence[LabelColumn], task: Task) -> TaskKind | None:
 
 def _plain_kind(counts: pl.DataFrame, task: Task) -> TaskKind:
     cells, rows = counts["cell"], int(counts["count"].sum())
-    as_classes = init_with(task, "--kind class")
+    as_classes = declaring_kind(task, "class")
     reading = "classes" if task.labels else fractions.reading_of(cells, rows)
     mark = separator_of(cells, pl.Series(task.labels, dtype=pl.String))
     # `8,20` is a fraction only where no label is a list of more.
@@ -73,8 +73,12 @@ def _plain_kind(counts: pl.DataFrame, task: Task) -> TaskKind:
         raise BadLabelError(
             cells[0],
             f"labels such as {quoted(cells[0])} may be codes or measured numbers",
-            f"For codes, first run {as_classes}. "
-            f"To have votes averaged, run {init_with(task, '--kind number')}.",
+            advice(
+                "For codes, first run {as_classes}.",
+                "To have votes averaged, run {as_numbers}.",
+                as_classes=as_classes,
+                as_numbers=declaring_kind(task, "number"),
+            ),
         )
     if mark is None:
         return "set" if has_lists(cells.filter(~cells.is_in(list(task.labels)))) else "class"
@@ -87,13 +91,18 @@ def _plain_kind(counts: pl.DataFrame, task: Task) -> TaskKind:
         or (are_tuples and not task.labels)
         or first_sequence(split_labels(cells, mark), rows)
     ):
-        otherwise = f"To keep each cell whole, first run {as_classes}."
         raise BadLabelError(
             joined["cell"][0],
             f"{quoted(joined['cell'][0])} may be one label or several",
-            f"If {quoted(mark)} joins labels in any order, pass --label-separator '{mark}'. "
-            "If it joins votes, name the column with --votes. "
-            + ("If not, correct the file." if task.labels else otherwise),
+            advice(
+                "If {mark} joins labels in any order, pass {--label-separator} {mark}.",
+                "If it joins votes, name the column with {--votes}.",
+                "If not, correct the file."
+                if task.labels
+                else "To keep each cell whole, first run {as_classes}.",
+                mark=quoted(mark),
+                as_classes=as_classes,
+            ),
         )
     return "set"
 
@@ -122,7 +131,7 @@ def _speaks_of_ranks(name: str) -> bool:
     return re.search(r"(?i)(?<![a-z])rank(s|ed|ings?)?(?![a-z])", name) is not None
 
 
-def refuse_sequences(column: LabelColumn, is_first: bool) -> None:
+def refuse_sequences(column: LabelColumn, task: Task, is_first: bool) -> None:
     cells, rows = column.cells["cell"], int(column.cells["count"].sum())
     label = first_sequence(cells, rows, _speaks_of_ranks(column.name))
     # Sorted already, but no task has only the classes 0 and 1, and both on every row.
@@ -133,10 +142,14 @@ def refuse_sequences(column: LabelColumn, is_first: bool) -> None:
             label,
             f"the order of {quoted(label)} seems to matter, as in a ranking, one-hot labels or "
             "tags of tokens, and a set of labels has none",
-            "List the names of the labels that apply, or keep the column whole with --attribute. "
-            "For a list of votes, name the column with --votes. "
-            "For rankings, declare a task with `lineage init --task NAME --kind ranking`. "
-            "If order and repeats mean nothing here, pass --label-separator ','.",
+            advice(
+                "List the names of the labels that apply, or keep the column whole with "
+                "{--attribute}.",
+                "For a list of votes, name the column with {--votes}.",
+                "For rankings, declare a task with {as_rankings}.",
+                "If order and repeats mean nothing here, pass {--label-separator ','}.",
+                as_rankings=declaring_kind(task if is_first else Task(column.name), "ranking"),
+            ),
         )
 
 
@@ -155,8 +168,11 @@ def refuse_fractions(counts: pl.DataFrame, stored: StoredLabels) -> None:
             cell,
             f"labels such as {quoted(cell)} are measured numbers, "
             f"and the task {quoted(task.name)} has classes",
-            "Record them under a new task, with --task NAME. If they are classes, first run "
-            f"{declaring(task, [*held['label'], *new['cell']])}.",
+            advice(
+                "Record them under a new task, with {--task} NAME.",
+                "If they are classes, first run {declaring}.",
+                declaring=declaring(task, [*held["label"], *new["cell"]]),
+            ),
         )
 
 
@@ -184,8 +200,11 @@ def in_stored_order(cells: pl.Series, stored: StoredLabels, separator: str | Non
                 raise BadLabelError(
                     cell := several["cell"][0],
                     f"{quoted(cell)} is several labels, and the task {quoted(task.name)} takes one",
-                    "Record them under a new task, with --task NAME. If it is one class, first "
-                    f"run {declaring(task, [*held, *new])}.",
+                    advice(
+                        "Record them under a new task, with {--task} NAME.",
+                        "If it is one class, first run {declaring}.",
+                        declaring=declaring(task, [*held, *new]),
+                    ),
                 )
         twins = reordered(pl.concat([old, given]))
         if twins.is_empty() or (reordered(old).height and not separator):
@@ -195,8 +214,12 @@ def in_stored_order(cells: pl.Series, stored: StoredLabels, separator: str | Non
             raise BadLabelError(
                 other,
                 f"{quoted(other)} may be the label {quoted(one)} in another order",
-                f"If so, pass --label-separator '{mark}'. If they are two classes, first run "
-                f"{declaring(task, [*held, *new])}.",
+                advice(
+                    "If so, pass {--label-separator} {mark}.",
+                    "If they are two classes, first run {declaring}.",
+                    mark=quoted(mark),
+                    declaring=declaring(task, [*held, *new]),
+                ),
             )
         first = twins.with_columns(first=_cell.first().over("set"))
         first = first.filter(_cell.is_in(new.implode()))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from lineage.errors import listed, quoted
+from lineage.errors import advice, listed, quoted
 from lineage.formats.tokens.tags import are_tags, classes_of
 from lineage.history.commit.labels import label_kinds
 from lineage.history.commit.labels.label_kinds import LabelColumn
@@ -172,7 +172,7 @@ class LabelReading:
         shown = self._shown()
         together = pl.concat(each.cells for each in shown).group_by("cell").sum()
         for column in [*shown, LabelColumn("", None, together)] if len(shown) > 1 else shown:
-            label_kinds.refuse_sequences(column, is_first=self.stored.labels.is_empty())
+            label_kinds.refuse_sequences(column, self.task, is_first=self.stored.labels.is_empty())
 
     def _rename(self) -> None:
         texts = self.cells["text"]
@@ -289,8 +289,12 @@ class LabelReading:
             raise BadLabelError(
                 cell,
                 f"the labels {listed(group)} may be one class, or be meant apart",
-                f"To keep them apart, first run {declaring(self.task, apart)}. "
-                f"If they are one, run {declaring(self.task, as_one)}.",
+                advice(
+                    "To keep them apart, first run {apart}.",
+                    "If they are one, run {as_one}.",
+                    apart=declaring(self.task, apart),
+                    as_one=declaring(self.task, as_one),
+                ),
             )
         if chosen := dict(sorted(found.chosen.items())):
             self.notes.append(f"Read the labels {listed(chosen)} as {listed(chosen.values())}.")
@@ -309,7 +313,10 @@ class LabelReading:
                 cell,
                 f"{quoted(number)} may be the number of the class "
                 f"{quoted(task.labels[int(number)])}",
-                "Write the classes by their names. If it is a class of its own, first run "
-                f"{declaring(task, new['name'])}.",
+                advice(
+                    "Write the classes by their names.",
+                    "If it is a class of its own, first run {declaring}.",
+                    declaring=declaring(task, new["name"]),
+                ),
             )
         self._update(labels=tuple(in_order(new["name"], task.labels)))

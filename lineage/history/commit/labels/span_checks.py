@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from lineage.errors import InputError, counted, quoted
+from lineage.errors import InputError, advice, counted, quoted
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.labels.masked_spans import MaskedView, bare_readings, masked_views
@@ -215,7 +215,9 @@ def _misplaced(spans: Sequence[Span], copies: Sequence[Copies]) -> InputError:
     span = next((each for each in spans if placed([each], shown, text) is None), None)
     span = span or next((each for each in spans if not fits(each, text)), spans[0])
     name = f"the span {span.start} to {span.end}"
-    edited = "If the file was labelled on an edited text, give that text too, with --update-text."
+    edited = advice(
+        "If the file was labelled on an edited text, give that text too, with {--update-text}."
+    )
     if span.end > len(text):
         return InputError(
             f"{name} ends beyond the text, which has {counted(len(text), 'character')}",

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed, quoted
+from lineage.errors import InputError, advice, counted, listed, quoted
 from lineage.formats.records.reading import Records
 from lineage.formats.records.times import parse_times
 from lineage.formats.tables.layout import ANSWER_KIND, BEGUN
@@ -53,8 +53,11 @@ def keep_users_apart(
             raise InputError(
                 f"{file.table.name} repeats votes that the store has from {quoted(owner)}, which "
                 f"would count again as those of {quoted(name)}",
-                "Leave out --annotator. To rename them, run "
-                f"`lineage annotators alias {shlex.join([owner, name])}`.",
+                advice(
+                    "Leave out {--annotator}.",
+                    "To rename them, run `lineage annotators alias {name}`.",
+                    name=shlex.join([owner, name]),
+                ),
             )
         is_user = pl.col("annotator").eq(user) & pl.col(ANSWER_KIND).is_null()
         renamed = pl.when(is_user).then(pl.lit(owner)).otherwise(pl.lit(file.voters))
@@ -181,8 +184,11 @@ def _refusal(file: Records, clashes: pl.DataFrame, earlier: str, is_file: bool) 
         f"{file.table.name} would replace the votes of {listed(users)} in {earlier} on "
         f"{counted(clashes['id'].n_unique(), 'row')}, and may be someone else's: each install of "
         "the tool gives out such names anew",
-        "Commit the files one at a time. "
-        * is_file
-        + f"If these are another person's answers, pass --annotator {shlex.quote(other)}. "
-        f"If the same person labelled again, pass --annotator {shlex.quote(same)}.",
+        advice(
+            "Commit the files one at a time." * is_file,
+            "If these are another person's answers, pass {--annotator} {other}.",
+            "If the same person labelled again, pass {--annotator} {same}.",
+            other=shlex.quote(other),
+            same=shlex.quote(same),
+        ),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from lineage.errors import advice
 from lineage.formats.records.reading import Records
 from lineage.history.commit.plan.own_commits import OwnCommits
 from lineage.history.read.class_names import as_now
@@ -46,8 +47,11 @@ class FileBase:
         head = self.timeline.commits[-1]
         if not self.is_stated and any(part.commit.id != head.id for part in self.parts):
             yield (
-                f"The file was exported from {self.name}, so only the edits made in it apply. "
-                "--base HEAD takes all of it."
+                advice(
+                    "The file was exported from {name}, so only the edits made in it apply.",
+                    "{--base HEAD} takes all of it.",
+                    name=self.name,
+                )
             )
 
     def on(self, timeline: Timeline) -> "FileBase":
@@ -152,8 +156,11 @@ def on_other_copies(earlier: OwnCommits) -> Iterator[str]:
             earlier.refuse_ambiguous(file, origin)
             for commit in earlier.other_copies(file, origin)[-1:]:
                 yield (
-                    f"{commit.version} came from another copy of this export, and its edits stay. "
-                    f"If this is that file under a new name, pass --base {commit.version}."
+                    advice(
+                        "{version} came from another copy of this export, and its edits stay.",
+                        "If this is that file under a new name, pass {--base} {version}.",
+                        version=commit.version,
+                    )
                 )
 
 

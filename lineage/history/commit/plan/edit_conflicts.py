@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from lineage.errors import ConflictError, counted, listed, quoted
+from lineage.errors import ConflictError, advice, counted, listed, quoted
 from lineage.history.commit.settings import Side
 
 _NAMED = 5
@@ -52,8 +52,12 @@ class EditConflicts:
         keep = "Correct the file" if snapshot else "Empty those cells in the file"
         raise ConflictError(
             "\n".join([f"{what} since {base}:", *lines, *more]),
-            f"Nothing was written. {keep} to keep the store's, or settle "
-            "them all with --prefer store or --prefer file.",
+            advice(
+                "Nothing was written.",
+                "{keep} to keep the store's, or settle them all with {--prefer store} or "
+                "{--prefer file}.",
+                keep=keep,
+            ),
         )
 
 

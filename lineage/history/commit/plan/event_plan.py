@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from lineage.errors import counted, listed
+from lineage.errors import advice, counted, listed
 from lineage.history import rules
 from lineage.history.commit.labels.given_labels import PUBLISHED
 from lineage.history.commit.plan.bases import FileBase
@@ -214,8 +214,11 @@ class EventPlan:
         if not (rechecks and self.coverage.is_export(untouched, rechecks)):
             return new
         self.notes.append(
-            f"{counted(rechecks, 'label')} that the file only repeats will stay stale or tied; "
-            "--confirm records them as rechecked."
+            advice(
+                "{some} that the file only repeats will stay stale or tied; {--confirm} records "
+                "them as rechecked.",
+                some=counted(rechecks, "label"),
+            )
         )
         return new.filter(~is_recheck)
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.errors import counted
+from lineage.errors import advice, counted
 from lineage.history import rules
 from lineage.history.commit.plan.bases import FileBase
 from lineage.history.commit.plan.edit_conflicts import EditConflicts
@@ -52,8 +52,11 @@ def edited_labels(
     )
     if base.is_stated and (skipped := (~flags["kept"] & (given["kind"] != "set")).sum()):
         notes.append(
-            f"{counted(int(skipped), 'label')} equal to {base.name}'s went unrecorded, "
-            "because of --base."
+            advice(
+                "{some} equal to {name}'s went unrecorded, because of {--base}.",
+                some=counted(int(skipped), "label"),
+                name=base.name,
+            )
         )
     lost = conflicts.settle(task.name, given["id"], given["label"], now["now"], flags["both"])
     if kind_of(task).marks_text:  # its offsets count in a text that the row no longer has

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from lineage.errors import counted, listed
+from lineage.errors import advice, counted, listed
 from lineage.history.commit.plan.bases import FileBase
 from lineage.model.frames import aligned, last_per_id
 
@@ -37,10 +37,15 @@ def with_predates(
     against = votes.filter(pl.col("predates").is_not_null(), _label != corrected["label"])
     if against.height:
         ids = against["id"].unique(maintain_order=True)
-        options = "--base HEAD --confirm" if base else "--confirm"
+        options = advice("{--base HEAD} {--confirm}" if base else "{--confirm}")
         notes.append(
-            f"{counted(against.height, 'vote')} cast before a correction will not overturn it: "
-            f"{listed(ids, len(ids))}. With {options}, such votes count."
+            advice(
+                "{some} cast before a correction will not overturn it: {which}.",
+                "With {options}, such votes count.",
+                some=counted(against.height, "vote"),
+                which=listed(ids, len(ids)),
+                options=options,
+            )
         )
     return votes
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lineage.errors import counted
+from lineage.errors import advice, counted
 from lineage.history import rules
 from lineage.history.commit.plan.bases import FileBase
 from lineage.model.columns import RANK
@@ -41,8 +41,11 @@ def new_votes(
     changed = untimed if confirm else _recast(untimed, latest, history)
     if changed.height < untimed.height:
         notes.append(
-            f"{counted(untimed.height - changed.height, 'vote')} only repeated the "
-            "annotator's latest and went unrecorded; --confirm records them as rechecked."
+            advice(
+                "{some} only repeated the annotator's latest and went unrecorded; {--confirm} "
+                "records them as rechecked.",
+                some=counted(untimed.height - changed.height, "vote"),
+            )
         )
     return pl.concat([unseen, changed]).sort("record", maintain_order=True)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from lineage.errors import InputError, counted, quoted
+from lineage.errors import InputError, advice, counted, quoted
 from lineage.history.commit.intake import Intake
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import keys_of
@@ -40,8 +40,12 @@ def refuse_reused_ids(
             f"{intake.place(row['record'])}: the id {quoted(row['id'])} has the text "
             f"{quoted(new[first])} here and {quoted(old[first])} in the store, and most of the "
             f"{counted(compared, 'known id')} differ as much",
-            "If they are other rows whose ids start again, keep them apart with --id-prefix "
-            f"{_stem(intake)}. If the texts were rewritten, pass --update-text.",
+            advice(
+                "If they are other rows whose ids start again, keep them apart with "
+                "{--id-prefix} {stem}.",
+                "If the texts were rewritten, pass {--update-text}.",
+                stem=_stem(intake),
+            ),
         )
 
 
@@ -81,8 +85,11 @@ def refuse_unrelated(intake: Intake, timeline: Timeline, store: Path) -> None:
     raise InputError(
         f"{intake.files[0].table.name} shares neither rows nor columns and labels with the store "
         f"in {store.parent}, above this folder",
-        f"To start a store of its own here, pass --store . once. To add it to that one, pass "
-        f"--store {shlex.quote(str(store.parent))}",
+        advice(
+            "To start a store of its own here, pass {--store} . once.",
+            "To add it to that one, pass {--store} {parent}",
+            parent=shlex.quote(str(store.parent)),
+        ),
     )
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from lineage.errors import ConflictError, listed
+from lineage.errors import ConflictError, advice, listed
 from lineage.formats.records.reading import Records
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.labels.sheet_labels import is_sheet
@@ -90,8 +90,12 @@ class OwnCommits:
             raise ConflictError(
                 f"{file.table.name} lacks edits that a file of this name brought in "
                 f"{version}, and has others",
-                "Nothing was written. If it is someone else's copy, rename it, and those edits "
-                f"will stay. If you have taken them back, pass --base {version}.",
+                advice(
+                    "Nothing was written.",
+                    "If it is someone else's copy, rename it, and those edits will stay.",
+                    "If you have taken them back, pass {--base} {version}.",
+                    version=version,
+                ),
             )
 
     def other_copies(self, file: Records, base: str) -> list[Commit]:

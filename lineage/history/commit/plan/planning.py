@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from lineage.errors import InputError, quoted
+from lineage.errors import InputError, advice, quoted
 from lineage.history.commit.columns.file_reading import column_names
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.bases import FileBase
@@ -160,7 +160,8 @@ def _narrowed(
 
 
 def _of_task(message: str, about: EventPlan, plans: list[EventPlan]) -> str:
-    return f"{about.task.name}: {message}" if len(plans) > 1 else message
+    named = advice("{task}: {message}", task=about.task.name, message=message)
+    return named if len(plans) > 1 else message
 
 
 def _columns(timeline: Timeline, intake: Intake, settings: CommitSettings) -> list[Column]:
@@ -173,7 +174,7 @@ def _columns(timeline: Timeline, intake: Intake, settings: CommitSettings) -> li
             raise InputError(
                 f"{quoted(column.name)} is read as {column.role}, "
                 f"but the store has it as {clash.role}",
-                "A column changes its role only in a --snapshot of the whole dataset.",
+                advice("A column changes its role only in a {--snapshot} of the whole dataset."),
             )
     marked = {(column.role, column.key) for column in intake.columns if column.structured}
     kept = (replace(c, structured=True) if key in marked else c for key, c in stored.items())

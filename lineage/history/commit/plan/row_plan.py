@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed
+from lineage.errors import InputError, advice, counted, listed
 from lineage.formats.tables.spool import Packed
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.bases import FileBase
@@ -183,8 +183,12 @@ class RowPlan:
         if not (settings.update_text or settings.snapshot) and (changes & distrusted).any():
             ids = suspects["id"].filter(changes & distrusted)
             self.warnings.append(
-                f"The file shows another text than the store's for {counted(len(ids), 'row')}: "
-                f"{listed(ids, len(ids))}. The stored text is kept; --update-text takes the file's."
+                advice(
+                    "The file shows another text than the store's for {some}: {which}.",
+                    "The stored text is kept; {--update-text} takes the file's.",
+                    some=counted(len(ids), "row"),
+                    which=listed(ids, len(ids)),
+                )
             )
             changes &= ~distrusted
         return given.filter(changes)

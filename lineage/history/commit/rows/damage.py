@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed, quoted
+from lineage.errors import InputError, advice, counted, listed, quoted
 from lineage.formats.records.reading import Records
 from lineage.formats.registry import WORKBOOK_SUFFIXES
 from lineage.formats.tables.spool import Spool
@@ -56,7 +56,9 @@ def numbers_turned_into_dates(file: Records, timeline: Timeline) -> Iterator[str
                 f"({file.place(first['index'])})"
             )
             if first["spoils"]:
-                raise InputError(message, f"{_WAY_OUT} Or leave it out with --ignore.")
+                raise InputError(
+                    message, advice("{way_out} Or leave it out with {--ignore}.", way_out=_WAY_OUT)
+                )
             yield f"{message}. {_WAY_OUT}"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed
+from lineage.errors import InputError, advice, counted, listed
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.cell_damage import is_copy
@@ -80,8 +80,13 @@ def find_rows_by_text(
     if not any(commit.body.column_names.get("id") for commit in timeline.commits):
         return []
     return [
-        f"{file.table.name} has no id column, though the store's rows have ids: "
-        f"{counted(count, 'text')} matched no row and became new rows. --id names the column."
+        advice(
+            "{name} has no id column, though the store's rows have ids: {some} matched no "
+            "row and became new rows.",
+            "{--id} names the column.",
+            name=file.table.name,
+            some=counted(count, "text"),
+        )
         for file in bare
         if (count := unknown(file.lines)["text_hash"].n_unique())
     ]
@@ -119,7 +124,11 @@ def match_tool_ids(
         option = shlex.quote(file.table.columns[file.roles.id[0]])
         raise InputError(
             f"{file.table.name} has only the tool's own ids, and no text to find their rows by",
-            f"Name the text with --text, or the store's ids with --id, as in --id {option}.",
+            advice(
+                "Name the text with {--text}, or the store's ids with {--id}, as in {--id} "
+                "{option}.",
+                option=option,
+            ),
         )
 
     found = _by_text(tasks, rows, keys, texts, timeline)
@@ -147,9 +156,14 @@ def match_tool_ids(
         )
     if new.height and timeline.commits and not (agreeing and keeps_ids):
         return [
-            f"{file.table.name} has only the tool's own ids, and {counted(new.height, 'text')} "
-            f"matched no row and became new rows: {listed(named['row'].sort(), new.height)}. "
-            "If a column holds your ids, name it with --id."
+            advice(
+                "{name} has only the tool's own ids, and {some} matched no row and became new "
+                "rows: {which}.",
+                "If a column holds your ids, name it with {--id}.",
+                name=file.table.name,
+                some=counted(new.height, "text"),
+                which=listed(named["row"].sort(), new.height),
+            )
         ]
     return []
 
@@ -260,5 +274,5 @@ def _refuse_shared(file: Records, matches: pl.DataFrame, on: list[str]) -> None:
         rows = shared.join(first, on=on, how="semi")["row"].sort()
         raise InputError(
             f"{file.table.place(first[LINE][0])}: this text is that of the rows {listed(rows)}",
-            "Add an id column, or name it with --id, to say which is meant.",
+            advice("Add an id column, or name it with {--id}, to say which is meant."),
         )

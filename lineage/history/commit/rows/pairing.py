@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed
+from lineage.errors import InputError, advice, counted, listed
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.splits import SPLIT
 from lineage.history.commit.rows.text_forms import DERIVED_ID, numbered
@@ -187,7 +187,7 @@ class Pairing:
             raise InputError(
                 f"{self.file.place(first['record'][0] - self.file.start)}: this text is that of "
                 f"the rows {listed(rows)}, and nothing in the file shows which is meant",
-                "Add an id column, or name it with --id. An export has the rows' ids.",
+                advice("Add an id column, or name it with {--id}.", "An export has the rows' ids."),
             )
 
 

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed, quoted
+from lineage.errors import InputError, advice, counted, listed, quoted
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
 from lineage.history.commit.rows.row_variants import originals_of, variants_of
@@ -73,8 +73,10 @@ def _refuse_unlike(files: Sequence[Records], variants: pl.DataFrame, cells: pl.D
             raise InputError(
                 f"the id {quoted(line['id'])} stands twice with unlike texts: "
                 f"{place(files, line['first_record'])} and {place(files, line['record'])}",
-                "If they are different rows, give them different ids, or leave the id column out "
-                "with --ignore to have rows known by their text.",
+                advice(
+                    "If they are different rows, give them different ids, or leave the id column "
+                    "out with {--ignore} to have rows known by their text."
+                ),
             )
 
 
@@ -212,16 +214,20 @@ def _refuse_unequal(files: Sequence[Records], lines: pl.DataFrame, what: str) ->
             if not first["has_id"]:
                 raise InputError(
                     f"{where} have the same text but a different {what}",
-                    "Add an id column to keep both rows, or leave that column out with --ignore.",
+                    advice(
+                        "Add an id column to keep both rows",
+                        ", or leave that column out with {--ignore}.",
+                    ),
                 )
-            hint = (
-                "Keep one. If they are votes, say who cast them with --annotator-column; "
-                "if it takes two columns to tell rows apart, give --id twice."
+            hint = advice(
+                "Keep one.",
+                "If they are votes, say who cast them with {--annotator-column}; if it takes two "
+                "columns to tell rows apart, give {--id} twice.",
             )
             if locate(files, records[0])[0] is not locate(files, records[1])[0]:
-                hint = (
-                    "Commit the files one after the other: with --id-prefix NAME for the second "
-                    "if they are other rows, or each with --annotator if they are votes."
+                hint = advice(
+                    "Commit the files one after the other: with {--id-prefix} NAME for the second "
+                    "if they are other rows, or each with {--annotator} if they are votes."
                 )
             raise InputError(
                 f"the id {quoted(first['id'])} stands twice with a different {what}: {where}", hint

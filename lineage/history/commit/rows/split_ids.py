@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lineage.errors import InputError, listed, quoted
+from lineage.errors import InputError, advice, listed, quoted
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.cells import joined_ids
 from lineage.formats.tables.splits import SPLIT
@@ -134,8 +134,11 @@ def _find_bare_ids(file: Records, rows: pl.DataFrame, splits: Sequence[str]) -> 
         raise InputError(
             f"{file.table.place(first[LINE][0])}: the id {quoted(first['id'][0])} is not in the "
             f"store, and may mean {listed(first['row'])}",
-            f"Say which split the file is of, as in --id-prefix {first[SPLIT][0]}, or give "
-            "another name there if these are new rows.",
+            advice(
+                "Say which split the file is of, as in {--id-prefix} {split}, or give another "
+                "name there if these are new rows.",
+                split=first[SPLIT][0],
+            ),
         )
     ids = file.lines["id"].clone().scatter(found["index"], found["row"])
     file.lines = file.lines.with_columns(id=ids)

@@ -5,7 +5,7 @@ from itertools import product
 
 import polars as pl
 
-from lineage.errors import InputError, counted, listed
+from lineage.errors import InputError, advice, counted, listed
 from lineage.formats.records.reading import Records
 from lineage.formats.tables.spool import Spool
 from lineage.formats.tables.table import with_all
@@ -200,7 +200,7 @@ def _with_whole_forms(
         raise InputError(
             f"{place(files, unclear['record'].sort()[0])}: this text was cut at a cell's limit, "
             "and several others begin so",
-            "Add an id column, or name it with --id, to say which is meant.",
+            advice("Add an id column, or name it with {--id}, to say which is meant."),
         )
     unknown = unknown.join(damage, on="form", how="left")
     whole = pl.col("whole")
@@ -214,7 +214,7 @@ def _refuse_several(files: Sequence[Records], found: pl.DataFrame) -> None:
         raise InputError(
             f"{place(files, record)}: this text is nearly that of the rows "
             f"{listed(several.filter(record=record)['row'].sort())}, and exactly that of none",
-            "Add an id column, or name it with --id, to say which is meant.",
+            advice("Add an id column, or name it with {--id}, to say which is meant."),
         )
 
 
