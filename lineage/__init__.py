@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from lineage.quality.annotators.results import AnnotatorsReport
     from lineage.quality.assigning.settings import Assignment
     from lineage.quality.audit.results import AuditReport
+    from lineage.quality.judging.results import JudgeReport
     from lineage.quality.review import ReviewQueue
     from lineage.release.card.results import Card
     from lineage.release.evaluation.results import Evaluation
@@ -82,6 +83,7 @@ __all__ = [
     "HashResult",
     "Impact",
     "InputError",
+    "JudgeReport",
     "LeakReport",
     "LineageError",
     "LockedError",
@@ -118,6 +120,7 @@ _HOMES = {
     "Aggregation": "quality.aggregation.results",
     "AgreementReport": "quality.agreement.results",
     "AnnotatorsReport": "quality.annotators.results",
+    "JudgeReport": "quality.judging.results",
     "Assignment": "quality.assigning.settings",
     "AuditReport": "quality.audit.results",
     "BatchProgress": "model.batches",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lineage.quality.audit.confident_learning import Method
     from lineage.quality.audit.results import AuditReport
     from lineage.quality.audit.sources import FileReader
+    from lineage.quality.judging.results import JudgeReport
     from lineage.quality.review import ReviewQueue
     from lineage.store.catalog import Catalog
     from lineage.store.commits import Commit
@@ -121,6 +122,29 @@ class Quality(Base):
         from lineage.quality.annotators.assess import assess_annotators
 
         return assess_annotators(*self._at(at), checked(reading), where, gold, adjudicated, by)
+
+    def judge(
+        self,
+        at: str = "HEAD",
+        *,
+        annotators: Names = (),
+        epsilon: float = 0.1,
+        ordinal: bool = False,
+        by: str | None = None,
+        task: str | None = None,
+        where: str | None = None,
+    ) -> JudgeReport:
+        """Whether each model can label in place of people, and where it errs.
+
+        It judges the `annotators` named, or else those of the kind model. `epsilon` is how far one
+        may lag behind a person, and `by` names an attribute.
+        """
+        from lineage.history.query.selection import task_of
+        from lineage.quality.judging.judge import judge
+
+        catalog, commit = self._at(at)
+        judged = task_of(catalog, commit, task)
+        return judge(catalog, commit, judged, as_texts(annotators), epsilon, where, by, ordinal)
 
     def aggregate(
         self,

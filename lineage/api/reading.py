@@ -211,16 +211,18 @@ class Reading(Base):
         by: Names = (),
         task: str | None = None,
         where: str | None = None,
+        sample_where: str | None = None,
     ) -> Stats:
         """Class balance, text lengths and coverage, beside those of the version `since`.
 
         `by` names an attribute, whose values are the subgroups, or identity columns.
+        `sample_where` says which rows people labelled as a random sample, where a model did all.
         """
         from lineage.release.stats.summary import stats
 
         catalog, commit = self._at(at)
         earlier = None if since is None else catalog.resolve(since)
-        return stats(catalog, commit, task, names(by), where, earlier)
+        return stats(catalog, commit, task, names(by), where, earlier, sample_where)
 
     def read(
         self, at: str = "HEAD", *, task: str | None = None, where: str | None = None

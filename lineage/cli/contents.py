@@ -38,6 +38,7 @@ SECTIONS = {
         "assign": Help("Hand out rows to annotators", "--to ann1,ann2 --overlap 0.2 -o batch1/"),
         "agreement": Help("Measure how far annotators agree", "--by guideline"),
         "annotators": Help("See how good each annotator is, or give them names", "--gold gold.csv"),
+        "judge": Help("Say whether a model can label in place of people", "-o verdicts.csv"),
         "aggregate": Help("Weigh the votes into labels", "--commit"),
         "audit": Help("Find the labels that are probably wrong", "-o suspects.csv"),
         "review": Help("List the rows to decide next", "-o queue.xlsx"),

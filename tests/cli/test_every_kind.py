@@ -47,6 +47,7 @@ INSTEAD = {
 }
 BESIDES = [
     *("diff v1 v3 -o diff.html", "diff v1 round2.csv", "stats", "agreement", "annotators"),
+    "judge ann2 --by lang",
     *("agreement -o agreement.html", "aggregate", "aggregate --method majority", "review"),
     *(
         "export --mask-pii",

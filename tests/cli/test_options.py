@@ -47,11 +47,13 @@ KEYWORDS = {
 # These say where a result goes, choose another method, or belong to `lineage.open`.
 NO_KEYWORD = {
     *("--json", "--output", "--limit", "--fail-above", "--yes", "--store", "--author"),
-    *("--delete", "--list", "branch --force", "sql --file", "sql --schema"),
+    *("--delete", "--list", "assign --close", "branch --force", "sql --file", "sql --schema"),
     *("annotators --difficulty", "card --croissant", "graph --format"),
     *("leak --export-clean", "leak --record", "leak --remove", "leak --reason"),
     *("leak --message", "leak --dry-run", "leak --override-lock"),
 }
+# In these the usual word is about something else: people, a share of rows, a folder of sheets.
+OWN_MEANING = {"diff --id", "assign --to", "assign --gold", "assign --output"}
 
 
 def having(option):
@@ -64,7 +66,7 @@ def test_an_option_takes_the_same_kind_of_value_everywhere():
         for name, option in options_of(command).items():
             is_choice = isinstance(option.type, click.Choice)
             value = "NAME" if is_choice else option.make_metavar(click.Context(command))
-            if f"{words} {name}" != "diff --id":
+            if f"{words} {name}" not in OWN_MEANING:
                 forms[name].add((*option.opts, *option.secondary_opts, option.is_flag or value))
             assert option.help.endswith("."), (words, name)
     assert {name: each for name, each in forms.items() if len(each) > 1} == {}
@@ -92,7 +94,7 @@ def test_the_options_that_go_together():
     assert having("--dry-run") - signed <= {"branch", "push", "gc", "verify"}
     assert having("--limit") <= having("--output")
     assert having("--where") - {"rm"} <= having("--task")
-    assert having("--where") - having("--at") == {"diff", "split"}
+    assert having("--where") - having("--at") == {"diff", "split", "assign", "set", "rm"}
 
 
 def test_the_help_names_every_format():

@@ -7,6 +7,7 @@ import click
 
 from lineage.cli import files, options, output, values
 from lineage.errors import counted
+from lineage.reports.figures import decimal, percent
 
 if TYPE_CHECKING:
     from lineage.release.stats.results import Spread, Stats, Summary
@@ -17,6 +18,11 @@ _MOST_CLASSES, _MOST_CLASS_COLUMNS = 30, 8
 @click.command("stats")
 @click.argument("versions", metavar="[VERSION] [LATER]", type=values.VERSION, nargs=-1)
 @options.subgroups
+@click.option(
+    "--sample-where",
+    metavar="SQL",
+    help="The random sample that people labelled, where a model labelled every row.",
+)
 @options.at
 @options.task
 @options.where
@@ -25,6 +31,7 @@ _MOST_CLASSES, _MOST_CLASS_COLUMNS = 30, 8
 def command(
     versions: tuple[str, ...],
     by: list[str],
+    sample_where: str | None,
     at: str,
     task: str | None,
     where: str | None,
@@ -47,6 +54,7 @@ def command(
         by=by,
         task=task,
         where=where,
+        sample_where=sample_where,
     )
     if as_json:
         output.print_json(stats)
@@ -69,6 +77,7 @@ def _print(versions: Sequence[Stats]) -> None:
         output.line("Labels are fractions: class 1 has those of 0.5 and more.")
     if now.class_shift is not None:
         output.line(f"The class balance has shifted by {now.class_shift:.1%} of the labelled rows.")
+    _print_estimates(now)
     _print_spreads(versions)
     if now.task:
         _print_counts("status", versions, lambda s: {**s.statuses, **_stale(s)})
@@ -76,6 +85,34 @@ def _print(versions: Sequence[Stats]) -> None:
     _print_counts("filled cells", versions, lambda s: s.filled)
     if now.subgroups:
         _print_subgroups(versions)
+    output.report_notes(now.notes)
+
+
+def _print_estimates(stats: Stats) -> None:
+    if (whole := stats.estimates) is None:
+        return
+    output.heading(
+        f"As people would label every row, from {whole.model}'s labels and a sample of "
+        f"{whole.sample:,}"
+    )
+    commonest = sorted(whole.figures, key=lambda each: -each.value)[:_MOST_CLASSES]
+    shown = {each.label for each in commonest}
+    written = decimal if None in shown else percent
+    parts = [(None, whole), *((each.name, each.estimates) for each in stats.subgroups)]
+    output.sparse_table(
+        ("subgroup", "class", "estimate (95% interval)", "from the sample alone"),
+        (
+            (
+                name and output.clipped(name, 40),
+                each.label and output.clipped(each.label, 40),
+                written(each.value, each.interval),
+                written(each.alone, each.interval_alone),
+            )
+            for name, part in parts
+            for each in (part.figures if part else ())
+            if each.label in shown
+        ),
+    )
 
 
 def _stale(stats: Stats) -> dict[str, int]:

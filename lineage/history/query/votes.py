@@ -19,7 +19,7 @@ class TaskVotes:
     """One task's votes on the rows of a version that meet `where`.
 
     Each frame of votes has id, annotator (by today's name), label, annotator_kind, guideline,
-    reason, time and `DEPTH`.
+    reason, shown_first, time and `DEPTH`.
     """
 
     def __init__(
@@ -74,5 +74,5 @@ class TaskVotes:
 
 
 def _named(votes: pl.DataFrame) -> pl.DataFrame:
-    details = ("label", "annotator_kind", "guideline", "reason", "time", DEPTH)
+    details = ("label", "annotator_kind", "guideline", "reason", "shown_first", "time", DEPTH)
     return votes.select("id", pl.col("voter").alias("annotator"), *details)

@@ -64,15 +64,21 @@ def of_answers(labels: pl.Series) -> Overlaps:
     """1 less the F1 of two answers' tokens. Of several answers in a label, the first counts."""
     from lineage.model.answer_tokens import is_unspaced, tokens_of
 
-    def distances(counts: Sequence[Floats], first: Codes, second: Codes) -> Floats:
-        return np.array([(first + second - 2 * counts[0]) / (first + second).clip(1)])
-
     def occurrences(label: str) -> list[tuple[str, int]]:
         words = "".join(answers_in(label).words[:1])
         counts = Counter(tokens_of(words, is_unspaced(words)))
         return [(token, n) for token, count in counts.items() for n in range(count)]
 
-    return Overlaps(("token_f1",), _matrices(list(map(occurrences, labels))), distances)
+    return by_f1("token_f1", *_matrices(list(map(occurrences, labels))))
+
+
+def by_f1(level: str, parts: Any) -> Overlaps:
+    """1 less the F1 of two labels' parts."""
+
+    def distances(counts: Sequence[Floats], first: Codes, second: Codes) -> Floats:
+        return np.array([(first + second - 2 * counts[0]) / (first + second).clip(1)])
+
+    return Overlaps((level,), [parts], distances)
 
 
 # By the level that a kind of task names first.

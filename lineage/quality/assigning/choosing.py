@@ -62,7 +62,7 @@ class Chooser:
         """id, and who is `free` to take the row, in the order in which rows are taken."""
         settings, rows = self.settings, among(self._rows.select("id"), self._meeting)
         if settings.where is None and not settings.unsure:
-            rows = without(rows, self._states.drop_nulls("label")["id"])
+            rows = self._unlabelled(rows)
         ids = shuffled(rows["id"], f"{settings.seed}:rows")
         wanted = (self._least_sure(ids) if settings.unsure else ids).to_frame()
         waiting = without(wanted, rows_out(self.catalog, self.task))
@@ -81,6 +81,14 @@ class Chooser:
             raise self._nothing(said)
         self.notes += [f"Left out {said}."] if said else []
         return found
+
+    def _unlabelled(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Where these are too few, with those that only machines have labelled: a fair sample."""
+        labelled = self._states.drop_nulls("label")
+        if without(rows, labelled["id"]).height < (self.settings.pilot or self.settings.rows or 1):
+            votes = rules.counted_votes(self._events, self.task, self._timeline.guidelines)
+            labelled = without(labelled, votes.filter(pl.col("annotator_kind") != "person")["id"])
+        return without(rows, labelled["id"])
 
     def _nothing(self, left_out: str) -> InputError:
         message = "there is no row to hand out"

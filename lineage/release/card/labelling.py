@@ -5,8 +5,8 @@ import polars as pl
 from lineage.history import rules
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task
-from lineage.model.frames import among, last_per_id
-from lineage.release.card.results import CardAgreement, Labeller, TaskSheet
+from lineage.model.frames import among, last_per_id, without
+from lineage.release.card.results import CardAgreement, Labeller, ModelLabels, TaskSheet
 from lineage.release.stats.results import Stats
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -26,6 +26,7 @@ def task_sheet(catalog: Catalog, commit: Commit, task: Task, stats: Stats) -> Ta
     not_machines = pl.concat([by_people["id"], events.filter(kind="set")["id"]])
     consensus = among(events.filter(kind="consensus"), labels.filter(status="consensus")["id"])
     votes = rules.latest_votes(answers.filter(kind="vote"))
+    by_machines = without(labels, not_machines)["id"]
     return TaskSheet(
         name=task.name,
         kind=task.kind,
@@ -39,7 +40,8 @@ def task_sheet(catalog: Catalog, commit: Commit, task: Task, stats: Stats) -> Ta
         labellers=_labellers(answers.drop_nulls("voter")),
         unnamed_votes=votes["voter"].null_count(),
         unattributed=labels.filter(status="set").height,
-        machine_labelled=labels.height - among(labels, not_machines).height,
+        machine_labelled=len(by_machines),
+        model_annotators=_models(catalog, commit, task, votes, by_machines),
         consensus_methods=tuple(last_per_id(consensus)["annotator"].unique().sort()),
         agreement=_agreement(catalog, commit, task) if votes["id"].is_duplicated().any() else None,
     )
@@ -61,6 +63,28 @@ def _labellers(answers: pl.DataFrame) -> tuple[Labeller, ...]:
     )
     busiest = counts.sort(-pl.col("rows", "decisions").cast(pl.Int64), "voter", "whose")
     return tuple(Labeller(*line) for line in busiest.iter_rows())
+
+
+def _models(
+    catalog: Catalog, commit: Commit, task: Task, votes: pl.DataFrame, alone: pl.Series
+) -> tuple[ModelLabels, ...]:
+    votes = votes.filter(pl.col("label").ne_missing(task.abstain), annotator_kind="model")
+    if votes.is_empty():
+        return ()
+    from lineage.quality.judging.judge import judge
+
+    rows = dict(among(votes, alone).group_by("voter").len().iter_rows())
+    return tuple(
+        ModelLabels(
+            m.annotator,
+            rows.get(m.annotator, 0),
+            m.verdict,
+            m.sentence,
+            m.winning_rate,
+            m.advantage,
+        )
+        for m in judge(catalog, commit, task).models
+    )
 
 
 def _agreement(catalog: Catalog, commit: Commit, task: Task) -> CardAgreement:

@@ -15,6 +15,7 @@ from lineage.history.records.masked_exports import Masking
 from lineage.history.records.models import Model
 from lineage.model.display import Result
 from lineage.model.kind_registry import TaskKind
+from lineage.quality.judging.results import Verdict
 from lineage.release.card.shapes import Shape
 from lineage.release.label_kinds import LabelsAs
 from lineage.release.stats.results import ClassCount, Spread
@@ -49,6 +50,18 @@ class CardAgreement:
 
 
 @dataclass(frozen=True)
+class ModelLabels:
+    """A model annotator, the `labels` that it gave with no person, and what `judge` found."""
+
+    name: str
+    labels: int
+    verdict: Verdict
+    sentence: str
+    winning_rate: float | None
+    advantage: float | None
+
+
+@dataclass(frozen=True)
 class TaskSheet:
     """Of the `labelled` rows, the `unattributed` have a label that came without an annotator, and
     the `machine_labelled` have nothing but the votes and decisions of models and rules.
@@ -67,6 +80,7 @@ class TaskSheet:
     unnamed_votes: int
     unattributed: int
     machine_labelled: int
+    model_annotators: tuple[ModelLabels, ...]
     consensus_methods: tuple[str, ...]
     agreement: CardAgreement | None
 

@@ -32,6 +32,30 @@ class ClassCount:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """The share that people would give the class `label` or, without one, their mean label.
+
+    `alone` is the sample's own, and `weight` how much the model's labels count, from 0 to 1.
+    """
+
+    label: str | None
+    value: float
+    interval: tuple[float, float]
+    alone: float
+    interval_alone: tuple[float, float]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """From this `model`'s labels, and people's on a random `sample` of so many rows."""
+
+    model: str
+    sample: int
+    figures: tuple[Estimate, ...]
+
+
+@dataclass(frozen=True)
 class Summary:
     """Some rows in numbers.
 
@@ -50,12 +74,17 @@ class Summary:
     stale: int
     guidelines: Mapping[str, int]
     filled: Mapping[str, int]
+    estimates: Estimates | None
 
     def _measures(self) -> Iterator[tuple[str, str | None, float]]:
         yield from ((name, None, getattr(self, name)) for name in ("rows", "labelled", "stale"))
         for each in self.classes:
             yield "class_rows", each.label, each.rows
             yield "class_share", each.label, each.share
+        for figure in self.estimates.figures if self.estimates else ():
+            yield "estimate", figure.label, figure.value
+            yield "estimate_low", figure.label, figure.interval[0]
+            yield "estimate_high", figure.label, figure.interval[1]
         spreads = [("values", None, self.values), ("votes", None, self.votes)]
         for measure, of, spread in (*spreads, *(("length", *x) for x in self.lengths.items())):
             figures = vars(spread) if spread else {}
@@ -89,6 +118,7 @@ class Stats(Summary, Result):
     subgroups: tuple[SubgroupSummary, ...]
     before: "Stats | None" = None
     class_shift: float | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def table(self) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from lineage.errors import InputError
 from lineage.history.query.cells import cells_of
 from lineage.history.query.selection import ids_where, task_of
 from lineage.history.query.votes import TaskVotes
@@ -14,7 +15,16 @@ from lineage.model.columns import Task, column_key, keys_of
 from lineage.model.frames import aligned
 from lineage.model.ordering import in_order
 from lineage.release.label_kinds import NEGATIVE, POSITIVE, LabelsAs, classes_of, labels_as
-from lineage.release.stats.results import ClassCount, Spread, Stats, SubgroupSummary, Summary
+from lineage.release.stats.estimates import best_estimates, estimates
+from lineage.release.stats.results import (
+    ClassCount,
+    Estimates,
+    Spread,
+    Stats,
+    SubgroupSummary,
+    Summary,
+)
+from lineage.release.stats.sample import sample_of
 from lineage.release.subgroups import columns_named, groupings, subgroups
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -32,10 +42,11 @@ def stats(
     by: Sequence[str] = (),
     where: str | None = None,
     since: Commit | None = None,
+    sample_where: str | None = None,
 ) -> Stats:
     has_labels = task_name is not None or keys_of(commit.body.columns, "label")
     task = task_of(catalog, commit, task_name) if has_labels else None
-    now = _of_version(catalog, commit, task, by, where)
+    now = _of_version(catalog, commit, task, by, where, sample_where)
     if since is None:
         return now
     # The earlier version may not have had the task, or the attributes, yet.
@@ -47,18 +58,34 @@ def stats(
 
 
 def _of_version(
-    catalog: Catalog, commit: Commit, task: Task | None, by: Sequence[str], where: str | None
+    catalog: Catalog,
+    commit: Commit,
+    task: Task | None,
+    by: Sequence[str],
+    where: str | None,
+    sample_where: str | None = None,
 ) -> Stats:
     columns, named = commit.body.columns, columns_named(commit, by)
+    has_votes = any(each.body.events.get("vote") for each in commit.versions)
     with progress.step(f"Reading {commit.version}"):
         ids = ids_where(catalog, commit, None)
         sizes = cells_of(
             catalog, commit, ids, columns, lambda cell: cell.str.len_chars(), as_words=True
         )
-        rows = _state(catalog, commit, task, ids)
+        votes = TaskVotes(catalog, commit, task) if task and has_votes else None
+        rows = _state(catalog, commit, task, votes, ids).with_row_index("row")
         rows = rows.with_columns(**{_LENGTH + name: each for name, each in sizes.items()})
         grouped = groupings(cells_of(catalog, commit, ids, named))
     kind = labels_as(task, rows["label"]) if task else None
+    sample, notes = None, list[str]()
+    if votes and kind:
+        labels = rows.select(ids, "label")
+        sample, notes = sample_of(catalog, commit, votes, labels, kind, sample_where)
+    if sample_where is not None and sample is None:
+        raise InputError(
+            f"{commit.version} has no classes or numbers from a model, for a sample to correct",
+            "Commit the model's labels as votes, with --annotator-kind model.",
+        )
     if where is not None:
         chosen = ids.is_in(ids_where(catalog, commit, where).implode()).arg_true()
         rows, grouped = rows[chosen], {name: cells[chosen] for name, cells in grouped.items()}
@@ -67,9 +94,15 @@ def _of_version(
     used = classes_of(rows["label"].unique(), kind)["class"].unique()
     classes = in_order(used, declared)
     texts = [column.name for column in columns if column.role == "text"]
+    found = best_estimates(sample, rows["row"], classes) if sample else None
+
+    def summary(part: pl.DataFrame) -> Summary:
+        own = estimates(sample, found.model, part["row"], classes) if sample and found else None
+        return _summary(part, kind, classes, texts, own)
+
     parts = tuple(
         SubgroupSummary(
-            **vars(_summary(rows[each.rows], kind, classes, texts)),
+            **vars(summary(rows[each.rows])),
             name=each.name,
             column=each.column,
             value=each.value,
@@ -77,23 +110,26 @@ def _of_version(
         for each in subgroups(grouped)
     )
     return Stats(
-        **vars(_summary(rows, kind, classes, texts)),
+        **vars(_summary(rows, kind, classes, texts, found)),
         version=commit.version,
         dataset_hash=commit.body.dataset_hash,
         task=task.name if task else None,
         labels_as=kind,
         subgroups=parts,
+        notes=tuple(notes),
     )
 
 
-def _state(catalog: Catalog, commit: Commit, task: Task | None, ids: pl.Series) -> pl.DataFrame:
+def _state(
+    catalog: Catalog, commit: Commit, task: Task | None, stored: TaskVotes | None, ids: pl.Series
+) -> pl.DataFrame:
     timeline = Timeline.at(catalog, commit)
     labels = pl.DataFrame(schema={"id": pl.String, **_STATE})
     votes = pl.DataFrame(schema={"id": pl.String, "votes": pl.UInt32})
     if task is not None:
         labels = timeline.labels(task.name, columns=list(_STATE))
-        if any(each.body.events.get("vote") for each in commit.versions):
-            votes = TaskVotes(catalog, commit, task).latest.group_by("id").len("votes")
+    if stored is not None:
+        votes = stored.latest.group_by("id").len("votes")
     return (
         aligned(ids, labels)
         .with_columns(pl.col("status").fill_null("unlabelled"), aligned(ids, votes)["votes"])
@@ -102,7 +138,11 @@ def _state(catalog: Catalog, commit: Commit, task: Task | None, ids: pl.Series) 
 
 
 def _summary(
-    rows: pl.DataFrame, kind: LabelsAs | None, classes: Sequence[str], texts: Sequence[str]
+    rows: pl.DataFrame,
+    kind: LabelsAs | None,
+    classes: Sequence[str],
+    texts: Sequence[str],
+    estimated: Estimates | None,
 ) -> Summary:
     labels, labelled = rows["label"], rows["label"].count()
     sizes = {c.name.removeprefix(_LENGTH): c for c in rows if c.name.startswith(_LENGTH)}
@@ -125,6 +165,7 @@ def _summary(
         stale=int(rows["stale"].sum()),
         guidelines=_counts(rows["guideline"].filter(labels.is_not_null())),
         filled={name: each.count() for name, each in sizes.items()},
+        estimates=estimated,
     )
 
 

@@ -10,6 +10,7 @@ from lineage.history.records.audits import RecordedAudit
 from lineage.history.records.checks import Check
 from lineage.quality.agreement.results import AgreementReport
 from lineage.quality.annotators.results import AnnotatorsReport
+from lineage.quality.judging.results import JudgeReport
 from lineage.server.access import Reading
 from lineage.server.api.arguments import PAGE, At, Given, Limit, Offset, TaskName, page_of
 from lineage.server.api.shapes import Result, gives
@@ -90,6 +91,19 @@ def annotators(
 ) -> Result:
     """How good each annotator is."""
     return Result(visit.repository.annotators(at, task=task, adjudicated=adjudicated, by=by))
+
+
+@router.get("/judge", **gives(JudgeReport))
+def judge(
+    visit: Reading,
+    at: At = "HEAD",
+    task: TaskName = None,
+    epsilon: Annotated[float, Query(ge=0, lt=1, description="How far a model may lag.")] = 0.1,
+    ordinal: bool = False,
+    by: Annotated[Given, Query(description="An attribute.")] = None,
+) -> Result:
+    """Whether each model can label in place of people."""
+    return Result(visit.repository.judge(at, task=task, epsilon=epsilon, ordinal=ordinal, by=by))
 
 
 @router.get("/checks", **gives(CheckPage))
