@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from itertools import combinations
+from itertools import chain, combinations
 
 import polars as pl
 
 from lineage.model.label_cells import names_in
+from lineage.model.labels import BadLabelError
+from lineage.model.rankings import places_in
 
 _SAMPLED_LISTS = 5000
 _TAG = re.compile(r"O|[BIELSU]-.+")
@@ -42,10 +44,11 @@ def are_rankings(cells: pl.Series, rows: int, is_named_rank: bool) -> bool:
     is_typed = ~sample.str.starts_with("[")
     if (is_typed & ~sample.str.contains(">")).sum() * 2 > len(sample):
         return False
-    if (is_typed & sample.str.contains("[=<]|>>|^>|>$")).any():
-        return False  # no ranking can hold them, and a class can
-    lists = [[str(name).strip() for name in names_in(c) or c.split(">")] for c in sample]
-    if _are_tags(lists) or any(len(set(names)) < len(names) for names in lists):
+    try:
+        lists = [list(chain(*places_in(cell))) for cell in sample]
+    except BadLabelError:
+        return False  # no ranking can hold it, and a class or a set can
+    if _are_tags(lists):
         return False
     if is_named_rank:
         return any(len(names) > 1 for names in lists)

@@ -29,7 +29,7 @@ LABELS = {
     "number": ["1.5", "2.25", "4"],
     "set": ['["a"]', '["a","b"]', "[]"],
     "spans": ['[[0,3,"A"]]', '[[0,3,"A"],[4,10,"B"]]', "[]"],
-    "ranking": ["a > b > c", "b > a > c", "c > b"],
+    "ranking": ["a > b > c", "b > a = c", "c > b"],
     "text": ["It came late.", "It came in time.", "Nobody knows"],
 }
 # In place of an example that needs a terminal, a port, a git repository or an empty folder.

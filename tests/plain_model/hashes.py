@@ -14,6 +14,11 @@ def digest(text):
     return xxh3_128_hexdigest(text.encode())
 
 
+def stand_in(answer):
+    """What a written answer is hashed as."""
+    return answer and f"[erased {digest('W' + answer)}]"
+
+
 def row_hash(texts, attributes, labels):
     content = digest("T" + fields(texts))
     if fields(attributes):

@@ -67,7 +67,7 @@ def basis_of(votes):
 
 
 def commonest(labels):
-    """The label and status that votes on classes give. `median` and `by_part` do the same."""
+    """The label and status that votes on classes give. The next three do the same."""
     tally = Counter(labels)
     leaders = [label for label, n in tally.items() if n == max(tally.values())]
     return (leaders[0], "voted") if len(leaders) == 1 else (None, "tied")
@@ -87,6 +87,24 @@ def by_part(labels):
     if not kept and (is_level or commonest(labels)[0] != kept):
         return None, "tied"
     return kept, "tied" if is_level else "voted"
+
+
+def mean_rank(labels):
+    """Each label is a tuple of places, and each place a string of level items."""
+    items = sorted({item for label in labels for item in "".join(label)})
+
+    def rank(item, label):
+        left_out = "".join(each for each in items if each not in "".join(label))
+        own = next(place for place in (*label, left_out) if item in place)
+        return "".join((*label, left_out)).index(own) + (len(own) + 1) / 2
+
+    level = {}
+    for item in items:
+        ranks = tuple(rank(item, label) for label in labels)
+        level[ranks] = level.get(ranks, "") + item
+    if len(set(map(sum, level))) < len(level):
+        return None, "tied"
+    return tuple(level[ranks] for ranks in sorted(level, key=sum)), "voted"
 
 
 @dataclass

@@ -18,6 +18,7 @@ from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.arrow.class_labels import UNLABELLED
 from lineage.formats.arrow.json_columns import arrow_table, json_names, with_types
 from lineage.formats.files.targets import outside_stores
+from lineage.formats.tables.writing import JSON
 from lineage.formats.tools.task_files import Dataset
 from lineage.model.columns import column_key
 from lineage.model.kinds.base import kind_of
@@ -74,7 +75,11 @@ def _encoded(rows: pl.DataFrame, data: Dataset) -> tuple[pl.DataFrame, dict[str,
             features[task.name] = {"_type": "ClassLabel", "names": names}
         elif kind.is_list:
             cells = rows[task.name].cast(pl.String)
-            rows = rows.with_columns(cells.str.json_decode(kind.value_type(cells)))
+            if value_type := kind.value_type(cells):
+                rows = rows.with_columns(cells.str.json_decode(value_type))
+            else:
+                rows = rows.with_columns(cells.ext.to(JSON))
+                features[task.name] = {"_type": "Json"}
     return rows, features
 
 

@@ -133,9 +133,11 @@ def _cell(question: str, value: Any, type: str | None, answers: Answers) -> Any:
         return answers.choices(question, value, several=True)
     if "start" in value[0]:
         return answers.spans(question, value)
-    ranked = {int(each["rank"]): each["value"] for each in value if each.get("rank") is not None}
-    if len(ranked) == sum(each.get("rank") is not None for each in value) > 0:  # none are level
-        return answers.ranking(question, [ranked[rank] for rank in sorted(ranked)])
+    places: dict[int, list[Any]] = {}
+    for each in (each for each in value if each.get("rank") is not None):
+        places.setdefault(int(each["rank"]), []).append(each["value"])
+    if places:
+        return answers.ranking(question, [places[rank] for rank in sorted(places)])
     answers.unread[question] += 1
     return None
 

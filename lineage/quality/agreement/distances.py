@@ -12,6 +12,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lineage.model.kinds.text import answers_in
+from lineage.model.rankings import ranks_in
 from lineage.quality.arrays import Codes, Floats
 
 
@@ -48,16 +49,28 @@ def of_sets(labels: pl.Series) -> Overlaps:
 def of_rankings(labels: pl.Series) -> Overlaps:
     """Kendall's: of the pairs of items that both rank, the share that they order differently.
 
-    Rankings with no pair in common are half apart, as two random orders are.
+    A pair that is level in only one counts half. Rankings with no pair in common are half apart,
+    as two random orders are.
     """
 
     def distances(counts: Sequence[Floats], first: Codes, second: Codes) -> Floats:
-        alike, opposite = counts
-        return np.array([np.where(alike + opposite, opposite / (alike + opposite).clip(1), 0.5)])
+        alike, half, opposite = counts
+        shared = alike + half + opposite
+        return np.array([np.where(shared, (half / 2 + opposite) / shared.clip(1), 0.5)])
 
-    pairs = [list(combinations(json.loads(label), 2)) for label in labels]
-    reversed_pairs = [[pair[::-1] for pair in each] for each in pairs]
-    return Overlaps(("kendall",), _matrices(pairs, reversed_pairs), distances)
+    # Each pair of a label's items, with -1, 0 or 1 for the order that it gives them.
+    orders = [
+        [(a, b, (x > y) - (x < y)) for (a, x), (b, y) in combinations(sorted(ranks.items()), 2)]
+        for ranks in map(ranks_in, labels)
+    ]
+    tables = (
+        [
+            [(a, b, n) for a, b, own in each for n in (-1, 0, 1) if abs(n - own) == gap]
+            for each in orders
+        ]
+        for gap in (0, 1, 2)
+    )
+    return Overlaps(("kendall",), _matrices(*tables), distances)
 
 
 def of_answers(labels: pl.Series) -> Overlaps:

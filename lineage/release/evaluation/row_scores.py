@@ -1,6 +1,5 @@
 """Metrics that score each row by itself: those of written answers and of rankings."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
@@ -9,6 +8,7 @@ import polars as pl
 
 from lineage.model.answer_tokens import is_unspaced, tokens_of
 from lineage.model.kinds.text import answers_in
+from lineage.model.rankings import ranks_in
 
 # An English dataset quotes a few Chinese names, and must still get SQuAD's figures.
 _UNSPACED_SHARE = 0.02
@@ -53,17 +53,19 @@ def _f1(said: Sequence[str], truth: Sequence[str]) -> float:
 
 
 def ranking_scores(labels: pl.Series, predictions: pl.Series) -> pl.DataFrame:
-    """Each row's exact_match, top_1 and kendall_tau, over the pairs of items in its label.
+    """Each row's exact_match, top_1 and kendall_tau, over the pairs of items that its label orders.
 
     A prediction puts the items that it leaves out last, and level with each other.
     """
 
     def scores(label: str, prediction: str) -> tuple[float, float, float]:
-        true, said = json.loads(label), json.loads(prediction)
-        places = [said.index(item) if item in said else len(said) for item in true]
-        signs = [(a < b) - (a > b) for a, b in combinations(places, 2)]
-        top = float(places[0] == 0)
-        return float(said[: len(true)] == true), top, sum(signs) / len(signs) if signs else top
+        true, said = ranks_in(label), ranks_in(prediction)
+        places = [(rank, said.get(item, len(said))) for item, rank in true.items()]
+        signs = [(a < b) - (a > b) for (x, a), (y, b) in combinations(places, 2) if x != y]
+        top = float(all(true.get(item) == 0 for item, rank in said.items() if rank == 0))
+        last = max(true.values())
+        is_exact = {item: rank for item, rank in said.items() if rank <= last} == true
+        return float(is_exact), top, sum(signs) / len(signs) if signs else top
 
     pairs = zip(labels, predictions, strict=True)
     found = [scores(*pair) if all(pair) else (None,) * 3 for pair in pairs]

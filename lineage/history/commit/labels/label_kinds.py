@@ -42,12 +42,14 @@ def kind_shown(columns: Sequence[LabelColumn], task: Task) -> TaskKind | None:
     found = {column.told for column in columns if column.told}
     untold = [column.cells for column in columns if not column.told and column.cells.height]
     found |= {inferred_kind(cells["cell"]) for cells in untold}
-    if untold and found <= {"class", "set"}:
+    is_plain = found <= {"class", "set"}
+    # Level items are lists in a list, as spans may be.
+    if untold and (is_plain or not any(column.told for column in columns)):
         counts = pl.concat(untold).group_by("cell").sum().sort("cell")
         names = " ".join(column.name for column in columns)
         if are_rankings(counts["cell"], int(counts["count"].sum()), _speaks_of_ranks(names)):
             found.add("ranking")
-        elif not task.labels and are_written(names, counts):
+        elif is_plain and not task.labels and are_written(names, counts):
             found.add("text")
         elif found <= {"class"}:
             found.add(_plain_kind(counts, task))
