@@ -72,7 +72,7 @@ def test_a_batch_is_decided_by_keys_and_survives_a_reload_and_a_colleague(page, 
 
     repo.commit(table("id label", ("b", "pos")), adjudicate=True, annotator="ann3", reason="plain")
     page.reload()
-    expect(page.locator("#conflicts")).to_contain_text("ann3 changed it in v3")
+    expect(page.locator("#conflicts")).to_contain_text("ann3 decided it in v3")
     expect(page.locator("#finish")).to_be_disabled()
     page.get_by_role("button", name="Drop my decision").click()
 
@@ -84,7 +84,7 @@ def test_a_batch_is_decided_by_keys_and_survives_a_reload_and_a_colleague(page, 
     expect(page.locator("#outcome")).to_contain_text("Committed 3 decisions as v5")
     assert decided(repo) == {"a": "neg", "b": "pos", "c": "pos", "__proto__": "pos"}
     assert repo.blame("a").labels[0].reason == "rule 2, just sarcasm"
-    assert page.evaluate("localStorage.length") == 0
+    assert "lineage-review" not in page.evaluate("JSON.stringify(localStorage)")
 
 
 def test_one_of_many_labels_is_typed_and_goes_to_the_branch_in_view(page, repo):
@@ -96,7 +96,7 @@ def test_one_of_many_labels_is_typed_and_goes_to_the_branch_in_view(page, repo):
     page.keyboard.type("no such")
     press(page, "Enter", "Escape", "/")
     page.keyboard.type("Topic 6")
-    press(page, "ArrowDown", "Enter", "2", "c", "Enter")
+    press(page, "ArrowDown", "Enter", "s", "c", "Enter")
     expect(page.get_by_text("Nothing needs a decision")).to_be_visible()
     assert decided(repo) == {}
     repo.switch("main")
@@ -108,7 +108,7 @@ def test_a_digit_is_its_own_key(page, repo):
         votes(*((id, name, label) for id in "ab" for name, label in enumerate(["-1", "0", "1"])))
     )
     open_review(page)
-    press(page, "1", "a")
+    press(page, "1", "q")
     expect(page.locator("#queue .label")).to_have_text(["1", "-1"])
 
 
@@ -120,8 +120,8 @@ def test_a_set_is_typed_and_a_locked_row_is_left_out(page, repo):
     repo.lock("test")
     open_review(page)
     press(page, "/")
-    page.keyboard.type("spo, ne")
-    press(page, "Enter", "1", "c", "Enter")
+    page.keyboard.type("spo")
+    press(page, "Enter", "1", "Enter", "1", "Enter", "c", "Enter")
     expect(page.get_by_label("Reason to change locked rows")).to_be_visible()
     page.get_by_role("button", name="Leave out").last.click()
     page.get_by_role("button", name="Commit", exact=True).click()

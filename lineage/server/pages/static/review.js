@@ -1,193 +1,124 @@
-// The review desk: one row at a time, a key for each label.
+// The desk at which rows are decided, one at a time: those of the queue, or a row on its own page.
 import { Batch } from "./batch.js";
-import { address, byId, committed, counted, inWords, label, make, notice, table } from "./common.js";
+import { alreadyIn, commitDialog, drawOutcome } from "./committing.js";
+import { byId, counted, make, notice } from "./common.js";
 import { drawConflicts } from "./conflicts.js";
-import { finder } from "./finder.js";
+import { LabelControl, keyOf, labelChip } from "./control/control.js";
+import { drawOtherBatches } from "./other_batches.js";
 
-const [DIGITS, LETTERS] = ["1234567890", "asdfghqwet"];
-const queue = JSON.parse(byId("review").dataset.queue);
-const { rows } = queue;
-const batch = new Batch(queue, draw);
-const [desk, reason, finish, dialog, outcome] = ["desk", "reason", "finish", "committing", "outcome"].map(byId);
-const cards = document.querySelectorAll("#desk article");
+const desk = JSON.parse(byId("review").dataset.desk);
+const { rows, task } = desk;
+const batch = new Batch(desk, draw);
+const [card, reason, finish] = ["desk", "reason", "finish"].map(byId);
+const articles = document.querySelectorAll("#desk article");
 const entries = document.querySelectorAll("#queue button");
-// With few classes each keeps its key on every row. Otherwise the keys go to the row's own labels.
-const hasFixedKeys = ["class", "ordinal"].includes(queue.kind) && queue.labels.length <= DIGITS.length;
-const undoable = [];
+const control = byId("choices") && new LabelControl(byId("choices"), task, decide);
 const reasons = new Map();
 let place = Math.max(0, rows.findIndex(({ id }) => !batch.decisions.has(id)));
 
-function choices() {
-  if (hasFixedKeys) return queue.labels;
-  const { id, votes, known } = rows[place];
-  const labels = new Set([...votes, ...known, batch.decisions.get(id)?.label]);
-  return [...labels].filter((each) => each && each !== queue.abstain);
-}
-
-// A digit never stands for another digit: the label 0 has the key 0, and then the rest get letters.
-function keyed() {
-  const isDigit = (value) => /^[0-9]$/.test(value);
-  const labels = choices();
-  const spare = [...(queue.labels.some(isDigit) || labels.some((each) => /^-?[0-9]/.test(each)) ? LETTERS : DIGITS)];
-  return labels.map((value) => ({ value, key: isDigit(value) ? value : spare.shift() }));
-}
-
 function draw() {
-  drawConflicts(batch, queue, draw);
-  if (finish) {
+  if (desk.mayWrite) {
     const size = batch.ready.length;
     finish.disabled = !size || batch.outdated.length > 0;
     finish.firstElementChild.textContent = size ? `Commit ${counted(size, "decision")}` : "Commit";
+    drawConflicts(batch, desk, draw);
   }
-  if (desk) drawDesk();
+  drawOtherBatches(batch, desk, check);
+  if (entries.length) drawQueue();
+  if (control) {
+    const mine = batch.decisions.get(rows[place].id);
+    control.show(rows[place], mine?.label);
+    if (document.activeElement !== reason) reason.value = reasons.get(rows[place].id) ?? mine?.reason ?? "";
+    byId("undo").disabled = !batch.decisions.size;
+  }
 }
 
-function drawDesk() {
-  const { id, votes, isTallied } = rows[place];
-  const mine = batch.decisions.get(id);
+function drawQueue() {
   rows.forEach((row, number) => {
     const decision = batch.decisions.get(row.id);
-    cards[number].hidden = number !== place;
+    articles[number].hidden = number !== place;
     entries[number].ariaCurrent = number === place ? "true" : null;
-    entries[number].lastChild.replaceChildren(decision ? label(decision.label) : "");
+    entries[number].lastChild.replaceChildren(decision ? labelChip(decision.label, task, row) : "");
   });
-  byId("choices").replaceChildren(...keyed().map(({ value, key }) => {
-    const backing = isTallied && votes.filter((vote) => vote === value).length;
-    return make(
-      "button",
-      { ariaPressed: mine?.label === value, title: value, onclick: () => decide(value) },
-      key && make("kbd", key.toUpperCase()),
-      make("bdi.short", inWords(value)),
-      backing ? make("small", counted(backing, "vote")) : null,
-    );
-  }));
-  reason.value = reasons.get(id) ?? mine?.reason ?? "";
   byId("previous").disabled = place === 0;
   byId("next").disabled = place === rows.length - 1;
-  if (queue.mayWrite) byId("undo").disabled = !undoable.length && !mine;
   byId("queue").scrollTop = entries[place].offsetTop - byId("queue").clientHeight / 2;
 }
 
 function go(to, ...words) {
   place = Math.min(Math.max(to, 0), rows.length - 1);
+  card.focus({ preventScroll: true });
   draw();
   byId("said").replaceChildren(...words);
-  desk.focus({ preventScroll: true });
-  if (desk.getBoundingClientRect().top < 0) desk.scrollIntoView();
+  if (!batch.decisions.has(rows[place].id)) control?.focus();
+  if (card.getBoundingClientRect().top < 0) card.scrollIntoView();
 }
 
-function decide(value) {
-  if (!queue.mayWrite) return;
-  const { id } = rows[place];
-  undoable.push([place, batch.decisions.get(id)]);
-  batch.decide(id, value, reason.value.trim());
+function decide(label) {
+  const row = rows[place];
+  batch.decide(row.id, label, reason.value.trim());
+  const isOffered = task.classes.includes(label) || row.offers.some((offer) => offer.label === label);
+  if (!isOffered && ["choice", "text"].includes(task.control)) tryOut(row.id, label);
   const open = [...rows.keys()].filter((number) => !batch.decisions.has(rows[number].id));
-  const after = !batch.isKept ? ". This browser cannot keep it: commit before you leave." : open.length ? "" : ". That was the last one here: commit them.";
-  go(open.find((number) => number > place) ?? open[0] ?? place, make("bdi.short", id), " is ", label(value), after);
+  const after = !batch.isKept ? ". This browser cannot keep it: commit before you leave." : open.length ? "" : ". That was the last one here: commit to save.";
+  go(open.find((number) => number > place) ?? open[0] ?? place, make("bdi.short", row.id), " is ", labelChip(label, task, row), after);
 }
 
-// After a reload there is nothing to retrace, so it takes back the decision in view.
-function undo() {
-  const [at, before] = undoable.pop() ?? [place];
-  batch.put(rows[at].id, before);
-  go(at, "Undone");
-}
-
-function drawBatch() {
-  const remover = (id) => make("button.small", { type: "button", onclick: () => leaveOut(id) }, "Leave out");
-  const lines = batch.ready.map(([id, decision]) => [id, label(decision.label), decision.reason, remover(id)]);
-  byId("batch").replaceChildren(table(["Row", "Decision", "Reason", ""], lines));
-}
-
-function leaveOut(id) {
-  batch.put(id, undefined);
-  draw();
-  drawBatch();
-  if (!batch.ready.length) dialog.close();
-}
-
-function openDialog() {
-  drawBatch();
-  byId("refusal").replaceChildren();
-  dialog.showModal();
-}
-
-function reload(news) {
-  history.replaceState(news, "", address("/review", Object.fromEntries(new URLSearchParams(location.search))));
-  location.reload();
-}
-
-async function commit(event) {
-  event.preventDefault();
-  const buttons = dialog.querySelectorAll("button");
-  for (const button of buttons) button.disabled = true;
+// Only the store knows every rule for freely typed words. What it refuses must not fail the batch.
+async function tryOut(id, label) {
   try {
-    const options = Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value));
-    reload(await batch.commit(options));
+    await batch.tryOut(id);
   } catch (problem) {
-    // The new page shows those rows as they are now.
-    if (problem.error === "outdated") return reload(null);
-    if (problem.status === 423) {
-      byId("unlock").hidden = false;
-      problem.hint = "Nothing was committed. Leave those rows out, or give a reason to change them.";
-    }
-    byId("refusal").replaceChildren(notice(problem));
-    for (const button of buttons) button.disabled = false;
+    const mine = batch.decisions.get(id);
+    if (problem.status !== 400 || mine?.label !== label) return;
+    batch.put(id, mine.before);
+    byId("outcome").replaceChildren(notice({ message: problem.message, hint: "That decision was not taken. The others are safe." }));
+    draw();
   }
+}
+
+function undo() {
+  const id = batch.undo();
+  const at = rows.findIndex((row) => row.id === id);
+  go(at < 0 ? place : at, "Undone: ", make("bdi.short", id));
+}
+
+// Any refusal but a conflict is met again, and explained, when the batch is committed.
+async function check() {
+  draw();
+  const arrived = desk.mayWrite && (await batch.check().catch(() => 0));
+  if (arrived) byId("outcome").append(alreadyIn(arrived));
+  draw();
 }
 
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || dialog.open) return;
-  if (event.target.matches("input")) {
-    if (event.key === "Escape" || (event.key === "Enter" && event.target === reason)) desk.focus();
-    return;
-  }
-  // On a keyboard for another script, the keys go by their places.
-  const key = (/^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
-  const step = { arrowleft: -1, k: -1, arrowright: 1, j: 1 }[key];
-  const control = byId({ c: "finish", u: "undo", r: "reason", "/": "find" }[key]);
-  const chosen = desk && keyed().find((each) => each.key === key);
-  if (desk && step) go(place + step);
-  else if (event.repeat) return;
-  else if (chosen) decide(chosen.value);
-  else if (control) control.matches("input") ? control.focus() : control.click();
-  else return;
+  if (event.target === reason && event.key === "Enter" && !event.isComposing) return control.focus();
+  if (control && byId("choices").checkVisibility() && control.takes(event)) return;
+  const key = keyOf(event);
+  const step = entries.length && { arrowleft: -1, k: -1, arrowright: 1, j: 1 }[key];
+  const target = byId({ c: "finish", u: "undo", r: "reason" }[key]);
+  if (step) go(place + step);
+  else if (!target?.checkVisibility()) return;
+  else if (!event.repeat) target === reason ? reason.focus() : target.click();
   event.preventDefault();
 }
 
-if (desk) {
-  finder(queue, decide);
-  byId("finder").hidden = hasFixedKeys && queue.declared;
+if (entries.length) {
   byId("previous").onclick = () => go(place - 1);
   byId("next").onclick = () => go(place + 1);
   entries.forEach((entry, number) => (entry.onclick = () => go(number)));
-  if (queue.mayWrite) byId("undo").onclick = undo;
+}
+if (control) {
+  byId("undo").onclick = undo;
   reason.oninput = () => {
     const { id } = rows[place];
     reasons.set(id, reason.value);
     if (batch.decisions.has(id)) batch.put(id, { ...batch.decisions.get(id), reason: reason.value.trim() });
   };
 }
-if (finish) finish.onclick = openDialog;
-dialog.querySelector("form").onsubmit = commit;
-byId("cancel").onclick = () => dialog.close();
-byId("discard").onclick = () => {
-  if (!confirm(`Discard ${counted(batch.decisions.size, "decision")}?`)) return;
-  batch.clear();
-  undoable.length = 0;
-  dialog.close();
-  draw();
-};
+if (desk.mayWrite) finish.onclick = commitDialog(batch, desk, draw);
 addEventListener("keydown", onKey);
-draw();
-
-if (history.state) {
-  const { version, decisions, warnings } = history.state;
-  outcome.append(
-    version ? committed(history.state, counted(decisions, "decision")) : make("p.notice", "Those rows were already decided so."),
-    ...warnings.map((warning) => make("p.notice.text", warning)),
-  );
-  history.replaceState(null, "");
-}
-// Any other refusal is met again, and explained, when the batch is committed.
-if (queue.mayWrite) batch.check().then(draw, draw);
+drawOutcome();
+check();
+// The first letters of a written answer must not be taken for keys.
+if (control && entries.length && !batch.decisions.has(rows[place].id)) control.focus();
