@@ -19,14 +19,21 @@ _BRACKETS = {"removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
 class Wording(str):
-    """Phrases as plain text, which keeps them for a reader that can colour them."""
+    """Phrases as plain text, which keeps them for a reader that can colour them.
+
+    Where it tells of spans, `before` and `after` are the texts that the old and the new lie on.
+    """
 
     phrases: list[Phrase]
+    before: Texts = NO_TEXTS
+    after: Texts = NO_TEXTS
 
     @classmethod
-    def of(cls, phrases: list[Phrase]) -> "Wording":
+    def of(cls, phrases: list[Phrase], texts: tuple[Texts, Texts] | None = None) -> "Wording":
         wording = cls(as_text(phrases))
         wording.phrases = phrases
+        if texts:
+            wording.before, wording.after = map(dict, texts)
         return wording
 
 

@@ -1,16 +1,21 @@
 """What `agreement` found, as a page."""
 
+from collections.abc import Sequence
+
 from lineage.quality.agreement.results import AgreementReport, Table
 from lineage.reports import plots
 from lineage.reports.pages import render
 
 _PAIRS_SHOWN = 100
-_CLASSES_SHOWN = 200
+_CLASSES_SHOWN = 2000
 
 
-def agreement_page(report: AgreementReport, limit: int | None = None) -> str:
-    """`limit` is the most pairs to list."""
-    pairs = report.pairs[: _PAIRS_SHOWN if limit is None else limit]
+def agreement_page(
+    report: AgreementReport, limit: int | None = None, among: Sequence[int] | None = None
+) -> str:
+    """`limit` is the most pairs to list. `among` are the places of the only ones to list."""
+    listed = report.pairs if among is None else [report.pairs[n] for n in among]
+    pairs = listed[: _PAIRS_SHOWN if limit is None else limit]
     commonest = sorted(report.classes, key=lambda each: -each.votes)[:_CLASSES_SHOWN]
     shown = {each.label for each in commonest}
     order = report.scale or [each.label for each in report.classes]

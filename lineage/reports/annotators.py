@@ -1,5 +1,7 @@
 """What `annotators` found, as a page."""
 
+from collections.abc import Sequence
+
 from lineage.quality.annotators.results import AnnotatorsReport
 from lineage.reports import plots
 from lineage.reports.pages import render
@@ -8,9 +10,12 @@ _ANNOTATORS_SHOWN = 200
 _HARD_ROWS_SHOWN = 20
 
 
-def annotators_page(report: AnnotatorsReport, limit: int | None = None) -> str:
-    """`limit` is the most annotators to list."""
-    shown = report.annotators[: _ANNOTATORS_SHOWN if limit is None else limit]
+def annotators_page(
+    report: AnnotatorsReport, limit: int | None = None, among: Sequence[int] | None = None
+) -> str:
+    """`limit` is the most annotators to list. `among` are the places of the only ones to list."""
+    listed = report.annotators if among is None else [report.annotators[n] for n in among]
+    shown = listed[: _ANNOTATORS_SHOWN if limit is None else limit]
     tabled = [each for each in shown if each.confusion][: plots.most_maps(len(report._classes))]
     return render(
         "annotators.html",

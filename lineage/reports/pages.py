@@ -9,6 +9,8 @@ from markupsafe import Markup
 from lineage.errors import counted
 from lineage.model.wording import Mark, Wording
 from lineage.reports import figures
+from lineage.reports.edits import readable
+from lineage.reports.long_names import cut, with_names_cut
 
 _MARKUP = {
     "same": Markup("{}"),
@@ -35,7 +37,7 @@ def templates(package: str, **options: Any) -> jinja2.Environment:
         **html | options,
     )
     environment.filters |= {"thousands": "{:,}".format, "counted": counted, "marked": _marked}
-    environment.filters["phrased"] = _phrased
+    environment.filters |= {"phrased": _phrased, "cut": cut}
     environment.globals |= {"show": figures}
     return environment
 
@@ -45,11 +47,11 @@ def _marked(marks: Iterable[Mark]) -> Markup:
 
 
 def _phrased(wording: Wording) -> Markup:
-    return Markup("<br>").join(map(_marked, wording.phrases))
+    return Markup("<br>").join(_marked(readable(phrase)) for phrase in wording.phrases)
 
 
 _reports = templates("lineage.reports")
 
 
 def render(template: str, **values: object) -> str:
-    return _reports.get_template(template).render(values)
+    return with_names_cut(_reports.get_template(template).render(values))

@@ -68,7 +68,8 @@ class Phrasebook:
         if change in _CELL_EDITS:
             return Wording.of(self._edit(change, column or "", old, new))
         if before or after:
-            return Wording.of(self._labels(change, self.task(column), old, new, before, after))
+            phrases = self._labels(change, self.task(column), old, new, before, after)
+            return Wording.of(phrases, (before, after))
         # A great many rows go between the same few labels.
         if (key := (change, column, old, new)) not in self._known:
             phrases = self._labels(change, self.task(column), old, new, before, after)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from lineage.model.kinds.span_words import Marked
 
 # In characters: what an excerpt keeps on each side of a span, and the text that is never cut.
-_CONTEXT, _SHORT = 50, 320
+_CONTEXT, SHORT = 50, 320
 Stretch = tuple[int, int]
 
 
@@ -39,9 +39,9 @@ def pieces(text: str, spans: Collection[Marked], kept: Sequence[Stretch]) -> Ite
 
 def around(text: str, places: Iterable[Stretch], spans: Iterable[Marked]) -> list[Stretch]:
     """The stretches of a long text that hold these places, widened so as to cut no span."""
-    if len(text) <= _SHORT:
+    if len(text) <= SHORT:
         return [(0, len(text))]
-    wanted = [_widened(text, *place) for place in places] or [_widened(text, 0, _SHORT - _CONTEXT)]
+    wanted = [_widened(text, *place) for place in places] or [_widened(text, 0, SHORT - _CONTEXT)]
     joined: list[tuple[int, int, bool]] = []
     every = [*((*each, True) for each in wanted), *((s.start, s.end, False) for s in spans)]
     for start, end, is_wanted in sorted(every):

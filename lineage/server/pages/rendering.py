@@ -3,6 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from lineage.reports.long_names import with_names_cut
 from lineage.reports.pages import templates
 from lineage.server.pages import showing, wording
 from lineage.server.problems import Problem
@@ -12,7 +13,7 @@ _templates.globals |= {"words": wording, "showing": showing}
 
 
 def render(template: str, status: int = 200, /, **values: object) -> HTMLResponse:
-    html = _templates.get_template(template).render(values)
+    html = with_names_cut(_templates.get_template(template).render(values))
     return HTMLResponse(html.encode(errors="replace"), status)
 
 

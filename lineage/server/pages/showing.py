@@ -1,6 +1,7 @@
 """What `templates/shown.html` needs to show a row's texts, and a label of any kind."""
 
 import json
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,13 +14,14 @@ from lineage.model.cell_words import cell_in_words, turns_in_words
 from lineage.model.columns import Task, column_key
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.preference import ANSWERS, Preference
-from lineage.model.kinds.span_words import Marked, marked_in, text_under
+from lineage.model.kinds.span_words import Marked, as_json, carried, marked_in, text_under
 from lineage.model.structured import Turn
 from lineage.model.word_marks import word_marks
 from lineage.model.wording import Mark, Texts
-from lineage.server.pages.marking import Piece, around, pieces
+from lineage.server.pages import wording
+from lineage.server.pages.marking import SHORT, Piece, around, pieces
 
-_HUES = 10
+_HUES, _TURNS = 10, 3
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,16 @@ def passages(
 
 
 def excerpt(
-    task: Task | None, label: str | None, texts: Texts, beside: Iterable[str | None] = ()
+    task: Task | None,
+    label: str | None,
+    texts: Texts,
+    beside: Iterable[str | None] = (),
+    most: int | None = None,
 ) -> Excerpt | None:
     """None unless the label is spans that fit the texts.
 
     Labels that stand beside each other show the same stretches: those in which they differ.
+    A long text is shown only around the first `most` of its spans.
     """
     if (own := _placed(task, label, texts)) is None:
         return None
@@ -84,9 +91,59 @@ def excerpt(
     found = []
     for name in filter(wanted.get, texts):
         text = texts[name] or ""
-        kept = around(text, ((span.start, span.end) for span in wanted[name]), anybodys[name])
+        kept = around(
+            text, ((span.start, span.end) for span in sorted(wanted[name])[:most]), anybodys[name]
+        )
         found.append(Passage(name, pieces=list(pieces(text, own.get(name, ()), kept))))
     return Excerpt(found, set[Marked]().union(*differing.values())) if found else None
+
+
+def old_and_new(
+    task: Task | None, old: str | None, new: str | None, before: Texts, after: Texts
+) -> tuple[Excerpt, Excerpt] | None:
+    """Two labels of spans, each on its own texts. A span that only followed an edit is the same."""
+    was, now = _placed(task, old, before), _placed(task, new, after)
+    if was is None or now is None:
+        return None
+
+    def moved(placed: dict[str, set[Marked]], there: Texts, here: Texts) -> str:
+        spans = carried([span for each in placed.values() for span in each], there, here)
+        return as_json([span for span in spans if span.start < span.end])
+
+    one = excerpt(task, old, before, [moved(now, after, before)])
+    other = excerpt(task, new, after, [moved(was, before, after)])
+    return (one, other) if one and other else None
+
+
+def types(task: Task | None, label: str | None) -> list[tuple[str, int]]:
+    """How many spans of each type a label has. Any other label has none."""
+    return Counter(span.label for span in _spans(task, label) or ()).most_common()
+
+
+def few_turns(turns: Sequence[Turn], search: str) -> Sequence[Turn]:
+    """Those that a list shows: from the first that has a word sought, or else from the start."""
+    hits = (any(found for found, _ in wording.excerpt(turn.words, search)) for turn in turns)
+    first = next((number for number, hit in enumerate(hits) if hit), 0) if search else 0
+    start = max(0, min(first, len(turns) - _TURNS))
+    return turns[start : start + _TURNS]
+
+
+def task_named(tasks: Sequence[Task], name: str | None) -> Task | None:
+    """Without a name, the first."""
+    return next((t for t in tasks if not name or column_key(t.name) == column_key(name)), None)
+
+
+def has_parts(task: Task | None) -> bool:
+    """Whether two labels can differ in part, so that votes are best read beside each other."""
+    return task is not None and (kind_of(task).is_list or kind_of(task).is_written)
+
+
+def is_short(text: str) -> bool:
+    return len(text) <= SHORT
+
+
+def is_ranking(task: Task | None) -> bool:
+    return task is not None and kind_of(task).is_sequence
 
 
 def members(
@@ -126,16 +183,21 @@ def verbatim(words: str) -> Markup:
 
 def _placed(task: Task | None, label: str | None, texts: Texts) -> dict[str, set[Marked]] | None:
     """A label's spans by the name of their text, if every one has a text to be on."""
-    if task is None or label is None or not kind_of(task).marks_text:
+    if (spans := _spans(task, label)) is None:
         return None
     placed: dict[str, set[Marked]] = {}
-    # It may be an abstention, or from before the task had this kind.
-    with suppress(ValueError, TypeError, LookupError, AttributeError):
-        for span in marked_in(label):
-            if (name := text_under(span, texts)) is None:
-                return None
-            placed.setdefault(name, set()).add(span._replace(on=column_key(name)))
-        return placed
+    for span in spans:
+        if (name := text_under(span, texts)) is None:
+            return None
+        placed.setdefault(name, set()).add(span._replace(on=column_key(name)))
+    return placed
+
+
+def _spans(task: Task | None, label: str | None) -> list[Marked] | None:
+    if task and label and kind_of(task).marks_text:
+        # It may be an abstention, or from before the task had this kind.
+        with suppress(ValueError, TypeError, LookupError, AttributeError):
+            return marked_in(label)
     return None
 
 

@@ -34,6 +34,17 @@ async function load(placeholder) {
 const understood = document.querySelector(".site")?.dataset.address;
 if (understood) history.replaceState(history.state, "", understood + location.hash);
 
+// A name may be cut short, but its title is whole.
+addEventListener("input", ({ target }) => {
+  if (!target.matches(".narrowing")) return;
+  const folded = (text) => text.normalize("NFKC").toLowerCase();
+  const words = folded(target.value).split(/\s+/);
+  for (const line of target.nextElementSibling.querySelectorAll("tr")) {
+    const names = folded([...line.querySelectorAll("[title]")].map((name) => name.title).join(" "));
+    line.hidden = !words.every((word) => names.includes(word));
+  }
+});
+
 finish(document.body);
 for (const button of document.querySelectorAll("[data-back]")) {
   button.hidden = history.length < 2;
