@@ -12,6 +12,7 @@ from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.cell_words import words_in
 from lineage.model.columns import Task, keys_of
 from lineage.model.display import Result
+from lineage.model.folding import all_folded, folded
 from lineage.model.frames import aligned, is_among, last_per_id
 from lineage.model.kinds.base import kind_of
 from lineage.store.catalog import Catalog
@@ -66,7 +67,7 @@ def find_rows(
     timeline = Timeline.at(catalog, commit)
     key = (commit.id, task and task.name)
     rows = _states.get(catalog, key, lambda: _states_of(timeline, task))
-    if words := tuple((search or "").split()):
+    if words := tuple(folded(search or "").split()):
         ids = rows["id"]
         rows = rows.filter(_hits.get(catalog, (*key, words), lambda: _found(timeline, ids, words)))
     if label is not None:
@@ -91,18 +92,17 @@ def _states_of(timeline: Timeline, task: Task | None) -> pl.DataFrame:
 
 
 def _found(timeline: Timeline, ids: pl.Series, words: tuple[str, ...]) -> pl.Series:
-    """Whether each of `ids` has every word, in any case, in its id or one of its texts."""
+    """Whether each of `ids` has every one of the folded words in its id or one of its texts."""
     texts = [column for column in timeline.head.columns if column.role == "text"]
     keys = keys_of(texts, "text")
 
+    def has_words(texts: pl.Series) -> pl.Series:
+        found = (pl.col("text").str.contains(word, literal=True) for word in words)
+        return all_folded(texts).to_frame("text").select(pl.all_horizontal(found)).to_series()
+
     def has_all(*columns: str) -> pl.Expr:
-        return pl.all_horizontal(
-            pl.any_horizontal(
-                pl.col(column).str.contains(f"(?i){pl.escape_regex(word)}").fill_null(False)
-                for column in columns
-            )
-            for word in words
-        )
+        joined = pl.concat_str(columns, separator=" ", ignore_nulls=True)
+        return joined.map_batches(has_words, pl.Boolean, is_elementwise=True)
 
     scan = timeline.scan("texts", keys).with_columns(map(words_in, texts))
     scan = scan.select("id", found=has_all("id", *keys))

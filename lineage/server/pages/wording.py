@@ -1,11 +1,12 @@
 """Format names, messages and users' texts for the pages."""
 
 import json
-import re
 from collections.abc import Iterable
+from itertools import chain, pairwise
 
 from lineage.errors import spelt
 from lineage.model.columns import Task
+from lineage.model.folding import folded, places_of
 from lineage.model.kinds.base import kind_of
 
 CHANGES = {
@@ -18,7 +19,7 @@ CHANGES = {
     "confirmed": "confirmed",
 }
 STATUSES = {
-    "unlabelled": "Nobody has labelled it.",
+    "unlabelled": "No vote or decision gives it a label.",
     "set": "The label was given directly, without votes.",
     "voted": "The label comes from the votes.",
     "tied": "The votes are level, on the label or on a part of it.",
@@ -35,6 +36,15 @@ CAUSES = {
     "far_apart": "numbers far apart",
     "stale": "text edited since",
     "older_guideline": "under an older guideline",
+}
+OPERATIONS = {
+    "rm": "removal",
+    "set": "edit",
+    "remap": "renaming of classes",
+    "alias": "renaming of annotators",
+    "aggregate": "consensus",
+    "withdraw": "withdrawal",
+    "erase": "erasure",
 }
 EVENTS = {
     "added": "Row added",
@@ -85,10 +95,10 @@ def label(value: str) -> str:
 
 def excerpt(text: str, search: str = "") -> list[tuple[bool, str]]:
     """Part of a text from near the first word sought, in pieces that are such a word or not."""
-    words = sorted(search.split(), key=len, reverse=True)
-    sought = re.compile(f"({'|'.join(map(re.escape, words)) or '(?!)'})", re.IGNORECASE)
-    first = sought.search(text)
-    start = max(0, first.start() - _LEAD_IN) if first and first.end() > _EXCERPT else 0
+    words = folded(search).split()
+    first = next(places_of(words, text), None) if words else None
+    start = max(0, first[0] - _LEAD_IN) if first and first[1] > _EXCERPT else 0
     end = start + _EXCERPT
     part = ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
-    return [(number % 2 == 1, piece) for number, piece in enumerate(sought.split(part))]
+    edges = [0, *chain.from_iterable(places_of(words, part) if words else ()), len(part)]
+    return [(number % 2 == 1, part[a:b]) for number, (a, b) in enumerate(pairwise(edges))]
