@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
@@ -34,21 +35,28 @@ class Queries:
         self._limits = limits
         self._turns = threading.BoundedSemaphore(limits.sql_at_once)
 
-    def run(self, job: Job, most_bytes: int) -> IO[bytes]:
-        """The answer, in a file that has no name and is gone once it is closed."""
+    def run(
+        self, job: Job, most_bytes: int, is_abandoned: Callable[[], bool] = lambda: False
+    ) -> IO[bytes]:
+        """The answer, in a file that has no name and is gone once it is closed.
+
+        A query that nobody waits for any more is ended, and gives its turn to the next.
+        """
         # Waiting would hold one of the threads that pages need.
         if not self._turns.acquire(blocking=False):
             raise RefusedError(429, "too many queries are running", "Try again in a moment.")
         try:
             with ExitStack() as unless_done:
                 file = unless_done.enter_context(tempfile.TemporaryFile())
-                self._run(job, file, most_bytes)
+                self._run(job, file, most_bytes, is_abandoned)
                 unless_done.pop_all()
                 return file
         finally:
             self._turns.release()
 
-    def _run(self, job: Job, file: IO[bytes], most_bytes: int) -> None:
+    def _run(
+        self, job: Job, file: IO[bytes], most_bytes: int, is_abandoned: Callable[[], bool]
+    ) -> None:
         seconds = str(math.ceil(self._limits.sql_seconds) + 5)
         with (
             tempfile.TemporaryDirectory(prefix="lineage-") as scratch,
@@ -65,7 +73,9 @@ class Queries:
                 env=_environment(scratch),
             ) as process:
                 try:
-                    self._watch(process, file, most_bytes)
+                    for _ in self._watch(process, file, most_bytes):
+                        if is_abandoned():
+                            break
                 finally:
                     process.kill()
         file.seek(0)
@@ -74,7 +84,10 @@ class Queries:
         if process.returncode:
             raise RefusedError(422, "the query's process ended without an answer", _WAY_OUT)
 
-    def _watch(self, process: "subprocess.Popen[bytes]", file: IO[bytes], most_bytes: int) -> None:
+    def _watch(
+        self, process: "subprocess.Popen[bytes]", file: IO[bytes], most_bytes: int
+    ) -> Iterator[None]:
+        """Yield now and then, while it runs within its limits."""
         limits, start = self._limits, time.monotonic()
         while True:
             has_ended, excess = process.poll() is not None, None
@@ -89,6 +102,7 @@ class Queries:
             if excess:
                 raise RefusedError(422, f"the query {excess}", _WAY_OUT)
             time.sleep(_WATCH_SECONDS)
+            yield
 
 
 def _refusal(kind: str, message: str, hint: str | None) -> Exception:

@@ -43,9 +43,11 @@ def run(connection: Connection, query: str, keeps_json: bool = False) -> Iterato
     """
     with running_query():
         statements = connection.extract_statements(query)
-        if not statements or statements[-1].type.name not in _GIVE_ROWS:
+        if (kind := statements[-1].type.name if statements else "") not in _GIVE_ROWS:
             raise InputError(
-                "the query gives no rows",
+                f"{kind.replace('_', ' ')} was refused, and nothing was changed"
+                if kind
+                else "the query is empty",
                 "`sql` only reads. To change the store, save rows with -o FILE and commit them.",
             )
         for statement in statements[:-1]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any, Literal
 
+from anyio import from_thread
 from fastapi import APIRouter
 from pydantic import Field
 from starlette.requests import Request
@@ -81,7 +82,9 @@ def _answer(
 ) -> Response:
     store, commit = str(visit.repository.path), visit.commit_of(body.at)
     file = request.app.state.queries.run(
-        Job(store, visit.branch, commit, body.query, format, rows), size
+        Job(store, visit.branch, commit, body.query, format, rows),
+        size,
+        lambda: from_thread.run(request.is_disconnected),
     )
     length = {"Content-Length": str(os.fstat(file.fileno()).st_size)}
     return StreamingResponse(_chunks(file), 200, length, _MEDIA_TYPES[format or "json"])

@@ -10,7 +10,8 @@ router = APIRouter()
 
 
 @router.get("/sql")
-def sql(page: Page, whole: bool = False) -> HTMLResponse:
+def sql(page: Page, at: str = "", whole: bool = False) -> HTMLResponse:
     most_wanted = ("xlsx", "csv", "tsv", "jsonl")
     formats = dict.fromkeys([*most_wanted, *format_names(lambda f: f.write)])
-    return page.show("sql.html", formats=formats, views=page.repository.schema() if whole else None)
+    views = page.repository.schema() if whole else None
+    return page.show("sql.html", at=at or page.head.commit, formats=formats, views=views)

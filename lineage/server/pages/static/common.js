@@ -47,11 +47,11 @@ export function address(path, parameters = {}) {
 }
 
 // Throws the API's problem: an Error with its status, error, hint and ids.
-export async function call(path, { parameters, json, body } = {}) {
+export async function call(path, { parameters, json, body, signal } = {}) {
   const request = json
     ? { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(json) }
     : body && { method: "POST", body };
-  const response = await fetch(address(`/api/v1${path}`, parameters), request).catch(() => {
+  const response = await fetch(address(`/api/v1${path}`, parameters), { ...request, signal }).catch(() => {
     throw Object.assign(new Error("the service did not answer"), { hint: "Check that it is running." });
   });
   if (response.ok) return response;
