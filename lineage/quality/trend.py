@@ -32,12 +32,16 @@ class Balance:
 
 @dataclass(frozen=True)
 class Agreement:
-    """As `agreement` gives it, on the `rows` that have two votes or more."""
+    """As `agreement` gives it, on the `rows` that have two votes or more.
+
+    Spans have `span_f1` in place of alpha.
+    """
 
     version: str
     rows: int
     alpha: float | None
     interval: tuple[float, float] | None
+    span_f1: float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Trend(Result):
 
 # What a commit adds to each class's rows; None stands for all labelled rows.
 _Step = Counter[str | None]
-_Measured = tuple[int, float | None, tuple[float, float] | None]
+_Measured = tuple[int, float | None, tuple[float, float] | None, float | None]
 _steps = Memo[_Step](2_000_000, lambda step: len(step) + 10)
 _measured = Memo[_Measured](4096)
 
@@ -119,4 +123,6 @@ def _measure(votes: PastVotes, commit: Commit, task: Task) -> _Measured:
 
     panel, _ = panel_of(votes.latest(commit), task)
     rows, alpha = len(panel.ids), panel.alpha
-    return (rows, alpha.value, alpha.interval()) if alpha else (rows, None, None)
+    if alpha:
+        return rows, alpha.value, alpha.interval(), None
+    return rows, None, None, panel.figures().span_f1 if panel.kind.marks_text else None

@@ -8,6 +8,7 @@ from lineage.quality.trend import Agreement, Balance, Trend
 from lineage.reports.plots import Axis, axis_over
 
 _COLOURS, _MOST_TICKS, _MOST_SPACED = 8, 6, 50
+_LINE = 1.5
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class ClassBar:
 class Point:
     x: float
     y: float
+    value: float
     span: tuple[float, float] | None
     figures: Agreement
 
@@ -34,23 +36,33 @@ def ticks(trend: Trend) -> list[tuple[float, str]]:
     return [(_middle(n, count), trend.balance[n].version) for n in range(count - 1, -1, -stride)]
 
 
-def bands(balance: Sequence[Balance], declared: Sequence[str]) -> list[ClassBar]:
-    """From the bottom up: in their declared order, or else the commonest first."""
+def bands(
+    balance: Sequence[Balance], declared: Sequence[str], are_sets: bool = False
+) -> list[ClassBar]:
+    """From the bottom up: in their declared order, or else the commonest first.
+
+    A share is of the labelled rows. Those of sets overlap, so each is a line and not a band.
+    """
     ever = Counter[str]()
     for each in balance:
         ever.update(each.classes)
     now = balance[-1].classes
     drawn = sorted(ever, key=lambda name: (-now.get(name, 0), -ever[name], name))[:_COLOURS]
     drawn.sort(key=lambda name: declared.index(name) if name in declared else len(declared))
-    names: list[str | None] = [*drawn, *([None] if len(ever) > len(drawn) else [])]
+    names: list[str | None] = [*drawn, *([None] if len(ever) > len(drawn) and not are_sets else [])]
     outlines, width = [""] * len(names), 100 / len(balance)
     bar = min(width * 0.72, 14) if len(balance) <= _MOST_SPACED else width
     for number, each in enumerate(balance):
-        total, left, top = sum(each.classes.values()), (number + 0.5) * width - bar / 2, 100.0
+        total, left, top = each.labelled, (number + 0.5) * width - bar / 2, 100.0
         counts = [each.classes.get(name, 0) for name in drawn]
-        counts.append(total - sum(counts))
+        counts += [total - sum(counts)] if None in names else []
         for place, rows in enumerate(counts):
-            if rows:
+            if are_sets and total:
+                top = 100 - 100 * rows / total - _LINE / 2
+                outlines[place] += (
+                    f"M{number * width:.3f} {top:.2f}h{width:.3f}v{_LINE}h-{width:.3f}z"
+                )
+            elif rows:
                 top -= (height := 100 * rows / total)
                 outlines[place] += f"M{left:.3f} {top:.2f}h{bar:.3f}v{height:.2f}h-{bar:.3f}z"
     return [
@@ -60,9 +72,11 @@ def bands(balance: Sequence[Balance], declared: Sequence[str]) -> list[ClassBar]
 
 
 def points(trend: Trend) -> tuple[Axis, list[Point]]:
-    axis = axis_over(
-        (each.alpha, *(each.interval or ())) for each in trend.agreement if each.alpha is not None
+    values = (
+        (each.span_f1 if each.alpha is None else each.alpha, each) for each in trend.agreement
     )
+    measured = [(value, each) for value, each in values if value is not None]
+    axis = axis_over((value, *(each.interval or ())) for value, each in measured)
     places = {each.version: number for number, each in enumerate(trend.balance)}
 
     def down(value: float) -> float:
@@ -71,12 +85,12 @@ def points(trend: Trend) -> tuple[Axis, list[Point]]:
     return axis, [
         Point(
             _middle(places[each.version], len(places)),
-            down(each.alpha),
+            down(value),
+            value,
             each.interval and (down(each.interval[0]), down(each.interval[1])),
             each,
         )
-        for each in trend.agreement
-        if each.alpha is not None
+        for value, each in measured
     ]
 
 
