@@ -1,11 +1,13 @@
 """A page shows what its address says, whatever has happened to the store since."""
 
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 import lineage
-from tests.server.stores import table
+from lineage.server.pages import wording
+from tests.server.stores import table, votes
 from tests.server.test_pages import PAGES, Read
 
 
@@ -72,3 +74,65 @@ def test_changes_names_a_task_only_when_it_counts_that_task_alone(serve, two_tas
     every, one = Read(client, "/diff"), Read(client, "/diff", task="label")
     assert ("Task all" in every.text, every.rows) == (True, ["a", "b"])
     assert ("Task label" in one.text, one.rows) == (True, ["a"])
+
+
+def words_of(page):
+    return " ".join(page.text.split())
+
+
+def test_rows_from_before_a_task_have_no_other_tasks_labels(serve, two_tasks):
+    client = serve(two_tasks)
+    page = Read(client, "/rows", at="v1", task="topic")
+    assert page.rows == ["a", "b"]
+    assert not re.search("pos|neg", page.text)
+    assert Read(client, "/rows", at="v1", task="topic", label="pos").rows == []
+    assert Read(client, "/rows", at="v1", task="topic", status="unlabelled").rows == ["a", "b"]
+    two_tasks.remap({"news": "press"}, task="topic")
+    assert Read(client, "/rows", at="v2", task="topic", label="news").rows == ["a"]
+
+
+def test_a_removed_row_has_its_last_text_and_label_until_it_is_erased(serve, repo):
+    repo.commit(table("id text note", ("a", "first words", "kept"), ("b", "other", None)))
+    repo.commit(votes(("a", "ann1", "pos"), ("a", "ann2", "pos"), ("a", "ann3", "neg")))
+    repo.rm("a")
+    client = serve(repo)
+    assert repo.blame("a").cells == {"text": "first words", "note": "kept"}
+    assert "first words" in Read(client, "/diff").text
+    assert re.search("first words.*pos voted", words_of(Read(client, "/row", id="a")))
+    repo.erase("a", reason="asked")
+    assert "first words" not in Read(client, "/row", id="a").text + Read(client, "/diff").text
+
+
+def test_a_class_of_a_set_has_its_share_of_the_rows(serve, repo):
+    rows = table("id text label", ("a", "1", "x|y|z"), ("b", "2", "x|y"), ("c", "3", "x"))
+    repo.commit(rows, label_separator="|")
+    assert "x 100.0% y 66.7% z 33.3%" in words_of(Read(serve(repo), "/"))
+
+
+def test_spans_agree_by_their_f1(serve, repo):
+    one, two = ('{"start":%d,"end":%d,"label":"PER"}' % ends for ends in ((0, 3), (8, 11)))  # noqa: UP031
+    repo.init(kind="spans")
+    repo.commit(table("id text", ("a", "Ann met Bob")))
+    repo.commit(votes(("a", "ann1", f"[{one}]"), ("a", "ann2", f"[{one},{two}]")))
+    assert "annotators is 66.7% in v2" in Read(serve(repo), "/agreement-over-time").text
+
+
+@pytest.mark.parametrize(
+    ("written", "sought"),
+    [
+        ("\u09b8\u09ae\u09df", "\u09b8\u09ae\u09af\u09bc"),
+        ("\u09b8\u09ae\u09af\u09bc", "\u09b8\u09ae\u09df"),
+        ("\uff11\uff16個", "16個"),
+        ("16個", "\uff11\uff16個"),
+        ("don\u2019t", "DON'T"),
+        ('"so"', "\u201cso\u201d"),
+        ("Straße", "STRASSE"),
+        ("cafe\u0301", "café"),
+        ("\uff76\uff9e", "ガ"),
+    ],
+)
+def test_a_search_finds_and_marks_a_word_in_any_form(repo, written, sought):
+    text = "ﬃ e\u0301 " * 90 + f"{written} and more"
+    repo.commit(table("id text", ("a", text), ("b", "plain"), ("c", None)))
+    assert [row.id for row in repo.rows(search=f"MORE {sought}").rows] == ["a"]
+    assert [part for is_found, part in wording.excerpt(text, sought) if is_found] == [written]

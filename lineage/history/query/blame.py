@@ -11,6 +11,7 @@ from lineage.errors import NotFoundError, quoted
 from lineage.history import rules
 from lineage.history.query.in_words import Phrasebook, label_in_words
 from lineage.history.query.labelled_texts import LabelledTexts
+from lineage.history.query.paging import last_cells
 from lineage.history.query.row_changes import RowRevision, row_changes
 from lineage.history.query.row_index import narrowed
 from lineage.history.query.row_names import in_another_case, rows_with_texts
@@ -63,7 +64,7 @@ class LabelState:
 
 @dataclass(frozen=True)
 class Story(Result):
-    """`cells` are the row's texts and attributes now; `history` is oldest first."""
+    """`cells` are the last texts and attributes that the row had; `history` is oldest first."""
 
     id: str
     present: bool
@@ -106,7 +107,7 @@ def blame(catalog: Catalog, commit: Commit, row_id: str, task: str | None) -> St
         entries += _labelling(timeline, events, each, phrasebook, texts)
         states[each.name] = _state(timeline, each, texts)
     columns = commit.body.columns
-    cells = _last_cells(timeline, ids)
+    cells = {} if ids[0] in catalog.erased_ids else _last_cells(timeline)
     numbers = {each.version: number for number, each in enumerate(commit.versions)}
     return Story(
         id=ids[0],
@@ -158,10 +159,8 @@ def _row_entry(change: RowRevision, aliases: Mapping[str, str]) -> Entry:
     )
 
 
-def _last_cells(timeline: Timeline, ids: pl.Series) -> dict[str, str | None]:
-    lines = (
-        line for table in CELL_TABLES for line in timeline.lines(table, ids).tail(1).to_dicts()
-    )
+def _last_cells(timeline: Timeline) -> dict[str, str | None]:
+    lines = (line for table in CELL_TABLES for line in last_cells(timeline, table).to_dicts())
     return {key: cell for line in lines for key, cell in line.items() if cell is not None}
 
 

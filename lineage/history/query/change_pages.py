@@ -1,11 +1,20 @@
 """The changes between two versions, a page at a time and with their rows' texts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from lineage.errors import UsageError, listed, quoted
 from lineage.history.query.comparison import checked_filters
-from lineage.history.query.diff import Change, Diff, Differences, Filters, Group, Tally, Transition
+from lineage.history.query.diff import (
+    Change,
+    Credit,
+    Diff,
+    Differences,
+    Filters,
+    Group,
+    Tally,
+    Transition,
+)
 from lineage.history.query.memo import Memo
 from lineage.history.query.paging import Texts, start_of, texts_of
 from lineage.history.query.span_changes import SpanChanges
@@ -15,11 +24,14 @@ from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
 KINDS = ("relabelled", "text_edited", "attributes_edited", "added", "removed")
+# The `old` of a first version's changes. No tag or branch can have this name.
+BEFORE_ALL = "v0"
 
 # Weighed in lines, with a share for the connection that each holds.
 _MOST_LINES, _CONNECTION = 2_000_000, 100_000
 _differences = Memo[Differences](_MOST_LINES, lambda every: every.lines + _CONNECTION)
 _diffs = Memo[tuple[Diff, int]](_MOST_LINES, lambda kept: kept[1] + _CONNECTION)
+_credits = Memo[list[tuple[str | None, int]]](_MOST_LINES, lambda names: len(names) + 100)
 
 
 @dataclass(frozen=True)
@@ -44,15 +56,20 @@ class ChangePage(Result):
     offset: int
     changes: tuple[RowChange, ...]
     _diff: Diff = field(repr=False, compare=False)
+    _rows_by: Callable[[Credit], list[tuple[str | None, int]]] = field(repr=False, compare=False)
 
     @property
     def tallies(self) -> list[Tally]:
         """As `Diff.tallies`."""
         return self._diff.tallies
 
+    def rows_by(self, credit: Credit) -> list[tuple[str | None, int]]:
+        """Each guideline or annotator, with the rows that choosing it as the filter would give."""
+        return self._rows_by(credit)
+
 
 def find_changes(
-    catalog: Catalog, old: Commit, new: Commit, filters: Filters, offset: int, limit: int
+    catalog: Catalog, old: Commit | None, new: Commit, filters: Filters, offset: int, limit: int
 ) -> ChangePage:
     start_of(offset, limit, 0)
     filters = checked_filters(catalog, new, filters)
@@ -60,18 +77,25 @@ def find_changes(
         raise UsageError(
             f"there is no kind of change {quoted(unknown[0])}", f"Use one of: {listed(KINDS)}."
         )
-    names = (old.version, new.version)
+    names = (old.version if old else BEFORE_ALL, new.version)
+    ends = (new, old) if old else (new,)
     # A merge or a switch renames versions, and each change names its own.
-    between = tuple(each.version for each in (*old.line, *new.line))
-    pair = (old.id, new.id, between, tuple(catalog.aliases.items()))
+    between = tuple(each.version for end in ends for each in end.line)
+    pair = (old and old.id, new.id, between, tuple(catalog.aliases.items()))
+
+    def every() -> Differences:
+        return _differences.get(catalog, pair, lambda: Differences(old, new, catalog.aliases))
 
     def filtered() -> tuple[Diff, int]:
-        every = _differences.get(catalog, pair, lambda: Differences(old, new, catalog.aliases))
-        return every.filtered(filters, names), every.lines
+        return every().filtered(filters, names), every().lines
+
+    def rows_by(credit: Credit) -> list[tuple[str | None, int]]:
+        key = (pair, filters, credit)
+        return _credits.get(catalog, key, lambda: every().rows_by(credit, filters))
 
     diff, _ = _diffs.get(catalog, (pair, filters), filtered)
     changes = diff.head(limit, offset=start_of(offset, limit, diff.lines))
-    texts = _texts(catalog, (new, old), [change.id for change in changes])
+    texts = _texts(catalog, ends, [change.id for change in changes])
     return ChangePage(
         *names,
         counts=diff.counts,
@@ -83,6 +107,7 @@ def find_changes(
         offset=offset,
         changes=tuple(RowChange(**vars(each), texts=texts.get(each.id, {})) for each in changes),
         _diff=diff,
+        _rows_by=rows_by,
     )
 
 

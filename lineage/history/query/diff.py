@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from lineage.history.query import span_changes
 from lineage.history.query.in_words import Phrasebook, label_in_words, marks_text
 from lineage.history.query.span_changes import SpanChanges
 from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection, running_own_sql, trusted
-from lineage.history.sql.layout import CommitLayout
+from lineage.history.sql.layout import CommitLayout, Line
 from lineage.history.sql.quoting import literal, name
 from lineage.model.columns import DEPTH
 from lineage.model.derived_ids import DERIVED
@@ -27,6 +27,8 @@ from lineage.store.commits import Commit, columns_ever, shared_depth
 
 if TYPE_CHECKING:
     import polars as pl
+
+Credit = Literal["guideline", "annotator"]
 
 
 @dataclass(frozen=True)
@@ -203,21 +205,25 @@ def compare(
 
 
 class Differences:
-    """All that differs between two commits. It is quicker to find for `only` these filters."""
+    """All that differs between two commits, or since there was nothing.
+
+    It is quicker to find for `only` these filters.
+    """
 
     def __init__(
         self,
-        old: Commit,
+        old: Commit | None,
         new: Commit,
         aliases: Mapping[str, str],
         committed: int | None = None,
         only: Filters | None = None,
     ) -> None:
-        shorter, longer = sorted((old, new), key=lambda commit: commit.depth)
+        shorter, longer = sorted((old or new, new), key=lambda commit: commit.depth)
         layout = CommitLayout(longer.line, [shorter])
-        commits, start, end = layout.commits, layout.lines[old.id], layout.lines[new.id]
+        commits, end = layout.commits, layout.lines[new.id]
+        start = layout.lines[old.id] if old else Line(0, 0)
         committed = len(commits) if committed is None else committed
-        since = shared_depth(old.line, new.line)
+        since = shared_depth(old.line, new.line) if old else 0
         first = next(iter(columns_ever(commits, "label").values()), "")
         self.phrasebook = Phrasebook((shorter, longer), first)
         self.span_tasks = [task.name for task in self.phrasebook.tasks.values() if marks_text(task)]
@@ -249,15 +255,35 @@ class Differences:
         words = (self.phrasebook.cell(name, cell) for name, cell in cells if cell is not None)
         return " ".join(words) or None
 
+    def rows_by(self, credit: Credit, filters: Filters) -> list[tuple[str | None, int]]:
+        """The rows that each guideline or annotator would keep as a filter, the most first.
+
+        A `Group` credits a change to its last step alone, and a filter looks at every step.
+        """
+        names, others = "[guideline]", replace(filters, guidelines=())
+        if credit == "annotator":
+            names, others = "coalesce(annotators, [NULL])", replace(filters, annotators=())
+        steps = f"""
+            SELECT * EXCLUDE (step) REPLACE (
+                step.annotators AS annotators, step.guideline AS guideline, [step] AS steps
+            ) FROM (
+                SELECT *, unnest(
+                    coalesce(steps, [{{'annotators': annotators, 'guideline': guideline}}])
+                ) AS step FROM differences WHERE {changes.IS_CHANGE}
+            )"""
+        with running_own_sql():
+            found = self._connection.cursor().sql(f"""
+                SELECT name, count(DISTINCT id) AS n FROM (
+                    SELECT id, unnest({names}) AS name FROM ({steps}) WHERE {self._passing(others)}
+                ) GROUP BY name ORDER BY n DESC, name""")
+            return found.fetchall()
+
     def filtered(
         self, filters: Filters, names: tuple[str, str], warnings: Sequence[str] = ()
     ) -> Diff:
         # A cursor has temporary tables of its own, and may be used beside other threads' cursors.
         connection = self._connection.cursor()
-        annotators = [self._aliases.get(name, name) for name in filters.annotators]
-        # A kind imports polars, which a diff needs for nothing else.
-        has_sets = bool(filters.labels) and any(loaded(task.kind).is_set for task in self._tasks)
-        condition = _condition(replace(filters, annotators=annotators), has_sets)
+        condition = self._passing(filters)
         if filters.among is not None:
             connection.register("among", filters.among.to_arrow())
         with running_own_sql():
@@ -268,6 +294,12 @@ class Differences:
                 CREATE TEMP VIEW changed AS FROM found WHERE {changes.IS_CHANGE};
                 CREATE TEMP VIEW lines AS SELECT {changes.CHANGE_COLUMNS} FROM changed""")
         return _summary(connection, filters, names, warnings, self)
+
+    def _passing(self, filters: Filters) -> str:
+        annotators = [self._aliases.get(name, name) for name in filters.annotators]
+        # A kind imports polars, which a diff needs for nothing else.
+        has_sets = bool(filters.labels) and any(loaded(task.kind).is_set for task in self._tasks)
+        return _condition(replace(filters, annotators=annotators), has_sets)
 
 
 def _texts_of_unnamed(connection: Connection, keys: Sequence[str]) -> dict[str, list[str | None]]:

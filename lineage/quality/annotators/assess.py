@@ -222,7 +222,8 @@ def _with_leans(
 
 def _concern(each: Annotator) -> tuple[object, ...]:
     """By F1, or by the top of the interval, so that a few unlucky votes put nobody first."""
-    best_case = round(each.interval[1], 6) if each.interval else math.inf
+    interval = each.interval or (each.gold and each.gold.interval)
+    best_case = round(interval[1], 6) if interval else math.inf
     if each.marking and each.marking.overall.f1 is not None:
         return False, each.marking.overall.f1, -each.votes, as_people_count(each.annotator)
     return not each.flag, best_case, -each.votes, as_people_count(each.annotator)

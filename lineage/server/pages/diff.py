@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
+from lineage.history.query.change_pages import BEFORE_ALL
 from lineage.server.pages.frame import Frame, Offset, Page
 
 router = APIRouter()
@@ -23,17 +24,14 @@ def diff(
     offset: Offset = 0,
     whole: bool = False,
 ) -> HTMLResponse:
-    newest = page.versions[0]
-    new = new or newest.version
-    if not old:
-        parents = page.versions_up_to(new)[0].parents
-        old = parents[0] if parents else new
+    new = page.visit.commit_of(new or page.head.commit)
+    old = page.pin(old or next(iter(page.versions_up_to(new)[0].parents), BEFORE_ALL))
     page.showing(old=old, new=new)
     filters = {"guideline": guideline, "annotator": annotator, "label": label, "change": change}
     found = None
     if whole or _rows_between(page, old, new) <= _QUICK:
         found = page.repository.changes(
-            old,
+            "v1" if old == BEFORE_ALL else old,
             new,
             **{name: value or None for name, value in filters.items()},
             task=page.asked_task,
@@ -41,6 +39,7 @@ def diff(
             limit=page.size,
         )
     guidelines = page.repository.guidelines()
+    made = {each.version: each for end in (old, new) for each in page.versions_up_to(end)}
     return page.show(
         "diff.html",
         old=page.name_of(old),
@@ -48,6 +47,7 @@ def diff(
         filters=filters,
         found=found,
         guidelines=guidelines,
+        made=made,
     )
 
 

@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from lineage.errors import NotFoundError
+from lineage.history.query.change_pages import BEFORE_ALL
 from lineage.history.query.in_words import label_in_words
 from lineage.history.records.branches import Branch
 from lineage.history.records.log import Version
@@ -78,7 +79,8 @@ class Frame:
 
     def versions_up_to(self, name: str) -> list[Version]:
         """The newest first. The branch's own versions need no second reading of the store."""
-        commit = self.pin(name)
+        if (commit := self.pin(name)) == BEFORE_ALL:
+            return []
         places = (n for n, each in enumerate(self.versions) if each.commit.startswith(commit))
         place = next(places, None)
         return self.repository.log(at=name) if place is None else self.versions[place:]
@@ -86,7 +88,7 @@ class Frame:
     @cached_property
     def _pins(self) -> dict[str, str]:
         pins = {each.version: each.commit[:_ID_LENGTH] for each in self.versions}
-        return pins | {pin: pin for pin in pins.values()}
+        return pins | {pin: pin for pin in (*pins.values(), BEFORE_ALL)}
 
     def pin(self, name: str) -> str:
         """The commit that a version, tag or branch now stands for, as an address holds it."""
@@ -96,7 +98,7 @@ class Frame:
 
     def name_of(self, name: str) -> str:
         """What people call that commit today, such as v7."""
-        return self.versions_up_to(name)[0].version
+        return next((each.version for each in self.versions_up_to(name)), BEFORE_ALL)
 
     def version_choices(self, chosen: str) -> dict[str, str]:
         """What a list of versions offers, by commit: the branch's own, then others' newest."""

@@ -6,9 +6,10 @@ from fastapi import APIRouter
 from starlette.responses import HTMLResponse, Response
 
 from lineage.errors import NotFoundError, quoted
+from lineage.history.query.change_pages import BEFORE_ALL
 from lineage.history.records.guidelines import as_text
 from lineage.model.word_marks import word_marks
-from lineage.server.pages.frame import AnyPage, Page
+from lineage.server.pages.frame import AnyPage, Frame, Page
 
 router = APIRouter()
 
@@ -29,8 +30,24 @@ def guidelines(page: Page, name: str = "", against: str = "") -> HTMLResponse:
         if other and len(other) <= _LONGEST_SHOWN and (old := as_text(other)) is not None:
             marks = word_marks(old.replace("\r\n", "\n"), text.replace("\r\n", "\n"))
     return page.show(
-        "guidelines.html", every=every, chosen=chosen, text=text, against=against, marks=marks
+        "guidelines.html",
+        every=every,
+        chosen=chosen,
+        text=text,
+        against=against,
+        marks=marks,
+        changes=chosen and _changes_under(page, chosen.name),
     )
+
+
+def _changes_under(page: Frame, name: str) -> str | None:
+    """The address of the changes from before its first use until its last, or a later merge."""
+    used = [each for each in page.versions if name in each.guidelines]
+    if not used:
+        return None
+    last = next(each for each in page.versions if each is used[0] or len(each.parents) > 1)
+    before = next(iter(used[-1].parents), BEFORE_ALL)
+    return page.link("/diff", old=before, new=last.commit, guideline=name)
 
 
 @router.get("/guidelines/document")

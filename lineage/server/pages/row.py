@@ -1,5 +1,6 @@
 """The page with one row's history."""
 
+from dataclasses import replace
 from itertools import groupby
 
 from fastapi import APIRouter
@@ -17,5 +18,12 @@ def row(page: Page, id: str, at: str = "") -> HTMLResponse:
     columns = page.repository.columns(at or page.head.commit)
     texts = [column.name for column in columns if column.role == "text"]
     steps = [(name, list(run)) for name, run in groupby(story.history, lambda e: e.version)]
-    versions = {each.version: each for each in page.versions}
-    return page.show("row.html", story=story, texts=texts, steps=steps, versions=versions, at=at)
+    versions = {each.version: each for each in page.versions_up_to(at or page.head.commit)}
+    removal = None
+    if not (story.present or story.erased):
+        removal = next(e.version for e in reversed(story.history) if e.kind == "removed")
+        # Removing a row clears its labels.
+        story = replace(story, labels=page.repository.blame(id, at=f"{removal}~1").labels)
+    return page.show(
+        "row.html", story=story, texts=texts, steps=steps, versions=versions, at=at, removal=removal
+    )
