@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError
-from lineage.formats.arrow.class_labels import classes_in, with_class_names
 from lineage.formats.arrow.frames import typed_table
 from lineage.formats.tables.table import Table
 from lineage.model.columns import column_key
@@ -33,6 +32,8 @@ def arrow_parts(split: Any) -> Iterator[Any]:
 
 def read_dataset(data: Any) -> Table:
     """Where there are several splits, each row's is in the column `split`."""
+    from lineage.formats.arrow.class_labels import classes_in, with_class_names  # loads pyarrow
+
     splits = splits_of(data)
     header = list(dict.fromkeys(name for split in splits.values() for name in split.column_names))
     if not header:

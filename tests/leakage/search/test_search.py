@@ -189,10 +189,10 @@ def test_real_corpora(repo, real_data, rows, corpus, pairs, matched):
 def test_a_crowd_is_seen_before_its_pairs_are_found(repo):
     writer = Writer(9)
     form = writer.text(40)
-    rows = [f"{form} {writer.text(4)}" for _ in range(1500)]
+    rows = [f"{form} {writer.text(4)}" for _ in range(2000)]  # twice the pairs that are kept
     corpus = table([f"{text}!" for text in rows])
-    report = whole(repo, table(rows), against=corpus, exhaustive=False, max_pairs=1_000_000)
-    assert (report.matched_rows, report.truncated) == (1500, True)
+    report = whole(repo, table(rows), against=corpus, exhaustive=False)
+    assert (report.matched_rows, report.truncated) == (2000, True)
     assert report.pair_count < 200_000
     nearest = report.pairs.filter(pl.col("id").is_first_distinct())
     assert (nearest["id"] == nearest["corpus_id"]).all()

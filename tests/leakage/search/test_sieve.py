@@ -68,5 +68,6 @@ def test_comparing_everything_through_sieves_gives_the_plain_answer(
     rows = ["".join(writer.chance.choices(letters, k=length)) for length in lengths]
     corpus = [writer.edited(text, 0.35) for text in rows * 2]
     own, others = table(rows), table(corpus, id=range(1, len(corpus) + 1))
-    report = repo.leak(own, against=others, threshold=float(threshold), raw=True, exhaustive=True)
+    options = {"raw": True, "exhaustive": True, "contained": False}
+    report = repo.leak(own, against=others, threshold=float(threshold), **options)
     assert listed_pairs(report) == plain_pairs(rows, corpus, threshold, raw=True)
