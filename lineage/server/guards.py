@@ -112,7 +112,7 @@ def _check_site(request: Request) -> None:
 def _limited(request: Request, receive: Receive) -> Receive:
     """A body is counted as it arrives, whatever its headers say of its length."""
     limits, path, received = settings_of(request).limits, request.scope["path"], 0
-    most = limits.upload_bytes if path == f"{API}/commit" else limits.body_bytes
+    most = limits.upload_bytes if path.startswith(f"{API}/commit") else limits.body_bytes
     most = _FORM_BYTES if path in _OPEN_PATHS else most
     refusal = too_large("the request is larger than", most)
     if int(request.headers.get("content-length", 0)) > most:

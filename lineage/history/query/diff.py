@@ -71,6 +71,16 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Confirmation:
+    """A label, in words, that a new event agreed with. `text` is as a `Change`'s."""
+
+    id: str
+    task: str
+    label: str | None
+    text: str | None
+
+
+@dataclass(frozen=True)
 class Group:
     """The changed rows credited to one guideline or annotator; `name` is None for none."""
 
@@ -168,6 +178,17 @@ class Diff(Result):
         return self._in_order(f"""
             change != 'relabelled', change != 'text_edited', change, {changes.CHANGE_ORDER}
             {"" if limit is None else f"LIMIT {int(limit)}"} OFFSET {int(offset)}""")
+
+    def confirmations(self) -> tuple[Confirmation, ...]:
+        """The labels of the rows that `counts` has as confirmed."""
+        query = """SELECT id, "column", new FROM found WHERE change = 'confirmed' ORDER BY ALL"""
+        with self._lock:
+            found = self._connection.sql(query).fetchall()
+        task_of, text_of = self._source.phrasebook.task, self._source.text_of
+        return tuple(
+            Confirmation(id, task, label_in_words(task_of(task), label), text_of(id))
+            for id, task, label in found
+        )
 
     def _in_order(self, order: str) -> list[Change]:
         texts, lines = "NULL, NULL", "changed"

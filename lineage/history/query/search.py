@@ -57,6 +57,22 @@ def find_rows(
     offset: int,
     limit: int,
 ) -> RowPage:
+    task, rows = matching(catalog, commit, task_name, search, label, status)
+    page = rows.slice(start_of(offset, limit, rows.height), limit)
+    texts = texts_of(catalog, commit, page["id"].to_list())
+    found = tuple(Row(id, texts.get(id, {}), *state) for id, *state in page.iter_rows())
+    return RowPage(commit.version, task.name if task else None, rows.height, offset, found)
+
+
+def matching(
+    catalog: Catalog,
+    commit: Commit,
+    task_name: str | None,
+    search: str | None,
+    label: str | None,
+    status: str | None,
+) -> tuple[Task | None, pl.DataFrame]:
+    """The task that is meant, and the id, label, status and stale of each row that matches."""
     if status is not None and status not in STATUSES:
         known = listed(STATUSES, most=len(STATUSES))
         raise UsageError(f"there is no status {quoted(status)}", f"Use one of: {known}.")
@@ -77,10 +93,7 @@ def find_rows(
         rows = rows.filter((given == label) | among)
     if status is not None:
         rows = rows.filter(pl.col("status") == status)
-    page = rows.slice(start_of(offset, limit, rows.height), limit)
-    texts = texts_of(catalog, commit, page["id"].to_list())
-    found = tuple(Row(id, texts.get(id, {}), *state) for id, *state in page.iter_rows())
-    return RowPage(commit.version, task.name if task else None, rows.height, offset, found)
+    return task, rows
 
 
 def _states_of(timeline: Timeline, task: Task | None) -> pl.DataFrame:

@@ -1,26 +1,25 @@
 """Users' SQL, which never runs in this process."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 from anyio import from_thread
 from fastapi import APIRouter
 from pydantic import Field
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
 from lineage.formats.registry import FORMATS
 from lineage.server.access import Reading, Visit
 from lineage.server.api.arguments import Body, Text
 from lineage.server.api.shapes import failures, gives
 from lineage.server.query_process import Job
+from lineage.server.sending import sent
 from lineage.server.settings import Limits, settings_of
 
 router = APIRouter()
 
-_CHUNK = 1 << 20
+
 _MEDIA_TYPES = {name: each.media_type for name, each in FORMATS.items() if each.write}
 
 
@@ -86,11 +85,4 @@ def _answer(
         size,
         lambda: from_thread.run(request.is_disconnected),
     )
-    length = {"Content-Length": str(os.fstat(file.fileno()).st_size)}
-    return StreamingResponse(_chunks(file), 200, length, _MEDIA_TYPES[format or "json"])
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        while chunk := file.read(_CHUNK):
-            yield chunk
+    return sent(file, _MEDIA_TYPES[format or "json"])

@@ -42,7 +42,8 @@ export function table(heads, lines) {
 export function address(path, parameters = {}) {
   const { branch } = document.querySelector(".site").dataset;
   const task = path.startsWith("/api/") ? null : new URLSearchParams(location.search).get("task");
-  const given = Object.entries({ branch, task, ...parameters });
+  const given = Object.entries({ branch, task, ...parameters })
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
   return `${path}?${new URLSearchParams(given.filter(([, value]) => value))}`;
 }
 

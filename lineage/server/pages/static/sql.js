@@ -26,7 +26,9 @@ async function run(json, signal) {
 
 async function save(json, signal) {
   const answer = await call("/sql/download", { json: { ...json, format: format.value }, signal });
-  const href = URL.createObjectURL(await answer.blob());
+  // Without this mark, Excel reads text in the machine's own code page.
+  const mark = /^text\/(csv|tab-separated-values)/.test(answer.headers.get("content-type")) ? "\ufeff" : "";
+  const href = URL.createObjectURL(new Blob([mark, await answer.blob()]));
   make("a", { href, download: `query.${format.value}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
   return `Downloaded query.${format.value}`;
