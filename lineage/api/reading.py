@@ -137,16 +137,18 @@ class Reading(Base):
         """A page of what `diff` finds between two versions, with the rows' texts.
 
         `label` keeps the changes from or to a label, and `change` those of a kind.
+        From `v0`, before the first version, every row is added.
         """
-        from lineage.history.query.change_pages import find_changes
+        from lineage.history.query.change_pages import BEFORE_ALL, find_changes
         from lineage.history.query.diff import Filters
 
         guidelines, annotators, labels, kinds = (
             tuple(as_texts(each)) for each in (guideline, annotator, label, change)
         )
         filters = Filters(guidelines, annotators, task=task, labels=labels, kinds=kinds)
-        catalog, start = self._at(old)
-        return find_changes(catalog, start, catalog.resolve(new), filters, offset, limit)
+        catalog, end = self._at(new)
+        start = None if old == BEFORE_ALL else catalog.resolve(old)
+        return find_changes(catalog, start, end, filters, offset, limit)
 
     def trend(self, at: str = "HEAD", *, task: str | None = None, agreement: bool = True) -> Trend:
         """Each version's class balance up to this one and, which takes longer, its `agreement`."""

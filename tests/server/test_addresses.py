@@ -136,3 +136,71 @@ def test_a_search_finds_and_marks_a_word_in_any_form(repo, written, sought):
     repo.commit(table("id text", ("a", text), ("b", "plain"), ("c", None)))
     assert [row.id for row in repo.rows(search=f"MORE {sought}").rows] == ["a"]
     assert [part for is_found, part in wording.excerpt(text, sought) if is_found] == [written]
+
+
+@pytest.fixture
+def rounds(repo):
+    """Both rows are labelled in v1. `model-a` changes both, and `ann2` changes one again."""
+    first = table(
+        "id annotator label time", *((id, "ann1", "x", "2025-03-01 10:00Z") for id in "ab")
+    )
+    repo.commit(table("id text", ("a", "one"), ("b", "two")), first, guideline="g1")
+    decide = {"adjudicate": True, "reason": "plain"}
+    repo.commit(
+        table("id label", ("a", "y"), ("b", "y")), annotator="model-a", guideline="g2", **decide
+    )
+    repo.commit(table("id label", ("b", "z")), annotator="ann2", guideline="g3", **decide)
+    return repo
+
+
+def link_with(page, words):
+    return next(link for link in page.links if words in link)
+
+
+def test_the_first_version_and_the_first_guideline_have_their_changes(serve, rounds):
+    client = serve(rounds)
+    assert Read(client, "/diff", new="v1").rows == ["a", "b"]
+    assert [(c.change, c.new) for c in rounds.changes("v0", "v3").changes] == [
+        ("added", "y"),
+        ("added", "z"),
+    ]
+    for name, rows in (("g1", ["a", "b"]), ("g2", ["a", "b"]), ("g3", ["b"])):
+        page = Read(client, link_with(Read(client, "/guidelines", name=name), "guideline="))
+        assert (page.rows, page.text.count(f"under {name}")) == (rows, len(rows))
+
+
+@pytest.mark.parametrize("old", ["v0", "v1"])
+@pytest.mark.parametrize(
+    "filters", [{}, {"guideline": "g2"}, {"annotator": "ann2"}, {"label": "z"}]
+)
+def test_a_count_of_rows_is_what_its_link_opens(rounds, old, filters):
+    page = rounds.changes(old, **filters)
+    for credit in ("guideline", "annotator"):
+        assert page.rows_by(credit)
+        for name, rows in page.rows_by(credit):
+            assert rounds.changes(old, **filters | {credit: name}).total == rows
+
+
+def test_the_story_says_who_reverted_and_when_a_vote_was_given(serve, rounds):
+    lineage.open(rounds.path, author="boss").revert("v3")
+    client = serve(rounds)
+    assert "model-a2 rows" in Read(client, "/diff", old="v1", new="v3").text
+    assert "revert of v3 by boss" in Read(client, "/diff").text
+    story = words_of(Read(client, "/row", id="b"))
+    assert "revert of v3 by boss" in story
+    assert "by ann1 on 2025-03-01 10:00 UTC" in story
+
+
+def test_every_row_of_a_diff_opens_in_either_direction(serve, two_tasks):
+    two_tasks.commit(table("id text", ("late", "three")))
+    client = serve(two_tasks)
+    back = Read(client, "/diff", old="v4", new="v1", task="topic")
+    assert "three" in Read(client, link_with(back, "id=late")).text
+
+
+def test_annotators_are_not_called_weakest_without_a_measure(serve, repo):
+    repo.init(kind="number")
+    repo.commit(votes(("a", "ann1", "1.5"), ("a", "ann2", "2.5"), ("b", "ann2", "3.5")))
+    text = Read(serve(repo), "/annotators", whole=1).text
+    assert "The most votes first" in text
+    assert "weakest" not in text

@@ -132,7 +132,7 @@ def test_a_store_as_it_grows(serve, repo):
         assert "no versions yet" in Read(client, path).text
     repo.commit(table("id text", *((f"r{n}", f"secret {n}") for n in range(60))))
     empty = {
-        "/diff": "only one version",
+        "/diff": "60 added",
         "/review": "No row has a label",
         "/guidelines": "No guidelines",
         "/annotators": "No votes",

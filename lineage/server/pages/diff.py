@@ -31,7 +31,7 @@ def diff(
     found = None
     if whole or _rows_between(page, old, new) <= _QUICK:
         found = page.repository.changes(
-            "v1" if old == BEFORE_ALL else old,
+            old,
             new,
             **{name: value or None for name, value in filters.items()},
             task=page.asked_task,
@@ -48,6 +48,7 @@ def diff(
         found=found,
         guidelines=guidelines,
         made=made,
+        goes_forward=any(each.commit.startswith(old) for each in page.versions_up_to(new)),
     )
 
 

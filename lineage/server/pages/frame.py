@@ -108,7 +108,9 @@ class Frame:
         }
         for branch in self.branches:
             choices.setdefault(branch.commit[:_ID_LENGTH], f"{branch.name}:{branch.version}")
-        choices.setdefault(self.pin(chosen), self.name_of(chosen))
+        choices.setdefault(
+            self.pin(chosen), "the start" if chosen == BEFORE_ALL else self.name_of(chosen)
+        )
         return choices
 
     def is_newest(self, name: str) -> bool:
