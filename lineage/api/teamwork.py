@@ -1,4 +1,4 @@
-"""Branches, remotes, and the service's tokens."""
+"""Branches, remotes, the service's tokens, and what an annotator's token reaches."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lineage.api.base import Base, Data, StrPath
-from lineage.errors import NotFoundError, quoted
+from lineage.errors import NotFoundError, UsageError, quoted
 from lineage.model.display import Results
 
 if TYPE_CHECKING:
     from lineage.history.merging.conflicts import Side
     from lineage.history.merging.merge import Merge
     from lineage.history.records.branches import Branch
+    from lineage.model.record_kinds import Access
+    from lineage.quality.assigning.own_sheets import OpenSheet, OwnSheet
     from lineage.store.tokens import NewToken, Token
     from lineage.store.transaction import Transaction
     from lineage.sync.pull import Pull
@@ -179,15 +181,28 @@ class Teamwork(Base):
         return pulled
 
     def add_token(
-        self, name: str, *, write: bool = False, message: str | None = None, dry_run: bool = False
+        self,
+        name: str,
+        *,
+        write: bool = False,
+        annotate: bool = False,
+        message: str | None = None,
+        dry_run: bool = False,
     ) -> NewToken:
         """Let `name` read through the service, or write too. Only the secret's hash is kept.
 
-        From the first token on, the service lets nobody in without one.
+        With `annotate` it reaches only the sheets that `assign` gave to `name`. From the first
+        token on, the service lets nobody in without one.
         """
         from lineage.store import tokens
 
-        return self._write(lambda t: tokens.add(t, name, write), message, dry_run)
+        if write and annotate:
+            raise UsageError(
+                "a token is either for writing or only for annotating",
+                "One that writes can label its own batches too.",
+            )
+        access: Access = "annotate" if annotate else "write" if write else "read"
+        return self._write(lambda t: tokens.add(t, name, access), message, dry_run)
 
     def tokens(self) -> list[Token]:
         """Each name's latest token, revoked or not."""
@@ -208,3 +223,17 @@ class Teamwork(Base):
         from lineage.store import tokens
 
         return tokens.holder_of(self._catalog(), secret)
+
+    def sheets(self, annotator: str) -> list[OwnSheet]:
+        """The sheets that were handed to one annotator, oldest first."""
+        from lineage.quality.assigning import own_sheets
+
+        return own_sheets.listing(self._catalog(), annotator)
+
+    def sheet(
+        self, annotator: str, code: str, *, offset: int = 0, limit: int | None = None
+    ) -> OpenSheet:
+        """One of them as its annotator may see it: its texts, and their own answers."""
+        from lineage.quality.assigning import own_sheets
+
+        return own_sheets.opened(self._catalog(), annotator, code, offset, limit)

@@ -194,6 +194,7 @@ class _Sheet(TypedDict):
 class BatchBody(TypedDict):
     name: str
     commit: str
+    branch: NotRequired[str]
     task: str
     guideline: str | None
     sheets: list[_Sheet]
@@ -218,10 +219,14 @@ class RemoteBody(TypedDict):
     endpoint: str | None
 
 
+Access = Literal["read", "write", "annotate"]
+
+
 class TokenBody(TypedDict):
     name: str
-    access: Literal["read", "write"]
+    access: Access
     sha256: str | None
+    annotate_sha256: NotRequired[str]
 
 
 TASK = RecordKind("task", TaskBody, on_clash="the later declaration holds")

@@ -7,9 +7,22 @@ from fastapi import Depends, Query
 from starlette.requests import Request
 
 import lineage
+from lineage.model.record_kinds import Access
 from lineage.repository import Repository
-from lineage.server.problems import RefusedError
-from lineage.server.settings import settings_of
+from lineage.server.problems import AnnotatorsOnlyError, RefusedError
+from lineage.server.settings import ANNOTATORS_HOME, API, settings_of
+
+# All that an annotator's token reaches. Any other route is closed to it, a new one too.
+FOR_ANNOTATORS = frozenset(
+    {
+        ("GET", ANNOTATORS_HOME),
+        ("GET", f"{ANNOTATORS_HOME}/guideline"),
+        ("GET", f"{API}/me"),
+        ("GET", f"{API}/sheets"),
+        ("GET", f"{API}/sheet"),
+        ("POST", f"{API}/answers"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -17,7 +30,11 @@ class Identity:
     """`name` is the token's, and None where the store has no tokens."""
 
     name: str | None
-    may_write: bool
+    access: Access
+
+    @property
+    def may_write(self) -> bool:
+        return self.access == "write"
 
 
 @dataclass(frozen=True)
@@ -57,7 +74,7 @@ def identify(request: Request) -> Identity:
     repository = lineage.open(settings.store)
     # Revoked tokens count here, so that revoking the last one does not let everybody in.
     if not (settings.exposed or repository.tokens()):
-        return Identity(None, may_write=True)
+        return Identity(None, "write")
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         secret = request.cookies.get(cookie_name(request), "")
@@ -67,15 +84,20 @@ def identify(request: Request) -> Identity:
             "the token is unknown or revoked" if secret else "this service asks for a token",
             "`lineage token add NAME` makes one. Send it as `Authorization: Bearer TOKEN`.",
         )
-    return Identity(token.name, token.access == "write")
+    route = request.method, request.scope["path"]
+    if token.access == "annotate" and route not in FOR_ANNOTATORS:
+        raise AnnotatorsOnlyError
+    return Identity(token.name, token.access)
 
 
-async def _visit(
-    request: Request,
-    branch: Annotated[str | None, Query(description="Default: the store's own.")] = None,
-) -> Visit:
+AnyBranch = Annotated[str | None, Query(description="Default: the store's own.")]
+
+
+async def _visit(request: Request, branch: AnyBranch = None) -> Visit:
     settings, branch = settings_of(request), branch or None
     who: Identity = request.state.identity
+    if who.access == "annotate":  # should a route be listed for them by mistake
+        raise AnnotatorsOnlyError
     repository = lineage.open(settings.store, author=who.name or settings.author, branch=branch)
     return Visit(repository, who, branch)
 

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from lineage import errors
 from lineage.errors import LineageError, quoted, spelt
-from lineage.server.settings import MB
+from lineage.server.settings import ANNOTATORS_HOME, MB
 
 _log = logging.getLogger("lineage.server")
 
@@ -34,6 +34,11 @@ class RefusedError(LineageError):
     def __init__(self, status: int, message: str, hint: str | None = None) -> None:
         super().__init__(message, hint)
         self.status = status
+
+
+class AnnotatorsOnlyError(RefusedError):
+    def __init__(self) -> None:
+        super().__init__(403, "this token only labels its own batches")
 
 
 def too_large(excess: str, most_bytes: int) -> RefusedError:
@@ -76,6 +81,8 @@ def response_for(request: Request, error: BaseException) -> Response:
     elif problem.status == 401:
         back = urlencode({"next": f"{path}?{query}" if query else path})
         response = RedirectResponse(f"/login?{back}", 303)
+    elif isinstance(error, AnnotatorsOnlyError):
+        response = RedirectResponse(ANNOTATORS_HOME, 303)
     else:
         response = request.app.state.error_page(request, problem)
     response.headers.update(headers)

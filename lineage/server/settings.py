@@ -7,6 +7,7 @@ from starlette.requests import HTTPConnection
 
 MB = 1_000_000
 API = "/api/v1"
+ANNOTATORS_HOME = "/label"
 
 
 @dataclass(frozen=True)

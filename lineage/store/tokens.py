@@ -5,10 +5,10 @@ import hmac
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import cast
 
 from lineage.errors import ConflictError, NotFoundError, listed, quoted
-from lineage.model.record_kinds import TOKEN, TokenBody
+from lineage.model.record_kinds import TOKEN, Access, TokenBody
 from lineage.model.records import Record
 from lineage.store.catalog import Catalog
 from lineage.store.transaction import Transaction, checked_name
@@ -22,7 +22,7 @@ class Token:
     """`name` signs what the token writes. `time` and `author` are of its making or revoking."""
 
     name: str
-    access: Literal["read", "write"]
+    access: Access
     revoked: bool
     time: datetime
     author: str
@@ -43,11 +43,11 @@ def listing(catalog: Catalog) -> list[Token]:
 
 def holder_of(catalog: Catalog, secret: str) -> Token | None:
     digest = _digest(secret)
-    matches = (r for r in _latest(catalog) if hmac.compare_digest(r.body["sha256"] or "", digest))
+    matches = (r for r in _latest(catalog) if hmac.compare_digest(_stored(r) or "", digest))
     return next(map(_token, matches), None)
 
 
-def add(transaction: Transaction, name: str, write: bool) -> NewToken:
+def add(transaction: Transaction, name: str, access: Access) -> NewToken:
     name = checked_name(name, "a token")
     if name in _in_force(transaction.catalog):
         raise ConflictError(
@@ -55,7 +55,7 @@ def add(transaction: Transaction, name: str, write: bool) -> NewToken:
             "To replace it, revoke it first with `lineage token revoke`.",
         )
     secret = _PREFIX + secrets.token_hex(24)
-    body = {"name": name, "access": "write" if write else "read", "sha256": _digest(secret)}
+    body = {"name": name, "access": access, "sha256": None, _key(access): _digest(secret)}
     record = transaction.add(TOKEN, body)
     return NewToken(**vars(_token(record)), secret=None if transaction.dry_run else secret)
 
@@ -79,7 +79,16 @@ def _latest(catalog: Catalog) -> list[Record[TokenBody]]:
 
 
 def _token(record: Record[TokenBody]) -> Token:
-    return record.shown_as(Token, revoked=record.body["sha256"] is None)
+    return record.shown_as(Token, revoked=_stored(record) is None)
+
+
+def _key(access: Access) -> str:
+    """Release 0.1.0 lets any digest under `sha256` read everything, and takes none for revoked."""
+    return "annotate_sha256" if access == "annotate" else "sha256"
+
+
+def _stored(record: Record[TokenBody]) -> str | None:
+    return cast(str | None, record.body.get(_key(record.body["access"])))
 
 
 def _digest(secret: str) -> str:

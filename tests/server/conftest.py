@@ -24,7 +24,8 @@ def serving(repository, **options):
         with httpx.Client(
             base_url=service.url, trust_env=False, verify=False, timeout=120
         ) as client:
-            client.url, client.state = service.url, service._server.config.app.state
+            client.url, client.app = service.url, service._server.config.app
+            client.state = client.app.state
             yield client
     finally:
         service.stop()

@@ -22,6 +22,8 @@ REAL = {
     "/agreement": {"ordinal": True, "by": "guideline"},
     "/commit": {"name": "a.csv", "dry_run": True},
 }
+# A download is no JSON, and a sheet needs its annotator's token.
+TESTED_APART = ("/sql/download", "/sheet", "/answers")
 LABELS = {"labels": [{"id": "r01", "label": "neg"}], "unchanged_since": "HEAD", "dry_run": True}
 BODIES = {
     "/commit": {"content": "id,label\nr01,neg\n"},
@@ -43,7 +45,7 @@ def test_real_answers_are_as_described(served):
     store, client, operations = served
     real = REAL | {"/check": {"id": store.checks()[0].id}}
     for operation in operations:
-        if (route := operation.path.removeprefix("/api/v1")) != "/sql/download":
+        if (route := operation.path.removeprefix("/api/v1")) not in TESTED_APART:
             response = client.request(
                 operation.method, operation.path, params=real.get(route), **BODIES.get(route, {})
             )

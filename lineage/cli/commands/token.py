@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from lineage.cli import options, output
@@ -21,21 +23,24 @@ def command() -> None:
 @command.command("add")
 @click.argument("name")
 @click.option("--write", is_flag=True, help="Let it write too, with NAME as the author.")
+@click.option("--annotate", is_flag=True, help="Let it label NAME's batches, and see nothing else.")
 @options.writing
 @options.common
-def add(name: str, write: bool, message: str | None, dry_run: bool, as_json: bool) -> None:
+def add(name: str, as_json: bool, **given: Any) -> None:
     """Make a token, and print it. The store keeps only its hash.
 
     \b
       lineage token add ann1 --write
+      lineage token add ann2 --annotate
     """
-    token = options.repository().add_token(name, write=write, message=message, dry_run=dry_run)
+    token = options.repository().add_token(name, **given)
+    kind = "an annotator's" if token.access == "annotate" else f"a {token.access}"
     if as_json:
         output.print_json(token)
     elif token.secret is None:
-        output.line(f"Would make a {token.access} token for {token.name}")
+        output.line(f"Would make {kind} token for {token.name}")
     else:
-        output.note(f"A {token.access} token for {token.name}. It is shown only this once:")
+        output.note(f"{kind.capitalize()} token for {token.name}. It is shown only this once:")
         output.line(token.secret)
 
 

@@ -52,6 +52,13 @@ class Batch:
         return self.catalog.resolve(self.record.body["commit"])
 
     @property
+    def branch(self) -> str:
+        """The one that it was handed out on or, where that is gone, the one in use."""
+        name, catalog = self.record.body.get("branch"), self.catalog
+        is_own = name in catalog.head_ids and name not in catalog.remote_head_ids
+        return name if name and is_own else catalog.branch
+
+    @property
     def task(self) -> Task:
         name = self.record.body["task"]
         return self.catalog.tasks.get(column_key(name), Task(name))
@@ -93,7 +100,7 @@ def answered(timeline: Timeline) -> pl.DataFrame:
         return timeline.events(answers.unique().collect()["id"])
 
 
-def _returned(events: pl.DataFrame) -> pl.DataFrame:
+def returned_in(events: pl.DataFrame) -> pl.DataFrame:
     """A withdrawn answer has come back all the same, but a reverted one has not."""
     both = pl.concat([rules.withdrawn(events), rules.live(events)])
     return both.drop_nulls("sheet")
@@ -105,7 +112,7 @@ def rows_out(catalog: Catalog, task: Task) -> pl.Series:
     if not own:
         return pl.Series("id", dtype=pl.String)
     lines = pl.concat(batch.lines for batch in own).filter(~pl.col("gold"))
-    returned = _returned(answered(Timeline.of(catalog)))
+    returned = returned_in(answered(Timeline.of(catalog)))
     return lines.join(returned, on=["id", "sheet"], how="anti")["id"].unique()
 
 
@@ -142,7 +149,7 @@ def progress_of(
     body, task, lines = batch.record.body, batch.task, batch.asked(timeline)
     on_lines = events.join(lines, on=["id", "sheet"], how="semi")["id"]
     events = among(events, on_lines).filter(task=task.name)
-    returned = _returned(events).join(lines, on=["id", "sheet"], how="semi")
+    returned = returned_in(events).join(lines, on=["id", "sheet"], how="semi")
     answers = rules.live(events).filter(pl.col("sheet").is_in(list(batch.sheets)))
     answers = answers.unique(["id", "sheet", "voter"], keep="last", maintain_order=True)
     answers = answers.filter(_label.ne_missing(task.abstain))

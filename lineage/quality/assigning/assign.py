@@ -82,6 +82,7 @@ def assign(transaction: Transaction, folder: Path | None, settings: AssignSettin
     body = {
         "name": name,
         "commit": commit.id,
+        "branch": catalog.branch,
         "task": task.name,
         "guideline": settings.guideline,
         "sheets": [{"code": own["sheet"][0], "annotator": who} for who, own in lines.items()],

@@ -83,7 +83,7 @@ class Sheets:
 
     @cached_property
     def _columns(self) -> list[Column]:
-        return [column for column in self.commit.body.columns if column.role == "text"]
+        return text_columns(self.commit)
 
     @cached_property
     def _texts(self) -> pl.DataFrame:
@@ -94,10 +94,7 @@ class Sheets:
         return rows.with_columns(cells_in_words(rows[name]) for name in names)
 
     def _cells(self, lines: pl.DataFrame) -> pl.DataFrame:
-        cells = aligned(lines["id"], self._texts)
-        if (is_swapped := lines["shown_first"].eq_missing("b")).any():
-            a, b = (cells[c.name] for key in ANSWERS for c in self._columns if c.key == key)
-            cells = cells.with_columns(a.zip_with(~is_swapped, b), b.zip_with(~is_swapped, a))
+        cells = as_shown(lines, self._texts, self._columns)
         tickets = lines.select(id=TICKET_OF_LINE).to_series()
         return cells.with_columns(tickets, pl.lit(None, pl.String).alias(self.task.name))
 
@@ -108,14 +105,8 @@ class Sheets:
 
     @cached_property
     def _choices(self) -> list[str]:
-        """The declared labels, or else those in use, and then the one that abstains."""
-        kind, task = kind_of(self.task), self.task
-        names = list(kind.own_classes or task.labels)
-        if kind.names_classes and task.takes_any_label and not kind.own_classes:
-            events = Timeline(self.commit.line).lines("labels", columns=("id", "task", "label"))
-            used = events.filter(task=task.name).unique("id", keep="last")["label"]
-            names = classes_in_order(used, task)
-        return [*names, task.abstain] if names and task.abstain else names
+        names, abstain = classes_offered(self.commit, self.task), self.task.abstain
+        return [*names, abstain] if names and abstain else names
 
     @cached_property
     def _dataset(self) -> Dataset:
@@ -146,6 +137,28 @@ class Sheets:
             yield from _section(f"Guideline {self.guideline}", lines)
         elif self.guideline:
             yield from ("", f"Follow the guideline {self.guideline}.")
+
+
+def text_columns(commit: Commit) -> list[Column]:
+    return [column for column in commit.body.columns if column.role == "text"]
+
+
+def as_shown(lines: pl.DataFrame, texts: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+    """Each line's `texts`, with two answers in the order that was drawn for it."""
+    cells = aligned(lines["id"], texts)
+    if (is_swapped := lines["shown_first"].eq_missing("b")).any():
+        a, b = (cells[c.name] for key in ANSWERS for c in columns if c.key == key)
+        cells = cells.with_columns(a.zip_with(~is_swapped, b), b.zip_with(~is_swapped, a))
+    return cells
+
+
+def classes_offered(commit: Commit, task: Task) -> list[str]:
+    """The declared labels, or else those in use."""
+    kind = kind_of(task)
+    if kind.own_classes or not (kind.names_classes and task.takes_any_label):
+        return list(kind.own_classes or task.labels)
+    events = Timeline(commit.line).lines("labels", columns=("id", "task", "label"))
+    return classes_in_order(events.filter(task=task.name).unique("id", keep="last")["label"], task)
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:

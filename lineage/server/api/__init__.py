@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 
-from lineage.server.api import history, labels, quality, sql, uploads
+from lineage.server.api import history, labels, quality, sheets, sql, uploads
 from lineage.server.api.arguments import refuse_unknown
 from lineage.server.api.shapes import failures
 
@@ -17,7 +17,7 @@ router = APIRouter(
     responses=failures(400, 401, 403, 404),
     generate_unique_id_function=lambda route: route.name,
 )
-for _part in (history, quality, sql, labels, uploads):
+for _part in (history, quality, sql, labels, sheets, uploads):
     router.include_router(_part.router)
 
 

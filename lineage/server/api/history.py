@@ -1,9 +1,10 @@
 """Versions, rows, and what happened to them."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query
+from starlette.requests import Request
 
 from lineage.history.query.blame import Story
 from lineage.history.query.change_pages import ChangePage
@@ -11,8 +12,9 @@ from lineage.history.query.search import RowPage
 from lineage.history.records.details import VersionDetails
 from lineage.history.records.guidelines import Guideline, as_text
 from lineage.history.records.log import Version
+from lineage.model.record_kinds import Access
 from lineage.release.models.graph import Graph
-from lineage.server.access import Reading
+from lineage.server.access import AnyBranch, Identity, Reading
 from lineage.server.api.arguments import PAGE, At, Given, Limit, Names, Offset, TaskName, page_of
 from lineage.server.api.shapes import Result, gives
 
@@ -24,7 +26,7 @@ class Caller:
     """`name` is the token's, and null where the store has no tokens."""
 
     name: str | None
-    access: Literal["read", "write"]
+    access: Access
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,10 @@ class GuidelineDocument(Guideline):
 
 
 @router.get("/me", **gives(Caller))
-def me(visit: Reading) -> Result:
+def me(request: Request, branch: AnyBranch = None) -> Result:
     """Who the service takes the caller for."""
-    return Result(Caller(visit.name, "write" if visit.who.may_write else "read"))
+    who: Identity = request.state.identity
+    return Result(Caller(who.name, who.access))
 
 
 @router.get("/log", **gives(VersionPage))

@@ -72,7 +72,9 @@ def _unrecorded(
 ) -> pl.DataFrame:
     """An answer that its annotator has changed since comes from an older copy of the sheet."""
     stored = history.drop_nulls("sheet").sort("time", maintain_order=True)
-    past = stored.group_by(_ANSWER).agg(labels="label", last_time=pl.col("time").last())
+    past = stored.group_by(_ANSWER).agg(
+        labels="label", last_time=pl.col("time").last(), last_reason=pl.col("reason").last()
+    )
     lines = given.join(past, on=_ANSWER, how="left", maintain_order="left").with_columns(
         is_changed=(_label != pl.col("labels").list.last()).fill_null(False)
     )
@@ -96,7 +98,9 @@ def _unrecorded(
             )
         if settings.annotator and name not in before["voter"]:
             notes += _on_second_credit(own, intake, before, timeline)
-    is_new = pl.col("labels").is_null() | (pl.col("is_changed") & ~is_old)
+    # Only its time can tell that another remark on the same answer is the later one.
+    is_reworded = (_cast > pl.col("last_time")) & pl.col("reason").ne_missing(pl.col("last_reason"))
+    is_new = pl.col("labels").is_null() | (pl.col("is_changed") & ~is_old) | is_reworded
     return lines.filter(is_new).select(given.columns)
 
 
