@@ -191,6 +191,11 @@ class _Sheet(TypedDict):
     annotator: str
 
 
+class _Beside(TypedDict):
+    name: str
+    sha256: str
+
+
 class BatchBody(TypedDict):
     name: str
     commit: str
@@ -198,6 +203,7 @@ class BatchBody(TypedDict):
     task: str
     guideline: str | None
     sheets: list[_Sheet]
+    beside: NotRequired[list[_Beside]]
     choice: str
     filtered: bool
     candidates: int

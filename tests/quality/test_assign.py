@@ -303,6 +303,61 @@ def test_erasure_reaches_a_written_answer_on_gold(repo, commit):
     assert repo.commit("b/ann1.xlsx").version is None
 
 
+@pytest.mark.parametrize("declared", [True, False])
+def test_erasure_reaches_what_is_written_on_batch_and_review_sheets(repo, commit, cli, declared):
+    def written(path, words, **options):
+        fill(path, lambda c: f"{'Secret' if c['text'] == 'Who?' else 'Kept'} {words}")
+        fill(path, lambda c: "Secret remark" if c["text"] == "Who?" else None, column="reason")
+        repo.commit(path, **options)
+
+    def has(words):
+        files = files_in(repo.path).items()
+        cells = (pl.read_parquet(d).rows() if p.suffix == ".parquet" else d for p, d in files)
+        return any(words in str(each) for each in cells)
+
+    repo.init(kind="text" if declared else None)
+    commit("id,text", "r1,Who?", "r2,Where?")
+    sheets = repo.assign(["ann1", "ann2"], pilot=2).sheets
+    repo.init(kind="text")
+    for sheet, words in zip(sheets, ("street", "avenue"), strict=True):
+        written(sheet.file, words)
+    written(sheets[0].file, "lane", annotator="ann1")
+    cli("review -o queue.xlsx")
+    book = openpyxl.load_workbook("queue.xlsx")
+    header, *lines = book.active.rows
+    for line in lines:
+        cells = {name.value: cell for name, cell in zip(header, line, strict=True)}
+        start = "Secret" if cells["id"].value == "r1" else "Kept"
+        cells["label"].value, cells["reason"].value = f"{start} road", f"{start} ruling"
+    book.save("queue.xlsx")
+    repo.commit("queue.xlsx", adjudicate=True)
+    assert all(has(f"Secret {w}") for w in ("street", "avenue", "lane", "remark", "road", "ruling"))
+    repo.erase("r1", reason="asked")
+    assert not has("Secret")
+    assert all(has(f"Kept {words}") for words in ("street", "avenue", "lane", "road", "ruling"))
+    assert repo.verify(deep=True).ok
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_a_whole_folder_comes_back_with_what_stood_beside_its_sheets(project, cli, format):
+    Path("g2.pdf").write_bytes(b"%PDF-\xff\xfe")
+    project.add_guideline("g2", "g2.pdf")
+    path = project.assign("ann1", rows=3, guideline="g2", format=format).sheets[0].file
+    if format == "csv":
+        pl.read_csv(path).with_columns(label=pl.lit("pos")).write_csv(path)
+        with Path("batch1/instructions.txt").open("a") as instructions:
+            instructions.write("Send it back by Friday.")
+        with pytest.raises(InputError, match="holds no answers"):
+            project.commit("batch1/instructions.txt")
+    else:
+        fill(path)
+        Path("batch1").rename("returned")
+    files = sorted(Path("batch1" if format == "csv" else "returned").iterdir())
+    result = project.commit(*files)
+    assert (result.votes, len(result.read)) == (3, 1)
+    assert sum("came with the sheets" in note for note in result.notes) == len(files) - 1 > 0
+
+
 def test_unsure_rows_go_to_somebody_new(project, commit):
     votes = [f"r{n},{name},{LABELS[n % 3]}" for n in range(3, 40) for name in PEOPLE]
     doubtful = ["r0,ann1,pos", "r0,ann2,neg", "r1,ann2,pos", "r1,ann3,neg", "r2,ann1,neu"]

@@ -17,6 +17,7 @@ from lineage.history.commit.checks.old_exports import refuse_undoing
 from lineage.history.commit.checks.returned_answers import new_answers
 from lineage.history.commit.checks.review_sheets import only_decided, refuse_replacing_decisions
 from lineage.history.commit.checks.warnings import notes_on, warnings_on, withdrawn_before
+from lineage.history.commit.columns.returned_sheets import without_instructions
 from lineage.history.commit.intake import Intake, known_to, take_in
 from lineage.history.commit.labels import name_spellings
 from lineage.history.commit.plan.bases import base_of, on_other_copies, origin_of
@@ -119,9 +120,10 @@ class Committing:
         # Ids, labels and names are read against the stored ones, which a lost race has changed.
         reading = ([commit.id for commit in timeline.commits[-1:]], tasks)
         self.settings = name_spellings.as_stored(self.settings, timeline)
+        inputs, on_files = without_instructions(self.inputs, handed_out)
         if self._intake is None or reading != self._read_for:
             self._intake = take_in(
-                self.inputs,
+                inputs,
                 self.options,
                 self.settings,
                 known,
@@ -159,7 +161,7 @@ class Committing:
         if any(file.source.sha256 for file in intake.files):
             folders = tuple(folder_in(catalog.path.parent, file) for file in intake.files)
             outcome = outcome.made_by("commit", folders=folders, options=self._stated())
-        notes = [*planned.notes, *on_answers, *(base.notes() if base else ())]
+        notes = [*on_files, *planned.notes, *on_answers, *(base.notes() if base else ())]
         return intake, replace(planned, outcome=outcome, notes=notes), earlier
 
     def _stated(self) -> dict[str, Any]:

@@ -69,7 +69,8 @@ def assign(transaction: Transaction, folder: Path | None, settings: AssignSettin
     sheets = Sheets(catalog, commit, task, settings.guideline, settings.format, work["id"].unique())
     paths = {person: folder / sheets.name_of(person) for person in lines}
     _require_own_files(paths)
-    files = {folder / file: data for file, data in sheets.beside().items()}
+    beside = sheets.beside()
+    files = {folder / file: data for file, data in beside.items()}
     with progress.step("Writing the sheets", work.height) as advance:
         for person, own in lines.items():
             files[paths[person]] = sheets.sheet(person, own)
@@ -86,6 +87,7 @@ def assign(transaction: Transaction, folder: Path | None, settings: AssignSettin
         "task": task.name,
         "guideline": settings.guideline,
         "sheets": [{"code": own["sheet"][0], "annotator": who} for who, own in lines.items()],
+        "beside": [{"name": n, "sha256": hashlib.sha256(d).hexdigest()} for n, d in beside.items()],
         "choice": "unsure" if settings.unsure else "random",
         "filtered": settings.where is not None,
         "candidates": candidates.height,

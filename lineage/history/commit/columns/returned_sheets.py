@@ -36,6 +36,31 @@ _ANY_BYTES = "iso8859-1"
 _TICKET = "the ticket"
 
 
+def without_instructions(
+    inputs: Sequence[Any], batches: Sequence[Batch]
+) -> tuple[list[Any], list[str]]:
+    """The inputs but for what `assign` wrote beside its sheets, which `batch1/*` names too.
+
+    Such a file is known by its name, and by its bytes or its batch's folder. Also gives notes.
+    """
+
+    def came_with_sheets(data: Any) -> bool:
+        return isinstance(data, Source) and any(
+            data.path.resolve().parent.name == batch.name or data.sha256() == file["sha256"]
+            for batch in batches
+            for file in batch.record.body.get("beside", ())
+            if file["name"] == data.path.name
+        )
+
+    left_out = [data for data in inputs if came_with_sheets(data)]
+    if not (kept := [data for data in inputs if not any(data is each for each in left_out)]):
+        raise InputError(
+            f"{left_out[0].name} came with a batch's sheets, and holds no answers",
+            "Commit the sheets themselves.",
+        )
+    return kept, [f"Left out {data.name}, which came with the sheets." for data in left_out]
+
+
 def settle_encoding(data: Any, options: ReadOptions) -> None:
     """Spreadsheets save CSV in local encodings. A sheet's texts are not read, so any will do."""
     if not isinstance(data, Source) or options.get("encoding") or data.suffix not in _SAVED_AS:
