@@ -8,7 +8,7 @@ from lineage.cli import output
 from lineage.errors import counted
 
 if TYPE_CHECKING:
-    from lineage.model.batches import BatchProgress, SheetProgress
+    from lineage.model.batches import BatchProgress
 
 
 def print_batch(batch: BatchProgress) -> None:
@@ -21,15 +21,7 @@ def print_batch(batch: BatchProgress) -> None:
     )
     output.sparse_table(
         ("annotator", "rows", "returned", "blank", "gold"),
-        ((s.annotator, s.rows, s.returned, s.blank, _score(s)) for s in batch.sheets),
+        ((s.annotator, s.rows, s.returned, s.blank, s.score) for s in batch.sheets),
     )
-    if overlap := batch.overlap:
-        figures = {"raw": overlap.raw, "kappa": overlap.fleiss, "alpha": overlap.alpha}
-        said = ", ".join(f"{name} {n:.2f}" for name, n in figures.items() if n is not None)
-        output.line(f"Agreement on {counted(overlap.rows, 'shared row')}: {said or 'undefined'}")
-
-
-def _score(sheet: SheetProgress) -> str | None:
-    if sheet.mean_error is not None:
-        return f"off by {sheet.mean_error:.3g} on {counted(sheet.gold, 'row')}"
-    return f"{sheet.correct:,} of {sheet.gold:,} right" if sheet.gold else None
+    if batch.overlap:
+        output.line(batch.overlap.in_words)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from lineage.errors import counted
 from lineage.model.display import Result
 
 # The kind of event for an answer on a gold row. It scores its annotator, and no label rule sees it.
@@ -25,6 +26,13 @@ class SheetProgress:
     correct: int
     mean_error: float | None
 
+    @property
+    def score(self) -> str | None:
+        """In words, if any gold row was answered."""
+        if self.mean_error is not None:
+            return f"off by {self.mean_error:.3g} on {counted(self.gold, 'row')}"
+        return f"{self.correct:,} of {self.gold:,} right" if self.gold else None
+
 
 @dataclass(frozen=True)
 class Overlap:
@@ -34,6 +42,12 @@ class Overlap:
     raw: float | None
     fleiss: float | None
     alpha: float | None
+
+    @property
+    def in_words(self) -> str:
+        figures = {"raw": self.raw, "kappa": self.fleiss, "alpha": self.alpha}
+        said = ", ".join(f"{name} {n:.2f}" for name, n in figures.items() if n is not None)
+        return f"Agreement on {counted(self.rows, 'shared row')}: {said or 'undefined'}"
 
 
 @dataclass(frozen=True)

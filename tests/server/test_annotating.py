@@ -83,7 +83,7 @@ def test_every_other_route_of_the_app_is_closed_to_an_annotator(project, ann1):
         if (response.status_code, response.headers.get("location")) != closed:
             reached.add(f"{method} {path}")
     assert reached == {
-        *("GET /label", "GET /label/guideline", "GET /api/v1/me"),
+        "GET /api/v1/me",
         *("GET /api/v1/sheets", "GET /api/v1/sheet", "POST /api/v1/answers"),
     }
     assert project.log() == before
@@ -129,6 +129,10 @@ def test_answers_count_as_those_of_a_returned_sheet_and_can_be_corrected(project
     own = "SELECT id, label, guideline FROM votes WHERE annotator = 'ann1' ORDER BY id"
     assert project.sql(own).rows() == [(f"secret-{n}", "pos", "g1") for n in range(4)]
     assert project.log()[0].author == "ann1"
+    lead = Caller(ann1.client, project, "lead", write=False)
+    assert lead.get("/batches").json()["batches"][0]["sheets"][0]["returned"] == 6
+    page = lead.request("GET", "/batches").text
+    assert all(words in page for words in ("6 of 12 answers", "0 of 6", "2 of 2 right"))
 
     # All of them, back again, and then only the remark.
     for label, reason in (("neg", None), ("pos", "first"), ("pos", "second"), ("pos", None)):

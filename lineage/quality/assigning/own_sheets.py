@@ -4,6 +4,7 @@ Nothing here holds a row's id, its attributes, anybody else's label, or whether 
 """
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 
@@ -48,7 +49,8 @@ class SheetLine:
 
 @dataclass(frozen=True)
 class OpenSheet(OwnSheet):
-    """`lines` start at `offset`, and `first_blank` is the offset of the first without an answer.
+    """`lines` start at `offset`. `next_blank` is the offset of the next line without an answer,
+    which may lie before it.
 
     `labels` are the only ones allowed if they are `declared`. `document` is the guideline, if that
     is text. `structured` names the texts that are JSON. `shape` is that of written answers.
@@ -63,7 +65,7 @@ class OpenSheet(OwnSheet):
     has_document: bool
     document: str | None
     structured: tuple[str, ...]
-    first_blank: int | None
+    next_blank: int | None
     offset: int
     lines: tuple[SheetLine, ...]
 
@@ -90,6 +92,7 @@ def opened(
         stored = pl.concat(rows_of(catalog, batch.commit, columns, None, False, shown["id"]))
         texts = as_shown(shown, stored, columns).select(c.name for c in columns).to_dicts()
     given = shown.select("line", "label", "reason").rows()
+    blank = lines["label"].is_null().arg_true()
     document = guidelines.document_of(catalog, summary.guideline or "")
     return OpenSheet(
         **vars(summary),
@@ -101,7 +104,7 @@ def opened(
         has_document=document is not None,
         document=guidelines.as_text(document),
         structured=tuple(structured_names(columns)),
-        first_blank=next(iter(lines["label"].is_null().arg_true()), None),
+        next_blank=next(chain(blank.filter(blank >= offset), blank), None),
         offset=offset,
         lines=tuple(
             SheetLine(line, own, label, reason)

@@ -1,4 +1,4 @@
-"""The caller's own sheets, and answers to them. An annotator's token reaches no other routes."""
+"""Batches of work: their progress for a lead, and for an annotator their own sheets."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -8,15 +8,24 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
+from lineage.model.batches import BatchProgress
 from lineage.quality.assigning.own_sheets import OpenSheet, OwnSheet
+from lineage.server.access import Reading
 from lineage.server.annotating import Annotating
-from lineage.server.api.arguments import PAGE, Body, Given, Limit, Offset, Text
+from lineage.server.api.arguments import PAGE, Body, Given, Limit, Offset, Text, page_of
 from lineage.server.api.shapes import Result, gives
 from lineage.server.turns import turns_of
 
 router = APIRouter()
 
 _CODE = "A sheet's `code`, from `/sheets`."
+
+
+@dataclass(frozen=True)
+class BatchPage:
+    total: int
+    offset: int
+    batches: tuple[BatchProgress, ...]
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,12 @@ class Answers(Body):
     code: Text = Field(description=_CODE)
     answers: list[Answer] = Field(min_length=1, max_length=1000)
     dry_run: bool = Field(False, description="Only check that each label is one.")
+
+
+@router.get("/batches", **gives(BatchPage))
+def batches(visit: Reading, offset: Offset = 0, limit: Limit = PAGE) -> Result:
+    """Every batch that was handed out, oldest first, with what has come back of it."""
+    return Result(BatchPage(*page_of(visit.repository.batches(), offset, limit)))
 
 
 @router.get("/sheets", **gives(OwnSheets))

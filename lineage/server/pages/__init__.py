@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from lineage.server.pages import (
     annotators,
+    batches,
     checks,
     diff,
     graph,
@@ -23,6 +24,6 @@ __all__ = ["error_page", "router"]
 router = APIRouter()
 for _page in (
     *(history, diff, rows, row, review, upload),
-    *(guidelines, annotators, checks, graph, sql, login),
+    *(guidelines, annotators, batches, checks, graph, sql, login),
 ):
     router.include_router(_page.router)
