@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -95,7 +96,12 @@ def _open(
     table = _flattened(content, options, named, own_columns, taggings)
     moved = [*names(options.get("label")), *names(options.get("ignore"))]
     whole = with_paths(table, column_options(options), moved)
-    return replace(whole, batches=lambda: within_limits(whole)), content
+
+    def batches() -> Iterator[pl.DataFrame]:
+        with content.source.unchanged() if content.source else nullcontext():
+            yield from within_limits(whole)
+
+    return replace(whole, batches=batches), content
 
 
 def _content(source: Any, options: ReadOptions, named: str | None) -> Content:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from lineage.errors import InputError, UsageError, advice, quoted
+from lineage.formats.files.changes import Watch
 from lineage.formats.files.names import suffix_of, unpacked
 from lineage.formats.files.scratch import writing_scratch
 
@@ -26,7 +27,10 @@ codecs.register_error(_MARK, lambda error: (_UNDECODABLE, cast(UnicodeDecodeErro
 
 
 class Source:
-    """Can be opened again and again, even where the input is a pipe. `stem` is None for a pipe."""
+    """Can be opened again and again, even where the input is a pipe. `stem` is None for a pipe.
+
+    Every reading gives the same bytes, or else it raises.
+    """
 
     def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
         self.name = "standard input" if path == "-" else os.fspath(path)
@@ -41,6 +45,17 @@ class Source:
         elif not (self.path.is_file() or self.path.is_dir()):
             with self.path.open("rb") as pipe:
                 self._keep_copy(pipe)
+        self._watch = Watch(self.path, self.name)
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Around any reading. A change is also the cause of whatever error that has met."""
+        try:
+            yield
+        except Exception:
+            self._watch.require_unchanged()
+            raise
+        self._watch.require_unchanged()
 
     def _keep_copy(self, pipe: BinaryIO) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="lineage-")
@@ -63,7 +78,7 @@ class Source:
         if self.path.is_dir():
             raise InputError(f"{self.name} is a folder", "Name the files in it.")
         try:
-            with self.path.open("rb") as file:
+            with self.unchanged(), self.path.open("rb") as file:
                 if self.compression is None:
                     yield file
                 else:
@@ -98,7 +113,7 @@ class Source:
     def sha256(self) -> str | None:
         if self.path.is_dir():
             return None
-        with self.path.open("rb") as file:
+        with self.unchanged(), self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
 
