@@ -9,7 +9,9 @@ from lineage.api.base import Base, Data, StrPath
 from lineage.formats.options import Names, ReadOptions, checked, names, of_corpus
 
 if TYPE_CHECKING:
+    from lineage.history.query.check_matches import MatchPage
     from lineage.history.records.checks import Check
+    from lineage.leakage.acting.rereading import MatchedTexts
     from lineage.leakage.results import DupesReport, LeakReport
     from lineage.leakage.shortcuts.shortcuts import ShortcutReport
     from lineage.model.results import CommitResult
@@ -173,6 +175,12 @@ class Leaks(Base):
         from lineage.leakage.acting.checks import record
 
         return self._write(lambda t: record(t, report), message, dry_run)
+
+    def matched_texts(self, matches: MatchPage) -> MatchedTexts:
+        """Both texts of each of `check_matches`, from corpora that are there and unchanged."""
+        from lineage.leakage.acting.rereading import matched_texts
+
+        return matched_texts(self._catalog(), matches)
 
     def shortcuts(
         self,

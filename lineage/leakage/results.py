@@ -191,6 +191,7 @@ class LeakReport(Matches, Result):
     unchecked: int
     has_accepted: bool
     clean_corpus: CleanCorpus | None = None
+    _corpus_reading: Mapping[str, object] = field(default_factory=dict, repr=False, compare=False)
 
     _previewed = ("pairs",)
 

@@ -55,7 +55,7 @@ def run_leak(
         cleaning = Cleaning(corpora, clean_corpus, files, corpus_reading.get("format"))
     check = LeakCheck(dataset, corpora, settings, bring, known, thorough=cleaning is not None)
     with workers_at(cluster) as workers:
-        report = check.run(workers, exhaustive, store)
+        report = replace(check.run(workers, exhaustive, store), _corpus_reading=corpus_reading)
         if cleaning is None:
             return report
         written = cleaning.write(report, check.matched, workers)

@@ -1,11 +1,13 @@
 """Recording a leak check in the store."""
 
+import json
 from dataclasses import asdict, replace
 
 import polars as pl
 
 from lineage.errors import UsageError, quoted
 from lineage.history.records.checks import Check, check_of
+from lineage.leakage.acting.corpus_places import note_place
 from lineage.leakage.acting.private_paths import stored_name
 from lineage.leakage.results import LeakReport, of_leak
 from lineage.model.record_kinds import CHECK
@@ -47,6 +49,10 @@ def record(transaction: Transaction, report: LeakReport) -> Check:
     filtered = settings.pop("where") is not None
     project, corpora = transaction.store.path.parent, [each.name for each in report.corpora]
     settings["semantic"] = settings["semantic"] and stored_name(settings["semantic"], project)
+    settings["corpus_reading"] = json.loads(json.dumps(report._corpus_reading))
+    for each in () if transaction.dry_run else report.corpora:
+        name = stored_name(each.name, project)
+        note_place(transaction.store.path, name, each.content_hash, each.name)
     body = {
         "commit": commit.id,
         "dataset_hash": report.dataset_hash,
