@@ -179,3 +179,13 @@ def test_every_annotator_can_be_reached(repo, serve):
     assert listed(search="ann05") == set(names[50:])
     pairs = seen(client, "/annotators", whole=1, view="agreement", search="ann058 ann059")
     assert "(1 of 1,770" in pairs
+
+
+def test_rows_are_found_by_a_type_of_span(repo):
+    person, place = (0, 3, "PER"), (7, 11, "LOC")
+    labels = {"both": [person, place], "twice": [person, (7, 11, "PER")], "none": []}
+    repo.commit(
+        table("id text label", *((i, "Ada in Rome", spans_label(s)) for i, s in labels.items()))
+    )
+    found = {name: [row.id for row in repo.rows(label=name).rows] for name in ("PER", "LOC", "PE")}
+    assert found == {"PER": ["both", "twice"], "LOC": ["both"], "PE": []}

@@ -89,7 +89,8 @@ def matching(
     if label is not None:
         given, label = pl.col("label"), label.strip()
         kind = kind_of(task or Task())
-        among = kind.class_names(given).list.contains(label) if kind.is_set else False
+        has_several = kind.is_set or kind.marks_text
+        among = kind.class_names(given).list.contains(label) if has_several else False
         rows = rows.filter((given == label) | among)
     if status is not None:
         rows = rows.filter(pl.col("status") == status)
