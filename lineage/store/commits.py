@@ -10,12 +10,11 @@ from lineage.model.columns import Role, column_key
 from lineage.model.records import CommitBody, Record, StoredFile
 from lineage.model.tables import TableName
 from lineage.model.tagging import Tagging
+from lineage.store.digests import is_sound
 from lineage.store.manifests import damaged
 
 CELL_TABLES: dict[TableName, Role] = {"texts": "text", "attributes": "attribute"}
 _LARGE_COMMIT_BYTES = 1_000_000
-# Hashing larger files of cells would cost more than a look at a few of their rows does.
-_CHECKED_CELL_BYTES = 1_000_000
 
 # Puts files in a store's folder just before they are read, where that stands for a remote.
 Fetch = Callable[[Iterable[StoredFile]], None]
@@ -101,17 +100,9 @@ class Commit:
         return [file for file in self.record.files if file.path.startswith(f"{table}/")]
 
     def paths(self, table: str) -> list[Path]:
-        """Checked, but for the files that `check_large_cells` is for."""
+        """Each is checked against its digest. Every engine gets its files from here."""
         fetch_table([self], table)
-        return [
-            (path_of if _has_large_cells(file) else checked_path)(self.folder, file)
-            for file in self.files(table)
-        ]
-
-    def check_large_cells(self, table: str) -> None:
-        fetch_table([self], table)
-        for file in filter(_has_large_cells, self.files(table)):
-            checked_path(self.folder, file)
+        return [checked_path(self.folder, file) for file in self.files(table)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,10 +224,6 @@ def path_of(folder: Path, file: StoredFile) -> Path:
     return path
 
 
-def _has_large_cells(file: StoredFile) -> bool:
-    return file.bytes > _CHECKED_CELL_BYTES and file.table in CELL_TABLES
-
-
 def checked_path(folder: Path, file: StoredFile) -> Path:
     """Parquet readers check no sums, so a flipped byte could be read as another label."""
     path = path_of(folder, file)
@@ -246,7 +233,8 @@ def checked_path(folder: Path, file: StoredFile) -> Path:
 
 @lru_cache(maxsize=10_000)
 def _check_once(folder: Path, file: StoredFile, changed_at: int) -> None:
-    checked_bytes(folder, file)
+    if not is_sound(folder, file):
+        raise damaged(file.path, "does not match its SHA-256")
 
 
 def checked_bytes(folder: Path, file: StoredFile) -> bytes:

@@ -9,7 +9,7 @@ import pytest
 
 import lineage
 from lineage.model.records import Record, Stamp
-from lineage.store import blocks, commits, manifests
+from lineage.store import blocks, commits, digests, manifests
 from lineage.store.store import CHECKPOINTS, Store
 from tests.store.damage import flipped
 from tests.support import ROOT, SCHEMAS, files_in
@@ -98,13 +98,32 @@ def test_a_table_that_is_damaged_and_still_readable_is_not_read(
     assert "does not match its SHA-256" in cli(command, code=1).stderr
 
 
-def test_large_files_of_texts_are_checked_by_those_who_read_them_whole(history, monkeypatch):
-    monkeypatch.setattr(commits, "_CHECKED_CELL_BYTES", 0)
+@pytest.mark.parametrize(
+    "command", ["export", "blame 1", "diff v1 v3", "sql 'SELECT text FROM dataset'"]
+)
+def test_a_bit_that_flips_in_a_large_file_after_it_was_read_is_noticed(
+    cli, history, commit, monkeypatch, command
+):
+    monkeypatch.setattr(digests, "_LARGE_BYTES", 0)
     (path,) = history.path.glob("texts/*")
-    path.write_bytes(path.read_bytes().replace(b"Polars", b"Polarz"))
-    assert history.blame("1").cells["text"] == "one"
-    with pytest.raises(lineage.DamagedStoreError, match=path.name):
-        history.read()
+    commit("id,text", "1,uno")
+    read = cli(command).stdout
+    assert any((history.path / digests.NOTES).iterdir())
+    commits._check_once.cache_clear()
+    assert cli(command).stdout == read
+    sound = path.read_bytes()
+    path.write_bytes(flipped(sound, sound.index(b"one")))
+    assert "does not match its SHA-256" in cli(command, code=1).stderr
+
+
+def test_a_large_file_is_checked_where_no_note_can_be_kept(history, monkeypatch):
+    monkeypatch.setattr(digests, "_LARGE_BYTES", 0)
+    (history.path / "cache").touch()
+    (file,) = Store(history.path).catalog().commits[0].files("texts")
+    assert digests.is_sound(history.path, file)
+    path = history.path / file.path
+    path.write_bytes(flipped(path.read_bytes(), 20))
+    assert not digests.is_sound(history.path, file)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +132,7 @@ def test_large_files_of_texts_are_checked_by_those_who_read_them_whole(history, 
 def test_large_files_of_texts_are_checked_before_they_are_built_on(
     history, commit, monkeypatch, change
 ):
-    monkeypatch.setattr(commits, "_CHECKED_CELL_BYTES", 0)
+    monkeypatch.setattr(digests, "_LARGE_BYTES", 0)
     (path,) = history.path.glob("texts/*")
     commit("id,text", "2,deux")
     path.write_bytes(path.read_bytes().replace(b"Polars", b"Polarz"))

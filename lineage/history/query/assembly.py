@@ -95,7 +95,6 @@ class _LastLines:
 def _sources(timeline: Timeline, columns: Sequence[Column], ids: pl.Series) -> Iterator[_LastLines]:
     for table, role in CELL_TABLES.items():
         if names := {column.key: column.name for column in columns if column.role == role}:
-            timeline.check_cells(table)
             yield _LastLines(timeline, table, names, ids)
     for task in (column.name for column in columns if column.role == "label"):
         yield _LastLines(timeline, "labels", {"label": task}, ids, task)

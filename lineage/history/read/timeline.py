@@ -17,7 +17,7 @@ from lineage.model.frames import among, is_among, last_per_id, without
 from lineage.model.records import CommitBody
 from lineage.model.tables import TableName, frame_schema
 from lineage.store.catalog import Catalog
-from lineage.store.commits import Commit, fetch_table, first_uses, in_order, shared_depth
+from lineage.store.commits import Commit, first_uses, in_order, shared_depth
 
 _NAME_LENGTH = 40
 # A filter skips more of a file than a join, but hashes its ids again for every row group.
@@ -160,18 +160,8 @@ class Timeline:
         return Timeline(self.commits).rows(self.erased)["id"]
 
     def cells(self, table: TableName, ids: pl.Series, keys: Sequence[str]) -> pl.DataFrame:
-        """The texts or attributes of those of `ids` that ever had any.
-
-        Commits copy these, and would give any damage a hash of its own, so they are checked.
-        """
-        if keys and len(ids) and table not in self.loaded:
-            self.check_cells(table)
+        """The texts or attributes of those of `ids` that ever had any."""
         return last_lines(self.lines(table, ids if keys else ids.clear(), keys)).select("id", *keys)
-
-    def check_cells(self, table: TableName) -> None:
-        fetch_table(self.commits, table)
-        for commit in self.commits:
-            commit.check_large_cells(table)
 
     def has_text(self, key: str, edits: pl.DataFrame) -> bool:
         """Whether any row has a cell in this text column, once `edits` replace their rows'."""

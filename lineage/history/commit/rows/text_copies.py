@@ -139,8 +139,6 @@ def _known(
         scan = timeline.scan("texts", keys).select("id", *keys)
         found = scan.with_columns(marked).filter(is_wanted).drop(_BEGINS_ALIKE)
         stored = found.collect(engine="streaming")
-    if stored.height:
-        timeline.check_cells("texts")
     lines = stored.select(row="id", text_hash=text_hashes(stored, keys))
     present = rows.filter(pl.col("record").is_null()).select("row", "text_hash", rank=0)
     lines = lines.join(present, on=["row", "text_hash"], how="left", maintain_order="left")
