@@ -142,10 +142,6 @@ def is_short(text: str) -> bool:
     return len(text) <= SHORT
 
 
-def is_ranking(task: Task | None) -> bool:
-    return task is not None and kind_of(task).is_sequence
-
-
 def members(
     task: Task | None, label: str | None, beside: Iterable[str | None] = ()
 ) -> dict[str, bool] | None:
