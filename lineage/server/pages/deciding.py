@@ -7,9 +7,12 @@ from typing import Any
 from lineage.history.query.blame import Story
 from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.span_words import as_json, carried, marked_in
 from lineage.model.wording import Texts
 from lineage.server.pages.frame import Frame
 from lineage.server.pages.label_control import row_for_control, task_for_control
+
+_GIVING = ("set", "vote", "adjudication")
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,6 @@ class OpenRow:
     id: str
     texts: Texts
     label: str | None
-    is_stale: bool
     votes: Sequence[str | None]
     others: Sequence[str | None]
 
@@ -48,24 +50,57 @@ def desk(page: Frame, task: Task, rows: Sequence[OpenRow], guideline: str | None
     }
 
 
-def from_queue(item: Mapping[str, Any]) -> OpenRow:
-    given = item["votes"]
+def desk_for_row(page: Frame, story: Story) -> dict[str, Any] | None:
+    """For a row as it is now, if this visitor can decide it."""
+    if (task := page.task) is None or not page.visit.may_write or not story.present or story.erased:
+        return None
+    names = [each.name for each in page.repository.columns(page.head.commit) if each.role == "text"]
+    row = from_story(story, task, {name: story.cells[name] for name in names})
+    used = [each.guideline for each in story.history if each.column == task.name and each.guideline]
+    newest = [each.name for each in page.repository.guidelines() if len(page.tasks) < 2 or each.name in used]
+    return desk(page, task, [row], newest[-1] if newest else None)
+
+
+def from_queue(page: Frame, task: Task, item: Mapping[str, Any]) -> OpenRow:
+    texts, given = item["texts"] or {}, item["votes"]
+    if "stale" in item["why"] and kind_of(task).marks_text:
+        story = page.repository.blame(item["id"], at=page.head.commit, task=task.name)
+        return from_story(story, task, texts)
     # A tally across guidelines would count votes that the label rules do not.
     is_tallied = len({each["guideline"] for each in given if each["kind"] == "vote"}) == 1
     votes = [each["label"] for each in given if each["kind"] == "vote" and is_tallied]
     others = [item["suggested"], *(each["label"] for each in given)]
-    is_stale = "stale" in item["why"]
-    return OpenRow(item["id"], item["texts"] or {}, item["label"], is_stale, votes, others)
+    return OpenRow(item["id"], texts, item["label"], votes, others)
 
 
 def from_story(story: Story, task: Task, texts: Texts) -> OpenRow:
     state = next((each for each in story.labels if each.task == task.name), None)
+    label = state.label if state else None
     votes = [each.new for each in story.history if each.counted and each.column == task.name]
-    return OpenRow(story.id, texts, state and state.label, bool(state and state.stale), votes, ())
+    if state and state.stale and kind_of(task).marks_text:
+        before = _texts_last_labelled(story, task, texts)
+        label, *votes = (_following(each, task, before, texts) for each in (label, *votes))
+    return OpenRow(story.id, texts, label, votes, ())
+
+
+def _texts_last_labelled(story: Story, task: Task, texts: Texts) -> Texts:
+    before = dict(texts)
+    for entry in reversed(story.history):
+        if entry.column == task.name and entry.kind in _GIVING and not entry.retracted:
+            break
+        if entry.kind == "text_edited" and entry.column in before:
+            before[entry.column] = entry.old
+    return before
+
+
+def _following(label: str | None, task: Task, before: Texts, after: Texts) -> str | None:
+    """Spans of an earlier text, moved along with their words."""
+    if label in (None, task.abstain):
+        return None
+    moved = carried(marked_in(label), before, after)
+    return as_json([span for span in moved if span.start < span.end])
 
 
 def _for_control(task: Task, row: OpenRow) -> dict[str, Any]:
-    if row.is_stale and kind_of(task).marks_text:  # its offsets count in an earlier text
-        return row_for_control(task, row.id, row.texts)
     offers = [(label, row.votes.count(label)) for label in row.labels]
     return row_for_control(task, row.id, row.texts, row.label, offers)

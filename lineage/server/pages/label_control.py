@@ -8,7 +8,7 @@ import polars as pl
 from lineage.history.query.in_words import label_in_words
 from lineage.model.columns import Task, column_key
 from lineage.model.kinds.base import Kind, classes_in_order, kind_of
-from lineage.model.kinds.text import passage_among, shape_of
+from lineage.model.kinds.text import shape_of
 from lineage.model.numbers import MAX_MAGNITUDE
 from lineage.model.ordering import in_order
 from lineage.model.wording import Texts
@@ -54,13 +54,12 @@ def row_for_control(
 
     Without those two it tells nothing of anybody's labels.
     """
-    kind = kind_of(task)
     return {
         "id": id,
         "texts": [
             {"name": name, "key": column_key(name), "text": text or ""}
             for name, text in texts.items()
-            if kind.marks_text or (kind.is_written and name == passage_among(list(texts)))
+            if kind_of(task).marks_text
         ],
         "draft": None if draft == task.abstain else draft,
         "offers": [

@@ -3,7 +3,6 @@ import { make } from "../common.js";
 import { done, kbd, offered } from "./parts.js";
 
 const NUMBER = /^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,2})?$/i;
-const NOWHERE = -1;
 
 // `read` gives the label that the field says, or throws why it says none.
 function typedInto(field, title, read, give) {
@@ -47,21 +46,17 @@ export function number(context) {
   return [...offered(row.offers, context), ...typedInto(field, "A number", read, give)];
 }
 
-// An answer takes the shape that the task's others have, so that exports keep their type.
+// Where a task's labels list several answers, each line is one. The store finds them in the passage.
 export function text(context) {
   const { task, row, given, give } = context;
   const isPlain = !["listed", "located"].includes(task.shape);
-  const passage = row.texts[0]?.text ?? "";
   const own = given === task.abstain ? null : given;
   const field = make("textarea", { rows: 3, dir: "auto", value: isPlain ? (own ?? "") : answersIn(own).join("\n") });
   field.placeholder = `Shift+Enter starts ${isPlain ? "a new line" : "another answer"}. Esc leaves the field.`;
 
   function read(typed) {
     if (!typed) throw new Error("Write an answer.");
-    if (isPlain) return typed;
-    const answers = typed.split("\n").map((line) => line.trim()).filter(Boolean);
-    if (task.shape === "listed") return JSON.stringify(answers);
-    return JSON.stringify({ answer_start: answers.map((answer) => startOf(answer, passage)), text: answers });
+    return isPlain ? typed : JSON.stringify(typed.split("\n").map((line) => line.trim()).filter(Boolean));
   }
 
   const none = JSON.stringify(task.shape === "listed" ? [] : { answer_start: [], text: [] });
@@ -76,12 +71,4 @@ export function answersIn(label) {
   } catch {
     return label ? [label] : [];
   }
-}
-
-// In code points. Where the words stand by themselves, they are not looked for inside others.
-function startOf(answer, passage) {
-  const escaped = answer.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const whole = passage.search(new RegExp(`(?<![\\p{L}\\p{N}])${escaped}(?![\\p{L}\\p{N}])`, "u"));
-  const at = whole < 0 ? passage.indexOf(answer) : whole;
-  return at < 0 ? NOWHERE : [...passage.slice(0, at)].length;
 }
