@@ -56,9 +56,11 @@ def desk_for_row(page: Frame, story: Story) -> dict[str, Any] | None:
         return None
     names = [each.name for each in page.repository.columns(page.head.commit) if each.role == "text"]
     row = from_story(story, task, {name: story.cells[name] for name in names})
-    used = [each.guideline for each in story.history if each.column == task.name and each.guideline]
-    newest = [each.name for each in page.repository.guidelines() if len(page.tasks) < 2 or each.name in used]
-    return desk(page, task, [row], newest[-1] if newest else None)
+    used = [each.name for each in page.repository.guidelines() if each.rank]
+    if len(page.tasks) > 1:  # the others may be another task's
+        own = {each.guideline for each in story.history if each.column == task.name}
+        used = [name for name in used if name in own]
+    return desk(page, task, [row], used[-1] if used else None)
 
 
 def from_queue(page: Frame, task: Task, item: Mapping[str, Any]) -> OpenRow:

@@ -6,6 +6,7 @@ from itertools import groupby
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
+from lineage.server.pages.deciding import desk_for_row
 from lineage.server.pages.frame import Page
 
 router = APIRouter()
@@ -25,5 +26,12 @@ def row(page: Page, id: str, at: str = "") -> HTMLResponse:
         # Removing a row clears its labels.
         story = replace(story, labels=page.repository.blame(id, at=f"{removal}~1").labels)
     return page.show(
-        "row.html", story=story, texts=texts, steps=steps, versions=versions, at=at, removal=removal
+        "row.html",
+        story=story,
+        texts=texts,
+        steps=steps,
+        versions=versions,
+        at=at,
+        removal=removal,
+        desk=None if at else desk_for_row(page, story),
     )

@@ -92,7 +92,10 @@ async function check() {
 }
 
 function onKey(event) {
-  if (event.target === reason && event.key === "Enter" && !event.isComposing) return control.focus();
+  if (event.target === reason && event.key === "Enter" && !event.isComposing) {
+    control.focus();
+    return event.preventDefault();
+  }
   if (control && byId("choices").checkVisibility() && control.takes(event)) return;
   const key = keyOf(event);
   const step = entries.length && { arrowleft: -1, k: -1, arrowright: 1, j: 1 }[key];

@@ -1,12 +1,12 @@
 // The editors for labels that are made of classes: one, a set of them, or a ranking.
 import { make } from "../common.js";
 import { classFinder } from "./finder.js";
-import { isNumbered } from "./keys.js";
-import { LISTED, button, done, offered, redraw, votes } from "./parts.js";
+import { ROW_KEYS, isNumbered } from "./keys.js";
+import { LISTED, button, done, hasMajority, offered, redraw, votes } from "./parts.js";
 
 const named = (label) => (label ? JSON.parse(label).flat() : []);
-const finderFor = (task, listed, title, choose) =>
-  task.takesNew || task.classes.some((name) => !listed.has(name)) ? [classFinder(task, title, choose)] : [];
+const finderFor = ({ task, keys }, title, choose) =>
+  task.takesNew || task.classes.some((name) => !keys.has(name)) ? [classFinder(task, title, choose)] : [];
 
 export function choice(context) {
   const { task, row, given, give, keys } = context;
@@ -27,15 +27,18 @@ export function choice(context) {
   return [...(listed.length ? [make("div.buttons", ...buttons)] : []), ...offered(offers, context), finder];
 }
 
-// The classes to list: all if they are few, and else those that have keys or that the row has.
+// The classes to list: those that have keys, then those that the row has, and the rest if they are few.
 function inView({ task, row, draft, keys }) {
   const own = [draft, ...row.offers.map(({ label }) => label)].flatMap(named);
-  return new Set([...task.classes.filter((name) => task.classes.length <= LISTED || keys.has(name)), ...own]);
+  return new Set([...task.classes.filter((name) => keys.has(name)), ...own, ...(task.classes.length <= LISTED ? task.classes : [])]);
 }
 
 export function set(context) {
-  const { task, row, draft, give, keys } = context;
-  const [listed, chosen, list] = [inView(context), new Set(named(draft)), make("div.buttons")];
+  const { row, draft, give, keys } = context;
+  const [listed, list] = [inView(context), make("div.buttons")];
+  const support = (name) => row.offers.reduce((sum, offer) => sum + (named(offer.label).includes(name) ? offer.votes : 0), 0);
+  const chosen = new Set(draft ? named(draft) : [...listed].filter((name) => hasMajority(support(name), row.offers)));
+  const keyless = [...listed].filter((name) => !keys.has(name) && row.offers.some(({ label }) => named(label).includes(name)));
 
   function toggle(name, isOn = !chosen.has(name)) {
     listed.add(name);
@@ -46,15 +49,15 @@ export function set(context) {
 
   function draw() {
     redraw(list, [...listed].map((name) => {
-      const each = button(name, keys.get(name), () => toggle(name), { className: "toggle", ariaPressed: chosen.has(name) });
-      each.append(votes(row.offers.reduce((sum, offer) => sum + (named(offer.label).includes(name) ? offer.votes : 0), 0)));
+      const each = button(name, keys.get(name) ?? ROW_KEYS[keyless.indexOf(name)], () => toggle(name), { className: "toggle", ariaPressed: chosen.has(name) });
+      each.append(votes(support(name)));
       return each;
     }));
   }
 
   draw();
   const finish = done(() => give(JSON.stringify([...chosen].sort())));
-  return [list, make("div.line", ...finderFor(task, listed, "Add a label", (name) => toggle(name, true)), finish)];
+  return [list, make("div.line", ...finderFor(context, "Add a label", (name) => toggle(name, true)), finish)];
 }
 
 export function ranking(context) {
@@ -81,5 +84,5 @@ export function ranking(context) {
   }
 
   change(places);
-  return [...offered(row.offers, context), list, order, make("div.line", ...finderFor(task, listed, "Add an item", toggle), level, finish)];
+  return [...offered(row.offers, context), list, order, make("div.line", ...finderFor(context, "Add an item", toggle), level, finish)];
 }

@@ -8,7 +8,8 @@ const FEW = 10;
 // A key's name in lower case, or null where the key is being typed into a field or is a shortcut.
 export function keyOf(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return null;
-  if (event.target.matches("input, textarea, select") || event.target.closest("dialog")) return null;
+  const leavesField = event.target.matches("textarea:placeholder-shown") && ["ArrowLeft", "ArrowRight"].includes(event.key);
+  if ((event.target.matches("input, textarea, select") && !leavesField) || event.target.closest("dialog")) return null;
   // On a keyboard for another script, the keys go by their places.
   return (/^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
 }

@@ -18,6 +18,9 @@ export function button(words, key, onclick, properties = {}) {
 
 export const votes = (number) => (number ? make("small", counted(number, "vote")) : "");
 
+// A tied row has no label to start from, so an editor starts from the parts that most votes have.
+export const hasMajority = (support, offers) => 2 * support > offers.reduce((sum, offer) => sum + offer.votes, 0);
+
 // The whole labels that the row was given, each of which is taken with one key.
 export function offered(offers, { given, give }) {
   const buttons = offers.map((offer, place) => {

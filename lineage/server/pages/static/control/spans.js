@@ -3,7 +3,7 @@
 import { make } from "../common.js";
 import { selectedWords } from "../selection.js";
 import { classFinder, finder } from "./finder.js";
-import { LISTED, button, done, redraw, votes } from "./parts.js";
+import { LISTED, button, done, hasMajority, redraw, votes } from "./parts.js";
 
 const [CONTEXT, MOST_FOUND] = [20, 50];
 const isLetter = (point) => /[\p{L}\p{N}]/u.test(point ?? "");
@@ -71,7 +71,7 @@ export function spans({ task, row, draft, give, keys }) {
   }
 
   for (const offer of row.offers) for (const span of JSON.parse(offer.label)) entry(span).votes += offer.votes;
-  for (const span of JSON.parse(draft ?? "[]")) entry(span).isKept = true;
+  for (const span of draft ? JSON.parse(draft).map(entry) : all.filter((each) => hasMajority(each.votes, row.offers))) span.isKept = true;
   draw();
 
   const types = task.classes.filter((name) => task.classes.length <= LISTED || keys.has(name));
