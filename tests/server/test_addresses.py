@@ -3,9 +3,11 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import polars as pl
 import pytest
 
 import lineage
+from lineage.model.folding import folded, have_words
 from lineage.server.pages import wording
 from tests.server.stores import table, votes
 from tests.server.test_pages import PAGES, Read
@@ -204,3 +206,11 @@ def test_annotators_are_not_called_weakest_without_a_measure(serve, repo):
     text = Read(serve(repo), "/annotators", whole=1).text
     assert "The most votes first" in text
     assert "weakest" not in text
+
+
+def test_a_search_finds_every_character_as_folding_would():
+    characters = [chr(code) for code in range(0x21, 0x3100) if not chr(code).isspace()]
+    texts = pl.Series([f"<{each}>" for each in characters])
+    plain = [folded(text) for text in texts]
+    for word in ("<s>", "<ss>", "<k>", "<'>", '<">', "<é>", "<я>", "<1>", "<.>", "<i"):
+        assert have_words(texts, [word]).to_list() == [word in text for text in plain], word

@@ -12,7 +12,7 @@ from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.cell_words import words_in
 from lineage.model.columns import Task, keys_of
 from lineage.model.display import Result
-from lineage.model.folding import all_folded, folded
+from lineage.model.folding import folded, have_words
 from lineage.model.frames import aligned, is_among, last_per_id
 from lineage.model.kinds.base import kind_of
 from lineage.store.catalog import Catalog
@@ -110,13 +110,11 @@ def _found(timeline: Timeline, ids: pl.Series, words: tuple[str, ...]) -> pl.Ser
     texts = [column for column in timeline.head.columns if column.role == "text"]
     keys = keys_of(texts, "text")
 
-    def has_words(texts: pl.Series) -> pl.Series:
-        found = (pl.col("text").str.contains(word, literal=True) for word in words)
-        return all_folded(texts).to_frame("text").select(pl.all_horizontal(found)).to_series()
-
     def has_all(*columns: str) -> pl.Expr:
         joined = pl.concat_str(columns, separator=" ", ignore_nulls=True)
-        return joined.map_batches(has_words, pl.Boolean, is_elementwise=True)
+        return joined.map_batches(
+            lambda some: have_words(some, words), pl.Boolean, is_elementwise=True
+        )
 
     scan = timeline.scan("texts", keys).with_columns(map(words_in, texts))
     scan = scan.select("id", found=has_all("id", *keys))

@@ -8,15 +8,9 @@ import polars as pl
 import pyarrow as pa
 
 from lineage.leakage.arrays import Array, portions, utf8_of
+from lineage.model.folding import NOT_PLAIN
 from lineage.model.hashing import comparable
 
-# Any but the commonest of the characters that NFKC leaves alone and that fold as they lower: Latin,
-# Cyrillic, punctuation, kana, Chinese and emoji.
-_NOT_PLAIN = (
-    r"[^\x00-\x7f\xa1-\xa7\xa9\xab\xb0\xbb\xbf-\xde\xe0-\xff\u0400-\u045f\u200b-\u200d\u2013\u2014"
-    r"\u2018-\u2022\u20ac\u2600-\u27bf\u3001\u3002\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\ufe0f"
-    r"\U0001f300-\U0001faff]"
-)
 _CAPITAL = r"[\xc0-\xde\u0400-\u042f]"
 # White space is as `str.split` knows it. NFKC makes plain spaces of all but these beyond ASCII.
 _SPACE, _OTHER_SPACE = ord(" "), r"[\x85\u1680\u2028\u2029]"
@@ -41,7 +35,7 @@ def normalized(texts: pl.Series) -> pl.Series:
     """After NFKC, case folding and collapsing white space."""
     folded, beyond_ascii = _as_ascii(texts)
     # Most texts need no more than that, and their few other characters tell which do.
-    if len(places := beyond_ascii.str.contains(f"{_NOT_PLAIN}|{_CAPITAL}").arg_true()):
+    if len(places := beyond_ascii.str.contains(f"{NOT_PLAIN}|{_CAPITAL}").arg_true()):
         folded.scatter(places, _as_ascii(_folded(texts[places], beyond_ascii[places]))[0])
     if len(places := (folded.str.starts_with(" ") | folded.str.ends_with(" ")).arg_true()):
         folded.scatter(places, folded[places].str.strip_chars(" "))
@@ -71,7 +65,7 @@ def _strings(codes: Array, edges: Array) -> pa.Array:
 
 
 def _folded(texts: pl.Series, beyond_ascii: pl.Series) -> pl.Series:
-    folded, is_plain = texts.clone(), ~beyond_ascii.str.contains(_NOT_PLAIN)
+    folded, is_plain = texts.clone(), ~beyond_ascii.str.contains(NOT_PLAIN)
     if len(places := is_plain.arg_true()):
         folded.scatter(places, texts[places].str.to_lowercase())
     # polars cannot fold case, and takes five times as long as Python over NFKC.

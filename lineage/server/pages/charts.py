@@ -8,7 +8,7 @@ from lineage.quality.trend import Agreement, Balance, Trend
 from lineage.reports.plots import Axis, axis_over
 
 _COLOURS, _MOST_TICKS, _MOST_SPACED = 8, 6, 50
-_LINE = 1.5
+_MOST_GROUPED, _LINE = 8, 1.5
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ def bands(
 ) -> list[ClassBar]:
     """From the bottom up: in their declared order, or else the commonest first.
 
-    A share is of the labelled rows. Those of sets overlap, so each is a line and not a band.
+    A share is of the labelled rows. Those of sets overlap, so they stand side by side, or in a
+    long history are lines.
     """
     ever = Counter[str]()
     for each in balance:
@@ -57,7 +58,11 @@ def bands(
         counts = [each.classes.get(name, 0) for name in drawn]
         counts += [total - sum(counts)] if None in names else []
         for place, rows in enumerate(counts):
-            if are_sets and total:
+            if are_sets and total and len(balance) <= _MOST_GROUPED:
+                part, height = width * 0.8 / len(counts), 100 * rows / total
+                x = (number + 0.1) * width + place * part
+                outlines[place] += f"M{x:.3f} 100h{part * 0.85:.3f}v-{height:.2f}H{x:.3f}z"
+            elif are_sets and total:
                 top = 100 - 100 * rows / total - _LINE / 2
                 outlines[place] += (
                     f"M{number * width:.3f} {top:.2f}h{width:.3f}v{_LINE}h-{width:.3f}z"
