@@ -296,9 +296,12 @@ def _plurality(votes: pl.DataFrame, format: int) -> pl.DataFrame:
     leaders = leading.select("id", "label").unique()
     is_alone = pl.col("id").is_unique()
     winners = leaders.filter(is_alone).with_columns(status=pl.lit("voted"))
+    # A row left without a label is credited to all whose votes count; in format 1, to the newest.
+    shares_credit = pl.col("winner").is_null()
     if format == 1:
-        newest = votes.filter(pl.col(RANK) == pl.col(RANK).max().over("id"))
-        backed = leaders.filter(~is_alone).join(newest, on=["id", "label"], how="semi")
+        is_newest = pl.col(RANK) == pl.col(RANK).max().over("id")
+        shares_credit &= is_newest
+        backed = leaders.filter(~is_alone).join(votes.filter(is_newest), ["id", "label"], "semi")
         winners = pl.concat([winners, backed.filter(is_alone).with_columns(status=pl.lit("tied"))])
     votes = votes.join(
         winners.rename({"label": "winner"}), on="id", how="left", maintain_order="left"
@@ -306,10 +309,7 @@ def _plurality(votes: pl.DataFrame, format: int) -> pl.DataFrame:
     agrees = _label.eq_missing(pl.col("winner"))
     return _credit(
         votes.with_columns(
-            pl.col("status").fill_null("tied"),
-            agrees=agrees,
-            # A row left without a label is credited to all whose votes are counted.
-            credited=agrees | pl.col("winner").is_null(),
+            pl.col("status").fill_null("tied"), agrees=agrees, credited=agrees | shares_credit
         )
     )
 

@@ -130,3 +130,16 @@ def test_a_new_vote_or_a_new_order_brings_the_new_rules(old, commit):
     old.init("score", labels=list("54321"))
     commit("id,text", "1,edited", "2,edited too", update_text=True)
     assert labels(old) == (["3", "3", "2"], 0, 0)
+
+
+def test_an_old_tie_of_votes_from_several_commits_stays_a_tie(repo, commit):
+    """One vote came at v1 and two at v2, and format 1 credited only those two."""
+    shutil.copytree(ROOT / "tests/frozen/format-1-late-votes/store", repo.path)
+    tied = repo.hash().dataset_hash
+    commit("id,text", "1,Ann met Bob!")
+    assert (repo.read()["label"].to_list(), format_of(repo)) == ([None], 1)
+    repo.revert()
+    repo.withdraw("a", reason="random")
+    repo.revert()
+    assert repo.hash().dataset_hash == tied
+    assert repo.verify(deep=True).ok
