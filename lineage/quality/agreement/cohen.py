@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lineage.quality.agreement.estimate import TINY, Z, without_disagreement
+from lineage.model.intervals import Z
+from lineage.quality.agreement.estimate import TINY, without_disagreement
 from lineage.quality.agreement.results import Interval
 from lineage.quality.arrays import Codes, Floats, sums
 

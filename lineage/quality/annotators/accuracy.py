@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from lineage.quality.agreement.estimate import Z
+from lineage.model.intervals import wilson
 from lineage.quality.agreement.results import Table
 from lineage.quality.annotators.results import Accuracy
 from lineage.quality.arrays import Codes
@@ -11,16 +11,13 @@ from lineage.quality.methods.ballots import Ballots
 
 
 def accuracies(ballots: Ballots, expected: Codes) -> list[Accuracy | None]:
-    """`expected` is each vote's right class, or -1. The interval is Wilson's."""
+    """`expected` is each vote's right class, or -1."""
     size = len(ballots.annotators)
     rows = np.bincount(ballots.annotator[expected >= 0], minlength=size)
     correct = np.bincount(ballots.annotator[expected == ballots.label], minlength=size)
-    centre = (correct + Z**2 / 2) / (rows + Z**2)
-    reach = Z * np.sqrt(correct * (rows - correct) / rows.clip(1) + Z**2 / 4) / (rows + Z**2)
-    low, high = (centre - reach).clip(0).tolist(), (centre + reach).clip(max=1).tolist()
     return [
-        Accuracy(n, right, right / n, (low[number], high[number])) if n else None
-        for number, (n, right) in enumerate(zip(rows.tolist(), correct.tolist(), strict=True))
+        Accuracy(n, right, right / n, wilson(right / n, n)) if n else None
+        for n, right in zip(rows.tolist(), correct.tolist(), strict=True)
     ]
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from lineage.quality.agreement.estimate import MISS, Z
+from lineage.model.intervals import Z
+from lineage.quality.agreement.estimate import MISS
 from lineage.quality.annotators.results import GroupLean, Lean
 from lineage.quality.arrays import Codes, Floats, Mask, sums
 from lineage.quality.methods.ballots import Ballots

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from lineage.quality.arrays import Codes, Floats, Mask, sums
+from lineage.quality.arrays import Codes, Floats, Mask
 from lineage.quality.judging.panel import Panel
 
 LEAST_ROWS, LEAST_PEOPLE = 30, 3
@@ -66,17 +66,14 @@ def contest(panel: Panel, said: Codes) -> Contest:
     own = panel.from_each(said)
     from_all, person = panel.row_sums(own)[panel.row], panel.from_others
     lead, slack = from_all - own - person, _ROUNDING * (from_all + person)
-    tested, rows = tested_votes(panel, said), shared_rows(panel, said)
+    tested = tested_votes(panel, said)
+    rows, losses, wins = (
+        np.bincount(panel.person[each], minlength=len(panel.people))
+        for each in (tested, tested & (lead > slack), tested & (lead < -slack))
+    )
     people = np.flatnonzero(rows >= LEAST_ROWS)
-
-    def share(holds: Mask) -> Floats:
-        return (
-            sums(panel.person[tested], holds[tested].astype(float), len(rows))[people]
-            / rows[people]
-        )
-
-    behind, ahead = share(lead > slack), share(lead < -slack)
     counts = rows[people].astype(float)
+    behind, ahead = losses[people] / counts, wins[people] / counts
     variance = (behind + ahead - (behind - ahead) ** 2).clip(0) * counts / (counts - 1)
     return Contest(people, counts, behind - ahead, np.sqrt(variance), 1 - behind)
 

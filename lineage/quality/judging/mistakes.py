@@ -18,17 +18,19 @@ _weight, _paired = pl.col("weight"), pl.col("paired")
 def compared(panel: Panel, said: Codes) -> pl.DataFrame:
     """A line for each vote on the model's rows, with its distance from the model and from a second
     person. Every row weighs the same, however many have voted on it."""
-    voters = panel.voters[panel.row]
+    kept = np.flatnonzero((said >= 0)[panel.row])
+    row, label = panel.row[kept], panel.label[kept]
+    voters = panel.voters[row]
     votes = {
-        "row": panel.row,
-        "label": panel.label,
-        "said": said[panel.row],
+        "row": row,
+        "label": label,
+        "said": said[row],
         "weight": 1 / voters,
         "paired": (voters > 1) / voters,
-        "model": panel.from_each(said),
-        "people": panel.from_others / (voters - 1).clip(1),
+        "model": panel.labels.distance(said[row], label),
+        "people": panel.from_others[kept] / (voters - 1).clip(1),
     }
-    return pl.DataFrame(votes).filter(pl.col("said") >= 0)
+    return pl.DataFrame(votes)
 
 
 def by_class(votes: pl.DataFrame, panel: Panel, task: Task) -> tuple[Part, ...]:
@@ -83,7 +85,12 @@ def _figures(
         return figure(model), None, None, None
     # A made-up row each way keeps a few rows from looking like certainty.
     reach = Z * math.sqrt(squares + 2 * (max(people, model) ** 2 if on_scale else 1)) / paired
-    difference, *ends = (figure(people + gap + off) - figure(people) for off in (0, -reach, reach))
+    gaps = gap, gap - reach, gap + reach
+    # A second person's agreement is uncertain too, so it does not bound the interval.
+    difference, *ends = (
+        figure(people + each) - figure(people) if on_scale else min(max(0 - each, -1), 1)
+        for each in gaps
+    )
     return figure(model), figure(people), difference, (min(ends), max(ends))
 
 

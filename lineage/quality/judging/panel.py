@@ -43,8 +43,13 @@ class Labels:
         elif kind.distances and kind.distances[0] in distances.BY_LEVEL:
             overlaps = distances.BY_LEVEL[kind.distances[0]](names)
         else:
-            return cls(names, lambda a, b: (a != b).astype(float))
+            return cls.plain(names)
         return cls(names, lambda a, b: _by_overlap(overlaps, a, b))
+
+    @classmethod
+    def plain(cls, names: pl.Series) -> "Labels":
+        """Classes, which are either the same or not."""
+        return cls(names, lambda a, b: (a != b).astype(float))
 
     def numbers_of(self, labels: pl.Series) -> Codes:
         return codes(labels, self.names)

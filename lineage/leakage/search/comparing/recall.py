@@ -1,6 +1,5 @@
 """Estimate a search's recall from planted copies and from a sample's pairs."""
 
-import math
 import random
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -12,11 +11,11 @@ from lineage.leakage.arrays import Array
 from lineage.leakage.results import Recall
 from lineage.leakage.search.comparing import distances
 from lineage.leakage.search.comparing.texts import Texts
+from lineage.model.intervals import wilson
 
 _FIRST_COPIES, _LATER_COPIES = 1000, 400
 _MOST_CHARACTERS = 400_000
 FEWEST_SAMPLED_PAIRS = 30
-_Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -43,11 +42,7 @@ class Tally:
         if not self.known:
             return Recall(0.0, 0.0, 1.0, 0, 0, method)
         share, size = self.found / self.known, self.known**2 / self.squares
-        middle = (share + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
-        half = _Z * math.sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2))
-        half /= 1 + _Z**2 / size
-        low, high = max(0.0, min(share, middle - half)), min(1.0, max(share, middle + half))
-        return Recall(share, low, high, self.found, self.known, method)
+        return Recall(share, *wilson(share, size), self.found, self.known, method)
 
 
 def lower_recall(planted: Tally, sampled: Tally) -> Recall:
