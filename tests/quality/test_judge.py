@@ -1,7 +1,8 @@
 import json
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import combinations
 
 import polars as pl
 import pytest
@@ -24,6 +25,18 @@ def jaccard(a, b):
     return len(a & b) / len(a | b) if a or b else 1
 
 
+def same_order(a, b):
+    a, b = json.loads(a), json.loads(b)
+    pairs = list(combinations(set(a) & set(b), 2))
+    alike = sum((a.index(x) < a.index(y)) == (b.index(x) < b.index(y)) for x, y in pairs)
+    return alike / len(pairs) if pairs else 0.5
+
+
+def token_f1(a, b):
+    a, b = Counter(a.split()), Counter(b.split())
+    return 2 * (a & b).total() / (a + b).total()
+
+
 def mean_of(nearness):
     return lambda label, others: sum(nearness(label, each) for each in others) / len(others)
 
@@ -44,6 +57,11 @@ KINDS = {
         ["[]", '[[0,3,"A"]]', '[[0,3,"A"],[4,7,"B"]]', '[[0,3,"B"],[4,7,"B"]]'],
         mean_of(lambda a, b: f1(spans(a), spans(b))),
     ),
+    "ranking": (
+        ['["a","b","c"]', '["b","a","c"]', '["c","b","a"]', '["c","a"]', '["d","b"]'],
+        mean_of(same_order),
+    ),
+    "text": (["red fox", "red red fox", "old red fox den", "hen"], mean_of(token_f1)),
 }
 
 
@@ -175,6 +193,12 @@ def test_errors_by_class_and_subgroup(repo):
     assert [each.model for each in found.subgroups] == approx([1 - wrong / 45, 1])
 
 
+def test_people_who_never_differed_may_still_be_behind(repo):
+    load(repo, crowd(0, "ab", {"p1": 1, "p2": 1, "m1": 1}, rows=20, present=1))
+    low, high = repo.judge().models[0].overall.interval
+    assert -low == high == approx(1.96 * math.sqrt(2) / 20, abs=1e-4)
+
+
 def test_a_harsh_model_on_a_scale(repo, cli):
     votes = crowd(2, "2345", {"p1": 0.7, "p2": 0.7, "p3": 0.7, "m1": 1.0}, present=1)
     is_model, score = pl.col("annotator") == "m1", pl.col("label").cast(int)
@@ -239,3 +263,13 @@ def test_the_datasheet_says_which_labels_are_a_models_and_what_the_test_found(re
     (model,) = cli.json("card")["tasks"][0]["model_annotators"]
     assert (model["name"], model["labels"], model["verdict"]) == ("m1", 10, "passes")
     assert "| m1 | 10 | 1 | m1 can label in place of people" in cli("card").stdout
+
+
+def test_a_vote_off_the_scale_does_not_stop_the_datasheet(repo):
+    votes = crowd(0, "123", {"p1": 0.7, "p2": 0.7, "m1": 1.0}, rows=5, present=1)
+    repo.init(kind="ordinal")
+    load(repo, pl.concat([votes, pl.DataFrame({"id": "x", "annotator": "p1", "label": "n/a"})]))
+    (task,) = repo.card().tasks
+    (model,) = task.model_annotators
+    assert (model.verdict, task.agreement.level) == ("cannot tell", "nominal")
+    assert model.sentence.endswith("declares no order for 'n/a'.")

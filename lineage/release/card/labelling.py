@@ -1,11 +1,15 @@
 """Who labelled one task, and how well they agree."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from lineage.errors import InputError, UsageError
 from lineage.history import rules
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task
 from lineage.model.frames import among, last_per_id, without
+from lineage.quality.judging.results import Judgement
 from lineage.release.card.results import CardAgreement, Labeller, ModelLabels, TaskSheet
 from lineage.release.stats.results import Stats
 from lineage.store.catalog import Catalog
@@ -74,6 +78,13 @@ def _models(
     from lineage.quality.judging.judge import judge
 
     rows = dict(among(votes, alone).group_by("voter").len().iter_rows())
+    try:
+        found = judge(catalog, commit, task).models
+    except (InputError, UsageError) as refusal:  # the rest of the datasheet still holds
+        found = tuple(
+            Judgement(name, "cannot tell", f"Cannot tell for {name}: {refusal.message}.", 0, 0)
+            for name in votes["voter"].drop_nulls().unique().sort()
+        )
     return tuple(
         ModelLabels(
             m.annotator,
@@ -83,14 +94,17 @@ def _models(
             m.winning_rate,
             m.advantage,
         )
-        for m in judge(catalog, commit, task).models
+        for m in found
     )
 
 
 def _agreement(catalog: Catalog, commit: Commit, task: Task) -> CardAgreement:
     from lineage.quality.agreement.measure import usual_panel
 
-    panel, of_people = usual_panel(catalog, commit, task)
+    try:
+        panel, of_people = usual_panel(catalog, commit, task)
+    except InputError:  # a vote has no place on the scale, so they are compared as classes
+        panel, of_people = usual_panel(catalog, commit, replace(task, kind="class"))
     found = panel.figures()
     return CardAgreement(
         rows=found.rows,
