@@ -85,20 +85,25 @@ def _estimate(
 
     value = alone + weight * (rest / others - f / drawn)
     errors = max(of_people - 2 * weight * together + weight**2 * of_model, 0)
-    if label is not None:
-        errors = max(errors, weight**2 * _UNSEEN_ERRORS / drawn)
+    # The square of one error: a wrong class, or a number drawn afresh.
+    one_error = 2 * overall if label is None else 1
+    errors = max(errors, weight**2 * _UNSEEN_ERRORS * one_error / drawn)
     of_others = max(rest_squares / others - (rest / others) ** 2, 0)
     variance = errors / drawn + weight**2 * of_others / others
     if label is None:
-        spans = (_normal(value, variance), _normal(alone, of_people / drawn))
+        spans = (_of_mean(value, variance, drawn), _of_mean(alone, of_people / drawn, drawn))
         return Estimate(None, value, spans[0], alone, spans[1], weight)
     value = min(max(value, 0), 1)
     interval = _of_share(value, variance, drawn, reach)
     return Estimate(label, value, interval, alone, _of_share(alone, 0, drawn, reach), weight)
 
 
-def _normal(value: float, variance: float) -> tuple[float, float]:
-    return value - Z * math.sqrt(variance), value + Z * math.sqrt(variance)
+def _of_mean(value: float, variance: float, drawn: int) -> tuple[float, float]:
+    """Student's interval. The sample has given up two degrees, for the mean and the weight."""
+    from scipy.special import stdtrit  # slow to import, and most runs of `stats` have no sample
+
+    reach = float(stdtrit(drawn - 2, 0.975)) * math.sqrt(variance * drawn / (drawn - 2))
+    return value - reach, value + reach
 
 
 def _of_share(share: float, variance: float, drawn: int, reach: float) -> tuple[float, float]:
@@ -106,5 +111,6 @@ def _of_share(share: float, variance: float, drawn: int, reach: float) -> tuple[
     that falls short. Rows that the draw could not reach may be anything."""
     spread = share * (1 - share)
     low, high = wilson(share, spread / variance if spread and variance else drawn)
-    usual = _normal(share, variance or spread / drawn)
-    return reach * max(min(low, usual[0]), 0), reach * min(max(high, usual[1]), 1) + 1 - reach
+    usual = Z * math.sqrt(variance or spread / drawn)
+    low, high = max(min(low, share - usual), 0), min(max(high, share + usual), 1)
+    return reach * low, reach * high + 1 - reach
