@@ -189,3 +189,19 @@ def test_rows_are_found_by_a_type_of_span(repo):
     )
     found = {name: [row.id for row in repo.rows(label=name).rows] for name in ("PER", "LOC", "PE")}
     assert found == {"PER": ["both", "twice"], "LOC": ["both"], "PE": []}
+
+
+def test_changes_are_found_by_the_type_of_a_span_that_changed(repo):
+    odd = 'é "x"'
+    person, place = (0, 3, "PER"), (7, 11, odd)
+
+    def commit(**labels):
+        lines = ((id, "Ada in Rome", spans_label(spans), "PER") for id, spans in labels.items())
+        repo.commit(table("id text label topic", *lines), label=["label", "topic"])
+
+    commit(retyped=[person, place], lost=[person, place])
+    commit(retyped=[person, (7, 11, "ORG")], lost=[place], new=[person])
+    assert {
+        name: {change.id for change in repo.changes("v1", "v2", label=name).changes}
+        for name in ("PER", odd, "ORG", "start")
+    } == {"PER": {"lost", "new"}, odd: {"retyped"}, "ORG": {"retyped"}, "start": set()}

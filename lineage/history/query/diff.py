@@ -35,7 +35,8 @@ Credit = Literal["guideline", "annotator"]
 class Filters:
     """A change passes if any one of its steps has one of the guidelines and of the annotators.
 
-    `labels` keep the changes from or to one of them, and `kinds` those so named.
+    `labels` keep the changes from or to one of them, or of a span of such a type. `kinds` keep
+    those so named.
     """
 
     guidelines: Sequence[str] = ()
@@ -320,7 +321,7 @@ class Differences:
         annotators = [self._aliases.get(name, name) for name in filters.annotators]
         # A kind imports polars, which a diff needs for nothing else.
         has_sets = bool(filters.labels) and any(loaded(task.kind).is_set for task in self._tasks)
-        return _condition(replace(filters, annotators=annotators), has_sets)
+        return _condition(replace(filters, annotators=annotators), has_sets, bool(self.span_tasks))
 
 
 def _texts_of_unnamed(connection: Connection, keys: Sequence[str]) -> dict[str, list[str | None]]:
@@ -379,7 +380,7 @@ def _summary(
     )
 
 
-def _condition(filters: Filters, has_sets: bool) -> str:
+def _condition(filters: Filters, has_sets: bool, has_spans: bool) -> str:
     def listed(values: Sequence[str]) -> str:
         return f"[{', '.join(literal(value.strip()) for value in values)}]"
 
@@ -407,6 +408,8 @@ def _condition(filters: Filters, has_sets: bool) -> str:
         if has_sets:
             sides += " || coalesce(TRY_CAST(TRY_CAST(old AS JSON) AS VARCHAR[]), [])"
             sides += " || coalesce(TRY_CAST(TRY_CAST(new AS JSON) AS VARCHAR[]), [])"
+        if has_spans:
+            sides += f" || {span_changes.CHANGED_TYPES}"
         conditions.append("change NOT IN ('text_edited', 'attributes_edited')")
         conditions.append(f"list_has_any({listed(filters.labels)}, {sides})")
     if filters.task is not None:

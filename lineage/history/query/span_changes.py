@@ -12,6 +12,13 @@ from lineage.model.wording import NO_TEXTS, Texts
 
 _DEPTH = name(DEPTH)
 _WAYS = ("added", "removed", "retyped", "moved", "moved_to")
+_SPANS = "coalesce(TRY_CAST(TRY_CAST({} AS JSON) AS JSON[]), [])"
+# SQL for a line of `differences`: the types of the spans that only one of its labels has.
+CHANGED_TYPES = f"""(
+    SELECT list_transform(
+        list_filter(was || now, lambda s: NOT (list_contains(was, s) AND list_contains(now, s))),
+        lambda s: s ->> 'label')
+    FROM (SELECT {_SPANS.format("old")} AS was, {_SPANS.format("new")} AS now))"""
 
 
 @dataclass(frozen=True)
