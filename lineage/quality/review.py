@@ -16,6 +16,7 @@ from lineage.model.display import Result
 from lineage.model.frames import aligned, among, is_among, last_per_id
 from lineage.model.kinds.base import classes_in_order, kind_of
 from lineage.model.kinds.parts import Parts
+from lineage.model.wording import NO_TEXTS, Texts
 from lineage.quality.audit.recording import standing_suspects
 from lineage.quality.audit.results import SUSPECT, AuditReport
 from lineage.quality.disagreement import disagreement
@@ -74,6 +75,10 @@ class ReviewQueue(Result):
     def sheet(self) -> pl.DataFrame:
         """The same as plain cells, with empty columns for the decision and the reason."""
         return self._sheet.cells()
+
+    def texts_under(self, id: str, label: str | None) -> Texts:
+        """The texts in which a listed label's spans count, though the row was edited since."""
+        return self._sheet.texts.of(id, label) if kind_of(self._sheet.task).marks_text else NO_TEXTS
 
     def write(self, target: str | os.PathLike[str] | BinaryIO) -> tuple[str, ...]:
         """Write the sheet, in the format that its name tells. Returns warnings."""

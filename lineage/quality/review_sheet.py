@@ -63,6 +63,12 @@ class ReviewSheet:
             names[own] = name
         return names
 
+    @cached_property
+    def texts(self) -> LabelledTexts:
+        timeline = Timeline.at(self.catalog, self.commit)
+        events = timeline.events(self.items["id"]).filter(task=self.task.name)
+        return LabelledTexts(timeline, events, self.task)
+
     @property
     def _origin(self) -> str:
         return Origin(self.commit.id, blank=True).written(self.commit.version)
@@ -98,12 +104,9 @@ class ReviewSheet:
         """`items`, with each label as a person reads it and as `commit` reads it back."""
         if reads_as_stored(self.task.kind):
             return self.items
-        timeline = Timeline.at(self.catalog, self.commit)
-        events = timeline.events(self.items["id"]).filter(task=self.task.name)
-        texts = LabelledTexts(timeline, events, self.task)
 
         def words(id: str, label: str | None) -> str | None:
-            return label_in_words(self.task, label, texts.of(id, label))
+            return label_in_words(self.task, label, self.texts.of(id, label))
 
         lines = self.items.select("id", "label", "votes").rows()
         votes = [[v | {"label": words(id, v["label"])} for v in own] for id, _, own in lines]

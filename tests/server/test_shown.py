@@ -89,6 +89,19 @@ def test_spans_are_never_marked_on_a_text_that_they_were_not_given_for(repo, ser
     assert "Was [Ada]PER won Now Now [Ada]PER [!won]ACT" in changes
 
 
+def test_review_marks_each_vote_on_its_own_text(repo, serve):
+    repo.commit(table("id text", ("1", "Ada won")))
+    repo.commit(votes(("1", "ann1", spans_label([(0, 3, "PER")]))))
+    repo.commit(table("id text", ("1", "Now Ada won")))
+    client, earlier = serve(repo), "ann1 [Ada]PER won on an earlier text"
+    assert earlier in seen(client, "/review")
+    later = {"ann2": "ORG", "ann3": "LOC"}
+    repo.commit(votes(*(("1", name, spans_label([(4, 7, t)])) for name, t in later.items())))
+    assert f"{earlier} ann2 Now [!Ada]ORG won ann3 Now [!Ada]LOC won" in seen(client, "/review")
+    offered = unescape(client.get("/review").text)
+    assert r"\"Ada\" PER" in offered and r"\"Now\" PER" not in offered
+
+
 def test_a_long_text_is_shown_where_its_spans_differ(repo, serve):
     text = "Ada " + "and so on " * 200 + "in Paris"
     ada, paris = (0, 3, "PER"), (len(text) - 5, len(text), "LOC")

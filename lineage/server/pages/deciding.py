@@ -9,6 +9,7 @@ from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.span_words import as_json, carried, marked_in
 from lineage.model.wording import Texts
+from lineage.quality.review import ReviewQueue
 from lineage.server.pages.frame import Frame
 from lineage.server.pages.label_control import row_for_control, task_for_control
 
@@ -63,16 +64,22 @@ def desk_for_row(page: Frame, story: Story) -> dict[str, Any] | None:
     return desk(page, task, [row], used[-1] if used else None)
 
 
-def from_queue(page: Frame, task: Task, item: Mapping[str, Any]) -> OpenRow:
-    texts, given = item["texts"] or {}, item["votes"]
-    if "stale" in item["why"] and kind_of(task).marks_text:
-        story = page.repository.blame(item["id"], at=page.head.commit, task=task.name)
-        return from_story(story, task, texts)
+def from_queue(queue: ReviewQueue, task: Task, item: Mapping[str, Any]) -> OpenRow:
+    id, texts, given = item["id"], item["texts"] or {}, item["votes"]
     # A tally across guidelines would count votes that the label rules do not.
     is_tallied = len({each["guideline"] for each in given if each["kind"] == "vote"}) == 1
     votes = [each["label"] for each in given if each["kind"] == "vote" and is_tallied]
-    others = [item["suggested"], *(each["label"] for each in given)]
-    return OpenRow(item["id"], texts, item["label"], votes, others)
+    label, others = item["label"], [item["suggested"], *(each["label"] for each in given)]
+    if not kind_of(task).marks_text:
+        return OpenRow(id, texts, label, votes, others)
+
+    def now(spans: str | None) -> str | None:
+        before = queue.texts_under(id, spans)
+        return spans if before == texts else _following(spans, task, before, texts)
+
+    # Nor do they count the votes on an earlier text, once there is one on this.
+    votes = [each for each in votes if queue.texts_under(id, each) == texts] or votes
+    return OpenRow(id, texts, now(label), list(map(now, votes)), list(map(now, others)))
 
 
 def from_story(story: Story, task: Task, texts: Texts) -> OpenRow:

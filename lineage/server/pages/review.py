@@ -23,6 +23,6 @@ def review(page: Page, limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _ROWS
         "review.html",
         queue=queue,
         items=items,
-        desk=desk(page, task, [from_queue(page, task, item) for item in items], queue.guideline),
+        desk=desk(page, task, [from_queue(queue, task, item) for item in items], queue.guideline),
         more=min(limit + _ROWS, _MOST_ROWS) if limit < min(queue.waiting, _MOST_ROWS) else None,
     )
