@@ -214,3 +214,10 @@ def test_a_search_finds_every_character_as_folding_would():
     plain = [folded(text) for text in texts]
     for word in ("<s>", "<ss>", "<k>", "<'>", '<">', "<é>", "<я>", "<1>", "<.>", "<i"):
         assert have_words(texts, [word]).to_list() == [word in text for text in plain], word
+
+
+def test_an_added_row_has_the_label_of_the_chosen_task(serve, two_tasks):
+    two_tasks.commit(table("id text label topic", ("c", "three", "pos", "art")))
+    assert [c.new for c in two_tasks.changes("v3").changes] == ["pos"]
+    assert [c.new for c in two_tasks.diff("v3", "v4", task="Topic").head()] == ["art"]
+    assert Read(serve(two_tasks), "/diff", task="topic", label="art").rows == ["c"]

@@ -64,7 +64,10 @@ class ChangePage(Result):
         return self._diff.tallies
 
     def rows_by(self, credit: Credit) -> list[tuple[str | None, int]]:
-        """Each guideline or annotator, with the rows that choosing it as the filter would give."""
+        """Each guideline or annotator, with the rows that choosing it as the filter would give.
+
+        None comes last, with the rows whose change is credited to none.
+        """
         return self._rows_by(credit)
 
 
@@ -81,17 +84,21 @@ def find_changes(
     ends = (new, old) if old else (new,)
     # A merge or a switch renames versions, and each change names its own.
     between = tuple(each.version for end in ends for each in end.line)
-    pair = (old and old.id, new.id, between, tuple(catalog.aliases.items()))
+    pair = (old and old.id, new.id, between, filters.task, tuple(catalog.aliases.items()))
 
     def every() -> Differences:
-        return _differences.get(catalog, pair, lambda: Differences(old, new, catalog.aliases))
+        return _differences.get(
+            catalog, pair, lambda: Differences(old, new, catalog.aliases, task=filters.task)
+        )
 
     def filtered() -> tuple[Diff, int]:
         return every().filtered(filters, names), every().lines
 
     def rows_by(credit: Credit) -> list[tuple[str | None, int]]:
         key = (pair, filters, credit)
-        return _credits.get(catalog, key, lambda: every().rows_by(credit, filters))
+        named = _credits.get(catalog, key, lambda: every().rows_by(credit, filters))
+        groups = diff.by_guideline if credit == "guideline" else diff.by_annotator
+        return [*named, *((None, group.rows) for group in groups if group.name is None)]
 
     diff, _ = _diffs.get(catalog, (pair, filters), filtered)
     changes = diff.head(limit, offset=start_of(offset, limit, diff.lines))

@@ -223,13 +223,15 @@ def compare(
     warnings: Sequence[str] = (),
 ) -> Diff:
     """Compute the diff of two commits. Those past depth `committed` stand for files."""
-    return Differences(old, new, aliases, committed, filters).filtered(filters, names, warnings)
+    return Differences(old, new, aliases, committed, filters, filters.task).filtered(
+        filters, names, warnings
+    )
 
 
 class Differences:
     """All that differs between two commits, or since there was nothing.
 
-    It is quicker to find for `only` these filters.
+    It is quicker to find for `only` these filters. A row that came or went shows `task`.
     """
 
     def __init__(
@@ -239,6 +241,7 @@ class Differences:
         aliases: Mapping[str, str],
         committed: int | None = None,
         only: Filters | None = None,
+        task: str | None = None,
     ) -> None:
         shorter, longer = sorted((old or new, new), key=lambda commit: commit.depth)
         layout = CommitLayout(longer.line, [shorter])
@@ -246,7 +249,7 @@ class Differences:
         start = layout.lines[old.id] if old else Line(0, 0)
         committed = len(commits) if committed is None else committed
         since = shared_depth(old.line, new.line) if old else 0
-        first = next(iter(columns_ever(commits, "label").values()), "")
+        first = task or next(iter(columns_ever(commits, "label").values()), "")
         self.phrasebook = Phrasebook((shorter, longer), first)
         self.span_tasks = [task.name for task in self.phrasebook.tasks.values() if marks_text(task)]
         # The names, by key, of the texts that spans are read on.
@@ -262,7 +265,7 @@ class Differences:
             [(self.lines,)] = self._connection.execute(f"""
                 CREATE TABLE differences AS
                 SELECT * REPLACE (if(depth > {committed}, NULL, depth) AS depth, {steps} AS steps)
-                FROM ({changes.differences(commits, start, end)})""").fetchall()
+                FROM ({changes.differences(commits, start, end, task)})""").fetchall()
             self._text_names = columns_ever((shorter, longer), "text")
             self.unnamed = _texts_of_unnamed(self._connection, list(self._text_names))
             if self.span_tasks:
@@ -284,7 +287,7 @@ class Differences:
         """
         names, others = "[guideline]", replace(filters, guidelines=())
         if credit == "annotator":
-            names, others = "coalesce(annotators, [NULL])", replace(filters, annotators=())
+            names, others = "annotators", replace(filters, annotators=())
         steps = f"""
             SELECT * EXCLUDE (step) REPLACE (
                 step.annotators AS annotators, step.guideline AS guideline, [step] AS steps
@@ -297,7 +300,7 @@ class Differences:
             found = self._connection.cursor().sql(f"""
                 SELECT name, count(DISTINCT id) AS n FROM (
                     SELECT id, unnest({names}) AS name FROM ({steps}) WHERE {self._passing(others)}
-                ) GROUP BY name ORDER BY n DESC, name""")
+                ) WHERE name IS NOT NULL GROUP BY name ORDER BY n DESC, name""")
             return found.fetchall()
 
     def filtered(

@@ -17,17 +17,19 @@ CHANGE_COLUMNS = """id, change, "column", old, new,
 CHANGE_ORDER = 'length(id), id, change, "column"'
 
 
-def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
+def differences(commits: Sequence[Commit], start: Line, end: Line, task: str | None = None) -> str:
     """SQL for each changed cell or row, and for each that was reverted or only confirmed.
 
     A step is one commit's change to one cell or row. The way from `start` undoes its own commits
     and then goes forward through those of `end`. `steps` lists each one's credit, for filters.
     Such lists are slow to make, so it is null for a row with one step, whose line has that credit.
+    A row that came or went has the label of `task` and no other's credit, or else the first task's.
     """
     in_range = f"""{_DEPTH} > least({start.fork}, {end.fork})
         AND {_DEPTH} <= greatest({start.top}, {end.top}) AND ({start.holds()}) != ({end.holds()})"""
     placed = f"""{_DEPTH} AS depth, {end.holds()} AS forward, if(forward, depth, -depth) AS turn"""
-    first_task = literal(next(iter(columns_ever(commits, "label").values()), ""))
+    first_task = literal(task or next(iter(columns_ever(commits, "label").values()), ""))
+    of_task = f"""WHERE by_cell OR role != 'label' OR "column" = {first_task}""" if task else ""
     # Between two versions of one line every step goes the same way, and the window is slow.
     on_one_line = start.fork == start.top and end.fork == end.top
     one_way = "QUALIFY count(DISTINCT forward) OVER (PARTITION BY id, task) = 1"
@@ -74,7 +76,7 @@ def differences(commits: Sequence[Commit], start: Line, end: Line) -> str:
             arg_max(depth, recency) AS last_depth, min(turn) < 0 AND max(turn) > 0 AS on_both_lines,
             list({{'annotators': annotators, 'guideline': guideline}})
                 FILTER (id IN (SELECT id FROM steps GROUP BY id HAVING count(*) > 1)) AS steps
-        FROM placed GROUP BY id, was, stays, unit, cell
+        FROM placed {of_task} GROUP BY id, was, stays, unit, cell
     ), judged AS (
         SELECT id, unit, on_both_lines,
             CASE
