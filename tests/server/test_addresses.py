@@ -1,5 +1,6 @@
 """A page shows what its address says, whatever has happened to the store since."""
 
+import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
@@ -221,3 +222,15 @@ def test_an_added_row_has_the_label_of_the_chosen_task(serve, two_tasks):
     assert [c.new for c in two_tasks.changes("v3").changes] == ["pos"]
     assert [c.new for c in two_tasks.diff("v3", "v4", task="Topic").head()] == ["art"]
     assert Read(serve(two_tasks), "/diff", task="topic", label="art").rows == ["c"]
+
+
+def test_a_tied_row_offers_its_spans_where_their_words_now_are(serve, repo):
+    repo.init(kind="spans")
+    repo.commit(table("id text", ("a", "Ann met Bob")))
+    marks = (json.dumps([{"start": 0, "end": 3, "label": name}]) for name in ("PER", "ORG"))
+    repo.commit(votes(*(("a", f"ann{n}", label) for n, label in enumerate(marks))))
+    repo.commit(table("id text", ("a", "Then Ann met Bob")), update_text=True)
+    client = serve(repo)
+    for page in (Read(client, "/row", id="a"), Read(client, "/review")):
+        (desk,) = (given["data-desk"] for _, given in page.tags if "data-desk" in given)
+        assert set(re.findall(r'"(?:start|end)\W+(\d+)', desk)) == {"5", "8"}

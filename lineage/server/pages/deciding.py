@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lineage.history.query.blame import Story
+from lineage.history.query.blame import Entry, Story
 from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.span_words import as_json, carried, marked_in
@@ -12,8 +12,6 @@ from lineage.model.wording import Texts
 from lineage.quality.review import ReviewQueue
 from lineage.server.pages.frame import Frame
 from lineage.server.pages.label_control import row_for_control, task_for_control
-
-_GIVING = ("set", "vote", "adjudication")
 
 
 @dataclass(frozen=True)
@@ -85,21 +83,17 @@ def from_queue(queue: ReviewQueue, task: Task, item: Mapping[str, Any]) -> OpenR
 def from_story(story: Story, task: Task, texts: Texts) -> OpenRow:
     state = next((each for each in story.labels if each.task == task.name), None)
     label = state.label if state else None
-    votes = [each.new for each in story.history if each.counted and each.column == task.name]
-    if state and state.stale and kind_of(task).marks_text:
-        before = _texts_last_labelled(story, task, texts)
-        label, *votes = (_following(each, task, before, texts) for each in (label, *votes))
-    return OpenRow(story.id, texts, label, votes, ())
+    entries = [each for each in story.history if each.column == task.name]
+    votes = [each for each in entries if each.counted]
+    if not kind_of(task).marks_text:
+        return OpenRow(story.id, texts, label, [each.new for each in votes], ())
 
+    def now(entry: Entry) -> str | None:
+        before = entry.in_words.after
+        return entry.new if before == texts else _following(entry.new, task, before, texts)
 
-def _texts_last_labelled(story: Story, task: Task, texts: Texts) -> Texts:
-    before = dict(texts)
-    for entry in reversed(story.history):
-        if entry.column == task.name and entry.kind in _GIVING and not entry.retracted:
-            break
-        if entry.kind == "text_edited" and entry.column in before:
-            before[entry.column] = entry.old
-    return before
+    given = [each for each in entries if each.new == label and not each.retracted]
+    return OpenRow(story.id, texts, now(given[-1]) if given else label, list(map(now, votes)), ())
 
 
 def _following(label: str | None, task: Task, before: Texts, after: Texts) -> str | None:
