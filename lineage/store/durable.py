@@ -8,9 +8,13 @@ from itertools import takewhile
 from pathlib import Path
 
 
-def write_new(path: Path, data: bytes | memoryview) -> os.stat_result:
+def write_new(path: Path, data: bytes | memoryview) -> None:
     """Write a file under a name that nothing refers to yet, and sync it."""
     make_folder(path.parent)
+    _write(path, data)
+
+
+def _write(path: Path, data: bytes | memoryview) -> os.stat_result:
     with path.open("xb") as file:
         file.write(data)
         file.flush()
@@ -22,7 +26,7 @@ def put_if_absent(path: Path, data: bytes) -> bool:
     """Make `path` appear whole with `data`; false if another writer got there first."""
     temporary = path.with_name(f"{uuid.uuid4().hex}.tmp")
     try:
-        written = write_new(temporary, data)
+        written = _write(temporary, data)
         try:
             os.link(temporary, path)  # unlike a rename, a link never replaces
         except (FileExistsError, FileNotFoundError):
@@ -39,9 +43,10 @@ def put_if_absent(path: Path, data: bytes) -> bool:
 def replace(path: Path, data: bytes) -> None:
     """Put `data` whole in place of a file that is damaged, or that nothing refers to."""
     temporary = path.with_name(f"{uuid.uuid4().hex}.tmp")
+    make_folder(path.parent)  # only once, or a share that goes would be made again on this disk
     try:
         while True:
-            write_new(temporary, data)
+            _write(temporary, data)
             with suppress(FileNotFoundError):  # `gc` took it for a killed writer's
                 temporary.replace(path)
                 break

@@ -18,6 +18,7 @@ from lineage.errors import ConflictError, DamagedStoreError, UsageError, quoted
 from lineage.model.record_kinds import COMMIT, RecordKind
 from lineage.model.records import Body, Record, Stamp, StoredFile
 from lineage.store import durable, manifests, sweeps
+from lineage.store.anchor import Anchor
 from lineage.store.catalog import Catalog
 from lineage.store.store import CACHE, Store
 
@@ -50,6 +51,7 @@ class Transaction:
         override_lock: str | None = None,
     ) -> None:
         self.store = store
+        self.anchor = Anchor(store.path)
         self.catalog = store.catalog()
         self.dry_run = dry_run
         self.override_lock = override_lock
@@ -80,8 +82,14 @@ class Transaction:
         path = f"{folder}/{uuid.uuid4().hex}{suffix}"
         if not self.dry_run:
             self._unpublished.append(path)
-            durable.write_new(self.store.path / path, data)
+            with self.anchor.held():
+                durable.write_new(self.store.path / path, data)
         return StoredFile(path, hashlib.sha256(data).hexdigest(), len(data))
+
+    def put_file(self, file: StoredFile, data: bytes) -> None:
+        """A file under the name that it has elsewhere. It stays if this attempt fails."""
+        with self.anchor.held():
+            durable.replace(self.store.path / file.path, data)
 
     def add(
         self, kind: RecordKind[Body], body: Mapping[str, Any], table: pl.DataFrame | None = None
@@ -103,8 +111,9 @@ class Transaction:
         path = self.store.path / name
         tables = {file.table for record in records for file in record.files}
         try:
-            if not put_manifest(self.store.path, name, data, tables):
-                raise _LostRaceError
+            with self.anchor.held():
+                if not put_manifest(self.store.path, name, data, tables):
+                    raise _LostRaceError
         finally:
             # Even a failed or interrupted put may have published, and then the files must stay.
             unpublished, self._unpublished = self._unpublished, []
@@ -124,7 +133,8 @@ class Transaction:
     def keep_strays(self) -> None:
         """From now on no `gc` moves a file, unless this attempt is going to lose its race."""
         if not self.dry_run:
-            sweeps.call_off(self.store.path)
+            with self.anchor.held():
+                sweeps.call_off(self.store.path)
 
     def strays(self, catalog: Catalog) -> list[str]:
         """Other writers' files that no record of `catalog` names."""
@@ -170,12 +180,14 @@ def transact(
             transaction.finish()
             return result
         except (DamagedStoreError, FileNotFoundError):
+            transaction.anchor.require()
             if transaction.has_published or not transaction.was_disturbed():
                 raise
         except _LostRaceError:
             # In proportion to the work lost, or many writers would mostly undo each other's.
             longest = (time.monotonic() - began) * 8 * (attempt + 1)
             time.sleep(random.uniform(0, min(longest, _LONGEST_WAIT_SECONDS)))
+            transaction.anchor.require()
         finally:
             transaction.discard_unpublished()
     raise ConflictError(f"other writers published first {_ATTEMPTS} times in a row", "Try again.")

@@ -12,7 +12,6 @@ from lineage.history.write.scrubbing import scrub
 from lineage.model.columns import DEPTH, keys_of
 from lineage.model.record_kinds import COMMIT, ERASURE, KINDS, SWITCH, held_in
 from lineage.model.records import Record, StoredFile
-from lineage.store import durable
 from lineage.store.catalog import Catalog
 from lineage.store.integrity import file_problem
 from lineage.store.transaction import Transaction
@@ -57,9 +56,7 @@ def fetch(transaction: Transaction, there: RemoteStore) -> Fetched:
         return fetched
 
     # They are kept under their own names at once, so that an interrupted run is not wasted.
-    transfer(
-        "Fetching files", files, lambda f: durable.replace(catalog.path / f.path, there.read(f))
-    )
+    transfer("Fetching files", files, lambda file: transaction.put_file(file, there.read(file)))
     transaction.fetched = [file.path for file in new]
     _require_tables(after, new, there)
     if after.erased_ids and any(r.files or r.kind == ERASURE.name for r in records):

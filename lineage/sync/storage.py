@@ -6,6 +6,7 @@ from typing import Protocol
 
 from lineage.errors import RemoteError
 from lineage.store import durable, sweeps
+from lineage.store.anchor import Anchor
 from lineage.store.store import CACHE, Store
 from lineage.store.transaction import put_manifest
 from lineage.sync.remotes import Remote
@@ -51,6 +52,7 @@ class Folder:
         if not path.parent.is_dir():
             raise RemoteError(f"there is no folder {path.parent}", "Check that it is mounted.")
         self._root = Store.locate(path).path
+        self._anchor = Anchor(self._root, RemoteError)
 
     def names(self, folder: str) -> list[str]:
         # Not a glob, to which a folder that may not be read is empty.
@@ -62,22 +64,32 @@ class Folder:
         for path in self._root.glob("*/*"):
             with suppress(FileNotFoundError):
                 sizes[f"{path.parent.name}/{path.name}"] = path.stat().st_size
+        self._anchor.require()
         return sizes
 
     def keep_strays(self) -> None:
-        sweeps.call_off(self._root)
+        with self._anchor.held():
+            sweeps.call_off(self._root)
 
     def read(self, path: str) -> bytes:
-        return (self._root / path).read_bytes()
+        try:
+            return (self._root / path).read_bytes()
+        except OSError:
+            self._anchor.require()
+            raise
 
     def write(self, path: str, data: bytes) -> None:
-        durable.replace(self._root / path, data)
+        with self._anchor.held():
+            durable.replace(self._root / path, data)
 
     def publish(self, path: str, data: bytes) -> bool:
-        return put_manifest(self._root, path, data)
+        with self._anchor.held():
+            return put_manifest(self._root, path, data)
 
     def delete(self, paths: list[str]) -> None:
-        durable.remove_for_good([self._root / path for path in paths])
+        with self._anchor.held():
+            durable.remove_for_good([self._root / path for path in paths])
 
     def clear_cache(self) -> None:
-        durable.empty(self._root / CACHE)
+        with self._anchor.held():
+            durable.empty(self._root / CACHE)

@@ -86,6 +86,7 @@ class EmbeddingCache:
         records["checksum"] = _checksums(records["vector"], hashes)
         path = self._folder / f"{uuid.uuid4().hex}.vectors"
         with suppress(OSError):
+            durable.make_folder(self._folder)
             durable.put_if_absent(path, keys.tobytes() + records.tobytes())
             self._index({path: keys})
 
