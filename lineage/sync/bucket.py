@@ -16,6 +16,9 @@ try:
 except ImportError:
     raise RemoteError("a remote in S3 needs obstore and botocore", how_to_install("s3")) from None
 
+# An empty object that stays, so that one refused put is all that a later test takes.
+_PROBE = "conditional-write-test"
+
 
 class Bucket:
     def __init__(self, remote: Remote) -> None:
@@ -50,8 +53,16 @@ class Bucket:
         with self._reaching():
             return {each["path"]: each["size"] for page in self._store.list() for each in page}
 
-    def keep_strays(self) -> None:
-        """No `gc` runs in a bucket."""
+    def begin_push(self) -> None:
+        """No `gc` runs in a bucket. But some servers and proxies drop a put's condition."""
+        with suppress(exceptions.AlreadyExistsError), self._reaching(exceptions.AlreadyExistsError):
+            for _ in range(2):
+                self._store.put(_PROBE, b"", mode="create")
+            raise RemoteError(
+                f"{self._url} ignores conditional writes (If-None-Match), so one push could "
+                "overwrite another, and nothing was pushed",
+                "Upgrade the server, or use one that has them, such as AWS S3 or MinIO.",
+            )
 
     def read(self, path: str) -> bytes:
         with self._reaching(FileNotFoundError):

@@ -51,7 +51,7 @@ def push(catalog: Catalog, remote: Remote, dry_run: bool) -> Push:
         records = _records(catalog, head, there)
         heads = {} if there.heads.get(catalog.branch) == target else {catalog.branch: target}
         if not dry_run:
-            there.storage.keep_strays()
+            there.storage.begin_push()
         after, sizes = there.catalog.with_write(records, heads), there.storage.sizes()
         here = set(catalog.files())
         files = [f for f in after.files() if sizes.get(f.path) != f.bytes and f in here]

@@ -20,8 +20,9 @@ class Storage(Protocol):
     def sizes(self) -> dict[str, int]:
         """Every file's size, by path."""
 
-    def keep_strays(self) -> None:
-        """See that no `gc` or power cut takes the files that no manifest names yet."""
+    def begin_push(self) -> None:
+        """See that a race will have one winner, and that no `gc` or power cut takes the files
+        that no manifest names yet."""
 
     def read(self, path: str) -> bytes:
         """Raises FileNotFoundError if there is none."""
@@ -67,7 +68,7 @@ class Folder:
         self._anchor.require()
         return sizes
 
-    def keep_strays(self) -> None:
+    def begin_push(self) -> None:
         with self._anchor.held():
             sweeps.call_off(self._root)
 

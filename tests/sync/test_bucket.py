@@ -147,13 +147,43 @@ def test_a_put_that_met_another_under_way_is_tried_again(repo, commit, moto, mon
     put, conflicts = S3Store.put, [AlreadyExistsError("409 Conflict")]
 
     def conflicting(store, path, data, **options):
-        if options.get("mode") == "create" and conflicts:
+        if options.get("mode") == "create" and path.startswith("manifests/") and conflicts:
             raise conflicts.pop()
         return put(store, path, data, **options)
 
     monkeypatch.setattr(S3Store, "put", conflicting)
     assert repo.push().versions == ("v1",) and not conflicts
     assert repo.verify(repair_remote=True).versions == 1
+
+
+@pytest.mark.parametrize("was_used", [False, True])
+def test_a_bucket_that_ignores_conditions_is_sent_nothing(
+    repo, commit, moto, monkeypatch, was_used
+):
+    endpoint, client = moto
+    commit("id,label", "1,pos")
+    prefix = f"careless-{was_used}"
+    repo.add_remote("origin", f"s3://team/{prefix}", endpoint=endpoint)
+    if was_used:
+        repo.push()
+        commit("id,label", "1,neg")
+    serve = DomainDispatcherApplication.__call__
+
+    def careless(application, request, respond):
+        request.pop("HTTP_IF_NONE_MATCH", None)
+        return serve(application, request, respond)
+
+    def stored():
+        listed = client.list_objects_v2(Bucket="team", Prefix=prefix).get("Contents", ())
+        return {each["Key"] for each in listed if each["Size"]}
+
+    monkeypatch.setattr(DomainDispatcherApplication, "__call__", careless)
+    before = stored()
+    with pytest.raises(lineage.RemoteError, match="ignores conditional writes"):
+        repo.push()
+    assert stored() == before
+    if was_used:
+        assert lineage.clone(f"s3://team/{prefix}", "reader", endpoint=endpoint).verify().ok
 
 
 def test_racing_pushes_all_land(repo, commit, minio, relabel):
