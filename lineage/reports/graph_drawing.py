@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from lineage.release.models.graph import Graph, Node
+from lineage.reports.long_names import told_apart
 from lineage.reports.pages import render
 
 # In pixels. Texts are set in a monospaced font, so that their width is known here.
@@ -63,8 +64,9 @@ def graph_page(graph: Graph) -> str:
 def _stacked(nodes: list[Node], column: str, top: int) -> list[Box]:
     (x, width), boxes = _COLUMNS[column], []
     room = int((width - 2 * _PADDING) / _CHARACTER)
+    names = told_apart({node.name for node in nodes if _fitted(node.name, room) != node.name}, room)
     for node in nodes:
-        lines = [_fitted(line, room) for line in (node.name, *node.lines)]
+        lines = [_fitted(line, room) for line in (names.get(node.name, node.name), *node.lines)]
         boxes.append(Box(node, x, top, width, lines))
         top += boxes[-1].height + _GAP
     return boxes

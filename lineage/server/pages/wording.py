@@ -32,8 +32,8 @@ CAUSES = {
     "contested": "contested",
     "overturned": "overturned by one vote",
     "suspect": "suspected by an audit",
-    "divided": "votes divided",
-    "far_apart": "numbers far apart",
+    "divided": "with divided votes",
+    "far_apart": "with numbers far apart",
     "stale": "text edited since",
     "older_guideline": "under an older guideline",
 }
