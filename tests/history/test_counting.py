@@ -132,14 +132,28 @@ def test_a_new_vote_or_a_new_order_brings_the_new_rules(old, commit):
     assert labels(old) == (["3", "3", "2"], 0, 0)
 
 
-def test_an_old_tie_of_votes_from_several_commits_stays_a_tie(repo, commit):
-    """One vote came at v1 and two at v2, and format 1 credited only those two."""
+@pytest.fixture
+def late(repo):
+    """Row 1 got a 1, and later 3 and 5. Row 2 got 1 and 2, and later a 5, which won the tie.
+
+    Before that 5, the branch `side` changed row 2's 1 to 3.
+    """
     shutil.copytree(ROOT / "tests/frozen/format-1-late-votes/store", repo.path)
-    tied = repo.hash().dataset_hash
+    return repo
+
+
+def test_an_old_tie_of_votes_from_several_commits_stays_a_tie(late, commit):
+    before = late.hash().dataset_hash
     commit("id,text", "1,Ann met Bob!")
-    assert (repo.read()["label"].to_list(), format_of(repo)) == ([None], 1)
-    repo.revert()
-    repo.withdraw("a", reason="random")
-    repo.revert()
-    assert repo.hash().dataset_hash == tied
-    assert repo.verify(deep=True).ok
+    assert (late.read()["label"].to_list(), format_of(late)) == ([None, 5], 1)
+    late.revert()
+    late.withdraw("a", reason="random")
+    late.revert()
+    assert late.hash().dataset_hash == before
+    assert late.verify(deep=True).ok
+
+
+def test_votes_that_first_meet_in_a_merge_get_the_new_rules(late):
+    late.merge("side")
+    assert late.read()["label"].to_list() == [None, 3]
+    assert late.verify(deep=True).ok

@@ -6,6 +6,7 @@ A line of `labels` has `rules` 2 where format 1 would have given another label o
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import polars as pl
 
@@ -82,18 +83,49 @@ def _recorded(
     labels = each_as_now(lines.with_columns(commit=ids[lines[DEPTH] - 1]), history.commits, task)
     lines = lines.with_columns(labels)
 
-    votes = rules.counted_votes(among(events, former["id"]), task, guidelines)
-    since = pl.col(RANK).max().clip(_last_reordering(timeline, task))
-    since_votes = votes.group_by("id").agg(since=since).filter(pl.col("since") <= len(ids))
-    lines = lines.join(since_votes, on="id")
-    # A vote that changed nothing wrote no line, so the one that stood then counts too.
-    stood = pl.col(DEPTH).filter(pl.col(DEPTH) <= pl.col("since")).max().over("id")
-    lines = lines.filter(pl.col(DEPTH) >= stood.fill_null(0))
-    same = lines.join(former, on=_SAME_COUNT, how="semi", nulls_equal=True)
+    # Most rows never had format 1's result, and need no closer look.
+    unmarked = lines.filter(pl.col("rules").is_null())
+    alike = unmarked.join(former, on=_SAME_COUNT, how="semi", nulls_equal=True)
+    if alike.is_empty():
+        return former.clear()
+
+    votes = rules.counted_votes(among(events, alike["id"]), task, guidelines)
+    lines = _since(lines, votes, history.commits, _last_reordering(timeline, task))
+    same = lines.join(alike, on=["id", DEPTH], how="semi")
     # The first word on these votes decides: a later line may be about others that look alike.
     first = pl.col(DEPTH) == pl.col(DEPTH).min().over("id")
     settled = lines.filter(first, pl.col("rules").is_not_null())["id"]
-    return without(among(former, same.filter(pl.col("rules").is_null())["id"]), settled)
+    return without(among(former, same["id"]), settled)
+
+
+def _since(
+    lines: pl.DataFrame, votes: pl.DataFrame, commits: Sequence[Commit], reordered: int
+) -> pl.DataFrame:
+    """The lines from the first of `commits` that had all their row's `votes`, and today's scale.
+
+    A vote that changed nothing wrote no line, so the one that stood then counts too.
+    """
+    # By rank, as bits: all that a commit is made of, and its line of first parents.
+    ranks = {commit.id: rank for rank, commit in enumerate(commits, 1)}
+    made_of, line = [0], [0]
+    for rank, commit in enumerate(commits, 1):
+        parents = [ranks[each] for each in commit.body.parents] or [0]
+        made_of.append(1 << rank | made_of[parents[0]] | made_of[parents[-1]])
+        line.append(1 << rank | line[parents[0]])
+
+    @cache
+    def first_with(needed: tuple[int, ...]) -> int | None:
+        later, bits = range(max(*needed, reordered), len(made_of)), sum(1 << n for n in needed)
+        return next((rank for rank in later if made_of[rank] & bits == bits), None)
+
+    cast = votes.group_by("id").agg(pl.col(RANK).unique().sort())
+    since = pl.Series([first_with(tuple(each)) for each in cast[RANK].to_list()], dtype=pl.Int64)
+    lines = lines.join(cast.select("id", since=since).drop_nulls(), on="id")
+    pairs = lines.select("since", DEPTH).unique()
+    is_related = [bool(line[a] >> b & 1 or made_of[b] >> a & 1) for a, b in pairs.iter_rows()]
+    lines = lines.join(pairs.filter(pl.Series(is_related, dtype=bool)), pairs.columns, "semi")
+    stood = pl.col(DEPTH).filter(pl.col(DEPTH) <= pl.col("since")).max().over("id")
+    return lines.filter(pl.col(DEPTH) >= stood.fill_null(0))
 
 
 def _last_reordering(timeline: Timeline, task: Task) -> int:
