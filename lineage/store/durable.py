@@ -85,15 +85,17 @@ def remove(path: Path) -> None:
 
 
 def remove_for_good(paths: Sequence[Path]) -> None:
-    """Delete files so that a power cut does not bring them back."""
+    """Delete files so that a power cut does not bring them back. One refusal spares no other."""
+    refusals = []
     for path in paths:
-        remove(path)
+        try:
+            remove(path)
+        except PermissionError as error:
+            refusals.append(error)
     for folder in {path.parent for path in paths}:
         sync_folder(folder)
-
-
-def empty(folder: Path) -> None:
-    remove_for_good([path for path in folder.rglob("*") if not path.is_dir()])
+    if refusals:
+        raise refusals[0]
 
 
 def make_folder(folder: Path) -> None:

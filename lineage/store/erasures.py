@@ -1,9 +1,10 @@
 """Track the files that erasures replaced, since the records that name them never change."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from lineage.errors import counted
 from lineage.model.record_kinds import ERASURE, ErasureBody
 from lineage.model.records import Record, StoredFile
 from lineage.store.manifests import is_file_path
@@ -41,3 +42,9 @@ class Erasures:
         if not any(file.path in self.current for file in record.files):
             return record
         return replace(record, files=tuple(self.current.get(f.path, f) for f in record.files))
+
+
+def still_there(place: object, paths: Sequence[str]) -> str:
+    files = counted(len(paths), "file")
+    more = " and others" * (len(paths) > 3)
+    return f"{place} would not delete {files} with erased content: {', '.join(paths[:3])}{more}"

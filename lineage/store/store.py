@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from lineage.errors import UsageError
-from lineage.store import manifests
+from lineage.store import digests, durable, manifests
 from lineage.store.catalog import Catalog
 
 FOLDER = ".lineage"
@@ -69,6 +69,11 @@ class Store:
         checkpoints, era = self.checkpoints() if catalog.erased_ids else (), catalog.era
         outdated = (self.path / CHECKPOINTS / n for n in checkpoints if not n.startswith(era))
         return [*filter(Path.exists, paths), *outdated]
+
+    def clear_cache(self) -> None:
+        """Digests hold nothing of a row, and may be the files of anybody who has read the store."""
+        files = (path for path in (self.path / CACHE).rglob("*") if not path.is_dir())
+        durable.remove_for_good([p for p in files if p.parent != self.path / digests.NOTES])
 
     def checkpoints(self) -> list[str]:
         """Their files' names."""

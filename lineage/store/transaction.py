@@ -14,13 +14,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from lineage.errors import ConflictError, DamagedStoreError, UsageError, quoted
+from lineage.errors import ConflictError, DamagedStoreError, LineageError, UsageError, quoted
 from lineage.model.record_kinds import COMMIT, RecordKind
 from lineage.model.records import Body, Record, Stamp, StoredFile
 from lineage.store import durable, manifests, sweeps
 from lineage.store.anchor import Anchor
 from lineage.store.catalog import Catalog
-from lineage.store.store import CACHE, Store
+from lineage.store.erasures import still_there
+from lineage.store.store import Store
 
 if TYPE_CHECKING:
     import polars as pl
@@ -146,11 +147,19 @@ class Transaction:
         if not self.dry_run:
             if self.catalog.manifests and not self.has_published:
                 durable.sync_folder(self.store.path / manifests.FOLDER)
-            durable.remove_for_good(self.store.undeleted(self._newest))
+            try:
+                durable.remove_for_good(self.store.undeleted(self._newest))
+            except PermissionError:
+                root = self.store.path
+                left = [p.relative_to(root).as_posix() for p in self.store.undeleted(self._newest)]
+                raise LineageError(
+                    f"the work is recorded, but {still_there(root, left)}",
+                    "Whoever owns them, or their folder, can delete them with `lineage gc`.",
+                ) from None
 
     def clear_cache(self) -> None:
         if not self.dry_run:
-            durable.empty(self.store.path / CACHE)
+            self.store.clear_cache()
 
     def discard_unpublished(self) -> None:
         for path in self._unpublished:

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from lineage.errors import RemoteError, how_to_install
+from lineage.store.catalog import Catalog
 from lineage.sync.remotes import Remote
 
 try:
@@ -89,6 +90,9 @@ class Bucket:
         if paths:
             with self._reaching():
                 self._store.delete(paths)
+
+    def undeleted(self, catalog: Catalog) -> list[str]:
+        return sorted(catalog.discarded_paths() & self.sizes().keys())
 
     def clear_cache(self) -> None:
         """Nobody works in a bucket, so it has none."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
-from lineage.errors import ConflictError, LockedError, UsageError, counted, quoted
+from lineage.errors import ConflictError, LockedError, RemoteError, UsageError, counted, quoted
 from lineage.history.records import lock_checks
 from lineage.history.write.scrubbing import tainted
 from lineage.model.display import Result
@@ -12,11 +12,13 @@ from lineage.model.records import Record, StoredFile
 from lineage.store import sweeps
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit, checked_bytes
+from lineage.store.erasures import still_there
 from lineage.store.manifests import Heads
 from lineage.store.transaction import Transaction
 from lineage.sync.fetch import require_related
 from lineage.sync.remote_store import RemoteStore, lacking, total_bytes, transfer
 from lineage.sync.remotes import Remote
+from lineage.sync.storage import delete_erased
 
 _ATTEMPTS = 100
 
@@ -147,7 +149,11 @@ def _publish(there: RemoteStore, records: list[Record], heads: Heads, found: Set
         return False
     if erases:  # a reader may have filled it again meanwhile
         storage.clear_cache()
-    storage.delete(sorted({*strays, *(after.discarded_paths() & found)}))
+    if left := delete_erased(storage, after, strays):
+        raise RemoteError(
+            f"the push has arrived, but {still_there(there.remote.url, left)}",
+            "Ask somebody who may delete them, such as their owner, to pull and push.",
+        )
     return True
 
 

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from lineage.errors import NotFoundError, RemoteError
 from lineage.history.verify.verify import Verification, verify
-from lineage.history.write.scrubbing import scrubbed
+from lineage.history.write.scrubbing import scrubbed, tainted
 from lineage.model.record_kinds import COMMIT
 from lineage.model.records import StoredFile
-from lineage.store import manifests
+from lineage.store import manifests, sweeps
 from lineage.store.catalog import Catalog
 from lineage.store.integrity import FileProblem, check_manifests, manifests_in, sound_manifests
 from lineage.store.store import Store
 from lineage.sync import remotes
 from lineage.sync.rebuilding import rebuilt, salvaged
 from lineage.sync.remote_store import RemoteStore, manifests_of, transfer
-from lineage.sync.storage import Folder, Storage, storage_of
+from lineage.sync.storage import Folder, Storage, delete_erased, storage_of
 
 _OTHER_COPY = "Any other clone or backup may have it: `lineage verify --repair FOLDER`."
 _START_AGAIN = (
@@ -32,6 +32,10 @@ _LAST_WRITE = (
 _OTHER_CLONE = (
     "Run this again in a clone that has these files. If there is none, move the remote aside, "
     "remove and add it again, and push each branch."
+)
+_ERASED_CONTENT = (
+    "`lineage push` deletes erased content, if it is run by somebody who may delete those files. "
+    "In a sticky folder that is their owner, or the folder's."
 )
 
 
@@ -53,7 +57,7 @@ class _Repair:
         self._contents = manifests_of(target)
         self._restored: list[str] = []
         self._problems: list[FileProblem] = []
-        self._catalog = Catalog(Path())
+        self.catalog = Catalog(Path())
 
     def run(self) -> Verification:
         while self._restore_manifests():
@@ -64,8 +68,8 @@ class _Repair:
         return Verification(
             ok=not (self._problems or (self._dry_run and self._restored)),
             deep=False,
-            files=len(self._contents) + len(self._catalog.files()),
-            versions=len(self._catalog.records(COMMIT)) if is_readable else 0,
+            files=len(self._contents) + len(self.catalog.files()),
+            versions=len(self.catalog.records(COMMIT)) if is_readable else 0,
             problems=tuple(sorted(self._problems, key=lambda problem: problem.file)),
             repaired=tuple(sorted(self._restored)),
             dry_run=self._dry_run,
@@ -74,13 +78,13 @@ class _Repair:
     def _restore_manifests(self) -> bool:
         """Whether one was restored. It may name the remote, or prove its neighbours."""
         sound, self._problems = check_manifests(self._contents)
-        self._catalog = Catalog(Path(), tuple(sound))
+        self.catalog = Catalog(Path(), tuple(sound))
         lost = sorted(set(range(1, len(self._contents) + 1)) - {each.number for each in sound})
         kept = [record for n in lost for record in salvaged(self._contents[n - 1] or b"")]
-        source = self._source(self._catalog.with_write(kept, {})) if lost else None
+        source = self._source(self.catalog.with_write(kept, {})) if lost else None
         theirs = source.catalog.manifests if source else ()
         for number in lost:
-            if data := rebuilt(number, self._contents[number - 1] or b"", self._catalog, theirs):
+            if data := rebuilt(number, self._contents[number - 1] or b"", self.catalog, theirs):
                 self._contents[number - 1] = data
                 self._restore(manifests.path_of(number), data)
                 return True
@@ -94,7 +98,7 @@ class _Repair:
                 damaged.append(file)
 
         def restore(file: StoredFile) -> None:
-            if source and (data := next(_copies(file, self._catalog, source), None)) is not None:
+            if source and (data := next(_copies(file, self.catalog, source), None)) is not None:
                 self._restore(file.path, data)
             elif source and file.path in source.catalog.discarded_paths():
                 problem = "is damaged or missing, and was replaced by an erasure: pull or push that"
@@ -102,9 +106,9 @@ class _Repair:
             else:
                 self._problems.append(FileProblem(file.path, "is damaged or missing"))
 
-        transfer("Checking files", self._catalog.files(), check)
+        transfer("Checking files", self.catalog.files(), check)
         if damaged:
-            source = self._source(self._catalog)
+            source = self._source(self.catalog)
             transfer("Restoring files", damaged, restore)
         if self._restored and not self._dry_run:  # an erasure may have replaced some meanwhile
             now = Catalog(Path(), sound_manifests(manifests_of(self._target)))
@@ -149,10 +153,28 @@ def repair_remote(store: Store, name: str | None, dry_run: bool) -> Verification
     here = Catalog(store.path, sound_manifests(manifests_in(store)))
     remote = remotes.named_or_at(here, name)
     source = _Source(here, Folder(store.path))
-    result = _Repair(storage_of(remote), lambda _: source, dry_run).run()
+    mending = _Repair(storage := storage_of(remote), lambda _: source, dry_run)
+    result = mending.run()
     if not result.files:
         raise NotFoundError(f"there is no store at {remote.url}", "Check that it is mounted.")
-    return replace(result, notes=(_OTHER_CLONE,) if result.problems else ())
+    notes = [_OTHER_CLONE] * bool(result.problems)
+    kept = _erased_content(storage, mending.catalog, dry_run) if result.versions else []
+    notes += [_ERASED_CONTENT] * bool(kept)
+    problems = (*result.problems, *kept)
+    return replace(result, ok=result.ok and not kept, problems=problems, notes=tuple(notes))
+
+
+def _erased_content(storage: Storage, catalog: Catalog, dry_run: bool) -> list[FileProblem]:
+    """A file that no record names may be a running writer's, so only a push can delete it."""
+    left = storage.undeleted(catalog) if dry_run else delete_erased(storage, catalog)
+    strays = set(sweeps.strays(catalog, storage.sizes())) - set(left)
+    return [
+        *(FileProblem(path, "holds erased content, and has not been deleted") for path in left),
+        *(
+            FileProblem(path, "belongs to no version, and may hold erased content")
+            for path in tainted(strays, storage.read, catalog.erased_ids)
+        ),
+    ]
 
 
 def _copies(file: StoredFile, catalog: Catalog, source: _Source) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """The storage interface that remotes need, and its implementation for a folder."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -7,7 +8,8 @@ from typing import Protocol
 from lineage.errors import RemoteError
 from lineage.store import durable, sweeps
 from lineage.store.anchor import Anchor
-from lineage.store.store import CACHE, Store
+from lineage.store.catalog import Catalog
+from lineage.store.store import Store
 from lineage.store.transaction import put_manifest
 from lineage.sync.remotes import Remote
 
@@ -34,7 +36,19 @@ class Storage(Protocol):
 
     def delete(self, paths: list[str]) -> None: ...
 
+    def undeleted(self, catalog: Catalog) -> list[str]:
+        """The files that an erasure has replaced or outdated, and that are still there."""
+
     def clear_cache(self) -> None: ...
+
+
+def delete_erased(storage: Storage, catalog: Catalog, strays: Collection[str] = ()) -> list[str]:
+    """Gives those that are still there afterwards, as in a sticky folder or a locked bucket."""
+    if not catalog.erased_ids or not (paths := sorted({*strays, *storage.undeleted(catalog)})):
+        return []
+    with suppress(PermissionError, RemoteError):
+        storage.delete(paths)
+    return sorted({*storage.undeleted(catalog), *(storage.sizes().keys() & strays)})
 
 
 def storage_of(remote: Remote) -> Storage:
@@ -91,6 +105,11 @@ class Folder:
         with self._anchor.held():
             durable.remove_for_good([self._root / path for path in paths])
 
+    def undeleted(self, catalog: Catalog) -> list[str]:
+        with self._anchor.held():
+            paths = Store(self._root).undeleted(catalog)
+        return [path.relative_to(self._root).as_posix() for path in paths]
+
     def clear_cache(self) -> None:
         with self._anchor.held():
-            durable.empty(self._root / CACHE)
+            Store(self._root).clear_cache()
