@@ -1,7 +1,7 @@
 """The errors that users can cause or fix, and helpers for wording them."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -115,18 +115,24 @@ def _advice(parts: list[tuple[str, ...]]) -> Advice:
     return whole
 
 
-def spelt(text: str, flags: Mapping[str, str]) -> str:
-    """Advice for a reader who writes `flags` its own way, without the parts that need others."""
-    kept, lost = "", False
+def pieces_for(text: str, flags: Container[str]) -> list[str]:
+    """The pieces of advice for a reader who has `flags`, without the parts that need others."""
+    kept, lost = list[str](), False
     for part in text.parts if isinstance(text, Advice) else [(text,)]:
         goes_on = part[0].startswith(",")
         if all(each in flags for each in part if isinstance(each, Flag)) and not (lost and goes_on):
-            kept += "".join(flags[each] if isinstance(each, Flag) else each for each in part)
+            kept += part
             lost = False
         else:
-            kept += "." if goes_on and not lost else ""
+            kept += ["."] if goes_on and not lost else []
             lost = True
-    return kept.strip()
+    return kept
+
+
+def spelt(text: str, flags: Mapping[str, str]) -> str:
+    """Advice for a reader who writes `flags` its own way, and has no others."""
+    pieces = pieces_for(text, flags)
+    return "".join(flags[each] if isinstance(each, Flag) else each for each in pieces).strip()
 
 
 def quoted(value: object) -> str:

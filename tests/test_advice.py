@@ -13,18 +13,18 @@ import lineage
 from lineage.errors import Flag, InputError, advice, passing, spelt
 
 PACKAGE = Path(lineage.__file__).parent
-# What `leak`, `dupes` and the pages call, less what only a commit, an export or `--gold` reaches.
+# What `leak`, `dupes` and the pages call, less what only `eval`, an export or `--gold` reaches.
 READ_BY_OTHERS = (
     "formats/", "model/", "store/", "history/query/", "history/read/", "history/records/",
-    "history/sql/", "quality/agreement/", "quality/annotators/", "quality/trend",
-    "quality/methods/ballots",
+    "history/sql/", "history/commit/", "history/write/", "quality/agreement/",
+    "quality/annotators/", "quality/trend", "quality/methods/ballots",
 )  # fmt: skip
 NOT_REACHED = (
-    "formats/records/", "formats/predictions/", "formats/huggingface/writer",
-    "formats/tools/task_files", "history/records/lock", "quality/annotators/gold",
+    "formats/predictions/", "formats/huggingface/writer", "formats/tools/task_files",
+    "history/records/locks", "quality/annotators/gold",
 )  # fmt: skip
 # These are put into a whole command, which anybody can run.
-IN_COMMANDS = {" --task NAME", " --task {}", "--labels", "--labels{}{}"}
+IN_COMMANDS = {" --task NAME", " --task {}", "--labels", "--labels{}{}", "--kind {}", "--abstain"}
 
 
 def test_each_reader_gets_what_it_can_follow():

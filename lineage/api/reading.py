@@ -234,6 +234,27 @@ class Reading(Base):
 
         return frame_of(*self._at(at), task, where)
 
+    def export_rows(
+        self,
+        target: StrPath | BinaryIO,
+        at: str = "HEAD",
+        *,
+        search: str | None = None,
+        label: str | None = None,
+        status: str | None = None,
+        task: str | None = None,
+        format: str | None = None,
+    ) -> ExportResult:
+        """Write all that `rows` finds, for a spreadsheet: as `xlsx`, `csv` or `tsv`."""
+        from lineage.history.query.export import Selection, export
+        from lineage.history.query.search import matching
+
+        catalog, commit = self._at(at)
+        ids = None
+        if search or label or status:
+            ids = matching(catalog, commit, task, search, label, status)[1]["id"]
+        return export(catalog, commit, target, Selection(ids=ids), format, spreadsheet_safe=True)
+
     def export(
         self,
         target: StrPath | BinaryIO,

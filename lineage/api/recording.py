@@ -15,13 +15,15 @@ from lineage.model.display import Results
 if TYPE_CHECKING:
     import datetime
 
-    from lineage.history.commit.settings import Side
+    from lineage.history.commit.settings import CommitSettings, Side
     from lineage.history.edit.remap import Remapping
     from lineage.history.edit.withdrawal import Withdrawal
     from lineage.history.importing.results import GitImport
     from lineage.history.query.diff import Diff
+    from lineage.history.query.trial import Trial
     from lineage.history.records.guidelines import Guideline
     from lineage.history.records.tags import Tag
+    from lineage.history.records.tasks import Declared
     from lineage.model.columns import AnnotatorKind, Task
     from lineage.model.kind_registry import TaskKind
     from lineage.model.results import CommitResult
@@ -62,6 +64,7 @@ class Recording(Base):
         base: str | None = None,
         prefer: Side | None = None,
         unchanged_since: str | None = None,
+        tasks: Mapping[str, Declared] | None = None,
         override_lock: str | None = None,
         dry_run: bool = False,
         **reading: Unpack[ReadOptions],
@@ -72,6 +75,7 @@ class Recording(Base):
         raises `ConflictError`, unless `prefer` says which side wins. If any of the rows has
         changed after the version `unchanged_since`, `OutdatedError` names those rows.
         `date` is when the work was done, if not now. It does not change the order of votes.
+        `tasks` are declared in the same write, each with the keywords of `init`.
         """
         from lineage.history.commit.committing import Committing
         from lineage.history.commit.settings import CommitSettings
@@ -90,6 +94,7 @@ class Recording(Base):
             base=base,
             prefer=prefer,
             unchanged_since=unchanged_since,
+            tasks=tasks,
         )
         write = Committing(
             _flat(data), checked(reading), settings, self._store.is_above, overlap_of
@@ -191,14 +196,20 @@ class Recording(Base):
 
         `diff` takes only some of them, and its `guideline` and `annotator` also filter.
         """
-        from lineage.history.commit.settings import CommitSettings
         from lineage.history.query.diff import Filters
         from lineage.history.query.preview import diff_files
 
-        given = {f.name: options.pop(f.name) for f in fields(CommitSettings) if f.name in options}
-        reading = checked(cast(ReadOptions, options))
         catalog, commit = self._at(at)
-        return diff_files(catalog, (commit, data), reading, CommitSettings(**given), Filters())
+        return diff_files(catalog, (commit, data), *_apart(options), Filters(), self._author)
+
+    def try_commit(self, data: Data, *, override_lock: str | None = None, **options: Any) -> Trial:
+        """A dry run of `commit` that gives its refusal as a value, beside the file's first rows."""
+        from lineage.history.commit.committing import Committing
+        from lineage.history.query.trial import try_commit
+        from lineage.quality.assigning.overlap import overlap_of
+
+        committing = Committing([data], *_apart(options), self._store.is_above, overlap_of)
+        return self._write(lambda t: try_commit(t, committing), None, True, override_lock)
 
     def revert(
         self,
@@ -321,6 +332,13 @@ class Recording(Base):
         from lineage.history.records import tags
 
         return Results(tags.listing(self._catalog()))
+
+
+def _apart(options: dict[str, Any]) -> tuple[ReadOptions, CommitSettings]:
+    from lineage.history.commit.settings import CommitSettings
+
+    given = {f.name: options.pop(f.name) for f in fields(CommitSettings) if f.name in options}
+    return checked(cast(ReadOptions, options)), CommitSettings(**given)
 
 
 def _flat(data: Sequence[Data]) -> list[Data]:

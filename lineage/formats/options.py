@@ -19,9 +19,8 @@ class Option(NamedTuple):
     value: str = "COLUMN"
     # Which other inputs than a dataset's file take it.
     also: tuple[str, ...] = ()
-    # Its title on the upload page, and what its empty field shows.
+    # Its title on the upload page, if that is not its name.
     form: str = ""
-    form_hint: str = "Found by itself"
 
 
 _CORPUS, _PREDICTIONS = ("corpus",), ("predictions",)
@@ -31,41 +30,44 @@ _ANY_FILE = (*_BOTH, "any file")
 
 # fmt: off
 class ReadOptions(TypedDict, total=False):
-    id: Annotated[Names, Option("The id column; several are joined.", also=_BOTH, form="Id column")]
+    id: Annotated[Names, Option("The id column; several are joined.", also=_BOTH)]
     id_prefix: Annotated[Text, Option(
-        "Read the id 0 as NAME|0, where a file's ids restart.", "NAME",
-        form="Name to put before the ids", form_hint="If they restart, as in a test set")]
+        "Read the id 0 as NAME|0, where a file's ids restart.", "NAME")]
     text: Annotated[Names, Option(
-        "A text column; repeat it for pairs.", also=_CORPUS, form="Text column")]
+        "A text column; repeat it for pairs.", also=_CORPUS)]
     label: Annotated[Names, Option(
-        "A label column; repeat it for several tasks.", also=_BOTH, form="Label column")]
+        "A label column; repeat it for several tasks.", also=_BOTH)]
     task: Annotated[Text, Option("The task, where there are several.", "NAME", _PREDICTIONS)]
     attribute: Annotated[Names, Option("Keep this column as an attribute, whatever its name.")]
-    ignore: Annotated[Names, Option("Leave this column out.")]
-    annotator_column: Annotated[Text, Option("Who gave each label.", form="Annotator column")]
-    guideline_column: Annotated[Text, Option("The guideline of each label.")]
-    reason_column: Annotated[Text, Option("The reason for each label.")]
-    time_column: Annotated[Text, Option("When each label was given.")]
-    vote_columns: Annotated[Names, Option("Columns that each hold one annotator's votes.", "A,B,C")]
+    ignore: Annotated[Names, Option("Leave this column out.", form="Left out")]
+    annotator_column: Annotated[Text, Option("Who gave each label.", form="Annotator")]
+    guideline_column: Annotated[Text, Option(
+        "The guideline of each label.", form="Guideline")]
+    reason_column: Annotated[Text, Option("The reason for each label.", form="Reason")]
+    time_column: Annotated[Text, Option("When each label was given.", form="Time")]
+    vote_columns: Annotated[Names, Option(
+        "Columns that each hold one annotator's votes.", "A,B,C", form="One annotator's votes")]
     votes: Annotated[Names, Option(
-        "A column with several votes in a cell, as a list or an object.", form="Votes column")]
-    vote_counts: Annotated[Names, Option("Columns that each count one class's votes.", "A,B,C")]
-    label_columns: Annotated[Names, Option("Columns that each mark one class, as 1 or 0.", "A,B,C")]
+        "A column with several votes in a cell, as a list or an object.", form="Several votes")]
+    vote_counts: Annotated[Names, Option(
+        "Columns that each count one class's votes.", "A,B,C", form="Count of a class's votes")]
+    label_columns: Annotated[Names, Option(
+        "Columns that each mark one class, as 1 or 0.", "A,B,C", form="One class, as 1 or 0")]
     label_separator: Annotated[Text, Option(
         "What joins several labels, such as |.", "TEXT", _PREDICTIONS)]
     tag_names: Annotated[Names, Option(
         "The names of tokens' numbered tags, from 0.", "O,B-X,I-X", _PREDICTIONS)]
     with_predictions: Annotated[Switch, Option(
         "Take a tool's predictions too, as a model's votes.", "")]
-    day_first: Annotated[Switch, Option("How to read 03/04/2025.", "month-first")]
+    day_first: Annotated[Switch, Option("How to read 03/04/2025.", "month-first", form="Dates")]
     format: Annotated[Text, Option(
         "Default: what the file's name and fields tell.", "NAME", _ANY_FILE)]
     sheet: Annotated[Text, Option(
-        "The sheet of a workbook that has several.", "NAME", _ANY_FILE, "Sheet")]
+        "The sheet of a workbook that has several.", "NAME", _ANY_FILE)]
     encoding: Annotated[Text, Option(
-        "The text encoding. Default: utf-8.", "NAME", _ANY_FILE, "Encoding")]
+        "The text encoding. Default: utf-8.", "NAME", _ANY_FILE)]
     delimiter: Annotated[Text, Option(
-        "What parts the cells, such as ; or tab.", "CHAR", _ANY_FILE, "Delimiter")]
+        "What parts the cells, such as ; or tab.", "CHAR", _ANY_FILE)]
     quotes: Annotated[Switch, Option("Whether quote marks wrap cells.", "no-quotes", _ANY_FILE)]
     header: Annotated[Switch, Option(
         "Whether the first row names the columns. If not, they are 1, 2 and so on.", "no-header",

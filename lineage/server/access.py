@@ -7,10 +7,12 @@ from fastapi import Depends, Query
 from starlette.requests import Request
 
 import lineage
+from lineage.errors import NotFoundError
 from lineage.model.record_kinds import Access
 from lineage.repository import Repository
 from lineage.server.problems import AnnotatorsOnlyError, RefusedError
 from lineage.server.settings import ANNOTATORS_HOME, API, settings_of
+from lineage.store.tokens import Token
 
 # All that an annotator's token reaches. Any other route is closed to it, a new one too.
 FOR_ANNOTATORS = frozenset(
@@ -69,11 +71,19 @@ def cookie_name(request: Request) -> str:
     return f"lineage_{request.scope['server'][1]}"
 
 
+def tokens_of(repository: Repository) -> list[Token]:
+    """There are none before the first upload has made the store."""
+    try:
+        return repository.tokens()
+    except NotFoundError:
+        return []
+
+
 def identify(request: Request) -> Identity:
     settings = settings_of(request)
     repository = lineage.open(settings.store)
     # Revoked tokens count here, so that revoking the last one does not let everybody in.
-    if not (settings.exposed or repository.tokens()):
+    if not (settings.exposed or tokens_of(repository)):
         return Identity(None, "write")
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":

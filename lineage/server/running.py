@@ -11,6 +11,7 @@ import uvicorn
 
 from lineage.errors import LineageError, UsageError, quoted
 from lineage.repository import Repository
+from lineage.server.access import tokens_of
 from lineage.server.app import create_app
 from lineage.server.settings import Limits, ServerSettings
 
@@ -32,7 +33,7 @@ class Service:
     ) -> None:
         host = LOOPBACK if host == "localhost" else host
         exposed = bool(allowed_hosts) or not _is_loopback(host)
-        tokens = repository.tokens()
+        tokens = tokens_of(repository)
         if exposed and all(token.revoked for token in tokens):
             raise UsageError(
                 "without tokens, anyone who can reach this machine could read and change the store",

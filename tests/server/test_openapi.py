@@ -21,12 +21,14 @@ REAL = {
     "/guideline": {"name": "g1"},
     "/agreement": {"ordinal": True, "by": "guideline"},
     "/commit": {"name": "a.csv", "dry_run": True},
+    "/commit/trial": {"name": "a.csv", "adjudicate": True},
 }
 # A download is no JSON, and a sheet needs its annotator's token.
 TESTED_APART = ("/sql/download", "/sheet", "/answers")
 LABELS = {"labels": [{"id": "r01", "label": "neg"}], "unchanged_since": "HEAD", "dry_run": True}
 BODIES = {
     "/commit": {"content": "id,label\nr01,neg\n"},
+    "/commit/trial": {"content": "id,label\nr01,neg\nr02,neg\nr03,neg\n"},
     "/decisions": {"json": LABELS},
     "/votes": {"json": LABELS | {"annotator": "ann1"}},
     "/sql": {"json": {"query": "FROM commits"}},

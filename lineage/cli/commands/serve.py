@@ -56,6 +56,8 @@ def command(
         output.print_json({"url": service.url, "needs_token": service.needs_token})
     else:
         output.line(f"Serving {repository.path.parent} at {service.url}")
+        if not repository.path.exists():
+            output.note("There is no store here yet. The first upload makes it.")
         who = "Sign in with a token" if service.needs_token else "Open to this machine's users"
         output.note(f"{who}. Ctrl-C stops it.")
     output.flush()

@@ -8,9 +8,12 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import InputError, OutdatedError, UsageError, counted, listed, quoted
+from lineage.formats.columns.known import Known
+from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import opened
 from lineage.formats.records.reading import Records
+from lineage.formats.tables.table import Table
 from lineage.history.commit.checks.doubling import refuse_doubling
 from lineage.history.commit.checks.erased_rows import without_erased
 from lineage.history.commit.checks.old_exports import refuse_undoing
@@ -27,12 +30,13 @@ from lineage.history.commit.plan.planning import Plan, plan
 from lineage.history.commit.settings import SIDES, CommitSettings
 from lineage.history.read.timeline import Timeline, touched_apart
 from lineage.history.records import batches, lock_checks
+from lineage.history.records.tasks import with_declared
 from lineage.history.write.draft import pending
 from lineage.history.write.outcome import Outcome
 from lineage.history.write.saving import save
 from lineage.model import progress
 from lineage.model.batches import SHEET, BatchProgress
-from lineage.model.columns import ANNOTATOR_KINDS
+from lineage.model.columns import ANNOTATOR_KINDS, Task
 from lineage.model.dates import past_moment
 from lineage.model.frames import among
 from lineage.model.records import Record, Stamp
@@ -63,6 +67,9 @@ class Committing:
         self._read_for: object = None
         self._intake: Intake | None = None
         self._commit_ids: dict[str, str] = {}
+        self._declarations: list[Record] = []
+        # What the files were last read against.
+        self.known = Known()
 
     def __call__(self, transaction: Transaction) -> CommitResult:
         catalog = transaction.catalog
@@ -87,9 +94,14 @@ class Committing:
         warnings += tuple(withdrawn_before(catalog.standing, timeline, outcome))
         warnings += tuple(self._on_date(timeline))
         returned = self._progress(catalog, intake, outcome, stamp)
-        result = publish(transaction, timeline, outcome)
+        result = publish(transaction, timeline, outcome, *self._declarations)
         read = tuple(reading_of(file) for file in intake.files)
         return replace(result, read=read, notes=notes, warnings=warnings, batches=returned)
+
+    def tasks_filled(self) -> tuple[Task, ...]:
+        """Those that the files have a column for, once they are read."""
+        intake = self._intake
+        return tuple(intake.tasks[key] for key in intake.labels) if intake else ()
 
     def _on_date(self, timeline: Timeline) -> Iterator[str]:
         """A version holds all earlier work, so its date would name work that was done after it."""
@@ -115,7 +127,8 @@ class Committing:
     def plan(
         self, catalog: Catalog, timeline: Timeline, stamp: Stamp, all_new: bool = False
     ) -> tuple[Intake, Plan, OwnCommits]:
-        known, handed_out = known_to(catalog, timeline), batches.batches(catalog)
+        catalog, self._declarations = with_declared(catalog, stamp, self.settings.tasks or {})
+        self.known, handed_out = known_to(catalog, timeline), batches.batches(catalog)
         tasks = catalog.tasks_at(timeline.commits[-1]) if timeline.commits else catalog.tasks
         # Ids, labels and names are read against the stored ones, which a lost race has changed.
         reading = ([commit.id for commit in timeline.commits[-1:]], tasks)
@@ -126,7 +139,7 @@ class Committing:
                 inputs,
                 self.options,
                 self.settings,
-                known,
+                self.known,
                 tasks,
                 timeline,
                 catalog.annotator_kinds,
@@ -226,7 +239,11 @@ def prepared(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> 
 
 
 def reading_of(file: Records) -> FileReading:
-    roles = file.roles
+    columns = columns_by_role(file.table, file.roles)
+    return FileReading(file.table.name, file.source.records, columns)
+
+
+def columns_by_role(table: Table, roles: Roles) -> dict[str, tuple[str, ...]]:
     labels = [key for key in roles.keys("label") if key not in roles.vote_keys]
     if (gathered := roles.gathered) and not gathered.has_votes:
         labels = list(dict.fromkeys([*labels, *gathered.keys]))
@@ -239,11 +256,8 @@ def reading_of(file: Records) -> FileReading:
     }
     keys |= {detail: [key] for detail, key in roles.details.items()}
     keys |= {"attributes": roles.keys("attribute"), "ignored": roles.ignored}
-    header = file.table.columns
-    columns = {
-        role: tuple(header[key] or key for key in each) for role, each in keys.items() if each
-    }
-    return FileReading(file.table.name, file.source.records, columns)
+    header = table.columns
+    return {role: tuple(header[key] or key for key in each) for role, each in keys.items() if each}
 
 
 def _checked(settings: CommitSettings) -> CommitSettings:

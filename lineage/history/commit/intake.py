@@ -88,7 +88,7 @@ def take_in(
     base: Commit | None = None,
 ) -> Intake:
     texts = Spool()
-    of_votes = settings.adjudicate or settings.annotator is not None
+    of_votes = settings.gives_votes
     files = read_files(inputs, options, known, texts, of_votes, all_new, timeline, batches)
     credit_answers(files, settings)
     warnings = [warning for file in files for warning in file.warnings]

@@ -1,10 +1,14 @@
 """The options of a commit."""
 
 import datetime
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, ClassVar, Literal, get_args
 
 from lineage.model.columns import AnnotatorKind
+
+if TYPE_CHECKING:
+    from lineage.history.records.tasks import Declared
 
 Side = Literal["file", "store"]
 SIDES: tuple[Side, ...] = get_args(Side)
@@ -26,6 +30,8 @@ class CommitSettings:
     prefer: Side | None = None
     unchanged_since: str | None = None
     date: str | datetime.date | None = None
+    # Declared in the same write, so that a refused file leaves no trace.
+    tasks: Mapping[str, "Declared"] | None = None
     # For comparing two files: nothing in one is taken for a damaged copy of the other.
     verbatim: bool = False
     # For hashing a file: its classes keep their names, whatever has been remapped.
@@ -44,3 +50,8 @@ class CommitSettings:
     )
     # A file's past is read verbatim too, but it is stored, and so must not bring erased rows back.
     is_history: bool = False
+
+    @property
+    def gives_votes(self) -> bool:
+        """Whether the labels are votes or decisions, whatever columns the file has."""
+        return self.adjudicate or self.annotator is not None

@@ -21,12 +21,13 @@ def declare(
     labels: Sequence[str] | None,
     abstain: str | None,
 ) -> Task:
-    task, records = declaration(transaction, name, kind, labels, abstain)
-    timeline = Timeline.of(transaction.catalog)
-    tasks = {**transaction.catalog.tasks, column_key(task.name): task}
+    catalog, stamp = transaction.catalog, transaction.stamp
+    task, records = declaration(catalog, stamp, name, kind, labels, abstain)
+    timeline = Timeline.of(catalog)
+    tasks = {**catalog.tasks, column_key(task.name): task}
     if task.name in rescaled(timeline, tasks):
         draft = Draft.of_events(timeline, tasks, pl.DataFrame())
-        outcome = settle(timeline, draft, transaction.stamp)
+        outcome = settle(timeline, draft, stamp)
         publish(transaction, timeline, outcome.made_by("recount"), *records)
     elif records:
         transaction.publish(*records)

@@ -91,10 +91,12 @@ def diff_files(
     options: ReadOptions,
     settings: CommitSettings,
     filters: Filters,
+    author: str | None = None,
 ) -> Diff:
     """Compute a diff with a file, which is what committing the file would change.
 
-    Against another file, both are whole datasets, each read as it is written.
+    Against another file, both are whole datasets, each read as it is written. What a file
+    changes back depends on its `author`.
     """
     version = next((side for side in sides if isinstance(side, Commit)), None)
     line = version.line if version else ()
@@ -130,4 +132,4 @@ def diff_files(
         )
 
     with tempfile.TemporaryDirectory(prefix="lineage-") as scratch:
-        return transact(Store(Path(scratch)), run)
+        return transact(Store(Path(scratch)), run, author)

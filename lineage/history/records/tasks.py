@@ -1,7 +1,8 @@
 """Declaring tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from typing import TypedDict
 
 import polars as pl
 
@@ -13,20 +14,30 @@ from lineage.model.kind_registry import TaskKind, are_alike
 from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.labels import are_abstentions
 from lineage.model.record_kinds import TASK
-from lineage.model.records import Record, task_from_json
+from lineage.model.records import Record, Stamp, task_from_json
 from lineage.model.spellings import folded, label_keys
-from lineage.store.transaction import Transaction, checked_name
+from lineage.store.catalog import Catalog
+from lineage.store.transaction import checked_name
+
+
+class Declared(TypedDict, total=False):
+    """The keywords of `init`."""
+
+    kind: TaskKind
+    labels: list[str]
+    abstain: str
 
 
 def declaration(
-    transaction: Transaction,
+    catalog: Catalog,
+    stamp: Stamp,
     name: str,
     kind: TaskKind | None,
     labels: Sequence[str] | None,
     abstain: str | None,
 ) -> tuple[Task, list[Record]]:
     """A new task, or one changed by what is given here; and the record to publish, if any."""
-    catalog, name = transaction.catalog, checked_name(name, "a task")
+    name = checked_name(name, "a task")
     key, timeline = column_key(name), Timeline(catalog.commits)
     if (
         key == "id"
@@ -61,8 +72,19 @@ def declaration(
         are_apart = folded(pl.Series(task.labels, dtype=pl.String)).is_duplicated().any()
         format = max(kind_of(task).format, 2 if are_apart or task.remaps else 1)
         body = task.to_json() | ({"format": format} if format > 1 else {})
-        return task, [TASK.new(transaction.stamp, body)]
+        return task, [TASK.new(stamp, body)]
     return task, []
+
+
+def with_declared(
+    catalog: Catalog, stamp: Stamp, tasks: Mapping[str, Declared]
+) -> tuple[Catalog, list[Record]]:
+    """The catalog as it will be once these are declared, and the records that do that."""
+    records = []
+    for name, given in tasks.items():
+        stated = given.get("kind"), given.get("labels"), given.get("abstain")
+        records += declaration(catalog, stamp, name, *stated)[1]
+    return catalog.with_write(records, {}) if records else catalog, records
 
 
 def _check(task: Task) -> None:

@@ -7,6 +7,7 @@ from lineage.server.pages import (
     batches,
     checks,
     diff,
+    downloads,
     graph,
     guidelines,
     history,
@@ -23,7 +24,7 @@ __all__ = ["error_page", "router"]
 
 router = APIRouter()
 for _page in (
-    *(history, diff, rows, row, review, upload),
+    *(history, diff, rows, downloads, row, review, upload),
     *(guidelines, annotators, batches, checks, graph, sql, login),
 ):
     router.include_router(_page.router)

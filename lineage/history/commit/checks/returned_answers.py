@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from lineage.errors import ConflictError, counted, listed
+from lineage.errors import ConflictError, advice, counted, listed
 from lineage.history import rules
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.plan.own_commits import was_read_by
@@ -55,8 +55,11 @@ def _each_once(given: pl.DataFrame, intake: Intake) -> pl.DataFrame:
         raise ConflictError(
             f"{intake.place(one)} and {intake.place(other)} give two answers to one line of "
             f"{clashes.sort(_ANSWER)['voter'][0]}'s sheet",
-            "Nothing was written. If two people filled in copies of it, commit each by itself, "
-            "with --annotator. Otherwise commit only the later file.",
+            advice(
+                "Nothing was written.",
+                "If two people filled in copies of it, commit each by itself, with {--annotator}.",
+                "Otherwise commit only the later file.",
+            ),
         )
     by_time = given.sort("labelled_at", maintain_order=True)
     return by_time.unique(_ANSWER, keep="last").sort("record")
@@ -82,8 +85,12 @@ def _unrecorded(
     is_old = pl.col("is_changed") & (_cast <= pl.col("last_time")).fill_null(was_given)
     if len(ids := lines.filter(is_old)["id"]):
         notes.append(
-            f"Left out {counted(len(ids), 'answer')} that a later copy of the sheet has changed: "
-            f"{listed(ids, len(ids))}. If this copy is the latest, pass --confirm."
+            advice(
+                "Left out {some} that a later copy of the sheet has changed: {which}.",
+                "If this copy is the latest, pass {--confirm}.",
+                some=counted(len(ids), "answer"),
+                which=listed(ids, len(ids)),
+            )
         )
     for _, own in lines.filter(~is_old).group_by("sheet", "voter", maintain_order=True):
         # Answers with times come from a tool, which knows whose they are.
@@ -118,7 +125,7 @@ def _refuse_other_copy(
     if from_file.height and (other := from_file["voter"][-1]) not in given["voter"]:
         raise ConflictError(
             f"{file.table.name} is {name}'s sheet, but was last committed as {other}'s answers",
-            "Nothing was written. Say whose answers these are with --annotator.",
+            advice("Nothing was written.", "Say whose answers these are with {--annotator}."),
         )
     answered, changed = before.filter(voter=name)["id"].unique(), own.filter("is_changed")
     lacked = without(answered.to_frame(), given["id"]).height
@@ -129,8 +136,13 @@ def _refuse_other_copy(
         raise ConflictError(
             f"{intake.place(changed['record'][0])}: this is {name}'s sheet, and would change "
             f"{changed.height:,} of the {len(answered):,} answers that came back on it before",
-            f"Nothing was written. If these are {name}'s corrections, pass --annotator "
-            f"{shlex.quote(name)}. If somebody else filled in this copy, name them instead.",
+            advice(
+                "Nothing was written.",
+                "If these are {name}'s corrections, pass {--annotator} {as_word}.",
+                "If somebody else filled in this copy, name them instead.",
+                name=name,
+                as_word=shlex.quote(name),
+            ),
         )
 
 

@@ -111,7 +111,7 @@ def _own_options(table: Table, tables: Sequence[Table], options: ReadOptions) ->
         rows = list(islice(batch.iter_rows(), header.COMPARED_ROWS))
         raise InputError(
             f"{table.name} has no header, and no option says what its columns hold",
-            f"Name them by number, {header.numbered_options(rows)}.",
+            advice("Name them by number, {how}.", how=header.numbered_options(rows)),
         )
     return cast(ReadOptions, own)
 

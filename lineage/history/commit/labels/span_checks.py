@@ -221,14 +221,18 @@ def _misplaced(spans: Sequence[Span], copies: Sequence[Copies]) -> InputError:
     if span.end > len(text):
         return InputError(
             f"{name} ends beyond the text, which has {counted(len(text), 'character')}",
-            f"Offsets count characters from 0. {edited}",
+            advice("Offsets count characters from 0.", "{edited}", edited=edited),
         )
     found = quoted(shown[span.start : span.end])
     if fits(span, shown):
         return InputError(f"{name} covers {found}, which the stored text lacks there", edited)
     return InputError(
         f"{name} quotes {quoted(span.words)} and points at {found}",
-        f'Correct its offsets, which count characters from 0, or remove its "text". {edited}',
+        advice(
+            'Correct its offsets, which count characters from 0, or remove its "text".',
+            "{edited}",
+            edited=edited,
+        ),
     )
 
 
