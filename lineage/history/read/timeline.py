@@ -255,12 +255,19 @@ def in_event_order(events: pl.DataFrame) -> pl.DataFrame:
     return events if events[RANK].is_sorted() else events.sort(RANK, maintain_order=True)
 
 
-def touched_apart(one: Timeline, other: Timeline, *tables: TableName) -> pl.Series:
-    """The rows that have lines in these tables after the two timelines part."""
+def touched_apart(
+    one: Timeline, other: Timeline, *tables: TableName, tasks: Sequence[str] | None = None
+) -> pl.Series:
+    """The rows that have lines in these tables, for these `tasks`, after the timelines part."""
     since = shared_depth(one.commits, other.commits)
-    scans = (each.scan(t, since=since).select("id") for each in (one, other) for t in tables)
+    is_meant = pl.lit(True) if tasks is None else pl.col("task").is_in(tasks)
+    scans = (each.scan(t, since=since).filter(is_meant) for each in (one, other) for t in tables)
     with reading_store():
-        return pl.concat(scans).unique(maintain_order=True).collect()["id"]
+        return (
+            pl.concat(scan.select("id") for scan in scans)
+            .unique(maintain_order=True)
+            .collect()["id"]
+        )
 
 
 def last_lines(lines: pl.DataFrame) -> pl.DataFrame:

@@ -23,7 +23,9 @@ def task_for_control(
     `scope` names the store to the browser, which remembers each class's key under it.
     """
     kind = kind_of(task)
-    labels = pl.Series([each for each in stored if each not in (None, task.abstain)], dtype=str)
+    labels = pl.Series(
+        [each for each in stored if each not in (None, task.abstain)], dtype=pl.String
+    )
     names = list(kind.own_classes or task.labels)
     if kind.names_classes and task.takes_any_label and not kind.has_fixed_classes:
         names = in_order({*names, *classes, *classes_in_order(labels, task)}, task.labels)
