@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lineage.errors import DamagedStoreError
 from lineage.model import progress
 from lineage.model.records import StoredFile
-from lineage.store import manifests
+from lineage.store import conflicted, manifests
 from lineage.store.catalog import Catalog
 from lineage.store.manifests import Manifest
 from lineage.store.store import Store
@@ -68,7 +68,10 @@ def check_files(store: Store) -> tuple[int, list[FileProblem]]:
     """How many files the store should hold, and what is wrong with any of them."""
     contents = manifests_in(store)
     sound, problems = check_manifests(contents)
-    files = Catalog(store.path, tuple(sound)).files()
+    catalog = Catalog(store.path, tuple(sound))
+    if len(sound) == len(contents):
+        problems += (FileProblem(p, conflicted.PROBLEM) for p in conflicted.copies_in(catalog))
+    files = catalog.files()
     if len(sound) < len(contents):  # a lost one may be an erasure, which replaced some of them
         files = [file for file in files if (store.path / file.path).exists()]
     with progress.step("Checking files", sum(file.bytes for file in files)) as advance:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lineage.model.display import Result
-from lineage.store import durable, sweeps
+from lineage.store import conflicted, durable, sweeps
 from lineage.store.commits import path_of
 from lineage.store.integrity import manifests_in, sound_manifests
 from lineage.store.store import CACHE, Store
@@ -42,6 +42,7 @@ def _leftovers(transaction: Transaction) -> tuple[list[str], list[Path]]:
     store, catalog = transaction.store, transaction.catalog
     catalog.require_store()
     # In a damaged store, a file that seems unnamed may be all that is left of a version.
+    conflicted.require_none(catalog)
     sound_manifests(manifests_in(store))
     for file in catalog.files():
         path_of(store.path, file)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from lineage.errors import ConflictError, DamagedStoreError, LineageError, UsageError, quoted
 from lineage.model.record_kinds import COMMIT, RecordKind
 from lineage.model.records import Body, Record, Stamp, StoredFile
-from lineage.store import durable, manifests, sweeps
+from lineage.store import conflicted, durable, manifests, sweeps
 from lineage.store.anchor import Anchor
 from lineage.store.catalog import Catalog
 from lineage.store.erasures import still_there
@@ -173,8 +173,12 @@ def transact(
     message: str | None = None,
     dry_run: bool = False,
     override_lock: str | None = None,
+    rejoins: bool = False,
 ) -> T:
-    """Run `write`, and again on the newer history whenever another writer publishes first."""
+    """Run `write`, and again on the newer history whenever another writer publishes first.
+
+    Only a write that `rejoins` conflicted copies may go on while there are any.
+    """
     store.require_own()
     author = checked_name(author or os.environ.get("LINEAGE_AUTHOR") or _login(), "an author")
     message = checked_text(message, "the message")
@@ -182,6 +186,8 @@ def transact(
     for attempt in range(_ATTEMPTS):
         began = time.monotonic()
         transaction = Transaction(store, author, message, dry_run, override_lock)
+        if not (dry_run or rejoins):
+            conflicted.require_none(transaction.catalog)
         # A write that starts again stays on its branch, though someone switches meanwhile.
         store = replace(store, branch=transaction.catalog.branch)
         try:

@@ -9,14 +9,14 @@ from lineage.history.write.scrubbing import tainted
 from lineage.model.display import Result
 from lineage.model.record_kinds import COMMIT, ERASURE, LOCK
 from lineage.model.records import Record, StoredFile
-from lineage.store import sweeps
+from lineage.store import conflicted, sweeps
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit, checked_bytes
 from lineage.store.erasures import still_there
 from lineage.store.manifests import Heads
 from lineage.store.transaction import Transaction
 from lineage.sync.fetch import require_related
-from lineage.sync.remote_store import RemoteStore, lacking, total_bytes, transfer
+from lineage.sync.remote_store import RemoteStore, lacking, rejoin_hint, total_bytes, transfer
 from lineage.sync.remotes import Remote
 from lineage.sync.storage import delete_erased
 
@@ -43,6 +43,7 @@ class Push(Result):
 def push(catalog: Catalog, remote: Remote, dry_run: bool) -> Push:
     if catalog.branch in catalog.remote_head_ids:
         raise UsageError(f"{quoted(catalog.branch)} is a remote's branch, and cannot be pushed")
+    conflicted.require_none(catalog)
     head, sent = catalog.resolve("HEAD"), list[StoredFile]()
     for _ in range(_ATTEMPTS):
         there = RemoteStore(remote)
@@ -55,6 +56,8 @@ def push(catalog: Catalog, remote: Remote, dry_run: bool) -> Push:
         if not dry_run:
             there.storage.begin_push()
         after, sizes = there.catalog.with_write(records, heads), there.storage.sizes()
+        for path in conflicted.copies(there.catalog, sizes, there.storage.read):
+            raise RemoteError(f"{path} of {remote.name} {conflicted.PROBLEM}", rejoin_hint(remote))
         here = set(catalog.files())
         files = [f for f in after.files() if sizes.get(f.path) != f.bytes and f in here]
         sent += files

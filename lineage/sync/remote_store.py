@@ -1,5 +1,6 @@
 """A snapshot of a remote store, whose contents are verified as they are read."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -85,3 +86,8 @@ def transfer(title: str, files: Sequence[StoredFile], move: Callable[[StoredFile
 
 def total_bytes(files: Iterable[StoredFile]) -> int:
     return sum(file.bytes for file in files)
+
+
+def rejoin_hint(remote: Remote) -> str:
+    command = f"lineage verify --repair --store {shlex.quote(remote.url)}"
+    return f"`{command}` brings it in, with a branch to pull and merge."

@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from lineage.errors import NotFoundError, RemoteError
+from lineage.errors import DamagedStoreError, NotFoundError, RemoteError
 from lineage.history.verify.verify import Verification, verify
 from lineage.history.write.scrubbing import scrubbed, tainted
 from lineage.model.record_kinds import COMMIT
 from lineage.model.records import StoredFile
-from lineage.store import manifests, sweeps
+from lineage.store import conflicted, manifests, sweeps
 from lineage.store.catalog import Catalog
 from lineage.store.integrity import FileProblem, check_manifests, manifests_in, sound_manifests
 from lineage.store.store import Store
 from lineage.sync import remotes
 from lineage.sync.rebuilding import rebuilt, salvaged
-from lineage.sync.remote_store import RemoteStore, manifests_of, transfer
+from lineage.sync.rejoining import rejoin
+from lineage.sync.remote_store import RemoteStore, manifests_of, rejoin_hint, transfer
 from lineage.sync.storage import Folder, Storage, delete_erased, storage_of
 
 _OTHER_COPY = "Any other clone or backup may have it: `lineage verify --repair FOLDER`."
@@ -32,6 +33,10 @@ _LAST_WRITE = (
 _OTHER_CLONE = (
     "Run this again in a clone that has these files. If there is none, move the remote aside, "
     "remove and add it again, and push each branch."
+)
+_NOT_SYNCED = (
+    "It cannot be brought in yet: {problem}. Run this again when the sync has finished. If that "
+    "file is lost, move the copy out of the store, and commit its work again."
 )
 _ERASED_CONTENT = (
     "`lineage push` deletes erased content, if it is run by somebody who may delete those files. "
@@ -121,7 +126,24 @@ class _Repair:
 
 
 def repair(store: Store, remote: str | None, deep: bool, dry_run: bool) -> Verification:
-    """Mend `store`. A remote is needed only for what its own seals cannot give back."""
+    """Mend `store`: bring in what a sync tool set aside, and then restore its files."""
+    try:
+        copies, branches = rejoin(store, dry_run)
+    except (DamagedStoreError, manifests.NewerFormatError) as error:
+        result = _restored(store, remote, deep, dry_run)
+        if not any(each.problem == conflicted.PROBLEM for each in result.problems):
+            return result
+        return replace(result, notes=(_NOT_SYNCED.format(problem=error.message),))
+    if copies and dry_run:
+        found = replace(verify(store, deep), repaired=tuple(copies), dry_run=True)
+        return replace(found, notes=tuple(f"It would make the branch {b}." for b in branches))
+    result = _restored(store, remote, deep, dry_run)
+    notes = (f"One side's versions are on a new branch: `lineage merge {b}`." for b in branches)
+    return replace(result, repaired=(*copies, *result.repaired), notes=(*notes, *result.notes))
+
+
+def _restored(store: Store, remote: str | None, deep: bool, dry_run: bool) -> Verification:
+    """A remote is needed only for what the store's own seals cannot give back."""
     failures: list[str] = []
     opened = cache(RemoteStore)
 
@@ -157,6 +179,10 @@ def repair_remote(store: Store, name: str | None, dry_run: bool) -> Verification
     result = mending.run()
     if not result.files:
         raise NotFoundError(f"there is no store at {remote.url}", "Check that it is mounted.")
+    if copies := conflicted.copies(mending.catalog, storage.sizes(), storage.read):
+        aside = (FileProblem(path, conflicted.PROBLEM) for path in copies)
+        result = replace(result, ok=False, problems=(*result.problems, *aside))
+        return replace(result, notes=(rejoin_hint(remote),))
     notes = [_OTHER_CLONE] * bool(result.problems)
     kept = _erased_content(storage, mending.catalog, dry_run) if result.versions else []
     notes += [_ERASED_CONTENT] * bool(kept)

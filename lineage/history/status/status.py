@@ -15,6 +15,7 @@ from lineage.model.batches import BatchProgress
 from lineage.model.columns import Task
 from lineage.model.display import Result
 from lineage.model.record_kinds import REMOTE
+from lineage.store import conflicted
 from lineage.store.catalog import Catalog
 from lineage.store.store import Store
 
@@ -73,6 +74,10 @@ def status(store: Store, author: str | None) -> Status:
     handed = batches.progress(catalog)
     out = tuple(batch for batch in handed if batch.is_out)
     steps = (
+        *(
+            NextStep(f"{path} {conflicted.PROBLEM}", "lineage verify --repair")
+            for path in conflicted.copies_in(catalog)
+        ),
         *map(_file_step, files),
         *map(_batch_step, out),
         *(step for rows in tasks for step in _row_steps(rows, len(tasks) > 1, handed)),

@@ -9,7 +9,7 @@ from lineage.history.read.checkpoints import is_sound
 from lineage.model.display import Result
 from lineage.model.record_kinds import require_shape
 from lineage.model.records import CommitBody
-from lineage.store import durable, manifests
+from lineage.store import conflicted, durable, manifests
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.integrity import FileProblem, check_files
@@ -63,6 +63,10 @@ def _verification(store: Store, deep: bool) -> Verification:
             problems = [FileProblem(manifests.FOLDER, error.message)]
         except (LookupError, TypeError, ValueError, AttributeError):
             problems = [FileProblem(manifests.FOLDER, "holds a record that is not well formed")]
+    is_split = any(each.problem == conflicted.PROBLEM for each in problems)
+    hint = (
+        conflicted.HINT if is_split else "`lineage verify --repair` restores files from a remote."
+    )
     return Verification(
         ok=not problems,
         deep=deep,
@@ -70,7 +74,7 @@ def _verification(store: Store, deep: bool) -> Verification:
         versions=versions,
         problems=tuple(problems),
         undeleted=tuple(undeleted),
-        notes=("`lineage verify --repair` restores files from a remote.",) if problems else (),
+        notes=(hint,) if problems else (),
     )
 
 
