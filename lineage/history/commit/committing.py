@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, OutdatedError, UsageError, counted, listed, quoted
+from lineage.errors import InputError, UsageError, quoted
 from lineage.formats.columns.known import Known
 from lineage.formats.columns.roles import Roles
 from lineage.formats.options import ReadOptions, names
@@ -17,6 +17,7 @@ from lineage.formats.tables.table import Table
 from lineage.history.commit.checks.doubling import refuse_doubling
 from lineage.history.commit.checks.erased_rows import without_erased
 from lineage.history.commit.checks.old_exports import refuse_undoing
+from lineage.history.commit.checks.outdated import require_unchanged
 from lineage.history.commit.checks.returned_answers import new_answers
 from lineage.history.commit.checks.review_sheets import only_decided, refuse_replacing_decisions
 from lineage.history.commit.checks.warnings import notes_on, warnings_on, withdrawn_before
@@ -28,7 +29,7 @@ from lineage.history.commit.plan.other_datasets import refuse_unrelated
 from lineage.history.commit.plan.own_commits import OwnCommits, described, folder_in
 from lineage.history.commit.plan.planning import Plan, plan
 from lineage.history.commit.settings import SIDES, CommitSettings
-from lineage.history.read.timeline import Timeline, touched_apart
+from lineage.history.read.timeline import Timeline
 from lineage.history.records import batches, lock_checks
 from lineage.history.records.tasks import with_declared
 from lineage.history.write.draft import pending
@@ -38,7 +39,6 @@ from lineage.model import progress
 from lineage.model.batches import SHEET, BatchProgress
 from lineage.model.columns import ANNOTATOR_KINDS, Task
 from lineage.model.dates import past_moment
-from lineage.model.frames import among
 from lineage.model.records import Record, Stamp
 from lineage.model.results import CommitResult, FileReading
 from lineage.store.catalog import Catalog
@@ -154,9 +154,7 @@ class Committing:
         if self.store_is_above:
             refuse_unrelated(self._intake, timeline, catalog.path)
         if seen := self._commit(catalog, self.settings.unchanged_since):
-            _require_unchanged(
-                timeline, seen, None if self.settings.snapshot else self._intake.rows
-            )
+            require_unchanged(timeline, seen, self._intake, self.settings)
         with progress.step("Comparing"):
             intake, kinds = self._intake, catalog.annotator_kinds
             if self.settings.is_history or not self.settings.verbatim:
@@ -190,16 +188,6 @@ class Committing:
         if name is None:
             return None
         return catalog.resolve(self._commit_ids.setdefault(name, catalog.resolve(name).id))
-
-
-def _require_unchanged(timeline: Timeline, seen: Commit, rows: pl.DataFrame | None) -> None:
-    ids = touched_apart(Timeline(seen.line), timeline, "rows", "events", "labels").sort()
-    if len(ids := ids if rows is None else among(ids.to_frame(), rows["id"])["id"]):
-        raise OutdatedError(
-            f"{counted(len(ids), 'row')} changed after {seen.version}: {listed(ids, len(ids))}",
-            "Nothing was written. Look at them again, or leave them out.",
-            tuple(ids),
-        )
 
 
 def publish(
