@@ -123,7 +123,7 @@ def _since(
     lines = lines.join(cast.select("id", since=since).drop_nulls(), on="id")
     pairs = lines.select("since", DEPTH).unique()
     is_related = [bool(line[a] >> b & 1 or made_of[b] >> a & 1) for a, b in pairs.iter_rows()]
-    lines = lines.join(pairs.filter(pl.Series(is_related, dtype=bool)), pairs.columns, "semi")
+    lines = lines.join(pairs.filter(pl.Series(is_related, dtype=pl.Boolean)), pairs.columns, "semi")
     stood = pl.col(DEPTH).filter(pl.col(DEPTH) <= pl.col("since")).max().over("id")
     return lines.filter(pl.col(DEPTH) >= stood.fill_null(0))
 

@@ -47,9 +47,9 @@ def fitted(ballots: Ballots, settings: AggregationSettings, steps: Codes | None)
         if steps is not None and len(steps) > auto.LONGEST_SCALE:
             reason = f"the scale has over {auto.LONGEST_SCALE} steps"
             return Fit(*majority.winners(ballots, steps), undefined=reason)
-        blend = auto.fit(ballots, steps)
-        won = _won(blend.posteriors)
-        return Fit(*won, blend.priors, blend.confusion, converged=blend.converged)
+        weighed = auto.fit(ballots, steps)
+        won = _won(weighed.posteriors)
+        return Fit(*won, weighed.priors, weighed.confusion, converged=weighed.converged)
     if settings.method == "dawid-skene":
         best = dawid_skene.fit(ballots)
         return Fit(
