@@ -1,5 +1,7 @@
 """A remote in S3-compatible storage. Its conditional put is all the locking there is."""
 
+import html
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -19,6 +21,15 @@ except ImportError:
 
 # An empty object that stays, so that one refused put is all that a later test takes.
 _PROBE = "conditional-write-test"
+_CHECK_SETTINGS = (
+    "Check the bucket, the endpoint and AWS_REGION, and AWS_PROFILE or AWS_ACCESS_KEY_ID and "
+    "AWS_SECRET_ACCESS_KEY."
+)
+_HINTS = {
+    "ExpiredToken": "Sign in again, as with `aws sso login`, or set a new AWS_SESSION_TOKEN.",
+    "AccessDenied": "A pull needs to list and get objects, and a push also to put and delete them.",
+    "RequestTimeTooSkewed": "Set this machine's clock.",
+}
 
 
 class Bucket:
@@ -104,8 +115,17 @@ class Bucket:
         except expected:
             raise
         except (exceptions.BaseError, BotoCoreError, ClientError, OSError, ValueError) as error:
-            raise RemoteError(
-                f"{self._url} cannot be used: {str(error).splitlines()[0]}",
-                "Check the bucket, the endpoint and AWS_REGION, and AWS_PROFILE or "
-                "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
-            ) from None
+            reason = _reason(str(error))
+            hint = _HINTS.get(reason.partition(":")[0], _CHECK_SETTINGS)
+            raise RemoteError(f"{self._url} cannot be used: {reason}", hint) from None
+
+
+def _reason(error: str) -> str:
+    """The server's code and message, or else the innermost cause. Its answer may also repeat the
+    key or the token, so no more of that is shown."""
+    said, _, details = error.partition("\n\nDebug source:")
+    found = (re.search(rf"<{tag}>([^<]+)</{tag}>", said) for tag in ("Code", "Message"))
+    parts = [html.unescape(each[1]) for each in found if each]
+    first = re.split(r"<|\n", said)[0].rstrip(": ")
+    parts = parts or [first, *re.findall(r'(?:message|error): "([^"\n]+)"', details)[-1:]]
+    return "".join(filter(str.isprintable, " ".join(": ".join(parts).split())))[:500]

@@ -186,6 +186,30 @@ def test_a_bucket_that_ignores_conditions_is_sent_nothing(
         assert lineage.clone(f"s3://team/{prefix}", "reader", endpoint=endpoint).verify().ok
 
 
+@pytest.mark.parametrize(
+    ("method", "status", "code"),
+    [("GET", "400 Bad Request", "ExpiredToken"), ("PUT", "403 Forbidden", "AccessDenied")],
+)
+def test_an_error_keeps_the_servers_reason(cli, commit, moto, monkeypatch, method, status, code):
+    commit("id,label", "1,pos")
+    cli(f"remote add origin s3://team/refusing --endpoint {moto[0]}")
+    serve = DomainDispatcherApplication.__call__
+    answer = (
+        f'<?xml version="1.0"?>\n<Error><Code>{code}</Code>\n<Message>It&apos;s refused.</Message>'
+        "<Token-0>dummy-token</Token-0></Error>"
+    )
+
+    def refusing(application, request, respond):
+        if request["REQUEST_METHOD"] != method:
+            return serve(application, request, respond)
+        respond(status, [("Content-Type", "application/xml")])
+        return [answer.encode()]
+
+    monkeypatch.setattr(DomainDispatcherApplication, "__call__", refusing)
+    shown = cli("push", code=1).stderr
+    assert f"{code}: It's refused." in shown and "dummy-token" not in shown
+
+
 def test_racing_pushes_all_land(repo, commit, minio, relabel):
     endpoint, _ = minio
     commit("id,label", "1,pos")
