@@ -112,6 +112,19 @@ def test_tied_votes_share_their_row(repo, rows):
     assert found.notes[0].startswith("People have not labelled 5 of the sample's 25 rows")
 
 
+def test_corrections_alone_are_not_the_sample(repo, rows):
+    repo.commit(rows.drop("people"), **MODEL)
+    sample = rows.head(200).select("id", label="people")
+    repo.commit(sample)
+    plain = repo.stats(sample_where="not half")
+    assert (plain.estimates.sample, plain.estimates.figures[0].value) == (200, approx(0.5))
+    assert "agree with the model on its other 180 rows" in plain.notes[0]
+
+    repo.commit(sample.head(50), annotator="p1")
+    named = repo.stats(sample_where="not half").estimates
+    assert (named.sample, named.figures[0].value) == (50, approx(0.5))
+
+
 def test_the_mean_of_numbers(repo, cli):
     draw = np.random.default_rng(0)
     truth = draw.normal(50, 10, 500).round(1)

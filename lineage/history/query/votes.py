@@ -69,6 +69,18 @@ class TaskVotes:
         events = among(self._events, self._live(GOLD_VOTE)["id"])
         return known_answers(self._timeline, self.task, events).select("id", "label")
 
+    @cached_property
+    def corrected(self) -> pl.Series:
+        """The rows where all that people did was to put a plain label over a machine's vote."""
+        is_vote, is_plain = pl.col("kind") == "vote", pl.col("kind") == "set"
+        by_machine = is_vote & (pl.col("annotator_kind") != "person")
+        events = rules.live(self._events).filter(pl.col("kind") != "consensus")
+        first_plain, first_vote = (pl.when(each).then(DEPTH).min() for each in (is_plain, is_vote))
+        rows = events.group_by("id").agg(
+            is_so=(by_machine | is_plain).all() & (first_vote < first_plain)
+        )
+        return rows.filter("is_so")["id"]
+
     def _live(self, kind: str) -> pl.DataFrame:
         return rules.live(self._events).filter(pl.col("kind") == kind)
 

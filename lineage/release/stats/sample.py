@@ -39,6 +39,14 @@ def sample_of(
     else:
         drawn, reach = ids_where(catalog, commit, where), 1
     asked, people = among(labels, drawn).height, among(people, drawn)
+    # A plain label that repeats the model's leaves no event. So corrections alone are a sample of
+    # its errors: either the rows that were left count with them, or they do not count.
+    corrected, notes = among(people, votes.corrected)["id"], list[str]()
+    if where is not None and 0 < len(corrected) == people.height:
+        people = among(labels, drawn).drop_nulls().select("id", "label")
+        notes += [_taken_as_confirmed(people.height - len(corrected))] * (asked > len(corrected))
+    else:
+        people = without(people, corrected)
     rows = among(labels, people["id"])["row"]
     if len(rows) < LEAST_SAMPLE:
         return None, _why_none(len(rows), where, by_machines.n_unique(), theirs["label"].count())
@@ -48,11 +56,19 @@ def sample_of(
 
     models = by_models.sort("annotator").partition_by("annotator", as_dict=True)
     sample = Sample(rows, answers(people), {k[0]: answers(v) for k, v in models.items()}, reach)
-    notes = [
-        f"People have not labelled {asked - len(rows):,} of the sample's {counted(asked, 'row')}. "
-        "The estimates hold only if those are like the rest."
-    ]
-    return sample, notes * (asked > len(rows))
+    if asked > len(rows):
+        notes.append(
+            f"People have not labelled {asked - len(rows):,} of the sample's "
+            f"{counted(asked, 'row')}. The estimates hold only if those are like the rest."
+        )
+    return sample, notes
+
+
+def _taken_as_confirmed(rows: int) -> str:
+    return (
+        "The sample's labels came without an annotator, so only their changes are on record. People "
+        f"are taken to agree with the model on its other {counted(rows, 'row')}."
+    )
 
 
 def _handed_out(catalog: Catalog, task: str, rows: int) -> tuple[pl.Series, float]:
@@ -73,7 +89,8 @@ def _why_none(sampled: int, where: str | None, by_machines: int, by_people: int)
     if where is not None:
         raise InputError(
             f"people have labelled {counted(sampled, 'row')} of the sample, "
-            f"and an estimate takes {LEAST_SAMPLE}"
+            f"and an estimate takes {LEAST_SAMPLE}",
+            "Commit their labels with an annotator, so that those which agree with the model count.",
         )
     note = advice(
         "Only models or rules have labelled {rows}. To estimate what people would say, have them "
