@@ -9,6 +9,7 @@ import polars as pl
 
 from lineage.history.query.memo import Memo
 from lineage.history.query.past_votes import PastVotes
+from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, column_key, keys_of
 from lineage.model.display import Result
@@ -58,6 +59,7 @@ _Step = Counter[str | None]
 _Measured = tuple[int, float | None, tuple[float, float] | None, float | None]
 _steps = Memo[_Step](2_000_000, lambda step: len(step) + 10)
 _measured = Memo[_Measured](4096)
+_evident = Memo[bool](256)
 
 
 def trend(catalog: Catalog, commit: Commit, task: Task, with_agreement: bool) -> Trend:
@@ -75,9 +77,12 @@ def trend(catalog: Catalog, commit: Commit, task: Task, with_agreement: bool) ->
         classes = {name: n for name, n in rows.items() if n and name is not None}
         balance.append(Balance(each.version, rows[None], classes))
     agreement, votes = [], PastVotes(catalog, commit, task)
+    aliases, is_scale = tuple(catalog.aliases.items()), partial(_is_scale, catalog, commit, task)
     for each in _to_measure(commit.line, task) if with_agreement else ():
-        key = (each.id, task, tuple(catalog.aliases.items()))
-        figures = _measured.get(catalog, key, partial(_measure, votes, each, task))
+        # The newest votes say whether it is a scale, so that every alpha is of one level.
+        is_evident = _evident.get(catalog, (commit.id, task, aliases), is_scale)
+        key = (each.id, task, aliases, is_evident)
+        figures = _measured.get(catalog, key, partial(_measure, votes, each, task, is_evident))
         agreement.append(Agreement(each.version, *figures))
     return Trend(task.name, tuple(balance), tuple(agreement))
 
@@ -118,10 +123,16 @@ def _to_measure(line: Sequence[Commit], task: Task) -> list[Commit]:
     return [*changing[:-1:stride], *changing[-1:]]
 
 
-def _measure(votes: PastVotes, commit: Commit, task: Task) -> _Measured:
+def _is_scale(catalog: Catalog, commit: Commit, task: Task) -> bool:
+    from lineage.quality.agreement.steps import shows_scale
+
+    return shows_scale(task, TaskVotes(catalog, commit, task).latest)
+
+
+def _measure(votes: PastVotes, commit: Commit, task: Task, is_evident: bool) -> _Measured:
     from lineage.quality.agreement.measure import panel_of
 
-    panel, _ = panel_of(votes.latest(commit), task)
+    panel, _ = panel_of(votes.latest(commit), task, is_evident)
     rows, alpha = len(panel.ids), panel.alpha
     if alpha:
         return rows, alpha.value, alpha.interval(), None

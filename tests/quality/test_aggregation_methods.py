@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from benchmarks.crowds import crowd, drawn
 from lineage.errors import InputError
 from lineage.model.columns import Task
-from lineage.quality.agreement.steps import steps_of
+from lineage.quality.agreement.steps import shows_scale, steps_of
 from lineage.quality.methods import (
     auto,
     bayesian_dawid_skene,
@@ -50,8 +50,15 @@ def public(folder, name, votes_a_row=None, seed=0):
     return with_truth(drawn(votes, votes_a_row, seed), truth)
 
 
+def is_scale(ballots, labels=()):
+    votes = {"id": ballots.row, "annotator": ballots.annotator}
+    votes |= {"label": ballots.classes.gather(ballots.label), "annotator_kind": "person"}
+    return shows_scale(Task(labels=labels), pl.DataFrame(votes | {"guideline": None}))
+
+
 def by_default(ballots):
-    return auto.fit(ballots, steps_of(Task(), ballots)).posteriors
+    steps = steps_of(Task(), ballots.classes) if is_scale(ballots) else None
+    return auto.fit(ballots, steps).posteriors
 
 
 def accuracy(posteriors, truth):
@@ -232,9 +239,10 @@ def test_the_votes_tell_a_scale_from_numbered_classes(classes):
             Ballots.of(crowd(1000, 30, classes, ordinal=ordinal, seed=seed)[0])
             for ordinal in (True, False)
         )
-        assert steps_of(Task(), scale).tolist() == list(range(classes))
-        assert steps_of(Task(), plain) is None
-    assert steps_of(Task(labels=tuple(scale.classes)), scale) is None
+        assert steps_of(Task(), scale.classes).tolist() == list(range(classes))
+        assert is_scale(scale)
+        assert not is_scale(plain)
+    assert not is_scale(scale, labels=tuple(scale.classes))
 
 
 def test_auto_on_the_public_crowds(real_data):

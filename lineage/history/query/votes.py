@@ -28,11 +28,10 @@ class TaskVotes:
         self.task = task
         self._timeline = Timeline.at(catalog, commit).with_aliases(catalog.aliases)
         events = self._timeline.events(None).filter(pl.col("task") == task.name)
-        if where is not None or any(
-            c.record.body["counts"]["removed"] for c in self._timeline.ancestry
-        ):
-            events = among(events, ids_where(catalog, commit, where))
-        self._events = events
+        if any(c.record.body["counts"]["removed"] for c in self._timeline.ancestry):
+            events = among(events, ids_where(catalog, commit, None))
+        self._everywhere = events
+        self._events = events if where is None else among(events, ids_where(catalog, commit, where))
 
     @cached_property
     def counted(self) -> pl.DataFrame:
@@ -43,6 +42,13 @@ class TaskVotes:
     def latest(self) -> pl.DataFrame:
         """Each annotator's latest on each row, counted or not, abstentions included."""
         return _named(rules.latest_votes(self._live("vote")))
+
+    @property
+    def latest_everywhere(self) -> pl.DataFrame:
+        """Like `latest`, whatever `where` says."""
+        if self._events is self._everywhere:
+            return self.latest
+        return _named(rules.latest_votes(rules.live(self._everywhere).filter(kind="vote")))
 
     @cached_property
     def latest_by_guideline(self) -> pl.DataFrame:

@@ -23,7 +23,7 @@ from lineage.quality.aggregation.fitting import MOST_REPORTED, Fit, fitted, is_r
 from lineage.quality.aggregation.results import SURE, Aggregation, FittedAnnotator, Sampling
 from lineage.quality.aggregation.settings import AggregationSettings
 from lineage.quality.agreement.scale import scale_of
-from lineage.quality.agreement.steps import INFERRED, steps_of
+from lineage.quality.agreement.steps import INFERRED, shows_scale, steps_of
 from lineage.quality.arrays import Codes
 from lineage.quality.methods.ballots import MOST_CELLS, Ballots
 from lineage.quality.methods.posteriors import vote_shares
@@ -83,6 +83,7 @@ def aggregate(
     with progress.step("Reading the votes"):
         source = TaskVotes(catalog, commit, task, where)
         votes, gold = source.counted.select("id", "annotator", "label"), source.gold
+        is_evident = asked.method == "auto" and shows_scale(task, source.latest_everywhere)
         del source  # it holds every event
         present = Timeline.at(catalog, commit).labels(task.name, columns=("label", "status"))
     undefined = _undefined(task, votes, where, asked.method)
@@ -107,7 +108,7 @@ def aggregate(
         texts = texts_of(Timeline.at(catalog, commit), votes["id"].unique())
         result = _of_spans(result, task, votes, anchors, texts)
     else:
-        result = _of_classes(result, task, votes, anchors, asked, settings)
+        result = _of_classes(result, task, votes, anchors, asked, settings, is_evident)
 
     labels = result.labels
     present = aligned(labels["id"], present)
@@ -132,6 +133,7 @@ def _of_classes(
     anchors: pl.DataFrame,
     asked: AggregationSettings,
     settings: AggregationSettings,
+    is_evident: bool,
 ) -> Aggregation:
     order: list[str] = list(task.labels)
     is_scale = asked.ordinal or kind_of(task).is_ordered
@@ -140,7 +142,7 @@ def _of_classes(
         order = order if scale is None else scale.labels.to_list()
         settings = replace(settings, ordinal=settings.method == "minimax")
     ballots = Ballots.of(votes, anchors, order)
-    steps = steps_of(task, ballots, is_scale) if is_scale or settings.method == "auto" else None
+    steps = steps_of(task, ballots.classes) if is_scale or is_evident else None
     fit = fitted(ballots, settings, steps)
     if fit.undefined is not None:
         result, settings = replace(result, undefined=fit.undefined), _COUNTING

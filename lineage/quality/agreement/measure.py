@@ -1,10 +1,11 @@
 """The agreement of one version's votes."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
 
-from lineage.errors import advice, counted
+from lineage.errors import InputError, advice, counted
 from lineage.history.query.selection import task_of
 from lineage.history.query.votes import TaskVotes
 from lineage.model.columns import Task, column_key
@@ -13,7 +14,8 @@ from lineage.quality.agreement.figures import Panel
 from lineage.quality.agreement.groups import compared
 from lineage.quality.agreement.pairs import pairs_of
 from lineage.quality.agreement.results import AgreementGroup, AgreementReport
-from lineage.quality.agreement.scale import scale_of
+from lineage.quality.agreement.scale import Scale, scale_of
+from lineage.quality.agreement.steps import INFERRED, shows_scale
 from lineage.quality.agreement.voters import BY_PERSON, GUIDELINE, answers, people_suffice
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
@@ -21,14 +23,22 @@ from lineage.store.commits import Commit
 
 def usual_panel(catalog: Catalog, commit: Commit, task: Task) -> tuple[Panel, bool]:
     """What `measure_agreement` takes its figures from by default, and whether it is of people."""
-    return panel_of(TaskVotes(catalog, commit, task).latest, task)
+    latest = TaskVotes(catalog, commit, task).latest
+    return panel_of(latest, task, shows_scale(task, latest))
 
 
-def panel_of(latest: pl.DataFrame, task: Task) -> tuple[Panel, bool]:
-    """`usual_panel` for each annotator's latest votes."""
+def panel_of(latest: pl.DataFrame, task: Task, is_evident: bool) -> tuple[Panel, bool]:
+    """`usual_panel` for each annotator's latest votes. `is_evident` as `shows_scale` says."""
     votes = answers(latest, task)
-    scale, of_people = scale_of(task, votes["label"], ordinal=False), people_suffice(votes)
+    scale, of_people = _scale(task, votes["label"], False, is_evident), people_suffice(votes)
     return Panel(votes.filter(BY_PERSON) if of_people else votes, task, scale), of_people
+
+
+def _scale(task: Task, labels: pl.Series, ordinal: bool, is_evident: bool) -> Scale | None:
+    if is_evident:
+        with suppress(InputError):  # earlier votes may have labels that are not on today's scale
+            return scale_of(task, labels, True)
+    return scale_of(task, labels, ordinal)
 
 
 def measure_agreement(
@@ -44,8 +54,9 @@ def measure_agreement(
     votes = answers(stored.latest, task)
     by_guideline = by is not None and column_key(by) == GUIDELINE
     to_group = answers(stored.latest_by_guideline, task) if by_guideline else votes
+    is_evident = not ordinal and shows_scale(task, stored.latest_everywhere)
     del stored  # it holds every event
-    scale = scale_of(task, to_group["label"], ordinal)
+    scale = _scale(task, to_group["label"], ordinal, is_evident)
     panel = Panel(votes, task, scale)
     everyone = panel.named
     others = votes.filter(~BY_PERSON)["annotator"].n_unique()
@@ -67,6 +78,8 @@ def measure_agreement(
             "The scale is the order in which the labels were declared. If that is not from low to "
             "high, declare them again with `lineage init --kind ordinal --labels`."
         )
+    if is_evident and scale:
+        said.append(INFERRED)
     if figures.unnamed and pairs:
         said.append(f"The pairs leave out {counted(figures.unnamed, 'vote')} without a name.")
     if is_cut:

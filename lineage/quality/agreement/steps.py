@@ -7,6 +7,7 @@ from lineage.errors import InputError
 from lineage.model.columns import Task
 from lineage.model.kinds.base import kind_of
 from lineage.quality.agreement.scale import scale_of
+from lineage.quality.agreement.voters import BY_PERSON, answers, people_suffice
 from lineage.quality.arrays import Codes
 from lineage.quality.methods.ballots import Ballots
 
@@ -18,25 +19,37 @@ _LONGEST_INFERRED = 101
 _STANDARD_ERRORS = 3
 
 
-def steps_of(task: Task, ballots: Ballots, ordinal: bool = False) -> Codes | None:
-    """Each class's place on its scale, from 0. None if there is no order, or it adds nothing.
+def shows_scale(task: Task, latest: pl.DataFrame) -> bool:
+    """Whether the undeclared labels of these votes are ratings. Every command asks this, of all of
+    a version's rows, so that they read a task alike.
 
     Ratings often come without a declaration, and so do classes that are merely numbered. The votes
     tell the two apart.
     """
-    kind, classes = kind_of(task), len(ballots.classes)
-    is_stated = ordinal or kind.is_ordered
-    is_open = kind.is_one_class and not task.labels and classes <= _LONGEST_INFERRED
-    if classes < 3 or not (is_stated or is_open):
+    kind = kind_of(task)
+    if kind.is_ordered or not kind.is_one_class or task.labels:
+        return False
+    labels = latest["label"].drop_nulls().unique()
+    labels = labels.filter(labels.ne_missing(task.abstain))
+    if len(labels) > _LONGEST_INFERRED or steps_of(task, labels) is None:
+        return False
+    votes = answers(latest, task)
+    ballots = Ballots.of(votes.filter(BY_PERSON) if people_suffice(votes) else votes)
+    steps = steps_of(task, ballots.classes)
+    return steps is not None and _neighbours_are_confused(ballots, np.argsort(steps))
+
+
+def steps_of(task: Task, classes: pl.Series) -> Codes | None:
+    """Each class's place on its scale, from 0. None if there is no order, or it adds nothing."""
+    if len(classes) < 3:
         return None
     try:
-        scale = scale_of(task, ballots.classes, True)
+        scale = scale_of(task, classes, True)
     except InputError:
         return None
     assert scale is not None
     places = range(len(scale.labels))
-    steps = ballots.classes.replace_strict(scale.labels, places, return_dtype=pl.Int64).to_numpy()
-    return steps if is_stated or _neighbours_are_confused(ballots, np.argsort(steps)) else None
+    return classes.replace_strict(scale.labels, places, return_dtype=pl.Int64).to_numpy()
 
 
 def _neighbours_are_confused(ballots: Ballots, order: Codes) -> bool:

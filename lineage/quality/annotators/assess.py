@@ -20,7 +20,7 @@ from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import voters
 from lineage.quality.agreement.estimate import Z
 from lineage.quality.agreement.figures import why_no_overlap
-from lineage.quality.agreement.steps import INFERRED, steps_of
+from lineage.quality.agreement.steps import INFERRED, shows_scale, steps_of
 from lineage.quality.annotators import marking, notes
 from lineage.quality.annotators.ability import ability_errors, difficulties
 from lineage.quality.annotators.accuracy import accuracies, confusion_tables
@@ -62,6 +62,7 @@ def assess_annotators(
     everyone = _volumes(named, task)
     # In the order of the ballots, so that a column of either lines up with the other.
     votes = voters.answers(named, task).sort("id", "annotator")
+    is_scale = kind_of(task).is_ordered or shows_scale(task, stored.latest_everywhere)
     del stored, named  # they hold every event
     values: list[str | None] = []
     if by is not None:
@@ -91,7 +92,7 @@ def assess_annotators(
     models = [] if undefined else compared_with_people(ballots, by_person)
     undefined = undefined or _why_no_fit(ballots)
     fit, undecided = None, list[str]()
-    steps = None if undefined else steps_of(task, ballots)
+    steps = steps_of(task, ballots.classes) if is_scale and not undefined else None
     if not undefined:
         fit = glad.fit(ballots)
         if steps is None:

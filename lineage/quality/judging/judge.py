@@ -16,6 +16,7 @@ from lineage.model.frames import aligned
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.preference import ANSWERS, winners
 from lineage.quality.agreement import voters
+from lineage.quality.agreement.steps import INFERRED, shows_scale
 from lineage.quality.arrays import Codes
 from lineage.quality.judging import mistakes
 from lineage.quality.judging.alternative_test import LEAST_ROWS
@@ -41,12 +42,14 @@ def judge(
     """`names` are judged as models, whatever their kind. Without any, every model is."""
     if not 0 <= epsilon < 1:
         raise UsageError(f"epsilon must be at least 0 and under 1, and is {epsilon:g}")
-    votes = TaskVotes(catalog, commit, task, where).latest
+    stored = TaskVotes(catalog, commit, task, where)
+    votes, is_evident = stored.latest, not ordinal and shows_scale(task, stored.latest_everywhere)
+    del stored  # it holds every event
     names = _models(catalog, votes, names)
     is_judged = pl.col("annotator").is_in(names).fill_null(False)
     answers = votes.filter(pl.col("label").is_not_null(), pl.col("label").ne_missing(task.abstain))
     answers = answers.filter(is_judged | voters.BY_PERSON)
-    labels = Labels.of(task, answers["label"], ordinal)
+    labels = Labels.of(task, answers["label"], ordinal or is_evident)
     bench = _Bench(catalog, commit, task, Panel.of(answers.filter(~is_judged), labels), by)
     found = []
     with progress.step("Judging", len(names)) as advance:
@@ -64,7 +67,7 @@ def judge(
         people=len(bench.panel.people),
         by=by,
         models=tuple(found),
-        notes=tuple(bench.notes(found)),
+        notes=(*bench.notes(found), *[INFERRED] * is_evident),
     )
 
 

@@ -66,8 +66,8 @@ def sample_of(
 
 def _taken_as_confirmed(rows: int) -> str:
     return (
-        "The sample's labels came without an annotator, so only their changes are on record. People "
-        f"are taken to agree with the model on its other {counted(rows, 'row')}."
+        "The sample's labels came without an annotator, so only their changes are on record. "
+        f"People are taken to agree with the model on its other {counted(rows, 'row')}."
     )
 
 
@@ -90,7 +90,7 @@ def _why_none(sampled: int, where: str | None, by_machines: int, by_people: int)
         raise InputError(
             f"people have labelled {counted(sampled, 'row')} of the sample, "
             f"and an estimate takes {LEAST_SAMPLE}",
-            "Commit their labels with an annotator, so that those which agree with the model count.",
+            "Commit their labels with an annotator, so that those like the model's count too.",
         )
     note = advice(
         "Only models or rules have labelled {rows}. To estimate what people would say, have them "
