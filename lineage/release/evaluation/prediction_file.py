@@ -23,6 +23,7 @@ from lineage.model import progress
 from lineage.model.columns import LINE, column_key
 from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_names import Columns, first, fold_column, usual_columns
+from lineage.release.evaluation.packed import unpacked
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ def read_file(
     claims = Claims(table, known)
     claims.take(ids)
     label, scores = claims.given(options.get("label")), claims.given(score)
+    if answers and (answers.one_a_row or answers.kind == "sets") and not (label and scores):
+        spread = unpacked(table, ids, scores or label, answers)
+        if spread is not table:
+            table, claims, label, scores = spread, Claims(spread, known), [], []
+            claims.take(ids)
     fold = fold_column(claims)
     if label or scores:
         columns = Columns(first(label), first(scores), named=True)
