@@ -16,7 +16,9 @@ class RowCoverage:
 
     @property
     def is_whole(self) -> bool:
-        return self.rows > max(1, self.stored / 2)
+        return self.rows > max(1, self.stored / 2) or (
+            self.rows == self.stored == 1 and self.shows_texts
+        )
 
     @property
     def may_be_export(self) -> bool:
