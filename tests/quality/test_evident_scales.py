@@ -29,3 +29,9 @@ def test_the_published_verdicts_on_stars_need_no_declaration(repo, real_data):
     answers = pl.read_csv(folder / "answers.csv").filter(set="cebab_stars")
     for model, won, advantage in answers.select("model", "won", "advantage_probability").rows():
         assert found[model] == approx((won / 10, advantage), abs=1e-6)
+
+
+def test_the_worst_rater_is_named_among_peers(repo, real_data):
+    repo.commit([real_data / "judges" / f"summeval.{who}.csv" for who in ("people", "models")])
+    (note,) = (each for each in repo.annotators().notes if "ranks the rows poorly" in each)
+    assert note.startswith("'mistral-v03'")

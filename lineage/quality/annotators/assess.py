@@ -109,6 +109,7 @@ def assess_annotators(
         gold.warnings.append("None of the gold rows has a vote here.")
     said = [
         *notes.on_flags(annotators, undecided),
+        *notes.on_weak_raters(annotators),
         *notes.on_biases(annotators),
         *notes.on_leans(annotators, None if undefined else by),
         *notes.on_models(models if steps is None else ()),

@@ -1,6 +1,7 @@
 """Notes that suggest what to do about an annotator report's findings."""
 
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from lineage.errors import advice, counted, listed, quoted
 from lineage.quality.annotators.results import Annotator, Flag, Lean, ModelComparison
@@ -26,6 +27,18 @@ def on_flags(annotators: Sequence[Annotator], undecided: Sequence[str]) -> Itera
         yield (
             f"{listed(undecided)} agree with their partners no better than chance, and the votes "
             "cannot say who is at fault. Give them gold rows, or other partners."
+        )
+
+
+def on_weak_raters(annotators: Sequence[Annotator]) -> Iterator[str]:
+    """Those on a scale who do better than guessing, and surely not half as well as most."""
+    sound = [each for each in annotators if each.bias and each.interval and not each.flag]
+    usual = median(each.ability or 0 for each in sound) if sound else 0
+    weak = [each for each in sound if each.interval and each.interval[1] < usual / 2]
+    for each in sorted(weak, key=lambda each: each.ability or 0)[:_MOST] if usual > 0 else ():
+        yield (
+            f"{quoted(each.annotator)} ranks the rows poorly: a correlation of {each.ability:.2f} "
+            f"with the others, where {usual:.2f} is usual."
         )
 
 
