@@ -12,6 +12,8 @@ from lineage.quality.spans.model import SpanModel
 from lineage.quality.spans.tagging import tagged
 
 SPAN = ["start", "end", "label", "on"]
+# The best annotators are those who are more precise than this share of the marks' authors.
+_BEST = 0.9
 
 
 def texts_of(timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
@@ -59,7 +61,23 @@ class WeighedSpans:
         row = self._tagging.row
         spans = spans.with_columns(id=self.ids.gather(row[spans["first"].to_numpy()]))
         spans = self._in_offsets(spans.sort("probability", descending=True), "id")
-        return spans.select("id", *SPAN, "probability"), pl.Series(whole)
+        spans = spans.with_columns(trust=self._trust(spans))
+        by_row = aligned(self.ids, spans.group_by("id").agg(pl.col("trust").product()))["trust"]
+        spans = spans.select("id", *SPAN, pl.col("probability") * pl.col("trust"))
+        return spans, pl.Series(whole) * by_row.fill_null(1)
+
+    def _trust(self, spans: pl.DataFrame) -> pl.Series:
+        """The model takes each vote against a span for an oversight, and some are right. So in the
+        share of its row's votes that lack it, a span is no surer than the best annotators' are."""
+        votes, key = self._votes.drop_nulls("annotator"), ["id", *SPAN]
+        kept = spans.select(*key, is_kept=True)
+        given = spans_of(votes).join(kept, on=key, how="left", nulls_equal=True)
+        precision = pl.col("is_kept").fill_null(False).mean().over("annotator")
+        best = given.select(precision.quantile(_BEST)).item()
+        support = given.group_by(key).len("support")
+        found = kept.join(support, on=key, how="left", nulls_equal=True, maintain_order="left")
+        cast = aligned(spans["id"], votes.group_by("id").len())["len"]
+        return 1 - (1 - (best or 0)) * (1 - found["support"].fill_null(0) / cast)
 
     def by_the_others(self) -> pl.DataFrame:
         """id, annotator and `SPAN`: what each one's rows would have without their vote."""
