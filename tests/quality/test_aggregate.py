@@ -233,7 +233,7 @@ def test_numbers_are_weighed_only_as_steps_of_a_scale(repo, vote):
     assert repo.read()["label"].head(5).to_list() == [2, 9, 10, 2, 10]
 
 
-def test_sets_are_weighed_whole_and_spans_by_token(repo):
+def test_sets_are_weighed_by_member_and_spans_by_token(repo):
     span = '[{"end":2,"label":"X","start":0}]'
     votes = {"id": [*"111222"], "annotator": ["ann1", "ann2", "ann3"] * 2}
     tags = ['["a","b"]', '["b","a"]', '["a"]', "[]", "[]", "[]"]

@@ -18,8 +18,10 @@ from lineage.model import progress
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among, are_distinct, without
 from lineage.model.kinds.base import kind_of, refusal
+from lineage.model.kinds.parts import Parts
 from lineage.quality.aggregation import spans
 from lineage.quality.aggregation.fitting import MOST_REPORTED, Fit, fitted, is_reportable
+from lineage.quality.aggregation.members import by_member
 from lineage.quality.aggregation.results import SURE, Aggregation, FittedAnnotator, Sampling
 from lineage.quality.aggregation.settings import AggregationSettings
 from lineage.quality.agreement.scale import scale_of
@@ -56,12 +58,11 @@ def aggregate_and_commit(
     if result.sampling is not None and settings.bayesian is not None:
         used |= {"bayesian": True, **vars(settings.bayesian)}
     labels = result.labels
-    if result.spans is not None and result.method == "majority":
-        labels = labels.filter(pl.col("confidence") > 0.5)  # a level span keeps its row tied
+    chosen = task_of(catalog, head, task)
+    if isinstance(kind_of(chosen), Parts) and result.method == "majority":
+        labels = labels.filter(pl.col("confidence") > 0.5)  # a level part keeps its row tied
     with progress.step("Committing the labels"):
-        committed = commit_consensus(
-            transaction, task_of(catalog, head, task), labels, result.method, used
-        )
+        committed = commit_consensus(transaction, chosen, labels, result.method, used)
     return replace(result, version=committed.version, committed=committed)
 
 
@@ -107,6 +108,9 @@ def aggregate(
         scale_of(task, votes["label"], asked.ordinal)  # refuses an order
         texts = texts_of(Timeline.at(catalog, commit), votes["id"].unique())
         result = _of_spans(result, task, votes, anchors, texts)
+    elif kind.is_set and settings.method in ("auto", "majority") and votes.height:
+        scale_of(task, votes["label"], asked.ordinal)
+        result = _of_sets(result, task, votes, anchors)
     else:
         result = _of_classes(result, task, votes, anchors, asked, settings, is_evident)
 
@@ -183,16 +187,43 @@ def _of_spans(
     else:
         found = spans.weighed(votes, anchors, texts)
     labels = found.rows[_by_id(found.rows["id"])]
-    volumes = votes["annotator"].drop_nulls().value_counts().sort("annotator")
     return replace(
         result,
         converged=found.converged,
-        annotators=tuple(FittedAnnotator(name, n, None, None) for name, n in volumes.iter_rows()),
+        annotators=_volumes(votes),
         warnings=() if found.converged else (_unconverged(None),),
         _labels=labels,
         _posteriors=partial(found.probabilities, labels["id"]),
         _spans=found.spans,
     )
+
+
+def _of_sets(
+    result: Aggregation, task: Task, votes: pl.DataFrame, anchors: pl.DataFrame
+) -> Aggregation:
+    found = by_member(votes, anchors, task, weighs=result.method == "auto")
+    by_id = _by_id(found.rows["id"])
+    if found.undefined:
+        result = replace(result, method="majority", undefined=found.undefined)
+    return replace(
+        result,
+        classes=tuple(found.members),
+        converged=found.converged,
+        annotators=_volumes(votes),
+        notes=() if found.has_columns else (_without_columns(len(found.members)),),
+        warnings=() if found.converged else (_unconverged(None),),
+        _labels=found.rows[by_id],
+        _posteriors=partial(found.probabilities, by_id) if found.has_columns else None,
+    )
+
+
+def _volumes(votes: pl.DataFrame) -> tuple[FittedAnnotator, ...]:
+    volumes = votes["annotator"].drop_nulls().value_counts().sort("annotator")
+    return tuple(FittedAnnotator(name, n, None, None) for name, n in volumes.iter_rows())
+
+
+def _without_columns(labels: int) -> str:
+    return f"With {counted(labels, 'label')}, the p_ columns are left out."
 
 
 def _by_id(ids: pl.Series) -> Codes:
@@ -249,8 +280,8 @@ def _notes(
     fit: Fit,
     has_columns: bool,
 ) -> Iterator[str]:
-    if (kind := kind_of(task)).is_set:
-        yield "Each whole set counts as one class."
+    if (kind := kind_of(task)).is_set and len(ballots.row):
+        yield f"{used.method} takes each whole set for one class, where auto weighs each member."
     if asked.ordinal and not kind.is_numeric and used.method in ("dawid-skene", "glad"):
         yield f"{used.method} does not use the order of the labels."
     if used.ordinal and not (asked.ordinal or kind.is_ordered):
@@ -260,7 +291,7 @@ def _notes(
     if used.method == "minimax" and fit.priors is not None:
         yield "One class dominates, so minimax took the classes' shares from the votes."
     if not has_columns:
-        yield f"With {counted(len(ballots.classes), 'label')}, the p_ columns are left out."
+        yield _without_columns(len(ballots.classes))
     if used.method not in ("majority", "glad") and not is_reportable(ballots):
         yield f"The confusion matrices have over {MOST_REPORTED:,} cells, and are not reported."
 
