@@ -23,8 +23,10 @@ _MOST_MEASURED, _FEWEST_MEASURED, _VOTES_TO_READ = 64, 8, 4_000_000
 
 @dataclass(frozen=True)
 class Balance:
-    """`labelled` rows have a label. `classes` counts them by class, unless labels are numbers or
-    spans; a row with a set of classes counts for each."""
+    """`labelled` rows have a label. `classes` counts them by class, where labels have classes.
+
+    A row counts once for each class of its set, and for each type among its spans.
+    """
 
     version: str
     labelled: int
@@ -96,8 +98,8 @@ def _steps_from(catalog: Catalog, commit: Commit, task: Task, first: int) -> dic
     for side, sign in (("label", 1), ("old_label", -1)):
         labelled = moves.drop_nulls(side).select(DEPTH, "len", name=side)
         parts = [labelled.with_columns(name=pl.lit(None, pl.String))]
-        if kind_of(task).classifies:
-            named = labelled.with_columns(name=class_names(labelled["name"], task))
+        if kind_of(task).classifies or kind_of(task).marks_text:
+            named = labelled.with_columns(name=class_names(labelled["name"], task).list.unique())
             parts.append(named.explode("name").drop_nulls("name"))
         for depth, name, rows in pl.concat(parts).group_by(DEPTH, "name").sum().sort("name").rows():
             steps[depth][name] += sign * rows

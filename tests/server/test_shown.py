@@ -194,7 +194,7 @@ def test_every_annotator_can_be_reached(repo, serve):
     assert "(1 of 1,770" in pairs
 
 
-def test_rows_are_found_by_a_type_of_span(repo):
+def test_rows_are_found_by_a_type_of_span(repo, serve):
     person, place = (0, 3, "PER"), (7, 11, "LOC")
     labels = {"both": [person, place], "twice": [person, (7, 11, "PER")], "none": []}
     repo.commit(
@@ -202,6 +202,8 @@ def test_rows_are_found_by_a_type_of_span(repo):
     )
     found = {name: [row.id for row in repo.rows(label=name).rows] for name in ("PER", "LOC", "PE")}
     assert found == {"PER": ["both", "twice"], "LOC": ["both"], "PE": []}
+    assert repo.trend().balance[-1].classes == {"PER": 2, "LOC": 1}
+    assert '<option value="LOC">' in serve(repo).get("/rows").text
 
 
 def test_changes_are_found_by_the_type_of_a_span_that_changed(repo):

@@ -15,7 +15,7 @@ def history(page: Page, offset: Offset = 0) -> HTMLResponse:
     trend, bands = None, []
     if page.task is not None:
         trend = page.repository.trend(page.head.commit, task=page.task.name, agreement=False)
-        bands = charts.bands(trend.balance, page.task.labels, kind_of(page.task).is_set)
+        bands = charts.bands(trend.balance, page.task.labels, kind_of(page.task).is_list)
     return page.show("history.html", offset=offset, trend=trend, bands=bands, charts=charts)
 
 

@@ -77,8 +77,8 @@ def without_options(texts: Iterable[str]) -> tuple[str, ...]:
 
 def no_classes(task: Task) -> str:
     """Why a task has no balance of classes to show."""
-    if (kind := kind_of(task)).classifies:
-        return "No row has a label yet."
+    if (kind := kind_of(task)).classifies or kind.marks_text:
+        return f"No row has a {'span' if kind.marks_text else 'label'} yet."
     return f"This task's labels are {kind.plural}, not classes."
 
 
