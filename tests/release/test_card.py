@@ -73,7 +73,7 @@ def test_any_label_or_name_stays_text(card):
     assert set(parsed.data["lineage"]["labels"]["label"]) == {"no", ODD, LINES, "1e3"}
     page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(parsed.text)
     shown = [html.unescape(text) for text in re.findall(r"<(?:td|h1)>([^<]*)</", page)]
-    assert shown.count(ODD) == 4
+    assert shown.count(ODD) == 5  # the title, a class, a guideline, an annotator and a model
     assert not re.search("<i>|<a |<hr|private reason", page)
 
 
