@@ -125,6 +125,36 @@ def test_corrections_alone_are_not_the_sample(repo, rows):
     assert (named.sample, named.figures[0].value) == (50, approx(0.5))
 
 
+@pytest.mark.parametrize(
+    ("kind", "one", "both"),
+    [
+        ("set", '["a"]', '["a","b"]'),
+        ("spans", '[[0,1,"a"]]', '[[0,1,"a"],[1,2,"b"],[2,3,"b"]]'),
+    ],
+)
+def test_a_class_that_one_of_two_people_gave_counts_half(repo, rows, kind, one, both):
+    repo.init(kind=kind)
+    repo.commit(rows.select("id", "text", label=pl.lit(both)), **MODEL)
+    for name, label in (("p1", one), ("p2", both)):
+        repo.commit(rows.head(20).select("id", label=pl.lit(label)), annotator=name)
+    found = repo.stats(sample_where="id::int < 20").estimates.figures
+    assert {each.label: each.value for each in found} == {"a": 1, "b": 0.5}
+
+
+@pytest.mark.parametrize("size", [10, 30])
+def test_intervals_hold_the_true_mean_where_the_model_seldom_errs(size):
+    draw, rows, held = np.random.default_rng(0), pl.Series(range(1000)), 0
+    for _ in range(100):
+        truth = draw.normal(50, 10, len(rows))
+        said = np.where(draw.random(len(rows)) < 0.05, 70, truth)
+        people, model = (
+            pl.DataFrame({"row": rows, "class": "", "value": v}) for v in (truth, said)
+        )
+        (found,) = best_estimates(Sample(rows[:size], people, {"m1": model}, 1), rows, []).figures
+        held += found.interval[0] <= truth.mean() <= found.interval[1]
+    assert held >= 92
+
+
 def test_the_mean_of_numbers(repo, cli):
     draw = np.random.default_rng(0)
     truth = draw.normal(50, 10, 500).round(1)

@@ -24,7 +24,7 @@ def sample_of(
     kind: LabelsAs,
     where: str | None,
 ) -> tuple[Sample | None, list[str]]:
-    """The sample, if there is one, and notes. `labels` has each row's id and label, in order."""
+    """The sample, if there is one, and notes. `labels` has id, label and status, in order."""
     latest = votes.latest.filter(pl.col("label").ne_missing(votes.task.abstain))
     by_models = latest.filter(annotator_kind="model").drop_nulls(["annotator", "label"])
     if by_models.is_empty():
@@ -32,8 +32,10 @@ def sample_of(
     labels = labels.with_row_index("row")
     by_machines = votes.counted.filter(pl.col("annotator_kind") != "person")["id"]
     theirs = without(labels, by_machines)
-    tied = among(votes.counted, theirs.filter(pl.col("label").is_null())["id"])
-    people = pl.concat([theirs.drop_nulls().select("id", "label"), tied.select("id", "label")])
+    # What a tied set has kept would leave out every member that half of the people gave.
+    tied = among(votes.counted, theirs.filter(status="tied")["id"])
+    settled = without(theirs.drop_nulls("label"), tied["id"])
+    people = pl.concat(each.select("id", "label") for each in (settled, tied))
     if where is None:
         drawn, reach = _handed_out(catalog, votes.task.name, labels.height)
     else:

@@ -79,7 +79,7 @@ def _of_version(
     kind = labels_as(task, rows["label"]) if task else None
     sample, notes = None, list[str]()
     if votes and kind:
-        labels = rows.select(ids, "label")
+        labels = rows.select(ids, "label", "status")
         sample, notes = sample_of(catalog, commit, votes, labels, kind, sample_where)
     if sample_where is not None and sample is None:
         raise InputError(
