@@ -12,7 +12,7 @@ from lineage.history.query.cells import cells_of
 from lineage.history.query.votes import TaskVotes
 from lineage.model import numbers, progress
 from lineage.model.columns import Task, column_key
-from lineage.model.frames import aligned
+from lineage.model.frames import aligned, among
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.preference import ANSWERS, winners
 from lineage.quality.agreement import voters
@@ -47,15 +47,17 @@ def judge(
     del stored  # it holds every event
     names = _models(catalog, votes, names)
     is_judged = pl.col("annotator").is_in(names).fill_null(False)
-    answers = votes.filter(pl.col("label").is_not_null(), pl.col("label").ne_missing(task.abstain))
-    answers = answers.filter(is_judged | voters.BY_PERSON)
+    is_answer = pl.col("label").is_not_null() & pl.col("label").ne_missing(task.abstain)
+    people = votes.filter(is_answer, voters.BY_PERSON, ~is_judged)
+    # A model has often labelled far more rows than people have, and those need no reading.
+    answers = pl.concat([people, among(votes.filter(is_answer, is_judged), people["id"])])
     labels = Labels.of(task, answers["label"], ordinal or is_evident)
-    bench = _Bench(catalog, commit, task, Panel.of(answers.filter(~is_judged), labels), by)
+    bench = _Bench(catalog, commit, task, Panel.of(people, labels), by)
     found = []
     with progress.step("Judging", len(names)) as advance:
         for name in names:
             own = answers.filter(annotator=name)
-            abstentions = votes.filter(annotator=name).height - own.height
+            abstentions = votes.filter(~is_answer, annotator=name).height
             found.append(bench.judgement(name, own, epsilon, abstentions))
             advance(1)
     found.sort(key=lambda each: (-(each.winning_rate or 0), -(each.advantage or 0)))
