@@ -9,15 +9,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from lineage.quality.agreement.results import Interval
 from lineage.quality.agreement.tallies import Tallies
 from lineage.quality.arrays import Floats
 
-# How often an interval may miss, and how many standard errors it reaches for that.
+# How often an interval may miss.
 MISS = 0.05
-Z = float(ndtri(1 - MISS / 2))
 # Less than this is rounding error.
 TINY = 1e-12
 

@@ -14,11 +14,11 @@ from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Task, column_key
 from lineage.model.frames import aligned
+from lineage.model.intervals import Z
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.parts import Parts
 from lineage.model.ordering import as_people_count
 from lineage.quality.agreement import voters
-from lineage.quality.agreement.estimate import Z
 from lineage.quality.agreement.figures import why_no_overlap
 from lineage.quality.agreement.steps import INFERRED, shows_scale, steps_of
 from lineage.quality.annotators import marking, notes

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from lineage.quality.agreement.estimate import MISS, TINY, Z
+from lineage.model.intervals import Z
+from lineage.quality.agreement.estimate import MISS, TINY
 from lineage.quality.annotators.accuracy import accuracies, confusion_tables
 from lineage.quality.annotators.flags import ENOUGH_VOTES, LEAD_ON_GOLD, NEARLY_ALWAYS
 from lineage.quality.annotators.results import Annotator, Bias, Flag
