@@ -234,3 +234,15 @@ def test_a_tied_row_offers_its_spans_where_their_words_now_are(serve, repo):
     for page in (Read(client, "/row", id="a"), Read(client, "/review")):
         (desk,) = (given["data-desk"] for _, given in page.tags if "data-desk" in given)
         assert set(re.findall(r'"(?:start|end)\W+(\d+)', desk)) == {"5", "8"}
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [{"search": "TWO"}, {"label": "art"}, {"at": "v1", "status": "unlabelled", "search": "two"}],
+)
+def test_a_download_has_the_rows_of_its_page(serve, two_tasks, filters):
+    client = serve(two_tasks)
+    page = Read(client, "/rows", task="topic", **filters)
+    two_tasks.rm("b")
+    saved = client.get(link_with(page, "format=csv")).content
+    assert pl.read_csv(saved)["id"].to_list() == page.rows == ["b"]

@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from lineage.formats.registry import FORMATS
 from lineage.server.pages.frame import Page
+from lineage.server.pages.rows import filters_at
 from lineage.server.sending import sent
 from lineage.server.turns import turns_of
 
@@ -38,9 +39,7 @@ async def download(
                 file,
                 page.visit.commit_of(at),
                 search=search,
-                label=label or None,
-                status=status or None,
-                task=page.task.name if page.task and (label or status) else None,
+                **filters_at(page, at, label, status),
                 format=format,
             )
             on_failure.pop_all()
