@@ -15,6 +15,9 @@ from tests.server.stores import LONG, ODD, fill_with_odd_values, table
 PAGES = "/ /diff /rows /sql /review /upload /guidelines /annotators /checks /graph".split()  # noqa: SIM905
 
 
+FILES = ("/guidelines/document", "/rows/download")
+
+
 class Read(HTMLParser):
     def __init__(self, client, path, code=200, **parameters):
         super().__init__()
@@ -53,7 +56,7 @@ def test_every_kind_of_link_leads_to_a_page_where_values_stay_text(odd):
         link = urlsplit(address := waiting.pop())
         query = parse_qs(link.query)
         kind = (link.path, *sorted(query), *query.get("view", ()))
-        is_elsewhere = query.get("branch", ["main"]) != ["main"] or "document" in link.path
+        is_elsewhere = query.get("branch", ["main"]) != ["main"] or link.path in FILES
         if kind in seen or len(query) > 3 or is_elsewhere:
             continue
         seen.add(kind)
