@@ -98,5 +98,6 @@ def test_every_method_that_writes_is_played():
         or "_write" in inspect.getsource(method)
     }
     writing.remove("import_git")  # it needs a git repository, and has tests of its own
+    writing.remove("try_commit")  # it is always a dry run
     played = {*START, *USUAL, *" ".join(THEMES).split()}
     assert played == STEPS.keys() == {name for name in writing if name[0] != "_"} | {"clone"}

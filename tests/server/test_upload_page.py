@@ -105,6 +105,19 @@ def test_a_file_without_a_header_gets_its_roles_by_number(page, repo, write):
     assert [row.label for row in repo.rows().rows] == ["pos", "pos"]
 
 
+def test_a_preview_is_not_committed_under_another_name(page, repo, write):
+    repo.commit(table("id text label", ("a", "one", "pos")))
+    first, second = (repo.add_token(name, write=True).secret for name in ("ann1", "ann2"))
+    page.set_extra_http_headers({"Authorization": f"Bearer {first}"})
+    choose(page, write("a.csv", "id,label\na,neg\n"))
+    expect(page.locator("#signed")).to_contain_text("as ann1")
+    page.set_extra_http_headers({"Authorization": f"Bearer {second}"})
+    page.get_by_role("button", name="Commit").click()
+    expect(page.locator("#signed")).to_contain_text("as ann2")
+    page.set_extra_http_headers({})
+    assert len(repo.log()) == 1
+
+
 def test_a_query_s_csv_file_tells_excel_its_encoding(page, repo):
     repo.commit(table("id text", ("a", "時間")))
     page.visit("/sql")

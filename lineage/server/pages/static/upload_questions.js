@@ -53,7 +53,7 @@ function control(answer, columns, then) {
 // Nothing is passed or run on a page, and each way out begins a line.
 function worded(text, leadsToAnswer) {
   const chosen = (verb) => (verb[0] === "P" ? "Choose " : "choose ");
-  return (leadsToAnswer ? text.replace(/\b([Pp]ass|(first )?run) $/, chosen) : text).replace(/^\. /, ".\n");
+  return (leadsToAnswer ? text.replace(/\b([Pp]ass|(first )?run) $/, chosen) : text).replace(/^\.( |$)/, "\n");
 }
 
 // `then` is called once an answer has been given.
