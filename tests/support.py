@@ -30,5 +30,6 @@ def check_schema(value, name):
 
 
 def files_in(folder):
-    """Everything under a folder, to show that it has not changed."""
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    """Everything under a folder, to show that it has not changed, but a store's notes to git."""
+    paths = (path for path in Path(folder).rglob("*") if not path.match(".lineage/.git*"))
+    return {path: path.read_bytes() for path in paths if path.is_file()}

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,10 @@ CACHE = "cache"
 CHECKPOINTS = f"{CACHE}/checkpoints"
 # A file that changes twice within one step of its file system's clock keeps its times.
 _CLOCK_STEP_SECONDS = 2
+_FOR_GIT = {
+    ".gitignore": b"# Share a store with `lineage push`. Erasure cannot reach git's history.\n*\n",
+    ".gitattributes": b"# Other line ends would break the manifests' seals.\n* -text\n",
+}
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,17 @@ class Store:
         checkpoints, era = self.checkpoints() if catalog.erased_ids else (), catalog.era
         outdated = (self.path / CHECKPOINTS / n for n in checkpoints if not n.startswith(era))
         return [*filter(Path.exists, paths), *outdated]
+
+    def guard_against_git(self) -> None:
+        """A file that a user has edited stays. One that was cut short is written again."""
+        for name, text in _FOR_GIT.items():
+            with suppress(OSError):  # no reason to fail a write that has happened
+                path = self.path / name
+                found = path.read_bytes() if path.exists() else b""
+                if found != text and text.startswith(found) and self.manifest_count():
+                    durable.remove(path)
+                    durable.write_new(path, text)
+                    durable.sync_folder(self.path)
 
     def clear_cache(self) -> None:
         """Digests hold nothing of a row, and may be the files of anybody who has read the store."""

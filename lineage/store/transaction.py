@@ -147,6 +147,7 @@ class Transaction:
         if not self.dry_run:
             if self.catalog.manifests and not self.has_published:
                 durable.sync_folder(self.store.path / manifests.FOLDER)
+            self.store.guard_against_git()
             try:
                 durable.remove_for_good(self.store.undeleted(self._newest))
             except PermissionError:

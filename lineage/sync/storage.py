@@ -99,7 +99,9 @@ class Folder:
 
     def publish(self, path: str, data: bytes) -> bool:
         with self._anchor.held():
-            return put_manifest(self._root, path, data)
+            is_first = put_manifest(self._root, path, data)
+        Store(self._root).guard_against_git()
+        return is_first
 
     def delete(self, paths: list[str]) -> None:
         with self._anchor.held():

@@ -54,7 +54,9 @@ def test_a_frozen_store_opens_whole_and_takes_a_commit(frozen, tmp_path, write):
     assert [each.name for each in named] == ["main", "trial", "m1", "origin"]
     assert (repo.locks()[0].value, repo.erasures()[0].ids) == ("test", ("7",))
     assert [each.name for each in repo.tokens()] == ["reader"]
-    for folder in (each for each in repo.path.iterdir() if each.name not in ("manifests", "cache")):
+    for folder in (
+        each for each in repo.path.glob("*/") if each.name not in ("manifests", "cache")
+    ):
         (left := folder / ("a" * 32 + ".parquet")).touch()
         repo.gc()
         assert not left.exists()

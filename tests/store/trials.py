@@ -141,7 +141,7 @@ class Trial:
 def is_tidy(repo):
     verified = repo.verify()
     is_whole = verified.ok and verified.files == len(files_in(repo.path))
-    return is_whole and not list(repo.path.glob("*.*"))
+    return is_whole and not list(repo.path.glob("[!.]*.*"))
 
 
 def version_in(image):
