@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from lineage.store.permissions import inherit, inherit_in_store
+
 
 def write_new(path: Path, data: bytes | memoryview) -> None:
     """Write a file under a name that nothing refers to yet, and sync it."""
@@ -16,6 +18,7 @@ def write_new(path: Path, data: bytes | memoryview) -> None:
 
 def _write(path: Path, data: bytes | memoryview) -> os.stat_result:
     with path.open("xb") as file:
+        inherit_in_store(path)
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
@@ -98,8 +101,9 @@ def remove_for_good(paths: Sequence[Path]) -> None:
         raise refusals[0]
 
 
-def make_folder(folder: Path) -> None:
+def make_folder(folder: Path, inherits: bool = False) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
+        (inherit if inherits else inherit_in_store)(folder)
         sync_folder(folder.parent)

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Self
 
 from lineage.errors import UsageError
-from lineage.store import digests, durable, manifests
+from lineage.store import digests, durable, manifests, permissions
 from lineage.store.catalog import Catalog
 
-FOLDER = ".lineage"
+FOLDER = permissions.STORE_FOLDER
 CACHE = "cache"
 CHECKPOINTS = f"{CACHE}/checkpoints"
 # A file that changes twice within one step of its file system's clock keeps its times.

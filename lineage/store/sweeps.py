@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from lineage.store import durable, manifests
+from lineage.store import durable, manifests, permissions
 from lineage.store.catalog import Catalog
 
 _SUFFIX = ".sweep"
@@ -30,6 +30,7 @@ def strays(catalog: Catalog, paths: Iterable[str]) -> list[str]:
 def begun(store: Path) -> Iterator[Path]:
     folder = store / f"{uuid.uuid4().hex}{_SUFFIX}"
     folder.mkdir()
+    permissions.inherit(folder)
     try:
         yield folder
     finally:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from lineage.errors import RemoteError
-from lineage.store import durable, sweeps
+from lineage.store import durable, permissions, sweeps
 from lineage.store.anchor import Anchor
 from lineage.store.catalog import Catalog
 from lineage.store.store import Store
@@ -83,7 +83,11 @@ class Folder:
         return sizes
 
     def begin_push(self) -> None:
+        named = self._root.parent
         with self._anchor.held():
+            durable.make_folder(named, inherits=permissions.is_a_teams(named.parent))
+        with self._anchor.held():
+            durable.make_folder(self._root, inherits=True)
             sweeps.call_off(self._root)
 
     def read(self, path: str) -> bytes:
