@@ -24,7 +24,7 @@ def is_sound(folder: Path, file: StoredFile) -> bool:
     from xxhash import xxh3_128
 
     with path.open("rb", buffering=0) as stream:
-        quick = hashlib.file_digest(stream, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        quick = hashlib.file_digest(stream, xxh3_128).hexdigest()
         name = xxh3_128(file.sha256.encode()).hexdigest()  # a remote's manifest chose that text
         note = folder / NOTES / f"{name}.{quick}"
         with suppress(OSError):
