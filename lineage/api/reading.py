@@ -170,6 +170,14 @@ class Reading(Base):
         columns = (column for column in commit.body.columns if column.role == "label")
         return [catalog.task_named(column.name, commit) for column in columns]
 
+    def classes(self, at: str = "HEAD", *, task: str | None = None) -> list[str]:
+        """A task's declared classes, and then the others that a version's labels name."""
+        from lineage.history.query.classes import classes_of
+        from lineage.history.query.selection import task_of
+
+        catalog, commit = self._at(at)
+        return classes_of(catalog, commit, task_of(catalog, commit, task))
+
     def checks(self) -> list[Check]:
         """The recorded leak checks of the branch's versions, the newest first."""
         from lineage.history.records.checks import check_of

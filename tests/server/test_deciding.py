@@ -102,6 +102,19 @@ def test_a_tied_row_starts_from_the_spans_that_everybody_marked(page, repo):
     assert json.loads(committed(page, repo)["a"]) == agreed
 
 
+def test_a_rows_page_offers_every_type_and_one_span_replaces_its_rival(page, repo):
+    rivals = (json.dumps(spans((words, "LOC"))) for words in ("New", "New York"))
+    disagree(repo, "spans", *rivals, "a", TEXT)
+    repo.commit(table("id text label", ("b", TEXT, json.dumps(spans(("Ada", "PER"))))))
+    assert repo.classes() == ["PER"]
+    page.visit("/row?id=a")
+    for toggle in page.locator(".toggle").first, page.locator(".toggle").last:
+        toggle.click()
+    drag_over(page, "Bob")
+    press(page, "2", "Enter")
+    assert json.loads(committed(page, repo)["a"]) == spans(("Bob", "PER"), ("New York", "LOC"))
+
+
 def test_the_spans_of_an_edited_text_start_on_their_words(page, repo):
     repo.commit(table("id text label", ("a", TEXT, json.dumps(spans(("New York", "LOC"))))))
     repo.commit(table("id text", ("a", edited := f"Then 🎉 {TEXT}")))

@@ -15,12 +15,9 @@ from starlette.responses import HTMLResponse
 
 from lineage.errors import NotFoundError
 from lineage.history.query.change_pages import BEFORE_ALL
-from lineage.history.query.in_words import label_in_words
 from lineage.history.records.branches import Branch
 from lineage.history.records.log import Version
-from lineage.model.cell_words import texts_in_words
 from lineage.model.columns import Task
-from lineage.model.wording import NO_TEXTS, Texts
 from lineage.repository import Repository
 from lineage.server.access import Reading, Visit
 from lineage.server.api.arguments import PAGE
@@ -130,21 +127,11 @@ class Frame:
     @cached_property
     def classes(self) -> list[str]:
         """Those of the task that are declared or in use."""
-        if self.task is None:
-            return []
-        now = self.repository.trend(task=self.task.name, agreement=False).balance[-1]
-        return list(dict.fromkeys([*self.task.labels, *sorted(now.classes)]))
+        return self.repository.classes(task=self.task.name) if self.task else []
 
     @cached_property
     def _structured(self) -> list[str]:
         return [column.name for column in self.repository.columns() if column.structured]
-
-    def in_words(self, texts: Texts) -> Texts:
-        return texts_in_words(texts, self._structured)
-
-    def label_in_words(self, label: str | None, texts: Texts, stale: bool) -> str | None:
-        """A stale label's spans do not count in the present `texts`."""
-        return label_in_words(self.task or Task(), label, NO_TEXTS if stale else texts)
 
     @property
     def kept(self) -> dict[str, str]:

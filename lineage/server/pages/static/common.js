@@ -14,20 +14,6 @@ export function make(selector, ...children) {
   return element;
 }
 
-// A set without its JSON, as wording.py has it.
-export function inWords(value) {
-  try {
-    const members = JSON.parse(value);
-    if (members.every((each) => typeof each === "string")) return `{${members.join(", ")}}`;
-  } catch {
-    // It is no list.
-  }
-  return value;
-}
-
-export const label = (value, kind = "new") =>
-  value === null ? make("span.label.none", "no label") : make(`bdi.label.${kind}`, { title: value }, inWords(value));
-
 export function table(heads, lines) {
   const cell = (value) => make("td", make("div.text.excerpt", { dir: "auto" }, value));
   return make(

@@ -29,16 +29,21 @@ export function spans({ task, row, draft, give, keys }) {
     return same ?? all[all.push({ start, end, label, on, text, votes: 0 }) - 1];
   }
 
+  // It takes the place of any that it cuts across or retypes. One inside another of another type stays.
+  function accept(span) {
+    for (const other of all.filter(({ text, start, end }) => text === span.text && start < span.end && span.start < end)) {
+      const [before, after] = [other.start - span.start, other.end - span.end];
+      const isNested = before * after <= 0 && (before || after);
+      if (!isNested || other.label === span.label) other.isKept = false;
+    }
+    span.isKept = true;
+  }
+
   function mark(label) {
     const place = selection() ?? selected;
     if (!place) return said.replaceChildren("Select some words first.");
     const { start, end, text } = place;
-    // The new span takes the place of any that it cuts across or retypes. One inside another stays.
-    for (const span of all.filter((each) => each.text === text && each.start < end && start < each.end)) {
-      const isNested = (span.start - start) * (span.end - end) <= 0 && (span.start !== start || span.end !== end);
-      if (!isNested || span.label === label) span.isKept = false;
-    }
-    entry({ start, end, label, on: texts.length > 1 ? text.key : undefined }).isKept = true;
+    accept(entry({ start, end, label, on: texts.length > 1 ? text.key : undefined }));
     select(null);
   }
 
@@ -57,7 +62,8 @@ export function spans({ task, row, draft, give, keys }) {
     redraw(list, all.map((span) => {
       const words = span.text?.points.slice(span.start, span.end).join("") ?? `${span.start}–${span.end}`;
       const toggle = () => {
-        span.isKept = !span.isKept;
+        if (span.isKept) span.isKept = false;
+        else accept(span);
         draw();
       };
       const each = button(words, null, toggle, { className: "toggle", ariaPressed: Boolean(span.isKept) });
