@@ -206,6 +206,16 @@ def test_rows_are_found_by_a_type_of_span(repo, serve):
     assert '<option value="LOC">' in serve(repo).get("/rows").text
 
 
+def test_each_type_of_span_has_a_colour_of_its_own(repo, serve):
+    names = ("LOC", "MISC", "ORG", "PER")
+    label = spans_label((2 * n, 2 * n + 1, name) for n, name in enumerate(names))
+    repo.commit(table("id text label", ("1", "a b c d", label)))
+    client = serve(repo)
+    pages = (client.get(path).text for path in ("/rows", "/row?id=1", "/diff"))
+    drawn = {each for page in pages for each in re.findall(r'hue(\d)" data-label="(\w+)', page)}
+    assert len(drawn) == len(dict(drawn)) == len(names)
+
+
 def test_changes_are_found_by_the_type_of_a_span_that_changed(repo):
     odd = 'é "x"'
     person, place = (0, 3, "PER"), (7, 11, odd)

@@ -4,7 +4,7 @@ A pull renumbers versions and a switch changes the store's own branch, so every 
 branch, and a version by its commit.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated
 from urllib.parse import urlencode
@@ -17,7 +17,8 @@ from lineage.errors import NotFoundError
 from lineage.history.query.change_pages import BEFORE_ALL
 from lineage.history.records.branches import Branch
 from lineage.history.records.log import Version
-from lineage.model.columns import Task
+from lineage.model.columns import Task, column_key
+from lineage.model.kinds.base import kind_of
 from lineage.repository import Repository
 from lineage.server.access import Reading, Visit
 from lineage.server.api.arguments import PAGE
@@ -130,7 +131,21 @@ class Frame:
         return self.repository.classes(task=self.task.name) if self.task else []
 
     @cached_property
-    def _structured(self) -> list[str]:
+    def _shown_tasks(self) -> list[Task]:
+        return [
+            replace(each, labels=tuple(self.repository.classes(task=each.name)))
+            if kind_of(each).marks_text
+            else each
+            for each in self.tasks
+        ]
+
+    def shown_task(self, name: str | None) -> Task | None:
+        """Without a name, the first. It lists every type of span in use, to give each a colour."""
+        named = (t for t in self._shown_tasks if not name or column_key(t.name) == column_key(name))
+        return next(named, None)
+
+    @cached_property
+    def structured(self) -> list[str]:
         return [column.name for column in self.repository.columns() if column.structured]
 
     @property

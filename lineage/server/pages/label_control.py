@@ -1,6 +1,7 @@
 """What static/control/control.js must know of a task and a row, to take a label from a person."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -26,9 +27,11 @@ def task_for_control(
     labels = pl.Series(
         [each for each in stored if each not in (None, task.abstain)], dtype=pl.String
     )
+    # As `Frame.shown_task` has it, so that the editor's colours are those of the votes.
+    coloured = replace(task, labels=tuple(dict.fromkeys([*task.labels, *classes])))
     names = list(kind.own_classes or task.labels)
     if kind.names_classes and task.takes_any_label and not kind.has_fixed_classes:
-        names = in_order({*names, *classes, *classes_in_order(labels, task)}, task.labels)
+        names = in_order({*coloured.labels, *names, *classes_in_order(labels, task)}, task.labels)
     names = [name for name in names if name != task.abstain]
     return {
         "name": task.name,
@@ -36,7 +39,7 @@ def task_for_control(
         "control": _control(kind),
         "classes": names,
         "words": [label_in_words(task, name) for name in names] if kind.is_one_class else names,
-        "hues": [hue(task, name) for name in names] if kind.marks_text else [],
+        "hues": [hue(coloured, name) for name in names] if kind.marks_text else [],
         "takesNew": task.takes_any_label and not kind.has_fixed_classes,
         "formerNames": task.former_names,
         "abstain": task.abstain,

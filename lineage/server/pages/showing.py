@@ -128,11 +128,6 @@ def few_turns(turns: Sequence[Turn], search: str) -> Sequence[Turn]:
     return turns[start : start + _TURNS]
 
 
-def task_named(tasks: Sequence[Task], name: str | None) -> Task | None:
-    """Without a name, the first."""
-    return next((t for t in tasks if not name or column_key(t.name) == column_key(name)), None)
-
-
 def has_parts(task: Task | None) -> bool:
     """Whether two labels can differ in part, so that votes are best read beside each other."""
     return task is not None and (kind_of(task).is_list or kind_of(task).is_written)
@@ -168,7 +163,7 @@ def in_words(task: Task | None, label: str | None, texts: Texts) -> str | None:
 
 
 def hue(task: Task, name: str) -> int:
-    """A type of span has one colour on every page."""
+    """The types that a task lists get different colours, while those last."""
     return (task.labels.index(name) if name in task.labels else crc32(name.encode())) % _HUES
 
 
