@@ -83,7 +83,7 @@ def test_every_other_route_of_the_app_is_closed_to_an_annotator(project, ann1):
         if (response.status_code, response.headers.get("location")) != closed:
             reached.add(f"{method} {path}")
     assert reached == {
-        "GET /api/v1/me",
+        *("GET /label", "GET /label/guideline", "GET /api/v1/me"),
         *("GET /api/v1/sheets", "GET /api/v1/sheet", "POST /api/v1/answers"),
     }
     assert project.log() == before
@@ -173,6 +173,14 @@ def test_a_locked_row_is_not_named(repo, serve, tmp_path):
     repo.lock("test")
     refused = Caller(serve(repo), repo, "ann1").answer((1, "pos"))
     assert (refused.status_code, "secret" in refused.text) == (423, False)
+
+
+def test_gold_from_a_locked_split_takes_its_answers(repo, serve, tmp_path):
+    repo.commit(table("id text split", ("r0", "Parcel 0", "train"), ("r1", "Parcel 1", "test")))
+    repo.commit(table("id label", ("r1", "pos")), adjudicate=True)
+    repo.lock("test")
+    repo.assign("ann1", tmp_path / "b1", gold=1)
+    assert Caller(serve(repo), repo, "ann1").answer((1, "neg"), (2, "neg")).json()["answered"] == 2
 
 
 def test_a_preference_names_the_side_that_was_shown(repo, serve, tmp_path):

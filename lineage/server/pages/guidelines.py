@@ -1,7 +1,5 @@
 """Guidelines, their documents, and how two of them differ."""
 
-from urllib.parse import quote
-
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse, Response
 
@@ -10,6 +8,7 @@ from lineage.history.query.change_pages import BEFORE_ALL
 from lineage.history.records.guidelines import as_text
 from lineage.model.word_marks import word_marks
 from lineage.server.pages.frame import AnyPage, Frame, Page
+from lineage.server.pages.rendering import download
 
 router = APIRouter()
 
@@ -52,10 +51,7 @@ def _changes_under(page: Frame, name: str) -> str | None:
 
 @router.get("/guidelines/document")
 def document(page: AnyPage, name: str) -> Response:
-    """Always as a download, because a document may be a page with scripts of its own."""
     data = page.repository.guideline_document(name)
     if data is None:
         raise NotFoundError(f"the guideline {quoted(name)} has no document")
-    file = quote(page.repository.guideline(name).file or name, safe="")
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{file}"}
-    return Response(data, media_type="application/octet-stream", headers=headers)
+    return download(page.repository.guideline(name).file or name, data)

@@ -1,7 +1,9 @@
 """The templates, in which every value is escaped."""
 
+from urllib.parse import quote
+
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, Response
 
 from lineage.reports.long_names import with_names_cut
 from lineage.reports.pages import templates
@@ -15,6 +17,12 @@ _templates.globals |= {"words": wording, "showing": showing}
 def render(template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     html = with_names_cut(_templates.get_template(template).render(values))
     return HTMLResponse(html.encode(errors="replace"), status)
+
+
+def download(name: str, data: bytes) -> Response:
+    """A user's document is never shown, because it may be a page with scripts of its own."""
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(data, media_type="application/octet-stream", headers=headers)
 
 
 def error_page(request: Request, problem: Problem) -> HTMLResponse:
