@@ -167,6 +167,27 @@ def test_what_the_lead_does_meanwhile_stands(project, ann1):
     assert ann1.lines() == []
 
 
+@pytest.mark.parametrize("declared", [LABELS, None])
+@pytest.mark.parametrize("names", [{"pos": "neg", "neg": "pos"}, {"pos": "good"}, {"pos": "neu"}])
+def test_a_sheet_keeps_its_names_through_a_remap(repo, serve, tmp_path, declared, names):
+    repo.init(labels=declared)
+    repo.commit(
+        table("id text label", *((f"secret-{n}", f"Parcel {n}", x) for n, x in enumerate(LABELS)))
+    )
+    repo.assign("ann1", tmp_path / "b1", where="true")
+    ann1 = Caller(serve(repo), repo, "ann1")
+    ann1.answer((1, "pos"))
+    repo.remap(names)
+    ann1.answer((2, "pos"), (3, "neg")).raise_for_status()
+    sheet = ann1.get("/sheet", code=ann1.code).json()
+    assert sorted(sheet["labels"]) == sorted(LABELS)
+    shown = "neu" if names["pos"] == "neu" else "pos"
+    assert [line["label"] for line in sheet["lines"]] == [shown, shown, "neg"]
+    stored = dict(repo.sql("SELECT id, label FROM votes").rows())
+    meant = [names["pos"], names["pos"], names.get("neg", "neg")]
+    assert [stored[id_of(line)] for line in sheet["lines"]] == meant
+
+
 def test_a_locked_row_is_not_named(repo, serve, tmp_path):
     repo.commit(table("id text split", ("secret-0", "Parcel 0", "test")))
     repo.assign("ann1", tmp_path / "b1")

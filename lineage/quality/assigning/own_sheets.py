@@ -10,17 +10,23 @@ import polars as pl
 
 from lineage.errors import NotFoundError, quoted
 from lineage.history.query.export import rows_of, structured_names
+from lineage.history.query.memo import Memo
+from lineage.history.read.class_names import remaps_at
 from lineage.history.read.timeline import Timeline
 from lineage.history.records import guidelines
 from lineage.history.records.batches import Batch, batches, returned_in
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, last_per_id
 from lineage.model.kind_registry import TaskKind
-from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.base import kind_of, with_names
 from lineage.model.kinds.preference import other_sides
 from lineage.model.kinds.text import Shape, shape_of
+from lineage.model.remaps import declared_under, renaming
 from lineage.quality.assigning.sheets import as_shown, classes_offered, text_columns
 from lineage.store.catalog import Catalog
+
+# A batch's classes and the shape of its answers, which take a reading of all its version's labels.
+_choices = Memo[tuple[tuple[str, ...], Shape | None]](64)
 
 
 @dataclass(frozen=True)
@@ -84,23 +90,30 @@ def opened(
 ) -> OpenSheet:
     if (batch := _own(catalog, annotator).get(code)) is None:
         raise NotFoundError(f"{quoted(annotator)} has no sheet {quoted(code)}")
-    lines, task, columns = _answers(batch, code), batch.task, text_columns(batch.commit)
+    lines, task, columns = _answers(batch, code), _as_handed_out(batch), text_columns(batch.commit)
+    classes, shape = _choices.get(
+        catalog,
+        (batch.commit.id, task, task.takes_any_label),
+        lambda: (tuple(classes_offered(batch.commit, task)), _shape(batch)),
+    )
     summary = _summary(batch, code, lines)
     shown = lines.slice(offset, 0 if summary.closed else limit)
     texts: list[dict[str, str | None]] = []
     if shown.height:
         stored = pl.concat(rows_of(catalog, batch.commit, columns, None, False, shown["id"]))
         texts = as_shown(shown, stored, columns).select(c.name for c in columns).to_dicts()
-    given = shown.select("line", "label", "reason").rows()
+    now = renaming(task.remaps, batch.task.remaps)
+    then = {new: old for old, new in now.items() if new in now or new not in classes}
+    given = shown.select("line", with_names(shown["label"], batch.task, then), "reason").rows()
     blank = lines["label"].is_null().arg_true()
     document = guidelines.document_of(catalog, summary.guideline or "")
     return OpenSheet(
         **vars(summary),
         kind=task.kind,
-        labels=tuple(classes_offered(batch.commit, task)),
+        labels=classes,
         declared=not task.takes_any_label,
         abstain=task.abstain,
-        shape=_shape(batch),
+        shape=shape,
         has_document=document is not None,
         document=guidelines.as_text(document),
         structured=tuple(structured_names(columns)),
@@ -133,6 +146,13 @@ def _answers(batch: Batch, code: str) -> pl.DataFrame:
     last = aligned(lines["id"], last_per_id(own.sort("time", maintain_order=True)))
     label = other_sides(last["label"], lines["shown_first"].eq_missing("b"))
     return lines.with_columns(label, last["reason"])
+
+
+def _as_handed_out(batch: Batch) -> Task:
+    """Its classes keep the names that the guideline uses, and by which a returned sheet is read."""
+    task = batch.task
+    then = remaps_at(batch.commit, task.name)
+    return replace(task, labels=declared_under(task.labels, task.remaps, then), remaps=then)
 
 
 def _shape(batch: Batch) -> Shape | None:
