@@ -11,6 +11,7 @@ from lineage.server.pages import (
     graph,
     guidelines,
     history,
+    label,
     login,
     review,
     row,
@@ -25,6 +26,6 @@ __all__ = ["error_page", "router"]
 router = APIRouter()
 for _page in (
     *(history, diff, rows, downloads, row, review, upload),
-    *(guidelines, annotators, batches, checks, graph, sql, login),
+    *(guidelines, annotators, batches, label, checks, graph, sql, login),
 ):
     router.include_router(_page.router)
