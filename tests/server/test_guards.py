@@ -153,7 +153,6 @@ def test_only_this_machine_is_served_without_tokens(cli, repo, monkeypatch, opti
 
 
 def test_what_keeps_it_from_starting(cli, repo, monkeypatch):
-    assert "no store" in cli("serve --port 0", 1).stderr
     repo.init()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -164,5 +163,8 @@ def test_what_keeps_it_from_starting(cli, repo, monkeypatch):
 
 def test_the_command_prints_its_address(cli, repo, monkeypatch):
     monkeypatch.setattr(running.Service, "run", lambda service: service._socket.close())
+    said = cli("serve --port 0")
+    assert "The first upload makes it" in said.stdout + said.stderr
+    assert "lineage token add" in cli("serve --allow-host lab.example", 2).stderr
     repo.init()
     assert re.fullmatch(r"http://127\.0\.0\.1:[0-9]+", cli.json("serve --port 0")["url"])
