@@ -9,7 +9,6 @@ import polars as pl
 
 from lineage.history.query.memo import Memo
 from lineage.history.query.past_votes import PastVotes
-from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.columns import DEPTH, Task, column_key, keys_of
 from lineage.model.display import Result
@@ -79,14 +78,14 @@ def trend(catalog: Catalog, commit: Commit, task: Task, with_agreement: bool) ->
         classes = {name: n for name, n in rows.items() if n and name is not None}
         balance.append(Balance(each.version, rows[None], classes))
     agreement, votes = [], PastVotes(catalog, commit, task)
-    aliases, is_scale = tuple(catalog.aliases.items()), partial(_is_scale, catalog, commit, task)
-    for each in _to_measure(commit.line, task) if with_agreement else ():
+    aliases, is_scale = tuple(catalog.aliases.items()), partial(_is_scale, votes, commit, task)
+    for each in reversed(_to_measure(commit.line, task)) if with_agreement else ():
         # The newest votes say whether it is a scale, so that every alpha is of one level.
         is_evident = _evident.get(catalog, (commit.id, task, aliases), is_scale)
         key = (each.id, task, aliases, is_evident)
         figures = _measured.get(catalog, key, partial(_measure, votes, each, task, is_evident))
         agreement.append(Agreement(each.version, *figures))
-    return Trend(task.name, tuple(balance), tuple(agreement))
+    return Trend(task.name, tuple(balance), tuple(reversed(agreement)))
 
 
 def _steps_from(catalog: Catalog, commit: Commit, task: Task, first: int) -> dict[int, _Step]:
@@ -125,10 +124,10 @@ def _to_measure(line: Sequence[Commit], task: Task) -> list[Commit]:
     return [*changing[:-1:stride], *changing[-1:]]
 
 
-def _is_scale(catalog: Catalog, commit: Commit, task: Task) -> bool:
+def _is_scale(votes: PastVotes, commit: Commit, task: Task) -> bool:
     from lineage.quality.agreement.steps import shows_scale
 
-    return shows_scale(task, TaskVotes(catalog, commit, task).latest)
+    return shows_scale(task, votes.latest(commit))
 
 
 def _measure(votes: PastVotes, commit: Commit, task: Task, is_evident: bool) -> _Measured:

@@ -24,10 +24,15 @@ class PastVotes:
         self._depth, self._latest = 0, list[pl.DataFrame]()
 
     def latest(self, commit: Commit) -> pl.DataFrame:
-        """As `TaskVotes.latest`, with numbers as `id` and `annotator`. Ask for the oldest first."""
-        assert commit.depth >= self._depth
+        """As `TaskVotes.latest`, with numbers as `id` and `annotator`.
+
+        It is quickest for a commit near the one that was last asked for.
+        """
         is_made, events = pl.col(DEPTH) <= commit.depth, self._events.drop("name")
-        is_touched = is_among(events.filter(is_made, pl.col(DEPTH) > self._depth)["id"])
+        older, newer = sorted((self._depth, commit.depth))
+        is_between = pl.col(DEPTH).is_between(older, newer, closed="right")
+        is_touched = is_among(events.select("id", DEPTH).filter(is_between)["id"])
+        is_touched = is_touched if self._depth else pl.lit(True)
         new = rules.latest_votes(rules.live(events.filter(is_made, is_touched)))
         new = new.select("id", "label", "annotator_kind", "guideline", annotator="voter")
         self._latest = [*(part.filter(~is_touched) for part in self._latest), new]
