@@ -24,24 +24,42 @@ def differences(commits: Sequence[Commit], start: Line, end: Line, task: str | N
     and then goes forward through those of `end`. `steps` lists each one's credit, for filters.
     Such lists are slow to make, so it is null for a row with one step, whose line has that credit.
     A row that came or went has the label of `task` and no other's credit, or else the first task's.
+    Most rows come with one label at most and then stay as they are. Such `arrivals` are not netted.
     """
     in_range = f"""{_DEPTH} > least({start.fork}, {end.fork})
         AND {_DEPTH} <= greatest({start.top}, {end.top}) AND ({start.holds()}) != ({end.holds()})"""
     placed = f"""{_DEPTH} AS depth, {end.holds()} AS forward, if(forward, depth, -depth) AS turn"""
     first_task = literal(task or next(iter(columns_ever(commits, "label").values()), ""))
     of_task = f"""WHERE by_cell OR role != 'label' OR "column" = {first_task}""" if task else ""
+    is_step = "old_label IS DISTINCT FROM label" + (f" AND task = {first_task}" if task else "")
+    last_credit = ", ".join(
+        f"if(task IS NULL, r.{each}, l.{each})"
+        for each in ("annotators", "guideline", "reason", "labelled_at")
+    )
     # Between two versions of one line every step goes the same way, and the window is slow.
     on_one_line = start.fork == start.top and end.fork == end.top
     one_way = "QUALIFY count(DISTINCT forward) OVER (PARTITION BY id, task) = 1"
     return f"""
-    WITH row_lines AS (
+    WITH all_rows AS NOT MATERIALIZED (
         SELECT id, change, text_edited, attributes_edited, [annotator] AS annotators,
             guideline, reason, NULL::TIMESTAMP AS labelled_at, {placed}
         FROM _rows WHERE {in_range}
-    ), label_lines AS (
+    ), all_labels AS NOT MATERIALIZED (
         SELECT id, task, old_label, label, confirmed, annotators, guideline,
             coalesce(retraction_reason, reason) AS reason, labelled_at, {placed}
         FROM _labels WHERE {in_range}
+    ), arrivals AS MATERIALIZED (
+        SELECT id FROM (
+            SELECT id, turn, change = 'added' AS comes, true AS is_step FROM all_rows
+            UNION ALL
+            SELECT id, turn, false, {is_step} FROM all_labels
+            SEMI JOIN (FROM all_rows WHERE change = 'added') USING (id)
+        ) GROUP BY id
+        HAVING bool_or(comes) AND min(turn) = max(turn) AND min(turn) > 0 AND count_if(is_step) <= 2
+    ), row_lines AS (
+        FROM all_rows ANTI JOIN arrivals USING (id)
+    ), label_lines AS (
+        FROM all_labels ANTI JOIN arrivals USING (id)
     ), ends AS (
         SELECT id, arg_min(change != if(forward, 'added', 'removed'), turn) AS was,
             arg_max(change != if(forward, 'removed', 'added'), turn) AS stays,
@@ -74,7 +92,7 @@ def differences(commits: Sequence[Commit], start: Line, end: Line, task: str | N
             arg_max_null(reason, recency) AS last_reason,
             arg_max_null(labelled_at, recency) AS last_labelled_at,
             arg_max(depth, recency) AS last_depth, min(turn) < 0 AND max(turn) > 0 AS on_both_lines,
-            list({{'annotators': annotators, 'guideline': guideline}})
+            list({_credit()})
                 FILTER (id IN (SELECT id FROM steps GROUP BY id HAVING count(*) > 1)) AS steps
         FROM placed {of_task} GROUP BY id, was, stays, unit, cell
     ), judged AS (
@@ -97,6 +115,13 @@ def differences(commits: Sequence[Commit], start: Line, end: Line, task: str | N
     WHERE change != 'reverted' OR NOT on_both_lines AND (
         unit = 'label' OR id NOT IN (SELECT id FROM judged WHERE change != 'reverted')
     )
+    UNION ALL
+    SELECT id, 'added', NULL, if(task = {first_task}, old_label, NULL),
+        if(task = {first_task}, label, NULL), {last_credit}, r.depth,
+        if(task IS NULL OR {_credit("r.")} IS NOT DISTINCT FROM {_credit("l.")},
+            NULL, [{_credit("r.")}, {_credit("l.")}])
+    FROM (FROM all_rows SEMI JOIN arrivals USING (id)) AS r
+    LEFT JOIN (FROM all_labels SEMI JOIN arrivals USING (id) WHERE {is_step}) AS l USING (id)
     UNION ALL
     SELECT id, 'confirmed', task, label, label, annotators, guideline, reason, labelled_at, depth,
         NULL
@@ -133,6 +158,10 @@ def _cell_steps(commits: Sequence[Commit], start: Line, end: Line) -> str:
         ) JOIN row_lines USING (id, depth, forward)
         WHERE {_comparable("old")} IS DISTINCT FROM {_comparable("new")}""")
     return "".join(parts)
+
+
+def _credit(of: str = "") -> str:
+    return f"{{'annotators': {of}annotators, 'guideline': {of}guideline}}"
 
 
 def _comparable(cell: str) -> str:

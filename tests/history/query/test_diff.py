@@ -51,6 +51,16 @@ def test_filters_match_any_change_in_the_range(history, filters, ids):
     assert history.diff("v1", **filters).changes["id"].to_list() == ids
 
 
+def test_a_row_that_comes_with_its_votes_is_credited_to_their_annotators(repo, commit):
+    commit("id,text,label", "1,one,pos")
+    commit("id,text,annotator,label", "2,two,a,neg", "2,two,b,neg")
+    commit("id,text", "3,three")
+    added = repo.diff("v1", "v3").changes["id", "new", "annotator", "version"].rows()
+    assert added == [("2", "neg", "a, b", "v2"), ("3", None, "lead", "v3")]
+    for name, ids in (("a", ["2"]), ("b", ["2"]), ("lead", ["2", "3"])):
+        assert repo.diff("v1", "v3", annotator=name).changes["id"].to_list() == ids
+
+
 def test_where_looks_at_both_versions(history):
     for where, ids in (("topic = 'x'", {"2", "10"}), ("text = 'four'", {"4"})):
         assert set(history.diff("v1", where=where).changes["id"]) == ids
