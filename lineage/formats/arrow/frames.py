@@ -8,6 +8,7 @@ import polars as pl
 
 from lineage.errors import InputError, quoted
 from lineage.formats.arrow.json_columns import cells_in, is_structured
+from lineage.formats.json.values import too_deep
 from lineage.formats.tables.table import BATCH_ROWS, Table, keyed, tidy
 from lineage.model.columns import LINE
 
@@ -125,6 +126,8 @@ def _as_text(column: pl.Series, source: str) -> pl.Series:
         if column.dtype.is_temporal():
             return column.dt.to_string("iso:strict")
         return column.cast(pl.String)
+    except RecursionError:
+        raise too_deep(f"{source}, column {quoted(column.name)}") from None
     except (pl.exceptions.PolarsError, TypeError, ValueError):
         raise InputError(
             f"{source}: the column {quoted(column.name)} holds {column.dtype}, which is not text",

@@ -1,5 +1,6 @@
 """Parquet files."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -19,6 +20,8 @@ from lineage.formats.tables.table import BATCH_CHARACTERS, BATCH_ROWS, Table
 from lineage.formats.tables.writing import Details
 
 ARROW_ERRORS = (pyarrow.ArrowException, pl.exceptions.PolarsError, ValueError)
+# The most that a batch may take if each of its rows repeats the longest texts.
+REPEATED_BYTES = 64_000_000
 
 
 def read_parquet(source: Source, options: ReadOptions) -> Table:
@@ -47,10 +50,37 @@ def parquet_frames(source: Source, columns: list[str]) -> Iterator[pl.DataFrame]
         groups = (file.metadata.row_group(n) for n in range(file.num_row_groups))
         row_bytes = sum(group.total_byte_size for group in groups) / (file.metadata.num_rows or 1)
         rows = min(BATCH_ROWS, 1 + int(BATCH_CHARACTERS / (row_bytes or 1)))
+        rows = min(rows, 1 + REPEATED_BYTES // (_longest_repeated(source, file, rows) or 1))
         integers = _integers_with_gaps(file, columns)
         for batch in file.iter_batches(rows):
             frame = frame_of(batch, columns)
             yield frame.with_columns(frame[name].cast(pl.Int64) for name in integers)
+
+
+def _longest_repeated(source: Source, file: Any, rows: int) -> int:
+    """The most bytes that a row can take from dictionaries, which a file's sizes count once."""
+    facts, longest = file.metadata, Counter[str]()
+    texts = {n: c.path for n, c in enumerate(facts.schema) if c.physical_type == "BYTE_ARRAY"}
+    with _opened(source, metadata=facts, read_dictionary=list(texts.values())) as coded:
+        for number in range(facts.num_row_groups):
+            group = facts.row_group(number)
+            for index, path in texts.items() if group.num_rows else ():
+                chunk = group.column(index)
+                size, a_row = chunk.total_uncompressed_size, -(-chunk.num_values // group.num_rows)
+                if chunk.has_dictionary_page and size * a_row * rows > REPEATED_BYTES:
+                    # The first row comes with the whole dictionary.
+                    first = next(coded.reader.iter_batches(1, [number], [index], False))
+                    longest[path] = max(longest[path], a_row * _longest_entry(first.column(0)))
+    return longest.total()
+
+
+def _longest_entry(cells: Any) -> int:
+    if pyarrow.types.is_dictionary(cells.type):
+        entries = pl.Series(cells.dictionary.cast(pyarrow.large_binary()))
+        return int(entries.bin.size().to_frame().max().item() or 0)
+    if pyarrow.types.is_struct(cells.type):
+        return sum(map(_longest_entry, cells.flatten()))
+    return _longest_entry(cells.values) if hasattr(cells, "values") else 0
 
 
 def _integers_with_gaps(file: Any, columns: list[str]) -> list[str]:
@@ -73,12 +103,12 @@ def frame_of(batch: Any, columns: list[str]) -> pl.DataFrame:
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Any]:
+def _opened(source: Source, **options: Any) -> Iterator[Any]:
     problem = f"{source.name} is not a whole Parquet file"
     hint = advice("It may be cut off.", "If it is of another format, pass {--format}.")
     with source.bytes() as stream, refusing(ARROW_ERRORS, problem, hint):
         seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
-        yield pyarrow.parquet.ParquetFile(seekable)
+        yield pyarrow.parquet.ParquetFile(seekable, **options)
 
 
 def write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO, _: Details) -> None:

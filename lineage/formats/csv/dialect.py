@@ -22,11 +22,13 @@ from lineage.formats.tables.header import (
     lacks_header,
     title_notes,
 )
-from lineage.formats.tables.table import MAX_CELL_CHARACTERS, too_long
+from lineage.formats.tables.table import MAX_CELL_CHARACTERS, too_long, too_wide
 
 if TYPE_CHECKING:
     from _csv import Reader
 
+# The csv module makes every cell of a line before they can be counted.
+MAX_DELIMITERS = 5_000_000
 _DELIMITERS = ",\t;|"
 _QUOTED = re.compile(r'"([^"]*)"')
 _SEARCHED_CHARACTERS = 200_000
@@ -53,12 +55,22 @@ class Dialect:
     def reader(self, lines: Iterator[str], strict: bool = True) -> "Reader":
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         return csv.reader(
-            lines,
+            self._within_limit(lines),
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
             strict=strict,
         )
+
+    def _within_limit(self, lines: Iterator[str]) -> Iterator[str]:
+        for line in lines:
+            if len(line) > MAX_DELIMITERS and line.count(self.delimiter) > MAX_DELIMITERS:
+                raise _CrowdedError(f"a line has more than {MAX_DELIMITERS:,} delimiters")
+            yield line
+
+
+class _CrowdedError(csv.Error):
+    pass
 
 
 def find_dialect(source: Source, options: ReadOptions, usual_delimiter: str) -> Dialect:
@@ -71,6 +83,8 @@ def find_dialect(source: Source, options: ReadOptions, usual_delimiter: str) -> 
                 given = given or declared[1]
             elif line.strip(_DELIMITERS + '" \r\n'):
                 top[index] = line
+            elif not top and len(line) == _SEARCHED_CHARACTERS and line[0] in _DELIMITERS:
+                raise too_wide(source.name)
             if len(top) == SEARCHED_ROWS or len(line) == _SEARCHED_CHARACTERS:
                 break
     if not top:
@@ -153,6 +167,8 @@ def _roughly_split(line: str, delimiter: str) -> list[str]:
 
 def quote_error(source: Source, line: int, error: csv.Error) -> InputError:
     place = f"{source.name}, line {line}"
+    if isinstance(error, _CrowdedError):
+        return InputError(f"{place}: {error}, which is the limit")
     if "field limit" in str(error):
         return too_long(place, "Look for a quote mark that is never closed.")
     literal = advice("If quote marks in this file are plain text, pass {--no-quotes}.")

@@ -11,13 +11,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.files.changes import Watch
+from lineage.formats.files.memory import too_large
 from lineage.formats.files.names import suffix_of, unpacked
 from lineage.formats.files.scratch import writing_scratch
 
+# A line or a JSON record is held whole, and a few megabytes can unpack to one of gigabytes.
+MAX_UNPACKED_LINE = 128_000_000
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 # Python's codecs for other purposes, which can give half a character or take quadratic time.
 _NOT_OF_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
@@ -87,13 +90,15 @@ class Source:
                     yield io.BufferedReader(pyarrow.CompressedInputStream(file, self.compression))
         except OSError as error:
             raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
+        except MemoryError:
+            raise too_large(self.name) from None
 
     @contextmanager
     def text(self, newline: str | None = "") -> Iterator[TextIO]:
         codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         try:
             with self.bytes() as stream:
-                yield io.TextIOWrapper(stream, codec, newline=newline)
+                yield self._decoded(stream, codec, newline=newline)
         except UnicodeError:
             raise InputError(
                 f"{self.name}{self._undecodable_line()}: the text is not {self.encoding.upper()}",
@@ -103,9 +108,28 @@ class Source:
                 ),
             ) from None
 
+    def _decoded(self, stream: BinaryIO, codec: str, **options: Any) -> TextIO:
+        if not self.is_compressed:
+            return io.TextIOWrapper(stream, codec, **options)
+        text = _Unpacked(stream, codec, **options)
+        text.source = self
+        return text
+
+    def room_after(self, held: int) -> int:
+        """How many more characters of one line or record may be read. Raises past the limit."""
+        if not self.is_compressed:
+            return sys.maxsize
+        if held > MAX_UNPACKED_LINE:
+            raise InputError(
+                f"{self.name} unpacks to a line or record that is longer than "
+                f"the limit of {MAX_UNPACKED_LINE:,} characters",
+                "If it is meant to be so long, unpack the file first.",
+            )
+        return MAX_UNPACKED_LINE + 1 - held
+
     def _undecodable_line(self) -> str:
         with self.bytes() as stream, suppress(UnicodeError):  # UTF-16 may lack its first mark
-            for number, line in enumerate(io.TextIOWrapper(stream, self.encoding, _MARK), 1):
+            for number, line in enumerate(self._decoded(stream, self.encoding, errors=_MARK), 1):
                 if _UNDECODABLE in line:
                     return f", line {number}"
         return ""
@@ -115,6 +139,18 @@ class Source:
             return None
         with self.unchanged(), self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class _Unpacked(io.TextIOWrapper):
+    """Iterating also goes through `readline`."""
+
+    source: Source
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(MAX_UNPACKED_LINE + 1 if size < 0 else size)
+        if len(line) > MAX_UNPACKED_LINE:
+            self.source.room_after(len(line))
+        return line
 
 
 def _codec(encoding: str) -> str:

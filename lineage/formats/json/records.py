@@ -22,7 +22,7 @@ from lineage.formats.json.values import (
     without_collector,
 )
 from lineage.formats.tables.spool import READER_BYTES, Spool
-from lineage.formats.tables.table import Table, chunks, is_text, keyed, tidy, with_all
+from lineage.formats.tables.table import Table, chunks, is_text, keyed, most_cells, tidy, with_all
 from lineage.model import progress
 from lineage.model.columns import LINE
 from lineage.model.structured import JsonNumber, string_cells
@@ -83,13 +83,17 @@ class _Seen:
 
 def table_of(records: Objects, name: str, unit: str) -> Table:
     """A key may first appear in the last object, so all are read now, into a spool."""
-    spool, columns = Spool(READER_BYTES), dict[str, str]()
+    spool, columns, given = Spool(READER_BYTES), dict[str, str](), 0
     seen: dict[str, _Seen] = defaultdict(_Seen)
     with progress.step(f"Parsing {name}") as advance, without_collector():
         for chunk in chunks(_packed(records), itemgetter(2)):
             numbers, objects, _ = zip(*chunk, strict=True)
             fields = Counter(chain.from_iterable(objects))
             found = keyed(list(fields), name)
+            columns |= {key: title for key, title in found.items() if key not in columns}
+            keyed(list(columns), name)
+            given += fields.total()
+            _refuse_sparse(name, spool.height + len(chunk), len(columns), given)
             batch = {LINE: pl.Series(numbers, dtype=pl.Int64)}
             for key, title in zip(found, fields, strict=True):
                 values = [each.get(title) for each in objects]
@@ -100,8 +104,6 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
                     batch[_IS_STRING + key] = batch[key].is_not_null()
                 elif str in types:
                     batch[_IS_STRING + key] = pl.Series([type(value) is str for value in values])
-            columns |= {key: title for key, title in found.items() if key not in columns}
-            keyed(list(columns), name)
             spool.append(pl.DataFrame(batch))
             advance(len(chunk))
 
@@ -130,6 +132,15 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
         blanks=keys(lambda each: each.records == spool.height and not each.has_null),
         nulls=keys(lambda each: each.records == spool.height and not each.has_blank),
     )
+
+
+def _refuse_sparse(name: str, records: int, keys: int, values: int) -> None:
+    if records * keys > (most := most_cells(values)):
+        raise InputError(
+            f"{name}: its first {records:,} records have {keys:,} different keys, which as columns "
+            f"are past the limit of {most:,} cells for {values:,} values",
+            "Put the keys that vary inside one object, or give one record a vote.",
+        )
 
 
 def _packed(records: Objects) -> Iterator[tuple[int, dict[str, Any], int]]:

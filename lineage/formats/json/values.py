@@ -4,16 +4,19 @@ import gc
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, TextIO
 
+import polars as pl
+
 from lineage.errors import InputError, quoted
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
-from lineage.formats.tables.table import MAX_NESTING
+from lineage.formats.tables.table import MAX_NESTING, Table
+from lineage.model.columns import LINE
 from lineage.model.structured import JsonNumber as JsonNumber
 from lineage.model.structured import turns_of, typed_bytes
 
@@ -22,6 +25,7 @@ SHAPE = 'Give a list of objects, or one object a line: {"id": "1", "text": "..."
 _LONGEST_CHAT = 16_000_000
 _TURN = re.compile(r'\[ *\{.*"(role|from)" *:')
 _NESTED = (list, dict)
+_INNERMOST = r"\[\]|\{\}"
 _SPACE = re.compile(r"[ \t\r\n]*")
 _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
 
@@ -110,7 +114,9 @@ class JsonFile:
                         raise json.JSONDecodeError("Expecting ',' or ']'", chunk, _skip(chunk, end))
                     end, closed = after.end(), after[1] == "]"
             except json.JSONDecodeError as error:
-                more = text.read(max(CHUNK_CHARACTERS, len(chunk) - at)) if _ran_out(error) else ""
+                more, held = "", len(chunk) - at
+                if _ran_out(error):
+                    more = text.read(min(max(CHUNK_CHARACTERS, held), self.source.room_after(held)))
                 if not more and not self.is_list and not chunk[at:].strip():
                     return
                 if not more:
@@ -221,6 +227,26 @@ def as_list(value: Any) -> list[Any]:
     if not isinstance(value, list):
         raise TypeError(value)
     return value
+
+
+def require_shallow(batch: pl.DataFrame, keys: Iterable[str], table: Table) -> None:
+    """The limit of nesting, for JSON that came as cells. A turn takes off the innermost level."""
+    for key in keys:
+        is_long = batch[key].str.len_bytes() > 2 * MAX_NESTING
+        if not is_long.any():
+            continue
+        cell = pl.col(key).str
+        left = batch.select(LINE, key).filter(is_long, cell.contains(r"^\s*[\[{]"))
+        brackets = cell.count_matches("[", literal=True) + cell.count_matches("{", literal=True)
+        left = left.filter(brackets > MAX_NESTING).with_columns(
+            cell.replace_all(r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+', "")
+        )
+        for _ in range(MAX_NESTING):
+            if left.height:
+                left = left.with_columns(cell.replace_all(_INNERMOST, ""))
+                left = left.filter(cell.contains(_INNERMOST))
+        if left.height:
+            raise too_deep(table.place(left[LINE][0]))
 
 
 def too_deep(place: str) -> InputError:

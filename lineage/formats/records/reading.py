@@ -17,7 +17,9 @@ from lineage.formats.columns.known import Known
 from lineage.formats.columns.known_paths import with_known_paths
 from lineage.formats.columns.printed_chats import with_printed_chats
 from lineage.formats.columns.roles import Roles
+from lineage.formats.files import memory
 from lineage.formats.files.source import Source
+from lineage.formats.json.values import require_shallow
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
 from lineage.formats.records.gaps import Gaps
@@ -39,6 +41,9 @@ from lineage.model.records import SourceFile
 from lineage.model.structured import canonical_cells, string_cells, text_cells
 from lineage.model.tagging import TOKEN_COLUMNS
 from lineage.store import parquet
+
+# Planning needs at least half as much again as what stays in memory of a file.
+_BYTES_A_CELL, _UNWATCHED_BYTES = 16, 64_000_000
 
 
 @dataclass
@@ -186,6 +191,7 @@ def _read(
     kept = {name: [pl.Series(name, dtype=kind)] for name, kind in schema.items()}
     # Among labels and ids, `Gaps` settles them.
     errors, read = list[pl.DataFrame](), [*text_keys, *roles.keys("attribute")]
+    held = 0.0
     with progress.step(f"Reading {table.name}") as advance:
         for batch in read_ahead(parquet.in_parts(table.batches())):
             batch = as_stored(batch, table, roles)
@@ -207,6 +213,9 @@ def _read(
                 texts.append(text)
             for name, parts in kept.items():
                 parts.append(batch[name])
+                held += parts[-1].estimated_size() + _BYTES_A_CELL * batch.height
+            if held > _UNWATCHED_BYTES and held / 2 > memory.free_bytes():
+                raise memory.too_large(table.name)
             advance(batch.height)
     # One column at a time, so that they are never all there twice.
     return pl.DataFrame([pl.concat(kept.pop(name), rechunk=True) for name in schema]), errors
@@ -215,6 +224,7 @@ def _read(
 def as_stored(batch: pl.DataFrame, table: Table, roles: Roles) -> pl.DataFrame:
     """`batch` with JSON spelled as the store's columns hold it, so that equal values hash alike."""
     structured = {key for key, c in roles.columns.items() if c.structured and c.role != "label"}
+    require_shallow(batch, sorted(structured - table.strings), table)
     return batch.with_columns(
         *(canonical_cells(batch[key]) for key in structured - table.strings),
         *(string_cells(batch[key]) for key in structured & table.strings),

@@ -134,7 +134,11 @@ class Spool:
             start = file.seek(0, 2)
             write(file)
             end = file.seek(0, 2)
-        return lambda: memoryview(mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ))[start:]
+        # Only its own pages, since the whole file may be larger than the address space allowed.
+        first = start - start % mmap.ALLOCATIONGRANULARITY
+        return lambda: memoryview(
+            mmap.mmap(file.fileno(), end - first, access=mmap.ACCESS_READ, offset=first)
+        )[start - first :]
 
 
 def _discard(file: IO[bytes]) -> None:

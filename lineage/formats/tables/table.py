@@ -15,6 +15,8 @@ from lineage.model.tagging import Tagging
 MAX_COLUMNS = 10_000
 MAX_CELL_CHARACTERS = 64_000_000
 MAX_NESTING = 100
+# An empty cell takes as much memory as a short one, though a workbook or JSON spends nothing on it.
+SPARE_CELLS, CELLS_A_VALUE = 10_000_000, 100
 BATCH_ROWS = 32_768
 BATCH_CHARACTERS = 16_000_000
 
@@ -93,7 +95,7 @@ class Table:
 def keyed(names: Sequence[str], source: str) -> dict[str, str]:
     """A header as `Table.columns`."""
     if len(names) > MAX_COLUMNS:
-        raise InputError(f"{source} has more than {MAX_COLUMNS:,} columns, which is the limit")
+        raise too_wide(source)
     columns: dict[str, str] = {}
     for number, name in enumerate(names, 1):
         key = column_key(name) or f"column_{number}"
@@ -108,6 +110,15 @@ def keyed(names: Sequence[str], source: str) -> dict[str, str]:
             raise InputError(f"{source}: a column cannot be named {quoted(name)}", hint)
         columns[key] = name.strip()
     return columns
+
+
+def too_wide(source: str) -> InputError:
+    return InputError(f"{source} has more than {MAX_COLUMNS:,} columns, which is the limit")
+
+
+def most_cells(values: int) -> int:
+    """The limit on rows times columns, for a table with so many values."""
+    return SPARE_CELLS + CELLS_A_VALUE * values
 
 
 def is_text(cell: str) -> bool:

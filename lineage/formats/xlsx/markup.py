@@ -5,9 +5,11 @@ import posixpath
 import re
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
+from lineage.formats.tables.table import most_cells
 from lineage.formats.xlsx.padding import Slots, padded, padding_styles
 
 MAX_SHEET_CELLS = 100_000_000
@@ -16,8 +18,8 @@ _CELL = rb"""<(?:\w+:)?c(?=[^<>]*?\sr=["']([A-Za-z]{1,9})([0-9]{1,18})["'])"""
 _VALUE = rb"[^<>]*(?<!/)>(?:(?!</?(?:\w+:)?c\b).)*?<(?:\w+:)?v>([^<]*)<"
 _FILLED_CELL = re.compile(_CELL + rb"[^<>]*(?<!/)>\s*<[^/]")
 _BARE_FORMULA = re.compile(_CELL + rb'(?![^<>]* t=")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
-# A sheet of at most so many letters in a column's name, and digits in a row's, is within the limit.
-_SMALL_SHEETS = ((1, 6), (2, 5))
+# The most cells of a sheet with so many letters in a column's name, and digits in a row's.
+_SHEETS = {(1, 6): 26 * 10**6, (2, 5): 702 * 10**5, (1, 5): 26 * 10**5, (2, 4): 702 * 10**4}
 _BEYOND = rb"""r=["'](?:[A-Za-z]{%d}[A-Za-z]|[A-Za-z]+[0-9]{%d}[0-9])"""
 
 # What cells show, by column and then by row, both from 0.
@@ -49,19 +51,25 @@ class Markup:
         found = _BARE_FORMULA.search(self.sheet) if b"<f>" in self.sheet else None
         return None if found is None else (found[1] + found[2]).decode()
 
+    @cached_property
+    def most_cells(self) -> int:
+        values = self.sheet.count(b"</c>") or self.sheet.count(b":c>")
+        return min(MAX_SHEET_CELLS, most_cells(values))
+
     def corner_past_limit(self) -> str | None:
         """calamine holds every cell up to the last one, so one stray value can fill all memory.
 
         The size that a sheet states may be wrong, so it is not asked.
         """
-        if not all(re.search(_BEYOND % size, self.sheet) for size in _SMALL_SHEETS):
+        small = (size for size, cells in _SHEETS.items() if cells <= self.most_cells)
+        if not all(re.search(_BEYOND % size, self.sheet) for size in small):
             return None
         letters, rows = set(), set()
         for cell in _FILLED_CELL.finditer(self.sheet):
             letters.add(cell[1])
             rows.add(cell[2])
         last, bottom = max(letters, key=_column, default=b"A"), max(map(int, rows), default=0)
-        return f"{last.decode()}{bottom}" if _column(last) * bottom > MAX_SHEET_CELLS else None
+        return f"{last.decode()}{bottom}" if _column(last) * bottom > self.most_cells else None
 
 
 def markup_of(workbook: bytes, sheet: str) -> Markup:

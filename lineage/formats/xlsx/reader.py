@@ -26,7 +26,7 @@ from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables import header
 from lineage.formats.tables.table import Table, batch_of, chunks, tidy
-from lineage.formats.xlsx.markup import MAX_SHEET_CELLS, Shown, markup_of
+from lineage.formats.xlsx.markup import Shown, markup_of
 from lineage.formats.xlsx.ods_merges import Merge, ods_merges
 from lineage.model.origin import GUIDE_SHEET, ORIGIN_SHEET
 from lineage.model.spreadsheets import KEPT_DIGITS
@@ -126,7 +126,7 @@ def _chosen(
         if corner := markup.corner_past_limit():
             raise InputError(
                 f"{file}: the sheet {quoted(name)} reaches to {corner}, "
-                f"past the limit of {MAX_SHEET_CELLS:,} cells",
+                f"past the limit of {markup.most_cells:,} cells for the values that it has",
                 "Delete the stray cells beyond the table, or save the sheet as CSV.",
             )
         (cells, merges), shown = _loaded(book, name, in_ods, file), markup.shown()

@@ -1,0 +1,34 @@
+"""Refusing a file that memory cannot hold, before a library aborts for the lack of it."""
+
+import math
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from lineage.errors import InputError
+
+
+def too_large(name: str) -> InputError:
+    return InputError(
+        f"{name} is too large for the memory that is free",
+        "Split it into smaller files, or use a machine with more memory.",
+    )
+
+
+def free_bytes() -> float:
+    """What the machine, a container and `ulimit -v` all leave. Only Linux tells."""
+    machine, container = Path("/proc/meminfo"), Path("/sys/fs/cgroup")
+    free = [
+        1024 * (_figure(machine, "MemAvailable:") + _figure(machine, "SwapFree:")),
+        _figure(container / "memory.max", "") - _figure(container / "memory.stat", "anon"),
+        _figure(Path("/proc/self/limits"), "Max address space")
+        - 1024 * _figure(Path("/proc/self/status"), "VmSize:"),
+    ]
+    return min((each for each in free if not math.isnan(each)), default=math.inf)
+
+
+def _figure(file: Path, label: str) -> float:
+    with suppress(OSError):
+        if found := re.search(rf"^{label}\s*(\d+)", file.read_text("ascii", "replace"), re.M):
+            return int(found[1])
+    return math.nan

@@ -1,0 +1,117 @@
+"""Small files that would fill memory. The limits are lowered, so that the files can be tiny."""
+
+import gzip
+import json
+import math
+import sys
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from lineage.formats.arrow import parquet
+from lineage.formats.csv import dialect
+from lineage.formats.files import memory, source
+from lineage.formats.json import values
+from lineage.formats.readers import open_table
+from lineage.formats.records import reading
+from lineage.formats.tables import table
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("a.csv", "id,text\n1,a\n2,%s\n"),
+        ("a.tsv", "id\ttext\n1\ta\n2\t%s\n"),
+        ("a.jsonl", '{"id":1,"text":"a"}\n{"id":2,"text":"%s"}\n'),
+        ("a.json", '[{"id":1,"text":"a"},{"id":2,"text":"%s"}]'),
+    ],
+)
+def test_a_line_that_unpacks_past_the_limit(name, shape, cells, refused, monkeypatch):
+    monkeypatch.setattr(source, "MAX_UNPACKED_LINE", 1000)
+    monkeypatch.setattr(values, "CHUNK_CHARACTERS", 100)
+    packed = Path(f"{name}.gz")
+    packed.write_bytes(gzip.compress((shape % ("x" * 900)).encode()))
+    assert cells(packed)[1][2] == "x" * 900
+    packed.write_bytes(gzip.compress((shape % ("x" * 1100)).encode()))
+    assert "longer than the limit of 1,000 characters" in refused(packed)
+    assert cells(name, shape % ("x" * 1100))[1][2] == "x" * 1100
+
+
+def test_a_compressed_list_on_one_line_is_limited_by_record(cells, monkeypatch):
+    monkeypatch.setattr(source, "MAX_UNPACKED_LINE", 1000)
+    monkeypatch.setattr(values, "CHUNK_CHARACTERS", 100)
+    records = [{"id": n, "text": "a text"} for n in range(500)]
+    Path("a.json.gz").write_bytes(gzip.compress(json.dumps(records).encode()))
+    assert len(cells("a.json.gz")) == 500
+
+
+def test_lines_of_commas(write, refused, monkeypatch):
+    assert "more than 10,000 columns" in refused(write("a.csv", "," * 300_000))
+    monkeypatch.setattr(dialect, "MAX_DELIMITERS", 50)
+    crowded = write("a.csv", "id,text\n1,a\n2,b" + "," * 50)
+    assert "line 3: a line has more than 50 delimiters" in refused(crowded)
+
+
+@pytest.mark.parametrize("corner", ["CQ1048576", "NTG9001", "Z999999", "ZZ99999"])
+def test_one_stray_cell(corner, refused):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "text"])
+    book.active[corner] = "stray"
+    book.save("a.xlsx")
+    assert f"reaches to {corner}, past the limit of 10,000,300 cells" in refused("a.xlsx")
+
+
+def test_keys_that_differ_in_every_record(write_json, cells, refused, monkeypatch):
+    monkeypatch.setattr(table, "SPARE_CELLS", 0)
+    monkeypatch.setattr(table, "CELLS_A_VALUE", 10)
+    records = [{"text": f"t{n}", f"k{n}": 1} for n in range(20)]
+    assert len(cells(write_json("a.jsonl", records[:19]))) == 19
+    assert "20 records have 21 different keys" in refused(write_json("a.jsonl", records))
+
+
+@pytest.mark.parametrize("held", [lambda t: t, lambda t: [t], lambda t: {"n": 1, "t": t}])
+def test_a_text_that_parquet_stores_once_comes_in_small_batches(held, monkeypatch):
+    monkeypatch.setattr(parquet, "REPEATED_BYTES", 10_000)
+    texts = [held(text) for text in ["short"] * 60 + ["x" * 1000] * 140]
+    pq.write_table(pa.table({"text": texts}), "a.parquet", row_group_size=50)
+    heights = [batch.height for batch in open_table("a.parquet", {})[0].batches()]
+    assert sum(heights) == 200
+    assert max(heights) <= 11
+
+
+def test_a_lack_of_memory_is_not_called_damage(refused, monkeypatch):
+    def exhausted(*_):
+        raise pa.ArrowMemoryError("realloc failed")
+
+    pq.write_table(pa.table({"text": ["a"]}), "a.parquet")
+    monkeypatch.setattr(parquet, "frame_of", exhausted)
+    assert "a.parquet is too large for the memory" in refused("a.parquet")
+
+
+def test_rows_past_the_free_memory(repo, write, refused, monkeypatch):
+    rows = write("a.csv", "id,text\n" + "".join(f"{n},t{n}\n" for n in range(100)))
+    monkeypatch.setattr(reading, "_UNWATCHED_BYTES", 0)
+    with monkeypatch.context() as scarce:
+        scarce.setattr(memory, "free_bytes", lambda: 1000)
+        assert "a.csv is too large for the memory" in refused(rows)
+    repo.commit(rows)
+    assert math.isfinite(memory.free_bytes()) == (sys.platform == "linux")
+
+
+def test_nesting_has_one_limit_in_every_format(repo, write, refused):
+    def ways(levels):
+        cell = "[" * (levels - 1) + '{"a": "[[]]"}' + "]" * (levels - 1)
+        record = {"id": levels, "text": "a", "deep": json.loads(cell)}
+        yield write("a.jsonl", json.dumps(record))
+        yield pd.DataFrame([record])
+        yield write("a.csv", pd.DataFrame([record | {"deep": cell}]).to_csv(index=False))
+
+    for data in ways(100):
+        repo.commit(data)
+    for data in ways(101):
+        assert "limit of 100 levels" in refused(data)
+    repo.commit(pd.DataFrame([{"id": 1, "text": "b", "deep": [[["x"]]] * 200}]))
