@@ -108,7 +108,7 @@ def _heading(file: Records, key: str) -> Heading:
     classes = file.table.classes.get(key, ())
     if (gathered := file.roles.gathered) and key in gathered.keys:
         classes = gathered.classes(file.table)
-    return Heading(file.table.columns[key], told, classes)
+    return Heading(file.table.columns[key], told, classes, key in file.table.strings)
 
 
 def _lines(columns: Sequence[_Column], adjudicate: bool) -> pl.DataFrame:

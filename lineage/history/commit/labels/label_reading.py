@@ -27,11 +27,15 @@ _by_model = pl.col("by_model")
 
 @dataclass(frozen=True)
 class Heading:
-    """A file's column: its name, the kind that its tool tells, and the classes that it numbers."""
+    """A file's column: its name, the kind that its tool tells, and the classes that it numbers.
+
+    A column `is_typed` as strings where the file has types, as JSON does and CSV does not.
+    """
 
     name: str
     told: TaskKind | None
     classes: Sequence[str]
+    is_typed: bool
 
 
 @dataclass
@@ -103,6 +107,9 @@ class LabelReading:
         self.cells = self.cells.with_columns(text=texts)
 
     def _unescape(self) -> None:
+        """Only CSV and TSV get an apostrophe, and an answer may begin with one: `'-ing' ends`."""
+        if self.kind.is_written and all(heading.is_typed for heading in self.headings):
+            return
         cells = self.cells["cell"]
         if not (plain := unescaped_labels(cells)).equals(cells):
             held = [*self.task.labels, *self.stored.labels["label"]]
