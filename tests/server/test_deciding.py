@@ -123,6 +123,36 @@ def test_the_spans_of_an_edited_text_start_on_their_words(page, repo):
     assert json.loads(committed(page, repo)["a"]) == spans(("New York", "LOC"), text=edited)
 
 
+@pytest.mark.parametrize("edited", ["New York", f"Then {TEXT}"])
+def test_spans_are_not_kept_on_a_text_that_a_colleague_has_edited(page, repo, edited):
+    page.refusals = [409]
+    agreed = spans(("New York", "LOC"))
+    other = json.dumps(spans(("Bob", "X")) + agreed)
+    disagree(repo, "spans", json.dumps(agreed), other, "ab", TEXT)
+    open_review(page)
+    press(page, "Enter", "Enter")
+    repo.commit(table("id text", ("a", edited)))
+    repo.commit(table("id source", ("b", "web")))
+    commit(page)
+    page.get_by_role("button", name="Keep all").click()
+    expect(page.locator("#conflicts li")).to_have_count(1)
+    expect(page.locator("#conflicts li")).to_contain_text("on the earlier text")
+    expect(page.get_by_role("button", name="Keep my decision")).to_be_disabled()
+    page.locator("#conflicts li a").click()
+    page.get_by_role("button", name="Done").click()
+    found = {id: json.loads(label) for id, label in committed(page, repo).items()}
+    assert found == {"a": spans(("New York", "LOC"), text=edited), "b": agreed}
+
+
+def test_a_written_answer_keeps_its_apostrophe(page, repo):
+    disagree(repo, "text", "=1", "two")
+    open_review(page)
+    for answer in "'=1", "'-ing' ends it":
+        page.locator("#choices textarea").fill(answer)
+        press(page, "Enter")
+    assert committed(page, repo) == {"a": "'=1", "b": "'-ing' ends it"}
+
+
 def test_a_number_is_typed_whole_and_a_bad_one_is_refused_at_once(page, repo):
     disagree(repo, "number", "1", "5", "abcd")
     open_review(page)

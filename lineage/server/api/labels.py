@@ -97,19 +97,27 @@ def _commit(visit: Visit, body: Decisions | Votes, annotator: str | None) -> Com
     repository, task = visit.repository, _task(visit.repository, body.task)
     options = body.model_dump(exclude={"labels", "task", "annotator", "signed_in_as"})
 
+    def send(cells: Sequence[tuple[str | None, ...]], **changed: Any) -> CommitResult:
+        return repository.commit(
+            pl.DataFrame(cells, dict.fromkeys(("id", task, _REASONS), pl.String), orient="row"),
+            id="id",
+            label=task,
+            task=task,
+            reason_column=_REASONS,
+            adjudicate=isinstance(body, Decisions),
+            annotator=annotator,
+            **options | changed,
+        )
+
     def commit(labels: Sequence[Label], **changed: Any) -> CommitResult:
-        cells = [(each.id, each.label, each.reason) for each in labels]
-        with _naming_rows(labels):
-            return repository.commit(
-                pl.DataFrame(cells, dict.fromkeys(("id", task, _REASONS), pl.String), orient="row"),
-                id="id",
-                label=task,
-                task=task,
-                reason_column=_REASONS,
-                adjudicate=isinstance(body, Decisions),
-                annotator=annotator,
-                **options | changed,
-            )
+        try:
+            with _naming_rows(labels):
+                return send([(each.id, each.label, each.reason) for each in labels], **changed)
+        except InputError:
+            # A span may have fitted the text that the sender saw. The ids alone find that conflict.
+            with suppress(InputError, LockedError):
+                send([(each.id, None, None) for each in labels], **changed | {"dry_run": True})
+            raise
 
     by_version: dict[str | None, list[Label]] = {}
     for each in body.labels:

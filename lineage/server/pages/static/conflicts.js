@@ -12,23 +12,29 @@ export function drawConflicts(batch, desk, onChange) {
   const ids = outdated.map(([id]) => id);
   const drop = (id) => batch.put(id, undefined);
   const settle = (words, action) => make("button", { onclick: async () => { await action(); onChange(); } }, words);
-  // A row that has gone cannot be decided, so its conflict stays until the decision is dropped.
-  async function keep(id) {
-    if (isThere(await storyOf(id, desk.commit, desk).catch(() => ({}))) && batch.decisions.has(id)) batch.keep(id);
+  // What the row was is unknown where that version has gone with its branch.
+  const nowAndBefore = (id, { seen }) => Promise.all([storyOf(id, desk.commit, desk), storyOf(id, seen, desk).catch(() => null)]);
+  // Spans are offsets, which mark other words in another text.
+  const hasSlipped = ({ label }, story, before) => desk.task.control === "spans" && label !== "[]" && before && news(story, before).some(({ kind }) => kind === "text_edited");
+  // Any other conflict stays until its decision is dropped, or made anew.
+  const canKeep = (mine, story, before) => isThere(story) && !hasSlipped(mine, story, before);
+  async function keep([id, mine]) {
+    if (canKeep(mine, ...(await nowAndBefore(id, mine).catch(() => [{}]))) && batch.decisions.has(id)) batch.keep(id);
   }
 
   panel.hidden = !outdated.length;
   panel.querySelector(".actions").replaceChildren(...(ids.length < 2 ? [] : [
     settle(`Drop all ${counted(ids.length, "decision")}`, () => ids.forEach(drop)),
-    settle("Keep all", () => Promise.all(ids.map(keep))),
+    settle("Keep all", () => Promise.all(outdated.map(keep))),
   ]));
   panel.querySelector("ul").replaceChildren(...outdated.slice(0, SHOWN).map(([id, mine]) => {
-    const [now, keeper] = [make("div"), settle("Keep my decision", () => keep(id))];
-    // What the row was is unknown where that version has gone with its branch.
-    Promise.all([storyOf(id, desk.commit, desk), storyOf(id, mine.seen, desk).catch(() => null)]).then(
+    const [now, keeper] = [make("div"), settle("Keep my decision", () => keep([id, mine]))];
+    const chosen = make("p", "You chose ", labelChip(mine.label, desk.task, desk.rows.find((row) => row.id === id)), ".");
+    nowAndBefore(id, mine).then(
       ([story, before]) => {
         now.append(...described(story, before));
-        keeper.disabled = !isThere(story);
+        keeper.disabled = !canKeep(mine, story, before);
+        if (hasSlipped(mine, story, before)) chosen.replaceChildren("Your spans were on the earlier text. Open the row and decide it again, or drop them.");
       },
       (problem) => now.append(make("p", problem.message)),
     );
@@ -36,7 +42,7 @@ export function drawConflicts(batch, desk, onChange) {
       "li.card",
       make("a", { href: address("/row", { id }) }, make("bdi.short", id)),
       now,
-      make("p", "You chose ", labelChip(mine.label, desk.task, desk.rows.find((row) => row.id === id)), "."),
+      chosen,
       make("p.actions", settle("Drop my decision", () => drop(id)), keeper),
     );
   }));
@@ -65,13 +71,17 @@ function described(story, before) {
   ];
 }
 
-// Who has done what to the row since. A pull may renumber versions, so entries are told by the rest.
-function deeds(story, before) {
+// A pull may renumber versions, so entries are told by the rest.
+function news(story, before) {
   const told = ({ time, kind, column, annotator }) => JSON.stringify([time, kind, column, annotator]);
   const known = new Set(before.history.map(told));
-  const news = story.history.filter((entry) => !known.has(told(entry)));
+  return story.history.filter((entry) => !known.has(told(entry)));
+}
+
+// Who has done what to the row since.
+function deeds(story, before) {
   // A relabelling only follows from the others, and credits people who may have voted long ago.
-  const own = news.filter((entry) => entry.kind !== "relabelled");
+  const own = news(story, before).filter((entry) => entry.kind !== "relabelled");
   return [...Map.groupBy(own, ({ version, kind }) => `${version} ${kind}`).values()].flatMap((entries) => {
     const names = [...new Set(entries.map((entry) => entry.annotator).filter(Boolean))];
     const [{ kind, version }] = entries;

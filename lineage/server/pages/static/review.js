@@ -27,7 +27,7 @@ function draw() {
   if (entries.length) drawQueue();
   if (control) {
     const mine = batch.decisions.get(rows[place].id);
-    control.show(rows[place], mine?.label);
+    control.show(rows[place], mine?.outdated ? undefined : mine?.label);
     if (document.activeElement !== reason) reason.value = reasons.get(rows[place].id) ?? mine?.reason ?? "";
     byId("undo").disabled = !batch.decisions.size;
   }
@@ -38,7 +38,7 @@ function drawQueue() {
     const decision = batch.decisions.get(row.id);
     articles[number].hidden = number !== place;
     entries[number].ariaCurrent = number === place ? "true" : null;
-    entries[number].lastChild.replaceChildren(decision ? labelChip(decision.label, task, row) : "");
+    entries[number].lastChild.replaceChildren(decision?.outdated ? "changed" : decision ? labelChip(decision.label, task, row) : "");
   });
   byId("previous").disabled = place === 0;
   byId("next").disabled = place === rows.length - 1;

@@ -22,7 +22,7 @@ export function classFinder({ classes, takesNew }, title, choose) {
     const isMeant = (name) => !isNumber || parseFloat(name) === Number(typed);
     const found = matching(classes, typed).map((name) => ({ value: name, words: name, isGuess: !isMeant(name) }));
     const isKnown = classes.some((name) => name.toLowerCase() === typed.toLowerCase());
-    const fresh = typed && takesNew && !isKnown ? [{ value: typed, words: `A new label: ${typed}`, isGuess: true }] : [];
+    const fresh = typed && takesNew && !isKnown ? [{ value: typed, words: `A new label: ${typed} (↓, then Enter)`, isGuess: true }] : [];
     return [...found.slice(0, SHOWN), ...fresh];
   };
   return finder({ title, key: "/", hint: "Type part of its name", nothing: "No label is like that", options, choose });
