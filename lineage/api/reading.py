@@ -253,15 +253,15 @@ class Reading(Base):
         task: str | None = None,
         format: str | None = None,
     ) -> ExportResult:
-        """Write all that `rows` finds, for a spreadsheet: as `xlsx`, `csv` or `tsv`."""
-        from lineage.history.query.export import Selection, export
+        """Write all that `rows` finds as `xlsx`, `csv` or `tsv`, to be edited and committed."""
+        from lineage.history.query.export import export_for_editing
         from lineage.history.query.search import matching
 
         catalog, commit = self._at(at)
         ids = None
         if search or label or status:
             ids = matching(catalog, commit, task, search, label, status)[1]["id"]
-        return export(catalog, commit, target, Selection(ids=ids), format, spreadsheet_safe=True)
+        return export_for_editing(catalog, commit, target, ids, format)
 
     def export(
         self,

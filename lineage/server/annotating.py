@@ -16,6 +16,7 @@ from lineage.errors import LineageError, LockedError, NotFoundError, UsageError,
 from lineage.history.records.batches import TICKET_OF_LINE
 from lineage.model.kinds.base import canonical_labels
 from lineage.model.labels import BadLabelError
+from lineage.model.spreadsheets import are_errors
 from lineage.quality.assigning.own_sheets import OpenSheet, OwnSheet
 from lineage.server.access import Identity
 from lineage.server.problems import RefusedError
@@ -94,11 +95,14 @@ class Annotator:
 
 
 def _check(sheet: OpenSheet, line: int, label: str) -> None:
+    given = pl.Series([label.strip()])
     try:
-        stored = canonical_labels(pl.Series([label.strip()]), sheet.as_task())
+        stored = canonical_labels(given, sheet.as_task())
     except BadLabelError as error:
         raise UsageError(f"line {line}: {error.message}") from None
-    if stored[0] is None:
+    # A commit leaves out `#N/A`, and the page would take the answer for handed in.
+    is_error = are_errors(given)[0] and stored[0] not in (*sheet.labels, sheet.abstain)
+    if stored[0] is None or is_error:
         raise UsageError(f"line {line}: {quoted(label)} is no answer")
 
 

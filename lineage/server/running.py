@@ -35,9 +35,11 @@ class Service:
         exposed = bool(allowed_hosts) or not _is_loopback(host)
         tokens = tokens_of(repository)
         if exposed and all(token.revoked for token in tokens):
+            first = "" if repository.path.exists() else "They need a store: run `lineage init`. "
             raise UsageError(
                 "without tokens, anyone who can reach this machine could read and change the store",
-                "Make one for each person with `lineage token add NAME`, or keep to 127.0.0.1.",
+                f"{first}Make one for each person with `lineage token add NAME`, "
+                "or keep to 127.0.0.1.",
             )
         names = (host, socket.gethostname(), *allowed_hosts) if exposed else ()
         hosts = frozenset(map(_bare_name, names)) - {""}

@@ -236,6 +236,14 @@ def test_a_label_of_any_kind_comes_back_as_it_was_given(repo, serve, tmp_path, k
     assert [line["label"] for line in ann1.lines()] == [label]
 
 
+def test_an_answer_that_a_commit_would_leave_out_is_refused(repo, serve, tmp_path):
+    repo.init(kind="text")
+    repo.commit(table("id text", ("r0", "Parcel 0")))
+    repo.assign("ann1", tmp_path / "b1")
+    refused = Caller(serve(repo), repo, "ann1").answer((1, "#N/A"))
+    assert (refused.status_code, refused.json()["message"]) == (400, "line 1: '#N/A' is no answer")
+
+
 def test_other_tokens_have_their_own_sheets_and_only_one_that_writes_may_answer(project, serve):
     client = serve(project)
     assert Caller(client, project, "ann1", write=False).answer((1, "pos")).status_code == 403

@@ -124,6 +124,17 @@ def test_a_workbook_comes_back_without_undoing_a_colleague(signed_in, repo):
     assert [row.label for row in repo.rows().rows] == ["neu", "neg", "pos", "x"]
 
 
+def test_a_few_rows_come_back_as_csv_without_undoing_a_colleague(signed_in, repo):
+    content = signed_in.get("/rows/download?format=csv&search=b").content
+    repo.set("b", "neg")
+    assert send(signed_in, content, "")["version"] is None
+    content = signed_in.get("/rows/download?format=csv&label=pos").content
+    repo.set("c", "neg")
+    send(signed_in, content.replace(b",pos", b",neu", 1), "")
+    assert [row.label for row in repo.rows().rows] == ["neu", "neg", "neg", "x"]
+    assert "lineage_base" not in repo.read().columns
+
+
 def test_the_preview_knows_the_edits_that_its_author_takes_back(signed_in):
     workbook = signed_in.get("/rows/download").content
     send(signed_in, edited(workbook, a="neu", b="neu"), "", name="rows.xlsx")

@@ -11,6 +11,7 @@ import polars as pl
 from lineage.errors import NotFoundError, UsageError, listed, quoted
 from lineage.formats.arrow.json_columns import as_json, with_values
 from lineage.formats.registry import FORMATS
+from lineage.formats.tables.usual_names import ORIGIN
 from lineage.formats.tables.writing import Details
 from lineage.formats.tools.task_files import Dataset
 from lineage.formats.writers import escaped, output_format, write_rows, write_tasks
@@ -187,14 +188,33 @@ def export(
         write_tasks(format, batches(), target, dataset)
     else:
         nested = [t.name for t in tasks if kind_of(t).is_list and t.name not in taggings]
-        origin = Origin(commit.id, blank=not selection.labels, export=secrets.token_hex(4))
-        details = Details(nested, origin.written(commit.version), as_records and selection.labels)
+        origin = _origin(commit, blank=not selection.labels)
+        details = Details(nested, origin, as_records and selection.labels)
         write_rows(batches(), target, format, details)
     warnings += tuple(warning for step in steps for warning in step.warnings())
     erased = len(Timeline.at(catalog, commit).erased_rows()) if catalog.erased_ids else 0
     return ExportResult(
         commit.version, commit.body.dataset_hash, sum(heights), erased, warnings=warnings
     )
+
+
+def export_for_editing(
+    catalog: Catalog,
+    commit: Commit,
+    target: str | os.PathLike[str] | BinaryIO,
+    ids: pl.Series | None,
+    format: str | None,
+) -> ExportResult:
+    """A file that names its base. Without one, a few rows would come back as a new round."""
+    format = output_format(target, format, of_version=True)
+    base = pl.lit(_origin(commit)).alias(ORIGIN)
+    # A workbook has a hidden sheet for it.
+    transforms = [] if format == "xlsx" else [each_batch(lambda rows: rows.with_columns(base))]
+    return export(catalog, commit, target, Selection(ids=ids), format, True, transforms)
+
+
+def _origin(commit: Commit, blank: bool = False) -> str:
+    return Origin(commit.id, blank, export=secrets.token_hex(4)).written(commit.version)
 
 
 def _without_labels(tasks: Sequence[Task]) -> Transform:

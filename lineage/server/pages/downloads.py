@@ -4,7 +4,6 @@ import codecs
 import tempfile
 from contextlib import ExitStack
 from typing import Literal
-from urllib.parse import quote
 
 from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
@@ -13,7 +12,7 @@ from starlette.responses import Response
 from lineage.formats.registry import FORMATS
 from lineage.server.pages.frame import Page
 from lineage.server.pages.rows import filters_at
-from lineage.server.sending import sent
+from lineage.server.sending import saved_as, sent
 from lineage.server.turns import turns_of
 
 router = APIRouter()
@@ -28,7 +27,7 @@ async def download(
     status: str = "",
     format: Literal["xlsx", "csv"] = "xlsx",
 ) -> Response:
-    """A workbook names its commit, so only the edits made in it come back."""
+    """The file names its commit, so only the edits made in it come back."""
 
     def write() -> Response:
         with ExitStack() as on_failure:
@@ -44,8 +43,7 @@ async def download(
             )
             on_failure.pop_all()
         response = sent(file, FORMATS[format].media_type)
-        name = quote(f"{page.dataset}-{done.version}.{format}", safe="", errors="replace")
-        response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
+        response.headers.update(saved_as(f"{page.dataset}-{done.version}.{format}"))
         return response
 
     async with turns_of(page.request).upload:

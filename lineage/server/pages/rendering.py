@@ -1,7 +1,5 @@
 """The templates, in which every value is escaped."""
 
-from urllib.parse import quote
-
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
@@ -9,6 +7,7 @@ from lineage.reports.long_names import with_names_cut
 from lineage.reports.pages import templates
 from lineage.server.pages import showing, wording
 from lineage.server.problems import Problem
+from lineage.server.sending import saved_as
 
 _templates = templates("lineage.server.pages")
 _templates.globals |= {"words": wording, "showing": showing}
@@ -21,8 +20,7 @@ def render(template: str, status: int = 200, /, **values: object) -> HTMLRespons
 
 def download(name: str, data: bytes) -> Response:
     """A user's document is never shown, because it may be a page with scripts of its own."""
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return Response(data, media_type="application/octet-stream", headers=headers)
+    return Response(data, media_type="application/octet-stream", headers=saved_as(name))
 
 
 def error_page(request: Request, problem: Problem) -> HTMLResponse:
