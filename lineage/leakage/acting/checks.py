@@ -43,6 +43,14 @@ def checked_commit(catalog: Catalog, report: LeakReport) -> Commit:
 
 def record(transaction: Transaction, report: LeakReport) -> Check:
     """A check that is on record already, with the same result and message, is not added again."""
+    check = _added(transaction, report)
+    if check.id and not transaction.dry_run:
+        for corpus, given in zip(check.corpora, report.corpora, strict=True):
+            note_place(transaction.store.path, check.id, corpus, given.name)
+    return check
+
+
+def _added(transaction: Transaction, report: LeakReport) -> Check:
     commit = checked_commit(transaction.catalog, report)
     settings = asdict(report.settings)
     # A condition may quote a row, and a manifest can never be rewritten to erase it.
@@ -50,9 +58,6 @@ def record(transaction: Transaction, report: LeakReport) -> Check:
     project, corpora = transaction.store.path.parent, [each.name for each in report.corpora]
     settings["semantic"] = settings["semantic"] and stored_name(settings["semantic"], project)
     settings["corpus_reading"] = json.loads(json.dumps(report._corpus_reading))
-    for each in () if transaction.dry_run else report.corpora:
-        name = stored_name(each.name, project)
-        note_place(transaction.store.path, name, each.content_hash, each.name)
     body = {
         "commit": commit.id,
         "dataset_hash": report.dataset_hash,

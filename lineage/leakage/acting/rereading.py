@@ -80,7 +80,7 @@ def _records(
     if corpus.rows > MOST_RECORDS:
         return too_large
     why = f"{name} is not where it was checked, or is not on this machine."
-    for place in _places(catalog, corpus, checked):
+    for place in _places(catalog, check, corpus, checked):
         try:
             opened = _opened(catalog, check, place)
             stamps = [shard.stamp for shard in opened.shards if shard.stamp]
@@ -105,8 +105,8 @@ def _records(
     return why
 
 
-def _places(catalog: Catalog, corpus: CheckedCorpus, checked: str) -> Iterator[str]:
-    yield from places_of(catalog.path, corpus.name, corpus.content_hash)
+def _places(catalog: Catalog, check: Check, corpus: CheckedCorpus, checked: str) -> Iterator[str]:
+    yield from places_of(catalog.path, check.id or "", corpus)
     if version := catalog.find(corpus.name):
         # A name such as HEAD has moved on, and most likely stood for the checked version.
         yield from dict.fromkeys([version.id, checked])
