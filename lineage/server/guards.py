@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import re
+from collections.abc import Hashable
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -14,6 +15,7 @@ from lineage.server.access import identify
 from lineage.server.problems import RefusedError, response_for, too_large
 from lineage.server.settings import API, settings_of
 from lineage.server.turns import turns_of
+from lineage.store.store import Store
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -26,6 +28,11 @@ HEADERS = {
 }
 STATIC = "/static/"
 _OPEN_PATHS = ("/login", "/logout")
+# Each of these holds all of a task's votes in memory.
+_REPORTS = (
+    *(f"{API}/{name}" for name in ("agreement", "annotators", "judge", "review")),
+    *("/agreement-over-time", "/review"),
+)
 _FORM_BYTES = 16_000
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
 
@@ -57,14 +64,23 @@ class Guards:
             limited = _limited(request, receive)
             if is_static or request.method != "GET":
                 return await self.app(scope, limited, send_with_headers)
-            async with turns_of(request).read():
+
+            async def answer(to: Send) -> None:
                 try:
-                    await self.app(dict(scope), limited, send_with_headers)
+                    await self.app(dict(scope), limited, to)
                 except (DamagedStoreError, FileNotFoundError):
                     # An erasure may have replaced the files that were being read.
                     if started:
                         raise
-                    await self.app(scope, limited, send_with_headers)
+                    await self.app(scope, limited, to)
+
+            if _is_report(request):
+                key = await run_in_threadpool(_asked_for, request)
+                for message in await turns_of(request).report(key, answer):
+                    await send_with_headers(message)
+            else:
+                async with turns_of(request).read():
+                    await answer(send_with_headers)
         except (asyncio.CancelledError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:  # a panic in polars is no Exception
@@ -73,6 +89,19 @@ class Guards:
             response = await run_in_threadpool(response_for, request, error)
             await response(scope, receive, send_with_headers)
         return None
+
+
+def _is_report(request: Request) -> bool:
+    path = request.scope["path"]
+    # The annotators' page comes at once, and then asks for the whole of itself.
+    return path in _REPORTS or (path == "/annotators" and "whole" in request.query_params)
+
+
+def _asked_for(request: Request) -> Hashable:
+    """All that a report rests on. Every write adds a manifest, and a page names its reader."""
+    store, path = settings_of(request).store, request.scope["path"]
+    reader = None if path.startswith(API) else request.state.identity
+    return store, Store(store).manifest_count(), path, request.scope["query_string"], reader
 
 
 def _check_host(request: Request) -> None:
@@ -118,9 +147,18 @@ def _limited(request: Request, receive: Receive) -> Receive:
     if int(request.headers.get("content-length", 0)) > most:
         raise refusal
 
+    is_whole = False
+
     async def counting() -> Message:
-        nonlocal received
-        message = await receive()
+        nonlocal received, is_whole
+        try:
+            # After the body, a download listens here for as long as it takes.
+            async with asyncio.timeout(None if is_whole else limits.stalled_seconds):
+                message = await receive()
+        except TimeoutError:
+            silence = f"nothing more of the request came for {limits.stalled_seconds:g} seconds"
+            raise RefusedError(408, silence, "Send it again.") from None
+        is_whole = not message.get("more_body")
         received += len(message.get("body", b""))
         if received > most:
             raise refusal

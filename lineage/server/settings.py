@@ -18,6 +18,8 @@ class Limits:
     upload_bytes: int = 200 * MB
     unpacked_bytes: int = 500 * MB
     uploads_at_once: int = 2
+    stalled_seconds: float = 60
+    reports_at_once: int = 2
     sql_seconds: float = 30
     sql_memory_bytes: int = 2000 * MB
     sql_rows: int = 10_000

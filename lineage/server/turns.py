@@ -2,10 +2,11 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import ExitStack, asynccontextmanager
 
 from starlette.requests import Request
+from starlette.types import Message, Send
 
 from lineage.server.settings import Limits
 
@@ -22,6 +23,8 @@ class Turns:
     def __init__(self, limits: Limits) -> None:
         self.upload = asyncio.Semaphore(limits.uploads_at_once)
         self.labels = asyncio.Lock()
+        self._reports = asyncio.Semaphore(limits.reports_at_once)
+        self._under_way: dict[Hashable, asyncio.Task[list[Message]]] = {}
         self._reads = asyncio.Semaphore(min(4, max(2, os.cpu_count() or 1)))
 
     @asynccontextmanager
@@ -31,6 +34,28 @@ class Turns:
             turn.callback(self._reads.release)
             turn.callback(asyncio.get_running_loop().call_later(_TURN_SECONDS, turn.close).cancel)
             yield
+
+    async def report(
+        self, key: Hashable, answer: Callable[[Send], Awaitable[None]]
+    ) -> list[Message]:
+        """The response that `answer` sends. Those who ask for one `key` meanwhile share it."""
+
+        async def recorded() -> list[Message]:
+            messages: list[Message] = []
+
+            async def record(message: Message) -> None:
+                messages.append(message)
+
+            try:
+                async with self._reports:
+                    await answer(record)
+            finally:
+                del self._under_way[key]
+            return messages
+
+        if key not in self._under_way:
+            self._under_way[key] = asyncio.create_task(recorded())
+        return [dict(message) for message in await asyncio.shield(self._under_way[key])]
 
 
 def turns_of(request: Request) -> Turns:

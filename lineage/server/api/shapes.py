@@ -21,6 +21,7 @@ _FAILURES = {
     401: "The token is missing, unknown or revoked.",
     403: "The token or the branch does not allow this, or the request comes from another site.",
     404: "There is no such branch, version, row, task, guideline, check or sheet.",
+    408: "The body stopped arriving. Nothing was written.",
     409: "The rows in `ids` changed after `unchanged_since`. Nothing was written.",
     413: "The request is over a limit of size.",
     422: "The query is over a limit of time, memory or size.",

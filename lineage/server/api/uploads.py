@@ -142,13 +142,13 @@ class UploadTrial:
     question: tuple[Piece, ...] = ()
 
 
-@router.post("/commit", **gives(UploadResult, 409, 413, 423), openapi_extra=_BODY)
+@router.post("/commit", **gives(UploadResult, 408, 409, 413, 423), openapi_extra=_BODY)
 async def commit(request: Request, visit: Writing, options: Options) -> Result:
     """Commit the file that is the request's body. With `dry_run`, preview it."""
     return await _answer(request, options, lambda upload: _commit(visit, upload, options))
 
 
-@router.post("/commit/trial", **gives(UploadTrial, 413), openapi_extra=_BODY)
+@router.post("/commit/trial", **gives(UploadTrial, 408, 413), openapi_extra=_BODY)
 async def trial(request: Request, visit: Writing, options: Options) -> Result:
     """How a file is read, and what committing it would do or be refused for. Nothing is saved."""
     return await _answer(request, options, lambda upload: _try(visit, upload, options))
