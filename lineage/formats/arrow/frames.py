@@ -8,8 +8,7 @@ import polars as pl
 
 from lineage.errors import InputError, quoted
 from lineage.formats.arrow.json_columns import cells_in, is_structured
-from lineage.formats.json.values import too_deep
-from lineage.formats.tables.table import BATCH_ROWS, Table, keyed, tidy
+from lineage.formats.tables.table import BATCH_ROWS, Table, keyed, tidy, too_deep
 from lineage.model.columns import LINE
 
 

@@ -18,11 +18,19 @@ from lineage.formats.json.values import (
     encoded,
     is_chat,
     is_named_for_lines,
-    too_deep,
     without_collector,
 )
 from lineage.formats.tables.spool import READER_BYTES, Spool
-from lineage.formats.tables.table import Table, chunks, is_text, keyed, most_cells, tidy, with_all
+from lineage.formats.tables.table import (
+    Table,
+    chunks,
+    is_text,
+    keyed,
+    most_cells,
+    tidy,
+    too_deep,
+    with_all,
+)
 from lineage.model import progress
 from lineage.model.columns import LINE
 from lineage.model.structured import JsonNumber, string_cells

@@ -15,7 +15,7 @@ import polars as pl
 from lineage.errors import InputError, quoted
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
-from lineage.formats.tables.table import MAX_NESTING, Table
+from lineage.formats.tables.table import MAX_NESTING, Table, too_deep
 from lineage.model.columns import LINE
 from lineage.model.structured import JsonNumber as JsonNumber
 from lineage.model.structured import turns_of, typed_bytes
@@ -247,7 +247,3 @@ def require_shallow(batch: pl.DataFrame, keys: Iterable[str], table: Table) -> N
                 left = left.filter(cell.contains(_INNERMOST))
         if left.height:
             raise too_deep(table.place(left[LINE][0]))
-
-
-def too_deep(place: str) -> InputError:
-    return InputError(f"{place}: JSON is nested deeper than the limit of {MAX_NESTING} levels")

@@ -167,6 +167,10 @@ def too_long(place: str, hint: str | None = None) -> InputError:
     return InputError(f"{place}: a cell is longer than {limit}", hint)
 
 
+def too_deep(place: str) -> InputError:
+    return InputError(f"{place}: JSON is nested deeper than the limit of {MAX_NESTING} levels")
+
+
 def tidy(batch: pl.DataFrame) -> pl.DataFrame:
     """`batch` with empty cells as null, and without records that hold nothing."""
     keys = [key for key in batch.columns if key != LINE]

@@ -17,13 +17,12 @@ from lineage.formats.json.values import (
     JsonFile,
     as_record,
     dump,
-    too_deep,
     without_collector,
 )
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import file_format
 from lineage.formats.registry import FORMATS, with_suffix
-from lineage.formats.tables.table import Table
+from lineage.formats.tables.table import Table, too_deep
 from lineage.formats.tokens.reading import read_tagged
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.squad import by_question
