@@ -1,5 +1,6 @@
 """Recognise columns that each stand for a class, with a mark or with a count of votes."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from itertools import groupby
@@ -94,7 +95,9 @@ def _spelling_of_flags(cells: pl.Series) -> str | None:
 
 
 def _holds_counts(cells: pl.Series) -> bool:
-    return bool(cells.count() and cells.drop_nulls().unique().str.contains(_COUNT).all())
+    if (one := cells.min()) is None or not re.match(_COUNT, str(one)):  # spares most a query
+        return False
+    return bool(cells.drop_nulls().unique().str.contains(_COUNT).all())
 
 
 def _adding_up(claims: Claims, run: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

@@ -49,11 +49,10 @@ def without_damage(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
 
     Both have `id` and the same columns of texts or attributes, and are aligned.
     """
-    for key in (key for key in given.columns if key != "id"):
-        if len(where := (given[key] != stored[key]).arg_true()):
-            new, old = given[key][where], stored[key][where]
-            cells = old.zip_with(is_damaged(new, old), _unescaped_edits(new, old))
-            given = given.with_columns(given[key].clone().scatter(where, cells))
+    for key, where in _unequal(given, stored):
+        new, old = given[key][where], stored[key][where]
+        cells = old.zip_with(is_damaged(new, old), _unescaped_edits(new, old))
+        given = given.with_columns(given[key].clone().scatter(where, cells))
     return given
 
 
@@ -62,18 +61,23 @@ def damage_warnings(given: pl.DataFrame, mended: pl.DataFrame, is_meant: bool) -
 
     If `is_meant`, they are stored all the same.
     """
-    for key in (key for key in given.columns if key != "id"):
-        if len(where := (given[key] != mended[key]).arg_true()):
-            # CRLF has always compared as LF, and is not worth a word.
-            new, old = (f[key][where].str.replace_all("\r\n", "\n") for f in (given, mended))
-            where = where.filter(new != old)
-        if len(where):
+    for key, unequal in _unequal(given, mended):
+        # CRLF has always compared as LF, and is not worth a word.
+        new, old = (f[key][unequal].str.replace_all("\r\n", "\n") for f in (given, mended))
+        if len(where := unequal.filter(new != old)):
             id, now, was = (quoted(c[where[0]]) for c in (given["id"], given[key], mended[key]))
             damage = f"a spreadsheet's damage to {counted(len(where), 'cell')} in {quoted(key)}"
             if is_meant:
                 yield f"This may be {damage}: in row {id}, {was} is now {now}."
             else:
                 yield f"Left out {damage}: row {id} has {was}, not {now}."
+
+
+def _unequal(one: pl.DataFrame, other: pl.DataFrame) -> Iterator[tuple[str, pl.Series]]:
+    """Each column in which the two have different values, and where."""
+    for key in one.columns:
+        if key != "id" and (is_unequal := one[key] != other[key]).any():
+            yield key, is_unequal.arg_true()
 
 
 def is_copy(given: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:

@@ -163,14 +163,17 @@ def _holds_numbers(stored: Column | None) -> bool:
 def _dates(cells: pl.Series, stored: Column | None) -> pl.Series:
     """The dates in a column that otherwise holds numbers, or did until now."""
     was_numeric = _holds_numbers(stored)
-    sample = cells.gather_every(len(cells) // _SAMPLED_CELLS + 1)
-    is_suspect = sample.cast(pl.Float64, strict=False).count() or sample.str.contains(DATE).any()
+    step = len(cells) // _SAMPLED_CELLS + 1
+    sample = cells.gather_every(step) if step > 1 else cells
+    is_suspect = sample.cast(pl.Float64, strict=False).count() or (
+        step > 1 and sample.str.contains(DATE).any()  # the rest may have numbers
+    )
     if not (was_numeric or is_suspect):
         return cells.clear()
     numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.count() == cells.count():
+        return cells.clear()
     others = cells.filter(numbers.is_null()).drop_nulls()
-    if others.is_empty():
-        return others
     is_date = others.str.contains(DATE)
     if was_numeric or (numbers % 1 != 0).any():
         is_date |= others.str.contains(WHOLE_DATE)
