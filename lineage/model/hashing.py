@@ -30,7 +30,7 @@ def content_hashes(
 ) -> pl.Series:
     """The hash of everything in a row but its labels."""
     keys = list(keys)
-    if not keys:
+    if not keys or text_hash.is_empty():
         return text_hash.alias("content_hash")
     frame = attributes.select(keys).with_columns(text_hash.alias("text hash"))
     combined = _digests(frame, pl.lit("A"), _hex("text hash"), *_cells(frame, keys))

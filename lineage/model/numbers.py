@@ -18,6 +18,8 @@ def tallied(column: Column, old: pl.Series, new: pl.Series, *, by_value: bool = 
 
     With `by_value` the column is a number task, in which `1` and `1.0` are the same label.
     """
+    if old.equals(new):
+        return column
     gone, come = _tally(old, by_value), _tally(new, by_value)
     return replace(
         column,
@@ -28,6 +30,8 @@ def tallied(column: Column, old: pl.Series, new: pl.Series, *, by_value: bool = 
 
 
 def _tally(cells: pl.Series, by_value: bool) -> tuple[int, int, int]:
+    if not cells.count():
+        return 0, 0, 0
     cell = pl.col("cell")
     numeric = cells.to_frame("cell").filter(cell.cast(pl.Float64, strict=False).is_not_null())
     as_float = cell.cast(pl.Float64)

@@ -49,16 +49,17 @@ def merge_rows(sides: Sides, columns: Sequence[Column], conflicts: Conflicts) ->
     )
     in_first, in_second = ours["present"], theirs["present"]
     stays = _presence(sides, start, ours, theirs, conflicts)
+    nothing = ids.clear(len(ids))
 
     def merged(role: Role) -> tuple[pl.DataFrame, pl.DataFrame]:
-        old = new = ids.to_frame()
+        old, new = [ids], [ids]
         for column in (column for column in columns if column.role == role):
             own = [state[name_of(role, column.key)] for state in (start, ours, theirs)]
             cell = _cell(ids, in_first & in_second, column.name, conflicts, *own)
             cell = own[2].zip_with(~in_first, cell)
-            old = old.with_columns(own[1].alias(column.key))
-            new = new.with_columns(pl.when(stays).then(cell).alias(column.key))
-        return old, new
+            old.append(own[1].alias(column.key))
+            new.append(cell.zip_with(stays, nothing).alias(column.key))
+        return pl.DataFrame(old), pl.DataFrame(new)
 
     text_keys = keys_of(columns, "text")
     old_texts, texts = merged("text")
@@ -108,6 +109,8 @@ def _cell(
     first: pl.Series,
     second: pl.Series,
 ) -> pl.Series:
+    if first.equals(second):
+        return first
     by_first, by_second = cell_changed(first, start), cell_changed(second, start)
     apart = in_both & differs(first, second)
     contested = apart & by_first & by_second

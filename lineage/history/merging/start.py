@@ -54,7 +54,7 @@ def name_of(role: Role, key: str) -> str:
 def changed(state: pl.DataFrame, start: pl.DataFrame) -> pl.Series:
     """Which rows were added, removed or edited."""
     result = state["present"] != start["present"]
-    for name in state.columns[2:]:
+    for name in state.columns[2:] if state.height else ():
         result |= cell_changed(state[name], start[name])
     return result
 

@@ -27,7 +27,7 @@ class TaskVotes:
     ) -> None:
         self.task = task
         self._timeline = Timeline.at(catalog, commit).with_aliases(catalog.aliases)
-        events = self._timeline.events(None).filter(pl.col("task") == task.name)
+        events = self._timeline.events(None, task.name)
         if any(c.record.body["counts"]["removed"] for c in self._timeline.ancestry):
             events = among(events, ids_where(catalog, commit, None))
         self._everywhere = events

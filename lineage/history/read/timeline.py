@@ -118,15 +118,19 @@ class Timeline:
         ids: pl.Series | None = None,
         keys: Sequence[str] = (),
         columns: Sequence[str] | None = None,
+        task: str | None = None,
     ) -> pl.DataFrame:
-        """Every line ever written for `ids`, oldest first, with its commit's `DEPTH`."""
+        """Every line ever written for `ids` and `task`, oldest first, with its commit's `DEPTH`."""
         if table in self.loaded:
-            lines = self.loaded[table] if ids is None else among(self.loaded[table], ids)
+            lines = self.loaded[table] if task is None else self.loaded[table].filter(task=task)
+            lines = lines if ids is None else among(lines, ids)
             return lines if columns is None else lines.select(*columns, DEPTH)
         if not self.commits or (ids is not None and ids.is_empty()):
             lines = pl.DataFrame(schema=frame_schema(table, keys) | _PLACE)
             return lines if columns is None else lines.select(*columns, DEPTH)
         scan = self.scan(table, keys)
+        if task is not None:
+            scan = scan.filter(task=task)
         if ids is not None and len(ids) > _FEW_IDS:
             scan = scan.join(ids.to_frame("id").lazy(), on="id", how="semi", maintain_order="left")
         elif ids is not None:
@@ -175,8 +179,7 @@ class Timeline:
         self, task: str, ids: pl.Series | None = None, columns: Sequence[str] | None = None
     ) -> pl.DataFrame:
         wanted = None if columns is None else ("id", "task", *columns)
-        lines = self.lines("labels", ids, columns=wanted)
-        return last_lines(lines.filter(pl.col("task") == task).drop("task"))
+        return last_lines(self.lines("labels", ids, columns=wanted, task=task).drop("task"))
 
     @cached_property
     def ancestry(self) -> list[Commit]:
@@ -184,9 +187,9 @@ class Timeline:
         heads = [*self.commits[-1:], *([self.merging] if self.merging else [])]
         return in_order(commit for head in heads for commit in head.versions)
 
-    def events(self, ids: pl.Series | None) -> pl.DataFrame:
+    def events(self, ids: pl.Series | None, task: str | None = None) -> pl.DataFrame:
         """Events in their one order, with `text_hash` and what `placed` adds."""
-        events = self.lines("events", ids)
+        events = self.lines("events", ids, task=task)
         # An event names no text where its own commit's line in `rows` does.
         texts = self.lines("rows", ids, columns=("id", "text_hash"))
         events = events.join(texts, on=["id", DEPTH], how="left", maintain_order="left")

@@ -246,9 +246,8 @@ def _tallied(
                 yield column
 
     kept = tuple(columns())
-    keys = [column.key for column in kept]
-    for key in keys:
-        if keys.count(key) > 1:
+    for key, uses in Counter(column.key for column in kept).items():
+        if uses > 1:
             raise ConflictError(
                 f"the column {quoted(key)} would have two roles at once",
                 advice("A column changes its role only in a {--snapshot}."),

@@ -1,6 +1,6 @@
 """Recompute one task's labels for the rows that a draft touches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -15,6 +15,7 @@ from lineage.model.frames import aligned, among, is_among
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
 
+PART_EVENTS = 125_000
 STATE = (
     "label",
     "status",
@@ -37,6 +38,16 @@ def label_states(outcome: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         pl.col("votes", "agreeing").fill_null(0),
         stale=rules.is_stale(pl.col("label"), pl.col("text_hash"), pl.col("text")),
     ).drop("text", "text_hash")
+
+
+def _in_parts(events: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Each row's events stay together and in order. Counting votes takes about 1 kB for each."""
+    count = -(-events.height // PART_EVENTS)
+    if count < 2 or "vote" not in events["kind"]:
+        yield events
+        return
+    part_of = events["id"].hash() % count
+    yield from (events.filter(part_of == number) for number in part_of.unique())
 
 
 @dataclass(frozen=True)
@@ -66,10 +77,11 @@ class Relabelling:
         return events, self._lines(among(before, rows["id"]), states, events)
 
     def _states(self, rows: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-        history = self.timeline.events(rows["id"]).filter(pl.col("task") == self.task.name)
+        history = self.timeline.events(rows["id"], self.task.name)
         everything = pl.concat([history, pending(events, self.timeline, self.stamp)])
-        outcome = old_labels.resolve_next(
-            in_event_order(everything), self.task, self.guidelines, self.timeline
+        outcome = pl.concat(
+            old_labels.resolve_next(part, self.task, self.guidelines, self.timeline)
+            for part in _in_parts(in_event_order(everything))
         )
         return label_states(outcome, rows)
 

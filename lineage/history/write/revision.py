@@ -62,16 +62,19 @@ def no_revision(attribute_keys: Sequence[str]) -> Revision:
 
 def differs(one: pl.Series, other: pl.Series) -> pl.Series:
     unequal = one.ne_missing(other)
+    if not unequal.any():
+        return unequal
     where = unequal.arg_true()
     pairs = pl.DataFrame({"one": one[where], "other": other[where]})
     still = pairs.select(comparable(pl.col("one")).ne_missing(comparable(pl.col("other"))))
-    return unequal.scatter(where, still.to_series()) if len(where) else unequal
+    return unequal.scatter(where, still.to_series())
 
 
 def any_differs(one: pl.DataFrame, other: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     result = pl.repeat(False, one.height, eager=True)
     for key in keys:
-        result |= differs(one[key], other[key])
+        if not one[key].equals(other[key]):
+            result |= differs(one[key], other[key])
     return result
 
 
@@ -82,4 +85,5 @@ def overlaid(
     return current.with_columns(
         new[key].zip_with(applies(key) & differs(new[key], current[key]), current[key])
         for key in current.columns[1:]
+        if not new[key].equals(current[key])
     )

@@ -18,7 +18,7 @@ from lineage.release.card.data_file import data_file
 from lineage.release.card.labelling import task_sheet
 from lineage.release.card.results import Card, Part, TaskSheet
 from lineage.release.models.graph import dataset_name
-from lineage.release.stats.summary import stats
+from lineage.release.stats.summary import stats, stats_of_tasks
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import checked_name
@@ -42,7 +42,7 @@ def card(
     file = None if data is None else data_file(catalog, commit, data)
     columns, history = commit.body.columns, commit.versions
     tasks = [task_of(catalog, commit, c.name) for c in columns if c.role == "label"]
-    figures = [stats(catalog, commit, task.name) for task in tasks] or [stats(catalog, commit)]
+    figures = stats_of_tasks(catalog, commit, tasks) if tasks else [stats(catalog, commit)]
     sheets = [task_sheet(catalog, commit, *each) for each in zip(tasks, figures, strict=False)]
     ids = {each.id for each in history}
     return Card(

@@ -20,7 +20,7 @@ _kind, _id = pl.col("kind"), pl.col("id")
 
 def task_sheet(catalog: Catalog, commit: Commit, task: Task, stats: Stats) -> TaskSheet:
     timeline = Timeline.at(catalog, commit).with_aliases(catalog.aliases)
-    events = timeline.events(None).filter(pl.col("task") == task.name)
+    events = timeline.events(None, task.name)
     events = among(rules.live(events), timeline.rows()["id"]).filter(_kind != "gold")
     labels = timeline.labels(task.name, columns=["label", "status"]).drop_nulls("label")
     answers = events.filter(_kind.is_in(["vote", "adjudication"])).with_columns(_whose(catalog))

@@ -57,6 +57,18 @@ def stats(
     return replace(now, before=before, class_shift=_shift(before, now))
 
 
+def stats_of_tasks(catalog: Catalog, commit: Commit, tasks: Sequence[Task]) -> list[Stats]:
+    """Each task's. The columns' cells are measured once for them all."""
+    with progress.step(f"Reading {commit.version}"):
+        sizes = _sizes(catalog, commit)
+    return [_of_version(catalog, commit, task, (), None, sizes=sizes) for task in tasks]
+
+
+def _sizes(catalog: Catalog, commit: Commit) -> dict[str, pl.Series]:
+    ids, columns = ids_where(catalog, commit, None), commit.body.columns
+    return cells_of(catalog, commit, ids, columns, lambda cell: cell.str.len_chars(), as_words=True)
+
+
 def _of_version(
     catalog: Catalog,
     commit: Commit,
@@ -64,17 +76,16 @@ def _of_version(
     by: Sequence[str],
     where: str | None,
     sample_where: str | None = None,
+    sizes: dict[str, pl.Series] | None = None,
 ) -> Stats:
     columns, named = commit.body.columns, columns_named(commit, by)
     has_votes = any(each.body.events.get("vote") for each in commit.versions)
     with progress.step(f"Reading {commit.version}"):
         ids = ids_where(catalog, commit, None)
-        sizes = cells_of(
-            catalog, commit, ids, columns, lambda cell: cell.str.len_chars(), as_words=True
-        )
+        sizes = _sizes(catalog, commit) if sizes is None else sizes
         votes = TaskVotes(catalog, commit, task) if task and has_votes else None
         rows = _state(catalog, commit, task, votes, ids).with_row_index("row")
-        rows = rows.with_columns(**{_LENGTH + name: each for name, each in sizes.items()})
+        rows = rows.hstack([each.alias(_LENGTH + name) for name, each in sizes.items()])
         grouped = groupings(cells_of(catalog, commit, ids, named))
     kind = labels_as(task, rows["label"]) if task else None
     sample, notes = None, list[str]()

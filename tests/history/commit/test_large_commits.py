@@ -13,7 +13,7 @@ import lineage
 from lineage.formats.csv import regular as regular_csv
 from lineage.formats.tables import spool
 from lineage.history.commit.plan import planning, unchanged
-from lineage.history.write import outcome, saving
+from lineage.history.write import outcome, relabelling, saving
 from lineage.model import frames
 from lineage.model.id_index import IdIndex
 from lineage.store import parquet
@@ -29,6 +29,7 @@ def take_every_shortcut(patch):
     patch.setattr(planning, "LARGE_ROWS", 1)
     patch.setattr(unchanged, "_BATCH", 25)
     patch.setattr(outcome, "PART_ROWS", 25)
+    patch.setattr(relabelling, "PART_EVENTS", 25)
     patch.setattr(saving, "_MOST_LINES", 50)
     patch.setattr(frames, "_MANY_IDS", 5)
     patch.setattr(parquet, "LARGE_BYTES", 300)

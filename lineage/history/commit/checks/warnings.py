@@ -41,7 +41,8 @@ def notes_on(
 
 def warnings_on(timeline: Timeline, outcome: Outcome) -> Iterator[str]:
     before, after = timeline.head.columns, outcome.body.columns
-    if dropped := [c.name for c in before if c.key not in {column.key for column in after}]:
+    kept = {column.key for column in after}
+    if dropped := [column.name for column in before if column.key not in kept]:
         yield f"The snapshot removes these columns: {listed(dropped)}."
     if not before and keys_of(after, "attribute") and not keys_of(after, "text"):
         yield advice("No column was taken as the text.", "If one holds it, name it with {--text}.")

@@ -126,7 +126,7 @@ class EventPlan:
             )
 
     def _history(self, ids: pl.Series) -> pl.DataFrame:
-        return self.timeline.events(ids).filter(pl.col("task") == self.task.name)
+        return self.timeline.events(ids, self.task.name)
 
     def _with_texts(self, given: pl.DataFrame) -> pl.DataFrame:
         """Adds `shown`, if a label's line shows the row's text, and `old_text`, if an earlier one.

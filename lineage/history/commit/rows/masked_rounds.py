@@ -81,6 +81,8 @@ class Masks:
     def unmasked(self, table: TableName, given: pl.DataFrame) -> pl.DataFrame:
         """Replace each masked cell of `given` with the stored cell."""
         for key in given.columns[1:] if self.timeline.commits else ():
+            if not given[key].count():
+                continue
             lines = given.select("id", shown=key).with_row_index("line")
             lines = lines.filter(pl.col("shown").str.contains(self.trace))
             if lines.is_empty():
