@@ -8,8 +8,6 @@ import polars as pl
 
 from lineage.model.columns import Column
 from lineage.model.structured import Turn, canonical, turns_of, value_of, words_of
-from lineage.model.text_changes import value_changed
-from lineage.model.word_marks import edited
 from lineage.model.wording import Phrase, Texts, added, removed
 
 _MISSING: Any = object()
@@ -92,6 +90,8 @@ def _at(place: str, phrase: Phrase) -> Phrase:
 
 
 def _changes(old: Any, new: Any, path: str) -> Iterator[Phrase]:
+    from lineage.model.text_changes import value_changed  # slow to import
+
     if old is _MISSING or new is _MISSING:
         yield _at(path, added(_inline(new)) if old is _MISSING else removed(_inline(old)))
     elif canonical(old) == canonical(new):
@@ -114,6 +114,8 @@ def _changes(old: Any, new: Any, path: str) -> Iterator[Phrase]:
 
 
 def _turn_changes(old: Any, new: Any, turn: str) -> Iterator[Phrase]:
+    from lineage.model.word_marks import edited  # slow to import
+
     before, after = _turn(old), _turn(new)
     if before and after:
         place = f"{turn} ({after.speaker})"
