@@ -96,7 +96,7 @@ def take_in(
     timeline = Timeline().with_aliases(timeline.aliases) if settings.verbatim else timeline
     columns = columns_of(files)
     name_annotators(files, settings, timeline)
-    read_labels_in_words(files, options, tasks, timeline, batches)
+    read_labels_in_words(files, options, tasks, timeline, batches, texts)
     given = given_labels.labels_of(
         files, options, settings, tasks, timeline, annotator_kinds, base, batches
     )
