@@ -152,7 +152,8 @@ def test_annotators_of_spans_are_ranked_by_f1(repo, cli):
         assert each.gold_marking.overall.f1 == pytest.approx(expected)
         assert each.consensus_marking.overall.f1 == pytest.approx(expected, abs=0.1)
     assert report.table["f1"].is_sorted()
-    assert "Precision, recall and F1" in annotators_page(report)
+    ordered, _ = annotators_page(report).split("Precision, recall and F1")
+    assert f"{report.annotators[0].marking.overall.f1:.1%}" in ordered
     assert json.loads(cli("annotators --json").stdout)["annotators"][0]["annotator"] == "w0"
 
 

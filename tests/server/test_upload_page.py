@@ -64,6 +64,14 @@ def test_a_separator_is_given_and_does_not_reach_the_next_file(page, repo, write
     expect(page.get_by_label("The task label holds")).to_have_value("class")
 
 
+def test_the_preview_marks_an_edit_as_changes_does(page, repo, write):
+    text = "A robe takes two bolts of blue fiber, and half that much of white fiber"
+    repo.commit(table("id text score", ("a", text, "4.9")))
+    choose(page, write("edits.csv", f'id,text,score\na,"{text} <b>",40.1\n'))
+    expect(page.locator("#lines")).to_contain_text("4.9 → 40.1")
+    assert sorted(page.locator("#lines ins").all_text_contents()) == [" <b>", "40.1"]
+
+
 def test_a_workbook_goes_out_and_its_confirmations_are_named(page, repo, tmp_path):
     repo.commit(table("id text label", ("a", "one", "pos"), ("b", "two", "neg"), ("c", "x", "neg")))
     page.visit("/rows?label=neg")

@@ -22,6 +22,8 @@ from lineage.model.columns import AnnotatorKind
 from lineage.model.kind_registry import TaskKind
 from lineage.model.records import Counts
 from lineage.model.results import CommitResult
+from lineage.model.wording import Phrase
+from lineage.reports.edits import readable
 from lineage.server.access import Visit, Writing
 from lineage.server.api.arguments import Body, Given, OverrideLock, Reason, Several
 from lineage.server.api.arguments import Text as WholeText
@@ -127,7 +129,8 @@ class TaskFilled:
 class UploadTrial:
     """Either the `result` of a dry run, or its `refusal` and the hint as a `question`.
 
-    `notes` and `warnings` are the result's, as questions too.
+    `notes` and `warnings` are the result's, as questions too. `marked` has the phrases of each
+    previewed change's `in_words`, as pairs of a tone and words.
     """
 
     author: str
@@ -140,6 +143,7 @@ class UploadTrial:
     warnings: tuple[tuple[Piece, ...], ...] = ()
     refusal: str | None = None
     question: tuple[Piece, ...] = ()
+    marked: tuple[list[Phrase], ...] = ()
 
 
 @router.post("/commit", **gives(UploadResult, 408, 409, 413, 423), openapi_extra=_BODY)
@@ -207,9 +211,12 @@ def _try(visit: Visit, upload: Upload, options: _OfCommit) -> UploadTrial:
         message = tried.refusal.message.replace(str(repository.path), ".lineage")
         return replace(seen, refusal=message, question=asked(tried.refusal.hint or ""))
     diff = repository.preview(upload, at=parent, **given) if parent and result.version else None
+    previewed = _with_preview(result, parent, diff)
+    changes = previewed.preview.changes if previewed.preview else ()
     return replace(
         seen,
-        result=_with_preview(result, parent, diff),
+        result=previewed,
+        marked=tuple(list(map(readable, each.in_words.phrases)) for each in changes),
         confirmed=() if diff is None else diff.confirmations(),
         notes=tuple(map(asked, result.notes)),
         warnings=tuple(map(asked, result.warnings)),

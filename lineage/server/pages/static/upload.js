@@ -4,6 +4,7 @@ import { question } from "./upload_questions.js";
 import { showReading } from "./upload_reading.js";
 
 const CONFIRMED_AT_ONCE = 200;
+const TONES = { same: "span", removed: "del", added: "ins", old: "del", new: "ins", quiet: "span.quiet" };
 const [outcome, reading, preview, commit] = ["outcome", "reading", "preview", "commit"].map(byId);
 // The request that the preview on show answers. Only that can be committed.
 let previewed = null;
@@ -71,7 +72,7 @@ async function look(...said) {
   reading.ariaBusy = false;
 }
 
-function show({ result, author, tasks: filled, notes, warnings, confirmed }, asked) {
+function show({ result, author, tasks: filled, notes, warnings, confirmed, marked }, asked) {
   const total = (rows, what) => make("div", make("b", rows.toLocaleString("en")), ` ${what}`);
   const counts = Object.entries({ ...result.counts, new_votes: result.votes }).filter(([, rows]) => rows);
   const names = filled.flatMap(({ name }, n) => [n ? ", " : "", make("b", make("bdi", name))]);
@@ -86,7 +87,7 @@ function show({ result, author, tasks: filled, notes, warnings, confirmed }, ask
     ...warnings.map((warning) => make("p.notice.text", asked(warning))),
   );
   const { changes = [], lines = 0 } = result.preview ?? {};
-  const listed = table(["Row", "Column", "Change", "Value", "By", "Reason"], changes.map(cells));
+  const listed = table(["Row", "Column", "Change", "Value", "By", "Reason"], changes.map((change, n) => cells(change, marked[n])));
   if (lines > changes.length) listed.createCaption().append(`The first ${changes.length} of ${counted(lines, "change")}`);
   byId("lines").replaceChildren(listed);
   byId("lines").hidden = !lines;
@@ -96,7 +97,9 @@ function show({ result, author, tasks: filled, notes, warnings, confirmed }, ask
   preview.hidden = false;
 }
 
-function cells({ id, text, change, column, in_words: words, annotator, reason }) {
+function cells({ id, text, change, column, annotator, reason }, phrases) {
+  const mark = ([tone, words]) => make(TONES[tone], ["old", "new"].includes(tone) ? make("bdi", words) : words);
+  const words = make("span", ...phrases.flatMap((phrase, n) => [n ? "\n" : "", ...phrase.map(mark)]));
   return [text ?? id, column, change.replace("_", " "), words, annotator, reason];
 }
 
