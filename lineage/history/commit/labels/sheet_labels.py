@@ -44,8 +44,9 @@ def read_labels_in_words(
             for batch in named_in(batches, set(file.carried[SHEET].unique()))[-1:]:
                 shown = timeline.back_to(batch.commit)
         elif not is_sheet(file, timeline):
-            if not (is_export := file.table.origin is not None):
+            if file.table.origin is None:
                 continue
+            is_export = True
         for key, cells in file.labels.items():
             task = tasks.get(file.roles.columns[key].key)
             if task and is_export:
