@@ -76,11 +76,12 @@ def test_keys_that_differ_in_every_record(write_json, cells, refused, monkeypatc
 @pytest.mark.parametrize("held", [lambda t: t, lambda t: [t], lambda t: {"n": 1, "t": t}])
 def test_a_text_that_parquet_stores_once_comes_in_small_batches(held, monkeypatch):
     monkeypatch.setattr(parquet, "REPEATED_BYTES", 10_000)
+    monkeypatch.setattr(parquet, "BATCH_CHARACTERS", 10_000)
     texts = [held(text) for text in ["short"] * 60 + ["x" * 1000] * 140]
     pq.write_table(pa.table({"text": texts}), "a.parquet", row_group_size=50)
-    heights = [batch.height for batch in open_table("a.parquet", {})[0].batches()]
-    assert sum(heights) == 200
-    assert max(heights) <= 11
+    batches = list(open_table("a.parquet", {})[0].batches())
+    assert sum(map(len, batches)) == 200
+    assert max(batch["text"].str.len_bytes().sum() for batch in batches) < 22_000
 
 
 def test_a_lack_of_memory_is_not_called_damage(refused, monkeypatch):

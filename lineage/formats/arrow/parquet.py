@@ -20,8 +20,10 @@ from lineage.formats.tables.table import BATCH_CHARACTERS, BATCH_ROWS, Table
 from lineage.formats.tables.writing import Details
 
 ARROW_ERRORS = (pyarrow.ArrowException, pl.exceptions.PolarsError, ValueError)
-# The most that a batch may take if each of its rows repeats the longest texts.
-REPEATED_BYTES = 64_000_000
+# A file does not say how large its rows are once each has its own copy of a repeated text, so it is
+# read in small pieces. This is the most that one may take if each row repeats the longest texts.
+REPEATED_BYTES = 48_000_000
+_PIECE_ROWS = 128
 
 
 def read_parquet(source: Source, options: ReadOptions) -> Table:
@@ -49,12 +51,24 @@ def parquet_frames(source: Source, columns: list[str]) -> Iterator[pl.DataFrame]
     with _opened(source) as file:
         groups = (file.metadata.row_group(n) for n in range(file.num_row_groups))
         row_bytes = sum(group.total_byte_size for group in groups) / (file.metadata.num_rows or 1)
-        rows = min(BATCH_ROWS, 1 + int(BATCH_CHARACTERS / (row_bytes or 1)))
+        rows = min(_PIECE_ROWS, 1 + int(BATCH_CHARACTERS / (row_bytes or 1)))
         rows = min(rows, 1 + REPEATED_BYTES // (_longest_repeated(source, file, rows) or 1))
         integers = _integers_with_gaps(file, columns)
-        for batch in file.iter_batches(rows):
+        for batch in _joined(file.iter_batches(rows, use_threads=False)):
             frame = frame_of(batch, columns)
             yield frame.with_columns(frame[name].cast(pl.Int64) for name in integers)
+
+
+def _joined(pieces: Iterable[Any]) -> Iterator[Any]:
+    held, size, rows = [], 0, 0
+    for piece in pieces:
+        held.append(piece)
+        size, rows = size + piece.get_total_buffer_size(), rows + piece.num_rows
+        if size >= BATCH_CHARACTERS or rows >= BATCH_ROWS:
+            yield pyarrow.Table.from_batches(held)
+            held, size, rows = [], 0, 0
+    if held:
+        yield pyarrow.Table.from_batches(held)
 
 
 def _longest_repeated(source: Source, file: Any, rows: int) -> int:
