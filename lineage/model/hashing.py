@@ -10,6 +10,8 @@ _STAND_IN = r"^\[erased [0-9a-f]{32}\]$"
 _MODULUS = 1 << 128
 # Rows are encoded in batches that stay in the cache, as Python objects too.
 _BATCH_BYTES = 2_000_000
+# So many cells are quicker to look at than to set a query on.
+_FEW = 100
 
 
 def comparable(cell: pl.Expr) -> pl.Expr:
@@ -92,12 +94,18 @@ def _cells(frame: pl.DataFrame, keys: Iterable[str]) -> list[pl.Expr]:
     cells = []
     for key in sorted(keys):
         # Looking for a carriage return is far cheaper than rewriting every text.
-        has_return = frame[key].str.contains("\r", literal=True).any()
+        has_return = _has_return(frame[key])
         value = comparable(pl.col(key)) if has_return else pl.col(key)
         parts = [pl.lit(f"{len(key.encode())}:{key}"), *_field(value)]
         # An empty cell must take its key along, which costs one more copy of the others.
         cells += [pl.concat_str(parts)] if frame[key].has_nulls() else parts
     return cells
+
+
+def _has_return(cells: pl.Series) -> bool:
+    if len(cells) <= _FEW:
+        return any("\r" in cell for cell in cells.to_list() if cell)
+    return cells.str.contains("\r", literal=True).any()
 
 
 def _digests(frame: pl.DataFrame, *parts: pl.Expr) -> pl.Series:

@@ -30,19 +30,18 @@ def tallied(column: Column, old: pl.Series, new: pl.Series, *, by_value: bool = 
 
 
 def _tally(cells: pl.Series, by_value: bool) -> tuple[int, int, int]:
-    if not cells.count():
-        return 0, 0, 0
-    cell = pl.col("cell")
-    numeric = cells.to_frame("cell").filter(cell.cast(pl.Float64, strict=False).is_not_null())
-    as_float = cell.cast(pl.Float64)
+    """Casts and comparisons need no query, whose cost would tell over thousands of columns."""
+    as_float = cells.cast(pl.Float64, strict=False)
+    if not as_float.count():
+        return cells.count(), 0, 0
     printed = as_float.cast(pl.String)
     if by_value:
-        is_float = canonical(printed.pipe(_evaluate, numeric)) == numeric["cell"]
+        is_float = canonical(printed) == cells
     else:
         # Outside this range, programs disagree on when to print an exponent.
-        plain = (as_float == 0) | as_float.abs().is_between(1e-4, 1e15)
-        is_float = _evaluate(plain & (printed == cell), numeric)
-    is_integer = _evaluate(cell.cast(pl.Int64, strict=False).cast(pl.String) == cell, numeric)
+        is_small = (as_float > -1e-4) & (as_float < 1e-4) & (as_float != 0)
+        is_float = (as_float >= -1e15) & (as_float <= 1e15) & ~is_small & (printed == cells)
+    is_integer = cells.cast(pl.Int64, strict=False).cast(pl.String) == cells
     return cells.count(), int(is_integer.sum()), int(is_float.sum())
 
 

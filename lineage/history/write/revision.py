@@ -62,7 +62,7 @@ def no_revision(attribute_keys: Sequence[str]) -> Revision:
 
 def differs(one: pl.Series, other: pl.Series) -> pl.Series:
     unequal = one.ne_missing(other)
-    if not unequal.any():
+    if not (unequal.any() and one.count() and other.count()):
         return unequal
     where = unequal.arg_true()
     pairs = pl.DataFrame({"one": one[where], "other": other[where]})
@@ -73,7 +73,7 @@ def differs(one: pl.Series, other: pl.Series) -> pl.Series:
 def any_differs(one: pl.DataFrame, other: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     result = pl.repeat(False, one.height, eager=True)
     for key in keys:
-        if not one[key].equals(other[key]):
+        if not (result.all() or one[key].equals(other[key])):
             result |= differs(one[key], other[key])
     return result
 

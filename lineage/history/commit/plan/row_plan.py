@@ -252,8 +252,11 @@ class RowPlan:
             messages += damage_warnings(given, mended, is_meant)
             given = given if is_meant else mended
 
+        every = pl.repeat(True, given.height, eager=True)
+
         def applies(key: str) -> pl.Series:
-            stated = given[key].is_not_null() | settings.snapshot
+            has_gaps = given[key].has_nulls() and not settings.snapshot
+            stated = given[key].is_not_null() if has_gaps else every
             if base is None:
                 return stated
             edited = stated & differs(given[key], base[key])
