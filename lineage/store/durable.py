@@ -1,13 +1,25 @@
 """Crash-safe file writes. Everything but a sweep's moves goes through here."""
 
+import errno
 import os
+import random
+import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from lineage.errors import LineageError
 from lineage.store.permissions import inherit, inherit_in_store
+
+# Systems differ in how they say that a file system cannot do something.
+_UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
+_NO_LINKS = _UNSUPPORTED | {errno.EPERM, errno.EACCES, errno.EXDEV, errno.EMLINK}
+# A bid is a whole file that waits for its name. This ends one that will take it by renaming.
+_RENAMING = "_renaming.tmp"
+_BIDS = 30
+_PAUSE_SECONDS = 0.01
 
 
 def write_new(path: Path, data: bytes | memoryview) -> None:
@@ -27,20 +39,83 @@ def _write(path: Path, data: bytes | memoryview) -> os.stat_result:
 
 def put_if_absent(path: Path, data: bytes) -> bool:
     """Make `path` appear whole with `data`; false if another writer got there first."""
-    temporary = path.with_name(f"{uuid.uuid4().hex}.tmp")
-    try:
-        written = _write(temporary, data)
+    for attempt in range(_BIDS):
+        bid = path.with_name(f"{path.stem}_{uuid.uuid4().hex}.tmp")
         try:
-            os.link(temporary, path)  # unlike a rename, a link never replaces
-        except (FileExistsError, FileNotFoundError):
-            # Over a network file system, a retried link can collide with itself. And `gc` may
-            # have deleted the temporary file, but only after it took this name or a later one.
-            if not os.path.samestat(written, path.stat()):
-                return False
-        sync_folder(path.parent)
-        return True
+            is_first = _take(path, bid, data)
+        finally:
+            remove(bid)
+        if is_first:
+            sync_folder(path.parent)
+        if is_first or path.exists():
+            return is_first
+        time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))  # writers deleted each other's bids
+    raise LineageError(
+        f"{path.parent} has no hard links, and another writer's {path.stem}_*.tmp is in the way",
+        "If nobody else is writing, have its owner delete it.",
+    )
+
+
+def _take(path: Path, bid: Path, data: bytes) -> bool:
+    written = _write(bid, data)
+    _outbid(path, bid, _RENAMING)  # another machine may have the same share without links
+    try:
+        os.link(bid, path)  # unlike a rename, a link never replaces
+    except (FileExistsError, FileNotFoundError):
+        # Over a network file system, a retried link can collide with itself, and `gc` may then
+        # have deleted the bid. A deleted file's number is used again, so the bytes count too.
+        return (
+            path.exists() and os.path.samestat(written, path.stat()) and path.read_bytes() == data
+        )
+    except OSError as error:
+        if error.errno not in _NO_LINKS:
+            raise
+        return _take_by_renaming(path, bid)
+    return True
+
+
+def _take_by_renaming(path: Path, unmarked: Path) -> bool:
+    """Needs no lock, which a killed writer would leave behind.
+
+    Of any two writers, at least one sees the other's bid, and deletes it before looking at `path`.
+    So the other either has the name by then, or has nothing left to rename.
+    """
+    bid = unmarked.with_name(unmarked.stem + _RENAMING)
+    try:
+        unmarked.rename(bid)
+        if bid.name not in os.listdir(path.parent) and bid.exists():  # noqa: PTH208
+            raise _unfit(path.parent, "does not list new files at once")
+        if not _outbid(path, bid, ".tmp") or path.exists():
+            return False
+        bid.rename(path)
+    except (FileExistsError, FileNotFoundError):
+        return False
+    except OSError as error:
+        if error.errno in _UNSUPPORTED:
+            raise _unfit(path.parent, "cannot rename a file") from None
+        raise
     finally:
-        remove(temporary)
+        remove(bid)
+    return True
+
+
+def _outbid(path: Path, own: Path, ending: str) -> bool:
+    """Delete other writers' bids for `path`; false if one may not be deleted."""
+    start, are_gone = f"{path.stem}_", True
+    for name in os.listdir(path.parent):  # noqa: PTH208
+        if name.startswith(start) and name.endswith(ending) and name != own.name:
+            try:
+                remove(path.with_name(name))
+            except PermissionError:
+                are_gone = False
+    return are_gone
+
+
+def _unfit(folder: Path, lack: str) -> LineageError:
+    return LineageError(
+        f"the file system of {folder} has no hard links and {lack}, so a write could be lost",
+        "Use a folder on another disk, or a bucket as the remote.",
+    )
 
 
 def replace(path: Path, data: bytes) -> None:
@@ -64,6 +139,9 @@ def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:  # some shares sync only files
+            raise
     finally:
         os.close(descriptor)
 

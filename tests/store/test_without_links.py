@@ -1,0 +1,150 @@
+"""File systems that have no hard links, such as exFAT, many shares and a mounted drive."""
+
+import errno
+import os
+import random
+import stat
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import lineage
+from lineage.errors import LineageError
+from lineage.store import durable
+from tests.store import disk
+
+
+def failing(number):
+    def fail(*_, **__):
+        raise OSError(number, os.strerror(number))
+
+    return fail
+
+
+@pytest.fixture
+def no_links(monkeypatch):
+    monkeypatch.setattr(os, "link", failing(errno.EPERM))
+
+
+@pytest.mark.parametrize("number", [errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL])
+def test_a_team_works_there(cli, write, monkeypatch, tmp_path, number):
+    monkeypatch.setattr(os, "link", failing(number))
+    write("a.csv", "id,text,label\n1,one,pos\n2,two,neg\n")
+    for command in ("commit a.csv", "tag first", "gc", "remote add origin share", "push"):
+        cli(command)
+    cli("clone share copy")
+    assert lineage.open("copy").verify(deep=True).ok
+    assert not list(tmp_path.rglob("*.tmp"))
+
+
+class Turns:
+    """Lets threads make their calls to the system one at a time, in a seeded order."""
+
+    def __init__(self, seed, writers):
+        self._random, self._changed = random.Random(seed), threading.Condition()
+        self._running, self._turn, self.own = list(range(writers)), 0, threading.local()
+
+    def taking(self, call):
+        def in_turn(*arguments, **options):
+            if hasattr(self.own, "number"):
+                with self._changed:
+                    self._changed.wait_for(lambda: self._turn == self.own.number)
+                    try:
+                        return call(*arguments, **options)
+                    finally:
+                        if self._random.random() < 0.4:
+                            self._pass_on()
+            return call(*arguments, **options)
+
+        return in_turn
+
+    def leave(self):
+        with self._changed:
+            self._running.remove(self.own.number)
+            self._pass_on()
+
+    def _pass_on(self):
+        self._turn = self._random.choice(self._running or [None])
+        self._changed.notify_all()
+
+
+@pytest.mark.parametrize("linking", [(), (0,)], ids=["none links", "one links"])
+@pytest.mark.parametrize("seed", range(60))
+def test_a_race_has_one_winner(tmp_path, seed, linking):
+    turns, path, link = Turns(seed, 3), tmp_path / "00000001.json", os.link
+
+    def link_or_fail(*paths):
+        return (link if turns.own.number in linking else failing(errno.EPERM))(*paths)
+
+    def put(number):
+        turns.own.number = number
+        try:
+            return durable.put_if_absent(path, bytes([number]))
+        finally:
+            turns.leave()
+
+    with pytest.MonkeyPatch.context() as patched, ThreadPoolExecutor(3) as pool:
+        patched.setattr(os, "link", link_or_fail)
+        patched.setattr(os, "fsync", lambda _: None)
+        for name in ("link", "rename", "unlink", "listdir", "stat"):
+            patched.setattr(os, name, turns.taking(getattr(os, name)))
+        won = list(pool.map(put, range(3)))
+    assert [bytes([n]) for n in range(3) if won[n]] == [path.read_bytes()]
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the failing disk opens folders")
+def test_a_kill_or_a_power_cut_at_any_step_leaves_a_whole_version(no_links, tmp_path, write):
+    root, rounds = tmp_path / "drive", [write(f"{n}.csv", f"id,label\n{n},a\n") for n in range(3)]
+    root.mkdir()
+    lineage.open(root).commit(rounds[0])
+    watched = disk.Disk(root)
+    with watched.watching(crashing=True):
+        lineage.open(root).commit(rounds[1])
+    images, returned = watched.kills + watched.cuts, watched.power_cuts()
+    watched.close()
+    assert "rename" in watched.calls
+    assert all(".lineage/manifests/00000002.json" in image for image in returned)
+    for image in {frozenset(each.items()) for each in images}:
+        disk.put_image(root, dict(image))
+        repo = lineage.open(root)
+        before = len(repo.log())
+        repo.commit(rounds[2])
+        repo.gc()
+        assert before in (1, 2) and len(repo.log()) == before + 1
+        assert repo.verify().ok and not list(root.rglob("*.tmp"))
+
+
+def test_a_file_system_that_cannot_rename_is_refused(no_links, repo, commit, monkeypatch):
+    commit("id,label", "1,pos")
+    monkeypatch.setattr(os, "rename", failing(errno.ENOSYS))
+    with pytest.raises(LineageError, match="no hard links and cannot rename"):
+        commit("id,label", "1,neg")
+    assert len(repo.log()) == 1 and repo.verify().ok
+
+
+def test_a_file_system_that_lists_files_late_is_refused(no_links, tmp_path, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(LineageError, match="does not list new"):
+        patched.setattr(os, "listdir", lambda _: [])
+        durable.put_if_absent(tmp_path / "1.json", b"")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_rival_that_cannot_be_stopped_is_never_overtaken(no_links, write, monkeypatch):
+    rival, unlink = write("1_other_renaming.tmp", ""), os.unlink
+    monkeypatch.setattr(durable, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(os, "unlink", lambda p: (failing(errno.EPERM) if p == rival else unlink)(p))
+    with pytest.raises(LineageError, match="is in the way"):
+        durable.put_if_absent(rival.with_name("1.json"), b"")
+    assert list(rival.parent.iterdir()) == [rival]
+
+
+def test_a_share_need_not_sync_its_folders(repo, commit, monkeypatch):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            failing(errno.EINVAL)()
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    commit("id,label", "1,pos")
+    assert repo.verify().ok
