@@ -16,8 +16,8 @@ from lineage.store.permissions import inherit, inherit_in_store
 # Systems differ in how they say that a file system cannot do something.
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 _NO_LINKS = _UNSUPPORTED | {errno.EPERM, errno.EACCES, errno.EXDEV, errno.EMLINK}
-# A bid is a whole file that waits for its name. This ends one that will take it by renaming.
-_RENAMING = "_renaming.tmp"
+# A bid is a whole file that waits for its name. One digit of its own says how it will take it.
+_LINKING, _RENAMING = "0", "1"
 _BIDS = 30
 _PAUSE_SECONDS = 0.01
 
@@ -29,18 +29,22 @@ def write_new(path: Path, data: bytes | memoryview) -> None:
 
 
 def _write(path: Path, data: bytes | memoryview) -> os.stat_result:
-    with path.open("xb") as file:
-        inherit_in_store(path)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-        return os.fstat(file.fileno())
+    try:
+        with path.open("xb") as file:
+            inherit_in_store(path)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+            return os.fstat(file.fileno())
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a failed write does not say which disk
+        raise
 
 
 def put_if_absent(path: Path, data: bytes) -> bool:
     """Make `path` appear whole with `data`; false if another writer got there first."""
     for attempt in range(_BIDS):
-        bid = path.with_name(f"{path.stem}_{uuid.uuid4().hex}.tmp")
+        bid = _new_bid(path, _LINKING)
         try:
             is_first = _take(path, bid, data)
         finally:
@@ -51,7 +55,7 @@ def put_if_absent(path: Path, data: bytes) -> bool:
             return is_first
         time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))  # writers deleted each other's bids
     raise LineageError(
-        f"{path.parent} has no hard links, and another writer's {path.stem}_*.tmp is in the way",
+        f"{path.parent} has no hard links, and another writer's {_start(path)}*.tmp is in the way",
         "If nobody else is writing, have its owner delete it.",
     )
 
@@ -80,12 +84,12 @@ def _take_by_renaming(path: Path, unmarked: Path) -> bool:
     Of any two writers, at least one sees the other's bid, and deletes it before looking at `path`.
     So the other either has the name by then, or has nothing left to rename.
     """
-    bid = unmarked.with_name(unmarked.stem + _RENAMING)
+    bid = _new_bid(path, _RENAMING)
     try:
         unmarked.rename(bid)
         if bid.name not in os.listdir(path.parent) and bid.exists():  # noqa: PTH208
             raise _unfit(path.parent, "does not list new files at once")
-        if not _outbid(path, bid, ".tmp") or path.exists():
+        if not _outbid(path, bid) or path.exists():
             return False
         bid.rename(path)
     except (FileExistsError, FileNotFoundError):
@@ -99,16 +103,25 @@ def _take_by_renaming(path: Path, unmarked: Path) -> bool:
     return True
 
 
-def _outbid(path: Path, own: Path, ending: str) -> bool:
+def _outbid(path: Path, own: Path, way: str = "") -> bool:
     """Delete other writers' bids for `path`; false if one may not be deleted."""
-    start, are_gone = f"{path.stem}_", True
+    start, are_gone = _start(path) + way, True
     for name in os.listdir(path.parent):  # noqa: PTH208
-        if name.startswith(start) and name.endswith(ending) and name != own.name:
+        if name.startswith(start) and name.endswith(".tmp") and name != own.name:
             try:
                 remove(path.with_name(name))
             except PermissionError:
                 are_gone = False
     return are_gone
+
+
+def _start(path: Path) -> str:
+    return path.stem[-8:]
+
+
+def _new_bid(path: Path, way: str) -> Path:
+    """For a manifest, 32 hex digits, as `gc` expects of a writer's file."""
+    return path.with_name(f"{_start(path)}{way}{uuid.uuid4().hex[:23]}.tmp")
 
 
 def _unfit(folder: Path, lack: str) -> LineageError:

@@ -13,6 +13,7 @@ import lineage
 from lineage.errors import LineageError
 from lineage.store import durable
 from tests.store import disk
+from tests.store.trials import is_tidy
 
 
 def failing(number):
@@ -105,6 +106,7 @@ def test_a_kill_or_a_power_cut_at_any_step_leaves_a_whole_version(no_links, tmp_
     images, returned = watched.kills + watched.cuts, watched.power_cuts()
     watched.close()
     assert "rename" in watched.calls
+    assert any(path.endswith(".tmp") for image in images for path in image)
     assert all(".lineage/manifests/00000002.json" in image for image in returned)
     for image in {frozenset(each.items()) for each in images}:
         disk.put_image(root, dict(image))
@@ -113,7 +115,7 @@ def test_a_kill_or_a_power_cut_at_any_step_leaves_a_whole_version(no_links, tmp_
         repo.commit(rounds[2])
         repo.gc()
         assert before in (1, 2) and len(repo.log()) == before + 1
-        assert repo.verify().ok and not list(root.rglob("*.tmp"))
+        assert is_tidy(repo)
 
 
 def test_a_file_system_that_cannot_rename_is_refused(no_links, repo, commit, monkeypatch):
@@ -132,7 +134,7 @@ def test_a_file_system_that_lists_files_late_is_refused(no_links, tmp_path, monk
 
 
 def test_a_rival_that_cannot_be_stopped_is_never_overtaken(no_links, write, monkeypatch):
-    rival, unlink = write("1_other_renaming.tmp", ""), os.unlink
+    rival, unlink = write("11abc.tmp", ""), os.unlink
     monkeypatch.setattr(durable, "_PAUSE_SECONDS", 0)
     monkeypatch.setattr(os, "unlink", lambda p: (failing(errno.EPERM) if p == rival else unlink)(p))
     with pytest.raises(LineageError, match="is in the way"):
