@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import sys
@@ -63,7 +64,10 @@ def _print(text: str, err: bool) -> None:
     """A reader that has seen enough, such as `head`, neither stops the command nor fails it."""
     try:
         click.echo(text, err=err)
-    except BrokenPipeError:
+    except OSError as error:
+        is_closed_on_windows = os.name == "nt" and error.errno == errno.EINVAL
+        if not (isinstance(error, BrokenPipeError) or is_closed_on_windows):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 

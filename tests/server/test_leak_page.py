@@ -75,6 +75,7 @@ def test_a_row_is_found_again_inside_a_document_a_chat_or_a_version(project, tmp
     assert (THEIRS, OURS) in {(pair.text, pair.other_text) for pair in pairs}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a named pipe")
 def test_a_record_cannot_name_a_path_outside_the_project(project, tmp_path):
     corpus = write(tmp_path / "outside.jsonl", {"text": THEIRS})
     checked(project, corpus)
