@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import errno
 import gc
 import importlib
 import io
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lineage.cli import options, output, progress
+from lineage.cli import interrupt, options, output, progress
 from lineage.cli.contents import COMMANDS, OTHER_NAMES, SECTIONS, example_of
 from lineage.errors import ConflictError, LineageError, LockedError, UsageError
 
@@ -22,9 +21,6 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 _EXIT_CODES = {UsageError: 2, LockedError: output.CHECK_FAILED, ConflictError: 4}
-_NO_ROOM = dict.fromkeys(
-    (errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "No version is harmed. Make room, and run it again."
-)
 # click ends these itself: a broken pipe quietly, as a command in a pipeline should.
 _LEFT_TO_CLICK = (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError)
 
@@ -60,27 +56,32 @@ class _Lineage(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with output.held(), progress.shown():
+            with output.held(), progress.shown(), interrupt.recognised():
                 return super().invoke(ctx)
         except click.MissingParameter as error:
             if error.ctx is not None and error.ctx.parent is ctx:
                 example = example_of(str(error.ctx.info_name))
                 error.ctx.fail(f"{error.format_message()}\nFor example: {example}")
             raise
-        except (*_LEFT_TO_CLICK, KeyboardInterrupt, SystemExit):
+        except (*_LEFT_TO_CLICK, SystemExit):
             raise
+        except KeyboardInterrupt:
+            interrupt.report()
+            ctx.exit(interrupt.EXIT_CODE)
         except LineageError as error:
             output.error(error.message, error.hint)
             ctx.exit(next((n for kind, n in _EXIT_CODES.items() if isinstance(error, kind)), 1))
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            output.error(f"{place}{error.strerror or error}", _NO_ROOM.get(error.errno or 0))
         except MemoryError:
             output.error("there is not enough memory")
         except BaseException as error:  # a panic in polars is no Exception
-            if os.environ.get("LINEAGE_DEBUG"):
+            from lineage.formats.files.system_errors import explained, system_cause
+
+            if refusal := system_cause(error):
+                cause = explained(refusal)
+            elif os.environ.get("LINEAGE_DEBUG"):
                 raise
-            cause = _cause_of(error, ctx.meta.get("lineage.store"))
+            else:
+                cause = _cause_of(error, ctx.meta.get("lineage.store"))
             output.error(cause.message, cause.hint)
         raise click.exceptions.Exit(1)
 
@@ -119,6 +120,10 @@ def lineage() -> None:
 
 
 def run() -> None:
+    interrupt.watch()
+    if not os.environ.get("LINEAGE_DEBUG"):
+        # After a failure, a library's half-made objects fail again as they are collected.
+        sys.unraisablehook = lambda _: None
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -12,9 +12,11 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from lineage import errors
 from lineage.errors import LineageError, quoted, spelt
+from lineage.formats.files.system_errors import explained, system_cause
 from lineage.server.settings import ANNOTATORS_HOME, MB
 
 _log = logging.getLogger("lineage.server")
+_TELL = "Tell whoever runs the service. Its own output has the details."
 
 
 @dataclass(frozen=True)
@@ -112,9 +114,14 @@ def _problem_of(error: BaseException, store: str, on_page: bool) -> Problem:
     if isinstance(error, HTTPException):
         if isinstance(error.__cause__, RefusedError):  # FastAPI wraps what reading a body raises
             return _problem_of(error.__cause__, store, on_page)
+        if system_cause(error.__cause__) and error.__cause__:
+            return _problem_of(error.__cause__, store, on_page)
         return problem(error.status_code, str(error.detail).lower())
     if isinstance(error, ClientDisconnect):
         return problem(400, "the request was cut off")
+    if refusal := system_cause(error):
+        _log.error("%s", explained(refusal))
+        return problem(500, f"on the server, {explained(refusal, with_path=False).message}", _TELL)
     _log.error("lineage failed unexpectedly", exc_info=error)
     return problem(500, "lineage failed unexpectedly", "The service's own output has the details.")
 

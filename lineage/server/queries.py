@@ -3,6 +3,7 @@
 DuckDB's `memory_limit` does not cap a process, and not every query can be interrupted.
 """
 
+import errno
 import json
 import math
 import mmap
@@ -18,9 +19,10 @@ from pathlib import Path
 from typing import IO
 
 from lineage import errors
+from lineage.formats.files.scratch import writing_scratch
 from lineage.server import query_process
 from lineage.server.problems import RefusedError
-from lineage.server.query_process import REFUSED, Job, OverLimitError
+from lineage.server.query_process import FOUND_NO_ROOM, REFUSED, Job, OverLimitError
 from lineage.server.settings import MB, Limits
 
 _WATCH_SECONDS = 0.01
@@ -81,6 +83,9 @@ class Queries:
         file.seek(0)
         if process.returncode == REFUSED:
             raise _refusal(*json.load(file))
+        if process.returncode == FOUND_NO_ROOM:
+            with writing_scratch():
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if process.returncode:
             raise RefusedError(422, "the query's process ended without an answer", _WAY_OUT)
 
@@ -116,7 +121,8 @@ def _refusal(kind: str, message: str, hint: str | None) -> Exception:
 def _environment(scratch: str) -> dict[str, str]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     imports = os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path if folder)
-    return inherited | {"PYTHONPATH": imports, "TMPDIR": scratch, "HOME": scratch}
+    folders = dict.fromkeys(("TMPDIR", "HOME", "TEMP", "USERPROFILE"), scratch)  # two for Windows
+    return inherited | folders | {"PYTHONPATH": imports}
 
 
 def _resident_bytes(pid: int) -> int:

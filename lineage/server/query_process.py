@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import lineage
 from lineage.errors import InputError, LineageError
+from lineage.formats.files.system_errors import NO_ROOM, system_cause
 from lineage.formats.registry import FORMATS
 from lineage.model.plain import plain
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 REFUSED = 3
+FOUND_NO_ROOM = 4
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,8 @@ def main() -> None:
     except LineageError as error:
         refusal = error
     except BaseException as error:  # a value that Python or polars has no type for
+        if (cause := system_cause(error)) and cause.errno in NO_ROOM:
+            os._exit(FOUND_NO_ROOM)  # nor is there any for a refusal
         refusal = InputError(f"the query's result cannot be read: {error}", "Cast it to VARCHAR.")
     file.seek(0)
     file.truncate()

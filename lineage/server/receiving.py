@@ -5,10 +5,11 @@ import re
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
 from lineage.formats.files.names import suffix_of, unpacked
+from lineage.formats.files.scratch import writing_scratch
 from lineage.formats.files.source import Source
 from lineage.store.transaction import checked_name
 
@@ -26,10 +27,12 @@ async def received(
     chunks: AsyncIterator[bytes], name: str, encoding: str | None
 ) -> AsyncIterator[Upload]:
     name = checked_name(re.split(r"[/\\]", name)[-1], "a file")
-    with _temporary_file() as path:
-        with path.open("wb") as file:
-            async for chunk in chunks:
-                file.write(chunk)
+    with ExitStack() as stack:
+        with writing_scratch():
+            path = stack.enter_context(_temporary_file())
+            with path.open("wb") as file:
+                async for chunk in chunks:
+                    file.write(chunk)
         yield Upload(path, name, encoding)
 
 

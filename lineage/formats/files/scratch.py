@@ -14,7 +14,7 @@ def writing_scratch() -> Iterator[None]:
         yield
     except OSError as error:
         raise LineageError(
-            f"a temporary file in {tempfile.gettempdir()} cannot be written: "
+            f"a temporary file in {tempfile.tempdir or 'any folder'} cannot be written: "
             f"{error.strerror or error}",
             "Make room there, or name another folder in the environment variable TMPDIR.",
         ) from None

@@ -1,15 +1,18 @@
 """Where output goes: a file that appears whole or not at all, and never inside a store."""
 
+import atexit
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from lineage.errors import InputError, UsageError
+from lineage.errors import InputError, LineageError, UsageError
 from lineage.formats.files.compressing import compressed
 from lineage.formats.files.names import compression_of
+from lineage.formats.files.system_errors import system_cause, way_out
 from lineage.store.store import FOLDER
 
 
@@ -38,19 +41,36 @@ def outside_stores(path: Path) -> Path:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole."""
     target = outside_stores(path)
-    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    with drafting(path) as draft:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             with path.open("wb") as file:
                 yield file
             return
-        with temporary.open("xb") as file:
+        with draft.open("xb") as file:
             yield file
-        temporary.replace(target)
-    except BrokenPipeError:
+        draft.replace(target)
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A free name beside `path`. What is left under it goes, even if Ctrl-C ends the process."""
+    draft = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
+
+    def discard() -> None:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            draft.unlink()
+
+    atexit.register(discard)
+    try:
+        yield draft
+    except (BrokenPipeError, LineageError):
         raise
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
+    except Exception as error:
+        if not (cause := system_cause(error)):
+            raise
+        reason = cause.strerror or cause
+        raise InputError(f"{path} cannot be written: {reason}", way_out(cause)) from None
     finally:
-        if temporary.exists():
-            temporary.unlink()
+        discard()
+        atexit.unregister(discard)

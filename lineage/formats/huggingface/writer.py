@@ -4,20 +4,18 @@ import hashlib
 import json
 import os
 import re
-import uuid
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
-from shutil import rmtree
 from typing import Any
 
 import polars as pl
 import pyarrow
 
-from lineage.errors import InputError, UsageError, quoted
+from lineage.errors import UsageError, quoted
 from lineage.formats.arrow.class_labels import UNLABELLED
 from lineage.formats.arrow.json_columns import arrow_table, json_names, with_types
-from lineage.formats.files.targets import outside_stores
+from lineage.formats.files.targets import drafting, outside_stores
 from lineage.formats.tables.writing import JSON
 from lineage.formats.tools.task_files import Dataset
 from lineage.model.columns import column_key
@@ -39,18 +37,15 @@ def write_huggingface(batches: Iterable[pl.DataFrame], named: object, data: Data
         raise UsageError(f"{folder} exists already", "Name a new folder, or remove that one.")
     rows, features = _encoded(pl.concat(with_types(batches)), data)
     splits = _splits(rows)
-    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    with drafting(folder) as temporary:
         temporary.mkdir()
         for name, part in splits.items():
             _write_split(temporary / name, part, features)
         (temporary / "dataset_dict.json").write_text(json.dumps({"splits": list(splits)}))
         (temporary / "README.md").write_text(_card(splits, data.version), "utf-8")
+        if target.exists():  # it is empty, and Windows replaces no folder
+            target.rmdir()
         temporary.replace(target)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror or error}") from None
-    finally:
-        rmtree(temporary, ignore_errors=True)
 
 
 def _encoded(rows: pl.DataFrame, data: Dataset) -> tuple[pl.DataFrame, dict[str, Any]]:
