@@ -54,6 +54,7 @@ _WORDS = {
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
+    408: "stalled",
     409: "conflict",
     413: "too_large",
     422: "over_limit",
