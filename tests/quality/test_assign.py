@@ -479,3 +479,14 @@ def test_a_declared_task_has_its_column_before_any_label(repo, commit, name):
     repo.export(name)
     assert "topic" in repo.commit(name).read[0].columns["label"]
     assert len(repo.log()) == 1 and repo.hash(name).versions == ("v1",)
+
+
+def test_locked_rows_go_out_only_when_they_are_asked_for(repo, commit):
+    commit("id,text,split", "1,one,train", "2,two,test", "3,three,")
+    repo.lock("test")
+    usual = repo.assign("ann1", format="csv")
+    assert sorted(pl.read_csv(usual.sheets[0].file)["text"]) == ["one", "three"]
+    assert (usual.notes, usual.warnings) == (("Left out 1 row under a lock.",), ())
+    asked = repo.assign("ann1", where="split = 'test'")
+    assert asked.rows == 1
+    assert asked.warnings[0].startswith("1 of the rows are locked")

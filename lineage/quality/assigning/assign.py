@@ -47,7 +47,7 @@ def assign(transaction: Transaction, folder: Path | None, settings: AssignSettin
     rows = candidates.head(min(wanted, candidates.height))
     if rows.height < wanted:
         chooser.warnings.append(f"Only {counted(rows.height, 'row')} could be handed out.")
-    chooser.note_labelled(rows["id"])
+    chooser.note_states(rows["id"])
     if settings.pilot:
         work = rows.select("id", annotator="free").explode("annotator")
     else:

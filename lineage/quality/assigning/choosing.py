@@ -9,6 +9,7 @@ from lineage.errors import InputError, counted
 from lineage.history import rules
 from lineage.history.query.selection import ids_where, shuffled
 from lineage.history.read.timeline import Timeline
+from lineage.history.records import locks
 from lineage.history.records.batches import batches, known_answers, rows_out
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among, is_among, without
@@ -58,6 +59,16 @@ class Chooser:
             return self._rows["id"]
         return ids_where(self.catalog, self.catalog.commits[-1], self.settings.where)
 
+    @cached_property
+    def _locked(self) -> pl.Series:
+        """An answer that changed one of these would have its whole sheet refused."""
+        if not (held := locks.listing(self.catalog)):
+            return self._rows["id"].clear()
+        cells = self._timeline.cells(
+            "attributes", self._rows["id"], sorted({x.column for x in held})
+        )
+        return cells.filter(pl.any_horizontal(pl.col(x.column) == x.value for x in held))["id"]
+
     def candidates(self) -> pl.DataFrame:
         """id, and who is `free` to take the row, in the order in which rows are taken."""
         settings, rows = self.settings, among(self._rows.select("id"), self._meeting)
@@ -65,7 +76,8 @@ class Chooser:
             rows = self._unlabelled(rows)
         ids = shuffled(rows["id"], f"{settings.seed}:rows")
         wanted = (self._least_sure(ids) if settings.unsure else ids).to_frame()
-        waiting = without(wanted, rows_out(self.catalog, self.task))
+        unlocked = without(wanted, self._locked) if settings.where is None else wanted
+        waiting = without(unlocked, rows_out(self.catalog, self.task))
         people = pl.DataFrame({"free": settings.to})
         free = waiting.join(people, how="cross", maintain_order="left_right")
         free = free.join(self._voted(), on=["id", "free"], how="anti", maintain_order="left")
@@ -73,7 +85,8 @@ class Chooser:
         if settings.pilot:
             found = found.filter(pl.col("free").list.len() == len(settings.to))
         left_out = {
-            "still out in a batch": wanted.height - waiting.height,
+            "under a lock": wanted.height - unlocked.height,
+            "still out in a batch": unlocked.height - waiting.height,
             "that these annotators have voted on": waiting.height - found.height,
         }
         said = " and ".join(f"{counted(n, 'row')} {why}" for why, n in left_out.items() if n)
@@ -95,8 +108,8 @@ class Chooser:
         if left_out:
             return InputError(
                 f"{message}, beside {left_out}",
-                "`lineage assign --close NAME` frees a batch's rows, and a new --guideline lets "
-                "people vote again.",
+                "`lineage assign --close NAME` frees a batch's rows, a new --guideline lets "
+                "people vote again, and --where takes locked rows too.",
             )
         if self.settings.unsure:
             return InputError(f"{message}: no row has votes that leave it unsure")
@@ -135,11 +148,16 @@ class Chooser:
         votes = rules.counted_votes(self._events, self.task, self._timeline.guidelines)
         return disagreement(votes, self.task).select("id", doubt="disagreement")
 
-    def note_labelled(self, ids: pl.Series) -> None:
+    def note_states(self, ids: pl.Series) -> None:
         labelled = among(self._states, ids)["label"].count()
         if labelled and not self.settings.unsure:
             self.notes.append(
                 f"{labelled:,} of the rows already have a label. The sheets do not show it."
+            )
+        if locked := among(ids.to_frame(), self._locked).height:
+            self.warnings.append(
+                f"{locked:,} of the rows are locked, so answers that change their labels can only "
+                "be committed with --override-lock."
             )
 
     def gold(self, work: pl.DataFrame) -> pl.DataFrame:
