@@ -73,7 +73,7 @@ def is_json(cell: str | bytes) -> bool:
     """Whether a structured column reads this cell as JSON. It reads any other as a string."""
     try:
         _CHECKER.decode(cell)
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         return False
     return cell.strip() not in _NULL
 
@@ -82,7 +82,7 @@ def value_of(cell: str) -> Any:
     """A structured cell's value. A fraction is a `JsonNumber`, so that it keeps its digits."""
     try:
         value = _DECODER.decode(cell)
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         return cell
     return cell if value is None else value
 
@@ -113,7 +113,7 @@ def canonical_cells(cells: pl.Series) -> pl.Series:
 def _respelled(cell: bytes) -> bytes:
     try:
         value = _DECODER.decode(cell)
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         return cell
     if value is None:
         return cell

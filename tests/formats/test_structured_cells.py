@@ -190,7 +190,7 @@ def test_sql_reaches_into_cells(repo, write):
     records = [chat | {"meta": {"n": n, "from": "web"}} for n, chat in enumerate(CHATS)]
     repo.commit(write("chats.jsonl", lines(records)))
     query = "SELECT messages->>'$[#-1].role' FROM dataset WHERE meta.n > 0"
-    query += " AND meta->>'from' = 'web'"
+    query += " AND (meta->>'from') = 'web'"
     assert repo.sql(query).rows() == [("tool",)]
     with pytest.raises(InputError) as refusal:
         repo.sql("FROM dataset WHERE meta.from = 'web'")

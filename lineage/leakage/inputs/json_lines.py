@@ -83,7 +83,7 @@ def streamed(source: Source, with_blanks: bool) -> Iterator[dict[str, Cells]]:
             try:
                 with without_collector():
                     records = list(map(_QUICK.decode, lines))
-            except (ValueError, RecursionError):
+            except (msgspec.DecodeError, ValueError, RecursionError):
                 records = [_record(line, n, source) for n, line in enumerate(lines, done + 1)]
             numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True)
             done += len(lines)
@@ -104,7 +104,7 @@ def as_text(cells: Cells) -> pl.Series:
 
 def _record(line: bytes, number: int, source: Source) -> dict[str, Any]:
     """The quick decoder takes neither a blank line, nor NaN, nor half of a character."""
-    with suppress(ValueError, RecursionError):
+    with suppress(msgspec.DecodeError, ValueError, RecursionError):
         return _QUICK.decode(line)
     try:
         record = as_record(DECODER.decode(line.decode().strip() or "{}"))
