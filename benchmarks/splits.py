@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks import measure
 
 _EQUAL_TEXTS = """
-from lineage.history.timeline import Timeline
+from lineage.history.read.timeline import Timeline
 from lineage.release.splits.duplicates import find_duplicates
 from lineage.store.store import Store
 catalog = Store.locate(None).catalog()
