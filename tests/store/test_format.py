@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 import lineage
+from lineage.model import kind_registry, record_kinds
 from lineage.store import parquet
 from tests.support import ROOT, SCHEMAS, check_schema
 
@@ -53,7 +54,7 @@ def test_a_frozen_store_opens_whole_and_takes_a_commit(frozen, tmp_path, write):
     named = [*repo.branches(), *repo.models(), *repo.remotes()]
     assert [each.name for each in named] == ["main", "trial", "m1", "origin"]
     assert (repo.locks()[0].value, repo.erasures()[0].ids) == ("test", ("7",))
-    assert [each.name for each in repo.tokens()] == ["reader"]
+    assert [each.name for each in repo.tokens() if each.access == "read"] == ["reader"]
     for folder in (
         each for each in repo.path.glob("*/") if each.name not in ("manifests", "cache")
     ):
@@ -62,7 +63,8 @@ def test_a_frozen_store_opens_whole_and_takes_a_commit(frozen, tmp_path, write):
         assert not left.exists()
     for version, known in expected["versions"].items():
         assert repo.hash(version).dataset_hash == known["dataset_hash"]
-        assert repo.read(version).to_dicts() == known["rows"]
+        if "rows" in known:
+            assert repo.read(version).to_dicts() == known["rows"]
     for query, rows in expected["queries"].items():
         assert [list(row) for row in repo.sql(query).rows()] == rows
     assert (
@@ -72,3 +74,29 @@ def test_a_frozen_store_opens_whole_and_takes_a_commit(frozen, tmp_path, write):
         == 1
     )
     assert repo.verify(deep=True).ok
+
+
+def test_the_records_that_came_with_format_2_read_as_they_were_written(tmp_path):
+    shutil.copytree(ROOT / "tests/frozen/format-2/store", tmp_path / ".lineage")
+    repo = lineage.open(tmp_path)
+    (batch,) = repo.batches()
+    (sheet,) = batch.sheets
+    assert (batch.name, batch.closed, sheet.annotator) == ("batch1", True, "d")
+    assert (sheet.rows, sheet.returned, sheet.gold, sheet.correct) == (2, 2, 1, 1)
+    assert [(each.name, each.access) for each in repo.tokens()] == [
+        ("d", "annotate"),
+        ("reader", "read"),
+    ]
+    assert repo.model("m1").params == {"rate": 0.1}
+    assert repo.check_matches(repo.checks()[0].id).total == 1
+
+
+def test_every_kind_of_task_and_record_is_in_a_frozen_store():
+    records = [
+        record
+        for path in ROOT.glob("tests/frozen/*/store/manifests/*")
+        for record in json.loads(path.read_text(encoding="utf-8"))["records"]
+    ]
+    assert {record["kind"] for record in records} == record_kinds.KINDS.keys()
+    declared = {record["body"]["kind"] for record in records if record["kind"] == "task"}
+    assert declared == kind_registry.KINDS.keys()
