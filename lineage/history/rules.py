@@ -51,7 +51,7 @@ def resolve(
         votes = _counted(standing.votes, guidelines)
         voted = _from_votes(votes, task, format)
         if standing.consensus.height:
-            agreed = _from_consensus(standing.consensus, votes)
+            agreed = _from_consensus(standing.consensus, votes, task)
             voted = pl.concat([without(voted, agreed["id"]), agreed])
         outcome = pl.concat([without(outcome, voted["id"]), voted])
     if standing.adjudications.height:
@@ -66,6 +66,26 @@ def no_outcome() -> pl.DataFrame:
 
 def counted_votes(events: pl.DataFrame, task: Task, guidelines: Sequence[str]) -> pl.DataFrame:
     return _counted(_standing(events, task).votes, guidelines)
+
+
+def bases(votes: pl.DataFrame, task: Task) -> pl.DataFrame:
+    """For each id, the `basis` of a consensus that is drawn from these counted votes.
+
+    New names for classes leave it as it is, unless they make one class of two that the votes name.
+    """
+    first = pl.col("basis").cast(pl.String).fill_null(_label)
+    said = votes.select("id", "annotator", label=first)
+    merged = pl.DataFrame(schema={"id": pl.String, "classes": pl.Int64})
+    if votes["basis"].count():
+        names = (kind_of(task).class_names(label) for label in (first, _label))
+        own = among(votes, votes.drop_nulls("basis")["id"])
+        own = own.select("id", then=next(names), now=next(names))
+        then, now = (
+            pl.col(name).explode().drop_nulls().n_unique().cast(pl.Int64)
+            for name in ("then", "now")
+        )
+        merged = own.group_by("id").agg(classes=then - now).filter(pl.col("classes") != 0)
+    return vote_hashes(said, merged)
 
 
 def is_stale(label: pl.Expr, labelled_text: pl.Expr, text: pl.Expr) -> pl.Expr:
@@ -87,7 +107,7 @@ def live(events: pl.DataFrame) -> pl.DataFrame:
 def remapped(events: pl.DataFrame) -> pl.DataFrame:
     """The events but for remaps, each with the label that the last remap of it gave.
 
-    A vote keeps its first label as its `basis`, so that a consensus outlasts a remap.
+    A vote keeps its first label as its `basis`, so that a consensus outlasts a renaming.
     """
     if not (is_mark := events["kind"] == "remap").any():
         return events
@@ -345,10 +365,10 @@ def _credit(votes: pl.DataFrame) -> pl.DataFrame:
     return _outcome(totals.join(names, on="id").join(reasons, on="id", how="left"))
 
 
-def _from_consensus(consensus: pl.DataFrame, votes: pl.DataFrame) -> pl.DataFrame:
+def _from_consensus(consensus: pl.DataFrame, votes: pl.DataFrame, task: Task) -> pl.DataFrame:
     """The latest on each row that was drawn from the very votes that count now."""
     votes = among(votes, consensus["id"])
-    fitting = consensus.join(vote_hashes(votes), on=["id", "basis"], maintain_order="left")
+    fitting = consensus.join(bases(votes, task), on=["id", "basis"], maintain_order="left")
     chosen = last_per_id(fitting).select("id", "label", "annotator", "reason")
     tallies = (
         votes.join(chosen.select("id", winner="label"), on="id")

@@ -67,15 +67,13 @@ def rows_sum(ids: pl.Series, row_hash: pl.Series) -> int:
     return (int((numbers // half).sum()) << 64) + int((numbers % half).sum())
 
 
-def vote_hashes(votes: pl.DataFrame) -> pl.DataFrame:
-    """For each id, a hash of who voted what: its `basis`.
-
-    A remapped vote holds the label that it was given with as its own `basis`, and that counts.
-    """
-    label = pl.coalesce(pl.col("^basis$").cast(pl.String), "label")
-    said = pl.concat_str(*_field(pl.col("annotator").fill_null("")), *_field(label))
+def vote_hashes(votes: pl.DataFrame, merged: pl.DataFrame) -> pl.DataFrame:
+    """For each id, a hash of who voted what, and of how many `classes` were `merged` away."""
+    said = pl.concat_str(*_field(pl.col("annotator").fill_null("")), *_field(pl.col("label")))
     rows = votes.select("id", said=said).sort("said").group_by("id").agg(pl.col("said").str.join())
-    return rows.select("id", basis=_digests(rows, pl.lit("V"), pl.col("said")))
+    rows = rows.join(merged, on="id", how="left")
+    parts = pl.lit("V"), pl.col("said"), pl.format("M{}", "classes")
+    return rows.select("id", basis=_digests(rows, *parts))
 
 
 def dataset_hash(total: int) -> str:

@@ -55,6 +55,8 @@ class Version:
         copies = {}
         for event in self._inherited:
             basis = event.basis and sorted((who, names.get(x, x)) for who, x in event.basis)
+            if basis and len({x for _, x in basis}) < len({x for _, x in event.basis}):
+                basis = None
             label, target = names.get(event.label, event.label), copies.get(event.target)
             copies[event] = replace(event, label=label, basis=basis, target=target)
         self._inherited = list(copies.values())

@@ -14,7 +14,6 @@ from lineage.history.write.draft import Draft
 from lineage.history.write.outcome import Outcome, counted_otherwise, joined, settle
 from lineage.model.columns import Task
 from lineage.model.frames import aligned, among
-from lineage.model.hashing import vote_hashes
 from lineage.model.results import CommitResult
 from lineage.model.tables import conform
 from lineage.store.transaction import Transaction
@@ -64,7 +63,7 @@ def _events(
     labels = labels.filter(~settled.fill_null(False))
 
     history = timeline.events(labels["id"]).filter(pl.col("task") == task.name)
-    bases = vote_hashes(rules.counted_votes(history, task, timeline.guidelines))
+    bases = rules.bases(rules.counted_votes(history, task, timeline.guidelines), task)
     labels = among(labels, bases["id"])
     return labels.with_columns(
         aligned(labels["id"], bases)["basis"],

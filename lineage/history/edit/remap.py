@@ -59,10 +59,11 @@ def remap(
     tasks = catalog.tasks | {column_key(task.name): task}
     outcome = settle(timeline, Draft.of_events(timeline, tasks, marks), stamp)
     outcome = outcome.made_by("remap", settings={"task": task.name, "names": names})
-    settled, tied = _ties(timeline, outcome, task)
+    settled, tied = _changes(timeline, outcome, task, "tied")
+    ended, _ = _changes(timeline, outcome, task, "consensus")
     result = replace(
         publish(transaction, timeline, outcome),
-        notes=(*_notes(pairs, task, settled, tied), *_old_consensus(timeline, task, pairs)),
+        notes=tuple(_notes(pairs, task, settled, tied, ended)),
     )
     return Remapping(
         **vars(result), task=task.name, names=names, renamed=marks.height, settled=settled
@@ -114,25 +115,15 @@ def _refuse_another_order(given: Mapping[str, str], task: Task, classes: Sequenc
         )
 
 
-def _ties(timeline: Timeline, outcome: Outcome, task: Task) -> tuple[int, int]:
-    """How many rows are no longer tied, and how many have become so."""
+def _changes(timeline: Timeline, outcome: Outcome, task: Task, status: str) -> tuple[int, int]:
+    """How many rows have lost a status, and how many have gained it."""
     lines = outcome.labels.filter(task=task.name)
     before = aligned(lines["id"], timeline.labels(task.name, columns=["status"]))
-    was, now = (each["status"].eq_missing("tied") for each in (before, lines))
+    was, now = (each["status"].eq_missing(status) for each in (before, lines))
     return int((was & ~now).sum()), int((now & ~was).sum())
 
 
-def _old_consensus(timeline: Timeline, task: Task, pairs: Remap) -> Iterator[str]:
-    """A method weighed the classes apart, and only it can say what it makes of them as one."""
-    states = timeline.labels(task.name, columns=["status"])
-    if merged_classes(pairs) and (rows := states.filter(status="consensus").height):
-        yield (
-            f"The consensus on {counted(rows, 'row')} was drawn from the classes apart. "
-            "`lineage aggregate --commit` draws it again."
-        )
-
-
-def _notes(pairs: Remap, task: Task, settled: int, tied: int) -> Iterator[str]:
+def _notes(pairs: Remap, task: Task, settled: int, tied: int, ended: int) -> Iterator[str]:
     if merged_classes(pairs) and (settled or tied):
         yield f"The merge settles {counted(settled, 'tie')}" + (
             f", and makes {tied:,}." if tied else "."
@@ -144,4 +135,9 @@ def _notes(pairs: Remap, task: Task, settled: int, tied: int) -> Iterator[str]:
         yield (
             f"From now on a file means the new class by {listed(reused)}. For a file from before, "
             "give `commit` its version with --base; an exported workbook knows it."
+        )
+    if ended:
+        yield (
+            f"The consensus on {counted(ended, 'row')} weighed these classes apart, and gives way "
+            "to a count of the votes. `lineage aggregate --commit` draws it again."
         )

@@ -190,13 +190,35 @@ def test_a_consensus_and_gold_are_renamed(repo, commit, write):
     assert repo.verify(deep=True).ok
 
 
-def test_a_consensus_outlasts_a_merge_of_classes_until_it_is_drawn_again(repo, commit):
-    commit(VOTES, *(f"1,ann{n},{label}" for n, label in enumerate("xxyyzzz")))
+def test_a_consensus_ends_where_a_merge_joins_the_classes_of_its_votes(repo, commit):
+    votes = {"1": "xxyyzzz", "2": "xzz", "3": "xxz"}
+    commit(VOTES, *(f"{id},ann{n},{x}" for id in votes for n, x in enumerate(votes[id])))
+
+    def states():
+        return [(each.label, each.status) for id in votes for each in repo.blame(id).labels]
+
     repo.aggregate(method="majority", commit=True)
-    assert "aggregate --commit" in repo.remap({"x": "y"}).notes[-1]
-    assert repo.read()["label"].item() == "z"
+    drawn = states()
+    merged = repo.remap({"x": "y"})
+    assert states() == [("y", "voted"), ("z", "consensus"), ("y", "consensus")]
+    assert "consensus on 1 row" in merged.notes[-1] and "aggregate --commit" in merged.notes[-1]
+    repo.revert(merged.version)
+    assert states() == drawn
+    repo.remap({"x": "y"})
     repo.aggregate(method="majority", commit=True)
-    assert repo.read()["label"].item() == "y"
+    repo.remap({"y": "w"})
+    assert states() == [("w", "consensus"), ("z", "consensus"), ("w", "consensus")]
+    assert repo.verify(deep=True).ok
+
+
+def test_a_consensus_on_sets_ends_though_the_votes_still_differ(repo):
+    repo.init(kind="set")
+    sets = ['["a", "x"]', '["b", "y"]', '["c"]', '["a", "b", "c"]', '["a"]']
+    repo.commit(pl.DataFrame({"id": "1", "text": "one", "annotator": [*"pqrst"], "label": sets}))
+    repo.aggregate(method="majority", commit=True)
+    assert repo.blame("1").labels[0].status == "consensus"
+    repo.remap({"x": "y"})
+    assert repo.blame("1").labels[0].status == "voted"
 
 
 def test_predictions_may_still_say_the_old_names(repo, commit):
