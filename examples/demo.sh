@@ -2,27 +2,7 @@
 # The main job on the example reviews: three rounds, what changed and why, SQL, and a leak check.
 # Name a new folder to keep the files and the store there.
 set -eu
-
-if [ $# -gt 0 ]; then
-    work=$1
-    mkdir "$work"
-else
-    work=$(mktemp -d)
-    trap 'rm -rf "$work"' EXIT
-fi
-# The pattern leaves out the store that the tutorial makes here.
-cp -R "$(dirname "$0")"/* "$work"
-cd "$work"
-export LINEAGE_AUTHOR=demo LINEAGE_STORE="$PWD"
-
-run() {
-    printf '\n$ lineage'
-    for word; do
-        case $word in *" "*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
-    done
-    printf '\n'
-    lineage "$@"
-}
+. "$(dirname "$0")/setup.sh"
 
 run init --labels pos,neg,neu
 run guideline add g1 guidelines/g1.md

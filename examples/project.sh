@@ -1,21 +1,7 @@
 #!/bin/sh
 # A labelling project from its first day: pilot, batch, adjudication and release.
 set -eu
-
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cp -R "$(dirname "$0")"/* "$work"
-cd "$work"
-export LINEAGE_AUTHOR=demo LINEAGE_STORE="$work"
-
-run() {
-    printf '\n$ lineage'
-    for word; do
-        case $word in *" "*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
-    done
-    printf '\n'
-    lineage "$@"
-}
+. "$(dirname "$0")/setup.sh"
 
 run init --labels pos,neg,neu
 run guideline add g1 guidelines/g1.md

@@ -85,6 +85,7 @@ committing = together(writing, override_lock)
 at = click.option("--at", type=values.VERSION, default="HEAD", help="The version. Default: HEAD.")
 endpoint = click.option("--endpoint", metavar="URL", help="An S3 server other than AWS.")
 where = click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")
+ordinal = click.option("--ordinal", is_flag=True, help="The labels are the steps of a scale.")
 output = click.option(
     "-o",
     "--output",

@@ -23,7 +23,7 @@ _LINES_SHOWN = 20
     type=click.Choice(METHODS),
     help="Default: auto, or dawid-skene with --bayesian.",
 )
-@click.option("--ordinal", is_flag=True, help="The labels are the steps of a scale.")
+@options.ordinal
 @click.option("--bayesian", is_flag=True, help="Sample dawid-skene or glad, and give intervals.")
 @click.option("--chains", type=int, metavar="N", help=f"For --bayesian. Default: {CHAINS}.")
 @click.option("--draws", type=int, metavar="N", help=f"From each chain. Default: {DRAWS}.")

@@ -16,7 +16,7 @@ _CONFUSIONS = 3
 
 
 @click.command("agreement")
-@click.option("--ordinal", is_flag=True, help="The labels have an order: credit near misses.")
+@options.ordinal
 @click.option(
     "--by", type=values.GUIDELINE_OR_COLUMN, help="Compare by guideline, or by an attribute."
 )

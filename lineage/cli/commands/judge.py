@@ -24,7 +24,7 @@ _LINES = 3
     show_default=True,
     help="How far a model may lag behind a person, for being cheaper.",
 )
-@click.option("--ordinal", is_flag=True, help="The labels have an order: credit near misses.")
+@options.ordinal
 @click.option("--by", type=values.COLUMN, help="Also look for errors by this attribute's values.")
 @options.at
 @options.task

@@ -31,12 +31,17 @@ class TaskVotes:
         if any(c.record.body["counts"]["removed"] for c in self._timeline.ancestry):
             events = among(events, ids_where(catalog, commit, None))
         self._everywhere = events
-        self._events = events if where is None else among(events, ids_where(catalog, commit, where))
+        self.events = events if where is None else among(events, ids_where(catalog, commit, where))
 
     @cached_property
     def counted(self) -> pl.DataFrame:
         """The votes that the label rules count, on adjudicated rows too."""
-        return _named(rules.counted_votes(self._events, self.task, self._timeline.guidelines))
+        return _named(rules.counted_votes(self.events, self.task, self._timeline.guidelines))
+
+    @property
+    def by_machines(self) -> pl.Series:
+        """The rows whose counted votes are those of models or rules."""
+        return self.counted.filter(pl.col("annotator_kind") != "person")["id"].unique()
 
     @cached_property
     def latest(self) -> pl.DataFrame:
@@ -46,7 +51,7 @@ class TaskVotes:
     @property
     def latest_everywhere(self) -> pl.DataFrame:
         """Like `latest`, whatever `where` says."""
-        if self._events is self._everywhere:
+        if self.events is self._everywhere:
             return self.latest
         return _named(rules.latest_votes(rules.live(self._everywhere).filter(kind="vote")))
 
@@ -72,7 +77,7 @@ class TaskVotes:
     @cached_property
     def gold_of_batches(self) -> pl.DataFrame:
         """id and label of the gold rows on which batches have brought answers."""
-        events = among(self._events, self._live(GOLD_VOTE)["id"])
+        events = among(self.events, self._live(GOLD_VOTE)["id"])
         return known_answers(self._timeline, self.task, events).select("id", "label")
 
     @cached_property
@@ -80,7 +85,7 @@ class TaskVotes:
         """The rows where all that people did was to put a plain label over a machine's vote."""
         is_vote, is_plain = pl.col("kind") == "vote", pl.col("kind") == "set"
         by_machine = is_vote & (pl.col("annotator_kind") != "person")
-        events = rules.live(self._events).filter(pl.col("kind") != "consensus")
+        events = rules.live(self.events).filter(pl.col("kind") != "consensus")
         first_plain, first_vote = (pl.when(each).then(DEPTH).min() for each in (is_plain, is_vote))
         rows = events.group_by("id").agg(
             is_so=(by_machine | is_plain).all() & (first_vote < first_plain)
@@ -88,7 +93,7 @@ class TaskVotes:
         return rows.filter("is_so")["id"]
 
     def _live(self, kind: str) -> pl.DataFrame:
-        return rules.live(self._events).filter(pl.col("kind") == kind)
+        return rules.live(self.events).filter(pl.col("kind") == kind)
 
 
 def _named(votes: pl.DataFrame) -> pl.DataFrame:

@@ -16,10 +16,14 @@ BY_PERSON = pl.col("annotator_kind") == "person"
 _MOST_GROUPS = 100
 
 
+def is_answer(task: Task) -> pl.Expr:
+    """Whether a vote is not an abstention."""
+    return pl.col("label").is_not_null() & pl.col("label").ne_missing(task.abstain)
+
+
 def answers(votes: pl.DataFrame, task: Task) -> pl.DataFrame:
-    """The votes that are not abstentions."""
     kept = votes.select("id", "annotator", "label", "annotator_kind", "guideline")
-    return kept.filter(pl.col("label").is_not_null(), pl.col("label").ne_missing(task.abstain))
+    return kept.filter(is_answer(task))
 
 
 def people_suffice(votes: pl.DataFrame) -> bool:

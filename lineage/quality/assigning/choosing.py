@@ -8,6 +8,7 @@ import polars as pl
 from lineage.errors import InputError, counted
 from lineage.history import rules
 from lineage.history.query.selection import ids_where, shuffled
+from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.history.records import locks
 from lineage.history.records.batches import batches, known_answers, rows_out
@@ -40,8 +41,8 @@ class Chooser:
         )
 
     @cached_property
-    def _events(self) -> pl.DataFrame:
-        return self._timeline.events(None).filter(task=self.task.name)
+    def _votes(self) -> TaskVotes:
+        return TaskVotes(self.catalog, self.catalog.commits[-1], self.task)
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
@@ -99,8 +100,7 @@ class Chooser:
         """Where these are too few, with those that only machines have labelled: a fair sample."""
         labelled = self._states.drop_nulls("label")
         if without(rows, labelled["id"]).height < (self.settings.pilot or self.settings.rows or 1):
-            votes = rules.counted_votes(self._events, self.task, self._timeline.guidelines)
-            labelled = without(labelled, votes.filter(pl.col("annotator_kind") != "person")["id"])
+            labelled = without(labelled, self._votes.by_machines)
         return without(rows, labelled["id"])
 
     def _nothing(self, left_out: str) -> InputError:
@@ -119,7 +119,7 @@ class Chooser:
 
     def _voted(self) -> pl.DataFrame:
         """Who is not to be asked about a row. A new guideline or text makes it a new question."""
-        votes = rules.live(self._events).filter(kind="vote")
+        votes = rules.live(self._votes.events).filter(kind="vote")
         if not self.settings.unsure:
             votes = votes.filter(pl.col("guideline").eq_missing(self.settings.guideline))
             votes = votes.join(self._rows, on=["id", "text_hash"], how="semi")
@@ -145,8 +145,7 @@ class Chooser:
             fit = aggregate(self.catalog, self.catalog.commits[-1], self.task.name, None, usual)
             sureness = pl.col("confidence").fill_nan(0).fill_null(0).round(9)
             return fit.labels.filter(sureness < SURE).select("id", doubt=1 - sureness)
-        votes = rules.counted_votes(self._events, self.task, self._timeline.guidelines)
-        return disagreement(votes, self.task).select("id", doubt="disagreement")
+        return disagreement(self._votes.counted, self.task).select("id", doubt="disagreement")
 
     def note_states(self, ids: pl.Series) -> None:
         labelled = among(self._states, ids)["label"].count()
@@ -166,7 +165,9 @@ class Chooser:
         So that they do not stand out, each person has a draw of their own. It begins with the
         rows that they have not seen, and among those with the ones that meet the condition.
         """
-        known = among(known_answers(self._timeline, self.task, self._events), self._rows["id"])
+        known = among(
+            known_answers(self._timeline, self.task, self._votes.events), self._rows["id"]
+        )
         known = without(known, work["id"])
         if known["is_sure"].any():
             known = known.filter("is_sure")
@@ -207,4 +208,4 @@ class Chooser:
             for code, annotator in batch.sheets.items()
             if self.catalog.aliases.get(annotator, annotator) == name
         ]
-        return pl.concat([self._events.filter(voter=name)["id"], *seen])
+        return pl.concat([self._votes.events.filter(voter=name)["id"], *seen])

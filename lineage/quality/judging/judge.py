@@ -47,7 +47,7 @@ def judge(
     del stored  # it holds every event
     names = _models(catalog, votes, names)
     is_judged = pl.col("annotator").is_in(names).fill_null(False)
-    is_answer = pl.col("label").is_not_null() & pl.col("label").ne_missing(task.abstain)
+    is_answer = voters.is_answer(task)
     people = votes.filter(is_answer, voters.BY_PERSON, ~is_judged)
     # A model has often labelled far more rows than people have, and those need no reading.
     answers = pl.concat([people, among(votes.filter(is_answer, is_judged), people["id"])])

@@ -30,7 +30,7 @@ def sample_of(
     if by_models.is_empty():
         return None, []
     labels = labels.with_row_index("row")
-    by_machines = votes.counted.filter(pl.col("annotator_kind") != "person")["id"]
+    by_machines = votes.by_machines
     theirs = without(labels, by_machines)
     # What a tied set has kept would leave out every member that half of the people gave.
     tied = among(votes.counted, theirs.filter(status="tied")["id"])
@@ -51,7 +51,7 @@ def sample_of(
         people = without(people, corrected)
     rows = among(labels, people["id"])["row"]
     if len(rows) < LEAST_SAMPLE:
-        return None, _why_none(len(rows), where, by_machines.n_unique(), theirs["label"].count())
+        return None, _why_none(len(rows), where, len(by_machines), theirs["label"].count())
 
     def answers(given: pl.DataFrame) -> pl.DataFrame:
         return _answers(given.select("id", "label").join(labels.select("id", "row"), on="id"), kind)
