@@ -5,6 +5,8 @@ import json
 import polars as pl
 import pytest
 
+from lineage.leakage.search import sample
+from lineage.leakage.search.contained import matcher
 from tests.leakage.plain_search import ALPHABETS, Writer, compared, listed_pairs, plain_pairs, table
 
 SHAPES = {
@@ -96,3 +98,46 @@ def test_recall_counts_the_pairs_that_there_was_no_room_for(repo):
     report = repo.dupes(table(texts), max_pairs=2000, exhaustive=False)
     assert report.truncated
     assert report.recall.estimate == pytest.approx(report.pair_count / (200 * 199 / 2), abs=0.07)
+
+
+def past_the_sample(monkeypatch, writer, texts):
+    """A corpus in which these texts come after all that is sampled."""
+    monkeypatch.setattr(matcher, "SAMPLE_BYTES", 2000)
+    monkeypatch.setattr(sample, "_TURN", 1e-4)
+    return table([*writer.texts(100, (20,)), *texts])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("form", ["whole", "whole only", "in documents", "in the row"])
+def test_a_template_past_the_sample_drops_no_good_record(repo, monkeypatch, tmp_path, shape, form):
+    writer = Writer(8)
+    (row, *others), piece = prompts(writer, shape, writer.texts(41, (8,)))
+    texts = [*others, retyped(row, len(row) - 5)]
+    if form == "in documents":
+        texts = [f"{writer.text(60)} {text} {writer.text(60)}" for text in texts]
+    if form == "in the row":
+        row = f"{writer.text(60)} {row} {writer.text(60)}"
+    past_the_sample(monkeypatch, writer, texts).write_csv(tmp_path / "corpus.csv")
+    report = repo.leak(
+        table([row, writer.text(20)]),
+        against=tmp_path / "corpus.csv",
+        contained=form != "whole only",
+        clean_corpus=tmp_path / "clean",
+        max_pairs=5,
+    )
+    assert list(listed_pairs(report)) == [("1", "141")] and not report.truncated
+    assert any(piece[9:-9] in named for named in report.templates)
+    assert pl.read_csv(tmp_path / "clean/corpus.csv").height == 140
+
+
+@pytest.mark.parametrize("around", [0, 4, 60])
+@pytest.mark.parametrize("share", [0, 0.05])
+def test_a_row_that_is_often_copied_past_the_sample_is_no_template(
+    repo, monkeypatch, around, share
+):
+    writer = Writer(9)
+    row = writer.text(40)
+    copies = (writer.edited(row, share) for _ in range(40))
+    texts = [f"{writer.text(around)} {copy} {writer.text(around)}" for copy in copies]
+    report = repo.leak(table([row]), against=past_the_sample(monkeypatch, writer, texts))
+    assert (report.pair_count, report.templates) == (40, ())

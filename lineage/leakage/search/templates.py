@@ -25,7 +25,7 @@ _SHORTEST, _PHRASE, _SHORTEST_PIECE = 32, 24, 6
 _LEAST_OF_A_TEXT, _MOST_PIECES = 0.01, 24
 _FEWEST_TEXTS, _LEAST_SHARE = 5, 0.02
 # So many texts of the sample are enough, whatever their share, for a template that is this long.
-_AMPLE_TEXTS, _AMPLE_LENGTH = 25, 64
+AMPLE_TEXTS, _AMPLE_LENGTH = 25, 64
 # Texts with fewer letters of their own, or with nearer ones, are variants of one text.
 _LEAST_LEFT, _UNRELATED, _LEAST_UNRELATED = 14, 0.62, 0.3
 # The shares of a template's texts that must have each gram of a piece, and the whole piece.
@@ -88,10 +88,10 @@ class Templates:
     found: tuple[Template, ...] = ()
 
     @classmethod
-    def of(cls, texts: pl.Series) -> Self:
+    def of(cls, texts: pl.Series, fewest: int = _FEWEST_TEXTS) -> Self:
         sample, found = _sample_of(texts), list[Template]()
         for _ in range(_ROUNDS):
-            if not (more := tuple(dict.fromkeys(_templates_in(sample)))):
+            if not (more := tuple(dict.fromkeys(_templates_in(sample, fewest)))):
                 break
             found += more
             sample = cls(more).set_aside(sample)
@@ -149,6 +149,15 @@ class Templates:
 
         return type(self)(tuple(filter(is_at_an_end, self.found)))
 
+    def around(self, text: pl.Series) -> Self:
+        """Those that one text has around words of its own. Else they are that text, copied."""
+
+        def is_around(template: Template) -> bool:
+            own = type(self)((template,)).set_aside(text)
+            return not own.equals(text) and _length(_letters(own).item()) >= _LEAST_LEFT
+
+        return type(self)(tuple(filter(is_around, self.found)))
+
     def trimmed(self, texts: pl.Series) -> pl.Series:
         """The texts without the long pieces at their ends: each is a part of what it was."""
         own = texts
@@ -159,6 +168,10 @@ class Templates:
 
 def _length(text: str) -> int:
     return len(text) + len(_WIDE.findall(text))
+
+
+def _letters(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(r"[^\p{L}\p{M}]+", "")
 
 
 def _edited_span(piece: str, text: str) -> tuple[int, int] | None:
@@ -182,11 +195,11 @@ def _sample_of(texts: pl.Series) -> pl.Series:
     return sample.head(max(fitting, _FEWEST_SAMPLED))
 
 
-def _templates_in(sample: pl.Series) -> Iterator[Template]:
-    fewest = max(_FEWEST_TEXTS, _LEAST_SHARE * len(sample))
+def _templates_in(sample: pl.Series, fewest: float) -> Iterator[Template]:
+    fewest = max(fewest, _LEAST_SHARE * len(sample))
     # One text is in many groups, since its phrases overlap. A few tries show what it is.
     refusals, tried = np.zeros(len(sample), np.int64), set[bytes]()
-    for group in _sharing_a_phrase(sample, min(fewest, _AMPLE_TEXTS)):
+    for group in _sharing_a_phrase(sample, min(fewest, AMPLE_TEXTS)):
         if 2 * (refusals[group] >= _MOST_REFUSALS).sum() > len(group) or group.tobytes() in tried:
             continue
         tried.add(group.tobytes())
@@ -277,7 +290,7 @@ def _holds_unrelated_texts(template: Template, texts: pl.Series) -> bool:
     intact = texts[template.intact_in(texts)]
     if len(intact) < max(_FEWEST_TEXTS, _NEARLY_ALL * len(texts)):
         return False
-    own = template.without(intact).str.replace_all(r"[^\p{L}\p{M}]+", "").to_list()
+    own = _letters(template.without(intact)).to_list()
     unrelated = [
         max(_length(one), _length(other)) >= _LEAST_LEFT
         and Levenshtein.normalized_distance(one, other) >= _UNRELATED
