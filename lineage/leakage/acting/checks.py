@@ -7,6 +7,7 @@ import polars as pl
 
 from lineage.errors import UsageError, quoted
 from lineage.history.records.checks import Check, check_of
+from lineage.history.records.record_tables import table_of
 from lineage.leakage.acting.corpus_places import note_place
 from lineage.leakage.acting.private_paths import stored_name
 from lineage.leakage.results import LeakReport, of_leak
@@ -69,12 +70,14 @@ def _added(transaction: Transaction, report: LeakReport) -> Check:
         "corpora": [asdict(c) | {"name": stored_name(c.name, project)} for c in report.corpora],
         "settings": settings,
     }
-    for earlier in () if filtered else transaction.catalog.records(CHECK, of=commit):
-        if earlier.body == body and transaction.stamp.message in (None, earlier.message):
-            return check_of(earlier, commit)
     nearest = report.pairs.unique(["id", "corpus"], keep="first", maintain_order=True)
     matches = nearest.select(pl.col(name).cast(kind) for name, kind in _MATCH_COLUMNS.items())
     files = {name: stored_name(name, project, corpora) for name in matches["corpus"].unique()}
     matches = matches.with_columns(pl.col("corpus").replace(files))
+    for earlier in () if filtered else transaction.catalog.records(CHECK, of=commit):
+        is_alike = earlier.body == body and transaction.stamp.message in (None, earlier.message)
+        # This copy is about to vouch for it, and it may have come from a remote.
+        if is_alike and table_of(transaction.catalog, earlier).equals(matches):
+            return check_of(earlier, commit)
     made = transaction.add(CHECK, body, matches)
     return replace(check_of(made, commit), id=None if transaction.dry_run else made.id)

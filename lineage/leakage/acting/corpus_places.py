@@ -1,15 +1,14 @@
 """Where the corpus of a recorded check may be found again.
 
-A record travels, so it holds no path outside the project, and one from a colleague is trusted with
-none. Such a path is noted in the cache of the copy in which the check was recorded, and
-serves that check alone.
+A record travels, and one from a colleague can name any file and any of its records. So a corpus is
+read again only for a check that this copy of the store made, and noted in its cache.
 """
 
 import glob
 import hashlib
 import os
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from lineage.history.records.checks import CheckedCorpus
 from lineage.store import durable
@@ -19,24 +18,23 @@ from lineage.store.store import CACHE
 def note_place(store: Path, check: str, corpus: CheckedCorpus, given: str) -> None:
     """`given` is the corpus as it was typed, and `check` the id of the record."""
     place = os.path.abspath(given)  # noqa: PTH100  # links stay unresolved, as they were typed
-    if Path(place) != store.parent / corpus.name and _holds_any(place):
+    if _holds_any(place):
         note = _note(store, check, corpus)
         with suppress(OSError):
             durable.make_folder(note.parent)
             durable.replace(note, os.fsencode(place))
 
 
-def places_of(store: Path, check: str, corpus: CheckedCorpus) -> list[str]:
-    """The files, folders and globs that are there now, the likeliest first."""
-    places, name = [], corpus.name
-    with suppress(OSError):
-        places.append(os.fsdecode(_note(store, check, corpus).read_bytes()))
-    # Read so, a path is also parted at a backslash and may have a drive.
-    path = PureWindowsPath(name)
-    if name and "\0" not in name and not path.anchor and ".." not in path.parts:
-        own = str(store.parent / name)
-        places.append(own if os.path.lexists(own) else f"{glob.escape(str(store.parent))}/{name}")
-    return list(filter(_holds_any, places))
+def places_of(store: Path, check: str, corpus: CheckedCorpus) -> list[str] | None:
+    """The files, folders and globs that are there now, or None if this copy checked none."""
+    try:
+        noted = os.fsdecode(_note(store, check, corpus).read_bytes())
+    except OSError:
+        return None
+    # The project may have been moved, with the corpus in it.
+    own = str(store.parent / corpus.name)
+    own = own if os.path.lexists(own) else f"{glob.escape(str(store.parent))}/{corpus.name}"
+    return list(filter(_holds_any, dict.fromkeys([noted, own])))
 
 
 def _holds_any(place: str) -> bool:

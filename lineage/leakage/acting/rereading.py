@@ -79,8 +79,11 @@ def _records(
     too_large = f"{name} is too large to be read for a page."
     if corpus.rows > MOST_RECORDS:
         return too_large
-    why = f"{name} is not where it was checked, or is not on this machine."
-    for place in _places(catalog, check, corpus, checked):
+    places = places_of(catalog.path, check.id or "", corpus)
+    why = f"{name} is not where it was checked."
+    if places is None:
+        why = f"{name} is shown once this copy of the store has run and recorded the check itself."
+    for place in (*(places or ()), *_versions(catalog, corpus, checked)):
         try:
             opened = _opened(catalog, check, place)
             stamps = [shard.stamp for shard in opened.shards if shard.stamp]
@@ -105,8 +108,7 @@ def _records(
     return why
 
 
-def _places(catalog: Catalog, check: Check, corpus: CheckedCorpus, checked: str) -> Iterator[str]:
-    yield from places_of(catalog.path, check.id or "", corpus)
+def _versions(catalog: Catalog, corpus: CheckedCorpus, checked: str) -> Iterator[str]:
     if version := catalog.find(corpus.name):
         # A name such as HEAD has moved on, and most likely stood for the checked version.
         yield from dict.fromkeys([version.id, checked])
