@@ -64,7 +64,9 @@ class MergeConflictError(ConflictError):
 
 
 class LockedError(LineageError):
-    """The write would change rows of a locked split."""
+    """The write would change rows of a locked split. `ids` are those that its message counts."""
+
+    ids: tuple[str, ...] = ()
 
 
 class Flag(str):

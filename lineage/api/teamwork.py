@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -237,3 +238,9 @@ class Teamwork(Base):
         from lineage.quality.assigning import own_sheets
 
         return own_sheets.opened(self._catalog(), annotator, code, offset, limit)
+
+    def sheet_lines(self, annotator: str, code: str, ids: Sequence[str]) -> list[int]:
+        """The lines of that sheet on which these rows stand."""
+        from lineage.quality.assigning import own_sheets
+
+        return own_sheets.lines_of(self._catalog(), annotator, code, ids)

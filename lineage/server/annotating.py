@@ -28,6 +28,13 @@ _REASONS, _TIMES = "lineage_reason", "lineage_time"
 
 
 @dataclass(frozen=True)
+class HandedIn(OwnSheet):
+    """The answers on the lines in `locked` would change locked rows, and were not recorded."""
+
+    locked: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Annotator:
     """Its routes get this in place of a repository, and so can show nothing else.
 
@@ -54,7 +61,7 @@ class Annotator:
 
     def answer(
         self, code: str, answers: Sequence[tuple[int, str, str | None]], dry_run: bool
-    ) -> OwnSheet:
+    ) -> HandedIn:
         """Commit each line, label and reason as a sheet that comes back, filled in just now."""
         if self.who.access == "read":
             hint = "`lineage token add NAME --annotate` makes one to label."
@@ -62,11 +69,17 @@ class Annotator:
         sheet = self.sheet(code)
         for line, label, _ in answers:
             _check(sheet, line, label)
-        if not dry_run:
-            self._commit(sheet, answers)
-        return next(each for each in self.sheets() if each.code == code)
+        locked: list[int] = []
+        while not dry_run and (more := self._commit(sheet, answers)):
+            locked += more
+            if not (answers := [each for each in answers if each[0] not in more]):
+                hint = "Nothing was recorded. Ask whoever leads the work to unlock them."
+                raise RefusedError(423, "these rows are locked", hint)
+        now = next(each for each in self.sheets() if each.code == code)
+        return HandedIn(**vars(now), locked=tuple(sorted(locked)))
 
-    def _commit(self, sheet: OpenSheet, answers: Sequence[tuple[int, str, str | None]]) -> None:
+    def _commit(self, sheet: OpenSheet, answers: Sequence[tuple[int, str, str | None]]) -> set[int]:
+        """The lines that a lock refuses. If there are any, nothing is recorded."""
         schema = {"line": pl.Int64, "label": pl.String, "reason": pl.String}
         given = pl.DataFrame(answers, schema, orient="row").with_columns(sheet=pl.lit(sheet.code))
         returned = given.unique("line", keep="last", maintain_order=True).select(
@@ -85,13 +98,15 @@ class Annotator:
                 time_column=_TIMES,
                 message=f"Answers to {sheet.batch}",
             )
-        except LockedError:
-            hint = "Nothing was recorded. Ask whoever leads the work to unlock them."
-            raise RefusedError(423, "some of these rows are locked", hint) from None
         except LineageError as error:
+            ids = error.ids if isinstance(error, LockedError) else ()
+            lines = repository.sheet_lines(self.name, sheet.code, ids)
+            if locked := set(lines) & set(given["line"]):
+                return locked
             _log.warning("%s's answers to %s: %s", self.name, sheet.batch, error.message)
             hint = "Tell whoever leads the work. The service's own output has the details."
             raise RefusedError(400, "these answers could not be recorded", hint) from None
+        return set()
 
 
 def _check(sheet: OpenSheet, line: int, label: str) -> None:

@@ -102,7 +102,8 @@ def _require_locks_kept(catalog: Catalog, head: Commit, there: RemoteStore) -> N
     known = frozenset(there.catalog.all_commits)
     if problem := next(lock_checks.breaches(catalog.with_write(theirs, {}), head, known), None):
         raise LockedError(
-            f"{problem}, so nothing was pushed", "Run `lineage pull --override-lock REASON` first."
+            f"{problem.message}, so nothing was pushed",
+            "Run `lineage pull --override-lock REASON` first.",
         )
 
 

@@ -188,12 +188,20 @@ def test_a_sheet_keeps_its_names_through_a_remap(repo, serve, tmp_path, declared
     assert [stored[id_of(line)] for line in sheet["lines"]] == meant
 
 
-def test_a_locked_row_is_not_named(repo, serve, tmp_path):
-    repo.commit(table("id text split", ("secret-0", "Parcel 0", "test")))
+def test_locked_rows_hold_back_only_their_own_answers_and_are_not_named(repo, serve, tmp_path):
+    splits = ["test", "train", "dev", "train"]
+    rows = ((f"secret-{n}", f"Parcel {n}", split) for n, split in enumerate(splits))
+    repo.commit(table("id text split", *rows))
     repo.assign("ann1", tmp_path / "b1")
     repo.lock("test")
-    refused = Caller(serve(repo), repo, "ann1").answer((1, "pos"))
-    assert (refused.status_code, "secret" in refused.text) == (423, False)
+    repo.lock("dev")
+    ann1 = Caller(serve(repo), repo, "ann1")
+    locked = [line["line"] for line in ann1.lines() if id_of(line) in ("secret-0", "secret-2")]
+    given = ann1.answer(*((line, "pos") for line in range(1, 5)))
+    assert (given.json()["answered"], given.json()["locked"]) == (2, locked)
+    assert repo.read().sort("id")["label"].to_list() == [None, "pos", None, "pos"]
+    refused = ann1.answer(*((line, "pos") for line in locked))
+    assert refused.status_code == 423 and "secret" not in given.text + refused.text
 
 
 def test_gold_from_a_locked_split_takes_its_answers(repo, serve, tmp_path):

@@ -113,3 +113,24 @@ def test_spans_are_marked_from_the_keyboard(page, repo, tmp_path):
     press(page, "s", *"parcel", "Enter", "1", "Enter")
     expect(page.locator("#count")).to_contain_text("all handed in")
     assert answers(repo) == [('[{"end":6,"label":"THING","start":0}]', None)]
+
+
+def test_an_answer_to_a_locked_row_waits_and_holds_up_no_other(page, repo, tmp_path):
+    repo.init(labels=["pos", "neg"])
+    repo.commit(table("id text split", ("a", "one", "test"), ("b", "two", "train")))
+    repo.assign("ann1", tmp_path / "batch")
+    repo.lock("test")
+    sign_in(page, repo)
+    expect(page.locator("#locked")).to_be_hidden()
+    press(page, "1", "1")
+    expect(page.locator("#locked")).to_contain_text("1 answer to locked rows")
+    assert repo.read().sort("id")["label"].to_list() == [None, "pos"]
+    page.refusals = [401, 423]
+    with page.expect_response("**/answers*"):
+        page.reload()
+    expect(page.locator("#count")).to_have_text("2 of 2 rows answered, 1 not handed in yet")
+    repo.unlock("test")
+    press(page, "c")
+    expect(page.locator("#count")).to_have_text("2 of 2 rows answered, all handed in")
+    expect(page.locator("#locked")).to_be_hidden()
+    assert repo.read()["label"].to_list() == ["pos", "pos"]

@@ -4,6 +4,7 @@ A row that joins or leaves a split changes it. A vote that leaves the label as i
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -21,21 +22,26 @@ from lineage.store.transaction import Transaction
 _RELABELLED = pl.col("label").ne_missing(pl.col("old_label"))
 
 
+class Breach(NamedTuple):
+    message: str
+    ids: tuple[str, ...]
+
+
 def overridden(transaction: Transaction, timeline: Timeline, outcome: Outcome) -> bool:
     """Whether `outcome` changes locked rows, which is an error unless the writer said why."""
     problem = next(_problems(transaction.catalog, timeline, outcome), None)
     if problem and transaction.override_lock is None:
         way_out = "Pass" if timeline.merging else "Leave those rows out, or pass"
-        raise LockedError(
-            problem,
-            advice(
-                "Nothing was committed.", "{way_out} {--override-lock} REASON.", way_out=way_out
-            ),
+        hint = advice(
+            "Nothing was committed.", "{way_out} {--override-lock} REASON.", way_out=way_out
         )
+        error = LockedError(problem.message, hint)
+        error.ids = problem.ids
+        raise error
     return problem is not None
 
 
-def breaches(catalog: Catalog, head: Commit, known: frozenset[str]) -> Iterator[str]:
+def breaches(catalog: Catalog, head: Commit, known: frozenset[str]) -> Iterator[Breach]:
     """The changes to locked rows in those versions of `head` that are not `known`.
 
     A lock cannot stop a commit on a clone that has not seen it, so it stops its push or merge.
@@ -60,7 +66,7 @@ def breaches(catalog: Catalog, head: Commit, known: frozenset[str]) -> Iterator[
                 yield from _described(f"{commit.version} changes", [lock], before, ids, attributes)
 
 
-def _problems(catalog: Catalog, timeline: Timeline, outcome: Outcome) -> Iterator[str]:
+def _problems(catalog: Catalog, timeline: Timeline, outcome: Outcome) -> Iterator[Breach]:
     if not (held := locks.in_force(catalog)):
         return
     relabelled, attributes = outcome.labels.filter(_RELABELLED), outcome.revision.attributes
@@ -92,12 +98,10 @@ def _described(
     before: Timeline,
     ids: pl.Series,
     after: pl.DataFrame,
-) -> Iterator[str]:
+) -> Iterator[Breach]:
     old = before.cells("attributes", ids, sorted({lock.body["column"] for lock in held}))
     cells = pl.concat([old, among(after, ids)], how="diagonal")
     for column, value in ((lock.body["column"], lock.body["value"]) for lock in held):
         if len(changed := cells.filter(pl.col(column) == value)["id"].unique().sort()):
-            yield (
-                f"{start} {counted(len(changed), 'row')} of the locked {column} {quoted(value)}: "
-                f"{listed(changed, len(changed))}"
-            )
+            rows = f"{counted(len(changed), 'row')} of the locked {column} {quoted(value)}"
+            yield Breach(f"{start} {rows}: {listed(changed, len(changed))}", tuple(changed))

@@ -3,6 +3,7 @@
 Nothing here holds a row's id, its attributes, anybody else's label, or whether it is gold.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -88,8 +89,7 @@ def listing(catalog: Catalog, annotator: str) -> list[OwnSheet]:
 def opened(
     catalog: Catalog, annotator: str, code: str, offset: int, limit: int | None
 ) -> OpenSheet:
-    if (batch := _own(catalog, annotator).get(code)) is None:
-        raise NotFoundError(f"{quoted(annotator)} has no sheet {quoted(code)}")
+    batch = _batch(catalog, annotator, code)
     lines, task, columns = _answers(batch, code), _as_handed_out(batch), text_columns(batch.commit)
     classes, shape = _choices.get(
         catalog,
@@ -124,6 +124,17 @@ def opened(
             for (line, label, reason), own in zip(given, texts, strict=True)
         ),
     )
+
+
+def lines_of(catalog: Catalog, annotator: str, code: str, ids: Sequence[str]) -> list[int]:
+    lines = _batch(catalog, annotator, code).lines
+    return sorted(lines.filter(pl.col("id").is_in(list(ids)), sheet=code)["line"])
+
+
+def _batch(catalog: Catalog, annotator: str, code: str) -> Batch:
+    if (batch := _own(catalog, annotator).get(code)) is None:
+        raise NotFoundError(f"{quoted(annotator)} has no sheet {quoted(code)}")
+    return batch
 
 
 def _own(catalog: Catalog, annotator: str) -> dict[str, Batch]:

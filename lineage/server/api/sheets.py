@@ -11,7 +11,7 @@ from starlette.requests import Request
 from lineage.model.batches import BatchProgress
 from lineage.quality.assigning.own_sheets import OpenSheet, OwnSheet
 from lineage.server.access import Reading
-from lineage.server.annotating import Annotating
+from lineage.server.annotating import Annotating, HandedIn
 from lineage.server.api.arguments import PAGE, Body, Given, Limit, Offset, Text, page_of
 from lineage.server.api.shapes import Result, gives
 from lineage.server.turns import turns_of
@@ -70,9 +70,12 @@ def sheet(
     return Result(annotator.sheet(code, offset, limit))
 
 
-@router.post("/answers", **gives(OwnSheet, 413, 423))
+@router.post("/answers", **gives(HandedIn, 413, 423))
 async def answers(request: Request, annotator: Annotating, body: Answers) -> Result:
-    """Answer lines of one's own sheet, or correct earlier answers, all in one version."""
+    """Answer lines of one's own sheet, or correct earlier answers, all in one version.
+
+    Those that a lock refuses are left out and listed. If that is all of them, the status is 423.
+    """
     given = [(each.line, each.label, each.reason) for each in body.answers]
     async with turns_of(request).labels:
         return Result(await run_in_threadpool(annotator.answer, body.code, given, body.dry_run))

@@ -15,6 +15,7 @@ export class Answers {
   }
 
   // Each has its line, label and reason, and `isFirst` if the store has no answer to that line yet.
+  // One that a lock has refused `isLocked`: it goes along with each hand-in, and holds nobody up.
   get waiting() {
     const all = new Map();
     attempt(() => {
@@ -24,6 +25,10 @@ export class Answers {
       }
     });
     return new Map([...all, ...this.#unkept]);
+  }
+
+  get untried() {
+    return [...this.waiting.values()].filter(({ isLocked }) => !isLocked).length;
   }
 
   keep(answer) {
@@ -38,19 +43,23 @@ export class Answers {
     attempt(() => localStorage.removeItem(this.#prefix + line));
   }
 
-  // Gives the answers that were sent, and the sheet's counts. Sending one again changes nothing.
+  // Gives the answers that were recorded, and the sheet's counts. Sending one again changes nothing.
   async handIn() {
-    const sent = [...this.waiting.values()].slice(0, MOST_AT_ONCE);
-    if (!sent.length) return { sent };
+    const sent = [...this.waiting.values()].sort((a, b) => Boolean(a.isLocked) - Boolean(b.isLocked)).slice(0, MOST_AT_ONCE);
+    if (!sent.length) return { recorded: [] };
     const answers = sent.map(({ line, label, reason }) => ({ line, label, reason }));
-    const sheet = await ask("/answers", { json: { code: this.#code, answers } });
-    const now = this.waiting;
-    for (const { line, label, reason } of sent) {
-      const later = now.get(line);
-      if (later && (later.label !== label || later.reason !== reason)) this.keep({ ...later, isFirst: false });
-      else this.drop(line);
+    const sheet = await ask("/answers", { json: { code: this.#code, answers } }).catch((problem) => {
+      if (problem.status !== 423) throw problem;
+    });
+    const [now, recorded] = [this.waiting, sent.filter(({ line }) => sheet && !sheet.locked.includes(line))];
+    for (const answer of sent) {
+      const later = now.get(answer.line);
+      const isChanged = later && (later.label !== answer.label || later.reason !== answer.reason);
+      if (!recorded.includes(answer)) later && this.keep({ ...later, isLocked: !isChanged });
+      else if (isChanged) this.keep({ ...later, isFirst: false });
+      else this.drop(answer.line);
     }
-    return { sent, sheet };
+    return { recorded, sheet };
   }
 }
 

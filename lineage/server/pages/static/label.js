@@ -36,6 +36,9 @@ function start({ code, total, answered, offset, asked, task, rows }) {
     byId("blank").disabled = given() === total;
     const isDone = given() === total && !waiting.size;
     byId("end").textContent = isDone ? "Every row is answered and handed in. You can still go back and correct one." : "Your answers are waiting to be handed in.";
+    const locked = waiting.size - answers.untried;
+    byId("locked").hidden = !locked;
+    byId("locked").textContent = `Not handed in: ${counted(locked, "answer")} to locked rows, kept in this browser. Ask whoever leads the work to unlock them, and then hand in again.`;
     rows.forEach((_, n) => {
       marks[n].classList.toggle("answered", !blank.includes(n));
       marks[n].ariaCurrent = n === at || null;
@@ -75,8 +78,8 @@ function start({ code, total, answered, offset, asked, task, rows }) {
   function handIn() {
     handing = handing.then(async () => {
       try {
-        const { sent, sheet } = await answers.handIn();
-        for (const { line, label, reason } of sent) Object.assign(rows.find((row) => row.line === line) ?? {}, { label, reason });
+        const { recorded, sheet } = await answers.handIn();
+        for (const { line, label, reason } of recorded) Object.assign(rows.find((row) => row.line === line) ?? {}, { label, reason });
         if (sheet) [answered, total] = [sheet.answered, sheet.rows];
         byId("refusal").replaceChildren();
         return true;
@@ -142,17 +145,17 @@ function start({ code, total, answered, offset, asked, task, rows }) {
   };
   document.querySelector("header nav").onclick = (event) => {
     const link = event.target.closest("a");
-    if (!link || !answers.waiting.size) return;
+    if (!link || !answers.untried) return;
     event.preventDefault();
     leave(() => location.assign(link.href));
   };
   document.querySelector(".who")?.addEventListener("submit", (event) => {
-    if (!answers.waiting.size) return;
+    if (!answers.untried) return;
     event.preventDefault();
     leave(() => event.target.submit());
   });
   addEventListener("storage", draw);
-  addEventListener("beforeunload", (event) => answers.waiting.size && event.preventDefault());
+  addEventListener("beforeunload", (event) => answers.untried && event.preventDefault());
 
   // An answer may have arrived though its response did not.
   const waiting = answers.waiting;
