@@ -17,16 +17,12 @@ import click
 from lineage.errors import counted
 
 if TYPE_CHECKING:
-    from rich.console import JustifyMethod
     from rich.text import Text
 
 # Controls would drive the terminal, and direction overrides would reorder the rest of the line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # The exit code.
 CHECK_FAILED = 3
-_UNLIMITED = 100_000
-# Columns up to this wide never wrap, and longer ones are given at least as much.
-_SHORT = 18
 # The texts that wait, and whether for stderr. Progress has a thread of its own, and never waits.
 _waiting: ContextVar[list[tuple[str, bool]] | None] = ContextVar("waiting", default=None)
 
@@ -145,46 +141,17 @@ def print_json(value: object) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Where the terminal is too narrow for a table, each row is a paragraph."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
     from rich.text import Text
 
-    lines = [
-        [cell if isinstance(cell, Text | int | float | None) else Text(safe(cell)) for cell in row]
-        for row in rows
+    from lineage.cli import tables
+
+    lines = list(rows)
+    numeric = [
+        all(isinstance(row[n], int | float | None) for row in lines) for n in range(len(header))
     ]
-    columns = [[row[number] for row in lines] for number in range(len(header))]
-    width = Console().width if sys.stdout.isatty() else _UNLIMITED
-    widths = [
-        max([len(name), *(_cell(cell).cell_len for cell in cells)])
-        for name, cells in zip(header, columns, strict=True)
-    ]
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    if sum(min(each, _SHORT) + 2 for each in widths) <= width:
-        for name, cells, needed in zip(header, columns, widths, strict=True):
-            numeric = all(cell is None or isinstance(cell, int | float) for cell in cells)
-            justify: JustifyMethod = "right" if numeric else "left"
-            grid.add_column(
-                Text(safe(name)), justify=justify, overflow="fold", no_wrap=needed <= _SHORT
-            )
-        for row in lines:
-            grid.add_row(*map(_cell, row))
-    else:
-        grid = Table.grid(
-            Column(style="bold", overflow="fold"), Column(overflow="fold"), padding=(0, 2)
-        )
-        for first, *rest in lines:
-            pairs = zip(header[1:], map(_cell, rest), strict=True)
-            named = (
-                Text.assemble((f"{safe(name)}: ", "dim"), cell) for name, cell in pairs if cell
-            )
-            grid.add_row(_cell(first), Text("  ").join(named))
-    console = Console(width=width, highlight=False)
-    with console.capture() as captured:
-        console.print(grid)
-    echo("\n".join(each.rstrip() for each in captured.get().rstrip("\n").split("\n")))
+    names = [Text(safe(name)) for name in header]
+    text = tables.drawn(names, [list(map(_cell, row)) for row in lines], numeric)
+    echo("\n".join(each.rstrip() for each in text.rstrip("\n").split("\n")))
 
 
 def sparse_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
