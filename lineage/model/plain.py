@@ -7,11 +7,11 @@ from decimal import Decimal
 
 def plain(value: object) -> object:
     """The `default` hook of `json.dumps`. A result's fields that begin with `_` are its own."""
+    if isinstance(value, datetime):
+        return (value if value.tzinfo else value.replace(tzinfo=UTC)).isoformat()
     if is_dataclass(value):
         shown = (field.name for field in fields(value) if not field.name.startswith("_"))
         return {name: getattr(value, name) for name in shown}
-    if isinstance(value, datetime):
-        return (value if value.tzinfo else value.replace(tzinfo=UTC)).isoformat()
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bytes):

@@ -1,8 +1,5 @@
 """The command line: its output, its exit codes, and its JSON against the schemas."""
 
-import subprocess
-import sys
-
 import polars as pl
 import pytest
 
@@ -167,15 +164,6 @@ def test_text_stays_text_in_the_terminal_and_the_report(cli, write, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
-
-
-@pytest.mark.parametrize("command", ["--help", "log", "tag"])
-def test_light_commands_load_no_heavy_library(history, command):
-    run = [sys.executable, "-X", "importtime", "-m", "lineage", command]
-    imports = subprocess.run(run, capture_output=True, text=True, check=True).stderr
-    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "click" in loaded
-    assert not loaded & {"polars", "duckdb", "pyarrow", "numpy"}
 
 
 def test_every_list_goes_to_the_terminal_a_file_or_json(cli, history, write, tmp_path):

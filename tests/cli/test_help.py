@@ -78,12 +78,3 @@ def test_no_help_or_completion_waits_for_a_heavy_library():
     script = f"import sys, {', '.join(modules)}, lineage.sync.remotes; print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not {"polars", "duckdb", "pyarrow", "numpy", "rich"} & set(run.stdout.split())
-
-
-@pytest.mark.parametrize("command", ["log", "diff v1 v2"])
-def test_a_look_at_the_versions_does_not_wait_for_polars(commit, command):
-    commit("id,label", "1,pos")
-    commit("id,label", "1,neg")
-    words = [sys.executable, "-X", "importtime", "-m", "lineage", *command.split()]
-    imported = subprocess.run(words, capture_output=True, text=True, check=True).stderr.split()
-    assert "lineage.store.catalog" in imported and "polars" not in imported

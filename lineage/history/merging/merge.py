@@ -16,7 +16,8 @@ from lineage.history.merging.namesakes import refuse_namesakes
 from lineage.history.merging.rows import merge_rows
 from lineage.history.merging.sides import Parent, Sides
 from lineage.history.merging.warnings import of_another_kind, overturned, remapped_apart, undeclared
-from lineage.history.query.diff import Filters, compare
+from lineage.history.query.diff import Filters
+from lineage.history.query.differences import compare
 from lineage.history.read.timeline import Timeline, touched_apart
 from lineage.history.records import lock_checks
 from lineage.history.records.guidelines import handed_out

@@ -5,16 +5,8 @@ from dataclasses import dataclass, field
 
 from lineage.errors import UsageError, listed, quoted
 from lineage.history.query.comparison import checked_filters
-from lineage.history.query.diff import (
-    Change,
-    Credit,
-    Diff,
-    Differences,
-    Filters,
-    Group,
-    Tally,
-    Transition,
-)
+from lineage.history.query.diff import Change, Diff, Filters, Group, Tally, Transition
+from lineage.history.query.differences import Credit, Differences
 from lineage.history.query.memo import Memo
 from lineage.history.query.paging import Texts, start_of, texts_of
 from lineage.history.query.span_changes import SpanChanges

@@ -1,16 +1,20 @@
 """Run `diff` and `hash` on versions or files. File readers are imported only for files."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lineage.errors import UsageError, advice
 from lineage.formats.options import ReadOptions
-from lineage.history.query.diff import Diff, Filters, compare
+from lineage.history.query.diff import Diff, Filters
+from lineage.history.query.differences import compare
 from lineage.history.query.naming import version_or_data
-from lineage.history.records import guidelines
-from lineage.model.results import HashResult
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
+
+if TYPE_CHECKING:
+    from lineage.model.results import HashResult
 
 
 def compare_sides(
@@ -52,6 +56,8 @@ def compare_sides(
 def checked_filters(catalog: Catalog, new: Commit, filters: Filters) -> Filters:
     """Check that the filters' guideline and task exist, and spell the task as the store does."""
     for name in filters.guidelines:
+        from lineage.history.records import guidelines
+
         guidelines.named(catalog, name)
     if filters.task is None:
         return filters
@@ -72,6 +78,8 @@ def _compare_versions(
 
 
 def hash_of(catalog: Catalog, source: Any, options: ReadOptions) -> HashResult:
+    from lineage.model.results import HashResult
+
     source = version_or_data(catalog, source)
     if isinstance(source, Commit):
         body = source.body

@@ -16,7 +16,8 @@ from lineage.history.commit.committing import Committing, reading_of
 from lineage.history.commit.intake import known_to, take_in
 from lineage.history.commit.plan.planning import plan
 from lineage.history.commit.settings import CommitSettings
-from lineage.history.query.diff import Diff, Filters, compare
+from lineage.history.query.diff import Diff, Filters
+from lineage.history.query.differences import compare
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.saving import save
 from lineage.model.columns import Column, Task, column_key

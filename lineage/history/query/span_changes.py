@@ -65,21 +65,11 @@ def keep_texts(
     They are the last that its label was not stale for. `first` is the task of lines that name none.
     """
     cells = ", ".join(map(name, keys))
+    was, now = ends
 
-    def texts_at(end: Line) -> str:
-        return f"""(
-            WITH given AS (
-                SELECT id, task, max({_DEPTH}) AS depth
-                FROM _labels SEMI JOIN wanted USING (id, task)
-                WHERE NOT stale AND {end.holds()} GROUP BY ALL
-            ), texts AS (
-                SELECT id, {_DEPTH} AS written, [{cells}]::VARCHAR[] AS cells FROM _texts AS line
-                WHERE {end.holds()} AND line.id IN (SELECT id FROM wanted)
-            )
-            SELECT id, task, arg_max(cells, written) AS cells
-            FROM wanted JOIN texts USING (id) LEFT JOIN given USING (id, task)
-            WHERE written <= coalesce(depth, written) GROUP BY ALL
-        )"""
+    def texts_at(end: Line, given: str) -> str:
+        is_meant = f"{end.holds('written')} AND written <= coalesce({given}, written)"
+        return f"arg_max(cells, written) FILTER ({is_meant})"
 
     connection.execute(f"""
         CREATE TABLE span_texts AS
@@ -87,10 +77,17 @@ def keep_texts(
             SELECT id, "column" AS named, coalesce("column", {literal(first)}) AS task
             FROM differences WHERE change IN ('relabelled', 'added', 'removed')
                 AND task IN ({", ".join(map(literal, tasks))})
+        ), given AS (
+            SELECT id, task, max({_DEPTH}) FILTER ({was.holds()}) AS old_given,
+                max({_DEPTH}) FILTER ({now.holds()}) AS new_given
+            FROM _labels SEMI JOIN wanted USING (id, task) WHERE NOT stale GROUP BY ALL
+        ), texts AS (
+            SELECT id, {_DEPTH} AS written, [{cells}]::VARCHAR[] AS cells FROM _texts AS line
+            WHERE {_DEPTH} <= greatest({was.top}, {now.top}) AND line.id IN (SELECT id FROM wanted)
         )
-        SELECT id, named AS "column", old.cells AS before, new.cells AS after FROM wanted
-        LEFT JOIN {texts_at(ends[0])} AS old USING (id, task)
-        LEFT JOIN {texts_at(ends[1])} AS new USING (id, task)""")
+        SELECT id, named AS "column",
+            {texts_at(was, "old_given")} AS before, {texts_at(now, "new_given")} AS after
+        FROM wanted JOIN texts USING (id) LEFT JOIN given USING (id, task) GROUP BY id, named""")
 
 
 def with_texts(lines: str) -> str:

@@ -6,8 +6,9 @@ Each view has every line that the commits wrote, with the commit's place as its 
 
 import glob
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -35,20 +36,25 @@ _PRIVATE = re.compile(r'\nDid you mean "_.*|\s+LINE \d+: .*__duckdb_.*\n *\^+')
 
 @contextmanager
 def trusted(
-    commits: Sequence[Commit], since: Mapping[TableName, int], aliases: Mapping[str, str]
-) -> Iterator[Connection]:
-    """Connect for the project's own SQL. A table in `since` omits the commits up to that depth.
+    commits: Sequence[Commit], aliases: Mapping[str, str]
+) -> Iterator[tuple[Connection, Callable[[TableName, int], None]]]:
+    """Connect for the project's own SQL, which opens the tables that it needs.
 
+    Opening one checks its files, but for those of the commits up to a depth, which it omits.
     The connection stays open afterwards, but the stored tables can no longer be read.
     """
-    connection = _connect(commits)
+    connection, tables = _connect(commits), _table_types(commits)
+
+    @cache
+    def open_table(table: TableName, since: int) -> None:
+        types = tables[table]
+        nothing = ", ".join(f"NULL::{kind} AS {name(column)}" for column, kind in types.items())
+        scans = [f"SELECT {nothing}, 0 AS {name(DEPTH)} WHERE false"]
+        scans += map(_scan, parts(commits, table, since, held))
+        connection.execute(_view(table, f"({_union(scans)})", aliases))
+
     with ExitStack() as held, running_own_sql():
-        for table, types in _table_types(commits).items():
-            nothing = ", ".join(f"NULL::{kind} AS {name(column)}" for column, kind in types.items())
-            scans = [f"SELECT {nothing}, 0 AS {name(DEPTH)} WHERE false"]
-            scans += map(_scan, parts(commits, table, since.get(table, 0), held))
-            connection.execute(_view(table, f"({_union(scans)})", aliases))
-        yield connection
+        yield connection, open_table
 
 
 def _scan(part: Part) -> str:

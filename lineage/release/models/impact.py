@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from lineage.errors import UsageError, quoted
-from lineage.history.query.diff import Filters, compare
+from lineage.history.query.diff import Filters
+from lineage.history.query.differences import compare
 from lineage.history.records.models import commit_of, record_named
 from lineage.history.records.record_tables import table_of
 from lineage.model.display import Result

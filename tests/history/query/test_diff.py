@@ -1,9 +1,12 @@
+import random
 from datetime import UTC, datetime
 
 import pytest
 
 import lineage
 from lineage import Counts
+from lineage.history.sql import changes
+from lineage.history.sql.layout import Line
 from tests.support import files_in
 
 
@@ -59,6 +62,47 @@ def test_a_row_that_comes_with_its_votes_is_credited_to_their_annotators(repo, c
     assert added == [("2", "neg", "a, b", "v2"), ("3", None, "lead", "v3")]
     for name, ids in (("a", ["2"]), ("b", ["2"]), ("lead", ["2", "3"])):
         assert repo.diff("v1", "v3", annotator=name).changes["id"].to_list() == ids
+
+
+@pytest.mark.parametrize("tasks", [["label"], ["label", "mood"]])
+def test_the_diff_of_one_commit_is_what_netting_gives(repo, commit, monkeypatch, tasks):
+    rng = random.Random(len(tasks))
+    for n in range(8):
+        lines = (
+            ",".join([str(id), f"text {id}", *rng.choices(["pos", "neg", ""], k=len(tasks))])
+            for id in rng.sample(range(12), 9)
+        )
+        way = [{"snapshot": True}, {"annotator": f"a{n}"}, {"adjudicate": True, "confirm": True}]
+        options = {"guideline": f"g{n}", "base": "HEAD" if n else None, **way[n % 3]}
+        commit(",".join(["id,text", *tasks]), *lines, label=tasks, **options)
+
+    def diffs():
+        found = (
+            repo.diff(f"v{n}", f"v{n + 1}", **filters)
+            for n in range(1, 8)
+            for filters in ({}, {"annotator": f"a{n}"}, {"task": tasks[-1]})
+        )
+        return [(each, each.head(None), each.confirmations()) for each in found]
+
+    quick, netted = diffs(), []
+
+    def net(commits, place, task):
+        netted.append(place)
+        ends = Line(place - 1, place - 1), Line(place, place)
+        return changes.differences(commits, *ends, task, edits=False)
+
+    monkeypatch.setattr(changes, "of_one_commit", net)
+    assert diffs() == quick
+    assert set(netted) == set(range(2, 9))
+    for kind in ("added", "removed", "relabelled", "confirmed"):
+        assert any(getattr(diff.counts, kind) for diff, *_ in quick)
+
+
+def test_a_row_that_comes_back_with_another_text_was_edited(repo, commit):
+    commit("id,text", "1,one", "2,two")
+    commit("id,text", "2,two", snapshot=True)
+    commit("id,text", "1,uno")
+    assert repo.diff("v1", "v3").counts == Counts(text_edited=1)
 
 
 def test_where_looks_at_both_versions(history):

@@ -138,7 +138,8 @@ def test_a_damaged_file_is_not_folded(four):
 def test_the_cache_can_go_under_a_reader(four):
     commits = four._catalog().commits
     scan = Timeline(commits).scan("labels")
-    with four.connect() as users, trusted(commits, {}, {}) as own:
+    with four.connect() as users, trusted(commits, {}) as (own, open_table):
+        open_table("labels", 0)
         assert cached(four)
         shutil.rmtree(four.path / CACHE)
         counts = [db.sql("SELECT count(*) FROM _labels").fetchall()[0][0] for db in (users, own)]
