@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import BinaryIO
 
 import polars as pl
@@ -77,24 +77,34 @@ def export(
         spreadsheet_safe=spreadsheet_safe,
     )
     columns = selected_columns(catalog, commit, selection)
+    classes = []
+    if extras.mask_pii:
+        from lineage.release.pii.classes import masked_classes
+        from lineage.release.pii.finder import Finder
+        from lineage.release.pii.masking import masked_batches
+
+        finder = Finder(extras.regions, extras.patterns, cautious=True)
+        classes = list(masked_classes(catalog, commit, columns, finder))
     if extras.soft_labels:
         from lineage.release.soft_labels import soft_labels
 
         if not selection.labels:
             raise UsageError("soft labels would give away the labels that --no-labels hides")
-        transforms.append(soft_labels(catalog, commit, columns))
+        masks = {each.task.name: each.names for each in classes}
+        transforms.append(soft_labels(catalog, commit, columns, masks))
     if extras.mask_pii:
-        from lineage.release.pii.finder import Finder
-        from lineage.release.pii.masking import masked_batches
-
-        finder, counts = Finder(extras.regions, extras.patterns, cautious=True), dict[str, int]()
+        counts = dict[str, int]()
         tasks = [task for task in commit.body.tasks if task.name in {c.name for c in columns}]
 
         def record(done: masked_exports.MaskedRows) -> None:
             counts.update(done.counts)
             transact(lambda transaction: masked_exports.record(transaction, commit, done))
 
-        masking = Transform(lambda rows: masked_batches(rows, columns, tasks, finder, record))
+        masking = Transform(
+            lambda rows: masked_batches(rows, columns, tasks, classes, finder, record),
+            describe=lambda data: reduce(lambda data, each: each.described(data), classes, data),
+            warnings=lambda: [each.warning for each in classes],
+        )
         with _held_back(target) as file:
             result = write(file, transforms=[masking, *transforms])
         result = replace(result, masked=counts, warnings=(*result.warnings, *finder.warnings()))

@@ -1,6 +1,6 @@
 """Each class's share of a row's counted votes, as columns of an export."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -10,13 +10,21 @@ from lineage.history.query.votes import TaskVotes
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import Column, Task, column_key
 from lineage.model.frames import aligned
-from lineage.model.kinds.base import class_names, classes_in_order, kind_of, refusal
+from lineage.model.kinds.base import class_names, classes_in_order, kind_of, refusal, with_names
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
 
-def soft_labels(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> Transform:
-    """Adds `p_CLASS`, or `p_TASK_CLASS` where several of the exported tasks have votes."""
+def soft_labels(
+    catalog: Catalog,
+    commit: Commit,
+    columns: Sequence[Column],
+    masks: Mapping[str, Mapping[str, str]],
+) -> Transform:
+    """Adds `p_CLASS`, or `p_TASK_CLASS` where several of the exported tasks have votes.
+
+    `masks` has, by task, the names under which classes are exported.
+    """
     names = {column.name for column in columns if column.role == "label"}
     tasks = [task for task in commit.body.tasks if task.name in names]
     if tasks and not any(kind_of(task).classifies for task in tasks):
@@ -30,7 +38,9 @@ def soft_labels(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> 
         )
     timeline = Timeline.at(catalog, commit)
     parts = [
-        _shares(timeline, task, votes, f"p_{name}_" if len(voted) > 1 else "p_")
+        _shares(
+            timeline, task, votes, f"p_{name}_" if len(voted) > 1 else "p_", masks.get(name, {})
+        )
         for name, (task, votes) in voted.items()
     ]
     added = [name for part in parts for name in part.columns[1:]]
@@ -47,10 +57,13 @@ def soft_labels(catalog: Catalog, commit: Commit, columns: Sequence[Column]) -> 
     return Transform(with_shares, added)
 
 
-def _shares(timeline: Timeline, task: Task, votes: pl.DataFrame, prefix: str) -> pl.DataFrame:
+def _shares(
+    timeline: Timeline, task: Task, votes: pl.DataFrame, prefix: str, masks: Mapping[str, str]
+) -> pl.DataFrame:
     """A column for each class of the whole version, so that its parts have the same ones."""
     labels = timeline.labels(task.name, columns=["label"])["label"]
     classes = classes_in_order(pl.concat([votes["label"], labels]), task)
-    named = votes.select("id", names=class_names(votes["label"], task))
+    classes = list(dict.fromkeys(masks.get(name, name) for name in classes))
+    named = votes.select("id", names=class_names(with_names(votes["label"], task, masks), task))
     shares = {prefix + name: pl.col("names").list.contains(name) for name in classes}
     return named.select("id", **shares).group_by("id").mean()

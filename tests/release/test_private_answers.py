@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from zipfile import ZipFile
 
 import polars as pl
 import pytest
@@ -146,7 +147,70 @@ def test_answers_that_were_taken_for_classes_are_not_kept_in_silence(repo):
     usual = "about the bill"
     labels = [f"Ask {SECRET}@example.org now", usual, usual]
     repo.commit(pl.DataFrame({"id": [*"123"], "text": [*"xyz"], "label": labels}))
-    for result in (repo.pii(), repo.export("out.csv", mask_pii=True)):
-        assert "The label of 1 row holds an e-mail address" in result.warnings[0]
+    assert "The label of 1 row holds an e-mail address" in repo.pii().warnings[0]
     assert repo.erase(["2"], reason="asked").warnings == ()
     assert "keeps a label that no other row has" in repo.erase(["1"], reason="asked").warnings[0]
+
+
+CLASSES = [f"Ask {SECRET}@example.org", f"Ask {SECRET}.k@example.org", "4155550132", "No idea"]
+
+
+def taken_for(repo, kind):
+    """The last row has no label, and only a vote that lost names one of the classes."""
+    repo.init(kind=kind)
+    labels = [*CLASSES, "No idea", "No idea", f"Or {SECRET}@example.com"]
+    if kind != "class":
+        labels = [json.dumps([each, "other"]) for each in labels]
+    repo.commit(pl.DataFrame({"id": [*"12345"], "text": [*"vwxyz"]}))
+    repo.commit(pl.DataFrame({"id": [*"1234444"], "annotator": [*"aaaabcd"], "label": labels}))
+
+
+def words_in_export(path):
+    files = [each for each in path.rglob("*") if each.is_file()] if path.is_dir() else [path]
+    for file in files:
+        if file.suffix == ".xlsx":
+            with ZipFile(file) as book:
+                yield from (book.read(name).decode() for name in book.namelist())
+        elif file.suffix == ".parquet":
+            yield pl.read_parquet(file).write_json() + str(pl.read_parquet_metadata(file))
+        else:
+            yield file.read_bytes().decode(errors="replace")
+
+
+@pytest.mark.parametrize("kind", ["class", "set", "ranking"])
+def test_no_detail_leaves_as_a_class_and_no_mask_comes_back_as_one(repo, kind):
+    taken_for(repo, kind)
+    before = repo.read()
+    exports = [(name, {}) for name in ("m.csv", "m.jsonl", "m.xlsx", "m.parquet")]
+    if kind != "ranking":
+        exports += [
+            ("hub", {"format": "huggingface"}),
+            ("soft.csv", {"soft_labels": True}),
+            ("tool.json", {"format": "label-studio", "labels": True}),
+            ("choices.jsonl", {"format": "prodigy", "labels": False}),
+        ]
+    for name, options in exports:
+        assert "in 4 class names" in repo.export(name, mask_pii=True, **options).warnings[0]
+        said = "".join(words_in_export(Path(name)))
+        assert "Ask [EMAIL]" in said and SECRET not in said and "4155550132" not in said, name
+    for name, _ in exports[:5]:
+        repo.commit(name, annotator=name)
+        assert repo.read()["label"].equals(before["label"]), name
+    assert not any("[EMAIL]" in name for name in repo._catalog().tasks["label"].labels)
+    assert not any("[EMAIL]" in str(vote) for vote in repo.sql("SELECT label FROM votes")["label"])
+
+
+def test_a_masked_class_on_another_row_is_the_only_one_that_fits(repo):
+    taken_for(repo, "class")
+    assert repo.export("m.csv", mask_pii=True).masked["EMAIL"] == 2
+    give(repo, ("4", "[PHONE]"), ("5", "Or [email]"))
+    assert repo.read()["label"][3:].to_list() == ["4155550132", f"Or {SECRET}@example.com"]
+    with pytest.raises(lineage.InputError, match="which class it stands for"):
+        give(repo, ("5", "Ask [EMAIL]"))
+
+
+def test_declared_codes_are_no_phone_numbers(repo):
+    repo.init(labels=["4155550132", "4155550133"])
+    give(repo, ("1", "one", "4155550132"), columns="id text label")
+    assert not repo.export("m.csv", mask_pii=True).warnings
+    assert "4155550132" in Path("m.csv").read_text()

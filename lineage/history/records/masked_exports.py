@@ -4,7 +4,7 @@ It says where each mask stood, so that a commit can work out what annotators wer
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import polars as pl
@@ -95,10 +95,12 @@ class ShownMasks:
 
     `lines` has the marks, with their `export`'s number and `DEPTH`, by the timeline that holds
     their cells: an export of one branch may well be committed to another.
+    `searched` has the kinds that were looked for in each column.
     """
 
     kinds: Sequence[str] = ()
     lines: Sequence[tuple[Timeline, pl.DataFrame]] = ()
+    searched: Mapping[str, set[str]] = field(default_factory=dict)
 
 
 def masks_shown(timeline: Timeline) -> ShownMasks:
@@ -107,8 +109,10 @@ def masks_shown(timeline: Timeline) -> ShownMasks:
         return ShownMasks()
     catalog = Store(timeline.commits[0].folder).catalog()
     own, lines = {commit.id for commit in timeline.commits}, dict[str | None, list[pl.DataFrame]]()
-    records = catalog.records(MASKING)
+    records, searched = catalog.records(MASKING), dict[str, set[str]]()
     for number, each in enumerate(records):
+        for key in each.body["columns"]:
+            searched.setdefault(key, set()).update(mask["name"] for mask in each.body["masks"])
         if commit := catalog.all_commits.get(each.body["commit"]):
             marks = table_of(catalog, each).with_columns(export=number, **{DEPTH: commit.depth})
             lines.setdefault(None if commit.id in own else commit.id, []).append(marks)
@@ -118,4 +122,5 @@ def masks_shown(timeline: Timeline) -> ShownMasks:
             (timeline if id is None else Timeline(catalog.all_commits[id].line), pl.concat(parts))
             for id, parts in lines.items()
         ],
+        searched,
     )

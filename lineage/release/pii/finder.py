@@ -55,10 +55,10 @@ class Finder:
                 "without a country code. Name each of their countries, as in --region US,BD."
             )
         for name, rows in (+self._kept).items():
-            why = "Ids are never" if name == "id" else "Only labels of the kind text are"
+            why = "Ids are never masked or erased" if name == "id" else "Classes are never erased"
             yield (
                 f"The {name} of {counted(rows, 'row')} holds an e-mail address or a phone number. "
-                f"{why} masked or erased."
+                f"{why}."
             )
 
     def _parts(self, texts: pl.Series) -> Iterator[pl.DataFrame]:

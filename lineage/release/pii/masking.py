@@ -7,12 +7,13 @@ import polars as pl
 from lineage.errors import UsageError, quoted
 from lineage.history.records.masked_cells import MaskedCell, cells_with
 from lineage.history.records.masked_exports import MARKS, MaskedRows
-from lineage.model.columns import Column, Task
+from lineage.model.columns import Column, Task, column_key
 from lineage.model.kinds.base import kind_of
 from lineage.model.kinds.spans import Span, spans_in, spans_label
 from lineage.model.kinds.text import passage_among, words_in
 from lineage.release.pii.answers import masked_answers
 from lineage.release.pii.cells import find_in
+from lineage.release.pii.classes import MaskedClasses
 from lineage.release.pii.finder import Finder
 
 
@@ -20,6 +21,7 @@ def masked_batches(
     batches: Iterable[pl.DataFrame],
     columns: Sequence[Column],
     tasks: Sequence[Task],
+    classes: Sequence[MaskedClasses],
     finder: Finder,
     record: Callable[[MaskedRows], None],
 ) -> Iterator[pl.DataFrame]:
@@ -31,9 +33,12 @@ def masked_batches(
     texts = [column.name for column in columns if column.role == "text"]
     marks, rows = [MARKS.to_frame()], 0
     for batch in batches:
-        for name in ("id", *(task.name for task in tasks if kind_of(task).classifies)):
-            finder.check_kept(batch[name])
+        finder.check_kept(batch["id"])
         rows += batch.height
+        for each in classes:
+            labels = batch[each.task.name]
+            marks.append(_of_rows(each.found_in(labels), batch, column_key(each.task.name)))
+            batch = batch.with_columns(each.masked(labels))
         passages: dict[int, MaskedCell] = {}
         for column in searched:
             # A phone number may be stored as a number, and its mask is none.
@@ -53,11 +58,15 @@ def masked_batches(
                 batch = batch.with_columns(
                     _moved(each, masked, column.key, texts) for each in spans
                 )
-            found = found.with_columns(id=batch["id"][found["index"]], column=pl.lit(column.key))
-            marks.append(found.select(MARKS.names()))
+            marks.append(_of_rows(found, batch, column.key))
         yield batch
-    keys = tuple(column.key for column in searched)
+    keys = (*(c.key for c in searched), *(column_key(each.task.name) for each in classes))
     record(MaskedRows(rows, keys, finder.kinds, finder.regions, pl.concat(marks)))
+
+
+def _of_rows(found: pl.DataFrame, batch: pl.DataFrame, key: str) -> pl.DataFrame:
+    found = found.with_columns(id=batch["id"][found["index"]], column=pl.lit(key))
+    return found.select(MARKS.names())
 
 
 def _moved(

@@ -15,6 +15,7 @@ from lineage.formats.tables.usual_names import LABELS
 from lineage.history.commit.columns.file_reading import columns_of
 from lineage.history.commit.labels.former_names import renames_for
 from lineage.history.commit.labels.label_reading import Heading, LabelReading
+from lineage.history.commit.labels.masked_classes import unmask_classes
 from lineage.history.commit.labels.name_spellings import annotator_spellings, respell_guidelines
 from lineage.history.commit.settings import CommitSettings
 from lineage.history.read.timeline import Timeline
@@ -64,6 +65,9 @@ def labels_of(
     respell_guidelines(files, timeline)
     names = {column.key: column.name for column in columns_of(files) if column.role == "label"}
     columns = {key: _columns(files, key) for key in names}
+    for key in columns.keys() & tasks.keys():
+        for file, own_key in columns[key]:
+            unmask_classes(file, own_key, tasks[key], timeline)
     lines = {key: _lines(each, settings.adjudicate) for key, each in columns.items()}
     annotators = annotator_spellings(list(lines.values()), timeline)
     if annotators:
