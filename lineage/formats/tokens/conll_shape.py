@@ -68,6 +68,8 @@ def shape_of(source: Source) -> Shape | None:
     has_documents = any(line.startswith(DOCUMENT_MARK) for line in lines)
     lines = [line for line in lines if not line.startswith(DOCUMENT_MARK)]
     filled = [line for line in lines if line.strip() and not line.startswith("#")]
+    if sum(" " in line or "\t" in line for line in filled) * 2 < len(filled):
+        return None  # most are one cell, as in a CSV file of ids and labels
     separator = "\t" if sum("\t" in line for line in filled) * 2 > len(filled) else " "
     widths = Counter(len(cells_in(line, separator)) for line in filled)
     width, count = widths.most_common(1)[0] if widths else (0, 0)

@@ -21,6 +21,7 @@ _WRITTEN = re.compile(
     \s*(?:[,;\n]\s*(?=["“„]|\d+–\d+\ )|[,;]?\Z)""",
     re.VERBOSE,
 )
+_in_quotes = json.JSONEncoder(ensure_ascii=False).encode  # `dumps` would make one for each span
 
 
 class Marked(NamedTuple):
@@ -145,7 +146,7 @@ def _quoted(span: Marked, texts: Texts) -> tuple[str, str]:
     nth = starts.index(span.start) + 1
     place = [_ordinal(nth)] if nth > 1 or likely > 1 else []
     place += [f"in {name}"] if sum(words in (each or "") for each in texts.values()) > 1 else []
-    return json.dumps(words, ensure_ascii=False), f" ({' '.join(place)})" if place else ""
+    return _in_quotes(words), f" ({' '.join(place)})" if place else ""
 
 
 def text_under(span: Marked, texts: Texts) -> str | None:

@@ -191,6 +191,8 @@ def in_stored_order(cells: pl.Series, stored: StoredLabels, separator: str | Non
     held, task = stored.classes["name"], stored.task
     is_new = ~label_keys(cells).is_in(label_keys(held).implode())
     new = cells.filter(is_new & ~cells.str.contains(r"""^\[\s*["'\[{]"""))
+    if new.is_empty():
+        return cells
     for mark in [separator] if separator else SEPARATORS:
         if (given := parted(new, mark)).is_empty():
             continue
