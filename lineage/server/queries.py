@@ -6,7 +6,6 @@ DuckDB's `memory_limit` does not cap a process, and not every query can be inter
 import errno
 import json
 import math
-import mmap
 import os
 import subprocess
 import sys
@@ -17,6 +16,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
+
+import psutil
 
 from lineage import errors
 from lineage.formats.files.scratch import writing_scratch
@@ -127,9 +128,6 @@ def _environment(scratch: str) -> dict[str, str]:
 
 def _resident_bytes(pid: int) -> int:
     """Limits on address space are no use here: the libraries reserve far more than they touch."""
-    with suppress(OSError, ValueError):
-        if sys.platform == "linux":
-            return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * mmap.PAGESIZE
-        asked = subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True)
-        return int(asked.stdout) * 1024
+    with suppress(psutil.Error):
+        return int(psutil.Process(pid).memory_info().rss)
     return 0

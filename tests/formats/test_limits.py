@@ -3,7 +3,6 @@
 import gzip
 import json
 import math
-import sys
 from pathlib import Path
 
 import openpyxl
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from lineage import InputError
 from lineage.formats.arrow import parquet
 from lineage.formats.csv import dialect
 from lineage.formats.files import memory, source
@@ -49,6 +49,53 @@ def test_a_compressed_list_on_one_line_is_limited_by_record(cells, monkeypatch):
     assert len(cells("a.json.gz")) == 500
 
 
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_the_limit_is_on_the_characters_of_each_line(end, cells, refused, monkeypatch):
+    def packed(length):
+        lines = ["id,text", *(f"{n},{'語' * (length - 2)}" for n in range(10))]
+        Path("a.csv.gz").write_bytes(gzip.compress(end.join(lines).encode()))
+        return "a.csv.gz"
+
+    monkeypatch.setattr(source, "MAX_UNPACKED_LINE", 1000)
+    assert cells(packed(900)) == [(n + 2, str(n), "語" * 898) for n in range(10)]
+    assert "longer than the limit of 1,000 characters" in refused(packed(1010))
+
+
+def test_a_corpus_that_is_streamed_has_the_same_limits(repo, write, monkeypatch):
+    def search(*last):
+        records = [*({"text": f"text number {n}"} for n in range(200)), *last]
+        lines = "\n".join(map(json.dumps, records))
+        Path("corpus.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
+        return repo.leak(against="corpus.jsonl.gz")
+
+    repo.commit(write("a.csv", "id,text\n1,some words to look for\n"))
+    monkeypatch.setattr(source, "MAX_UNPACKED_LINE", 200_000)
+    monkeypatch.setattr(table, "SPARE_CELLS", 0)
+    assert len(search({"text": "x" * 190_000}, {"rare": "some words to look for"}).pairs) == 1
+    with pytest.raises(InputError, match="longer than the limit of 200,000 characters"):
+        search({"text": "x" * 210_000})
+    with pytest.raises(InputError, match="500 of its records have 301 different keys"):
+        search(*({f"k{n}": 1} for n in range(300)))
+    with pytest.raises(InputError, match="more than 10,000 columns"):
+        search({f"k{n}": 1 for n in range(10_001)})
+
+
+def test_a_file_that_must_be_held_whole(refused, monkeypatch):
+    monkeypatch.setattr(memory, "free_bytes", lambda: 100_000)
+    for name in ("a.xlsx.gz", "a.parquet.gz"):
+        Path(name).write_bytes(gzip.compress(bytes(100_000)))
+        assert f"{name} is too large for the memory" in refused(name)
+
+
+def test_rare_keys_stay_with_their_records(write_json, cells):
+    values = {7: "seven", 20: [1], 21: "[1]", 49: None}
+    records = [{"id": n} | ({"a": values[n]} if n in values else {}) for n in range(50)]
+    found = {line - 1: cell for line, _, cell in cells(write_json("a.jsonl", records)) if cell}
+    dense = [{"id": n, "a": values.get(n)} for n in range(50)]
+    assert found.keys() == {7, 20, 21}
+    assert cells("a.jsonl") == cells(write_json("b.jsonl", dense))
+
+
 def test_lines_of_commas(write, refused, monkeypatch):
     assert "more than 10,000 columns" in refused(write("a.csv", "," * 300_000))
     monkeypatch.setattr(dialect, "MAX_DELIMITERS", 50)
@@ -70,7 +117,7 @@ def test_keys_that_differ_in_every_record(write_json, cells, refused, monkeypatc
     monkeypatch.setattr(table, "CELLS_A_VALUE", 10)
     records = [{"text": f"t{n}", f"k{n}": 1} for n in range(20)]
     assert len(cells(write_json("a.jsonl", records[:19]))) == 19
-    assert "20 records have 21 different keys" in refused(write_json("a.jsonl", records))
+    assert "20 of its records have 21 different keys" in refused(write_json("a.jsonl", records))
 
 
 @pytest.mark.parametrize("held", [lambda t: t, lambda t: [t], lambda t: {"n": 1, "t": t}])
@@ -100,7 +147,7 @@ def test_rows_past_the_free_memory(repo, write, refused, monkeypatch):
         scarce.setattr(memory, "free_bytes", lambda: 1000)
         assert "a.csv is too large for the memory" in refused(rows)
     repo.commit(rows)
-    assert math.isfinite(memory.free_bytes()) == (sys.platform == "linux")
+    assert 0 < memory.free_bytes() < math.inf
 
 
 def test_nesting_has_one_limit_in_every_format(repo, write, refused):

@@ -121,7 +121,7 @@ def _opened(source: Source, **options: Any) -> Iterator[Any]:
     problem = f"{source.name} is not a whole Parquet file"
     hint = advice("It may be cut off.", "If it is of another format, pass {--format}.")
     with source.bytes() as stream, refusing(ARROW_ERRORS, problem, hint):
-        seekable = pyarrow.BufferReader(stream.read()) if source.is_compressed else stream
+        seekable = pyarrow.BufferReader(source.whole()) if source.is_compressed else stream
         yield pyarrow.parquet.ParquetFile(seekable, **options)
 
 

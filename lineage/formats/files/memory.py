@@ -16,15 +16,19 @@ def too_large(name: str) -> InputError:
 
 
 def free_bytes() -> float:
-    """What the machine, a container and `ulimit -v` all leave. Only Linux tells."""
-    machine, container = Path("/proc/meminfo"), Path("/sys/fs/cgroup")
-    free = [
-        1024 * (_figure(machine, "MemAvailable:") + _figure(machine, "SwapFree:")),
+    """What the machine leaves, and on Linux also a container and `ulimit -v`."""
+    import psutil
+
+    machine, container = psutil.virtual_memory().available, Path("/sys/fs/cgroup")
+    with suppress(OSError, RuntimeError):  # Windows may have the counter turned off
+        machine += psutil.swap_memory().free
+    free: list[float] = [
+        machine,
         _figure(container / "memory.max", "") - _figure(container / "memory.stat", "anon"),
         _figure(Path("/proc/self/limits"), "Max address space")
         - 1024 * _figure(Path("/proc/self/status"), "VmSize:"),
     ]
-    return min((each for each in free if not math.isnan(each)), default=math.inf)
+    return min(each for each in free if not math.isnan(each))
 
 
 def _figure(file: Path, label: str) -> float:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO, cast
 
 from lineage.errors import InputError, UsageError, advice, quoted
+from lineage.formats.files import memory
 from lineage.formats.files.changes import Watch
-from lineage.formats.files.memory import too_large
 from lineage.formats.files.names import suffix_of, unpacked
 from lineage.formats.files.scratch import writing_scratch
 
@@ -76,6 +76,16 @@ class Source:
     def is_compressed(self) -> bool:
         return self.compression is not None
 
+    def whole(self) -> bytes:
+        """For a format that cannot be streamed. Its reader needs room beside it."""
+        held, room = io.BytesIO(), memory.free_bytes() / 4
+        with self.bytes() as stream:
+            while piece := stream.read(1 << 22):
+                held.write(piece)
+                if held.tell() > room:
+                    raise memory.too_large(self.name)
+        return held.getvalue()
+
     @contextmanager
     def bytes(self) -> Iterator[BinaryIO]:
         if self.path.is_dir():
@@ -91,7 +101,7 @@ class Source:
         except OSError as error:
             raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from None
         except MemoryError:
-            raise too_large(self.name) from None
+            raise memory.too_large(self.name) from None
 
     @contextmanager
     def text(self, newline: str | None = "") -> Iterator[TextIO]:
@@ -111,9 +121,17 @@ class Source:
     def _decoded(self, stream: BinaryIO, codec: str, **options: Any) -> TextIO:
         if not self.is_compressed:
             return io.TextIOWrapper(stream, codec, **options)
-        text = _Unpacked(stream, codec, **options)
-        text.source = self
+        lines = _ShortLines(stream, self)
+        text = _Unpacked(io.BufferedReader(lines), codec, **options)
+        text.lines = lines
         return text
+
+    @contextmanager
+    def lines(self) -> Iterator[BinaryIO]:
+        """As `bytes`, for one who reads whole lines."""
+        with self.bytes() as stream:
+            raw = _ShortLines(stream, self) if self.is_compressed else cast(io.RawIOBase, stream)
+            yield io.BufferedReader(raw, 1 << 18)
 
     def room_after(self, held: int) -> int:
         """How many more characters of one line or record may be read. Raises past the limit."""
@@ -141,16 +159,37 @@ class Source:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+class _ShortLines(io.RawIOBase):
+    """Raises in a line that is too long, before its pieces are joined. `held` is its length."""
+
+    def __init__(self, stream: BinaryIO, source: Source) -> None:
+        self._stream, self._source = stream, source
+        self.held, self.is_counting = 0, True
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(min(len(buffer), self._source.room_after(self.held)))
+        if self.is_counting:
+            end = data.rfind(b"\n") + 1
+            end = data.rfind(b"\r", end) + 1 or end
+            rest = len(data[end:].decode(self._source.encoding, "replace"))
+            self.held = rest if end else self.held + rest
+        buffer[: len(data)] = data
+        return len(data)
+
+
 class _Unpacked(io.TextIOWrapper):
-    """Iterating also goes through `readline`."""
+    """Whoever reads by size does not hold the line, as with a JSON list that is all on one."""
 
-    source: Source
+    lines: _ShortLines
 
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        line = super().readline(MAX_UNPACKED_LINE + 1 if size < 0 else size)
-        if len(line) > MAX_UNPACKED_LINE:
-            self.source.room_after(len(line))
-        return line
+    def read(self, size: int | None = -1, /) -> str:
+        self.lines.held, self.lines.is_counting = 0, False
+        text = super().read(size)
+        self.lines.is_counting = True
+        return text
 
 
 def _codec(encoding: str) -> str:

@@ -39,6 +39,7 @@ _OF_A_RECORD = frozenset({"id", "text", "label", "question", "instruction", "pro
 _AROUND_RECORDS = frozenset({"data", "records", "rows", "items", "examples", "results"})
 # Marks a column's strings, until the last record has shown whether it also has structures.
 _IS_STRING = "is string "
+_RARE = 10
 
 
 def read_json(file: JsonFile) -> Table:
@@ -101,10 +102,9 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
             columns |= {key: title for key, title in found.items() if key not in columns}
             keyed(list(columns), name)
             given += fields.total()
-            _refuse_sparse(name, spool.height + len(chunk), len(columns), given)
+            refuse_sparse(name, spool.height + len(chunk), len(columns), given)
             batch = {LINE: pl.Series(numbers, dtype=pl.Int64)}
-            for key, title in zip(found, fields, strict=True):
-                values = [each.get(title) for each in objects]
+            for key, (title, values) in zip(found, values_by_key(objects, fields), strict=True):
                 types = set(map(type, values)) - {type(None)}
                 batch[key] = cells_of(values, numbers, title, f"{name}, {unit}")
                 seen[key].add(batch[key], types, fields[title])
@@ -142,10 +142,26 @@ def table_of(records: Objects, name: str, unit: str) -> Table:
     )
 
 
-def _refuse_sparse(name: str, records: int, keys: int, values: int) -> None:
+def values_by_key(
+    objects: Sequence[dict[str, Any]], fields: Counter[str]
+) -> Iterator[tuple[str, list[Any]]]:
+    """`fields` counts the records that have each key. Not every record is asked for a rare one."""
+    rare = {title for title, count in fields.items() if count * _RARE < len(objects)}
+    places = defaultdict(list)
+    for index, each in enumerate(objects if rare else ()):
+        for title in rare.intersection(each):
+            places[title].append(index)
+    for title in fields:
+        values = [None] * len(objects) if title in rare else [each.get(title) for each in objects]
+        for index in places.get(title, ()):
+            values[index] = objects[index][title]
+        yield title, values
+
+
+def refuse_sparse(name: str, records: int, keys: int, values: int) -> None:
     if records * keys > (most := most_cells(values)):
         raise InputError(
-            f"{name}: its first {records:,} records have {keys:,} different keys, which as columns "
+            f"{name}: {records:,} of its records have {keys:,} different keys, which as columns "
             f"are past the limit of {most:,} cells for {values:,} values",
             "Put the keys that vary inside one object, or give one record a vote.",
         )

@@ -4,20 +4,25 @@ import io
 import posixpath
 import re
 import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
-from lineage.formats.tables.table import most_cells
+from lineage.formats.xlsx.extents import cells_allowed
 from lineage.formats.xlsx.padding import Slots, padded, padding_styles
 
-MAX_SHEET_CELLS = 100_000_000
 # A cell's tag up to its attributes, which come in any order.
 _CELL = rb"""<(?:\w+:)?c(?=[^<>]*?\sr=["']([A-Za-z]{1,9})([0-9]{1,18})["'])"""
 _VALUE = rb"[^<>]*(?<!/)>(?:(?!</?(?:\w+:)?c\b).)*?<(?:\w+:)?v>([^<]*)<"
 _FILLED_CELL = re.compile(_CELL + rb"[^<>]*(?<!/)>\s*<[^/]")
 _BARE_FORMULA = re.compile(_CELL + rb'(?![^<>]* t=")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
+_TEXT_START = re.compile(rb"<(?:\w+:)?si\b")
 # The most cells of a sheet with so many letters in a column's name, and digits in a row's.
 _SHEETS = {(1, 6): 26 * 10**6, (2, 5): 702 * 10**5, (1, 5): 26 * 10**5, (2, 4): 702 * 10**4}
 _BEYOND = rb"""r=["'](?:[A-Za-z]{%d}[A-Za-z]|[A-Za-z]+[0-9]{%d}[0-9])"""
@@ -52,36 +57,68 @@ class Markup:
         return None if found is None else (found[1] + found[2]).decode()
 
     @cached_property
-    def most_cells(self) -> int:
-        values = self.sheet.count(b"</c>") or self.sheet.count(b":c>")
-        return min(MAX_SHEET_CELLS, most_cells(values))
+    def values(self) -> int:
+        return self.sheet.count(b"</c>") or self.sheet.count(b":c>")
 
-    def corner_past_limit(self) -> str | None:
-        """calamine holds every cell up to the last one, so one stray value can fill all memory.
+    def far_corner(self) -> tuple[int, int]:
+        """The last row and column with a value, or zeros if they are surely within the limit.
 
         The size that a sheet states may be wrong, so it is not asked.
         """
-        small = (size for size, cells in _SHEETS.items() if cells <= self.most_cells)
+        small = (size for size, cells in _SHEETS.items() if cells <= cells_allowed(self.values))
         if not all(re.search(_BEYOND % size, self.sheet) for size in small):
-            return None
+            return 0, 0
         letters, rows = set(), set()
         for cell in _FILLED_CELL.finditer(self.sheet):
             letters.add(cell[1])
             rows.add(cell[2])
-        last, bottom = max(letters, key=_column, default=b"A"), max(map(int, rows), default=0)
-        return f"{last.decode()}{bottom}" if _column(last) * bottom > self.most_cells else None
+        return max(map(int, rows), default=0), max(map(_column, letters), default=0)
+
+    def repeats_more_than(self, most: float, shared: list[int]) -> bool:
+        """Whether its cells take more bytes once each has its own copy of a `shared` text."""
+        if self.values * max(shared, default=0) <= most:
+            return False
+        uses = Counter(map(int, _SHARED_TEXT.findall(self.sheet)))
+        return sum(count * shared[n] for n, count in uses.items() if n < len(shared)) > most
+
+
+@contextmanager
+def _if_sound() -> Iterator[None]:
+    """Whether the workbook is whole is for calamine to say."""
+    with suppress(
+        BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ValueError, SyntaxError
+    ):
+        yield
 
 
 def markup_of(workbook: bytes, sheet: str) -> Markup:
-    """Empty but for .xlsx. Whether the workbook is whole is for calamine to say."""
+    """Empty but for .xlsx."""
     markup, padding = b"", {}
-    try:
-        with ZipFile(io.BytesIO(workbook)) as archive:
-            markup = archive.read(_sheet_path(archive, sheet))
-            padding = padding_styles(ElementTree.fromstring(archive.read("xl/styles.xml")))
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ValueError, SyntaxError):
-        pass
+    with _if_sound(), ZipFile(io.BytesIO(workbook)) as archive:
+        markup = archive.read(_sheet_path(archive, sheet))
+        padding = padding_styles(ElementTree.fromstring(archive.read("xl/styles.xml")))
     return Markup(markup, padding)
+
+
+def part_of(workbook: bytes, path: str) -> bytes:
+    """Empty where there is none."""
+    with _if_sound(), ZipFile(io.BytesIO(workbook)) as archive:
+        return archive.read(path)
+    return b""
+
+
+def largest_part(workbook: bytes) -> int:
+    """In bytes of XML, once it is unpacked."""
+    with _if_sound(), ZipFile(io.BytesIO(workbook)) as archive:
+        return max(part.file_size for part in archive.infolist() if part.filename.endswith(".xml"))
+    return 0
+
+
+def shared_sizes(workbook: bytes) -> list[int]:
+    """The bytes of each text that an .xlsx workbook stores once for all its cells."""
+    markup = part_of(workbook, "xl/sharedStrings.xml")
+    starts = [*(text.start() for text in _TEXT_START.finditer(markup)), len(markup)]
+    return [end - start for start, end in pairwise(starts)]
 
 
 def _sheet_path(archive: ZipFile, sheet: str) -> str:

@@ -2,13 +2,11 @@
 
 import datetime
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 from itertools import islice
-from zipfile import BadZipFile
 
 import polars as pl
 from python_calamine import (
@@ -21,13 +19,23 @@ from python_calamine import (
 )
 
 from lineage.errors import InputError, advice, listed, quoted
+from lineage.formats.files import memory
 from lineage.formats.files.library_errors import refusing
 from lineage.formats.files.source import Source
 from lineage.formats.options import ReadOptions
 from lineage.formats.tables import header
 from lineage.formats.tables.table import Table, batch_of, chunks, tidy
-from lineage.formats.xlsx.markup import Shown, markup_of
-from lineage.formats.xlsx.ods_merges import Merge, ods_merges
+from lineage.formats.xlsx.extents import Extent, require_within
+from lineage.formats.xlsx.markup import (
+    Markup,
+    Shown,
+    largest_part,
+    markup_of,
+    part_of,
+    shared_sizes,
+)
+from lineage.formats.xlsx.ods import Merge, ods_sheets
+from lineage.formats.xlsx.xls import xls_extents
 from lineage.model.origin import GUIDE_SHEET, ORIGIN_SHEET
 from lineage.model.spreadsheets import KEPT_DIGITS
 
@@ -45,12 +53,44 @@ class _Sheet:
     uncomputed: str | None
 
 
+class _Workbook:
+    """Measures before calamine loads: .ods and .xls at once, and .xlsx a sheet at a time."""
+
+    def __init__(self, content: bytes, file: str) -> None:
+        self.file, self._content = file, content
+        # calamine and the measuring each hold a part, and so does the table that is made of it.
+        self._room = memory.free_bytes() / 3
+        if largest_part(content) > self._room:
+            raise memory.too_large(file)
+        in_ods = ods_sheets(part_of(content, "content.xml"))
+        require_within(file, [*(sheet.extent for sheet in in_ods), *xls_extents(content)])
+        if sum(sheet.repeated_bytes for sheet in in_ods) > self._room:
+            raise memory.too_large(file)
+        self._merges = {sheet.name: sheet.merges for sheet in in_ods}
+        self._shared, self._held = shared_sizes(content), list[Extent]()
+        self.book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+
+    def load(self, name: str) -> tuple[CalamineSheet, list[Merge], Markup]:
+        markup, title = markup_of(self._content, name), f"the sheet {quoted(name)}"
+        require_within(self.file, [*self._held, Extent(title, *markup.far_corner(), markup.values)])
+        if markup.repeats_more_than(self._room, self._shared):
+            raise memory.too_large(self.file)
+        try:
+            sheet = self.book.get_sheet_by_name(name, load_merged_cells=True)
+            merges = sheet.merged_cell_ranges
+        except MergedCellsNotSupported:
+            sheet = self.book.get_sheet_by_name(name, load_merged_cells=False)
+            merges = self._merges.get(name, [])
+        if markup.sheet and sheet.end:
+            self._held.append(Extent(title, sheet.end[0] + 1, sheet.end[1] + 1, markup.values))
+        return sheet, merges, markup
+
+
 def read_xlsx(source: Source, options: ReadOptions) -> Table:
-    with source.bytes() as stream, _readable(source.name):
-        content = stream.read()
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet, notes = _chosen(book, content, source.name, options)
-        origin = _origin(book, content)
+    with _readable(source.name):
+        workbook = _Workbook(source.whole(), source.name)
+        sheet, notes = _chosen(workbook, options)
+        origin = _origin(workbook)
     if sheet.uncomputed:
         raise InputError(
             f"{source.name}: the formula in {sheet.uncomputed} has never been calculated",
@@ -80,10 +120,10 @@ def read_xlsx(source: Source, options: ReadOptions) -> Table:
     )
 
 
-def _origin(book: CalamineWorkbook, content: bytes) -> str | None:
-    if ORIGIN_SHEET not in book.sheet_names or markup_of(content, ORIGIN_SHEET).corner_past_limit():
+def _origin(workbook: _Workbook) -> str | None:
+    if ORIGIN_SHEET not in workbook.book.sheet_names:
         return None
-    sheet = book.get_sheet_by_name(ORIGIN_SHEET, load_merged_cells=False)
+    sheet, _, _ = workbook.load(ORIGIN_SHEET)
     return next((str(row[0]) for row in sheet.to_python(nrows=1) if row), None)
 
 
@@ -108,10 +148,8 @@ def _readable(file: str) -> AbstractContextManager[None]:
     return refusing((CalamineError,), f"{file} cannot be read as a spreadsheet", hint)
 
 
-def _chosen(
-    book: CalamineWorkbook, content: bytes, file: str, options: ReadOptions
-) -> tuple[_Sheet, tuple[str, ...]]:
-    expected = header.expected_names(options)
+def _chosen(workbook: _Workbook, options: ReadOptions) -> tuple[_Sheet, tuple[str, ...]]:
+    book, file, expected = workbook.book, workbook.file, header.expected_names(options)
     names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
     if ORIGIN_SHEET in book.sheet_names:
         names = [name for name in names if name not in (ORIGIN_SHEET, GUIDE_SHEET)]
@@ -120,16 +158,10 @@ def _chosen(
         if not names:
             hint = f"Its sheets are {listed(book.sheet_names, most=20)}."
             raise InputError(f"{file} has no sheet {quoted(wanted)}", hint)
-    sheets, in_ods = [], cache(lambda: ods_merges(content))
+    sheets = []
     for name in names:
-        markup = markup_of(content, name)
-        if corner := markup.corner_past_limit():
-            raise InputError(
-                f"{file}: the sheet {quoted(name)} reaches to {corner}, "
-                f"past the limit of {markup.most_cells:,} cells for the values that it has",
-                "Delete the stray cells beyond the table, or save the sheet as CSV.",
-            )
-        (cells, merges), shown = _loaded(book, name, in_ods, file), markup.shown()
+        cells, merges, markup = workbook.load(name)
+        shown = markup.shown()
         if top := list(islice(_rows(cells, merges, shown), header.SEARCHED_ROWS)):
             has_header = options.get("header") is not False
             index = header.header_index([row for _, row in top], expected) if has_header else 0
@@ -149,20 +181,6 @@ def _chosen(
     return tables[0], (f"Read the sheet {quoted(tables[0].cells.name)}, and not {others}.",)
 
 
-def _loaded(
-    book: CalamineWorkbook, name: str, in_ods: Callable[[], dict[str, list[Merge]]], file: str
-) -> tuple[CalamineSheet, list[Merge]]:
-    try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:
-        with refusing(
-            (SyntaxError, ValueError, BadZipFile), f"{file} is damaged", "Save it again."
-        ):
-            merges = in_ods().get(name, [])
-        return book.get_sheet_by_name(name, load_merged_cells=False), merges
-    return sheet, sheet.merged_cell_ranges
-
-
 def _rows(
     sheet: CalamineSheet, merges: list[Merge], shown: Shown
 ) -> Iterator[tuple[int, list[str]]]:
@@ -177,6 +195,8 @@ def _rows(
     carried: dict[int, tuple[str, int]] = {}
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     for index, row in enumerate(rows):
+        if row.count("") == len(row):  # far quicker, above a stray cell
+            continue
         cells = [cell if isinstance(cell, str) else _typed(cell) for cell in row]
         for column, by_row in shown.items():
             if index in by_row and 0 <= column - left < len(cells):

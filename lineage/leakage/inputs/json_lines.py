@@ -1,17 +1,18 @@
 """Stream a JSON Lines file for a search: in one pass, and without spelling its values as cells."""
 
-import io
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, compress, islice
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import polars as pl
 
 from lineage.errors import InputError
+from lineage.formats.files.memory import too_large
 from lineage.formats.files.source import Source
-from lineage.formats.json.records import table_of
+from lineage.formats.json.records import refuse_sparse, table_of, values_by_key
 from lineage.formats.json.values import (
     DECODER,
     JsonFile,
@@ -22,7 +23,7 @@ from lineage.formats.json.values import (
 from lineage.formats.options import ReadOptions
 from lineage.formats.readers import file_format
 from lineage.formats.registry import FORMATS, with_suffix
-from lineage.formats.tables.table import Table, too_deep
+from lineage.formats.tables.table import MAX_COLUMNS, Table, too_deep, too_wide
 from lineage.formats.tokens.reading import read_tagged
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.squad import by_question
@@ -74,23 +75,28 @@ def streamed(source: Source, with_blanks: bool) -> Iterator[dict[str, Cells]]:
     A table has no record whose fields are all blank, but `with_blanks` keeps those.
     """
     done = 0
-    with source.bytes() as stream:
-        buffered = io.BufferedReader(cast(io.RawIOBase, stream), 1 << 18)
-        while lines := buffered.readlines(_BYTES_AT_ONCE):
-            lines[0] = lines[0] if done else lines[0].removeprefix(b"\xef\xbb\xbf")
-            if any(_RETURN in line for line in lines):  # which may end a line by itself
-                lines = b"".join(lines).splitlines()
-            try:
-                with without_collector():
-                    records = list(map(_QUICK.decode, lines))
-            except (msgspec.DecodeError, ValueError, RecursionError):
-                records = [_record(line, n, source) for n, line in enumerate(lines, done + 1)]
-            numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True)
-            done += len(lines)
-            if not all(are_kept := list(map(bool if with_blanks else _holds_anything, records))):
-                numbers, records = numbers.filter(are_kept), list(compress(records, are_kept))
-            if records:
-                yield _by_field(records) | {LINE: numbers}
+    for lines in _lines(source):
+        lines[0] = lines[0] if done else lines[0].removeprefix(b"\xef\xbb\xbf")
+        try:
+            with without_collector():
+                records = list(map(_QUICK.decode, lines))
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            records = [_record(line, n, source) for n, line in enumerate(lines, done + 1)]
+        except MemoryError:
+            raise too_large(source.name) from None
+        numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True)
+        done += len(lines)
+        if not all(are_kept := list(map(bool if with_blanks else _holds_anything, records))):
+            numbers, records = numbers.filter(are_kept), list(compress(records, are_kept))
+        if records:
+            yield _by_field(records, source.name) | {LINE: numbers}
+
+
+def _lines(source: Source) -> Iterator[list[bytes]]:
+    with source.lines() as stream:
+        while lines := stream.readlines(_BYTES_AT_ONCE):
+            # A carriage return may end a line by itself.
+            yield b"".join(lines).splitlines() if any(_RETURN in each for each in lines) else lines
 
 
 def as_text(cells: Cells) -> pl.Series:
@@ -123,10 +129,14 @@ def _holds_anything(record: dict[str, Any]) -> bool:
     return any(v.strip() if type(v) is str else v is not None for v in record.values())
 
 
-def _by_field(records: list[dict[str, Any]]) -> dict[str, Cells]:
+def _by_field(records: list[dict[str, Any]], file: str) -> dict[str, Cells]:
+    names = Counter(chain.from_iterable(records))
+    if len(names) > MAX_COLUMNS:
+        raise too_wide(file)
+    refuse_sparse(file, len(records), len(names), names.total())
     fields: dict[str, list[Any]] = {}
-    for name in dict.fromkeys(chain.from_iterable(records)):
-        key, values = column_key(name), [record.get(name) for record in records]
+    for name, values in values_by_key(records, names):
+        key = column_key(name)
         if key in fields:  # `Text` in some records, and `text` in others
             pairs = list(zip(fields[key], values, strict=True))
             fields[key] = [new if old is None else old for old, new in pairs]
@@ -138,7 +148,8 @@ def _by_field(records: list[dict[str, Any]]) -> dict[str, Cells]:
 def _cells(values: list[Any]) -> Cells:
     kinds = set(map(type, values))
     if kinds <= {str, type(None)}:
-        return strings(values).replace("", None)
+        cells = strings(values)
+        return cells.replace("", None) if (cells == "").any() else cells
     if kinds <= {int, JsonNumber, type(None)}:
         return strings([None if value is None else str(value) for value in values])
     return values
