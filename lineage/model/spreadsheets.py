@@ -30,8 +30,6 @@ _ERROR = (
 )
 
 _LONGEST_ERROR = 40
-# So many cells are quicker to look at than to set a query on, which tells in a wide file.
-_FEW = 500
 
 
 def is_error(cell: pl.Expr) -> pl.Expr:
@@ -41,8 +39,6 @@ def is_error(cell: pl.Expr) -> pl.Expr:
 
 def are_errors(cells: pl.Series) -> pl.Series:
     """`is_error` for cells with no stored one to go by, where `Error: 500` may well be meant."""
-    if len(cells) <= _FEW and not any("#" in c or ":5" in c for c in filter(None, cells.to_list())):
-        return pl.Series(cells.name, [False] * len(cells), pl.Boolean)
     is_short = (cells.str.len_bytes() <= _LONGEST_ERROR).fill_null(False)
     where = is_short.arg_true()
     short = cells[where]

@@ -95,6 +95,12 @@ def test_each_way_of_saying_it_gets_three_of_four(run, task, header, cells, auc)
         ("spam", "a,b", "1,1", "--label"),
         ("spam", "label,bert", "1,0.9 0,0.1 1,0.6 0,0.7", "equals the answers.*'bert'"),
         ("spam", "label,a,b", "1,1,0 0,0,0 1,1,1 0,1,1", "equals the answers.*'a', 'b'"),
+        (
+            "spam",
+            "label," + "".join(f"note{n}x," for n in range(60)) + "a,b",
+            " ".join(f"{n},{'word,' * 60}1,0.5" for n in "1010"),
+            "equals the answers.* in 'a', 'b'\n",
+        ),
         ("grade", "p_1,p_2", ".5,.5", "no probabilities for the classes '3', '4'"),
         ("spam", "p_0,p_1", ".5,.9", "sum to"),
         ("spam", "score", "", "no rows"),

@@ -11,6 +11,7 @@ from lineage.formats.columns.known import Known
 from lineage.formats.options import Names, names
 from lineage.formats.tables.table import Table
 from lineage.model.columns import LINE, Column, Role, column_key
+from lineage.model.wide import by_column
 
 SAMPLED_ROWS = 2000
 
@@ -59,8 +60,10 @@ class Claims:
         rows = next((batch for batch in self.table.batches() if batch.height), None)
         if rows is None:
             return pl.DataFrame(schema={LINE: pl.Int64} | dict.fromkeys(keys, pl.String))
-        trimmed = pl.col(keys).str.strip_chars().replace("", None)
-        return rows.head(SAMPLED_ROWS).select(LINE, trimmed)
+        rows = rows.head(SAMPLED_ROWS)
+        cells = [rows[key] for key in keys]
+        trimmed = by_column(cells, lambda each: each.str.strip_chars().replace("", None))
+        return pl.DataFrame([rows[LINE], *trimmed])
 
     def name(self, key: str) -> str:
         """What the store would call a column."""

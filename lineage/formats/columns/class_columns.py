@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import polars as pl
 
@@ -14,6 +14,7 @@ from lineage.formats.columns.gathered import Gathered, flags_in, without_affix
 from lineage.formats.columns.likeness import known_classes
 from lineage.formats.tables import usual_names
 from lineage.model.spellings import folded
+from lineage.model.wide import by_column
 
 _TOTALS = frozenset({"count", "total", "n", "num", "number", "votes", "annotators", "raters"})
 _TOTALS |= {"of", "annotations", "judgments", "workers"}
@@ -97,21 +98,24 @@ def _spelling_of_flags(cells: pl.Series) -> str | None:
 def _holds_counts(cells: pl.Series) -> bool:
     if (one := cells.min()) is None or not re.match(_COUNT, str(one)):  # spares most a query
         return False
-    return bool(cells.drop_nulls().unique().str.contains(_COUNT).all())
+    return all(re.fullmatch(_COUNT, cell) for cell in set(cells.to_list()) - {None})
 
 
 def _adding_up(claims: Claims, run: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """The stretches of a run whose sum is the same on every row, or is the file's total."""
-    numbers = claims.sample.select(pl.col(run).cast(pl.Float64))
+    numbers = [claims.sample[key].cast(pl.Float64) for key in run]
+    # Every stretch's sum is the difference of two running sums.
+    zeros = pl.zeros(claims.sample.height, eager=True)
+    running = list(accumulate(by_column(numbers, lambda c: c.fill_null(0)), initial=zeros))
+    is_count = [found.any() for found in by_column(numbers, lambda c: c > 1)]
     totals = [claims.sample[key] for key in claims.table.columns if _is_total(key)]
     totals = [each.cast(pl.Float64, strict=False) for each in totals]
     ends = [(a, b) for a in range(min(len(run), _MOST_TRIED)) for b in range(a + 2, len(run) + 1)]
     for start, end in sorted(ends, key=lambda each: each[0] - each[1])[: _MOST_TRIED**2]:
-        part = numbers.select(run[start:end])
-        if not part.select(pl.max_horizontal(pl.all()).max() > 1).item():
+        if not any(is_count[start:end]):
             continue
-        sums = part.sum_horizontal()
-        is_constant = sums.n_unique() == 1 and part.n_unique() > 1
+        sums = running[end] - running[start]
+        is_constant = sums.n_unique() == 1 and any(c.n_unique() > 1 for c in numbers[start:end])
         if is_constant or any((sums == total).all() and total.count() for total in totals):
             yield run[start:end]
 

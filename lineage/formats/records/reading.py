@@ -266,7 +266,7 @@ def _drop_what_is_no_attribute(records: Records, known: Known, asked: Iterable[s
         if not (header[key] or records.roles.by_number):
             # Spreadsheets leave empty columns behind, and pandas writes its row numbers first.
             is_index = key == "column_1" and cells.str.contains("^[0-9]+$").all(ignore_nulls=False)
-            if is_index or trimmed(cells).is_null().all():
+            if is_index or not cells.count() or trimmed(cells).is_null().all():
                 records.ignore(key)
         elif records.of_votes and known.with_role("text") and known.named(column.key) is None:
             records.ignore(key)

@@ -12,6 +12,7 @@ from lineage.formats.tables.table import Table
 from lineage.formats.tables.usual_names import QUESTIONS
 from lineage.model.columns import LINE, column_key
 from lineage.model.spreadsheets import are_errors
+from lineage.model.wide import by_column
 
 
 def table_warnings(table: Table, roles: Roles, known: Known, options: ReadOptions) -> Iterator[str]:
@@ -35,9 +36,10 @@ def table_warnings(table: Table, roles: Roles, known: Known, options: ReadOption
 
 def error_cells(batch: pl.DataFrame, keys: list[str]) -> Iterator[pl.DataFrame]:
     """The `LINE`, key and value of each cell in which a spreadsheet showed an error."""
-    for key in keys:
-        if (found := are_errors(batch[key])).any():
-            yield batch.filter(found).select(LINE, key=pl.lit(key), value=pl.col(key))
+    for found in by_column([batch[key] for key in keys], are_errors):
+        if found.any():
+            cells = pl.DataFrame({LINE: batch[LINE], "value": batch[found.name]}).filter(found)
+            yield cells.select(LINE, pl.lit(found.name).alias("key"), "value")
 
 
 def error_warnings(table: Table, found: list[pl.DataFrame]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from lineage.formats.tables.layout import Layout
 from lineage.model.columns import LINE, column_key, is_pattern
 from lineage.model.kind_registry import TaskKind
 from lineage.model.tagging import Tagging
+from lineage.model.wide import by_column, with_series
 
 MAX_COLUMNS = 10_000
 MAX_CELL_CHARACTERS = 64_000_000
@@ -142,9 +143,9 @@ def chunks(records: Iterable[T], characters: Callable[[T], int]) -> Iterator[lis
 def batch_of(rows: Sequence[tuple[int, Sequence[str]]], keys: Sequence[str]) -> pl.DataFrame:
     """Numbered rows of cells as a batch."""
     lines, cells = zip(*rows, strict=True)
-    columns = dict(zip(keys, zip(*cells, strict=True), strict=True))
-    batch = pl.DataFrame(columns, schema=dict.fromkeys(keys, pl.String))
-    return batch.with_columns(pl.Series(LINE, lines, dtype=pl.Int64))
+    columns = zip(keys, zip(*cells, strict=True), strict=True)
+    texts = (pl.Series(key, column, pl.String) for key, column in columns)
+    return pl.DataFrame([*texts, pl.Series(LINE, lines, pl.Int64)])
 
 
 def with_all(batch: pl.DataFrame, keys: Iterable[str]) -> pl.DataFrame:
@@ -174,12 +175,28 @@ def too_deep(place: str) -> InputError:
 def tidy(batch: pl.DataFrame) -> pl.DataFrame:
     """`batch` with empty cells as null, and without records that hold nothing."""
     keys = [key for key in batch.columns if key != LINE]
-    batch = batch.with_columns(
-        pl.when(pl.col(key) != "").then(pl.col(key)) for key in keys if (batch[key] == "").any()
+    cells, nulls = (
+        [batch[key] for key in keys],
+        pl.repeat(None, batch.height, dtype=pl.String, eager=True),
     )
-    blank = batch
-    for key in keys:
-        blank = blank.filter(pl.col(key).str.strip_chars().fill_null("") == "")
-        if blank.is_empty():
+    batch = with_series(
+        batch,
+        (
+            column.zip_with(~is_empty, nulls)
+            for column, is_empty in zip(cells, by_column(cells, lambda c: c == ""), strict=True)
+            if is_empty.any()
+        ),
+    )
+    # The first column nearly always settles it.
+    doubtful = batch.filter(~_holds_anything(batch[keys[0]])) if keys else batch
+    if doubtful.is_empty():
+        return batch
+    is_filled = doubtful[LINE].is_null()
+    for found in by_column([doubtful[key] for key in keys], _holds_anything):
+        if (is_filled := is_filled | found).all():
             return batch
-    return batch.filter(~pl.col(LINE).is_in(blank[LINE].implode()))
+    return batch.filter(~pl.col(LINE).is_in(doubtful[LINE].filter(~is_filled).implode()))
+
+
+def _holds_anything(cells: pl.Series) -> pl.Series:
+    return cells.to_frame().select(pl.first().str.strip_chars().fill_null("") != "").to_series()

@@ -8,6 +8,7 @@ import polars as pl
 from lineage.formats.tables.spool import Packed
 from lineage.model.hashing import comparable, content_hashes
 from lineage.model.tables import conform
+from lineage.model.wide import with_series
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,10 @@ def overlaid(
     current: pl.DataFrame, new: pl.DataFrame, applies: Callable[[str], pl.Series]
 ) -> pl.DataFrame:
     """`current`, with each cell of `new` that differs from it where `applies(key)` is true."""
-    return current.with_columns(
-        new[key].zip_with(applies(key) & differs(new[key], current[key]), current[key])
-        for key in current.columns[1:]
-        if not new[key].equals(current[key])
-    )
+
+    def laid_over(key: str) -> pl.Series:
+        takes, old = applies(key), current[key]
+        return new[key].zip_with(takes & differs(new[key], old) if old.count() else takes, old)
+
+    unequal = (key for key in current.columns[1:] if not new[key].equals(current[key]))
+    return with_series(current, map(laid_over, unequal))

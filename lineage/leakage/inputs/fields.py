@@ -10,6 +10,7 @@ from lineage.leakage.inputs import field_names
 from lineage.leakage.inputs.cell_words import Cells, Words, words_in_field
 from lineage.leakage.inputs.normalizing import joined_text
 from lineage.model.structured import as_typed
+from lineage.model.wide import by_column
 
 SUPPORT, TURNS, DOCUMENT, UNTIDIED = "support", "other turns", "document", "untidied text"
 
@@ -121,9 +122,11 @@ def _prose(
 ) -> dict[str, Words]:
     """The fields of unknown names, where they hold sentences and not dates, tags or links."""
     found = {}
+    # Most are metadata, which is quicker to rule out in one piece than to take apart.
+    plain = [each.alias(key) for key in keys if isinstance(each := cells[key], pl.Series)]
+    has_prose = {c.name: c.any() for c in by_column(plain, lambda c: c.str.contains(_PROSE))}
     for key in keys:
-        # Most are metadata, which is quicker to rule out in one piece than to take apart.
-        if not _may_hold_prose(cells[key]):
+        if not (has_prose[key] if key in has_prose else _may_hold_prose(cells[key])):
             continue
         words = words_in_field(cells[key], key, is_support=False)
         is_prose = words.whole.str.len_bytes() >= _FEWEST_BYTES
@@ -138,8 +141,7 @@ def _prose(
 
 def _may_hold_prose(values: Cells) -> bool:
     try:
-        spelt = pl.Series([as_typed(values)]) if isinstance(values, list) else values
-        return spelt.str.contains(_PROSE).any()
+        return pl.Series([as_typed(values)]).str.contains(_PROSE).any()
     except UnicodeError:
         return True
 

@@ -4,7 +4,9 @@ Names do not settle it. Submissions keep probabilities in `prediction` and essay
 and `label` beside `score` is the truth in one file and the model's choice in the next.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress, islice
 
 import polars as pl
 
@@ -14,6 +16,7 @@ from lineage.formats.tables.cells import trimmed
 from lineage.model.frames import aligned
 from lineage.model.labels import SEPARATORS
 from lineage.model.spellings import alike
+from lineage.model.wide import by_column
 from lineage.release.evaluation.answers import TrueLabels
 from lineage.release.evaluation.column_names import Columns
 from lineage.release.evaluation.prediction_file import PredictionFile
@@ -23,6 +26,8 @@ from lineage.release.label_kinds import HALF, as_numbers
 _MOST_VALUES = 20_000
 # Beside two classes, more whole numbers than this are ranks or percentages.
 _MOST_STRAYS = 10
+# Among more columns than this, those without one label or number are ruled out together.
+_MANY_COLUMNS, _MOST_NAMED = 50, 5
 
 
 @dataclass(frozen=True)
@@ -42,19 +47,32 @@ def past_a_copy(
     given = file.columns
     if not given.rivals or not _copies_answers(file, given.keys[0], answers):
         return file, ()
-    labels = [key for key in given.rivals if _holds_labels(file.cells[key], answers)]
-    rivals = [key for key in given.rivals if key in labels or _holds_numbers(file.cells[key])]
+    rivals = list(islice(_rivals(file, answers), _MOST_NAMED))
     if not rivals:
         return file, ()
     copy, names = file.name_of(given.keys[0]), [file.name_of(key) for key in rivals]
     # Other numbers may be anything: a length, or the confidence of a model that is always right.
-    if len(rivals) > 1 or not labels:
+    if len(rivals) > 1 or not _holds_labels(file.cells[rivals[0]], answers):
         raise InputError(
             f"{file.table.name}: {quoted(copy)} equals the answers in every row, so the "
             f"predictions may be in {listed(names)}",
             f"Say which with --label or --score. --label {copy} scores that column all the same.",
         )
-    return replace(file, columns=Columns(labels[0])), (_not_scored(copy),)
+    return replace(file, columns=Columns(rivals[0])), (_not_scored(copy),)
+
+
+def _rivals(file: PredictionFile, answers: TrueLabels) -> Iterator[str]:
+    """The columns that mostly hold labels or numbers."""
+
+    def may_count(cells: pl.Series) -> pl.Series:
+        values = (cells := trimmed(cells)).drop_nulls().unique()
+        counting = values.filter(_numbers(values).is_not_null()).to_list()
+        return cells.is_in([*counting, *_labels_among(values, answers)])
+
+    columns = [file.cells[key] for key in file.columns.rivals]
+    if len(columns) > _MANY_COLUMNS and not answers.are_scored_by_row:
+        columns = list(compress(columns, (each.any() for each in by_column(columns, may_count))))
+    return (c.name for c in columns if _holds_labels(c, answers) or _holds_numbers(c))
 
 
 def column_roles(file: PredictionFile, answers: TrueLabels, positive: str | None) -> ColumnRoles:
@@ -137,13 +155,16 @@ def _holds_numbers(cells: pl.Series) -> bool:
 def _holds_labels(cells: pl.Series, answers: TrueLabels) -> bool:
     """Whether most cells are labels of the task."""
     cells = trimmed(cells).drop_nulls()
-    values = _values(cells).drop_nulls()
-    labels = list(answers.spelling(values.to_list()))
     if answers.are_scored_by_row:
         return not _holds_numbers(cells)
+    return 2 * cells.is_in(_labels_among(_values(cells).drop_nulls(), answers)).sum() > len(cells)
+
+
+def _labels_among(values: pl.Series, answers: TrueLabels) -> list[str]:
+    labels = list(answers.spelling(values.to_list()))
     if answers.kind in ("sets", "spans"):
         labels += values.filter(values.str.contains(rf"^\[|\w[{SEPARATORS}]\w")).to_list()
-    return 2 * cells.is_in(labels).sum() > len(cells)
+    return labels
 
 
 def _numbers(values: pl.Series) -> pl.Series:

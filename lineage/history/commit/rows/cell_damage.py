@@ -76,7 +76,7 @@ def damage_warnings(given: pl.DataFrame, mended: pl.DataFrame, is_meant: bool) -
 def _unequal(one: pl.DataFrame, other: pl.DataFrame) -> Iterator[tuple[str, pl.Series]]:
     """Each column in which the two have different values, and where."""
     for key in one.columns:
-        if key != "id" and (is_unequal := one[key] != other[key]).any():
+        if key != "id" and other[key].count() and (is_unequal := one[key] != other[key]).any():
             yield key, is_unequal.arg_true()
 
 

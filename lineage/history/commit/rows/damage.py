@@ -16,7 +16,8 @@ from lineage.model.frames import aligned, last_per_id, without
 
 _ROUNDED = r"(^|\|)-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}($|\|)"
 _TOTALS = ("total", "grand total", "sum", "summe", "gesamt", "gesamtergebnis", "合計", "итого")
-_SAMPLED_CELLS = 1000
+# A column with few cells is quicker to look at whole than to search a sample of.
+_SAMPLED_CELLS, _FEW_CELLS = 1000, 30_000
 _WAY_OUT = "Take them from the original file, and import that column into spreadsheets as text."
 _id = pl.col("id")
 
@@ -163,7 +164,7 @@ def _holds_numbers(stored: Column | None) -> bool:
 def _dates(cells: pl.Series, stored: Column | None) -> pl.Series:
     """The dates in a column that otherwise holds numbers, or did until now."""
     was_numeric = _holds_numbers(stored)
-    step = len(cells) // _SAMPLED_CELLS + 1
+    step = len(cells) // _SAMPLED_CELLS + 1 if cells.count() > _FEW_CELLS else 1
     sample = cells.gather_every(step) if step > 1 else cells
     is_suspect = sample.cast(pl.Float64, strict=False).count() or (
         step > 1 and sample.str.contains(DATE).any()  # the rest may have numbers
