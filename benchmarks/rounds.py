@@ -19,6 +19,8 @@ from benchmarks.measure import (
     run,
 )
 
+_BY_LABEL = "SELECT label, {} FROM dataset GROUP BY 1"
+
 
 def once(workload: Path, copies: int = 1) -> tuple[dict[str, Run], tuple[int, int]]:
     """Also the bytes of each version. The snapshot relabels `copies` times the round's rows."""
@@ -28,17 +30,16 @@ def once(workload: Path, copies: int = 1) -> tuple[dict[str, Run], tuple[int, in
         runs = {"first commit": lineage(whole, "commit", workload / "v1.csv")}
         first_bytes = folder_bytes(whole)
         shutil.copytree(whole, partial)
+        every_row = ("SELECT * FROM dataset", "-o", Path(name, "v2.parquet"))
         steps = {
             "second commit, `--snapshot`": (whole, "commit", workload / "v2.csv", "--snapshot"),
             "commit of `round.csv`": (partial, "commit", workload / "round.csv"),
             "`diff v1 v2`": (whole, "diff", "v1", "v2"),
             "`diff` of the round": (partial, "diff", "v1", "v2"),
             "`blame ID`": (whole, "blame", relabelled[0].partition(",")[0]),
-            "`sql`, rows by label": (
-                whole,
-                "sql",
-                "SELECT label, count(*) FROM dataset GROUP BY 1",
-            ),
+            "`sql`, rows by label": (whole, "sql", _BY_LABEL.format("count(*)")),
+            "`sql` that reads `text`": (whole, "sql", _BY_LABEL.format("avg(length(text))")),
+            "`sql -o`, every row": (whole, "sql", *every_row),
             "`export -o v2.parquet`": (whole, "export", "-o", Path(name, "v2.parquet")),
             "`verify`": (whole, "verify"),
             "`log`": (whole, "log"),

@@ -16,6 +16,7 @@ import click
 from lineage.cli import interrupt, options, output, progress
 from lineage.cli.contents import COMMANDS, OTHER_NAMES, SECTIONS, example_of
 from lineage.errors import ConflictError, LineageError, LockedError, UsageError
+from lineage.formats.arrow.no_pandas import hide_pandas
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -121,6 +122,7 @@ def lineage() -> None:
 
 def run() -> None:
     interrupt.watch()
+    hide_pandas()
     if not os.environ.get("LINEAGE_DEBUG"):
         # After a failure, a library's half-made objects fail again as they are collected.
         sys.unraisablehook = lambda _: None

@@ -11,7 +11,7 @@ _PLACE = np.uint64(2**32 - 1)
 
 
 class IdIndex:
-    """A hash table of distinct ids, so that a search costs the same however many there are.
+    """A hash table of ids, so that a search costs the same however many there are.
 
     An entry is 32 bits of an id's hash and then its place. Entries are sorted, and a bucket is
     those that share their first bits.
@@ -22,9 +22,13 @@ class IdIndex:
         self._bits = len(ids).bit_length() or 1
 
     def places(self, ids: pl.Series) -> Places:
-        """Each one's place, or `len(self.ids)` if it has none."""
+        """As `search`, where its own ids are distinct."""
         if ids.equals(self.ids):
             return np.arange(len(ids), dtype=np.uint32)
+        return self.search(ids)
+
+    def search(self, ids: pl.Series) -> Places:
+        """Each one's first place, or `len(self.ids)` if it has none."""
         places = np.full(len(ids), len(self.ids), np.uint32)
         sought, keys = np.arange(len(ids)), _keys(ids)
         table, starts = self._table

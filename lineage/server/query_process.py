@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import lineage
 from lineage.errors import InputError, LineageError
+from lineage.formats.arrow.no_pandas import hide_pandas
 from lineage.formats.files.system_errors import NO_ROOM, system_cause
 from lineage.formats.registry import FORMATS
 from lineage.model.plain import plain
@@ -107,6 +108,7 @@ def _confine(seconds: int) -> None:
 
 def main() -> None:
     _confine(int(sys.argv[1]))
+    hide_pandas()
     file = sys.stdout.buffer
     refusal: LineageError
     try:

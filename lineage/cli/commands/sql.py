@@ -10,6 +10,10 @@ from lineage.cli import files, options, output, values
 from lineage.errors import counted
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    import polars as pl
+
     from lineage.history.sql.query import View
 
 _LINES_SHOWN = 100
@@ -40,8 +44,6 @@ def command(
       lineage sql "SELECT label, count(*) FROM dataset GROUP BY label"
       lineage sql --schema
     """
-    import polars as pl
-
     from lineage.formats.json.writer import json_rows
     from lineage.history.sql import query as queries
 
@@ -57,19 +59,30 @@ def command(
         if target is not None and not as_json:
             files.write_rows(batches, target)
             return
-        rows = pl.concat(batches)
+        most = _LINES_SHOWN if limit is None and not as_json else limit
+        rows, count = _first_rows(batches, most if target is None else None)
     if target is not None:
         files.write_rows([rows], target)
     if as_json:
         output.print_json(json_rows(rows[:limit]))
         return
-    shown = rows.head(_LINES_SHOWN if limit is None else limit)
-    output.table(rows.columns, shown.iter_rows())
-    if shown.height < rows.height:
+    output.table(rows.columns, rows.iter_rows())
+    if rows.height < count:
         output.line(
-            f"and {counted(rows.height - shown.height, 'more row')}: "
-            "see them with --limit N or -o FILE"
+            f"and {counted(count - rows.height, 'more row')}: see them with --limit N or -o FILE"
         )
+
+
+def _first_rows(batches: Iterable[pl.DataFrame], most: int | None) -> tuple[pl.DataFrame, int]:
+    """And how many there are in all."""
+    import polars as pl
+
+    kept, count = [], 0
+    for batch in batches:
+        if most is None or count <= most:
+            kept.append(batch)
+        count += batch.height
+    return pl.concat(kept)[:most], count
 
 
 def _query_text(query: str | None, file: str | None) -> str:

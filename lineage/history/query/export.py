@@ -15,12 +15,12 @@ from lineage.formats.tables.usual_names import ORIGIN
 from lineage.formats.tables.writing import Details
 from lineage.formats.tools.task_files import Dataset
 from lineage.formats.writers import escaped, output_format, write_rows, write_tasks
-from lineage.history.query.assembly import assembled
 from lineage.history.query.selection import ids_where, shuffled
 from lineage.history.query.tagged_export import as_tokens, taggings_for
 from lineage.history.query.training_records import as_committed, blanks_of, is_for_training
 from lineage.history.query.transforms import Batches, Transform, each_batch
 from lineage.history.query.verdicts import as_verdicts
+from lineage.history.read.assembly import assembled
 from lineage.history.read.timeline import Timeline
 from lineage.model.cell_words import cells_in_words
 from lineage.model.columns import Column, Task, column_key, keys_of

@@ -1,15 +1,17 @@
 """The stored tables as Arrow datasets, which DuckDB can scan with no access to any file."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow.fs import LocalFileSystem
 
 from lineage.history.read.checkpoints import checkpoint
-from lineage.history.read.parts import has_many
+from lineage.history.read.parts import has_many, unreadable
+from lineage.history.sql.scanning import LazyTable
 from lineage.model.columns import DEPTH
 from lineage.store.commits import Commit, CommitBlock, Placed, fetch_table
 
@@ -28,6 +30,19 @@ _depth = ds.field(DEPTH)
 def arrow_table(commits: Sequence[Commit], table: str, types: Mapping[str, str]) -> ds.Dataset:
     """A stored table as an unordered Arrow dataset. `DEPTH` is each line's place in `commits`."""
     schema = pa.schema([*((key, _TYPES[kind]) for key, kind in types.items()), (DEPTH, pa.int32())])
+    files = cache(lambda: _files(commits, table, schema))
+
+    def scan(names: list[str], rule: ds.Expression | None) -> Iterator[pa.RecordBatch]:
+        stored = files()
+        try:
+            yield from stored.to_batches(columns=names, filter=rule)
+        except (pa.ArrowInvalid, OSError) as error:
+            raise unreadable(error) from None
+
+    return LazyTable(schema, scan)
+
+
+def _files(commits: Sequence[Commit], table: str, schema: pa.Schema) -> ds.Dataset:
     fetch_table(commits, table)
     # A checkpoint gives depths, so it serves the commits whose places are those.
     by_block: defaultdict[CommitBlock | None, list[Placed]] = defaultdict(list)

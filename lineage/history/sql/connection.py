@@ -141,8 +141,6 @@ def running_query() -> Iterator[None]:
 
 
 def _query_error(error: Exception) -> LineageError:
-    if re.search("_(files|retracted)' failed", str(error)):
-        return unreadable(error)
     if re.search("Type U?INT128 with value .* INT64", str(error)):
         return InputError(
             "the query gives an integer that does not fit in 64 bits",

@@ -1,24 +1,29 @@
 """The table functions `dataset_at` and `changes`, which take versions by any of their names."""
 
-from lineage.history.sql import changes, dataset
+from lineage.history.sql import changes
 from lineage.history.sql.connection import Connection
+from lineage.history.sql.dataset import States
 from lineage.history.sql.layout import CommitLayout, Line
 from lineage.history.sql.quoting import constant
 from lineage.model.dates import LOCAL_DATE
 from lineage.store.catalog import MIN_ID_PREFIX, Catalog
 
+# No column's key holds a space, so none can hide this name.
+_AT = '"at place"'
 
-def create_functions(connection: Connection, catalog: Catalog, layout: CommitLayout) -> None:
-    at, start, end = map(Line.of_arguments, ("at", "from", "to"))
+
+def create_functions(
+    connection: Connection, catalog: Catalog, layout: CommitLayout, states: States
+) -> None:
+    start, end = map(Line.of_arguments, ("from", "to"))
     # Versions' columns differ, and a macro has one shape, so each shape gets its own.
     shapes: dict[tuple[object, ...], int] = {}
     shape_of = []
-    for columns in (commit.body.columns for commit in layout.commits):
-        if (shape := tuple((c.name, c.role, c.value_type) for c in columns)) not in shapes:
-            shapes[shape], query = len(shapes), dataset.dataset(columns, at)
-            connection.execute(
-                f"CREATE MACRO _shape{shapes[shape]}({at.arguments()}) AS TABLE {query}"
-            )
+    for columns in map(states.columns_of, layout.commits):
+        shape = tuple((c.name, c.role, c.value_type, c.structured) for c in columns)
+        if shape not in shapes:
+            shapes[shape], query = len(shapes), states.rows(columns, _AT)
+            connection.execute(f"CREATE MACRO _shape{shapes[shape]}({_AT}) AS TABLE {query}")
         shape_of.append(shapes[shape])
     lines = constant(
         [layout.lines[commit.id].arguments() for commit in layout.commits], "VARCHAR[]"
@@ -28,7 +33,7 @@ def create_functions(connection: Connection, catalog: Catalog, layout: CommitLay
         CREATE MACRO _line(v) AS {lines}[_place(v)];
         CREATE MACRO dataset_at(version) AS TABLE FROM query(
             'FROM _shape' || {constant(shape_of, "INT[]")}[_place(version)]
-                || '(' || _line(version) || ')'
+                || '(' || _place(version) || ')'
         );
         CREATE MACRO _changes({start.arguments()}, {end.arguments()}) AS TABLE
             SELECT {changes.CHANGE_COLUMNS}

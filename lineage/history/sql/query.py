@@ -14,6 +14,7 @@ from lineage.formats.tables.writing import JSON
 from lineage.history.sql import views
 from lineage.history.sql.connection import Connection, running_query
 from lineage.history.sql.quoting import literal, name
+from lineage.history.sql.scanning import own_errors
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 
@@ -41,7 +42,7 @@ def run(connection: Connection, query: str, keeps_json: bool = False) -> Iterato
 
     A column of the type JSON is text, unless it `keeps_json` for a writer.
     """
-    with running_query():
+    with own_errors(), running_query():
         statements = connection.extract_statements(query)
         if (kind := statements[-1].type.name if statements else "") not in _GIVE_ROWS:
             raise InputError(
@@ -142,15 +143,17 @@ def ids_meeting(
     catalog: Catalog, commit: Commit, where: str, earlier: Commit | None = None
 ) -> pl.Series:
     """The rows that meet a user's condition in `commit` or an `earlier` one, in no set order."""
-    # A task without labels has its column in an export, so a condition may name it.
-    empty = "".join(f", NULL AS {name(task.name)}" for task in catalog.awaiting_labels(commit))
-    with views.connect(catalog, commit) as connection, running_query():
+    # A task without labels may be compared with a value of any type.
+    empty = [task.name for task in catalog.awaiting_labels(commit)]
+    with views.connect(catalog, commit) as connection, own_errors(), running_query():
 
         def among(rows: str) -> pl.Series:
-            dataset = connection.sql(f"SELECT *{empty} FROM {rows}").set_alias("dataset")
+            dataset = connection.sql(f"FROM {rows}")
+            cells = (f"{'NULL AS ' * (each in empty)}{name(each)}" for each in dataset.columns)
+            dataset = dataset.project(", ".join(cells)).set_alias("dataset")
             return pl.DataFrame(dataset.filter(where).project("id").pl())["id"]
 
-        ids = among("_unsorted")
+        ids = among("dataset")
         # The condition may name a column that the earlier version lacks, and then misses it.
         with suppress(duckdb.BinderException):
             ids = pl.concat([ids, among(f"dataset_at('{earlier.id}')")]) if earlier else ids

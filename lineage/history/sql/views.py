@@ -1,9 +1,12 @@
 """The views and table functions that users query."""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset as ds
 
 from lineage.history import rules
 from lineage.history.read.class_names import has_remaps
@@ -14,6 +17,7 @@ from lineage.history.sql.connection import Connection, lock, sandboxed
 from lineage.history.sql.functions import create_functions
 from lineage.history.sql.layout import CommitLayout
 from lineage.history.sql.quoting import literal, name
+from lineage.history.sql.scanning import LazyTable
 from lineage.model.columns import DEPTH
 from lineage.model.records import Counts
 from lineage.store.catalog import Catalog
@@ -44,11 +48,12 @@ def connect(catalog: Catalog, at: Commit) -> Connection:
     connection.register("guidelines", _guidelines(catalog, at))
     connection.register("_retracted", _retracted(at))
     connection.register("_remapped", _remapped(at))
-    columns = at.body.columns
+    states = dataset.States(catalog, layout.commits)
+    connection.register("_states", states.table())
+    columns = states.columns_of(at)
     views = {
-        "dataset": dataset.dataset(columns, at.depth),
-        "_unsorted": dataset.unsorted(columns, at.depth),
-        "texts": dataset.dataset([c for c in columns if c.role == "text"], at.depth),
+        "dataset": states.rows(columns, at.depth),
+        "texts": states.rows([c for c in columns if c.role == "text"], at.depth),
         "row_status": _row_status(at),
         "commits": "SELECT * EXCLUDE (place, rank) FROM _commits WHERE number > 0 ORDER BY number",
         "_live_events": _live_events(at.depth),
@@ -58,7 +63,7 @@ def connect(catalog: Catalog, at: Commit) -> Connection:
     }
     for view, query in views.items():
         connection.execute(f"CREATE VIEW {view} AS {query}")
-    create_functions(connection, catalog, layout)
+    create_functions(connection, catalog, layout, states)
     return lock(connection)
 
 
@@ -76,23 +81,27 @@ def _row_status(at: Commit) -> str:
     return f"SELECT * EXCLUDE (position) FROM ({' UNION ALL '.join(parts)}) ORDER BY position, task"
 
 
-def _retracted(at: Commit) -> pl.LazyFrame:
-    """Nothing is read until a query looks at events."""
-
+def _retracted(at: Commit) -> ds.Dataset:
     def read() -> pl.DataFrame:
         marks = Timeline(at.line).events_of_kinds(rules.RETRACTIONS)
         return rules.retracted(marks).with_columns(retracted=True)
 
-    return pl.defer(read, schema={"commit": pl.String, "seq": pl.Int64, "retracted": pl.Boolean})
+    return _about_events(read, pa.field("retracted", pa.bool_()))
 
 
-def _remapped(at: Commit) -> pl.LazyFrame:
-    schema = pl.Schema({"commit": pl.String, "seq": pl.Int64, "new_label": pl.String})
-    if not has_remaps(at.versions):
-        return pl.LazyFrame(schema=schema)
-    return pl.defer(
-        lambda: rules.last_remaps(Timeline(at.line).events_of_kinds(["remap"])), schema=schema
+def _remapped(at: Commit) -> ds.Dataset:
+    timeline = Timeline(at.line if has_remaps(at.versions) else ())
+    return _about_events(
+        lambda: rules.last_remaps(timeline.events_of_kinds(["remap"])),
+        pa.field("new_label", pa.large_string()),
     )
+
+
+def _about_events(read: Callable[[], pl.DataFrame], fact: pa.Field) -> ds.Dataset:
+    """Nothing is read until a query looks at events."""
+    schema = pa.schema([("commit", pa.large_string()), ("seq", pa.int64()), fact])
+    lines = cache(lambda: ds.dataset(read().select(schema.names).to_arrow().cast(schema)))
+    return LazyTable(schema, lambda names, rule: lines().to_batches(columns=names, filter=rule))
 
 
 def _live_events(depth: int) -> str:

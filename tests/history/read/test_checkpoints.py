@@ -11,8 +11,7 @@ import polars as pl
 import pytest
 
 import lineage
-from lineage.history.query import assembly
-from lineage.history.read import checkpoints, parts
+from lineage.history.read import assembly, checkpoints, parts
 from lineage.history.read.timeline import Timeline
 from lineage.history.sql.connection import trusted
 from lineage.model.tables import TABLES
