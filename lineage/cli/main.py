@@ -131,6 +131,8 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Spares the collection of every loaded object, just before the process ends anyway.
     atexit.register(gc.freeze)
-    gc.set_threshold(50_000)  # most of what a command makes is modules, which are never garbage
+    # The first objects are modules, which are never garbage. A short command makes few others.
+    gc.set_threshold(200_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(50_000))
     # On Windows click would expand * and ? in a query.
     lineage(prog_name="lineage", windows_expand_args=False)
