@@ -53,9 +53,10 @@ class MaskedClasses:
 
     @property
     def warning(self) -> str:
+        are_alike = len(set(self.names.values())) < len(self.names)
         return (
             f"Masked personal details in {counted(len(self.names), 'class name')} of the task "
-            f"{quoted(self.task.name)}, which leaves {len(set(self.names.values())):,} different. "
+            f"{quoted(self.task.name)}{', so that some read alike' * are_alike}. "
             "Classes that are only digits stay if they are declared, with `lineage init --labels`."
         )
 
