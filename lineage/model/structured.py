@@ -5,6 +5,7 @@ read as JSON itself, so a column of texts can take in its first list without any
 """
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ _ARGUMENTS = ("arguments", "input", "args")
 _TOOLS = {"tool", "function", "function_call", "function_response", "observation", "ipython"}
 _MAY_BE_JSON = r'^\s*(?:[\[{"]|(?:true|false|-?[0-9][-+.eE0-9]*)\s*$)'
 _NULL = ("null", b"null")
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _HAS_MINUS_ZERO = r"-0(?:[,\]}\s]|$)"
 
 
@@ -79,12 +81,37 @@ def is_json(cell: str | bytes) -> bool:
 
 
 def value_of(cell: str) -> Any:
-    """A structured cell's value. A fraction is a `JsonNumber`, so that it keeps its digits."""
+    """A structured cell's value. A fraction is a `JsonNumber`, so that it keeps its digits.
+
+    A key that an object has twice gives a list of its values, so that no words are lost.
+    """
     try:
         value = _DECODER.decode(cell)
+        if "{" in cell and may_lack_keys(value, cell.encode()):
+            value = json.loads(cell, parse_float=JsonNumber, object_pairs_hook=_with_every_value)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return cell
     return cell if value is None else value
+
+
+def may_lack_keys(value: Any, text: bytes) -> bool:
+    """Whether `value` may have lost a repeated key of the JSON `text`: then it has fewer colons."""
+    try:
+        return _colons(typed_bytes(value)) != _colons(text) + len(_ESCAPED_COLON.findall(text))
+    except (UnicodeError, RecursionError):
+        return True
+
+
+def _colons(text: bytes) -> int:
+    """Several times as quick as `count`, where they are few."""
+    return len(text) - len(text.replace(b":", b""))
+
+
+def _with_every_value(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    every: dict[str, list[Any]] = {}
+    for key, value in pairs:
+        every.setdefault(key, []).append(value)
+    return {key: values if len(values) > 1 else values[0] for key, values in every.items()}
 
 
 def cell_of(value: Any) -> str:

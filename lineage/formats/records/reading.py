@@ -19,6 +19,7 @@ from lineage.formats.columns.printed_chats import with_printed_chats
 from lineage.formats.columns.roles import Roles
 from lineage.formats.files import memory
 from lineage.formats.files.source import Source
+from lineage.formats.json.repeated_keys import stored_cells
 from lineage.formats.json.values import require_shallow
 from lineage.formats.options import ReadOptions, names
 from lineage.formats.readers import open_answers
@@ -38,7 +39,7 @@ from lineage.model.columns import LINE, column_key
 from lineage.model.frames import are_distinct
 from lineage.model.hashing import text_hashes
 from lineage.model.records import SourceFile
-from lineage.model.structured import canonical_cells, string_cells, text_cells
+from lineage.model.structured import string_cells, text_cells
 from lineage.model.tagging import TOKEN_COLUMNS
 from lineage.store import parquet
 
@@ -226,7 +227,7 @@ def as_stored(batch: pl.DataFrame, table: Table, roles: Roles) -> pl.DataFrame:
     structured = {key for key, c in roles.columns.items() if c.structured and c.role != "label"}
     require_shallow(batch, sorted(structured - table.strings), table)
     return batch.with_columns(
-        *(canonical_cells(batch[key]) for key in structured - table.strings),
+        *(stored_cells(batch, key, table) for key in structured - table.strings),
         *(string_cells(batch[key]) for key in structured & table.strings),
         *(text_cells(batch[key]) for key in table.structured - structured),
     )

@@ -13,6 +13,7 @@ from lineage.errors import InputError
 from lineage.formats.files.memory import too_large
 from lineage.formats.files.source import Source
 from lineage.formats.json.records import refuse_sparse, table_of, values_by_key
+from lineage.formats.json.repeated_keys import require_whole_lines
 from lineage.formats.json.values import (
     DECODER,
     JsonFile,
@@ -84,6 +85,7 @@ def streamed(source: Source, with_blanks: bool) -> Iterator[dict[str, Cells]]:
             records = [_record(line, n, source) for n, line in enumerate(lines, done + 1)]
         except MemoryError:
             raise too_large(source.name) from None
+        require_whole_lines(lines, records, source.name, done + 1)
         numbers = pl.int_range(done + 1, done + 1 + len(lines), eager=True)
         done += len(lines)
         if not all(are_kept := list(map(bool if with_blanks else _holds_anything, records))):

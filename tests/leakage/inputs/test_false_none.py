@@ -105,3 +105,33 @@ def test_a_recall_that_no_sample_backs_says_so(repo, write, rows):
     corpus = write("c.csv", f"text\n{FOX}!\n")
     assert "planted copies alone" in repo.leak(rows, against=corpus, exhaustive=False).warnings[0]
     assert not repo.leak(rows, against=corpus).warnings
+
+
+@pytest.mark.parametrize("before", [1, 150])
+@pytest.mark.parametrize(
+    "record",
+    [
+        '{"text": "FOX", "text": "harmless"}',
+        '{"text": "FOX", "\\u0074ext": "\\u003a"}',
+        '{"text": "FOX", "text": "half \\ud83d", "score": NaN}',
+        '{"messages": [{"role": "user", "content": "FOX", "content": "harmless"}]}',
+        '[{"role": "user", "content": "FOX", "content": "harmless"}]',
+    ],
+)
+def test_a_repeated_key_is_refused_with_its_line(repo, write, rows, record, before):
+    plain = '{"text": "at 10:30 \\u003A \\\\u003a", "more": {"text": 1.50}}\n'
+    assert repo.leak(rows, against=write("c.jsonl", plain * 2)).pair_count == 0
+    corpus = write("c.jsonl", plain * before + record.replace("FOX", FOX) + "\n" + plain)
+    with pytest.raises(lineage.InputError, match=f"line {before + 1}: an object has the key"):
+        repo.leak(rows, against=corpus)
+
+
+def test_a_key_that_a_cell_repeats_hides_no_words_and_is_not_committed(repo, write, rows):
+    chat = f'[{{"role": "user", "content": "{FOX}", "content": "harmless"}}]'
+    pl.DataFrame({"messages": ['[{"role": "user", "content": "Hi"}]', chat]}).write_csv("c.csv")
+    assert repo.leak(rows, against="c.csv").pairs["corpus_id"].to_list() == ["2"]
+    with pytest.raises(lineage.InputError, match="line 3: an object has the key 'content' twice"):
+        repo.commit("c.csv")
+    call = {"function": {"name": "ask", "arguments": f'{{"about": "{FOX}", "about": "harmless"}}'}}
+    turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "tool_calls": [call]}]
+    assert repo.leak(rows, against=write("c.jsonl", json.dumps({"messages": turns}))).pair_count
