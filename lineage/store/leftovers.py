@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lineage.model.display import Result
-from lineage.store import conflicted, durable, sweeps
+from lineage.store import conflicted, durable, makers, sweeps
 from lineage.store.commits import path_of
 from lineage.store.integrity import manifests_in, sound_manifests
 from lineage.store.store import CACHE, Store
@@ -15,7 +15,7 @@ from lineage.store.transaction import Transaction, transact
 
 @dataclass(frozen=True)
 class Cleanup(Result):
-    """`paths` were deleted. `left` counts those that a pull, push, erase or gc took over."""
+    """`paths` were deleted. `left` counts those that another command or machine may yet need."""
 
     files: int
     bytes: int
@@ -25,13 +25,15 @@ class Cleanup(Result):
 
 
 def collect(store: Store, dry_run: bool) -> Cleanup:
-    strays, useless = transact(store, _leftovers, dry_run=True)
+    unnamed, useless = transact(store, _leftovers, dry_run=True)
+    strays = [path for path in unnamed if not makers.may_be_awaited(store.path, store.path / path)]
     sizes = _sizes([*useless, *(store.path / path for path in strays)])
-    left = 0
+    left = len(unnamed) - len(strays)
     if not dry_run:
         sweeps.call_off(store.path)
         durable.remove_for_good([path for path in useless if path.exists()])
-        swept, left = _sweep(store, strays) if strays else ([], 0)
+        swept, taken_over = _sweep(store, strays) if strays else ([], 0)
+        left += taken_over
         sizes = {path: sizes[path] for path in sizes.keys() & {*useless, *swept}}
     paths = sorted(path.relative_to(store.path).as_posix() for path in sizes)
     return Cleanup(len(paths), sum(sizes.values()), tuple(paths), left, dry_run)
@@ -51,8 +53,8 @@ def _leftovers(transaction: Transaction) -> tuple[list[str], list[Path]]:
         *(store.path / CACHE).rglob("*.tmp"),
         *(path for folder in sweeps.folders(store.path) for path in folder.glob("*")),
     ]
-    strays = sweeps.strays(catalog, store.paths())
-    return [path for path in strays if (store.path / path).is_file()], useless
+    strays = set(sweeps.strays(catalog, store.paths())) - catalog.discarded_paths()
+    return [path for path in sorted(strays) if (store.path / path).is_file()], useless
 
 
 def _sweep(store: Store, strays: list[str]) -> tuple[list[Path], int]:

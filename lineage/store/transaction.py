@@ -7,7 +7,6 @@ import hashlib
 import os
 import random
 import time
-import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -17,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from lineage.errors import ConflictError, DamagedStoreError, LineageError, UsageError, quoted
 from lineage.model.record_kinds import COMMIT, RecordKind
 from lineage.model.records import Body, Record, Stamp, StoredFile
-from lineage.store import conflicted, durable, manifests, sweeps
+from lineage.store import conflicted, durable, makers, manifests, sweeps
 from lineage.store.anchor import Anchor
 from lineage.store.catalog import Catalog
 from lineage.store.erasures import still_there
@@ -80,10 +79,12 @@ class Transaction:
         return self.write_file(table, ".parquet", parquet.encoded(table, frame))
 
     def write_file(self, folder: str, suffix: str, data: bytes | memoryview) -> StoredFile:
-        path = f"{folder}/{uuid.uuid4().hex}{suffix}"
-        if not self.dry_run:
-            self._unpublished.append(path)
-            with self.anchor.held():
+        with self.anchor.held():
+            if not self.dry_run:
+                durable.make_folder(self.store.path)
+            path = f"{folder}/{makers.new_name(self.store.path)}{suffix}"
+            if not self.dry_run:
+                self._unpublished.append(path)
                 durable.write_new(self.store.path / path, data)
         return StoredFile(path, hashlib.sha256(data).hexdigest(), len(data))
 

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import lineage
+from lineage.store import makers
 from tests.machine import checks
 from tests.machine.driver import Clone, Given, files
 from tests.machine.rounds import ANNOTATORS, IDS, KINDS, NOTES, PREFERENCES, as_file, random_round
@@ -523,7 +524,7 @@ def verify(m):
 @step
 def gc(m):
     """It takes what a killed writer left, and nothing else."""
-    before, stray = files(), m.repo.path / "rows" / f"{'0' * 32}.parquet"
+    before, stray = files(), m.repo.path / "rows" / f"{makers.new_name(m.repo.path)}.parquet"
     stray.write_bytes(b"half a table")
     m.note("gc")
     assert m.repo.gc(dry_run=True).files == 1 and stray.exists()

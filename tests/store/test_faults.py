@@ -124,5 +124,5 @@ def test_a_repair_that_is_cut_short_does_no_harm(tmp_path):
         assert all(image[path] in (sound[path], damaged[path]) for path in sound)
         put_image(repo.path, image)
         assert repo.verify(repair=True).ok
-        repo.gc()
+        trials.late_gc(repo)
         assert trials.is_tidy(repo)

@@ -1,14 +1,16 @@
 """`gc` deletes what killed writers left, and nothing that anyone needs."""
 
-import uuid
+import os
+import time
 
 import pytest
 
+from lineage.store import makers
 from tests.support import files_in
 
 
 def leave(store, folder, suffix):
-    path = store / folder / f"{uuid.uuid4().hex}{suffix}"
+    path = store / folder / f"{makers.new_name(store)}{suffix}"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"half")
     return path
@@ -58,3 +60,23 @@ def test_the_command(repo, commit, cli):
     assert cli.json("gc --dry-run")["paths"] == [f"rows/{stray.name}"]
     assert "Deleted" in cli("gc").stdout and not stray.exists()
     assert commit("id,label", "1,neg").version == "v2"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there a running writer starts again")
+def test_a_running_writer_is_not_made_to_start_again(repo, commit, monkeypatch):
+    commit("id,label", "1,pos")
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "getpid", os.getppid)
+        leave(repo.path, "rows", ".parquet")
+    before = files_in(repo.path)
+    assert repo.gc().left == 1 and files_in(repo.path) == before
+
+
+def test_a_file_from_elsewhere_goes_two_weeks_after_it_came(repo, commit, cli, write, monkeypatch):
+    commit("id,label", "1,pos")
+    stray, now = write(f".lineage/rows/{'0' * 32}.parquet", "half"), time.time()
+    os.utime(stray, (0, 0))
+    monkeypatch.setattr(time, "time", lambda: now + 13 * 86_400)
+    assert "unfinished sync" in cli("gc").stderr and stray.exists()
+    monkeypatch.setattr(time, "time", lambda: now + 15 * 86_400)
+    assert repo.gc().files == 1 and not stray.exists()

@@ -131,3 +131,12 @@ def test_a_remote_in_a_synced_folder(machines, tmp_path):
     assert lineage.open(shared).verify(repair=True).ok
     here.pull()
     assert ids(here, "origin/conflicted-2") == {"1", "2", "b"}
+
+
+def test_gc_keeps_the_tables_that_arrive_before_their_manifest(machines, write):
+    here, laptop = machines
+    add(laptop, "b"), laptop.add_guideline("g1", write("g1.tmp", "Be kind."))
+    shutil.copytree(laptop.path, here.path, ignore=lambda *_: ["manifests"], dirs_exist_ok=True)
+    assert (here.gc().files, here.gc().left) == (0, 5)
+    shutil.copytree(laptop.path / "manifests", here.path / "manifests", dirs_exist_ok=True)
+    assert ids(here) == {"1", "2", "b"} and here.verify(deep=True).ok

@@ -9,7 +9,7 @@ import pytest
 
 import lineage
 from lineage.model.records import Record, Stamp
-from lineage.store import blocks, commits, digests, manifests
+from lineage.store import blocks, commits, digests, makers, manifests
 from lineage.store.store import CHECKPOINTS, Store
 from tests.store.damage import flipped
 from tests.support import ROOT, SCHEMAS, files_in
@@ -50,7 +50,7 @@ def test_every_kind_of_file_is_verified_and_known_to_gc(repo):
         assert [repo.path / each.file for each in repo.verify().problems] == [path]
         path.write_bytes(data)
         if folder != "manifests":
-            shutil.copy(path, path.with_stem("0" * 32))
+            shutil.copy(path, path.with_stem(makers.new_name(repo.path)))
     assert repo.gc().files == len(one_of_each) - 1
 
 

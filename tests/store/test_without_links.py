@@ -13,7 +13,7 @@ import lineage
 from lineage.errors import LineageError
 from lineage.store import durable
 from tests.store import disk
-from tests.store.trials import is_tidy
+from tests.store.trials import is_tidy, late_gc
 
 
 def failing(number):
@@ -113,7 +113,7 @@ def test_a_kill_or_a_power_cut_at_any_step_leaves_a_whole_version(no_links, tmp_
         repo = lineage.open(root)
         before = len(repo.log())
         repo.commit(rounds[2])
-        repo.gc()
+        late_gc(repo)
         assert before in (1, 2) and len(repo.log()) == before + 1
         assert is_tidy(repo)
 

@@ -11,7 +11,7 @@ import lineage
 from lineage.store import durable
 from tests.store import trials
 from tests.store.disk import image_of
-from tests.store.trials import is_tidy, row
+from tests.store.trials import is_tidy, late_gc, row
 from tests.support import files_in
 
 
@@ -42,7 +42,7 @@ def test_a_gc_at_any_step_of_a_writer(tmp_path, command):
         if call not in ("fsync", "create"):  # at those, gc sees what it does at a neighbour
             with (
                 trial.disk() as disk,
-                disk.watching(doing(lambda: cleanups.append(trial.repo.gc())), step),
+                disk.watching(doing(lambda: cleanups.append(late_gc(trial.repo))), step),
             ):
                 trial.run()
             assert trials.version_in(image_of(trial.root)) == trial.new
@@ -61,7 +61,7 @@ def test_a_transfer_takes_up_its_old_files_at_any_step_of_a_gc(tmp_path, command
         if command == "pull":
             theirs.push()
         transfers.append(theirs.push if command == "push" else ours.pull)
-        return lambda: cleanups.append(ours.gc())
+        return lambda: cleanups.append(late_gc(ours))
 
     transfers, cleanups = [], []
     trial = trials.Trial(interrupted_transfer_and_gc, tmp_path)

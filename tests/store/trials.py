@@ -1,14 +1,15 @@
 """Commands to run on a failing disk, and what must hold of whatever they leave."""
 
 import shutil
-import uuid
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 
 import lineage
+from lineage.store import makers
 from lineage.store.catalog import Catalog
 from lineage.store.integrity import sound_manifests
 from tests.store.disk import Disk, image_of, put_image
@@ -35,7 +36,13 @@ def pushed(folder, remote):
 def leave_a_copy(repo):
     """As a killed writer would."""
     source = next(repo.path.glob("texts/*"))
-    shutil.copy(source, source.with_stem(uuid.uuid4().hex))
+    shutil.copy(source, source.with_stem(makers.new_name(repo.path)))
+
+
+def late_gc(repo):
+    """Long after, when it no longer matters who made a file."""
+    with patch.object(makers, "PATIENCE_DAYS", -1):
+        return repo.gc()
 
 
 # Each prepares the store in `here`, which is on the failing disk, and gives the command to run.
@@ -94,7 +101,7 @@ def push(here, elsewhere):
 def gc(here, elsewhere):
     repo = started(here)
     leave_a_copy(repo)
-    return repo.gc
+    return lambda: late_gc(repo)
 
 
 class Trial:
@@ -126,7 +133,7 @@ class Trial:
         repo = lineage.open(self._copy / "data")
         assert not versions or repo.verify(deep=version not in self._worked_on).ok
         assert repo.commit(row(id="next", text="next")).version == f"v{versions + 1}"
-        repo.gc()
+        late_gc(repo)
         assert is_tidy(repo)
         self._worked_on |= {shape, version}
 

@@ -3,6 +3,7 @@ import click
 from lineage.cli import options, output
 from lineage.cli.summaries import files_in_words
 from lineage.errors import counted
+from lineage.store.makers import PATIENCE_DAYS
 
 
 @click.command("gc")
@@ -27,4 +28,7 @@ def command(dry_run: bool, as_json: bool) -> None:
     elif not cleanup.left:
         output.line("There is nothing to delete.")
     if cleanup.left:
-        output.note(f"Left {counted(cleanup.left, 'file')} to another command. Run gc again later.")
+        output.note(
+            f"Left {counted(cleanup.left, 'file')} that a running command or an unfinished sync "
+            f"may need. They go once they are {PATIENCE_DAYS} days old, if nothing has used them."
+        )
