@@ -1,6 +1,8 @@
 """A file that somebody writes while it is read is refused, since its rows are of no one version."""
 
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -81,3 +83,19 @@ def test_new_permissions_are_no_change(write):
     table, _ = open_table(path, {})
     path.chmod(0o444)
     assert sum(map(len, table.batches())) == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")
+@pytest.mark.parametrize(("mode", "is_whole"), [("w", False), ("r+", True), ("a", True)])
+def test_a_file_whose_writer_has_paused_is_not_committed(repo, write, mode, is_whole):
+    path = write("rows.csv", "")
+    with path.open(mode) as file:
+        print(rows("new", 3), file=file, end="", flush=True)
+        writer = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file)
+    with writer:
+        if is_whole:
+            assert repo.commit(path).rows == 3
+        else:
+            with pytest.raises(lineage.InputError, match=f"being written, by process {writer.pid}"):
+                repo.commit(path)
+    assert repo.commit(path).rows == 3

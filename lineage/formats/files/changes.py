@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +22,11 @@ class Watch:
         self._path, self._name = path.absolute(), name
         self._began = time.time()
         self._marks = self._now()
+        if writer := _writer_of(self._path):
+            raise InputError(
+                f"{name} is still being written, by process {writer}",
+                "Wait until that has finished. To take the file as it is now, use a copy of it.",
+            )
 
     def require_unchanged(self) -> None:
         if changed := self._marks.items() ^ self._now().items():
@@ -44,6 +51,41 @@ class Watch:
             with Path(path).open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").digest()
         return facts.st_size, facts.st_mtime_ns, digest
+
+
+def _writer_of(path: Path) -> str | None:
+    """Another process that may have paused half way through the file. Only Linux tells.
+
+    A spreadsheet keeps a whole file open to read and write, and a service its log to append.
+    """
+    if not _is_open_for_writing(path):
+        return None
+    real = os.path.realpath(path)
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # it has ended, or is another user's
+            for link in (process / "fd").iterdir() if int(process.name) != os.getpid() else ():
+                with suppress(FileNotFoundError):
+                    if str(link.readlink()) == real:
+                        flags = int((process / "fdinfo" / link.name).read_text().split()[3], 8)
+                        if flags & (os.O_WRONLY | os.O_APPEND) == os.O_WRONLY:
+                            return process.name
+    return None
+
+
+def _is_open_for_writing(path: Path) -> bool:
+    """Much quicker than a look at every process."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError), path.open("rb", buffering=0) as file:
+            # The usual signal, should a writer come just now, would end this process.
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+            try:
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+            except BlockingIOError:
+                return True
+    return False
 
 
 def _files_in(folder: str) -> Iterator[str]:
