@@ -58,10 +58,13 @@ def _opened(path: Path, held: ExitStack) -> Checkpoint | None:
         data = file.read()
     except OSError:
         return None
+    if not is_sound(path.name, data):
+        file.close()  # or Windows would not delete it
+        return None
+    # On macOS this path shares the file's offset, which DuckDB, reading by position, never uses.
     # Where there is no /dev/fd, as on Windows, a file that is open cannot be deleted.
     lasting = Path(f"/dev/fd/{file.fileno()}")
-    found = Checkpoint(data, str(lasting if lasting.exists() else path))
-    return found if is_sound(path.name, data) else None
+    return Checkpoint(data, str(lasting if lasting.exists() else path))
 
 
 def is_sound(name: str, data: bytes) -> bool:
