@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from lineage.api.base import Base, Data, StrPath, as_texts
@@ -56,11 +57,14 @@ class Protection(Base):
         The ids and `reason` stay on record for ever.
         """
         from lineage.history.edit.erasure import erase
+        from lineage.sync.rejoining import rejoin_to_erase
 
         names = as_texts(ids)
-        return self._write(
+        notes = [] if dry_run else rejoin_to_erase(self._store, names)
+        erased = self._write(
             lambda t: erase(t, names, reason), message or reason, dry_run, override_lock
         )
+        return replace(erased, warnings=(*erased.warnings, *notes))
 
     def erasures(self) -> list[RecordedErasure]:
         """Who erased which rows, when and why; the oldest first."""

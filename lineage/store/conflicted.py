@@ -2,42 +2,63 @@
 
 Dropbox and its like let two machines each publish the same manifest number, and later rename one
 of the two. Every tool names that copy in its own way, so it is known by its seal.
+
+On a share that has no hard links and lists files late, one machine's manifest can even replace
+another's. Its writer therefore keeps a spare, which is then such a copy.
 """
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from lineage.errors import DamagedStoreError
 from lineage.model.record_kinds import SWITCH
 from lineage.model.records import Record
-from lineage.store import manifests
+from lineage.store import durable, manifests
 from lineage.store.catalog import Catalog
 from lineage.store.manifests import Manifest
 
-PROBLEM = "is a write that a sync tool set aside, and the store lacks it"
+PROBLEM = "is a write that a sync tool or share set aside, and the store lacks it"
 HINT = "`lineage verify --repair` brings it in, with a branch to merge."
-_COPY = re.compile(rf"{manifests.FOLDER}/(?![0-9]+\.json|\.)[^/]*?([0-9]{{8}})[^/]*\.json")
+# Not a manifest itself, nor a writer's or a sync tool's unfinished file.
+_COPY = re.compile(rf"{manifests.FOLDER}/(?![0-9]+\.json$|\.|.*\.tmp$)[^/]*[0-9]{{8}}[^/]*")
+_NUMBER = re.compile(rb'"number": ([0-9]{1,9}),')
 
 
 def copies(
     catalog: Catalog, paths: Iterable[str], read: Callable[[str], bytes]
 ) -> dict[str, Manifest]:
     """By path, those that have records which `catalog` lacks, or that its manifests follow."""
-    found = dict(_decoded(paths, read))
-    if not found:
+    if not (paths := set(filter(_COPY.fullmatch, paths))):
         return {}
+    spares = {_spare(manifests.path_of(m.number), m.seal) for m in catalog.manifests}
+    found = decoded(paths - spares, read)
     followed = {m.previous for m in catalog.manifests} - {m.seal for m in catalog.manifests}
     return {p: m for p, m in found.items() if m.seal in followed or lacked(catalog, m)}
 
 
 def copies_in(catalog: Catalog) -> dict[str, Manifest]:
-    folder = catalog.path / manifests.FOLDER
+    return copies(catalog, paths_in(catalog.path), lambda path: (catalog.path / path).read_bytes())
+
+
+def paths_in(store: Path) -> list[str]:
+    """The files that are named as a copy might be."""
+    folder = store / manifests.FOLDER
     names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
-    paths = (f"{manifests.FOLDER}/{name}" for name in names)
-    return copies(catalog, paths, lambda path: Path(catalog.path, path).read_bytes())
+    return list(filter(_COPY.fullmatch, (f"{manifests.FOLDER}/{name}" for name in names)))
+
+
+def keep_spare(store: Path, path: str, data: bytes) -> None:
+    spare = store / _spare(path, manifests.parts_of(data)[0])
+    with suppress(OSError):  # no reason to fail a write that has happened
+        durable.write_new(spare, data)
+        durable.sync_folder(spare.parent)
+
+
+def _spare(path: str, seal: str) -> str:
+    return f"{path}.{seal[:16]}.spare"
 
 
 def lacked(catalog: Catalog, copy: Manifest) -> list[Record]:
@@ -51,7 +72,11 @@ def require_none(catalog: Catalog) -> None:
         raise DamagedStoreError(f"{path} {PROBLEM}", HINT)
 
 
-def _decoded(paths: Iterable[str], read: Callable[[str], bytes]) -> Iterator[tuple[str, Manifest]]:
-    for name in sorted(filter(None, map(_COPY.fullmatch, paths)), key=lambda name: name[0]):
-        with suppress(FileNotFoundError, DamagedStoreError):
-            yield name[0], manifests.decode(int(name[1]), read(name[0]))
+def decoded(paths: Iterable[str], read: Callable[[str], bytes]) -> dict[str, Manifest]:
+    """Those that are whole manifests."""
+    found = {}
+    for path in sorted(paths):
+        with suppress(FileNotFoundError, IsADirectoryError, DamagedStoreError):
+            if number := _NUMBER.search(data := read(path)):
+                found[path] = manifests.decode(int(number[1]), data)
+    return found

@@ -17,7 +17,7 @@ from lineage.store.permissions import inherit, inherit_in_store
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 _NO_LINKS = _UNSUPPORTED | {errno.EPERM, errno.EACCES, errno.EXDEV, errno.EMLINK}
 # A bid is a whole file that waits for its name. One digit of its own says how it will take it.
-_LINKING, _RENAMING = "0", "1"
+_LINKING, RENAMING = "0", "1"
 _BIDS = 30
 _PAUSE_SECONDS = 0.01
 
@@ -41,18 +41,18 @@ def _write(path: Path, data: bytes | memoryview) -> os.stat_result:
         raise
 
 
-def put_if_absent(path: Path, data: bytes) -> bool:
-    """Make `path` appear whole with `data`; false if another writer got there first."""
+def put_if_absent(path: Path, data: bytes) -> str | None:
+    """Make `path` appear whole with `data`, and say how. None if another writer got there first."""
     for attempt in range(_BIDS):
         bid = _new_bid(path, _LINKING)
         try:
-            is_first = _take(path, bid, data)
+            way = _take(path, bid, data)
         finally:
             remove(bid)
-        if is_first:
+        if way:
             sync_folder(path.parent)
-        if is_first or path.exists():
-            return is_first
+        if way or path.exists():
+            return way
         time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))  # writers deleted each other's bids
     raise LineageError(
         f"{path.parent} has no hard links, and another writer's {_start(path)}*.tmp is in the way",
@@ -60,22 +60,21 @@ def put_if_absent(path: Path, data: bytes) -> bool:
     )
 
 
-def _take(path: Path, bid: Path, data: bytes) -> bool:
+def _take(path: Path, bid: Path, data: bytes) -> str | None:
     written = _write(bid, data)
-    _outbid(path, bid, _RENAMING)  # another machine may have the same share without links
+    _outbid(path, bid, RENAMING)  # another machine may have the same share without links
     try:
         os.link(bid, path)  # unlike a rename, a link never replaces
     except (FileExistsError, FileNotFoundError):
         # Over a network file system, a retried link can collide with itself, and `gc` may then
         # have deleted the bid. A deleted file's number is used again, so the bytes count too.
-        return (
-            path.exists() and os.path.samestat(written, path.stat()) and path.read_bytes() == data
-        )
+        is_own = path.exists() and os.path.samestat(written, path.stat())
+        return _LINKING if is_own and path.read_bytes() == data else None
     except OSError as error:
         if error.errno not in _NO_LINKS:
             raise
-        return _take_by_renaming(path, bid)
-    return True
+        return RENAMING if _take_by_renaming(path, bid) else None
+    return _LINKING
 
 
 def _take_by_renaming(path: Path, unmarked: Path) -> bool:
@@ -84,7 +83,7 @@ def _take_by_renaming(path: Path, unmarked: Path) -> bool:
     Of any two writers, at least one sees the other's bid, and deletes it before looking at `path`.
     So the other either has the name by then, or has nothing left to rename.
     """
-    bid = _new_bid(path, _RENAMING)
+    bid = _new_bid(path, RENAMING)
     try:
         unmarked.rename(bid)
         if bid.name not in os.listdir(path.parent) and bid.exists():  # noqa: PTH208

@@ -9,6 +9,9 @@ from lineage.model.record_kinds import ERASURE, ErasureBody
 from lineage.model.records import Record, StoredFile
 from lineage.store.manifests import is_file_path
 
+UNDELETED = "holds erased content, and has not been deleted"
+WHO_DELETES = "`lineage gc` deletes such files. In a sticky folder, their owner must run it."
+
 
 @dataclass(frozen=True)
 class Erasures:

@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lineage.errors import LineageError
 from lineage.model.display import Result
 from lineage.store import conflicted, durable, makers, sweeps
 from lineage.store.commits import path_of
+from lineage.store.erasures import WHO_DELETES, still_there
 from lineage.store.integrity import manifests_in, sound_manifests
 from lineage.store.store import CACHE, Store
 from lineage.store.transaction import Transaction, transact
@@ -31,6 +33,9 @@ def collect(store: Store, dry_run: bool) -> Cleanup:
     left = len(unnamed) - len(strays)
     if not dry_run:
         sweeps.call_off(store.path)
+        store.guard_against_git()
+        if kept := store.delete_erased(store.catalog()):
+            raise LineageError(still_there(store.path, kept), WHO_DELETES)
         durable.remove_for_good([path for path in useless if path.exists()])
         swept, taken_over = _sweep(store, strays) if strays else ([], 0)
         left += taken_over

@@ -2,14 +2,13 @@
 
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from lineage.errors import UsageError
-from lineage.store import digests, durable, manifests, permissions
+from lineage.store import digests, durable, git, manifests, permissions
 from lineage.store.catalog import Catalog
 
 FOLDER = permissions.STORE_FOLDER
@@ -17,10 +16,6 @@ CACHE = "cache"
 CHECKPOINTS = f"{CACHE}/checkpoints"
 # A file that changes twice within one step of its file system's clock keeps its times.
 _CLOCK_STEP_SECONDS = 2
-_FOR_GIT = {
-    ".gitignore": b"# Share a store with `lineage push`. Erasure cannot reach git's history.\n*\n",
-    ".gitattributes": b"# Other line ends would break the manifests' seals.\n* -text\n",
-}
 
 
 @dataclass(frozen=True)
@@ -75,16 +70,17 @@ class Store:
         outdated = (self.path / CHECKPOINTS / n for n in checkpoints if not n.startswith(era))
         return [*filter(Path.exists, paths), *outdated]
 
+    def delete_erased(self, catalog: Catalog) -> list[str]:
+        """Gives those of the `undeleted` that this user may not delete."""
+        try:
+            durable.remove_for_good(self.undeleted(catalog))
+        except PermissionError:
+            return [path.relative_to(self.path).as_posix() for path in self.undeleted(catalog)]
+        return []
+
     def guard_against_git(self) -> None:
-        """A file that a user has edited stays. One that was cut short is written again."""
-        for name, text in _FOR_GIT.items():
-            with suppress(OSError):  # no reason to fail a write that has happened
-                path = self.path / name
-                found = path.read_bytes() if path.exists() else b""
-                if found != text and text.startswith(found) and self.manifest_count():
-                    durable.remove(path)
-                    durable.write_new(path, text)
-                    durable.sync_folder(self.path)
+        if self.manifest_count():
+            git.guard(self.path)
 
     def clear_cache(self) -> None:
         """Digests hold nothing of a row, and may be the files of anybody who has read the store."""

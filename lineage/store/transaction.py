@@ -19,7 +19,7 @@ from lineage.model.records import Body, Record, Stamp, StoredFile
 from lineage.store import conflicted, durable, makers, manifests, sweeps
 from lineage.store.anchor import Anchor
 from lineage.store.catalog import Catalog
-from lineage.store.erasures import still_there
+from lineage.store.erasures import WHO_DELETES, still_there
 from lineage.store.store import Store
 
 if TYPE_CHECKING:
@@ -149,15 +149,9 @@ class Transaction:
             if self.catalog.manifests and not self.has_published:
                 durable.sync_folder(self.store.path / manifests.FOLDER)
             self.store.guard_against_git()
-            try:
-                durable.remove_for_good(self.store.undeleted(self._newest))
-            except PermissionError:
-                root = self.store.path
-                left = [p.relative_to(root).as_posix() for p in self.store.undeleted(self._newest)]
-                raise LineageError(
-                    f"the work is recorded, but {still_there(root, left)}",
-                    "Whoever owns them, or their folder, can delete them with `lineage gc`.",
-                ) from None
+            if left := self.store.delete_erased(self._newest):
+                problem = f"the work is recorded, but {still_there(self.store.path, left)}"
+                raise LineageError(problem, WHO_DELETES)
 
     def clear_cache(self) -> None:
         if not self.dry_run:
@@ -217,7 +211,10 @@ def put_manifest(store: Path, name: str, data: bytes, tables: Iterable[str] = ()
         durable.sync_folder(folder)
     if name == manifests.path_of(1):
         durable.sync_parents(store)
-    return durable.put_if_absent(store / name, data)
+    way = durable.put_if_absent(store / name, data)
+    if way == durable.RENAMING:
+        conflicted.keep_spare(store, name, data)
+    return bool(way)
 
 
 def checked_name(name: str, what: str) -> str:

@@ -12,11 +12,12 @@ from lineage.history.write.scrubbing import scrub
 from lineage.model.columns import DEPTH, keys_of
 from lineage.model.record_kinds import COMMIT, ERASURE, KINDS, SWITCH, held_in
 from lineage.model.records import Record, StoredFile
+from lineage.store import conflicted, manifests
 from lineage.store.catalog import Catalog
 from lineage.store.integrity import file_problem
 from lineage.store.transaction import Transaction
 from lineage.sync import remotes
-from lineage.sync.remote_store import RemoteStore, lacking, total_bytes, transfer
+from lineage.sync.remote_store import RemoteStore, lacking, rejoin_hint, total_bytes, transfer
 from lineage.sync.reused_ids import require_same_rows
 
 
@@ -50,7 +51,7 @@ def fetch(transaction: Transaction, there: RemoteStore) -> Fetched:
         len(files),
         total_bytes(files),
         erased,
-        tuple(_clashes(catalog, there, records)),
+        (*_clashes(catalog, there, records), *_set_aside(there)),
     )
     if transaction.dry_run:
         return fetched
@@ -124,6 +125,12 @@ def _edited_apart(after: Catalog, *sides: Sequence[Record]) -> list[str]:
     )
     lost = f"Erased too: the text that one side had meanwhile given {listed(ids, len(ids))}."
     return [lost] if len(ids) else []
+
+
+def _set_aside(there: RemoteStore) -> Iterator[str]:
+    paths = (f"{manifests.FOLDER}/{name}" for name in there.storage.names(manifests.FOLDER))
+    for path in conflicted.copies(there.catalog, paths, there.storage.read):
+        yield f"{path} of {there.remote.name} {conflicted.PROBLEM}. {rejoin_hint(there.remote)}"
 
 
 def _clashes(catalog: Catalog, there: RemoteStore, arrived: Sequence[Record]) -> Iterator[str]:

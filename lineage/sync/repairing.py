@@ -13,11 +13,12 @@ from lineage.model.record_kinds import COMMIT
 from lineage.model.records import StoredFile
 from lineage.store import conflicted, manifests, sweeps
 from lineage.store.catalog import Catalog
+from lineage.store.erasures import UNDELETED
 from lineage.store.integrity import FileProblem, check_manifests, manifests_in, sound_manifests
 from lineage.store.store import Store
 from lineage.sync import remotes
 from lineage.sync.rebuilding import rebuilt, salvaged
-from lineage.sync.rejoining import rejoin
+from lineage.sync.rejoining import merge_hint, rejoin
 from lineage.sync.remote_store import RemoteStore, manifests_of, rejoin_hint, transfer
 from lineage.sync.storage import Folder, Storage, delete_erased, storage_of
 
@@ -127,6 +128,8 @@ class _Repair:
 
 def repair(store: Store, remote: str | None, deep: bool, dry_run: bool) -> Verification:
     """Mend `store`: bring in what a sync tool set aside, and then restore its files."""
+    if not dry_run:
+        store.guard_against_git()
     try:
         copies, branches = rejoin(store, dry_run)
     except (DamagedStoreError, manifests.NewerFormatError) as error:
@@ -138,7 +141,7 @@ def repair(store: Store, remote: str | None, deep: bool, dry_run: bool) -> Verif
         found = replace(verify(store, deep), repaired=tuple(copies), dry_run=True)
         return replace(found, notes=tuple(f"It would make the branch {b}." for b in branches))
     result = _restored(store, remote, deep, dry_run)
-    notes = (f"One side's versions are on a new branch: `lineage merge {b}`." for b in branches)
+    notes = map(merge_hint, branches)
     return replace(result, repaired=(*copies, *result.repaired), notes=(*notes, *result.notes))
 
 
@@ -156,7 +159,10 @@ def _restored(store: Store, remote: str | None, deep: bool, dry_run: bool) -> Ve
         failures.clear()
         return _Source(there.catalog, there.storage)
 
-    if (found := verify(store, deep)).ok:
+    if (found := verify(store, deep)).undeleted and not dry_run:
+        store.delete_erased(store.catalog())
+        found = verify(store, deep)
+    if len(found.problems) == len(found.undeleted):
         if remote:  # a mistyped name should not wait for the day that it is needed
             remotes.named_or_at(store.catalog(), remote)
         return replace(found, dry_run=dry_run)
@@ -195,7 +201,7 @@ def _erased_content(storage: Storage, catalog: Catalog, dry_run: bool) -> list[F
     left = storage.undeleted(catalog) if dry_run else delete_erased(storage, catalog)
     strays = set(sweeps.strays(catalog, storage.sizes())) - set(left)
     return [
-        *(FileProblem(path, "holds erased content, and has not been deleted") for path in left),
+        *(FileProblem(path, UNDELETED) for path in left),
         *(
             FileProblem(path, "belongs to no version, and may hold erased content")
             for path in tainted(strays, storage.read, catalog.erased_ids)

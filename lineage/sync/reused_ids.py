@@ -1,4 +1,4 @@
-"""Stopping a pull before an erasure takes another row that was committed under the same id.
+"""Stopping a pull or repair before an erasure takes another row that has the same id.
 
 An erasure names ids, and keeps only hashes of their texts. So the side that still holds the texts
 must show that each is one that the erasing side had, or an edit of one.
@@ -23,7 +23,7 @@ from lineage.sync.remote_store import RemoteStore
 
 # The share of its characters that an edit may change, and the least that it may leave standing.
 _MOST_CHANGED, _SHORTEST_PART = 0.4, 12
-_TEXTS = {"id": pl.String, "text_hash": pl.Binary, "text": pl.String}
+_TEXTS = {"id": pl.String, "text_hash": pl.Binary, "text": pl.String, "file": pl.String}
 
 _Read = Callable[[StoredFile], bytes]
 
@@ -33,13 +33,13 @@ def require_same_rows(catalog: Catalog, there: RemoteStore) -> None:
     shared = Timeline(
         [c for id, c in catalog.all_commits.items() if id in there.catalog.all_commits]
     )
-    if ids := _other_rows(shared, catalog, read, there.catalog, there.read):
+    if ids := sorted(other_rows(shared, catalog, read, there.catalog, there.read)):
         raise ConflictError(
             f"{remote.name} has erased {listed(ids, len(ids))}, but the text that you hold under "
             "that id may be another row's, so nothing was pulled",
             f"{_way_out(ids)}, and pull again.",
         )
-    if ids := _other_rows(shared, there.catalog, there.read, catalog, read):
+    if ids := sorted(other_rows(shared, there.catalog, there.read, catalog, read)):
         raise ConflictError(
             f"you have erased {listed(ids, len(ids))}, but the text that {remote.name} holds under "
             "that id may be another row's, so nothing was pulled",
@@ -55,13 +55,21 @@ def _way_out(ids: Sequence[str]) -> str:
     )
 
 
-def _other_rows(
-    shared: Timeline, holder: Catalog, read: _Read, eraser: Catalog, read_erased: _Read
-) -> list[str]:
-    """The ids under which `holder` has a text that the other side never had, nor one like it."""
+def other_rows(
+    shared: Timeline,
+    holder: Catalog,
+    read: _Read,
+    eraser: Catalog,
+    read_erased: _Read,
+    originals_may_be_gone: bool = False,
+) -> dict[str, str]:
+    """By erased id, a file of `holder` with a text that `eraser` never had, nor one like it.
+
+    Where the two share a folder, the erasure may have deleted the texts to compare with.
+    """
     ids = pl.Series("id", sorted(eraser.erased_ids - holder.erased_ids), dtype=pl.String)
     if ids.is_empty() or (new := _texts(_apart(holder, eraser), read, ids)).is_empty():
-        return []
+        return {}
     lines = shared.lines("rows", new["id"].unique(), columns=("id", "text_hash"))
     erased = [lines.drop(DEPTH)] + [
         among(_table(read_erased, file, ["id", "text_hash"]), ids)
@@ -71,16 +79,19 @@ def _other_rows(
     seen = new.join(pl.concat(erased), on=["id", "text_hash"], how="semi")
     unseen = new.join(seen, on=["id", "text_hash"], how="anti")
     places = among(lines, unseen["id"])[DEPTH].unique()
-    older = _texts((holder.all_commits[shared.commits[n - 1].id] for n in places), read, ids)
+    commits = [holder.all_commits[shared.commits[n - 1].id] for n in places]
+    if originals_may_be_gone:
+        commits = [
+            c for c in commits if all((c.folder / f.path).exists() for f in c.files("texts"))
+        ]
+    older = _texts(commits, read, ids)
     originals = pl.concat([seen, older]).group_by("id").agg(originals="text")
-    pairs = unseen.join(originals, on="id", how="left").select("id", "text", "originals")
-    return sorted(
-        {
-            id
-            for id, text, known in pairs.iter_rows()
-            if not any(_is_edit(text, k) for k in known or ())
-        }
-    )
+    pairs = unseen.join(originals, on="id", how="left").select("id", "file", "text", "originals")
+    return {
+        id: file
+        for id, file, text, known in pairs.iter_rows()
+        if not any(_is_edit(text, k) for k in known or ())
+    }
 
 
 def _apart(one: Catalog, other: Catalog) -> list[Commit]:
@@ -95,7 +106,8 @@ def _texts(commits: Iterable[Commit], read: _Read, ids: pl.Series) -> pl.DataFra
         for file in commit.files("texts") if keys else ():
             texts = conform(among(_table(read, file), ids), "texts", keys)
             whole = pl.concat_str(keys, separator="\n", ignore_nulls=True)
-            found.append(texts.select("id", text_hashes(texts, keys), text=whole))
+            hashes = text_hashes(texts, keys)
+            found.append(texts.select("id", hashes, text=whole, file=pl.lit(file.path)))
     return pl.concat(found).filter(pl.col("text_hash") != NO_TEXT).unique(["id", "text_hash"])
 
 

@@ -35,6 +35,26 @@ def test_git_leaves_a_store_out_and_does_not_change_it(repo, commit, git, is_old
     assert lineage.open("copy").verify(deep=True).ok
 
 
+def test_an_old_store_that_git_tracks_stays_whole_there(repo, commit, git):
+    commit("id,text,label", "1,one,pos", "2,two,neg")
+    for path in repo.path.glob(".git*"):
+        path.unlink()
+    git("init", "-q"), git("add", "-A")
+    assert "git" in repo.erase("2", reason="asked").warnings[0]
+    commit("id,text,label", "3,three,pos")
+    git("add", "-A"), git("commit", "-qm", "all"), git("clone", "-q", ".", "copy")
+    found = lineage.open("copy").verify(deep=True)
+    assert found.ok and found.versions == 3
+
+
+@pytest.mark.parametrize("command", ["gc", "verify --repair"])
+def test_upkeep_guards_an_old_store_too(repo, commit, cli, command):
+    commit("id,label", "1,pos")
+    (repo.path / ".gitignore").unlink()
+    cli(command)
+    assert (repo.path / ".gitignore").read_text().endswith("\n*\n")
+
+
 def test_a_users_own_gitignore_stays(repo, commit):
     commit("id,label", "1,pos")
     (repo.path / ".gitignore").write_text("cache/\n")

@@ -37,7 +37,11 @@ def ids(repo, version="HEAD"):
 
 
 @pytest.mark.parametrize(
-    "name", [DROPBOX, "{}-LAPTOP.json", "{} 2.json", "{}.sync-conflict-20250314-ABC.json"]
+    "name",
+    [
+        *(DROPBOX, "{}-LAPTOP.json", "{} 2.json", "{}.sync-conflict-20250314-ABC.json"),
+        *("{}.json.conflict1", "{}.json.~1~", "Copy 20250314 of {}.json"),
+    ],
 )
 def test_the_losing_commit_is_noticed_kept_and_offered(machines, cli, name):
     here, laptop = machines
@@ -98,7 +102,7 @@ def test_an_erasure_on_either_side_holds_for_both(machines, eraser):
     here, laptop = machines
     add(machines[1 - eraser], "2", "Secret street 2")
     machines[eraser].erase("2", reason="asked")
-    sync(laptop.path, here.path)
+    sync(laptop.path, here.path)  # which also brings back the old text, to compare the edit with
     assert here.verify(repair=True, deep=True).ok
     assert not any("Secret" in str(pl.read_parquet(p).rows()) for p in here.path.glob("texts/*"))
     assert ids(here) == {"1"}
@@ -116,6 +120,7 @@ def test_other_files_among_the_manifests_are_no_conflict(machines):
     folder = machines[0].path / "manifests"
     shutil.copy(folder / "00000001.json", folder / "00000001 (1).json")
     (folder / "notes.json").write_text("{}")
+    (folder / "00000001.json.txt").write_text('"number": 1,')
     assert machines[0].verify().ok and add(machines[0], "a").version == "v2"
 
 
@@ -128,6 +133,7 @@ def test_a_remote_in_a_synced_folder(machines, tmp_path):
     assert not here.verify(repair_remote=True).ok
     with pytest.raises(lineage.RemoteError, match="set aside"):
         here.push()
+    assert "set aside" in here.pull().warnings[0]
     assert lineage.open(shared).verify(repair=True).ok
     here.pull()
     assert ids(here, "origin/conflicted-2") == {"1", "2", "b"}
@@ -140,3 +146,37 @@ def test_gc_keeps_the_tables_that_arrive_before_their_manifest(machines, write):
     assert (here.gc().files, here.gc().left) == (0, 5)
     shutil.copytree(laptop.path / "manifests", here.path / "manifests", dirs_exist_ok=True)
     assert ids(here) == {"1", "2", "b"} and here.verify(deep=True).ok
+
+
+@pytest.mark.parametrize("eraser", [0, 1])
+def test_another_row_under_an_erased_id_waits_for_a_decision(machines, cli, eraser):
+    here, laptop = machines
+    holder, old = machines[1 - eraser], next(here.path.glob("texts/*"))
+    holder.tag("before"), holder.branch("idea")
+    add(holder, "2", "Quite another customer"), add(holder, "b")
+    machines[eraser].erase("2", reason="asked")
+    sync(laptop.path, here.path)
+    old.unlink()
+    before = files_in(here.path)
+    error = cli("verify --repair", code=4).stderr
+    (path,) = (path for path in here.path.glob("texts/*") if str(path) in error)
+    assert pl.read_parquet(path)["text"].item() == "Quite another customer"
+    assert "lineage erase 2 " in error and "verify --repair" in cli("tag t", code=1).stderr
+    assert files_in(here.path) == before
+
+    assert "merge conflicted-2" in cli("erase 2 --reason asked --yes").stderr
+    here.merge("conflicted-2")
+    assert ids(here) == {"1", "b"} and not path.exists() and here.verify(deep=True).ok
+
+
+@pytest.mark.parametrize(("one", "other"), [("a", "x"), ("abc", "xy"), ("a", "xyz")])
+def test_a_tool_may_rename_both_sides(machines, one, other):
+    here, laptop = machines
+    [add(here, id) for id in one], [add(laptop, id) for id in other]
+    sync(laptop.path, here.path, "{}.json.conflict2")
+    for copy in here.path.glob("manifests/*.conflict2"):
+        copy.with_suffix("").rename(copy.with_suffix(".conflict1"))
+    assert not here.verify().ok and here.verify(repair=True).ok
+    for branch in here.branches():
+        here.merge(branch.name)
+    assert ids(here) == {*"12", *one, *other} and here.verify(deep=True).ok

@@ -3,6 +3,7 @@
 import errno
 import os
 import random
+import shutil
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ import lineage
 from lineage.errors import LineageError
 from lineage.store import durable
 from tests.store import disk
-from tests.store.trials import is_tidy, late_gc
+from tests.store.trials import is_tidy, late_gc, row
 
 
 def failing(number):
@@ -150,3 +151,20 @@ def test_a_share_need_not_sync_its_folders(repo, commit, monkeypatch):
     monkeypatch.setattr(os, "fsync", fsync)
     commit("id,label", "1,pos")
     assert repo.verify().ok
+
+
+@pytest.mark.parametrize("later", ["", "c"])
+def test_a_write_that_a_machine_with_an_old_listing_replaces_is_kept(
+    no_links, repo, commit, tmp_path, later
+):
+    commit("id,label", "1,pos")
+    shutil.copytree(repo.path, tmp_path / "view/.lineage")
+    for id in f"a{later}":
+        commit("id,label", f"{id},pos")
+    lineage.open("view").commit(row(id="b", label="pos"))
+    shutil.copytree(tmp_path / "view/.lineage", repo.path, dirs_exist_ok=True)
+    with pytest.raises(LineageError, match="set aside"):
+        repo.gc()
+    assert not repo.verify().ok and repo.verify(repair=True).ok
+    repo.merge("conflicted-2")
+    assert set(repo.read()["id"]) == {*"1ab", *later} and repo.verify(deep=True).ok

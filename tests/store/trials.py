@@ -131,7 +131,9 @@ class Trial:
             return
         put_image(self._copy, image)
         repo = lineage.open(self._copy / "data")
-        assert not versions or repo.verify(deep=version not in self._worked_on).ok
+        if versions:
+            found = repo.verify(deep=version not in self._worked_on)
+            assert tuple(each.file for each in found.problems) == found.undeleted
         assert repo.commit(row(id="next", text="next")).version == f"v{versions + 1}"
         late_gc(repo)
         assert is_tidy(repo)
@@ -147,7 +149,8 @@ class Trial:
 
 def is_tidy(repo):
     verified = repo.verify()
-    is_whole = verified.ok and verified.files == len(files_in(repo.path))
+    files = [path for path in files_in(repo.path) if path.suffix != ".spare"]
+    is_whole = verified.ok and verified.files == len(files)
     return is_whole and not list(repo.path.glob("[!.]*.*"))
 
 

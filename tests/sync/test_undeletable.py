@@ -55,12 +55,18 @@ def test_a_killed_pushs_copy_of_an_erased_text_is_reported(team):
     assert first.verify(repair_remote=True).ok
 
 
-def test_an_erasure_says_what_it_could_not_delete(team, others_files):
+def test_an_erasure_says_what_it_could_not_delete(team, others_files, cli):
     first, _, _ = team
     others_files.update(first.path.glob("texts/*"))
     with pytest.raises(lineage.LineageError, match=r"erased content.*texts/"):
         first.erase("2", reason="asked")
-    assert first.verify().undeleted
+    for command in ("verify", "verify --repair"):
+        assert "erased content" in cli([*command.split(), "--store", first.path], code=3).stdout
+    with pytest.raises(lineage.LineageError, match="would not delete 1 file with erased content"):
+        first.gc()
+    others_files.clear()
+    assert first.verify(repair=True, dry_run=True).undeleted
+    assert first.verify(repair=True).ok
 
 
 def test_another_readers_digests_do_not_stop_an_erasure(team, write, others_files):

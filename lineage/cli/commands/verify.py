@@ -35,9 +35,6 @@ def command(remote: str | None, as_json: bool, **given: Any) -> None:
             checked = f"{counted(result.versions, 'version')}, {counted(result.files, 'file')}"
             deep = ", every hash recomputed" if result.deep else ""
             output.line(f"The {subject} is sound: {checked}{deep}.")
-    if result.undeleted:
-        left = f"An erasure was cut short, and left {counted(len(result.undeleted), 'old file')}"
-        output.warnings([f"{left} with erased content. `lineage gc` deletes them."])
     if not result.ok:
         hint = "Run it without --dry-run." if result.dry_run and result.repaired else None
         output.error(f"the {subject} is damaged", hint)

@@ -18,6 +18,7 @@ from lineage.model.frames import is_among
 from lineage.model.hashing import NO_TEXT
 from lineage.model.kinds.base import kind_of
 from lineage.model.records import Record
+from lineage.store import git
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction, checked_text
@@ -67,7 +68,7 @@ def erase(transaction: Transaction, names: Sequence[str], reason: str | None) ->
         versions=tuple(_versions_having(everywhere, lines)),
         models=tuple(models_using(catalog, ids)),
         files=len(erasure.body["rewritten"] + erasure.body["discarded"]) if erasure else 0,
-        warnings=(*copies(catalog, ids), *_own_classes(everywhere, ids)),
+        warnings=(*copies(catalog, ids), *_own_classes(everywhere, ids), *_in_git(catalog)),
         dry_run=transaction.dry_run,
     )
     # Before, so that no kill leaves it behind; after, for what was cached meanwhile.
@@ -142,6 +143,11 @@ def _own_classes(everywhere: Timeline, ids: pl.Series) -> Iterator[str]:
             "other row has. If that is personal, export the dataset and commit it to a new store, "
             "after `lineage init --kind text`."
         )
+
+
+def _in_git(catalog: Catalog) -> Iterator[str]:
+    if git.is_tracked(catalog.path):
+        yield "This store is kept in git, whose history holds what is erased until you rewrite it."
 
 
 def copies(catalog: Catalog, ids: pl.Series) -> Iterator[str]:

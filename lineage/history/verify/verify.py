@@ -12,6 +12,7 @@ from lineage.model.records import CommitBody
 from lineage.store import conflicted, durable, manifests
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
+from lineage.store.erasures import UNDELETED, WHO_DELETES
 from lineage.store.integrity import FileProblem, check_files
 from lineage.store.store import CHECKPOINTS, Store
 
@@ -20,7 +21,7 @@ from lineage.store.store import CHECKPOINTS, Store
 class Verification(Result):
     """What `verify` found. `versions` is 0 where damage kept them from being read.
 
-    `undeleted` are files that an interrupted erasure replaced and did not get to delete.
+    `undeleted` are files that an erasure replaced and did not delete. Each is a problem too.
     `problems` are those that a repair has left, and `notes` say what to do about them. They also
     name any damaged checkpoint.
     """
@@ -63,10 +64,12 @@ def _verification(store: Store, deep: bool) -> Verification:
             problems = [FileProblem(manifests.FOLDER, error.message)]
         except (LookupError, TypeError, ValueError, AttributeError):
             problems = [FileProblem(manifests.FOLDER, "holds a record that is not well formed")]
-    is_split = any(each.problem == conflicted.PROBLEM for each in problems)
-    hint = (
-        conflicted.HINT if is_split else "`lineage verify --repair` restores files from a remote."
-    )
+    hint = "`lineage verify --repair` restores files from a remote."
+    if any(each.problem == conflicted.PROBLEM for each in problems):
+        hint = conflicted.HINT
+    elif not problems:
+        hint = WHO_DELETES
+    problems += (FileProblem(path, UNDELETED) for path in undeleted)
     return Verification(
         ok=not problems,
         deep=deep,

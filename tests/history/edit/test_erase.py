@@ -182,7 +182,7 @@ def test_stopped_dead_at_any_step_it_is_all_or_nothing(repo, commit, tmp_path, m
         assert len(copy.erasures()) == verified.versions - 1
         copy.erase("2", reason="on request")
         assert secrets_in(copy.path) == set()
-    assert set(outcomes) == {(True, 1, False), (True, 2, True), (True, 2, False)}
+    assert set(outcomes) == {(True, 1, False), (False, 2, True), (True, 2, False)}
 
 
 def test_a_commit_that_an_erasure_overtakes_starts_again(history, commit, monkeypatch):
