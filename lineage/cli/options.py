@@ -40,8 +40,13 @@ def repository() -> "Repository":
 
 def opened(part: "type[Part]") -> "Part":
     """That store with only a part of the API, which is quicker to import."""
-    meta = click.get_current_context().meta
-    return part(meta.get("lineage.store"), author=meta.get("lineage.author"))
+    from lineage.cli.set_aside import warning_after
+
+    ctx = click.get_current_context()
+    found = part(ctx.meta.get("lineage.store"), author=ctx.meta.get("lineage.author"))
+    if "lineage.opened" not in ctx.meta and ctx.info_name not in ("status", "verify"):
+        ctx.meta["lineage.opened"] = ctx.with_resource(warning_after(found.path))
+    return found
 
 
 def comma_separated(

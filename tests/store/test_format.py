@@ -8,7 +8,7 @@ import pytest
 
 import lineage
 from lineage.model import kind_registry, record_kinds
-from lineage.store import parquet
+from lineage.store import makers, parquet
 from tests.support import ROOT, SCHEMAS, check_schema
 
 FROZEN = sorted((ROOT / "tests/frozen").glob("format-?"))
@@ -58,7 +58,7 @@ def test_a_frozen_store_opens_whole_and_takes_a_commit(frozen, tmp_path, write):
     for folder in (
         each for each in repo.path.glob("*/") if each.name not in ("manifests", "cache")
     ):
-        (left := folder / ("a" * 32 + ".parquet")).touch()
+        (left := folder / f"{makers.new_name(repo.path)}.parquet").touch()
         repo.gc()
         assert not left.exists()
     for version, known in expected["versions"].items():

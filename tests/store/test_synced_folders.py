@@ -51,13 +51,15 @@ def test_the_losing_commit_is_noticed_kept_and_offered(machines, cli, name):
     assert name.format("00000002") in cli("verify --deep", code=3).stdout
     assert here.status().steps[0].command == "lineage verify --repair"
     for command in ("gc", "erase 1 --reason asked --yes", "tag t"):
-        assert "verify --repair" in cli(command, code=1).stderr
+        assert cli(command, code=1).stderr.count("verify --repair") == 1
+    for command in ("log", "export -o -"):
+        assert "set aside" in cli(command).stderr
     cli("verify --repair --dry-run", code=3)
     assert files_in(here.path) == before
 
     assert "lineage merge conflicted-2" in cli("verify --repair").output
     assert here.gc().files == 0 and ids(here) == {"1", "2", "a"}
-    cli("merge conflicted-2")
+    assert not cli("merge conflicted-2").stderr
     assert ids(here) == {"1", "2", "a", "b"} and here.verify(deep=True).ok
 
 
