@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-import polars as pl
-
 from lineage.errors import (
     ConflictError,
     InputError,
@@ -90,10 +88,13 @@ def try_commit(transaction: Transaction, committing: Committing) -> Trial:
 
 def _start_of(table: Table) -> tuple[tuple[str | None, ...], ...]:
     for batch in (batch for batch in table.batches() if batch.height):
-        cells = pl.col(list(table.columns))
-        cut = pl.when(cells.str.len_chars() > _CHARACTERS).then(cells.str.head(_CHARACTERS) + "…")
-        return tuple(batch.head(_ROWS).select(cut.otherwise(cells)).rows())
+        rows = batch.head(_ROWS).select(list(table.columns)).rows()
+        return tuple(tuple(map(_cut, row)) for row in rows)
     return ()
+
+
+def _cut(cell: str | None) -> str | None:
+    return f"{cell[:_CHARACTERS]}…" if cell and len(cell) > _CHARACTERS else cell
 
 
 def _tasks_of(roles: Roles, known: Known) -> tuple[Task, ...]:

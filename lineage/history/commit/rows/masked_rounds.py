@@ -25,6 +25,7 @@ from lineage.model.columns import DEPTH, LINE, Task, column_key, keys_of
 from lineage.model.frames import aligned, among
 from lineage.model.kinds.text import words_in
 from lineage.model.tables import TableName
+from lineage.model.wide import by_column
 
 _BUILT_IN_MASK = rf"\[(?:{'|'.join(BUILT_IN)})\]"
 
@@ -80,13 +81,12 @@ class Masks:
 
     def unmasked(self, table: TableName, given: pl.DataFrame) -> pl.DataFrame:
         """Replace each masked cell of `given` with the stored cell."""
-        for key in given.columns[1:] if self.timeline.commits else ():
-            if not given[key].count():
+        filled = [c for c in given.get_columns()[1:] if self.timeline.commits and c.count()]
+        for is_suspect in by_column(filled, lambda cells: cells.str.contains(self.trace)):
+            if not is_suspect.any():
                 continue
-            lines = given.select("id", shown=key).with_row_index("line")
-            lines = lines.filter(pl.col("shown").str.contains(self.trace))
-            if lines.is_empty():
-                continue
+            key = is_suspect.name
+            lines = given.select("id", shown=key).with_row_index("line").filter(is_suspect)
             stored = aligned(lines["id"], self.timeline.cells(table, lines["id"], [key]))[key]
             lines = lines.with_columns(stored=stored).filter(pl.col("shown").ne_missing(stored))
             exported = self.exported(table, key, lines["id"])
