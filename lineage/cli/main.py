@@ -17,6 +17,7 @@ from lineage.cli import interrupt, options, output, progress
 from lineage.cli.contents import COMMANDS, OTHER_NAMES, SECTIONS, example_of
 from lineage.errors import ConflictError, LineageError, LockedError, UsageError
 from lineage.formats.arrow.no_pandas import hide_pandas
+from lineage.formats.files.memory import spare_address_space
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -122,6 +123,7 @@ def lineage() -> None:
 
 def run() -> None:
     interrupt.watch()
+    spare_address_space()
     hide_pandas()
     if not os.environ.get("LINEAGE_DEBUG"):
         # After a failure, a library's half-made objects fail again as they are collected.

@@ -3,6 +3,8 @@
 import gzip
 import json
 import math
+import subprocess
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -148,6 +150,20 @@ def test_rows_past_the_free_memory(repo, write, refused, monkeypatch):
         assert "a.csv is too large for the memory" in refused(rows)
     repo.commit(rows)
     assert 0 < memory.free_bytes() < math.inf
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the address space")
+def test_arrow_leaves_a_limited_address_space_free():
+    script = """if True:
+        import resource
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 40, resource.getrlimit(resource.RLIMIT_AS)[1]))
+        from lineage.formats.files.memory import spare_address_space
+        spare_address_space()
+        import psutil, pyarrow
+        before = psutil.Process().memory_info().vms
+        pyarrow.allocate_buffer(1_000_000)
+        print(psutil.Process().memory_info().vms - before)"""
+    assert int(subprocess.check_output([sys.executable, "-c", script])) < 300_000_000
 
 
 def test_nesting_has_one_limit_in_every_format(repo, write, refused):

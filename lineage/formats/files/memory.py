@@ -1,6 +1,7 @@
 """Refusing a file that memory cannot hold, before a library aborts for the lack of it."""
 
 import math
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -25,10 +26,19 @@ def free_bytes() -> float:
     free: list[float] = [
         machine,
         _figure(container / "memory.max", "") - _figure(container / "memory.stat", "anon"),
-        _figure(Path("/proc/self/limits"), "Max address space")
-        - 1024 * _figure(Path("/proc/self/status"), "VmSize:"),
+        _address_space() - 1024 * _figure(Path("/proc/self/status"), "VmSize:"),
     ]
     return min(each for each in free if not math.isnan(each))
+
+
+def spare_address_space() -> None:
+    """Before Arrow loads: it reserves a gigabyte at a time, which `ulimit -v` counts as used."""
+    if not math.isnan(_address_space()):
+        os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")  # in KiB
+
+
+def _address_space() -> float:
+    return _figure(Path("/proc/self/limits"), "Max address space")
 
 
 def _figure(file: Path, label: str) -> float:
