@@ -22,6 +22,7 @@ from lineage.history.query.transforms import Batches, Transform, each_batch
 from lineage.history.query.verdicts import as_verdicts
 from lineage.history.read.assembly import assembled
 from lineage.history.read.timeline import Timeline
+from lineage.model import progress
 from lineage.model.cell_words import cells_in_words
 from lineage.model.columns import Column, Task, column_key, keys_of
 from lineage.model.kinds.base import classes_in_order, kind_of
@@ -104,7 +105,15 @@ def rows_of(
     """Yield a version's rows in one batch or more. `where` is SQL on the `dataset` view."""
     if where is not None:
         ids = selected_ids(catalog, commit, Selection(where=where, ids=ids))
-    return assembled(Timeline.at(catalog, commit), columns, typed, ids)
+    return _reported(assembled(Timeline.at(catalog, commit), columns, typed, ids), commit.body.rows)
+
+
+def _reported(batches: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+    yield next(batches)  # only the columns, which may be all that is wanted
+    with progress.step("Reading rows", rows) as advance:
+        for batch in batches:
+            yield batch
+            advance(batch.height)
 
 
 def structured_names(columns: Sequence[Column]) -> list[str]:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from lineage.history.read.parts import parts
 from lineage.history.read.timeline import Timeline, reading_store, scan_of
-from lineage.model import progress
 from lineage.model.columns import DEPTH, LINE, Column
 from lineage.model.id_index import IdIndex, Places
 from lineage.model.tables import TableName, frame_schema
@@ -22,6 +21,8 @@ _BATCH_ROWS = 32_768
 _IDS_AT_ONCE = 131_072
 # At worst each share has cells in every file, so their number is fixed rather than their size.
 _SHARES = 16
+_STORED_BYTES_A_SHARE = 128_000_000
+_ROWS_A_SHARE = 1_000_000
 _TYPES = {"text": pl.String, "integer": pl.Int64, "float": pl.Float64}
 _NO_LINE = -1
 
@@ -33,18 +34,24 @@ def assembled(
     types = {c.name: _TYPES[c.value_type if typed else "text"] for c in columns}
     schema = pl.Schema({"id": pl.String, **types})
     yield pl.DataFrame(schema=schema)
-    with progress.step("Reading rows", timeline.head.rows) as advance, reading_store():
+    with reading_store():
         rows = _Rows(timeline)
         order = rows.in_order(wanted)
         sources = list(_sources(timeline, columns, rows, order))
         ids = rows.ids
         del rows  # with its index
-        size = _BATCH_ROWS * (1 + len(order) // (_SHARES * _BATCH_ROWS))
+        size = _BATCH_ROWS * (1 + len(order) // (_shares(sources, len(order)) * _BATCH_ROWS))
         for start in range(0, len(order), size):
             own = ids.gather(order[start : start + size])
-            for batch in _share(own, sources, schema, start).iter_slices(_BATCH_ROWS):
-                yield batch
-                advance(batch.height)
+            yield from _share(own, sources, schema, start).iter_slices(_BATCH_ROWS)
+
+
+def _shares(sources: Sequence["_LastLines"], rows: int) -> int:
+    """Where lines are scattered, every share reads whole files, so there are as few as fit."""
+    if not any(source.is_scattered() for source in sources):
+        return _SHARES
+    stored = sum(source.stored_bytes for source in sources)
+    return min(_SHARES, 1 + max(stored // _STORED_BYTES_A_SHARE, rows // _ROWS_A_SHARE))
 
 
 def _share(
@@ -131,6 +138,12 @@ class _LastLines:
                 count, of_task_so_far = count + batch.height, of_task_so_far + len(lines)
             self._starts.append(count)
         self._lines = last[order]
+        self.stored_bytes = sum(file.bytes for c in timeline.commits for file in c.files(table))
+
+    def is_scattered(self) -> bool:
+        """Whether many rows' lines lie far from those of the rows before them."""
+        leaps = np.count_nonzero(np.abs(np.diff(self._lines)) > _BATCH_ROWS)
+        return bool(leaps > len(self._lines) / 8)
 
     def cells(self, start: int, size: int) -> pl.DataFrame:
         lines = self._lines[start : start + size]

@@ -13,6 +13,7 @@ def small_steps(monkeypatch):
     monkeypatch.setattr(assembly, "_BATCH_ROWS", 3)
     monkeypatch.setattr(assembly, "_IDS_AT_ONCE", 4)
     monkeypatch.setattr(assembly, "_SHARES", 3)
+    monkeypatch.setattr(assembly, "_ROWS_A_SHARE", 15)
 
 
 @pytest.mark.parametrize("seed", range(20))
