@@ -149,7 +149,7 @@ def test_answers_that_were_taken_for_classes_are_not_kept_in_silence(repo):
     repo.commit(pl.DataFrame({"id": [*"123"], "text": [*"xyz"], "label": labels}))
     assert "The label of 1 row holds an e-mail address" in repo.pii().warnings[0]
     assert repo.erase(["2"], reason="asked").warnings == ()
-    assert "keeps a label that no other row has" in repo.erase(["1"], reason="asked").warnings[0]
+    assert "keeps 1 label that no other row has" in repo.erase(["1"], reason="asked").warnings[0]
 
 
 CLASSES = [f"Ask {SECRET}@example.org", f"Ask {SECRET}.k@example.org", "4155550132", "No idea"]
@@ -214,3 +214,15 @@ def test_declared_codes_are_no_phone_numbers(repo):
     give(repo, ("1", "one", "4155550132"), columns="id text label")
     assert not repo.export("m.csv", mask_pii=True).warnings
     assert "4155550132" in Path("m.csv").read_text()
+
+
+@pytest.mark.parametrize("kind", ["class", "set"])
+@pytest.mark.parametrize("answer", ["415-555-0132", f"{SECRET} Kamau"])
+def test_erasing_the_last_row_of_a_personal_class_says_that_it_stays(repo, kind, answer):
+    repo.init(kind=kind)
+    labels = [answer, answer, "other"]
+    if kind == "set":
+        labels = [json.dumps([each, more]) for each, more in zip(labels, "abb", strict=True)]
+    repo.commit(pl.DataFrame({"id": [*"123"], "text": [*"xyz"], "label": labels}))
+    assert repo.erase(["1"], reason="asked").warnings == ()
+    assert "cannot be erased" in repo.erase(["2"], reason="asked").warnings[0]

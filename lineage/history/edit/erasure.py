@@ -16,12 +16,15 @@ from lineage.model.columns import DEPTH
 from lineage.model.display import Result
 from lineage.model.frames import is_among
 from lineage.model.hashing import NO_TEXT
-from lineage.model.kinds.base import kind_of
+from lineage.model.kinds.base import class_names, kind_of
 from lineage.model.records import Record
 from lineage.store import git
 from lineage.store.catalog import Catalog
 from lineage.store.commits import Commit
 from lineage.store.transaction import Transaction, checked_text
+
+# Several words, a name, an address, a long number, or a run in a script without spaces.
+_TELLING = r"(?s)\s.*\s|\p{Lu}\pL+ \p{Lu}|@|(?:\d\D?){7}|[^\x00-\x7f]{8}"
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,11 @@ def erase(transaction: Transaction, names: Sequence[str], reason: str | None) ->
         versions=tuple(_versions_having(everywhere, lines)),
         models=tuple(models_using(catalog, ids)),
         files=len(erasure.body["rewritten"] + erasure.body["discarded"]) if erasure else 0,
-        warnings=(*copies(catalog, ids), *_own_classes(everywhere, ids), *_in_git(catalog)),
+        warnings=(
+            *copies(catalog, ids),
+            *_own_classes(catalog, everywhere, ids),
+            *_in_git(catalog),
+        ),
         dry_run=transaction.dry_run,
     )
     # Before, so that no kill leaves it behind; after, for what was cached meanwhile.
@@ -128,21 +135,28 @@ def _versions_having(timeline: Timeline, lines: pl.DataFrame) -> Iterator[str]:
             yield commit.version
 
 
-def _own_classes(everywhere: Timeline, ids: pl.Series) -> Iterator[str]:
-    """Warn about labels that stay, and may be somebody's words, since no other row has them."""
-    tasks = (task for commit in everywhere.commits for task in commit.body.tasks)
-    names = list({task.name for task in tasks if kind_of(task).is_one_class})
-    events = everywhere.scan("events").filter(pl.col("task").is_in(names))
-    worded = events.filter(pl.col("label").str.contains(r"(?s)\s.*\s|@|[^\x00-\x7f]{8}"))
-    own = worded.group_by("task", "label").agg(is_own=is_among(ids).all()).filter("is_own")
-    with reading_store():
-        found = own.collect()["task"].unique().sort()
-    for name in found:
-        yield (
-            f"The task {quoted(name)} has classes, which are not erased, and keeps a label that no "
-            "other row has. If that is personal, export the dataset and commit it to a new store, "
-            "after `lineage init --kind text`."
-        )
+def _own_classes(catalog: Catalog, everywhere: Timeline, ids: pl.Series) -> Iterator[str]:
+    """Warn about classes that stay and may be personal, where only erased rows have them."""
+    tasks = {task.name: task for commit in everywhere.commits for task in commit.body.tasks}
+    erased = pl.concat([ids, pl.Series(list(catalog.erased_ids), dtype=pl.String)])
+    for name, task in sorted(tasks.items()):
+        if not kind_of(task).names_classes or kind_of(task).marks_text:
+            continue
+        events = everywhere.scan("events").filter(pl.col("label").str.contains(_TELLING), task=name)
+        uses = events.filter(pl.col("label").ne_missing(task.abstain)).group_by("label")
+        with reading_store():
+            found = uses.agg(is_theirs=is_among(ids).any(), is_own=is_among(erased).all()).collect()
+        found = found.with_columns(label=class_names(found["label"], task)).explode("label")
+        found = found.group_by("label").agg(pl.col("is_theirs").any(), pl.col("is_own").all())
+        if kept := found.filter(
+            "is_theirs", "is_own", pl.col("label").str.contains(_TELLING)
+        ).height:
+            yield (
+                f"The task {quoted(name)} keeps {counted(kept, 'label')} that no other row has: "
+                "classes are part of each version's hash, and cannot be erased. If that is "
+                "personal, export the dataset and commit it to a new store, after "
+                "`lineage init --kind text`, and delete this one."
+            )
 
 
 def _in_git(catalog: Catalog) -> Iterator[str]:
