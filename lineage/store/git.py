@@ -20,9 +20,10 @@ def guard(store: Path) -> None:
             if text == _IGNORE:
                 # Git would go on with the files that it has, and never take the new versions.
                 text += b"cache/\n" if is_tracked(store) else b"*\n"
-            durable.remove(path)
-            durable.write_new(path, text)
-            durable.sync_folder(store)
+            if (store / manifests.FOLDER).is_dir():  # its share may have gone
+                durable.remove(path)
+                durable.write_new(path, text)
+                durable.sync_folder(store)
 
 
 def is_tracked(store: Path) -> bool:
