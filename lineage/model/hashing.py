@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import polars as pl
 from xxhash import xxh3_128_digest
 
+from lineage.model.wide import by_column
+
 NO_TEXT = xxh3_128_digest(b"T")
 _STAND_IN = r"^\[erased [0-9a-f]{32}\]$"
 _MODULUS = 1 << 128
 # Rows are encoded in batches that stay in the cache, as Python objects too.
 _BATCH_BYTES = 2_000_000
-# So many cells are quicker to look at than to set a query on.
-_FEW = 100
 
 
 def comparable(cell: pl.Expr) -> pl.Expr:
@@ -89,21 +89,15 @@ def _field(value: pl.Expr) -> list[pl.Expr]:
 
 
 def _cells(frame: pl.DataFrame, keys: Iterable[str]) -> list[pl.Expr]:
-    cells = []
-    for key in sorted(keys):
-        # Looking for a carriage return is far cheaper than rewriting every text.
-        has_return = _has_return(frame[key])
+    cells, columns = [], [frame[key] for key in sorted(keys)]
+    # Looking for a carriage return is far cheaper than rewriting every text.
+    for returns in by_column(columns, lambda each: each.str.contains("\r", literal=True)):
+        key, has_return = returns.name, returns.any()
         value = comparable(pl.col(key)) if has_return else pl.col(key)
         parts = [pl.lit(f"{len(key.encode())}:{key}"), *_field(value)]
         # An empty cell must take its key along, which costs one more copy of the others.
         cells += [pl.concat_str(parts)] if frame[key].has_nulls() else parts
     return cells
-
-
-def _has_return(cells: pl.Series) -> bool:
-    if len(cells) <= _FEW:
-        return any("\r" in cell for cell in cells.to_list() if cell)
-    return cells.str.contains("\r", literal=True).any()
 
 
 def _digests(frame: pl.DataFrame, *parts: pl.Expr) -> pl.Series:

@@ -275,7 +275,9 @@ def touched_apart(
 
 def last_lines(lines: pl.DataFrame) -> pl.DataFrame:
     """Each id's last line. The first commit is most of a store, and need not be searched itself."""
-    first = lines[DEPTH].search_sorted(lines[DEPTH][0], "right") if lines.height else 0
+    if lines.is_empty():
+        return lines.drop(DEPTH)
+    first = lines[DEPTH].search_sorted(lines[DEPTH][0], "right")
     later = last_per_id(lines.slice(first)).drop(DEPTH)
     oldest = lines.head(first).drop(DEPTH)
     return pl.concat([oldest.filter(~is_among(later["id"])), later]) if later.height else oldest
