@@ -45,7 +45,8 @@ def grow(store: Path, workload: Path, rows: int, commits: int) -> None:
         repository.commit(pl.read_csv(workload / "v1.csv", n_rows=rows, infer_schema=False))
     for number in range(len(repository.log()) + 1, commits + 1):
         write_round(file, number, rows)
-        repository.commit(file, guideline=f"g{1 + number // 100}")
+        # Random texts and labels look like another dataset's, or like an outdated copy.
+        repository.commit(file, guideline=f"g{1 + number // 100}", update_text=True, base="HEAD")
 
 
 def once(store: Path, rows: int) -> dict[str, float]:
