@@ -33,6 +33,7 @@ def watch() -> None:
         signal.set_wakeup_fd(ends[1].fileno(), warn_on_full_buffer=False)
         threading.Thread(target=_end_after_signal, args=(ends,), daemon=True).start()
     signal.signal(signal.SIGINT, _raise)
+    atexit.register(_end_if_reported)  # the first to be registered is the last to run
 
 
 @contextmanager
@@ -57,6 +58,14 @@ def report() -> None:
 def _raise(*_: object) -> None:
     _pressed.set()
     raise KeyboardInterrupt
+
+
+def _end_if_reported() -> None:
+    """A library's thread that still calls into Python would abort the interpreter's own ending."""
+    if _unsaid.locked():
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(EXIT_CODE)
 
 
 def _end_after_signal(ends: tuple[socket.socket, socket.socket]) -> None:
