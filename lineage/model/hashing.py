@@ -10,8 +10,9 @@ from lineage.model.wide import by_column
 NO_TEXT = xxh3_128_digest(b"T")
 _STAND_IN = r"^\[erased [0-9a-f]{32}\]$"
 _MODULUS = 1 << 128
-# Rows are encoded in batches that stay in the cache, as Python objects too.
-_BATCH_BYTES = 2_000_000
+# Rows are encoded in batches, and hashed in runs whose Python objects fit in memory that is
+# already there. Larger runs have the system map and clear new pages for each.
+_BATCH_BYTES, _RUN_BYTES, _OBJECT_BYTES = 4_000_000, 400_000, 100
 
 
 def comparable(cell: pl.Expr) -> pl.Expr:
@@ -105,6 +106,10 @@ def _digests(frame: pl.DataFrame, *parts: pl.Expr) -> pl.Series:
     rows = max(1, int(_BATCH_BYTES * frame.height / max(1, frame.estimated_size())))
     digests = [pl.Series(dtype=pl.Binary)]
     for batch in frame.iter_slices(rows):
-        encoded = batch.with_columns(encoding)["encoded row"].to_list()
-        digests.append(pl.Series(list(map(xxh3_128_digest, encoded)), dtype=pl.Binary))
+        encoded = batch.with_columns(encoding)["encoded row"]
+        size = encoded.estimated_size() + _OBJECT_BYTES * len(encoded)
+        run = max(1, int(_RUN_BYTES * len(encoded) / size))
+        for start in range(0, len(encoded), run):
+            cells = encoded.slice(start, run).to_list()
+            digests.append(pl.Series(list(map(xxh3_128_digest, cells)), dtype=pl.Binary))
     return pl.concat(digests, rechunk=True)
