@@ -66,10 +66,12 @@ def card(folder: Path, tasks: int) -> Run:
     return lineage(store, "card")
 
 
-def many_votes(folder: Path) -> Run:
+def many_votes(folder: Path) -> tuple[Run, Run]:
+    """Two files of votes on the same rows. The second is compared with the first."""
     store = folder / "votes"
     lineage(store, "commit", texts(folder / "rows.csv", VOTED_ROWS, (), ()))
-    return commit_votes(store, VOTED_ROWS, VOTES_A_ROW, "crowd")
+    first = commit_votes(store, VOTED_ROWS, VOTES_A_ROW, "crowd")
+    return first, commit_votes(store, VOTED_ROWS, VOTES_A_ROW, "team")
 
 
 def report(work: str, *runs: Run) -> None:
@@ -87,7 +89,9 @@ def main() -> None:
         report(f"a round of votes, {widths}", *rounds)
         report(f"a merge, {widths}", *merges)
         report("`card`, {} and {} tasks".format(*TASKS), *(card(folder, count) for count in TASKS))
-        report(f"commit of {VOTED_ROWS * VOTES_A_ROW:,} votes", many_votes(folder))
+        first, second = many_votes(folder)
+        report(f"commit of {VOTED_ROWS * VOTES_A_ROW:,} votes", first)
+        report("as many again, on the same rows", second)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from lineage.store.commits import Commit, first_uses, in_order, shared_depth
 _NAME_LENGTH = 40
 # A filter skips more of a file than a join, but hashes its ids again for every row group.
 _FEW_IDS = 10_000
-_NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
+NARROW: tuple[TableName, ...] = ("rows", "labels", "events")
 _PLACE: dict[str, pl.DataType] = {DEPTH: pl.Int32()}
 
 
@@ -94,7 +94,7 @@ class Timeline:
 
     def narrowed(self, ids: pl.Series | None) -> "Timeline":
         """A timeline that has read these rows' history once, and is to be asked about no others."""
-        return replace(self, loaded={table: self.lines(table, ids) for table in _NARROW})
+        return replace(self, loaded={table: self.lines(table, ids) for table in NARROW})
 
     def held(self, earlier: "Timeline") -> "Timeline":
         """A timeline with the narrow tables in memory, for making many commits in a row.
@@ -105,7 +105,7 @@ class Timeline:
         if since and list(self.commits[:since]) != list(earlier.commits):
             since = 0
         with reading_store():
-            new = {table: self.scan(table, since=since).collect() for table in _NARROW}
+            new = {table: self.scan(table, since=since).collect() for table in NARROW}
         if since:
             new = {
                 t: pl.concat([earlier.loaded[t], lines], rechunk=True) for t, lines in new.items()
@@ -128,22 +128,28 @@ class Timeline:
         if not self.commits or (ids is not None and ids.is_empty()):
             lines = pl.DataFrame(schema=frame_schema(table, keys) | _PLACE)
             return lines if columns is None else lines.select(*columns, DEPTH)
-        scan = self.scan(table, keys)
+        scan = self.scan(table, keys, ids=ids)
         if task is not None:
             scan = scan.filter(task=task)
-        if ids is not None and len(ids) > _FEW_IDS:
-            scan = scan.join(ids.to_frame("id").lazy(), on="id", how="semi", maintain_order="left")
-        elif ids is not None:
-            scan = scan.filter(is_among(ids))
         with reading_store():
             return (scan if columns is None else scan.select(*columns, DEPTH)).collect()
 
-    def scan(self, table: TableName, keys: Sequence[str] = (), since: int = 0) -> pl.LazyFrame:
+    def scan(
+        self,
+        table: TableName,
+        keys: Sequence[str] = (),
+        since: int = 0,
+        ids: pl.Series | None = None,
+    ) -> pl.LazyFrame:
         schema = frame_schema(table, keys)
         with ExitStack() as held:
             scans = [scan_of(part, schema) for part in parts(self.commits, table, since, held)]
         lines = pl.concat([pl.LazyFrame(schema=schema | _PLACE), *scans])
-        return lines.filter(~pl.col("id").is_in(list(self.hidden))) if self.hidden else lines
+        if self.hidden:
+            lines = lines.filter(~pl.col("id").is_in(list(self.hidden)))
+        if ids is not None and len(ids) > _FEW_IDS:
+            return lines.join(ids.to_frame("id").lazy(), on="id", how="semi", maintain_order="left")
+        return lines if ids is None else lines.filter(is_among(ids))
 
     def rows(self, ids: pl.Series | None = None) -> pl.DataFrame:
         """The rows that are present: id, position, text_hash and content_hash."""

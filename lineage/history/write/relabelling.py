@@ -1,11 +1,12 @@
 """Recompute one task's labels for the rows that a draft touches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from lineage.history import rules
+from lineage.history.read.row_parts import row_parts
 from lineage.history.read.timeline import Timeline, in_event_order
 from lineage.history.write import old_labels
 from lineage.history.write.draft import Draft, clearing, pending
@@ -15,7 +16,6 @@ from lineage.model.frames import aligned, among, is_among
 from lineage.model.records import Stamp
 from lineage.model.tables import conform
 
-PART_EVENTS = 125_000
 STATE = (
     "label",
     "status",
@@ -38,16 +38,6 @@ def label_states(outcome: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         pl.col("votes", "agreeing").fill_null(0),
         stale=rules.is_stale(pl.col("label"), pl.col("text_hash"), pl.col("text")),
     ).drop("text", "text_hash")
-
-
-def _in_parts(events: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Each row's events stay together and in order. Counting votes takes about 1 kB for each."""
-    count = -(-events.height // PART_EVENTS)
-    if count < 2 or "vote" not in events["kind"]:
-        yield events
-        return
-    part_of = events["id"].hash() % count
-    yield from (events.filter(part_of == number) for number in part_of.unique())
 
 
 @dataclass(frozen=True)
@@ -77,13 +67,15 @@ class Relabelling:
         return events, self._lines(among(before, rows["id"]), states, events)
 
     def _states(self, rows: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-        history = self.timeline.events(rows["id"], self.task.name)
-        everything = pl.concat([history, pending(events, self.timeline, self.stamp)])
-        outcome = pl.concat(
-            old_labels.resolve_next(part, self.task, self.guidelines, self.timeline)
-            for part in _in_parts(in_event_order(everything))
-        )
+        votes = int((events["kind"] == "vote").sum())
+        parts = row_parts(self.timeline, rows["id"], events, new_votes=votes)
+        outcome = pl.concat(self._resolved(timeline, ids, own) for timeline, ids, (own,) in parts)
         return label_states(outcome, rows)
+
+    def _resolved(self, timeline: Timeline, ids: pl.Series, events: pl.DataFrame) -> pl.DataFrame:
+        history = timeline.events(ids, self.task.name)
+        everything = in_event_order(pl.concat([history, pending(events, timeline, self.stamp)]))
+        return old_labels.resolve_next(everything, self.task, self.guidelines, timeline)
 
     def _lines(
         self, before: pl.DataFrame, states: pl.DataFrame, events: pl.DataFrame

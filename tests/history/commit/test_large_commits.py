@@ -13,10 +13,13 @@ import lineage
 from lineage.formats.csv import regular as regular_csv
 from lineage.formats.tables import spool
 from lineage.history.commit.plan import planning, unchanged
-from lineage.history.write import outcome, relabelling, saving
+from lineage.history.read import row_parts
+from lineage.history.read.timeline import Timeline
+from lineage.history.write import outcome, saving
 from lineage.model import frames
 from lineage.model.id_index import IdIndex
 from lineage.store import parquet
+from lineage.store.store import Store
 
 QUERIES = (
     "FROM dataset",
@@ -29,7 +32,7 @@ def take_every_shortcut(patch):
     patch.setattr(planning, "LARGE_ROWS", 1)
     patch.setattr(unchanged, "_BATCH", 25)
     patch.setattr(outcome, "PART_ROWS", 25)
-    patch.setattr(relabelling, "PART_EVENTS", 25)
+    patch.setattr(row_parts, "PART_VOTES", 4)
     patch.setattr(saving, "_MOST_LINES", 50)
     patch.setattr(frames, "_MANY_IDS", 5)
     patch.setattr(parquet, "LARGE_BYTES", 300)
@@ -90,6 +93,47 @@ def test_a_history_is_the_same_with_every_shortcut_as_with_none(seed, tmp_path, 
         assert quick.sql(query).equals(plain.sql(query))
     assert quick.show("v1").columns == plain.show("v1").columns
     assert quick.verify(deep=True).ok
+
+
+def rounds_of_votes(seed):
+    """Overlapping rounds with and without times or names, corrections, and an old sheet again."""
+    rng, ids = random.Random(seed), [f"r{n}" for n in range(12)]
+    yield pl.DataFrame({"id": ids, "text": [f"text {id}" for id in ids]}), {}
+
+    def sheet(*more):
+        cells = [(id, who, rng.choice("ab")) for id in ids for who in rng.sample("uvwx", 3)]
+        return pl.DataFrame(cells, ["id", "annotator", "label"], orient="row").with_columns(more)
+
+    yield (first := sheet()), {}
+    yield sheet(), {"confirm": True}
+    yield first, {}
+    yield pl.DataFrame({"id": ids[:4], "label": "c"}), {}
+    yield (dated := sheet(pl.lit("2020-01-02 03:04").alias("labelled_at"))), {}
+    yield pl.concat([dated, sheet(pl.lit("2020-01-01 03:04").alias("labelled_at"))]), {}
+    yield sheet().pivot("annotator", index="id", values="label"), {"vote_columns": list("uvwx")}
+    for _ in range(2):
+        votes = [["a", "b", "a"] if n % 2 else rng.choices("ab", k=3) for n in range(len(ids))]
+        yield pl.DataFrame({"id": ids, "label": votes}), {"votes": "label"}
+
+
+def test_votes_are_the_same_in_parts_as_all_at_once(tmp_path, monkeypatch):
+    plain, quick = (lineage.open(tmp_path / name, author="lead") for name in ("plain", "quick"))
+    notes = []
+    for data, options in rounds_of_votes(0):
+        expected = committed(plain, data, options)
+        with monkeypatch.context() as patch:
+            patch.setattr(row_parts, "PART_VOTES", 40)
+            result = committed(quick, data, options)
+        for name in ("dataset_hash", "votes", "counts", "notes", "warnings"):
+            assert getattr(result, name) == getattr(expected, name)
+        notes += result.notes
+    for said in ("would undo", "only repeated", "of these", "not overturn", "without a name"):
+        assert said in " ".join(notes)
+    one, other = (
+        Timeline.of(Store(repo.path).catalog()).events(None).select("id", "annotator", "label")
+        for repo in (plain, quick)
+    )
+    assert one.equals(other)
 
 
 def test_a_snapshot_is_planned_on_the_rows_that_differ(repo, monkeypatch):

@@ -6,9 +6,9 @@ from lineage.errors import ConflictError, advice, counted, listed
 from lineage.history.commit.plan.cell_history import (
     CELL,
     VALUE,
-    given_cells,
+    cell_parts,
     merged_cells,
-    stored_cells,
+    vote_parts,
 )
 from lineage.history.commit.plan.coverage import RowCoverage
 from lineage.history.commit.plan.own_commits import OwnCommits
@@ -79,35 +79,34 @@ def _repeats_votes(earlier: OwnCommits, undone: pl.DataFrame) -> bool:
         return False
     timeline, intake = earlier.timeline, earlier.intake
     ids = without(intake.rows, undone["id"])["id"]
-    latest = stored_cells(intake, timeline, ids).filter(_table == "events", _until.is_null())
-    repeated = given_cells(intake, timeline, ids).join(latest, on=VALUE, how="semi")
-    return repeated.height >= max(2, undone.select(CELL).n_unique())
+    repeated = sum(
+        given.join(stored.filter(_until.is_null()), on=VALUE, how="semi").height
+        for given, stored in vote_parts(intake, timeline, ids)
+    )
+    return repeated >= max(2, undone.select(CELL).n_unique())
 
 
 def _undone(
     earlier: OwnCommits, settings: CommitSettings, outcome: Outcome, ids: pl.Series
 ) -> pl.DataFrame:
-    """The `stored_cells` to which the commit would return, though someone else changed them."""
+    """The stored cells to which the commit would return, though someone else changed them."""
     timeline, intake = earlier.timeline, earlier.intake
-    stored = stored_cells(intake, timeline, ids)
-    now = stored.filter(_until.is_null())
-    given = given_cells(intake, timeline, ids).join(now, on=VALUE, how="anti")
-    given = given.join(_written(outcome), on=["id", "table"], how="semi")
     # A vote or an adjudication undoes only a decision, and only if it may be an untouched cell.
-    may_be_cell = bool(settings.annotator or settings.adjudicate)
     is_opinion = (_table == "labels") & (_kind != "set")
-    decided = _decided(timeline, ids)
-    given = pl.concat(
-        [
-            given.filter(~is_opinion),
-            given.filter(is_opinion & may_be_cell).join(decided, on=["id", "column"], how="semi"),
-        ]
-    )
-    merged = merged_cells(intake, timeline, ids).join(stored, on=VALUE, how="anti")
-    undone = pl.concat([stored, merged], how="diagonal").join(given, on=VALUE, how="semi")
+    decided = _decided(timeline, ids if settings.annotator or settings.adjudicate else ids.clear())
+    merged, found = merged_cells(intake, timeline, ids), []
+    for given, stored in cell_parts(intake, timeline, ids):
+        now = stored.filter(_until.is_null())
+        opinions = given.filter(is_opinion).join(decided, on=["id", "column"], how="semi")
+        changing = pl.concat([given.filter(~is_opinion), opinions]).join(now, on=VALUE, how="anti")
+        earlier_values = [stored, merged.join(stored, on=VALUE, how="anti")]
+        back = pl.concat(earlier_values, how="diagonal").join(changing, on=VALUE, how="semi")
+        found.append(back.join(now.select(*CELL, last=DEPTH), on=CELL))
+        merged = merged.clear()  # the later parts are of votes
+    undone = pl.concat(found, how="diagonal")
     if undone.is_empty():
         return undone
-    undone = undone.join(now.select(*CELL, last=DEPTH), on=CELL)
+    undone = undone.join(_written(outcome), on=["id", "table"], how="semi")
 
     def depths(ids: set[str]) -> list[int]:
         return [commit.depth for commit in timeline.commits if commit.id in ids]
@@ -143,11 +142,13 @@ def _decided(timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
 def _exported_at(earlier: OwnCommits, undone: pl.DataFrame, changed: pl.Series) -> int | None:
     """The depth of the older version that fits the files best, unless they are plainly newer."""
     timeline, intake = earlier.timeline, earlier.intake
-    given = given_cells(intake, timeline, changed)
     # The rows that were added say little: a file may have brought them before.
-    stored = stored_cells(intake, timeline, changed)
-    stored = stored.filter(pl.col(DEPTH) > pl.col(DEPTH).min().over("id"), _until.is_null())
-    shown = stored.join(given, on=VALUE, how="semi")[DEPTH]
+    added = timeline.lines("rows", changed, columns=["id"]).unique("id", keep="first")
+    alike = pl.concat(
+        stored.filter(_until.is_null()).join(given, on=VALUE, how="semi").select("id", DEPTH)
+        for given, stored in cell_parts(intake, timeline, changed)
+    )
+    shown = alike.join(added, on=["id", DEPTH], how="anti")[DEPTH]
     fits = {}
     for depth in undone["until"].unique() - 1:
         lacked = undone.filter(pl.col(DEPTH) <= depth, _until > depth).height

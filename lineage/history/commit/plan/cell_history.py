@@ -5,14 +5,14 @@ and the column of its task and voter. Whether a row is present is its cell in th
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from lineage.history import rules
 from lineage.history.commit.intake import Intake
 from lineage.history.read.class_names import cells_as_now
+from lineage.history.read.row_parts import row_parts
 from lineage.history.read.timeline import Timeline
 from lineage.model.columns import DEPTH, RANK, keys_of
 from lineage.model.frames import among
@@ -28,8 +28,37 @@ _OF_VOTER = {"table": pl.lit("events"), "column": pl.format("{}:{}", "task", "vo
 _kind = pl.col("kind")
 
 
-def given_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
-    """The files' filled cells in these rows. Labels have their `kind`."""
+def cell_parts(
+    intake: Intake, timeline: Timeline, ids: pl.Series
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The given and the stored cells of these rows, votes too. No cell is in two parts."""
+    yield given_cells(intake, ids), stored_cells(intake, timeline, ids)
+    yield from vote_parts(intake, timeline, ids)
+
+
+def vote_parts(
+    intake: Intake, timeline: Timeline, ids: pl.Series
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Like `given_cells` and `stored_cells`, the votes on some of these rows at a time."""
+    if not any("vote" in lines["kind"] for lines in intake.labels.values()):
+        return
+    given = pl.concat(
+        among(lines, ids)
+        .filter(_kind == "vote", pl.col("labelled_at").is_null())
+        .select("id", "kind", "annotator", "label", task=pl.lit(intake.tasks[key].name))
+        for key, lines in intake.labels.items()
+    )
+    for part, some, (votes,) in row_parts(timeline, ids, given, new_votes=given.height):
+        cells = votes.with_columns(part.voter).select("id", **_OF_VOTER, value="label", kind="kind")
+        stored = rules.live(part.events(some)).filter(kind="vote")
+        yield (
+            cells.unique(CELL, keep="last").drop_nulls("value"),
+            _changes([stored.select("id", DEPTH, **_OF_VOTER, value="label")]),
+        )
+
+
+def given_cells(intake: Intake, ids: pl.Series) -> pl.DataFrame:
+    """The files' filled cells in these rows, but for votes. Labels have their `kind`."""
     rows = among(intake.rows, ids).sort("record")
     keys = keys_of(intake.columns, "text")
     texts = [conform(batch, "texts", keys) for batch in intake.texts.take(rows["record"])]
@@ -40,18 +69,17 @@ def given_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFr
         *(_unpivoted(pl.concat(texts).with_columns(rows["id"]), "texts") if texts else ()),
     ]
     for key, lines in intake.labels.items():
-        lines = among(lines, ids).with_columns(timeline.voter, task=pl.lit(intake.tasks[key].name))
-        lines = lines.filter(_kind != "gold", (_kind != "vote") | pl.col("labelled_at").is_null())
-        votes = lines.filter(kind="vote").unique(["id", "voter"], keep="last")
-        parts += [
-            lines.select("id", "kind", table=pl.lit("labels"), column="task", value="label"),
-            votes.select("id", "kind", **_OF_VOTER, value="label"),
-        ]
+        is_cell = (_kind != "gold") & ((_kind != "vote") | pl.col("labelled_at").is_null())
+        lines = among(lines, ids).filter(is_cell).select("id", "kind", value="label")
+        task = pl.lit(intake.tasks[key].name)
+        parts.append(
+            lines.unique(["id", "value"]).with_columns(table=pl.lit("labels"), column=task)
+        )
     return pl.concat(parts, how="diagonal").drop_nulls("value").unique(VALUE)
 
 
 def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
-    """Each value that these rows' cells have held in the files' columns.
+    """Each value that these rows' cells have held in the files' columns, but for votes.
 
     It stood from the commit at `DEPTH` to just before the one at `until`, which is null if it
     stands now.
@@ -67,9 +95,10 @@ def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataF
     for table, role in CELL_TABLES.items():
         if keys := keys_of(intake.columns, role):
             parts += _unpivoted(timeline.lines(table, ids, keys).select("id", DEPTH, *keys), table)
-    if any((lines["kind"] == "vote").any() for lines in intake.labels.values()):
-        votes = rules.live(timeline.events(ids)).filter(kind="vote")
-        parts.append(votes.select("id", DEPTH, **_OF_VOTER, value="label"))
+    return _changes(parts)
+
+
+def _changes(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     lines = pl.concat(parts, how="diagonal").unique([*CELL, DEPTH], keep="last").sort(DEPTH)
     changes = lines.filter(pl.col("value").ne_missing(pl.col("value").shift().over(CELL)))
     return changes.with_columns(until=pl.col(DEPTH).shift(-1).over(CELL))
@@ -78,13 +107,13 @@ def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataF
 def merged_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
     """Like `stored_cells`, the values that the commit at `RANK` of a merged branch gave.
 
-    Each counts as having stood at the merge alone. Votes are among `stored_cells` already.
+    Each counts as having stood at the merge alone. Its votes are among `vote_parts` already.
     """
     own = {commit.id for commit in timeline.commits}
     ranks = [rank for rank, c in enumerate(timeline.ancestry, 1) if c.id not in own]
     if not ranks:
         return pl.DataFrame(schema=_SCHEMA | {RANK: pl.Int64()})
-    cells = stored_cells(replace(intake, labels={}), Timeline(timeline.ancestry), ids)
+    cells = stored_cells(intake, Timeline(timeline.ancestry), ids)
     cells = cells.filter(pl.col(DEPTH).is_in(ranks))
 
     def merged_at(rank: int) -> int:

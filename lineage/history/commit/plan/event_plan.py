@@ -1,6 +1,6 @@
 """Work out which of a file's labels are new, and turn them into events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,9 +13,10 @@ from lineage.history.commit.plan.bases import FileBase
 from lineage.history.commit.plan.coverage import RowCoverage
 from lineage.history.commit.plan.edit_conflicts import EditConflicts
 from lineage.history.commit.plan.label_edits import edited_labels
-from lineage.history.commit.plan.late_votes import with_predates
+from lineage.history.commit.plan.late_votes import corrections_in, with_predates
 from lineage.history.commit.plan.new_votes import new_votes, not_changed_since, not_withdrawn
 from lineage.history.commit.settings import CommitSettings
+from lineage.history.read.row_parts import row_parts
 from lineage.history.read.timeline import Timeline
 from lineage.history.write.draft import clearing, pending
 from lineage.model.columns import RANK, AnnotatorKind, Task
@@ -252,15 +253,25 @@ class EventPlan:
     def _new_votes(self, given: pl.DataFrame) -> pl.DataFrame:
         if given.is_empty():
             return given
-        known = given if not self.settings.snapshot else given.filter(~pl.col("added"))
         votes = given.with_columns(self.timeline.voter, annotator_kind=self._annotator_kind())
-        history, settings = rules.live(self._history(known["id"])), self.settings
-        if self.base is not None:
-            votes = not_changed_since(votes, history, self.base)
-        votes = new_votes(votes, history, settings.confirm, self.notes).drop("voter")
+        settings, corrections = self.settings, list[pl.DataFrame]()
+
+        def parts() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+            ids, numbered = votes["id"].unique(), votes.with_row_index("number")
+            for timeline, _, (own,) in row_parts(
+                self.timeline, ids, numbered, new_votes=len(votes)
+            ):
+                known = own.filter(~pl.col("added")) if settings.snapshot else own
+                history = rules.live(timeline.events(known["id"], self.task.name))
+                corrections.append(corrections_in(history))
+                if self.base is not None:
+                    own = not_changed_since(own, history, self.base)
+                yield own, history
+
+        new = new_votes(votes, parts(), settings.confirm, self.notes).drop("voter")
         if settings.snapshot:
-            return votes
-        return with_predates(votes, history, self.base, settings.confirm, self.notes)
+            return new
+        return with_predates(new, pl.concat(corrections), self.base, settings.confirm, self.notes)
 
     def _emptied(self) -> pl.Series:
         """The rows to which a snapshot gives no label, though they have one."""

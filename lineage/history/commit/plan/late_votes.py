@@ -13,16 +13,12 @@ _label, _kind, _cast = pl.col("label"), pl.col("kind"), pl.col("labelled_at")
 
 def with_predates(
     votes: pl.DataFrame,
-    history: pl.DataFrame,
+    corrections: pl.DataFrame,
     base: FileBase | None,
     confirm: bool,
     notes: list[str],
 ) -> pl.DataFrame:
-    """Mark each of `votes` with the correction that it must not overturn.
-
-    `history` has the live events of their rows and task.
-    """
-    corrections = _corrections(history)
+    """Mark each of `votes` with the one of `corrections` that it must not overturn."""
     if corrections.is_empty():
         return votes
     # Where the correction states a time of its own, the label rules compare the two.
@@ -50,7 +46,7 @@ def with_predates(
     return votes
 
 
-def _corrections(history: pl.DataFrame) -> pl.DataFrame:
+def corrections_in(history: pl.DataFrame) -> pl.DataFrame:
     """Each row's last `set`, if it went against an earlier label. A row's first label is none."""
     events = history.filter(_kind.is_in(["set", "vote"])).with_row_index()
     sets = last_per_id(events.filter(kind="set")).drop_nulls("label")

@@ -1,5 +1,8 @@
 """Telling new votes from those that an export only repeats."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
 import polars as pl
 
 from lineage.errors import advice, counted
@@ -11,47 +14,78 @@ from lineage.model.frames import among, last_per_id
 SAME_VOTE = ("id", "voter", "label", "labelled_at")
 _VOTER = ["id", "voter"]
 _is_timed = pl.col("labelled_at").is_not_null()
+_record, _NUMBER = pl.col("record"), "number"
 
 
 def new_votes(
-    given: pl.DataFrame, history: pl.DataFrame, confirm: bool, notes: list[str]
+    given: pl.DataFrame,
+    parts: Iterable[tuple[pl.DataFrame, pl.DataFrame]],
+    confirm: bool,
+    notes: list[str],
 ) -> pl.DataFrame:
-    """The votes of `given` that are new. `history` has the same rows' live events in this task."""
-    if given["annotator"].has_nulls():
-        named = new_votes(given.filter(~rules.IS_UNNAMED), history, confirm, notes)
-        unnamed = _new_tallies(given.filter(rules.IS_UNNAMED), history, confirm, notes)
-        return pl.concat([named, unnamed])
+    """The votes of `given` that are new.
+
+    Each of `parts` has some rows' votes, with their `number` in `given`, and those rows' live
+    events in this task.
+    """
+    counts, has_stored = Counter[str](), False
+    named, unnamed = [], []
+    for votes, history in parts:
+        has_stored |= "vote" in history["kind"]
+        named.append(_new_named(votes.filter(~rules.IS_UNNAMED), history, confirm, counts)[_NUMBER])
+        if votes["annotator"].has_nulls():
+            unnamed.append(_new_tallies(votes.filter(rules.IS_UNNAMED), history, confirm, counts))
+    notes += _notes(counts)
+    numbers = pl.concat(named).sort()
+    new = given if len(numbers) == given.height else given[numbers]
+    if has_stored and not (new["record"].diff() > 0).all():
+        new = new.sort(_record, ~_is_timed, maintain_order=True)
+    if not unnamed:
+        return new
+    return pl.concat([new, pl.concat(unnamed).sort(_record, "label", _NUMBER).drop(_NUMBER)])
+
+
+def _notes(counts: Counter[str]) -> Iterator[str]:
+    if counts["held"]:
+        yield f"The store already held {counted(counts['held'], 'vote')} of these."
+    if counts["outdated"]:
+        yield (
+            f"{counted(counts['outdated'], 'vote')} will not count, being older than the same "
+            "annotator's latest. A vote without a time takes that of its commit."
+        )
+    if counts["repeated"]:
+        yield advice(
+            "{some} only repeated the annotator's latest and went unrecorded; {--confirm} "
+            "records them as rechecked.",
+            some=counted(counts["repeated"], "vote"),
+        )
+    if counts["unnamed"]:
+        yield f"The store already held {counted(counts['unnamed'], 'vote')} without a name."
+
+
+def _new_named(
+    given: pl.DataFrame, history: pl.DataFrame, confirm: bool, counts: Counter[str]
+) -> pl.DataFrame:
     stored = history.filter(kind="vote")
-    given = given.filter(~_is_timed | pl.struct(SAME_VOTE).is_last_distinct())
-    timed, untimed = given.filter(_is_timed), given.filter(~_is_timed)
+    if given["labelled_at"].count():
+        given = given.filter(~_is_timed | pl.struct(SAME_VOTE).is_last_distinct())
     if stored.is_empty():
         return given
+    timed, untimed = given.filter(_is_timed), given.filter(~_is_timed)
     latest = rules.latest_votes(stored)
     unseen = timed.join(stored, on=SAME_VOTE, how="anti")
-    if unseen.height < timed.height:
-        notes.append(
-            f"The store already held {counted(timed.height - unseen.height, 'vote')} of these."
-        )
     against = unseen.join(latest, on=["id", "voter"], suffix="_stored")
-    if outdated := against.filter(pl.col("labelled_at") < pl.col("time"), _differs("label")).height:
-        notes.append(
-            f"{counted(outdated, 'vote')} will not count, being older than the same annotator's "
-            "latest. A vote without a time takes that of its commit."
-        )
     changed = untimed if confirm else _recast(untimed, latest, history)
-    if changed.height < untimed.height:
-        notes.append(
-            advice(
-                "{some} only repeated the annotator's latest and went unrecorded; {--confirm} "
-                "records them as rechecked.",
-                some=counted(untimed.height - changed.height, "vote"),
-            )
-        )
-    return pl.concat([unseen, changed]).sort("record", maintain_order=True)
+    counts.update(
+        held=timed.height - unseen.height,
+        outdated=against.filter(pl.col("labelled_at") < pl.col("time"), _differs("label")).height,
+        repeated=untimed.height - changed.height,
+    )
+    return pl.concat([unseen, changed])
 
 
 def _new_tallies(
-    given: pl.DataFrame, history: pl.DataFrame, confirm: bool, notes: list[str]
+    given: pl.DataFrame, history: pl.DataFrame, confirm: bool, counts: Counter[str]
 ) -> pl.DataFrame:
     """Votes without a name are new or old together, as if a row's tally were one vote."""
 
@@ -68,10 +102,9 @@ def _new_tallies(
     given = given.with_columns(pl.col("labelled_at").max().over("id"))
     others = history.filter(pl.col("kind") != "vote")
     stored = pl.concat([others, as_one(history.filter(rules.IS_UNNAMED, kind="vote"), RANK)])
-    tallies = new_votes(as_one(given), stored.sort(RANK), confirm, [])
-    new = among(given, tallies["id"]).sort("record", "label")
-    if repeated := given.height - new.height:
-        notes.append(f"The store already held {counted(repeated, 'vote')} without a name.")
+    tallies = _new_named(as_one(given), stored.sort(RANK), confirm, Counter())
+    new = among(given, tallies["id"])
+    counts.update(unnamed=given.height - new.height)
     return new
 
 

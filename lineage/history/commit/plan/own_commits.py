@@ -15,7 +15,13 @@ from lineage.errors import ConflictError, advice, listed
 from lineage.formats.records.reading import Records
 from lineage.history.commit.intake import Intake
 from lineage.history.commit.labels.sheet_labels import is_sheet
-from lineage.history.commit.plan.cell_history import CELL, VALUE, given_cells, stored_cells
+from lineage.history.commit.plan.cell_history import (
+    CELL,
+    VALUE,
+    cell_parts,
+    given_cells,
+    stored_cells,
+)
 from lineage.history.read.timeline import Timeline, reading_store
 from lineage.model.batches import is_another_copy
 from lineage.model.columns import DEPTH
@@ -165,7 +171,8 @@ class OwnCommits:
         tables = (line.scan(t, since=commit.depth - 1).select("id") for t in ("rows", "events"))
         with reading_store():
             ids = pl.concat(tables).unique(maintain_order=True).head(_SAMPLED_ROWS).collect()["id"]
-        held, given = stored_cells(self.intake, line, ids), given_cells(self.intake, line, ids)
+        parts = zip(*cell_parts(self.intake, line, ids), strict=True)
+        given, held = (pl.concat(each, how="diagonal") for each in parts)
         # A vote is the edit, and the label that it gave is only its result.
         results = given.filter(kind="vote", table="labels")
         edits = held.filter(pl.col(DEPTH) == commit.depth).join(results, on=CELL, how="anti")
@@ -174,7 +181,7 @@ class OwnCommits:
     def _other_edits(self, commit: Commit, edits: pl.DataFrame) -> int:
         """In how many rows the files give a cell a new value, beside these `edits`."""
         line, ids = Timeline(commit.line), self.intake.rows["id"]
-        given = given_cells(self.intake, line, ids).filter(pl.col("table") != "events")
+        given = given_cells(self.intake, ids)
         new = given.join(stored_cells(self.intake, line, ids), on=VALUE, how="anti")
         return new.join(edits, on=CELL, how="anti")["id"].n_unique()
 

@@ -1,0 +1,47 @@
+"""Working on many votes in parts, each row's together, since each takes about 1 kB meanwhile."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from lineage.history.read.timeline import NARROW, Timeline, reading_store
+from lineage.model.frames import compact
+from lineage.model.tables import TableName
+
+PART_VOTES = 125_000
+
+
+def row_parts(
+    timeline: Timeline, ids: pl.Series, *frames: pl.DataFrame, new_votes: int = 0
+) -> Iterator[tuple[Timeline, pl.Series, list[pl.DataFrame]]]:
+    """Some of `ids` at a time: a timeline to ask about just those, they, and their `frames`.
+
+    `frames` are about no other rows, and keep their order within a part.
+    """
+    stored = sum(commit.record.body["events"].get("vote", 0) for commit in timeline.ancestry)
+    share = min(1, len(ids) / max(1, timeline.head.rows))
+    count = int((stored * share + new_votes) / PART_VOTES) + 1
+    if count == 1 or ids.is_empty():
+        yield timeline, ids, list(frames)
+        return
+
+    def places(frame: pl.DataFrame) -> dict[int, pl.Series]:
+        lines = frame.select(part=pl.col("id").hash() % count).with_row_index()
+        return {part: each["index"] for (part,), each in lines.group_by("part")}
+
+    tables = [_lines(timeline, table, ids) for table in NARROW]
+    whole = [(frame, places(frame)) for frame in (ids.to_frame("id"), *tables, *frames)]
+    for part in sorted(whole[0][1]):
+        own, *rest = (frame[at[part]] if part in at else frame.clear() for frame, at in whole)
+        loaded = dict(zip(NARROW, rest, strict=False))
+        yield replace(timeline, loaded=loaded), own["id"], rest[len(NARROW) :]
+
+
+def _lines(timeline: Timeline, table: TableName, ids: pl.Series) -> pl.DataFrame:
+    """As `Timeline.lines`, in a fraction of the memory: most columns hold one value throughout."""
+    if table in timeline.loaded or not timeline.commits:
+        return timeline.lines(table, ids)
+    with reading_store():
+        batches = timeline.scan(table, ids=ids).collect_batches(chunk_size=PART_VOTES)
+        return pl.concat([*map(compact, batches)] or [timeline.lines(table, ids.clear())])
