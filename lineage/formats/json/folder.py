@@ -13,7 +13,7 @@ class JsonFolder(JsonFile):
         self.source, self.unit = source, "file"
         self._paths = numbered_files(source.path)
 
-    def objects(self, careful: bool = False) -> Objects:
+    def objects(self, careful: bool = False, used: type | None = None) -> Objects:
         for path in self._paths:
             for _, each in JsonFile(Source(path, self.source.encoding)).objects(careful):
                 yield int(path.stem), each

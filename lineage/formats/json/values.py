@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import PurePath
+from types import GenericAlias
 from typing import Any, TextIO
 
+import msgspec
 import polars as pl
 
 from lineage.errors import InputError, quoted
@@ -28,6 +30,9 @@ _NESTED = (list, dict)
 _INNERMOST = r"\[\]|\{\}"
 _SPACE = re.compile(r"[ \t\r\n]*")
 _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
+_BETWEEN_OBJECTS = re.compile(r"\}[ \t\r\n]*,[ \t\r\n]*(?=\{)")
+# How far from the end of a chunk a record's beginning is looked for.
+_TAILS = (8_000, 200_000)
 
 # Each with the number of its line, or of its place in a list.
 Objects = Iterator[tuple[int, dict[str, Any]]]
@@ -74,14 +79,16 @@ class JsonFile:
         self._is_indented = re.match(r"\{([^\r\n]*[\[{,])?[ \t]*[\r\n]", start) is not None
         self.unit = "record" if self.is_list or self._is_indented else "line"
 
-    def objects(self, careful: bool = False) -> Objects:
+    def objects(self, careful: bool = False, used: type | None = None) -> Objects:
+        """A list's records may come as `used`, a Struct of the only fields that are decoded."""
         decoder = _CAREFUL_DECODER if careful else DECODER
         number = 0
         with self.source.text(newline=None) as text:
-            read = self._values if self.unit == "record" else self._lines
+            is_by_line = self.unit == "line"
+            values = self._lines(text, decoder) if is_by_line else self._values(text, decoder, used)
             try:
-                for number, value in read(text, decoder):
-                    if not isinstance(value := as_record(value), dict):
+                for number, value in values:
+                    if type(value) is not used and not isinstance(value := as_record(value), dict):
                         place = f"{self.source.name}, {self.unit} {number}"
                         raise InputError(f"{place}: a record is not an object", SHAPE)
                     yield number, value
@@ -98,7 +105,9 @@ class JsonFile:
                 except json.JSONDecodeError as error:
                     raise self._invalid(error, number - 1) from None
 
-    def _values(self, text: TextIO, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    def _values(
+        self, text: TextIO, decoder: json.JSONDecoder, used: type | None
+    ) -> Iterator[tuple[int, Any]]:
         """A list's items, or objects that follow each other. Only a chunk is held at a time."""
         chunk, lines_before, number = "", 0, 0
         while not chunk.lstrip().strip(" \t\n[") and (more := text.read(CHUNK_CHARACTERS)):
@@ -106,6 +115,7 @@ class JsonFile:
         at = _skip(chunk, chunk.index("[") + 1 if self.is_list else 0)
         closed = self.is_list and chunk[at : at + 1] == "]"
         at += closed
+        is_new_chunk = True
         while not closed:
             try:
                 value, end = decoder.raw_decode(chunk, _skip(chunk, at))
@@ -122,10 +132,17 @@ class JsonFile:
                 if not more:
                     raise self._invalid(error, lines_before) from None
                 lines_before += chunk.count("\n", 0, at)
-                chunk, at = chunk[at:] + more, 0
+                chunk, at, is_new_chunk = chunk[at:] + more, 0, True
             else:
                 number, at = number + 1, end
                 yield number, value
+                if used and is_new_chunk and self.is_list and not closed:
+                    run, at = _run_of(used, chunk, at, value)
+                    yield from enumerate(run, number + 1)
+                    number, is_new_chunk = number + len(run), False
+                    # An error counts the lines before it, and every chunk ends in one.
+                    lines_before += chunk.count("\n", 0, at) if "\n" in chunk else 0
+                    chunk, at = chunk[at:], 0
         chunk += text.read()
         if (at := _skip(chunk, at)) < len(chunk):
             raise self._invalid(json.JSONDecodeError("Extra data", chunk, at), lines_before)
@@ -138,6 +155,27 @@ class JsonFile:
             f"({error.msg.removesuffix(' at')} at {quoted(near) if near else 'the end'})",
             f"The file may be cut off. {SHAPE}" if is_cut_off else SHAPE,
         )
+
+
+def _run_of(used: type, chunk: str, at: int, last: Any) -> tuple[list[Any], int]:
+    """Most of a chunk's remaining items at once, and where the next begins; or none, and `at`.
+
+    The run ends before an object with the keys of the `last` item. That is a guess at an item's
+    beginning, but no other place would leave a valid list before it.
+    """
+    for tail in _TAILS if isinstance(last, dict) else ():
+        for gap in _BETWEEN_OBJECTS.finditer(chunk, max(at, len(chunk) - tail)):
+            try:
+                if DECODER.raw_decode(chunk, gap.end())[0].keys() != last.keys():
+                    continue
+            except (ValueError, RecursionError):
+                break
+            try:
+                run = f"[{chunk[at : gap.start() + 1]}]"
+                return msgspec.json.decode(run, type=GenericAlias(list, used)), gap.end()
+            except (msgspec.DecodeError, ValueError, RecursionError):
+                return [], at
+    return [], at
 
 
 def as_record(value: Any) -> Any:

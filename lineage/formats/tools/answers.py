@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -26,7 +25,7 @@ TOOL_ID, ANNOTATOR, TIME = "tool id", "tool annotator", "tool time"
 DATA, ANSWER = "data ", "answer to "
 
 _STRUCTURES = {list, dict, bool}
-_BATCH_ROWS = 4096
+_BATCH_ROWS, _LINE_FIELDS = 4096, 6
 _SAMPLED_ANSWERS = 2000
 _UNNAMED = "unmarked"
 _NOTHING: Mapping[str, Any] = {}
@@ -65,7 +64,8 @@ class Answers:
         self._blank_is_none: set[str] | None = None
         self._samples: dict[str, pl.Series] = {}
         self._rows: list[tuple[Any, ...]] = []
-        self._lines: list[tuple[Any, ...]] = []
+        # Each line's `_LINE_FIELDS` values in turn, so that a slice is a column.
+        self._lines: list[Any] = []
         self._spool = Spool(READER_BYTES)
         self._columns: dict[str, bool] = {}  # whether each holds anything
 
@@ -91,7 +91,7 @@ class Answers:
             if len(self._rows) >= _BATCH_ROWS:
                 self.flush()
             self._rows.append((line, tool_id, data))
-        self._lines.append((len(self._rows) - 1, given, annotator, time, kind, begun))
+        self._lines += (len(self._rows) - 1, given, annotator, time, kind, begun)
 
     def add_batch(self, batch: pl.DataFrame) -> None:
         for column in batch:
@@ -135,10 +135,11 @@ class Answers:
         if not self._lines:
             return
         numbers, tool_ids, data = zip(*self._rows, strict=True)
-        of_row, given, *details = zip(*self._lines, strict=True)
+        of_row, given, *details = (self._lines[n::_LINE_FIELDS] for n in range(_LINE_FIELDS))
         self._rows, self._lines = [], []
         rows = self._cells(numbers, {TOOL_ID: tool_ids}, DATA, data)
-        rows = rows.with_columns(pl.Series(LINE, numbers, dtype=pl.Int64))[list(of_row)]
+        rows = rows.with_columns(pl.Series(LINE, numbers, dtype=pl.Int64))
+        rows = rows[pl.Series(of_row, dtype=pl.UInt32)]
         own = dict(zip((ANNOTATOR, TIME, ANSWER_KIND, BEGUN), details, strict=True))
         self.add_batch(rows.hstack(self._cells(rows[LINE].to_list(), own, ANSWER, given)))
 
@@ -149,10 +150,9 @@ class Answers:
         prefix: str,
         objects: Sequence[Mapping[str, Any]],
     ) -> pl.DataFrame:
-        place, names = (
-            f"{self.name}, {self.unit}",
-            list(dict.fromkeys(chain.from_iterable(objects))),
-        )
+        place, names = f"{self.name}, {self.unit}", dict[str, Any]()
+        for each in objects:
+            names |= each
         keyed([str(name) for name in names], self.name)
         columns = {c: cells_of(own[c], numbers, self.titles.get(c, c), place) for c in own}
         for name in names:

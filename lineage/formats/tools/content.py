@@ -74,9 +74,13 @@ class Content:
     def table(self) -> Table:
         return self._file if isinstance(self._file, Table) else read_json(self._file)
 
-    def objects(self, nested: Collection[str] = ()) -> Objects:
-        """Each record by field name. In a table, the cells of `nested` columns hold JSON."""
-        objects = self._file.objects() if isinstance(self._file, JsonFile) else self._rows(nested)
+    def objects(self, nested: Collection[str] = (), used: type | None = None) -> Objects:
+        """Each record by field name. In a table, the cells of `nested` columns hold JSON.
+
+        For `used`, see `JsonFile.objects`.
+        """
+        file = self._file
+        objects = file.objects(used=used) if isinstance(file, JsonFile) else self._rows(nested)
         with progress.step(f"Parsing {self.name}") as advance:
             for done, (self.at, each) in enumerate(objects, 1):
                 yield self.at, each

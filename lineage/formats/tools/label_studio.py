@@ -1,6 +1,10 @@
 """Label Studio's JSON: tasks, each with its data, annotations and predictions."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from lineage.errors import InputError, counted
 from lineage.formats.json.values import Objects, as_list
@@ -9,9 +13,11 @@ from lineage.formats.tools import label_studio_flat, signatures
 from lineage.formats.tools.answers import ANNOTATOR, DATA, TIME, TOOL_ID, Answers
 from lineage.formats.tools.content import Content
 from lineage.formats.tools.label_studio_results import cell_of
+from lineage.formats.tools.label_studio_shape import Annotation, Result, Task, plain, task_of
 
 # In a table, a flag is text.
 _UNSET = (False, None, "false", "False")
+_REMEMBERED = 1024
 
 
 def read(content: Content, answers: Answers) -> None:
@@ -23,7 +29,7 @@ def read(content: Content, answers: Answers) -> None:
         label_studio_flat.read(content, answers)
     else:
         nested = ("data", "annotations", "completions", "predictions", "drafts")
-        _read_tasks(content.objects(nested), answers)
+        _read_tasks(content.objects(nested, Task), answers)
     answers.count_blanks()
 
 
@@ -35,44 +41,46 @@ def _around_annotations(content: Content) -> Objects:
         yield line, task | {"annotations": [annotation], "drafts": []}
 
 
-def _read_tasks(tasks: Objects, answers: Answers) -> None:
+def _read_tasks(tasks: Iterable[tuple[int, Any]], answers: Answers) -> None:
     answers.titles = {TOOL_ID: "task_id", ANNOTATOR: "completed_by", TIME: "updated_at"}
     answers.aliases = {"id": TOOL_ID}
-    shown: dict[Any, None] = {}
+    results = _Results(answers)
     fields: dict[str, Any] = {}
     only_numbered = 0
-    for line, task in tasks:
-        row = line, task.get("id"), task["data"]
-        fields |= row[2]
+    for line, record in tasks:
+        task = record if type(record) is Task else task_of(record)
+        number, data = plain(task.id), plain(task.data)
+        fields |= data
         is_listed = False
-        annotations = task.get("annotations") or task.get("completions") or ()
+        annotations = task.annotations or task.completions or ()
         for annotation in annotations:
-            if why := _why_no_vote(annotation):
-                answers.skipped[why] += 1
+            if (annotation.was_cancelled or annotation.skipped) not in _UNSET:
+                answers.skipped["cancelled"] += 1
                 continue
-            given = _given(annotation["result"], answers, shown)
-            who = annotation.get("completed_by")
-            if isinstance(who, dict):
-                who = who.get("email") or who.get("id")
-            begun = annotation.get("created_at")
-            time = annotation.get("updated_at") or begun
-            answers.add(*row, given, who, time, None, begun)
+            if annotation.last_action == "rejected":
+                answers.skipped["rejected"] += 1
+                continue
+            given, who = results.given(annotation.result), annotation.completed_by
+            who = _name_in(bytes(who)) if type(who) is msgspec.Raw else _name_of(who)
+            begun = annotation.created_at
+            time = annotation.updated_at or begun
+            answers.add(line, number, data, given, who, time, None, begun)
             is_listed = True
-            if annotation.get("ground_truth") not in _UNSET:
-                answers.add(*row, given, who, time, GOLD)
-        for listed in as_list(task["predictions"]) if task.get("predictions") else ():
+            if annotation.ground_truth not in _UNSET:
+                answers.add(line, number, data, given, who, time, GOLD)
+        for listed in map(plain, as_list(task.predictions)) if task.predictions else ():
             prediction = listed if isinstance(listed, dict) else _copy_of(listed, annotations)
             if prediction is None:
                 only_numbered += 1
                 continue
-            wanted = prediction["result"] if answers.with_predictions else None
-            given, model = _given(wanted, answers, shown), prediction.get("model_version")
-            answers.add(*row, given, model or "model", prediction.get("created_at"), PREDICTION)
+            given = results.given(prediction["result"] if answers.with_predictions else None)
+            model, time = prediction.get("model_version") or "model", prediction.get("created_at")
+            answers.add(line, number, data, given, model, time, PREDICTION)
             is_listed = True
-        if drafts := task.get("drafts"):
-            answers.skipped["draft"] += len(as_list(drafts))
+        if task.drafts:
+            answers.skipped["draft"] += len(as_list(task.drafts))
         if not is_listed:
-            answers.add(*row)
+            answers.add(line, number, data)
     if only_numbered:
         lack = f"{answers.name} lists {counted(only_numbered, 'prediction')} by id alone"
         if answers.with_predictions:
@@ -83,34 +91,61 @@ def _read_tasks(tasks: Objects, answers: Answers) -> None:
             )
         answers.notes.append(f"{lack}, without what the model said.")
     # `to_name` is the name of a tag, which is often that of the field that the tag shows.
-    answers.texts = {name: None for name in fields if name in shown}
+    answers.texts = {name: None for name in fields if name in results.shown}
     answers.aliases |= {f"data.{name}": DATA + name for name in fields}
 
 
-def _copy_of(number: Any, annotations: Any) -> dict[str, Any] | None:
+def _copy_of(number: Any, annotations: Iterable[Annotation]) -> dict[str, Any] | None:
     """An annotation that began from a prediction holds the whole of it."""
-    copies = (annotation.get("prediction") or {} for annotation in annotations)
+    copies = (plain(annotation.prediction) or {} for annotation in annotations)
     return next((copy for copy in copies if copy.get("id") == number and "result" in copy), None)
 
 
-def _why_no_vote(annotation: dict[str, Any]) -> str | None:
-    if (annotation.get("was_cancelled") or annotation.get("skipped")) not in _UNSET:
-        return "cancelled"
-    return "rejected" if annotation.get("last_action") == "rejected" else None
+def _name_of(user: Any) -> Any:
+    return user.get("email") or user.get("id") if isinstance(user, dict) else user
 
 
-def _given(results: list[Any] | None, answers: Answers, shown: dict[Any, None]) -> dict[str, Any]:
-    if results and len(results) == 1 and "from_name" in (only := results[0]):  # most annotations
-        shown[only.get("to_name")] = None
-        return {only["from_name"]: cell_of(only["from_name"], [_value(only)], answers)}
-    values: dict[str, list[Any]] = {}
-    for result in results or ():
-        if "from_name" in result:
-            values.setdefault(result["from_name"], []).append(_value(result))
-            shown[result.get("to_name")] = None
-        else:
-            answers.unread[result["type"]] += 1
-    return {question: cell_of(question, each, answers) for question, each in values.items()}
+@lru_cache(maxsize=_REMEMBERED)
+def _name_in(user: bytes) -> Any:
+    return _name_of(plain(msgspec.Raw(user)))
+
+
+class _Results:
+    """Reads each list of results as cells by question. `shown` has the tags that they are about."""
+
+    def __init__(self, answers: Answers) -> None:
+        self.answers = answers
+        self.shown: dict[Any, None] = {}
+        self._known: dict[bytes, dict[str, Any]] = {}
+
+    def given(self, results: Any) -> dict[str, Any]:
+        """Most annotations repeat an earlier one, and are read again only if that tells more."""
+        if results is msgspec.UNSET:
+            raise KeyError("result")
+        if not results:
+            return {}
+        if type(results[0]) is not Result:
+            self._known = {}
+            return self._read(results)
+        if (given := self._known.get(key := msgspec.json.encode(results))) is None:
+            answers = self.answers
+            learnt, unread = (dict(answers.kinds), dict(answers.controls)), answers.unread.total()
+            given = self._read(plain(msgspec.Raw(key)))
+            if learnt != (answers.kinds, answers.controls) or len(self._known) >= _REMEMBERED:
+                self._known = {}
+            elif answers.unread.total() == unread:
+                self._known[key] = given
+        return given
+
+    def _read(self, results: list[Any] | None) -> dict[str, Any]:
+        values: dict[str, list[Any]] = {}
+        for result in results or ():
+            if "from_name" in result:
+                values.setdefault(result["from_name"], []).append(_value(result))
+                self.shown[result.get("to_name")] = None
+            else:
+                self.answers.unread[result["type"]] += 1
+        return {name: cell_of(name, each, self.answers) for name, each in values.items()}
 
 
 def _value(result: dict[str, Any]) -> Any:

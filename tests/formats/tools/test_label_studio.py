@@ -1,8 +1,11 @@
 import json
+import random
 
 import pytest
 
 import lineage
+from lineage.formats.json import values
+from lineage.formats.readers import open_answers
 
 
 def result(question, **value):
@@ -241,3 +244,58 @@ def test_unmarked_answers_are_votes_for_the_stores_spans(repo, commit, write_jso
     path = write_json("a.json", [task(1, {"id": "r1", "text": "a"}, annotation(1))])
     assert "empty" not in str(repo.commit(path).notes)
     assert events("id, task, annotator, label") == [("r1", "names", "1", "[]")]
+
+
+def random_export(rng):
+    """Usual tasks, with numbers in every spelling and now and then another shape or a fault."""
+    numbers = ["0", "-0", "1", "1.0", "1e2", "12345678901234567890123"]
+    answers = [
+        lambda: [result("q", choices=[rng.choice(["a", "b", "NUMBER"])])],
+        lambda: [result("q", choices=["a", "b"]), result("stars", rating="NUMBER")],
+        lambda: [result("stars", number="NUMBER")],
+        lambda: [result("names", start="NUMBER", end=4, labels=["NAME"])],
+        lambda: [result("box", x=1), {"type": "relation", "value": {}}],
+        lambda: [],
+    ]
+    people = ["NUMBER", "ann", None, {"id": 3, "email": "a@example.org"}, {"id": "NUMBER"}]
+    flags = [{}, {}, {"was_cancelled": True}, {"ground_truth": True}, {"last_action": "rejected"}]
+    odd = [{"skipped": "false"}, {"lead_time": float("nan")}, {"created_at": 0}, {"result": 5}]
+
+    def one(number):
+        model = {"id": 9, "model_version": "NUMBER", "result": rng.choice(answers)()}
+        annotations = [
+            annotation(rng.choice(people), *rng.choice(answers)(), prediction=model)
+            | rng.choice(odd if rng.random() < 0.01 else flags)
+            for _ in range(rng.randint(0, 3))
+        ]
+        data = {"text": rng.choice(['},{"id":1}', "é語", "a\\"]), "n": "NUMBER", "l": ["NUMBER"]}
+        listed = rng.choice([[], [model], [9] if annotations else []])
+        return task(number, data, *annotations, predictions=listed, drafts=rng.choice([[], [{}]]))
+
+    text = json.dumps([one(n) for n in range(50)], indent=rng.choice([None, 1]), ensure_ascii=False)
+    text = "".join(part + rng.choice(numbers) for part in text.split('"NUMBER"'))
+    text = text[: text.rindex("]") + 1]
+    at = rng.randrange(len(text) // 2, len(text))
+    return text[:at] + rng.choice(["", "", "", "\1", '"', "\\", "}"]) + text[at:]
+
+
+def test_tasks_that_are_decoded_in_runs_read_as_they_do_one_by_one(write, monkeypatch):
+    def read(path):
+        try:
+            table, _ = open_answers(path, {"with_predictions": True})
+        except lineage.InputError as error:
+            return str(error)
+        lines = [line for batch in table.batches() for line in batch.rows()]
+        return lines, table.columns, table.layout, table.notes, table.warnings, table.structured
+
+    run_of, runs, outcomes = values._run_of, [], []
+    monkeypatch.setattr(values, "CHUNK_CHARACTERS", 9000)
+    monkeypatch.setattr(values, "_TAILS", (1500, 5000))
+    for seed in range(60):
+        path = write("a.json", random_export(random.Random(seed)))
+        monkeypatch.setattr(values, "_run_of", lambda used, chunk, at, last: ([], at))
+        outcomes.append(read(path))
+        monkeypatch.setattr(values, "_run_of", lambda *a: runs.append(run_of(*a)) or runs[-1])
+        assert read(path) == outcomes[-1], seed
+    assert sum(len(run) for run, _ in runs) > 600
+    assert 10 < sum(isinstance(each, str) for each in outcomes) < 50
