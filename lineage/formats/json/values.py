@@ -88,7 +88,9 @@ class JsonFile:
             values = self._lines(text, decoder) if is_by_line else self._values(text, decoder, used)
             try:
                 for number, value in values:
-                    if type(value) is not used and not isinstance(value := as_record(value), dict):
+                    if type(value) not in (dict, used):
+                        value = as_record(value)
+                    if type(value) not in (dict, used):
                         place = f"{self.source.name}, {self.unit} {number}"
                         raise InputError(f"{place}: a record is not an object", SHAPE)
                     yield number, value

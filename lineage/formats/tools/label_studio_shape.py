@@ -53,9 +53,8 @@ def task_of(fields: dict[str, Any]) -> Task:
 
 
 def _annotation_of(fields: dict[str, Any]) -> Annotation:
-    return Annotation(
-        fields.get("result", UNSET), *map(fields.get, Annotation.__struct_fields__[1:])
-    )
+    values: dict[str, Any] = {name: fields.get(name) for name in Annotation.__struct_fields__}
+    return Annotation(**values | {"result": fields.get("result", UNSET)})
 
 
 def plain(value: Any) -> Any:

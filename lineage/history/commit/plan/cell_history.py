@@ -99,9 +99,14 @@ def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataF
 
 
 def _changes(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    lines = pl.concat(parts, how="diagonal").unique([*CELL, DEPTH], keep="last").sort(DEPTH)
+    lines = pl.concat(parts, how="diagonal")
+    # Most cells were written once, and have nothing to be compared with.
+    may_repeat = lines.select(CELL).hash_rows().is_duplicated()
+    once, lines = lines.filter(~may_repeat).drop_nulls("value"), lines.filter(may_repeat)
+    lines = lines.unique([*CELL, DEPTH], keep="last").sort(DEPTH)
     changes = lines.filter(pl.col("value").ne_missing(pl.col("value").shift().over(CELL)))
-    return changes.with_columns(until=pl.col(DEPTH).shift(-1).over(CELL))
+    changes = changes.with_columns(until=pl.col(DEPTH).shift(-1).over(CELL))
+    return pl.concat([changes, once], how="diagonal")
 
 
 def merged_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
