@@ -9,7 +9,7 @@ from lineage.history.read.timeline import NARROW, Timeline, reading_store
 from lineage.model.frames import compact
 from lineage.model.tables import TableName
 
-PART_VOTES = 125_000
+PART_VOTES = 80_000
 
 
 def row_parts(

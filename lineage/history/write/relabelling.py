@@ -83,7 +83,7 @@ class Relabelling:
         retracts = pl.col("kind").is_in(rules.MARKS)
         kept = states.filter(before["label"] == states["label"]).select("id", "label")
         agreeing = (
-            among(events, kept["id"])
+            among(events.select("id", "kind", "label"), kept["id"])
             .filter(~retracts, ~pl.col("kind").is_in(["gold", GOLD_VOTE]))
             .join(kept, on=["id", "label"])
         )
