@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -77,6 +78,17 @@ class Recording(Base):
         `date` is when the work was done, if not now. It does not change the order of votes.
         `tasks` are declared in the same write, each with the keywords of `init`.
         """
+        from lineage.formats.files.source import Source
+
+        # Before the slow imports, which leave a core free.
+        options = checked(reading)
+        inputs = [
+            Source(each, options.get("encoding")).hash_ahead()
+            if isinstance(each, str | os.PathLike)
+            else each
+            for each in _flat(data)
+        ]
+
         from lineage.history.commit.committing import Committing
         from lineage.history.commit.settings import CommitSettings
         from lineage.quality.assigning.overlap import overlap_of
@@ -96,9 +108,7 @@ class Recording(Base):
             unchanged_since=unchanged_since,
             tasks=tasks,
         )
-        write = Committing(
-            _flat(data), checked(reading), settings, self._store.is_above, overlap_of
-        )
+        write = Committing(inputs, options, settings, self._store.is_above, overlap_of)
         return self._write(write, message, dry_run, override_lock)
 
     def import_git(

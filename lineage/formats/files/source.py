@@ -7,11 +7,12 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, Self, TextIO, cast
 
 from lineage.errors import InputError, UsageError, advice, quoted
 from lineage.formats.files import memory
@@ -21,6 +22,8 @@ from lineage.formats.files.scratch import writing_scratch
 
 # A line or a JSON record is held whole, and a few megabytes can unpack to one of gigabytes.
 MAX_UNPACKED_LINE = 128_000_000
+# A thread waits for the interpreter twice a piece, so pieces are large.
+_HASHED_AT_ONCE = 16_000_000
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 # Python's codecs for other purposes, which can give half a character or take quadratic time.
 _NOT_OF_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
@@ -49,6 +52,8 @@ class Source:
             with self.path.open("rb") as pipe:
                 self._keep_copy(pipe)
         self._watch = Watch(self.path, self.name)
+        self._hashing: threading.Thread | None = None
+        self._digest: str | None = None
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -152,11 +157,34 @@ class Source:
                     return f", line {number}"
         return ""
 
+    def hash_ahead(self) -> Self:
+        """Begin `sha256` of a large file on another core, while this one imports or parses."""
+
+        def hash_quietly() -> None:
+            with suppress(OSError, MemoryError):  # `sha256` will meet it again
+                self._hash()
+
+        if self.path.stat().st_size > _HASHED_AT_ONCE:
+            self._hashing = threading.Thread(target=hash_quietly, daemon=True)
+            self._hashing.start()
+        return self
+
     def sha256(self) -> str | None:
         if self.path.is_dir():
             return None
-        with self.unchanged(), self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with self.unchanged():
+            if self._hashing:
+                self._hashing.join()
+            return self._digest or self._hash()
+
+    def _hash(self) -> str:
+        digest = hashlib.sha256()
+        with self.path.open("rb", buffering=0) as file:
+            piece = memoryview(bytearray(min(self.path.stat().st_size + 1, _HASHED_AT_ONCE)))
+            while size := file.readinto(piece):
+                digest.update(piece[:size])
+        self._digest = digest.hexdigest()
+        return self._digest
 
 
 class _ShortLines(io.RawIOBase):

@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import hashlib
 import io
 import random
 from dataclasses import replace
@@ -11,6 +12,7 @@ import pytest
 
 import lineage
 from lineage.formats.csv import regular as regular_csv
+from lineage.formats.files import source
 from lineage.formats.tables import spool
 from lineage.history.commit.plan import planning, unchanged
 from lineage.history.read import row_parts
@@ -38,6 +40,7 @@ def take_every_shortcut(patch):
     patch.setattr(parquet, "LARGE_BYTES", 300)
     patch.setattr(parquet, "PART_BYTES", 600)
     patch.setattr(spool, "MEMORY_BYTES", 2000)
+    patch.setattr(source, "_HASHED_AT_ONCE", 100)
     patch.setattr(regular_csv, "BLOCK_BYTES", 400)
     patch.setattr("lineage.formats.csv.reader.FAST_FROM_BYTES", 0)
 
@@ -93,6 +96,16 @@ def test_a_history_is_the_same_with_every_shortcut_as_with_none(seed, tmp_path, 
         assert quick.sql(query).equals(plain.sql(query))
     assert quick.show("v1").columns == plain.show("v1").columns
     assert quick.verify(deep=True).ok
+
+
+def test_a_file_that_is_hashed_ahead_has_its_digest_unless_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_HASHED_AT_ONCE", 100)
+    (path := tmp_path / "a.csv").write_bytes(data := random.Random(0).randbytes(1234))
+    file = source.Source(path).hash_ahead()
+    assert file.sha256() == hashlib.sha256(data).hexdigest()
+    path.write_bytes(data * 2)
+    with pytest.raises(lineage.InputError, match="changed while it was read"):
+        file.sha256()
 
 
 def rounds_of_votes(seed):
