@@ -63,7 +63,7 @@ def regular_batches(
 def _blocks(stream: BinaryIO, dialect: Dialect, width: int) -> Iterator[_Block]:
     # glibc hands back any free memory beyond twice the largest block that it has seen freed.
     # Without this one, which is never touched, the system would clear new pages for every block.
-    bytes(6 * BLOCK_BYTES)
+    bytes(4 * BLOCK_BYTES)
     rest = b""
     while data := b"".join((rest, stream.read(BLOCK_BYTES), stream.readline(BLOCK_BYTES))):
         is_whole = data.endswith(b"\n") or not stream.read(1)

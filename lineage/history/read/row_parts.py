@@ -10,11 +10,15 @@ from lineage.model.frames import compact
 from lineage.model.tables import TableName
 
 PART_VOTES = 80_000
+# The store is read for several parts at once: a few times over, however many there are.
+_FEWEST_HELD, _MOST_READINGS = 8, 3
+
+_Part = tuple[Timeline, pl.Series, list[pl.DataFrame]]
 
 
 def row_parts(
     timeline: Timeline, ids: pl.Series, *frames: pl.DataFrame, new_votes: int = 0
-) -> Iterator[tuple[Timeline, pl.Series, list[pl.DataFrame]]]:
+) -> Iterator[_Part]:
     """Some of `ids` at a time: a timeline to ask about just those, they, and their `frames`.
 
     `frames` are about no other rows, and keep their order within a part.
@@ -30,12 +34,22 @@ def row_parts(
         lines = frame.select(part=pl.col("id").hash() % count).with_row_index()
         return {part: each["index"] for (part,), each in lines.group_by("part")}
 
-    tables = [_lines(timeline, table, ids) for table in NARROW]
-    whole = [(frame, places(frame)) for frame in (ids.to_frame("id"), *tables, *frames)]
-    for part in sorted(whole[0][1]):
-        own, *rest = (frame[at[part]] if part in at else frame.clear() for frame, at in whole)
-        loaded = dict(zip(NARROW, rest, strict=False))
-        yield replace(timeline, loaded=loaded), own["id"], rest[len(NARROW) :]
+    def picked(frame: pl.DataFrame, at: dict[int, pl.Series], part: int) -> pl.DataFrame:
+        return frame[at[part]] if part in at else frame.clear()
+
+    def read(parts: list[int]) -> Iterator[_Part]:
+        some = ids[pl.concat(of_ids[part] for part in parts)]
+        held = ((name, _lines(timeline, name, some)) for name in NARROW)
+        tables = {name: (lines, places(lines)) for name, lines in held}
+        for part in parts:
+            loaded = {name: picked(*table, part) for name, table in tables.items()}
+            own = [picked(*frame, part) for frame in given]
+            yield replace(timeline, loaded=loaded), ids[of_ids[part]], own
+
+    of_ids, given = places(ids.to_frame("id")), [(frame, places(frame)) for frame in frames]
+    order, at_once = sorted(of_ids), max(_FEWEST_HELD, -(-count // _MOST_READINGS))
+    for start in range(0, len(order), at_once):
+        yield from read(order[start : start + at_once])
 
 
 def _lines(timeline: Timeline, table: TableName, ids: pl.Series) -> pl.DataFrame:

@@ -34,7 +34,7 @@ def take_every_shortcut(patch):
     patch.setattr(planning, "LARGE_ROWS", 1)
     patch.setattr(unchanged, "_BATCH", 25)
     patch.setattr(outcome, "PART_ROWS", 25)
-    patch.setattr(row_parts, "PART_VOTES", 4)
+    patch.setattr(row_parts, "PART_VOTES", 8)
     patch.setattr(saving, "_MOST_LINES", 50)
     patch.setattr(frames, "_MANY_IDS", 5)
     patch.setattr(parquet, "LARGE_BYTES", 300)
@@ -136,6 +136,7 @@ def test_votes_are_the_same_in_parts_as_all_at_once(tmp_path, monkeypatch):
         expected = committed(plain, data, options)
         with monkeypatch.context() as patch:
             patch.setattr(row_parts, "PART_VOTES", 40)
+            patch.setattr(row_parts, "_FEWEST_HELD", 2)
             result = committed(quick, data, options)
         for name in ("dataset_hash", "votes", "counts", "notes", "warnings"):
             assert getattr(result, name) == getattr(expected, name)
