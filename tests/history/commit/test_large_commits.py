@@ -14,7 +14,7 @@ import lineage
 from lineage.formats.csv import regular as regular_csv
 from lineage.formats.files import source
 from lineage.formats.tables import spool
-from lineage.history.commit.plan import planning, unchanged
+from lineage.history.commit.plan import cell_history, planning, unchanged
 from lineage.history.read import row_parts
 from lineage.history.read.timeline import Timeline
 from lineage.history.write import outcome, saving
@@ -35,6 +35,7 @@ def take_every_shortcut(patch):
     patch.setattr(unchanged, "_BATCH", 25)
     patch.setattr(outcome, "PART_ROWS", 25)
     patch.setattr(row_parts, "PART_VOTES", 8)
+    patch.setattr(cell_history, "PART_ROWS", 25)
     patch.setattr(saving, "_MOST_LINES", 50)
     patch.setattr(frames, "_MANY_IDS", 5)
     patch.setattr(parquet, "LARGE_BYTES", 300)
@@ -137,6 +138,7 @@ def test_votes_are_the_same_in_parts_as_all_at_once(tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(row_parts, "PART_VOTES", 40)
             patch.setattr(row_parts, "_FEWEST_HELD", 2)
+            patch.setattr(cell_history, "PART_ROWS", 7)
             result = committed(quick, data, options)
         for name in ("dataset_hash", "votes", "counts", "notes", "warnings"):
             assert getattr(result, name) == getattr(expected, name)

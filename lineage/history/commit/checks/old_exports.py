@@ -99,10 +99,12 @@ def _undone(
         now = stored.filter(_until.is_null())
         opinions = given.filter(is_opinion).join(decided, on=["id", "column"], how="semi")
         changing = pl.concat([given.filter(~is_opinion), opinions]).join(now, on=VALUE, how="anti")
-        earlier_values = [stored, merged.join(stored, on=VALUE, how="anti")]
+        earlier_values = [
+            stored,
+            merged.join(stored, on=VALUE, how="anti") if merged.height else merged,
+        ]
         back = pl.concat(earlier_values, how="diagonal").join(changing, on=VALUE, how="semi")
         found.append(back.join(now.select(*CELL, last=DEPTH), on=CELL))
-        merged = merged.clear()  # the later parts are of votes
     undone = pl.concat(found, how="diagonal")
     if undone.is_empty():
         return undone

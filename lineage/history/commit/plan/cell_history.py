@@ -20,6 +20,8 @@ from lineage.model.hashing import comparable
 from lineage.model.tables import conform
 from lineage.store.commits import CELL_TABLES
 
+# Each part reads the stored texts again, so there are only a few.
+PART_ROWS, _MOST_PARTS = 100_000, 4
 CELL = ["id", "table", "column"]
 VALUE = [*CELL, "value"]
 _SCHEMA = dict.fromkeys(VALUE, pl.String())
@@ -32,7 +34,10 @@ def cell_parts(
     intake: Intake, timeline: Timeline, ids: pl.Series
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """The given and the stored cells of these rows, votes too. No cell is in two parts."""
-    yield given_cells(intake, ids), stored_cells(intake, timeline, ids)
+    size = max(PART_ROWS, -(-len(ids) // _MOST_PARTS))
+    for start in range(0, len(ids) or 1, size):
+        some = ids.slice(start, size)
+        yield given_cells(intake, some), stored_cells(intake, timeline, some)
     yield from vote_parts(intake, timeline, ids)
 
 
@@ -75,7 +80,7 @@ def given_cells(intake: Intake, ids: pl.Series) -> pl.DataFrame:
         parts.append(
             lines.unique(["id", "value"]).with_columns(table=pl.lit("labels"), column=task)
         )
-    return pl.concat(parts, how="diagonal").drop_nulls("value").unique(VALUE)
+    return pl.concat(parts, how="diagonal").drop_nulls("value")
 
 
 def stored_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataFrame:
