@@ -31,7 +31,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 bench: bench-peers .venv/.installed-bench $(addprefix $(WORKLOADS)/,essays comments needles)
-	for name in rounds chats growth long_history git_history label_studio aggregation agreement evaluation splits pii teamwork service; do \
+	for name in rounds chats growth long_history git_history label_studio aggregation agreement agreement_chart evaluation shortcuts splits pii teamwork service; do \
 		$(BIN)/python -m benchmarks.$$name $(WORKLOADS)/rounds || exit 1; \
 	done
 	$(BIN)/python -m benchmarks.leaks $(addprefix $(WORKLOADS)/,rounds essays comments) --peers
