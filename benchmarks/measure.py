@@ -97,11 +97,13 @@ def report(given: argparse.Namespace, once: Callable[[Path], Mapping[str, Run]])
 
 
 def print_medians(repeats: Sequence[Mapping[str, Run]], floor_seconds: float) -> None:
-    print("| Command | Floors | Seconds | Peak memory |\n|---|--:|--:|--:|")
+    print("| Command | Floors | Seconds | CPU seconds | Peak memory |\n|---|--:|--:|--:|--:|")
     for name in repeats[0]:
         median = statistics.median(runs[name].seconds for runs in repeats)
         peak = max(runs[name].peak_bytes for runs in repeats)
-        print(f"| {name} | {median / floor_seconds:.2f} | {median:.2f} | {peak / 1e6:,.0f} MB |")
+        cpu = statistics.median(runs[name].cpu_seconds for runs in repeats)
+        times = f"{median / floor_seconds:.2f} | {median:.2f} | {cpu:.1f}"
+        print(f"| {name} | {times} | {peak / 1e6:,.0f} MB |")
 
 
 def folder_bytes(folder: Path) -> int:
