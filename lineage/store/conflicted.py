@@ -36,7 +36,16 @@ def copies(
     spares = {_spare(manifests.path_of(m.number), m.seal) for m in catalog.manifests}
     found = decoded(paths - spares, read)
     followed = {m.previous for m in catalog.manifests} - {m.seal for m in catalog.manifests}
-    return {p: m for p, m in found.items() if m.seal in followed or lacked(catalog, m)}
+    return {
+        path: copy
+        for path, copy in found.items()
+        if (copy.seal in followed or lacked(catalog, copy)) and not _is_in_place(copy, read)
+    }
+
+
+def _is_in_place(copy: Manifest, read: Callable[[str], bytes]) -> bool:
+    """As is the spare of a writer who has published since the catalog was read."""
+    return copy in decoded([manifests.path_of(copy.number)], read).values()
 
 
 def copies_in(catalog: Catalog) -> dict[str, Manifest]:

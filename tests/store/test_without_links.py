@@ -12,7 +12,7 @@ import pytest
 
 import lineage
 from lineage.errors import LineageError
-from lineage.store import durable
+from lineage.store import conflicted, durable
 from tests.store import disk
 from tests.store.trials import is_tidy, late_gc, row
 
@@ -168,3 +168,17 @@ def test_a_write_that_a_machine_with_an_old_listing_replaces_is_kept(
     assert not repo.verify().ok and repo.verify(repair=True).ok
     repo.merge("conflicted-2")
     assert set(repo.read()["id"]) == {*"1ab", *later} and repo.verify(deep=True).ok
+
+
+def test_the_spare_of_a_writer_who_has_just_won_is_no_conflict(no_links, repo, commit, monkeypatch):
+    commit("id,label", "1,pos")
+    paths_in = conflicted.paths_in
+
+    def after_a_rival(store):
+        monkeypatch.setattr(conflicted, "paths_in", paths_in)
+        repo.commit(row(id="rival", label="pos"))
+        return paths_in(store)
+
+    monkeypatch.setattr(conflicted, "paths_in", after_a_rival)
+    repo.commit(row(id="own", label="pos"))
+    assert set(repo.read()["id"]) == {"1", "rival", "own"}
