@@ -227,12 +227,13 @@ def path_of(folder: Path, file: StoredFile) -> Path:
 def checked_path(folder: Path, file: StoredFile) -> Path:
     """Parquet readers check no sums, so a flipped byte could be read as another label."""
     path = path_of(folder, file)
-    _check_once(folder, file, path.stat().st_ctime_ns)
+    facts = path.stat()  # on Windows a write moves only the first of these times
+    _check_once(folder, file, (facts.st_mtime_ns, facts.st_ctime_ns))
     return path
 
 
 @lru_cache(maxsize=10_000)
-def _check_once(folder: Path, file: StoredFile, changed_at: int) -> None:
+def _check_once(folder: Path, file: StoredFile, times: tuple[int, int]) -> None:
     if not is_sound(folder, file):
         raise damaged(file.path, "does not match its SHA-256")
 
