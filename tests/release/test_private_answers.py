@@ -209,11 +209,21 @@ def test_a_masked_class_on_another_row_is_the_only_one_that_fits(repo):
         give(repo, ("5", "Ask [EMAIL]"))
 
 
-def test_declared_codes_are_no_phone_numbers(repo):
-    repo.init(labels=["4155550132", "4155550133"])
-    give(repo, ("1", "one", "4155550132"), columns="id text label")
+@pytest.mark.parametrize("code", ["4155550132", "2.7.11.1", "0101.21.0010", "415-555-0132"])
+def test_declared_codes_are_no_personal_details(repo, code):
+    repo.init(labels=[code, "other"])
+    give(repo, ("1", "one", code), columns="id text label")
     assert not repo.export("m.csv", mask_pii=True).warnings
-    assert "4155550132" in Path("m.csv").read_text()
+    assert code in Path("m.csv").read_text()
+
+
+def test_an_edited_class_with_many_masks_is_refused_without_trying_every_split(repo):
+    numbers = ", ".join(f"+1 415 555 01{30 + n}" for n in range(12))
+    repo.init(kind="class")
+    give(repo, ("1", "one", f"{numbers} thanks"), columns="id text label")
+    repo.export("m.csv", mask_pii=True)
+    with pytest.raises(lineage.InputError, match="which class it stands for"):
+        give(repo, ("1", ", ".join(["[PHONE]"] * 12) + " please"))
 
 
 @pytest.mark.parametrize("kind", ["class", "set"])

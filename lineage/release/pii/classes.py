@@ -57,7 +57,7 @@ class MaskedClasses:
         return (
             f"Masked personal details in {counted(len(self.names), 'class name')} of the task "
             f"{quoted(self.task.name)}{', so that some read alike' * are_alike}. "
-            "Classes that are only digits stay if they are declared, with `lineage init --labels`."
+            "Codes such as 2.7.11.1 stay if they are declared, with `lineage init --labels`."
         )
 
 
@@ -72,9 +72,9 @@ def masked_classes(
         now = catalog.tasks.get(column_key(task.name), task)
         stored = StoredLabels(Timeline.at(catalog, commit), task).classes["name"]
         names = pl.concat([stored, pl.Series("name", now.labels, pl.String)]).unique()
-        # Whoever declared such classes meant codes, which only look like phone numbers.
+        # Whoever declared such classes meant codes, which only look like numbers or addresses.
         declared = () if now.open_labels else now.labels
-        names = names.filter(~(names.is_in(list(declared)) & names.str.contains(r"^[0-9]+$")))
+        names = names.filter(~(names.is_in(list(declared)) & names.str.contains(r"^[0-9.-]+$")))
         if (found := find_in(names, True, finder)).height:
             masked = {cell.original: cell.masked for cell in cells_with(found, names).values()}
             marks = found.select("start", "end", "kind", name=names[found["index"]])

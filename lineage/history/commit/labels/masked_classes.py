@@ -43,17 +43,21 @@ def unmask_classes(file: Records, key: str, task: Task, timeline: Timeline) -> N
         file.table = replace(file.table, classes={**file.table.classes, key: kept})
     known = set(held)
 
-    @cache
-    def shape(name: str) -> str:
+    def fitting(name: str, classes: pl.Series) -> list[str]:
+        """Not by Python's `re`, which would try every way to share a text among the masks."""
         parts = re.split(mask, name)
         parts[::2] = map(pl.escape_regex, parts[::2])
         parts[1::2] = (_HIDDEN.get(each.upper(), ".+") for each in parts[1::2])
-        return f"(?s)^{''.join(parts)}$"
+        return classes.filter(classes.str.contains(f"(?s)^{''.join(parts)}$")).to_list()
 
     @cache
     def only(name: str) -> list[str]:
-        fitting = held.filter(held.str.contains(shape(name)))
-        return fitting.to_list() if len(fitting) == 1 else []
+        found = fitting(name, held)
+        return found if len(found) == 1 else []
+
+    @cache
+    def meaning(name: str, *own: str) -> list[str]:
+        return fitting(name, pl.Series(own, dtype=pl.String)) or only(name)
 
     @cache
     def names_in(cell: str) -> list[str]:
@@ -64,7 +68,7 @@ def unmask_classes(file: Records, key: str, task: Task, timeline: Timeline) -> N
     def unmasked(place: int, label: str | None, own: list[str]) -> str:
         cell: str = cells[place]
         masked = [n for n in names_in(cell) if n not in known and re.search(mask, n)]
-        meant = {n: [each for each in own if re.match(shape(n), each)] or only(n) for n in masked}
+        meant = {name: meaning(name, *own) for name in masked}
         if not masked:
             return cell
         plain = [name for name in names_in(cell) if name not in meant]
