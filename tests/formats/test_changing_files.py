@@ -4,10 +4,13 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 import lineage
+from lineage.formats.files import changes
 from lineage.formats.readers import open_table
 
 
@@ -85,17 +88,55 @@ def test_new_permissions_are_no_change(write):
     assert sum(map(len, table.batches())) == 3
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")
+@contextmanager
+def paused_writer(path, text, mode="w"):
+    if sys.platform != "linux":
+        pytest.skip("only Linux tells who has a file open")
+    with path.open(mode) as file:
+        print(text, file=file, end="", flush=True)
+        writer = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file)
+    with writer:
+        yield writer
+
+
 @pytest.mark.parametrize(("mode", "is_whole"), [("w", False), ("r+", True), ("a", True)])
 def test_a_file_whose_writer_has_paused_is_not_committed(repo, write, mode, is_whole):
     path = write("rows.csv", "")
-    with path.open(mode) as file:
-        print(rows("new", 3), file=file, end="", flush=True)
-        writer = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file)
-    with writer:
+    with paused_writer(path, rows("new", 3), mode) as writer:
         if is_whole:
             assert repo.commit(path).rows == 3
         else:
             with pytest.raises(lineage.InputError, match=f"being written, by process {writer.pid}"):
                 repo.commit(path)
     assert repo.commit(path).rows == 3
+
+
+def test_status_names_a_file_that_is_being_written(repo, write):
+    repo.commit(path := write("rows.csv", rows("old", 3)))
+    with paused_writer(path, rows("new", 2)):
+        assert "still being written" in repo.status().files[0].problem
+
+
+def test_an_open_log_beside_a_corpus_is_left_out_and_an_open_shard_is_refused(repo, write):
+    repo.commit(write("rows.csv", rows("old", 3)))
+    write("corpus/a.jsonl", line := '{"text": "old text 1"}\n')
+    with paused_writer(write("corpus/run.log", ""), "started\n"):
+        assert "run.log" in " ".join(repo.leak(against="corpus").warnings)
+    refused = pytest.raises(lineage.InputError, match="part-00000 is still being written")
+    with paused_writer(write("corpus/part-00000", ""), line), refused:
+        repo.leak(against="corpus")
+
+
+def test_a_share_that_grants_no_lease_costs_one_look_at_the_processes(repo, write, monkeypatch):
+    for number in range(30):
+        os.utime(write(f"texts/pos/{number}.txt", f"text {number}"), (0, 0))
+    with paused_writer(late := write("late.csv", ""), rows("new", 3)):
+        os.utime(late, (0, 0))
+        monkeypatch.setattr(changes, "_is_open_for_writing", Path.is_file)
+        monkeypatch.setattr(time, "time", lambda now=time.time(): now)  # noqa: B008
+        changes._open_files.cache_clear()
+        assert repo.commit("texts").rows == 30
+        with pytest.raises(lineage.InputError, match="still being written"):
+            repo.commit(late)
+    assert changes._open_files.cache_info().misses == 1
+    assert open_table(late, {})

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from lineage.errors import InputError
@@ -25,7 +26,7 @@ class Watch:
         if writer := _writer_of(self._path):
             raise InputError(
                 f"{name} is still being written, by process {writer}",
-                "Wait until that has finished. To take the file as it is now, use a copy of it.",
+                "Wait until it has closed the file. To take the file as it is now, use a copy.",
             )
 
     def require_unchanged(self) -> None:
@@ -60,16 +61,28 @@ def _writer_of(path: Path) -> str | None:
     """
     if not _is_open_for_writing(path):
         return None
-    real = os.path.realpath(path)
+    # A share may say so of every file in a folder. A writer came before its file's time, so for
+    # an older file this second's look at the processes will do.
+    now, real = time.time(), os.path.realpath(path)
+    is_fresh = now - path.stat().st_mtime <= _CLOCK_STEP_SECONDS
+    for process, link in _open_files(now if is_fresh else int(now)).get(real, ()):
+        with suppress(OSError):
+            flags = int((process / "fdinfo" / link.name).read_text().split()[3], 8)
+            if str(link.readlink()) == real and flags & (os.O_WRONLY | os.O_APPEND) == os.O_WRONLY:
+                return process.name
+    return None
+
+
+@lru_cache(maxsize=1)
+def _open_files(moment: float) -> dict[str, list[tuple[Path, Path]]]:
+    """By path, each other process that has the file open, with its descriptor."""
+    found: dict[str, list[tuple[Path, Path]]] = {}
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):  # it has ended, or is another user's
             for link in (process / "fd").iterdir() if int(process.name) != os.getpid() else ():
                 with suppress(FileNotFoundError):
-                    if str(link.readlink()) == real:
-                        flags = int((process / "fdinfo" / link.name).read_text().split()[3], 8)
-                        if flags & (os.O_WRONLY | os.O_APPEND) == os.O_WRONLY:
-                            return process.name
-    return None
+                    found.setdefault(str(link.readlink()), []).append((process, link))
+    return found
 
 
 def _is_open_for_writing(path: Path) -> bool:

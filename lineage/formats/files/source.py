@@ -35,10 +35,13 @@ codecs.register_error(_MARK, lambda error: (_UNDECODABLE, cast(UnicodeDecodeErro
 class Source:
     """Can be opened again and again, even where the input is a pipe. `stem` is None for a pipe.
 
-    Every reading gives the same bytes, or else it raises.
+    Every reading gives the same bytes, or else it raises. That is not so `for_a_glance`, which only
+    tells whether a file is data at all: it may be a log that is still open.
     """
 
-    def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], encoding: str | None = None, for_a_glance: bool = False
+    ) -> None:
         self.name = "standard input" if path == "-" else os.fspath(path)
         self.path = Path(path)
         self.encoding = _codec(encoding or "utf-8")
@@ -51,19 +54,20 @@ class Source:
         elif not (self.path.is_file() or self.path.is_dir()):
             with self.path.open("rb") as pipe:
                 self._keep_copy(pipe)
-        self._watch = Watch(self.path, self.name)
+        self._watch = None if for_a_glance else Watch(self.path, self.name)
         self._hashing: threading.Thread | None = None
         self._digest: str | None = None
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
         """Around any reading. A change is also the cause of whatever error that has met."""
+        require_unchanged = self._watch.require_unchanged if self._watch else lambda: None
         try:
             yield
         except Exception:
-            self._watch.require_unchanged()
+            require_unchanged()
             raise
-        self._watch.require_unchanged()
+        require_unchanged()
 
     def _keep_copy(self, pipe: BinaryIO) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="lineage-")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from lineage.errors import LineageError
+from lineage.errors import InputError, LineageError
 from lineage.formats.files.source import Source
 from lineage.formats.options import OPTIONS, ReadOptions, flags
 from lineage.history.commit.committing import Committing
@@ -85,7 +85,7 @@ def _has_changed(path: Path, source: SourceFile, commit: Commit) -> bool:
         return False
     try:
         return Source(path).sha256() != source.sha256
-    except OSError:
+    except (OSError, InputError):  # the trial will say why
         return True
 
 

@@ -118,7 +118,7 @@ def _holds_records(path: Path) -> bool:
     """Whether a file such as Spark's `part-00000`, or `train.jsonl.00`, is JSON or Parquet."""
     if not path.is_file() or path.name.startswith("_"):
         return False
-    if (source := Source(path)).suffix:
+    if (source := Source(path, for_a_glance=True)).suffix:
         return shows_its_format(source)
     with source.bytes() as stream:
         return re.match(rb'PAR1|\s*(\[\s*)?\{\s*"', stream.read(64)) is not None
