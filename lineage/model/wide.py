@@ -9,16 +9,19 @@ _CELLS_AT_ONCE = 50_000
 
 
 def by_column(
-    columns: Sequence[pl.Series], step: Callable[[pl.Series], pl.Series]
+    columns: Sequence[pl.Series], step: Callable[..., pl.Series], *beside: Sequence[pl.Series]
 ) -> Iterator[pl.Series]:
-    """`step`, which works cell by cell, on each of these columns of one type and length."""
-    height = len(columns[0]) if columns else 0
-    count = max(1, _CELLS_AT_ONCE // max(1, height))
+    """`step`, which works cell by cell, on each of these columns of one type.
+
+    It is also given the column's partner, of the same length, in each of `beside`.
+    """
+    count = max(1, _CELLS_AT_ONCE // max([1, *map(len, columns)]))
     for start in range(0, len(columns), count):
-        group = columns[start : start + count]
-        done = step(pl.concat(group, rechunk=len(group) > 1))
-        for number, column in enumerate(group):
-            yield done.slice(number * height, height).alias(column.name)
+        groups = [each[start : start + count] for each in (columns, *beside)]
+        done, at = step(*(pl.concat(group, rechunk=len(group) > 1) for group in groups)), 0
+        for column in groups[0]:
+            yield done.slice(at, len(column)).alias(column.name)
+            at += len(column)
 
 
 def with_series(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import pytest
 
 from lineage.formats.tables.table import tidy
 from lineage.model import wide
-from lineage.model.columns import LINE
+from lineage.model.columns import LINE, Column
 
 
 def table(rows, columns, values):
@@ -29,3 +29,19 @@ def test_tidy(columns):
     frame = table(200, columns, ["a", *["", " ", None] * columns]).with_row_index(LINE)
     kept = [row for row in frame.rows() if "a" in row]
     assert tidy(frame).rows() == [tuple(None if c == "" else c for c in row) for row in kept]
+
+
+def test_a_later_commit_looks_at_each_column_a_fixed_number_of_times(repo, commit, monkeypatch):
+    looks, key, equals = [], Column.key.fget, Column.__eq__
+    monkeypatch.setattr(Column, "key", property(lambda own: looks.append(1) or key(own)))
+    monkeypatch.setattr(Column, "__eq__", lambda own, other: looks.append(1) or equals(own, other))
+
+    def looks_at(width):
+        header = ",".join(["id,text", *(f"c{n}" for n in range(width))])
+        commit(header, "1,one" + f",old {width}" * width)
+        looks.clear()
+        commit(header, "1,one" + f",new {width}" * width)
+        return len(looks)
+
+    narrow, wide = looks_at(50), looks_at(200)
+    assert wide < 4.2 * narrow

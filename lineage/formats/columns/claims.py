@@ -142,7 +142,7 @@ class Claims:
     def _column(self, key: str, name: str, role: Role) -> Column:
         """The store's column of this name, or a new one that is structured if the file's is."""
         column = self.known.column(name, role)
-        is_new = role != "label" and column not in self.known.columns
+        is_new = role != "label" and column != self.known.named(column.key)
         return replace(column, structured=self.holds_json(key)) if is_new else column
 
     def _stays_apart(self, key: str, role: Role) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from lineage.errors import UsageError, quoted
@@ -51,7 +52,11 @@ class Known:
         return [column for column in self.columns if column.role == role]
 
     def named(self, key: str) -> Column | None:
-        return next((column for column in self.columns if column.key == key), None)
+        return self._by_key.get(key)
+
+    @cached_property
+    def _by_key(self) -> dict[str, Column]:
+        return {column.key: column for column in reversed(self.columns)}
 
     def set_aside(self, key: str) -> bool:
         """Whether a file's own `label`, say, once gave way to another column, as it now must."""

@@ -53,6 +53,19 @@ def test_an_edit_or_a_repair_is_taken(stored, given):
     assert without_damage(frame(given), frame(stored)).equals(frame(given))
 
 
+def test_each_column_of_a_wide_file_is_mended_by_its_own_cells():
+    cases = [(old, new, old) for old, new in DAMAGED] + [(old, new, new) for old, new in EDITED]
+    # The columns differ in how many of their cells have changed.
+    stored, given, expected = (
+        pl.DataFrame(
+            {f"c{n}": [case[side], case[side if n % 3 else 0]] for n, case in enumerate(cases)},
+            {f"c{n}": pl.String for n in range(len(cases))},
+        )
+        for side in range(3)
+    )
+    assert without_damage(given, stored).equals(expected)
+
+
 def test_an_edited_cell_loses_the_apostrophe_of_a_safe_download():
     assert without_damage(frame("'-very bad"), frame("-so bad")).equals(frame("-very bad"))
 

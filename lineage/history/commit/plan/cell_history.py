@@ -137,6 +137,8 @@ def merged_cells(intake: Intake, timeline: Timeline, ids: pl.Series) -> pl.DataF
 
 def _unpivoted(cells: pl.DataFrame, table: str) -> Iterator[pl.DataFrame]:
     kept = [name for name in ("id", DEPTH) if name in cells.columns]
-    for key in cells.drop(kept).columns:
-        value = comparable(pl.col(key))
-        yield cells.select(*kept, table=pl.lit(table), column=pl.lit(key), value=value)
+    if cells.width > len(kept):
+        # No key holds a space, so none can be taken for these.
+        lines = cells.unpivot(index=kept, variable_name="its key", value_name="its cell")
+        value = comparable(pl.col("its cell"))
+        yield lines.select(*kept, table=pl.lit(table), column="its key", value=value)

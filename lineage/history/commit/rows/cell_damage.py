@@ -14,6 +14,7 @@ from lineage.model.spreadsheets import (
     is_error,
     unescaped,
 )
+from lineage.model.wide import by_column, with_series
 
 # Excel writes a carriage return as _x000D_, and Windows doubles one that is written as text.
 LINE_END = r"(?:\r|_x000[Dd]_)*\n|\r|_x000[Dd]_"
@@ -49,11 +50,14 @@ def without_damage(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
 
     Both have `id` and the same columns of texts or attributes, and are aligned.
     """
-    for key, where in _unequal(given, stored):
-        new, old = given[key][where], stored[key][where]
-        cells = old.zip_with(is_damaged(new, old), _unescaped_edits(new, old))
-        given = given.with_columns(given[key].clone().scatter(where, cells))
-    return given
+    where = dict(_unequal(given, stored))
+    new, old = ([frame[key][where[key]] for key in where] for frame in (given, stored))
+    mended = by_column(new, _mended, old)
+    return with_series(given, (given[c.name].clone().scatter(where[c.name], c) for c in mended))
+
+
+def _mended(given: pl.Series, stored: pl.Series) -> pl.Series:
+    return stored.zip_with(is_damaged(given, stored), _unescaped_edits(given, stored))
 
 
 def damage_warnings(given: pl.DataFrame, mended: pl.DataFrame, is_meant: bool) -> Iterator[str]:
@@ -82,7 +86,8 @@ def _unequal(one: pl.DataFrame, other: pl.DataFrame) -> Iterator[tuple[str, pl.S
 
 def is_copy(given: pl.DataFrame, stored: pl.DataFrame) -> pl.Series:
     """Whether each line of `given` has the cells of its line in `stored`, whole or damaged."""
-    same = (new.eq_missing(stored[new.name]) | is_damaged(new, stored[new.name]) for new in given)
+    old = [stored[key] for key in given.columns]
+    same = by_column(given.get_columns(), lambda a, b: a.eq_missing(b) | is_damaged(a, b), old)
     return pl.select(pl.all_horizontal(same)).to_series()
 
 
