@@ -246,4 +246,4 @@ def test_texts_that_share_only_common_phrases_meet_by_their_long_runs(repo, monk
 @pytest.fixture
 def templates_kept(monkeypatch):
     """As for a form that too few of a large corpus's texts share to be seen in its sample."""
-    monkeypatch.setattr(Templates, "of", lambda texts: Templates())
+    monkeypatch.setattr(Templates, "of", lambda texts, fewest=None: Templates())
