@@ -38,12 +38,8 @@ def _copy(store: Path) -> str:
 
 
 def _is_running(process: int) -> bool:
-    """A wrong no only makes that writer start again. This process may be a notebook's, whose
-    write was interrupted, and on Windows the question itself would interrupt the writer."""
-    if process == os.getpid() or os.name == "nt":
-        return False
-    try:
-        os.kill(process, 0)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return True
+    """Not this process, which may be a notebook's whose write was interrupted. A wrong no only
+    makes that writer start again."""
+    import psutil
+
+    return process != os.getpid() and psutil.pid_exists(process)
