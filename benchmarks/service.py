@@ -111,16 +111,18 @@ def time_pages(client: httpx.Client, pages: dict[str, Address], requests: int, u
 def write(client: httpx.Client, seed: int, writes: int, rows: int) -> tuple[list[tuple], int]:
     """Each decision adds one to a count in the shared row's reason, so a lost update would show.
 
-    Returns the id, label and commit of every vote and decision that was accepted, and the 409s.
+    Returns the id, label and commit of every vote and decision that was stored, and the retries.
     """
     rng, accepted, refused = random.Random(seed), [], 0
 
     def post(route: str, labels: list[dict[str, str]], **more: str) -> bool:
         response = client.post(f"/api/v1/{route}", json={"labels": labels, **more})
-        if response.status_code != 409:
-            commit = response.raise_for_status().json()["commit"]
-            accepted.extend((each["id"], each["label"], commit) for each in labels)
-        return response.status_code != 409
+        # A decision that a colleague has just made too is no conflict, and makes no version.
+        commit = (
+            None if response.status_code == 409 else response.raise_for_status().json()["commit"]
+        )
+        accepted.extend((each["id"], each["label"], commit) for each in labels if commit)
+        return bool(commit)
 
     def count_up() -> bool:
         seen = client.get("/api/v1/log?limit=1").json()["versions"][0]["commit"]
@@ -171,8 +173,8 @@ def crowd(url: str, store: Path, secrets: list[str], rows: int, writes: int, uni
     print(
         f"\n{READERS} readers, who never pause, got {len(times):,} pages in {seconds:.0f} s "
         f"({p95(times) / unit:.2f} floors at the 95th percentile), and none failed. Meanwhile "
-        f"{WRITERS} writers made {2 * WRITERS * writes} versions, and were told "
-        f"{sum(refused for _, refused in written)} times that their view was outdated. "
+        f"{WRITERS} writers made {2 * WRITERS * writes} versions, and found "
+        f"{sum(refused for _, refused in written)} times that a colleague had been first. "
         f"All {sent.total()} accepted labels are stored once, each under its author."
     )
 
