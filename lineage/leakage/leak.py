@@ -26,13 +26,12 @@ from lineage.leakage.results import LABELS_AGREE, OTHER_TEXT, TEXT, LeakReport, 
 from lineage.leakage.search.comparing.crowding import nearest_pairs
 from lineage.leakage.search.contained.turns import OTHER_TURN, ROW_TURN, found_text
 from lineage.leakage.search.corpus_search import BlockJob, BlockMatches
-from lineage.leakage.search.late_templates import late_templates
+from lineage.leakage.search.late_templates import LateTemplates
 from lineage.leakage.search.leak_search import LeakSearcher
 from lineage.leakage.search.parallel.blocks import Block, detached
 from lineage.leakage.search.parallel.shares import CorpusPass
 from lineage.leakage.search.parallel.workers import Workers
 from lineage.leakage.search.sample import sample_of
-from lineage.leakage.search.templates import Templates
 from lineage.leakage.search.whole.coverage import Coverage
 from lineage.leakage.semantic.paraphrases import Paraphrases
 from lineage.model import progress
@@ -67,39 +66,18 @@ class LeakCheck:
         self._texts = DistinctTexts.of(
             dataset.rows["text"], settings.raw, apart=_fuller(self._rows)
         )
-        self._shards = [shard for corpus in corpora for shard in corpus.shards]
+        self._coverage = Coverage(self._texts)
+        self._pass = CorpusPass([shard for corpus in corpora for shard in corpus.shards])
         self._warnings = [*dataset.notes]
-        # A low cap only shortens the list: a block must not take many searches, nor templates hide.
-        self._roomy = replace(settings, max_pairs=max(settings.max_pairs, LeakSettings.max_pairs))
+        self._pairs, self._records = pl.DataFrame(), pl.DataFrame()
+        self._briefs: list[pl.DataFrame] = []
 
     @property
     def matched(self) -> pl.DataFrame:
         return pl.concat(self._briefs).unique("other", keep="first").sort("other")
 
     def run(self, workers: Workers, exhaustive: bool | None, store: Path) -> LeakReport:
-        settings, rows = self._settings, self._rows[self._texts.firsts()]
-        searcher, paraphrases = self._search(workers, exhaustive, store, Templates())
-        known = searcher.templates
-        if late := late_templates(self._pairs, rows, self._records, known, settings.raw):
-            del searcher, paraphrases
-            searcher, paraphrases = self._search(workers, exhaustive, store, late)
-        self._trim(settings.max_pairs)
-        for corpus in self._corpora:
-            self._warnings += corpus.remarks(self._pass.read, self._dataset.text_columns)
-        self._warnings += searcher.contained.warnings if searcher.contained else []
-        self._warnings += self._pass.warnings
-        if paraphrases:
-            self._keep_paraphrases(paraphrases.pairs())
-            self._warnings += paraphrases.warnings
-        return self._report(searcher.templates.pieces)
-
-    def _search(
-        self, workers: Workers, exhaustive: bool | None, store: Path, late: Templates
-    ) -> tuple[LeakSearcher, Paraphrases | None]:
-        """One pass over the corpus, in place of any earlier one."""
-        self._coverage, self._pass = Coverage(self._texts), CorpusPass(self._shards)
-        self._pairs, self._records = pl.DataFrame(), pl.DataFrame()
-        self._briefs: list[pl.DataFrame] = []
+        settings = self._settings
         paraphrases: Paraphrases | None = None
 
         def embed(block: Block) -> Block:
@@ -107,20 +85,32 @@ class LeakCheck:
             paraphrases.add(block.rows)
             return block
 
-        step = "Searching again, without a template" if late else "Searching the corpus"
-        with progress.step(step) as advance:
-            sample = sample_of(self._shards)
-            searcher = LeakSearcher(self._rows, self._texts, sample, self._roomy, exhaustive, late)
+        # A low cap only shortens the list: a block must not take many searches, nor templates hide.
+        roomy = replace(settings, max_pairs=max(settings.max_pairs, LeakSettings.max_pairs))
+        with progress.step("Searching the corpus") as advance:
+            sample = sample_of(self._pass.shards)
+            searcher = LeakSearcher(self._rows, self._texts, sample, roomy, exhaustive)
             del sample  # it keeps the batches that it was cut from in memory
-            if self._settings.semantic:
+            late = LateTemplates(self._rows[self._texts.firsts()], searcher.templates, settings)
+            if settings.semantic:
                 given, templates = self._rows["text"], searcher.templates
-                paraphrases = Paraphrases(given, self._texts, templates, self._settings, store)
+                paraphrases = Paraphrases(given, self._texts, templates, settings, store)
             job, first = BlockJob(searcher, self._thorough), 0
             for matches in self._pass.searched(job, workers, embed if paraphrases else None):
                 self._keep(matches, first)
+                if self._pairs.height > roomy.max_pairs:
+                    self._settle(late, roomy.max_pairs)
                 first += matches.height
                 advance(matches.height)
-        return searcher, paraphrases
+        self._settle(late, settings.max_pairs)
+        for corpus in self._corpora:
+            self._warnings += corpus.remarks(self._pass.read, self._dataset.text_columns)
+        self._warnings += searcher.contained.warnings if searcher.contained else []
+        self._warnings += self._pass.warnings
+        if paraphrases:
+            self._keep_paraphrases(paraphrases.pairs())
+            self._warnings += paraphrases.warnings
+        return self._report(late.templates.pieces)
 
     def _keep(self, matches: BlockMatches, first: int) -> None:
         """`first` counts the records of the blocks before this one."""
@@ -131,10 +121,16 @@ class LeakCheck:
         self._keep_briefs(matches.nearest.with_columns(numbered), records)
         self._pairs = pl.concat([self._pairs, found.pairs.with_columns(numbered)], how="diagonal")
         self._records = pl.concat([self._records, records], how="diagonal")
-        self._trim(self._roomy.max_pairs)
 
-    def _trim(self, max_pairs: int) -> None:
-        pairs = self._pairs
+    def _settle(self, late: LateTemplates, max_pairs: int) -> None:
+        """Drop the pairs that a template made, while their records are at hand; then trim."""
+        pairs, rows = late.judged(self._pairs, self._records)
+        if len(rows):
+            self._coverage.forget_nearest(rows.to_numpy())
+            judged = self._pairs.filter(pl.col("row").is_in(rows.implode()))
+            judged = judged.join(self._texts.members, left_on="row", right_on="number")
+            self._briefs = [self.matched.join(judged, on=["place", "other"], how="anti")]
+            self._keep_briefs(pairs.join(judged, on="other", how="semi"), self._records)
         self._pairs = nearest_pairs(pairs, self._texts.copies(), max_pairs)
         if self._pairs.height < pairs.height:
             self._coverage.truncated = True

@@ -5,8 +5,10 @@ import json
 import polars as pl
 import pytest
 
+from lineage.leakage.results import LeakSettings
 from lineage.leakage.search import sample
 from lineage.leakage.search.contained import matcher
+from lineage.leakage.search.parallel import blocks
 from tests.leakage.plain_search import ALPHABETS, Writer, compared, listed_pairs, plain_pairs, table
 
 SHAPES = {
@@ -128,6 +130,20 @@ def test_a_template_past_the_sample_drops_no_good_record(repo, monkeypatch, tmp_
     assert list(listed_pairs(report)) == [("1", "141")] and not report.truncated
     assert any(piece[9:-9] in named for named in report.templates)
     assert pl.read_csv(tmp_path / "clean/corpus.csv").height == 140
+
+
+def test_a_template_past_the_sample_is_found_before_records_are_let_go(repo, monkeypatch, tmp_path):
+    writer = Writer(8)
+    (row, *others), _ = prompts(writer, next(iter(SHAPES)), writer.texts(301, (8,)))
+    past_the_sample(monkeypatch, writer, others).write_csv(tmp_path / "corpus.csv")
+    monkeypatch.setattr(LeakSettings, "max_pairs", 60)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 3000)
+    report = repo.leak(
+        table([row]), against=tmp_path / "corpus.csv", clean_corpus=tmp_path / "clean", max_pairs=60
+    )
+    assert (report.pair_count, report.truncated) == (0, False)
+    assert report.nearest["distance"].to_list() == [None]
+    assert pl.read_csv(tmp_path / "clean/corpus.csv").height == 400
 
 
 @pytest.mark.parametrize("around", [0, 4, 60])

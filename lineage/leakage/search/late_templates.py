@@ -1,39 +1,74 @@
-"""Find the templates that the sample of a corpus did not show, by the matches that they caused.
+"""Find the templates that the sample of a corpus did not show, and undo the matches that they made.
 
 A row that has such a template matches many records, and those are unrelated but for the template.
+Nearly every large corpus has one, so the pairs are judged again and the corpus is not read twice.
 """
 
+import numpy as np
 import polars as pl
 
 from lineage.leakage.inputs.fields import DOCUMENT
+from lineage.leakage.results import LeakSettings
+from lineage.leakage.search.comparing.distances import edits_and_lengths, is_below
 from lineage.leakage.search.contained.records import compared
 from lineage.leakage.search.contained.turns import OTHER_TURN, ROW_TURN, found_text
 from lineage.leakage.search.templates import AMPLE_TEXTS, Templates
 
-_MOST_ROWS, _PAIRS_A_ROW = 1000, 100
+_MOST_ROWS, _PAIRS_A_ROW, _PAIRS_AT_ONCE = 1000, 100, 20_000
 
 
-def late_templates(
-    pairs: pl.DataFrame, rows: pl.DataFrame, records: pl.DataFrame, known: Templates, raw: bool
-) -> Templates:
-    """`pairs` name a `row` by its place in `rows`, and one of `records` by its `other`."""
-    if pairs.is_empty():
-        return Templates()
-    # Real copies are nearer, and may be far more.
-    pairs = pairs.filter(pl.col("distance") > 0).with_columns(crowd=pl.len().over("row"))
-    pairs = pairs.filter(pl.col("crowd") >= AMPLE_TEXTS)
-    pairs = pairs.sort("crowd", "row", "distance", "other", descending=True)
-    pairs = pairs.filter(pl.col("row").rle_id() < _MOST_ROWS)
-    records, found = records.sort("other"), Templates()
-    for own in pairs.partition_by("row"):
-        own = own.head(_PAIRS_A_ROW)
-        theirs = records[records["other"].search_sorted(own["other"])]
-        passages = _passages(theirs, own, OTHER_TURN, "start", "end")
-        passages = (known | found).set_aside(compared(passages, raw))
-        if shown := Templates.of(passages, fewest=AMPLE_TEXTS):
-            row = _passages(rows[own["row"][:1]], own[:1], ROW_TURN, "row_start", "row_end")
-            found |= shown.around((known | found).set_aside(compared(row, raw)))
-    return found
+class LateTemplates:
+    """Pairs name a `row` by its place in `rows`, and one of the records by its `other`."""
+
+    def __init__(self, rows: pl.DataFrame, known: Templates, settings: LeakSettings) -> None:
+        self._rows, self._known, self._settings = rows, known, settings
+        self._found = Templates()
+
+    @property
+    def templates(self) -> Templates:
+        return self._known | self._found
+
+    def judged(self, pairs: pl.DataFrame, records: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+        """The pairs that are near without their templates too, and the rows that have a new one."""
+        if pairs.is_empty():
+            return pairs, pl.Series(dtype=pl.UInt32)
+        records = records.sort("other")
+        self._learn(pairs, records)
+        if not self._found:
+            return pairs, pairs["row"].clear()
+        rows = pairs["row"].unique()
+        whole = compared(self._rows[DOCUMENT][rows], self._settings.raw)
+        rows = rows.filter(self._found.set_aside(whole) != whole)
+        is_doubtful = pl.col("row").is_in(rows.implode()) & (pl.col("distance") > 0)
+        kept = [pairs.filter(~is_doubtful)]
+        for some in pairs.filter(is_doubtful).iter_slices(_PAIRS_AT_ONCE):
+            edits, longer = edits_and_lengths(self._of_rows(some), self._of_records(some, records))
+            some = some.with_columns(
+                distance=np.maximum(some["distance"].to_numpy(), edits / longer)
+            )
+            kept.append(some.filter(is_below(self._settings.threshold, edits, longer)))
+        return pl.concat(kept), rows
+
+    def _learn(self, pairs: pl.DataFrame, records: pl.DataFrame) -> None:
+        # Real copies are nearer, and may be far more.
+        pairs = pairs.filter(pl.col("distance") > 0).with_columns(crowd=pl.len().over("row"))
+        pairs = pairs.filter(pl.col("crowd") >= AMPLE_TEXTS)
+        pairs = pairs.sort("crowd", "row", "distance", "other", descending=True)
+        for own in pairs.filter(pl.col("row").rle_id() < _MOST_ROWS).partition_by("row"):
+            theirs = self._of_records(own.head(_PAIRS_A_ROW), records)
+            if shown := Templates.of(theirs, fewest=AMPLE_TEXTS):
+                self._found |= shown.around(self._of_rows(own[:1]))
+
+    def _of_rows(self, pairs: pl.DataFrame) -> pl.Series:
+        rows = self._rows[pairs["row"]]
+        return self._own_words(_passages(rows, pairs, ROW_TURN, "row_start", "row_end"))
+
+    def _of_records(self, pairs: pl.DataFrame, records: pl.DataFrame) -> pl.Series:
+        theirs = records[records["other"].search_sorted(pairs["other"])]
+        return self._own_words(_passages(theirs, pairs, OTHER_TURN, "start", "end"))
+
+    def _own_words(self, passages: pl.Series) -> pl.Series:
+        return self.templates.set_aside(compared(passages, self._settings.raw))
 
 
 def _passages(

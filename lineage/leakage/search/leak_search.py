@@ -36,7 +36,7 @@ class LeakSearcher:
     """Prepared once from the rows and a `sample` of the corpus, to search any block anywhere.
 
     The rows, the sample and each block have the columns `text`, `support` and `document`.
-    The rows and the blocks also have `TURNS`. `late` are templates that neither side shows.
+    The rows and the blocks also have `TURNS`.
     """
 
     def __init__(
@@ -46,7 +46,6 @@ class LeakSearcher:
         sample: pl.DataFrame,
         settings: LeakSettings,
         exhaustive: bool | None,
-        late: Templates,
     ) -> None:
         self._rows, self._settings = rows, settings
         # Equal texts share a partition, so that the search for near ones passes over them.
@@ -54,11 +53,11 @@ class LeakSearcher:
         self.contained = None
         if settings.contained:
             self._with_turns = WithTurns.of(given[rows.firsts()])
-            self.contained = ContainedMatcher(self._with_turns.records, sample, settings, late)
+            self.contained = ContainedMatcher(self._with_turns.records, sample, settings)
             self.templates = self.contained.templates
         else:
             sampled = compared(sample["text"], settings.raw)
-            self.templates = Templates.of(rows.texts) | Templates.of(sampled) | late
+            self.templates = Templates.of(rows.texts) | Templates.of(sampled)
         self._near = TemplatedMatcher(
             rows.texts, self._partition, self.templates, settings, exhaustive
         )

@@ -48,16 +48,9 @@ class ContainedMatcher:
 
     `rows` and `sample` have `text`, `support` and `document`. The sample is the whole corpus if
     it has under `SAMPLE_BYTES`. Whether a row and a record match depends on no other records.
-    `late` are templates that neither shows.
     """
 
-    def __init__(
-        self,
-        rows: pl.DataFrame,
-        sample: pl.DataFrame,
-        settings: LeakSettings,
-        late: Templates | None = None,
-    ) -> None:
+    def __init__(self, rows: pl.DataFrame, sample: pl.DataFrame, settings: LeakSettings) -> None:
         self.settings, raw = settings, settings.raw
         size: float = int(sizes_of(sample["document"]).sum())
         rows, sample = (
@@ -67,7 +60,7 @@ class ContainedMatcher:
         size = size if size < SAMPLE_BYTES else np.inf
         texts, sampled_texts = compared(rows["text"], raw), compared(sample["text"], raw)
         of_rows = Templates.of(texts)
-        self.templates = of_rows | Templates.of(sampled_texts) | (late or Templates())
+        self.templates = of_rows | Templates.of(sampled_texts)
         # What rows share only in their middle is no prompt, but a text that was often copied.
         self._prompt = "\0".join(of_rows.at_the_ends_of(texts).pieces)
         self.rows = Records.of(rows, texts, self.templates, raw)

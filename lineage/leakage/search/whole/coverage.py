@@ -31,6 +31,10 @@ class Coverage:
         self._sampled += block.sampled
         self.truncated |= block.truncated
 
+    def forget_nearest(self, rows: Array) -> None:
+        """Their distances were those of a template."""
+        self._nearest[rows], self._nearest_is_exact = np.inf, False
+
     def add_contained(self, planted: Tally | None) -> None:
         """None stands for a search that was exhaustive, or was not made."""
         if planted is not None:
