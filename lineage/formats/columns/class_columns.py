@@ -108,6 +108,7 @@ def _adding_up(claims: Claims, run: tuple[str, ...]) -> Iterator[tuple[str, ...]
     zeros = pl.zeros(claims.sample.height, eager=True)
     running = list(accumulate(by_column(numbers, lambda c: c.fill_null(0)), initial=zeros))
     is_count = [found.any() for found in by_column(numbers, lambda c: c > 1)]
+    varies = [column.n_unique() > 1 for column in numbers]
     totals = [claims.sample[key] for key in claims.table.columns if _is_total(key)]
     totals = [each.cast(pl.Float64, strict=False) for each in totals]
     ends = [(a, b) for a in range(min(len(run), _MOST_TRIED)) for b in range(a + 2, len(run) + 1)]
@@ -115,7 +116,7 @@ def _adding_up(claims: Claims, run: tuple[str, ...]) -> Iterator[tuple[str, ...]
         if not any(is_count[start:end]):
             continue
         sums = running[end] - running[start]
-        is_constant = sums.n_unique() == 1 and any(c.n_unique() > 1 for c in numbers[start:end])
+        is_constant = sums.n_unique() == 1 and any(varies[start:end])
         if is_constant or any((sums == total).all() and total.count() for total in totals):
             yield run[start:end]
 
