@@ -132,6 +132,22 @@ def test_a_template_past_the_sample_drops_no_good_record(repo, monkeypatch, tmp_
     assert pl.read_csv(tmp_path / "clean/corpus.csv").height == 140
 
 
+@pytest.mark.parametrize("longer", ["record", "row"])
+def test_a_template_past_the_sample_hides_no_copy_with_words_added(
+    repo, monkeypatch, tmp_path, longer
+):
+    writer = Writer(8)
+    (row, *others), _ = prompts(writer, "opening", writer.texts(41, (8,)))
+    both = f"{row} {writer.text(6)}", retyped(row, len(row) - 5)
+    copy, row = both if longer == "record" else both[::-1]
+    past_the_sample(monkeypatch, writer, [*others, copy]).write_csv(tmp_path / "corpus.csv")
+    report = repo.leak(
+        table([row]), against=tmp_path / "corpus.csv", clean_corpus=tmp_path / "clean"
+    )
+    assert list(listed_pairs(report)) == [("1", "141")] and report.templates
+    assert pl.read_csv(tmp_path / "clean/corpus.csv").height == 140
+
+
 def test_a_template_past_the_sample_is_found_before_records_are_let_go(repo, monkeypatch, tmp_path):
     writer = Writer(8)
     (row, *others), _ = prompts(writer, next(iter(SHAPES)), writer.texts(301, (8,)))

@@ -6,12 +6,15 @@ Nearly every large corpus has one, so the pairs are judged again and the corpus 
 
 import numpy as np
 import polars as pl
+from rapidfuzz.fuzz import partial_ratio_alignment
 
+from lineage.leakage.arrays import Array
 from lineage.leakage.inputs.fields import DOCUMENT
 from lineage.leakage.results import LeakSettings
 from lineage.leakage.search.comparing.distances import edits_and_lengths, is_below
 from lineage.leakage.search.contained.records import compared
 from lineage.leakage.search.contained.turns import OTHER_TURN, ROW_TURN, found_text
+from lineage.leakage.search.contained.windows import SHORTEST_NEEDLE
 from lineage.leakage.search.templates import AMPLE_TEXTS, Templates
 
 _MOST_ROWS, _PAIRS_A_ROW, _PAIRS_AT_ONCE = 1000, 100, 20_000
@@ -42,12 +45,27 @@ class LateTemplates:
         is_doubtful = pl.col("row").is_in(rows.implode()) & (pl.col("distance") > 0)
         kept = [pairs.filter(~is_doubtful)]
         for some in pairs.filter(is_doubtful).iter_slices(_PAIRS_AT_ONCE):
-            edits, longer = edits_and_lengths(self._of_rows(some), self._of_records(some, records))
+            edits, longer = self._edits(some, records)
             some = some.with_columns(
                 distance=np.maximum(some["distance"].to_numpy(), edits / longer)
             )
             kept.append(some.filter(is_below(self._settings.threshold, edits, longer)))
         return pl.concat(kept), rows
+
+    def _edits(self, pairs: pl.DataFrame, records: pl.DataFrame) -> tuple[Array, Array]:
+        own, theirs = self._of_rows(pairs), self._of_records(pairs, records)
+        edits, longer = edits_and_lengths(own, theirs)
+        if self._settings.contained:
+            # Texts that matched whole were not looked for in each other, and one may hold more.
+            is_whole = (pairs["start"].is_null() & pairs["row_start"].is_null()).to_numpy()
+            far = np.flatnonzero(is_whole & ~is_below(self._settings.threshold, edits, longer))
+            parts = pl.DataFrame(
+                list(map(_overlap, own[far], theirs[far])),
+                schema={"own": pl.String, "theirs": pl.String},
+                orient="row",
+            )
+            edits[far], longer[far] = edits_and_lengths(*parts)
+        return edits, longer
 
     def _learn(self, pairs: pl.DataFrame, records: pl.DataFrame) -> None:
         # Real copies are nearer, and may be far more.
@@ -69,6 +87,14 @@ class LateTemplates:
 
     def _own_words(self, passages: pl.Series) -> pl.Series:
         return self.templates.set_aside(compared(passages, self._settings.raw))
+
+
+def _overlap(one: str, other: str) -> tuple[str, str]:
+    """The shorter text, and the part of the longer that is most like it."""
+    found = partial_ratio_alignment(one, other)
+    if found is None or min(len(one), len(other)) < SHORTEST_NEEDLE:
+        return one, other
+    return one[found.src_start : found.src_end], other[found.dest_start : found.dest_end]
 
 
 def _passages(
