@@ -102,9 +102,10 @@ class LeakCheck:
                     self._settle(late, roomy.max_pairs)
                 first += matches.height
                 advance(matches.height)
-        self._settle(late, settings.max_pairs)
+        # This refuses a corpus without records, which leaves nothing to settle.
         for corpus in self._corpora:
             self._warnings += corpus.remarks(self._pass.read, self._dataset.text_columns)
+        self._settle(late, settings.max_pairs)
         self._warnings += searcher.contained.warnings if searcher.contained else []
         self._warnings += self._pass.warnings
         if paraphrases:

@@ -5,6 +5,7 @@ import json
 import polars as pl
 import pytest
 
+from lineage.errors import LineageError
 from lineage.leakage.results import LeakSettings
 from lineage.leakage.search import sample
 from lineage.leakage.search.contained import matcher
@@ -173,3 +174,9 @@ def test_a_row_that_is_often_copied_past_the_sample_is_no_template(
     texts = [f"{writer.text(around)} {copy} {writer.text(around)}" for copy in copies]
     report = repo.leak(table([row]), against=past_the_sample(monkeypatch, writer, texts))
     assert (report.pair_count, report.templates) == (40, ())
+
+
+def test_a_corpus_without_records_is_refused_before_templates_are_sought(repo, tmp_path):
+    (tmp_path / "corpus.csv").write_text("text\n")
+    with pytest.raises(LineageError, match="no text to compare with, in 0 records"):
+        repo.leak(table(["where is my card"]), against=tmp_path / "corpus.csv")
