@@ -1,14 +1,13 @@
 """Refuse an object that has a key twice, where a quick decoder has kept only the last value."""
 
 import json
-from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-from lineage.errors import InputError, quoted
+from lineage.errors import InputError
+from lineage.formats.json.values import RepeatedKeyError, without_repeats
 from lineage.formats.tables.table import Table
 from lineage.model.columns import LINE
 from lineage.model.structured import canonical_cells, may_lack_keys
@@ -40,10 +39,9 @@ def stored_cells(batch: pl.DataFrame, key: str, table: Table) -> pl.Series:
 
 
 def _require_distinct(text: str | bytes, place: str) -> None:
-    def check(pairs: list[tuple[str, Any]]) -> None:
-        if len(dict(pairs)) < len(pairs):
-            repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
-            raise InputError(f"{place}: an object has the key {quoted(repeated)} twice")
-
-    with suppress(ValueError, RecursionError):  # what is no JSON was not decoded either
-        json.loads(text, object_pairs_hook=check, parse_int=str)
+    try:
+        json.loads(text, object_pairs_hook=without_repeats, parse_int=str)
+    except RepeatedKeyError as error:
+        raise InputError(f"{place}: {error}") from None
+    except (ValueError, RecursionError):
+        pass  # what is no JSON was not decoded either

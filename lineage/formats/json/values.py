@@ -38,15 +38,15 @@ _TAILS = (8_000, 200_000)
 Objects = Iterator[tuple[int, dict[str, Any]]]
 
 
-class _RepeatedKeyError(ValueError):
+class RepeatedKeyError(ValueError):
     pass
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise _RepeatedKeyError(f"an object has the key {quoted(repeated)} twice")
+        raise RepeatedKeyError(f"an object has the key {quoted(repeated)} twice")
     return fields
 
 
@@ -62,7 +62,7 @@ def _decoder(**hooks: Any) -> json.JSONDecoder:
 
 DECODER = _decoder()
 # Half as fast, and needed only for what a person may have typed.
-_CAREFUL_DECODER = _decoder(object_pairs_hook=_without_repeats)
+_CAREFUL_DECODER = _decoder(object_pairs_hook=without_repeats)
 
 
 class JsonFile:
@@ -94,7 +94,7 @@ class JsonFile:
                         place = f"{self.source.name}, {self.unit} {number}"
                         raise InputError(f"{place}: a record is not an object", SHAPE)
                     yield number, value
-            except _RepeatedKeyError as error:
+            except RepeatedKeyError as error:
                 raise InputError(f"{self.source.name}, {self.unit} {number + 1}: {error}") from None
             except RecursionError:
                 raise too_deep(f"{self.source.name}, {self.unit} {number + 1}") from None
